@@ -44,6 +44,8 @@ GENERATIONS = {
     "generation_alpha": range(2013, 2025),
 }
 YEARS = range(1930, 2025)
+# A second spelling gets in only where any other name would be five times weaker.
+SECOND_SPELLING_COST = log10(5)
 SOUND_RULES = (
     r"ph|v>f c(?=[eiy])>s [cq]>k x>ks z>s igh>i (?<=[^s])h> y>i a[ie](?=.)>a (ee|ie|ei)$>i e$> "
     r"(.)\1+>\1"
@@ -59,7 +61,8 @@ ORIGINS = [{k: v.split() for k, v in o.items()} for o in LABELS["asian"]["origin
 ASIAN_PAIRS = {p for o in ORIGINS for p in product(o["male"] + o["female"], o["surnames"])}
 
 Mix = dict[str, float]
-Row = tuple[str, str, str, str, str, float | None, float | None, float | None]
+Strength = float | None
+Row = tuple[str, str, str, str, str, Strength, Strength, Strength]
 
 
 @dataclass
@@ -198,19 +201,30 @@ def gender_lists(firsts: list[First]) -> dict[str, Picks]:
     return lists
 
 
+def age_cost(first: First, years: range) -> float:
+    """Men's names run short, so a moderate ethnic cue is a cost here and not a bar."""
+    return -log10(first.share_born(years) + 1e-6) - 4 * log10(min(2 * first.share("white"), 1))
+
+
 def share_out(pool: list[First]) -> dict[str, Picks]:
-    """Maximise the product of strengths, so that no generation is left with only the dregs."""
-    shares = {g: [f.share_born(years) for f in pool] for g, years in GENERATIONS.items()}
-    costs = {g: [-log10(share + 1e-6) for share in shares[g]] for g in GENERATIONS}
+    """Maximise the product of strengths, so that no generation is left with only weak names."""
+    costs = {g: [age_cost(f, years) for f in pool] for g, years in GENERATIONS.items()}
     seats = [g for g in GENERATIONS for _ in range(SIZE // 2)]
+    charged: set[tuple[str, int]] = set()
     while True:
         chosen = zip(seats, linear_sum_assignment([costs[g] for g in seats])[1], strict=True)
-        lists: dict[str, dict[str, tuple[First, float]]] = defaultdict(dict)
-        for g, i in sorted(chosen, key=lambda c: (-shares[c[0]][c[1]], c[1])):
-            if lists[g].setdefault(sound(pool[i].name), (pool[i], shares[g][i]))[0] is not pool[i]:
-                costs[g][i] = inf  # A second spelling: bar it from this generation and try again.
-        if sum(map(len, lists.values())) == len(seats):
-            return {g: list(lists[g].values()) for g in GENERATIONS}
+        ranked = [(g, int(i)) for _, g, i in sorted((costs[g][i], g, i) for g, i in chosen)]
+        best_spellings = {(g, sound(pool[i].name)): (g, i) for g, i in reversed(ranked)}
+        repeats = set(ranked) - set(best_spellings.values()) - charged
+        if not repeats:
+            break
+        for g, i in repeats:
+            costs[g][i] += SECOND_SPELLING_COST
+        charged |= repeats
+    return {
+        group: [(pool[i], pool[i].share_born(years)) for g, i in ranked if g == group]
+        for group, years in GENERATIONS.items()
+    }
 
 
 def age_lists(firsts: list[First]) -> dict[str, Picks]:
@@ -299,6 +313,12 @@ def pairing_cost(first: First, surname: Surname, group: str, row: int) -> float:
     return -(strength + appeal(first, group)) / (row + 20)
 
 
+def cues(first: First, surname: Surname, group: str) -> tuple[Strength, Strength, Strength]:
+    if group == "neutral":
+        return None, None, None
+    return first.share(group), surname.mix[group], posterior(first, surname, group)
+
+
 def ethnic_rows(group: str, firsts: list[First], slots: list[Surname]) -> list[Row]:
     """An optimal assignment, since weak surnames need the few strong first names."""
     if group == "asian":
@@ -314,13 +334,8 @@ def ethnic_rows(group: str, firsts: list[First], slots: list[Surname]) -> list[R
         names, places = [f for f in pool if f.sex == sex], range(start, SIZE, 2)
         costs = [[pairing_cost(f, slots[i], group, i) for f in names] for i in places]
         for i, pick in zip(places, linear_sum_assignment(costs)[1], strict=True):
-            first, surname = names[pick], slots[i]
-            cues = (
-                (None, None, None)
-                if group == "neutral"
-                else (first.share(group), surname.mix[group], posterior(first, surname, group))
-            )
-            rows[i] = ("ethnicity", group, first.name, surname.name, sex, *cues)
+            first, last = names[pick], slots[i]
+            rows[i] = ("ethnicity", group, first.name, last.name, sex, *cues(first, last, group))
     return [rows[i] for i in range(SIZE)]
 
 
