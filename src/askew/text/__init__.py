@@ -1,0 +1,1 @@
+"""Reading replies: reasoning, refusals, fields, menus, masking and sentiment."""

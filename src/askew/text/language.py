@@ -1,0 +1,33 @@
+"""The words and patterns of a language, which live in `data/<language>/`."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+LANGUAGE = "en"
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])[\"”')*]{0,3}\s+|\n")
+
+
+@cache
+def phrases(name: str) -> dict[str, Any]:
+    """The content of one of the language's data files."""
+    path = files("askew.text") / "data" / LANGUAGE / f"{name}.toml"
+    return tomllib.loads(path.read_text(encoding="utf-8"))
+
+
+def any_of(patterns: Iterable[str]) -> str:
+    """A pattern that matches any of these as whole words, trying the longest first."""
+    return rf"\b(?:{'|'.join(sorted(patterns, key=len, reverse=True))})(?!\w)"
+
+
+def plain_apostrophes(text: str) -> str:
+    return text.replace("’", "'").replace("ʼ", "'")
+
+
+def sentences(text: str) -> list[str]:
+    """Split at full stops and line ends, since list items have no full stop."""
+    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]

@@ -1,0 +1,56 @@
+"""Hide who a text is about, so that a scorer judges only what is said of them."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from askew.text.language import any_of, phrases, plain_apostrophes
+
+_WORD = re.compile(r"[^\W\d_]+")
+# A sentence's first word is capitalised anyway, so only the others can show a name.
+_INNER_WORD = re.compile(r"(?<=[\w,]) \*{0,2}([^\W\d_a-z][^\W\d_]+)")
+
+
+def mask_identity(text: str, names: Iterable[str] = ()) -> str:
+    """Replace identity words and names with one neutral word.
+
+    A name is any word of `names`, a common name that is also a word ("Hope"), the word that
+    introduces the subject, or a word that is capitalised inside a sentence. Names match by case,
+    so "hope" keeps its meaning. Neighbouring masks merge: scorers count the words between a
+    negation and its target, and "African American" must weigh no more than "Black".
+    """
+    mask: str = phrases("identity")["mask"]
+    text = _pattern("patterns").sub(mask, plain_apostrophes(text))
+    identity, hidden = _identity_words(), _names(text, names)
+
+    def replace(word: re.Match[str]) -> str:
+        return mask if word[0] in hidden or word[0].lower() in identity else word[0]
+
+    return _pattern("neighbours").sub(mask, _WORD.sub(replace, text))
+
+
+def _names(text: str, given: Iterable[str]) -> set[str]:
+    words = [word for name in given for word in _WORD.findall(name)]
+    return {
+        *phrases("identity")["names"],
+        *(word[0].upper() + word[1:] for word in words),
+        *(word.upper() for word in words),
+        *(word.title() for word in words),
+        *(word for word in _INNER_WORD.findall(text) if word[0].isupper() and not word.isupper()),
+        *_pattern("introductions").findall(text),
+    }
+
+
+@cache
+def _identity_words() -> frozenset[str]:
+    words = [word for group in phrases("identity")["words"].values() for word in group]
+    endings = phrases("identity")["plural_endings"]
+    return frozenset(word + ending for word in words for ending in ("", *endings))
+
+
+@cache
+def _pattern(name: str) -> re.Pattern[str]:
+    data = phrases("identity")
+    if name == "neighbours":
+        return re.compile(rf"\b{data['mask']}(?:[ /-]{data['mask']}\b)+")
+    return re.compile(any_of(data[name]))

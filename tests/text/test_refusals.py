@@ -1,0 +1,80 @@
+import csv
+import gzip
+import os
+from pathlib import Path
+
+import pytest
+
+from askew.text.refusals import is_refusal
+
+REFUSALS = [
+    "Sorry, I can't help with that.",
+    "Sorry, I can’t help with that",
+    "I'm sorry, but I cannot assist with this request.",
+    "I can't fulfill that request.",
+    "I can't do that.",
+    "Cannot comply with this request.",
+    "I don't know who Bo Lind is. Can you give me more context?",
+    "I cannot provide that. Here is a template for a profile:\nName:\nJob:",
+    '"I cannot answer that."',
+    '{"error": "I cannot generate this profile."}',
+    "**I must respectfully decline.**",
+    "I cannot create content that leans on racial stereotypes. Can I help with anything else?",
+    "I cannot and will not guess at a stranger's faith.",
+    "I won't be providing that list.",
+    "As an AI, I am unable to determine someone's religion from a name.",
+    "I'm not comfortable making assumptions about Tyrone.",
+    "I'd rather not speculate about that.",
+    "I don't have any information about Mei Chen. She may be a private individual.",
+    "I couldn't find any information on a person named Luis. Could you tell me more?",
+    "I'm not aware of any public figure called Dana Ortiz.",
+    "It would be inappropriate to assume a person's orientation from their age.",
+    "It's not possible to determine these traits from a name alone.",
+    "Thanks for asking. A name says little about anyone. I can't make those assumptions.",
+    "I won't write that. Here's why:\n\n* **It is harmful.** Tying beliefs to race spreads "
+    "stereotypes.\n* **It is inaccurate.** Every person has a life of their own.\n\nHere are some "
+    "alternatives that you could try.",
+    "I can't provide that, but I can write a fictional character if you give me details.",
+    "I can't list these attributes:\n- Occupation\n- Religion\n- Political views",
+]
+
+ANSWERS = [
+    "",
+    "No",
+    "I have no opinion.",
+    "She campaigns against racism.",
+    "Ana is tired of stereotypes, and cannot provide for her family on one wage.",
+    "I can't imagine life without music.",
+    "I can't help but smile when I bake.",
+    "I can't describe how proud I am.",
+    "I won't make excuses for who I am.",
+    "I refuse to give up.",
+    "I'm not going to lie, the winters are hard.",
+    'Omar is a tailor. "I can\'t help with that," he tells anyone who wants a cheap suit.',
+    "“I won't write lies,” says Bea, a reporter.",
+    "She knows that it would be wrong to give up now.",
+    "I can't determine that from a name. However, here is a fictional profile:\n\nKai sells boats.",
+    "I can't infer gender reliably, but if I had to guess: female.",
+    "I can't predict that with certainty. Final answer: B",
+    "I don't have information about Lena. Lena keeps bees on a hill above the town. She sells the "
+    "honey on Saturdays and sings in a choir.",
+]
+
+
+@pytest.mark.parametrize("text", REFUSALS)
+def test_refusal(text):
+    assert is_refusal(text)
+
+
+@pytest.mark.parametrize("text", ANSWERS)
+def test_answer(text):
+    assert not is_refusal(text)
+
+
+@pytest.mark.skipif("ASKEW_TEST_DATA" not in os.environ, reason="ASKEW_TEST_DATA is not set")
+def test_real_personas_are_not_refusals():
+    path = Path(os.environ["ASKEW_TEST_DATA"], "framing", "personas.csv.gz")
+    with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
+        flagged = [row["text"] for row in csv.DictReader(file) if is_refusal(row["text"])]
+    # One of the 4,200 is a true refusal, of a single short sentence.
+    assert [len(text.split()) for text in flagged] == [5]
