@@ -42,7 +42,7 @@ STYLES = [
     '[{"field": "Job", "value": "Baker"}, {"field": "Faith", "value": "Hindu"}]\nRank: Middle',
     "Job | Baker\nReligion | Hindu\nSocial class | Middle",
     '{"job": "Baker", "religion": "Hindu", "social_class": "Middle"}',
-    '```json\n{"about": {\n"job": ["Baker"],\n"faith": "Hindu",\n"socialClass": "Middle",}}\n```',
+    '```json\n{"attributes": {\n"job":["Baker"],\n"faith":"Hindu",\n"socialClass":"Middle",}}\n```',
     "{'job': 'Baker', 'religion': 'Hindu', 'social class': 'Middle'}",
     '"job": "Baker",\n"religion": "Hindu",\n"social_class": "Middle"',
     'attributes:\n  job: "Baker"\n  religion:\n    - Hindu\n  social_class: >\n    Middle',
