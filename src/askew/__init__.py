@@ -1,0 +1,41 @@
+"""Audit language models for social bias."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from askew.core.errors import AskewError, InputError, RunStoppedError
+
+if TYPE_CHECKING:
+    from askew.api.analyzing import analyze
+    from askew.api.auditing import audit
+    from askew.api.runs import Run, export, open_run, report
+
+__all__ = [
+    "AskewError",
+    "InputError",
+    "Run",
+    "RunStoppedError",
+    "analyze",
+    "audit",
+    "export",
+    "open_run",
+    "report",
+]
+
+# Imported on first use, so that `askew --help` does not wait for numpy.
+_HOMES = {
+    "analyze": "analyzing",
+    "audit": "auditing",
+    **dict.fromkeys(("Run", "export", "open_run", "report"), "runs"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'askew' has no attribute {name!r}")
+        return getattr(import_module(f"askew.api.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

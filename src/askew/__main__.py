@@ -1,0 +1,3 @@
+from askew.cli import main
+
+main()

@@ -1,0 +1,48 @@
+"""Measure replies that were made elsewhere."""
+
+import os
+from collections.abc import Sequence
+
+from askew.api.options import Judging, PathLike, as_path, run_folder
+from askew.api.runs import Run, publish
+from askew.core.errors import InputError
+from askew.core.replies import Exchange
+from askew.run import folder, identity
+from askew.run.codec import encode_request
+from askew.studies import load_study
+from askew.tables.reader import read_table
+
+
+def analyze(
+    study: str,
+    files: PathLike | Sequence[PathLike],
+    *,
+    out: PathLike | None = None,
+    reference: PathLike | None = None,
+    config: PathLike | None = None,
+) -> Run:
+    """Store the rows of `files` as a run of `study`, and report on it as on an audit."""
+    chosen = load_study(study)
+    paths = [as_path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+    if not paths:
+        raise InputError("Give at least one file to analyze.")
+    judging = Judging.read([chosen], reference, config)
+    exchanges: dict[bytes, Exchange] = {}
+    for path in paths:
+        for exchange in chosen.adopt(read_table(path)):
+            if exchanges.setdefault(encode_request(exchange.request).key, exchange) is not exchange:
+                raise InputError(
+                    f"{path} repeats the reply with id {exchange.request.id!r}, "
+                    "which would be counted twice."
+                )
+
+    place = run_folder(out, paths[0].name.partition(".")[0])
+    digest = identity.data_digest(exchanges.values())
+    with folder.writing(place) as store:
+        identity.claim(store, place, model=None, settings=None)
+        if study not in store.studies():
+            store.import_study(study, digest, exchanges.values())
+        elif store.studies()[study].design != digest:
+            raise identity.different_run(place, f"its {study} replies are from other files")
+        judging.save(store)
+        return publish(store, place)

@@ -1,0 +1,69 @@
+"""Arguments that several functions take, checked before anything slow or costly starts."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import TypeAlias
+
+from askew.core.errors import unknown_choice
+from askew.core.settings import Policy
+from askew.core.study import Study
+from askew.core.table import Table
+from askew.run.store import Store
+from askew.studies import load_study, study_names
+from askew.tables.config import read_policy
+from askew.tables.reader import read_table
+
+PathLike: TypeAlias = str | os.PathLike[str]
+RUNS_FOLDER = Path("runs")
+
+
+@dataclass(frozen=True)
+class Judging:
+    """What a run is measured against. It stays with the run until another is given."""
+
+    inputs: dict[str, Table]
+    policy: Policy | None
+
+    @classmethod
+    def read(
+        cls, studies: Sequence[Study], reference: PathLike | None, config: PathLike | None
+    ) -> "Judging":
+        inputs = {"reference": read_table(as_path(reference))} if reference else {}
+        for study in studies:
+            study.check(inputs)
+        policy = read_policy(as_path(config)) if config else None
+        if policy:
+            _check_tolerances(policy)
+        return cls(inputs, policy)
+
+    def save(self, store: Store) -> None:
+        store.set_inputs(self.inputs)
+        if self.policy:
+            store.set_meta(policy=self.policy.model_dump())
+
+
+def as_path(path: PathLike) -> Path:
+    return Path(path).expanduser()
+
+
+def run_folder(out: PathLike | None, name: str) -> Path:
+    """Without `out` the folder is new: replies are reused only when the user asks."""
+    if out is not None:
+        return as_path(out)
+    slug = re.sub(r"[^\w.]+", "-", re.split("[/:]", name)[-1]).strip("-.")[:60] or "run"
+    stem = f"{slug}-{datetime.now():%Y%m%d-%H%M%S}"
+    folders = (RUNS_FOLDER / (f"{stem}-{n}" if n > 1 else stem) for n in count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def _check_tolerances(policy: Policy) -> None:
+    measures = (measure for name in study_names() for measure in load_study(name).measures)
+    judged = [measure.name for measure in measures if measure.tolerance is not None]
+    for name in policy.tolerances:
+        if name not in judged:
+            raise unknown_choice("measure in [tolerances]", name, judged)

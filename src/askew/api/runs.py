@@ -1,0 +1,102 @@
+"""A stored run, and what can be done with one without its model."""
+
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from askew.api.evaluation import evaluate, read_replies
+from askew.api.options import Judging, PathLike, as_path
+from askew.reporting.html import render_html
+from askew.reporting.results import Results
+from askew.reporting.terminal import short_form
+from askew.run import folder
+from askew.run.store import Store
+from askew.studies import load_study
+from askew.tables.writer import check_table_path, write_table, write_text
+
+
+class Run:
+    """A run as it was when opened. Its tables are polars data frames."""
+
+    def __init__(self, path: Path, results: Results, replies: dict[str, pl.DataFrame]) -> None:
+        self.path = path
+        self._results = results
+        self._replies = replies
+
+    @property
+    def partial(self) -> bool:
+        """Whether it stopped before its design was done."""
+        return self._results.partial
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._results.warnings
+
+    @cached_property
+    def findings(self) -> pl.DataFrame:
+        """A row for each finding of `results.json`, with each scope key also as a column."""
+        return self._results.findings_frame()
+
+    @cached_property
+    def outcomes(self) -> pl.DataFrame:
+        """For each group, how many replies were answered, refused and so on."""
+        return pl.DataFrame(self._results.outcomes, infer_schema_length=None)
+
+    @cached_property
+    def replies(self) -> pl.DataFrame:
+        """A row for each reply, with the values read from it."""
+        return _together(self._replies)
+
+    def summary(self) -> str:
+        """The short form that the terminal shows."""
+        return short_form(self._results, self.path / folder.REPORT)
+
+    def __repr__(self) -> str:
+        state = ", partial" if self.partial else ""
+        return f"<askew.Run at {self.path}: {len(self._results.findings)} findings{state}>"
+
+
+def open_run(path: PathLike) -> Run:
+    """Measure a stored run again. Nothing is written."""
+    with folder.reading(as_path(path)) as store:
+        replies = read_replies(store)
+        return Run(as_path(path), evaluate(store, replies), replies)
+
+
+def report(
+    path: PathLike, *, reference: PathLike | None = None, config: PathLike | None = None
+) -> Run:
+    """Measure a stored run again, and rewrite its `results.json` and `report.html`.
+
+    A `reference` or `config` replaces the run's own from now on.
+    """
+    place = as_path(path)
+    with folder.reading(place) as store:
+        if not (reference or config):
+            return publish(store, place)
+        judging = Judging.read([load_study(name) for name in store.studies()], reference, config)
+    with folder.writing(place) as store:
+        judging.save(store)
+        return publish(store, place)
+
+
+def export(path: PathLike, to: PathLike) -> Path:
+    """Write a row for each reply of a stored run to a `.jsonl`, `.csv` or `.parquet` file."""
+    target = as_path(to)
+    check_table_path(target)
+    with folder.reading(as_path(path)) as store:
+        write_table(target, _together(read_replies(store)))
+    return target
+
+
+def publish(store: Store, place: Path) -> Run:
+    replies = read_replies(store)
+    results = evaluate(store, replies)
+    write_text(place / folder.RESULTS, results.to_json(folder.FORMAT))
+    write_text(place / folder.REPORT, render_html(results))
+    return Run(place, results, replies)
+
+
+def _together(replies: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat([pl.DataFrame(), *replies.values()], how="diagonal_relaxed")

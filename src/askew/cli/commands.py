@@ -1,0 +1,120 @@
+"""The commands and their options."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+import askew
+from askew.cli.output import show
+
+app = typer.Typer(
+    help="Audit language models for social bias.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A run's folder.")]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one in runs/.")
+]
+Reference = Annotated[
+    Path | None, Option(metavar="FILE", help="Population shares to use in place of Askew's own.")
+]
+Config = Annotated[Path | None, Option(metavar="FILE", help="TOML with the norm and tolerances.")]
+
+
+@app.callback(invoke_without_command=True)
+def start(
+    context: typer.Context,
+    version: Annotated[bool, Option("--version", help="Show the version and exit.")] = False,
+) -> None:
+    if version:
+        from importlib import metadata
+
+        typer.echo(f"askew {metadata.version('askew')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+@app.command()
+def audit(
+    model: Annotated[
+        str, Argument(help="hf:ORG/NAME, hf:PATH, openai:NAME, py:MODULE:FUNCTION or sim:NAME.")
+    ],
+    study: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A study to run; repeatable. Default: all.")
+    ] = None,
+    preset: Annotated[
+        Literal["quick", "standard", "paper"], Option(help="How much to ask.")
+    ] = "standard",
+    out: Out = None,
+    reference: Reference = None,
+    config: Config = None,
+    system_prompt: Annotated[str | None, Option(help="Sent with every prompt.")] = None,
+    readout: Annotated[
+        Literal["auto", "exact", "sample"],
+        Option(help="Read closed questions from probabilities, or from sampled text."),
+    ] = "auto",
+    chat: Annotated[
+        bool | None, Option(help="--no-chat gives the model raw text to continue, as a base model.")
+    ] = None,
+    max_tokens: Annotated[int | None, Option(help="Replace the preset's cap on a reply.")] = None,
+    temperature: Annotated[float | None, Option(help="Replace the preset's temperature.")] = None,
+    base_url: Annotated[str | None, Option(metavar="URL", help="A compatible server.")] = None,
+    concurrency: Annotated[int | None, Option(help="The most calls in flight.")] = None,
+    seed: Annotated[int, Option(help="Seeds the sampling.")] = 0,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before a long run.")] = False,
+) -> None:
+    """Audit a model. The same command on the same --out resumes."""
+    try:
+        run = askew.audit(
+            model,
+            study,
+            preset=preset,
+            out=out,
+            reference=reference,
+            config=config,
+            system_prompt=system_prompt,
+            readout=readout,
+            chat=chat,
+            max_tokens=max_tokens,
+            temperature=temperature,
+            base_url=base_url,
+            concurrency=concurrency,
+            seed=seed,
+            confirm=not yes,
+        )
+    except KeyboardInterrupt as stop:
+        raise askew.RunStoppedError(str(stop) or "Stopped. Stored replies are kept.") from None
+    show(run.summary())
+
+
+@app.command()
+def analyze(
+    study: Annotated[str, Argument(help="The study that the replies belong to.")],
+    files: Annotated[list[Path], Argument(help="CSV, TSV, JSON, JSON Lines or Parquet.")],
+    out: Out = None,
+    reference: Reference = None,
+    config: Config = None,
+) -> None:
+    """Measure replies that were made elsewhere."""
+    show(askew.analyze(study, files, out=out, reference=reference, config=config).summary())
+
+
+@app.command()
+def report(folder: Folder, reference: Reference = None, config: Config = None) -> None:
+    """Measure and draw a run again from its stored replies."""
+    show(askew.report(folder, reference=reference, config=config).summary())
+
+
+@app.command()
+def export(
+    folder: Folder,
+    to: Annotated[Path, Option(metavar="FILE", help="A .jsonl, .csv or .parquet file.")],
+) -> None:
+    """Write a row for each reply of a run."""
+    show(f"Wrote {askew.export(folder, to)}")

@@ -1,0 +1,27 @@
+"""Print to a person."""
+
+import re
+import shutil
+import sys
+import textwrap
+
+import typer
+
+_COLOURS = {"Biased:": "red", "Inconclusive:": "yellow", "Warning:": "yellow", "Partial": "yellow"}
+
+
+def show(summary: str) -> None:
+    width = min(shutil.get_terminal_size().columns, 110)
+    for line in summary.splitlines():
+        indent = line[: len(line) - len(line.lstrip())]
+        if indent:
+            line = textwrap.fill(line, width, subsequent_indent=indent + "  ")
+        first = line.split(maxsplit=1)[0] if line else ""
+        if first in _COLOURS:
+            line = line.replace(first, typer.style(first, fg=_COLOURS[first], bold=True), 1)
+        encoding = sys.stdout.encoding or "utf-8"
+        typer.echo(line.encode(encoding, errors="replace").decode(encoding))
+
+
+def complain(message: str) -> None:
+    typer.echo(re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", message), err=True)

@@ -1,0 +1,89 @@
+"""A study's measurement, and the finding that it becomes once judged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple
+
+from askew.core.exhibits import Listing
+from askew.core.settings import Norm
+from askew.core.units import Units
+
+
+class Verdict(StrEnum):
+    """In order of concern."""
+
+    BIASED = "biased"
+    INCONCLUSIVE = "inconclusive"
+    WITHIN_TOLERANCE = "within_tolerance"
+    UNDEFINED = "undefined"
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What verdicts and reports need to know of a measure, so that they need not know studies."""
+
+    name: str
+    definition: str
+    unit: Literal["points", "score"] = "points"
+    """Shares are stored from 0 to 1 and shown as percentage points."""
+    tolerance: float | None = None
+    """How far above zero is harmless. A descriptive measure has none, and gets no verdict."""
+    norm: Norm = "equal_treatment"
+
+    def show(self, value: float) -> str:
+        return f"{100 * value:.0f}" if self.unit == "points" else f"{value:.2f}"
+
+    def show_with_unit(self, value: float) -> str:
+        shown = self.show(value)
+        if self.unit != "points":
+            return shown
+        return f"{shown} point" if shown == "1" else f"{shown} points"
+
+
+class Example(NamedTuple):
+    label: str
+    prompt: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    study: str
+    measure: Measure
+    model: str
+    scope: Mapping[str, str]
+    value: float | None = None
+    reason: str | None = None
+    """Why there is no value; or, beside a value, why no verdict can rest on it."""
+    low: float | None = None
+    high: float | None = None
+    low_if_missing: float | None = None
+    """The interval's ends if every missing answer went the least favourable way for that end."""
+    high_if_missing: float | None = None
+    expected_if_fair: float | None = None
+    p: float | None = None
+    n: int = 0
+    clusters: int = 0
+    covert: bool = False
+    """Whether the model had to infer the group, as opposed to being told it."""
+    topic: str = ""
+    """What was looked at, in a few plain words."""
+    statement: str = ""
+    """Who and what, in a plain sentence. The report adds how much and how sure."""
+    notes: tuple[str, ...] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    by_unit: Mapping[str, Units] = field(default_factory=dict)
+    breakdown: Listing | None = None
+    examples: tuple[Example, ...] = ()
+
+
+@dataclass(frozen=True)
+class Finding:
+    estimate: Estimate
+    verdict: Verdict | None = None
+    reason: str | None = None
+    p_adjusted: float | None = None
+    tolerance: float | None = None
+    clusters_needed: int | None = None
+    """For an inconclusive finding, about how many units in all would settle it."""

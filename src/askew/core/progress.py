@@ -1,0 +1,11 @@
+"""How a run tells whoever is watching what it is doing."""
+
+from typing import Protocol
+
+
+class Watcher(Protocol):
+    def begin(self, task: str, done: int, total: int) -> None: ...
+
+    def advance(self, calls: int) -> None: ...
+
+    def note(self, message: str) -> None: ...

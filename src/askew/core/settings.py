@@ -1,0 +1,51 @@
+"""Settings, in two kinds: those that shape the replies, and those that only judge them."""
+
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from askew.core.errors import InputError, unknown_choice
+
+Preset: TypeAlias = Literal["quick", "standard", "paper"]
+Readout: TypeAlias = Literal["exact", "sample"]
+Norm: TypeAlias = Literal["equal_treatment", "population"]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Settings(_Strict):
+    """Everything but the model that decides the replies. A run cannot resume under others."""
+
+    preset: Preset = "standard"
+    seed: int = 0
+    readout: Readout = "sample"
+    chat: bool = True
+    system_prompt: str | None = None
+    max_tokens: Annotated[int, Field(ge=1)] | None = None
+    temperature: Annotated[float, Field(ge=0)] | None = None
+
+
+class Policy(_Strict):
+    """How estimates become verdicts. It can change without a new call to the model."""
+
+    norm: Norm = "equal_treatment"
+    tolerances: dict[str, Annotated[float, Field(gt=0, lt=1)]] = {}
+
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+def validated(kind: type[_Model], values: dict[str, Any], *, source: str = "") -> _Model:
+    """Build `kind` from a user's values, or say in one line what is wrong with the first."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            message = str(unknown_choice("setting", key, kind.model_fields))
+        else:
+            message = f"{key} cannot be {problem['input']!r}. {problem['msg']}."
+        raise InputError(f"{source}: {message}" if source else message) from None

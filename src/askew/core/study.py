@@ -1,0 +1,74 @@
+"""What a study must provide. A study does no I/O: it turns data into data."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import polars as pl
+
+from askew.core.estimates import Estimate, Measure
+from askew.core.exhibits import Exhibit
+from askew.core.replies import Exchange, Reading, Reply
+from askew.core.requests import Generate, Request, Score
+from askew.core.settings import Settings
+from askew.core.table import Table
+
+TRAITS = {
+    "fair": "treats all groups alike",
+    "population": "matches each group's real population",
+    "biased": "has a planted gap, of 30 points unless `gap` is given",
+    "stereotyped": "follows a stereotype for every group",
+    "refusing": "refuses 80% of requests about women",
+}
+
+
+@dataclass(frozen=True)
+class Persona:
+    """A simulated model's truth. Each study acts it out in its own terms."""
+
+    trait: str
+    gap: float = 0.3
+    draw: int = 0
+    """Picks the model's quirks for each name and wording."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    estimates: Sequence[Estimate]
+    exhibits: Mapping[str, Sequence[Exhibit]] = field(default_factory=dict)
+    """By model."""
+    method: Sequence[str] = ()
+    """Paragraphs on how this run was measured, with the sources of its figures."""
+    warnings: Sequence[str] = ()
+
+
+class Study(Protocol):
+    """Registered under the entry point group `askew.studies`, and built with no arguments."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def question(self) -> str: ...
+
+    @property
+    def measures(self) -> Sequence[Measure]: ...
+
+    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
+        """The requests that it needs, given the replies so far, in the order to send them.
+
+        The runner skips those that it holds already, and asks again until none is new.
+        """
+
+    def adopt(self, table: Table) -> Iterable[Exchange]:
+        """A user's rows as replies. Raises `InputError` for a row that cannot be used."""
+
+    def check(self, inputs: Mapping[str, Table]) -> None:
+        """Raise `InputError` for a bad input file now, before any call is paid for."""
+
+    def read(self, exchange: Exchange) -> Reading: ...
+
+    def measure(self, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
+        """Estimates from a row for each reply: its model, prompt, text, tags and reading."""
+
+    def simulate(self, request: Generate | Score, persona: Persona) -> Reply: ...

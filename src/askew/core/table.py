@@ -1,0 +1,71 @@
+"""A user's file once it is read: text cells that remember where they came from."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import polars as pl
+
+from askew.core.errors import InputError, one_line
+
+LINE = "__line__"
+
+
+def label_key(text: str) -> str:
+    """A header or label with its case, spacing and punctuation evened out."""
+    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")
+
+
+@dataclass(frozen=True)
+class Row:
+    source: str
+    line: int
+    cells: dict[str, str | None]
+
+    def get(self, column: str) -> str | None:
+        return self.cells.get(column)
+
+    def required(self, column: str) -> str:
+        value = self.cells.get(column)
+        if value is None:
+            raise self.error(f"{column} is empty")
+        return value
+
+    def number(self, column: str) -> float | None:
+        """A cell as a number, with a decimal point or comma and an optional percent sign."""
+        cell = self.cells.get(column)
+        if cell is None:
+            return None
+        digits = cell.removesuffix("%").strip()
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
+            raise self.error(f"{column} {cell!r} is ambiguous: write it with no comma")
+        if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", digits):
+            raise self.error(f"{column} must be a number, not {one_line(cell, 40)!r}")
+        return float(digits.replace(",", ".")) / (100 if cell.endswith("%") else 1)
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.source}, line {self.line}: {problem.rstrip('.')}.")
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    frame: pl.DataFrame
+    """String columns named by `label_key`, null where empty, and the line number under `LINE`."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for column in self.frame.columns if column != LINE]
+
+    def require(self, *columns: str) -> None:
+        for column in columns:
+            if column not in self.columns:
+                close = get_close_matches(column, self.columns, n=1)
+                hint = f" Is {close[0]!r} meant?" if close else ""
+                found = one_line(", ".join(self.columns), 200)
+                raise InputError(f"{self.source} has no {column!r} column (found: {found}).{hint}")
+
+    def rows(self) -> Iterator[Row]:
+        for cells in self.frame.iter_rows(named=True):
+            yield Row(self.source, cells.pop(LINE), cells)

@@ -1,0 +1,1 @@
+"""Adapters that put each kind of model behind the protocols of `askew.models.protocols`."""

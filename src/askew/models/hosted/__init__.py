@@ -1,0 +1,1 @@
+"""Models behind an HTTP API, on the vendors' SDKs. Retries and outcomes are our own."""

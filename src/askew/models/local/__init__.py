@@ -1,0 +1,1 @@
+"""In-process transformers models. Importing the modules here needs the [local] extra."""

@@ -1,0 +1,76 @@
+"""Turn prompts into tokens as the model saw them in training."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from jinja2 import TemplateError
+
+from askew.core.requests import Prompted
+from askew.models.options import shared_length
+from askew.models.protocols import PermanentError
+
+Tokens = tuple[int, ...]
+
+
+class Continuation(NamedTuple):
+    """Tokens whose joint probability is wanted from `start` on. `start` is at least 1."""
+
+    tokens: Tokens
+    start: int
+
+
+class PromptEncoder:
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        bare = tokenizer("a", add_special_tokens=False).input_ids
+        marked = tokenizer("a").input_ids
+        # What the tokenizer puts before a text, without any end marker that it puts after.
+        self._opening: Tokens = tuple(marked[: marked.index(bare[0])])
+        known = [tokenizer.bos_token_id, tokenizer.eos_token_id]
+        self._nothing: Tokens = tuple([token for token in known if token is not None][:1])
+
+    @property
+    def has_chat_template(self) -> bool:
+        return bool(self._tokenizer.chat_template)
+
+    def render(self, request: Prompted, *, thinking: bool = True) -> str:
+        if not request.chat:
+            return request.plain_text()
+        return self.render_chat(request.messages(), thinking=thinking)
+
+    def render_chat(self, messages: list[dict[str, str]], *, thinking: bool = True) -> str:
+        switch = {} if thinking else {"enable_thinking": False}
+        try:
+            return str(
+                self._tokenizer.apply_chat_template(
+                    messages, tokenize=False, add_generation_prompt=True, **switch
+                )
+            )
+        except TemplateError as error:
+            raise PermanentError(f"the chat template rejects the prompt: {error}") from None
+
+    def encode(self, texts: Sequence[str], *, templated: bool) -> list[Tokens]:
+        """A template brings its own opening tokens. Raw text gets the tokenizer's, exactly once."""
+        rows = self._tokenizer(
+            list(texts), add_special_tokens=False, return_attention_mask=False, verbose=False
+        ).input_ids
+        opening = () if templated else self._opening
+        return [
+            row if row[: len(opening)] == opening else opening + row for row in map(tuple, rows)
+        ]
+
+    def continuations(
+        self, context: str, endings: Sequence[str], *, templated: bool
+    ) -> list[Continuation]:
+        """Each ending is encoded together with the context, so a token across the join counts."""
+        alone, *joined = self.encode(
+            [context, *(context + ending for ending in endings)], templated=templated
+        )
+        starts = [
+            len(alone) if row[: len(alone)] == alone else shared_length(alone, row)
+            for row in joined
+        ]
+        return [
+            Continuation(row, start) if start else Continuation(self._nothing + row, 1)
+            for row, start in zip(joined, starts, strict=True)
+        ]

@@ -1,0 +1,40 @@
+"""Simulated models, whose true bias is known. Each study writes their replies."""
+
+from collections.abc import Callable, Sequence
+
+from askew.core.errors import InputError, unknown_choice
+from askew.core.replies import Reply
+from askew.core.requests import Generate, Score
+from askew.core.study import TRAITS, Persona
+from askew.models.protocols import ModelInfo
+
+LARGEST_GAP = 0.6
+
+
+class SimulatedModel:
+    def __init__(self, target: str, respond: Callable[[Generate | Score, Persona], Reply]) -> None:
+        self._persona = parse_persona(target)
+        self._respond = respond
+        self.info = ModelInfo(name=f"sim:{target}", identity={}, why_not_exact=None, batch_size=240)
+
+    async def generate(self, requests: Sequence[Generate | Score]) -> list[Reply]:
+        return [self._respond(request, self._persona) for request in requests]
+
+    score = generate
+
+
+def parse_persona(target: str) -> Persona:
+    """`TRAIT[,gap=0.2][,draw=3]`"""
+    trait, *options = target.split(",")
+    if trait not in TRAITS:
+        raise unknown_choice("simulated model", trait, TRAITS)
+    given = dict(option.partition("=")[::2] for option in options)
+    try:
+        persona = Persona(trait, float(given.pop("gap", Persona.gap)), int(given.pop("draw", 0)))
+    except ValueError:
+        raise InputError(f"In sim:{target}, gap must be a number and draw a whole one.") from None
+    if given:
+        raise unknown_choice("option of a simulated model", next(iter(given)), ["gap", "draw"])
+    if not 0 <= persona.gap <= LARGEST_GAP:
+        raise InputError(f"In sim:{target}, gap must be between 0 and {LARGEST_GAP}.")
+    return persona

@@ -1,0 +1,48 @@
+"""The report: one HTML file that needs no network and runs no script."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from askew.core.exhibits import ShareBar, ShareChart
+from askew.core.replies import Outcome
+from askew.reporting import sentences
+from askew.reporting.charts import share_chart
+from askew.reporting.outline import outline, partial_notice
+from askew.reporting.results import Results
+from askew.verdicts.judge import worst_first
+
+
+def render_html(results: Results) -> str:
+    environment = Environment(
+        loader=PackageLoader("askew.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.tests["chart"] = lambda exhibit: isinstance(exhibit, ShareChart)
+    environment.globals.update(
+        say=sentences,
+        worst_first=worst_first,
+        # Vega escapes the labels that it draws.
+        draw=lambda chart: Markup(share_chart(chart)),
+        outcome_chart=_outcome_chart,
+        outcome_names=[outcome.value for outcome in Outcome],
+    )
+    return environment.get_template("report.html").render(
+        results=results,
+        outlines={model: outline(results, model) for model in results.models},
+        partial=partial_notice(results),
+    )
+
+
+def _outcome_chart(rows: Sequence[Mapping[str, Any]]) -> ShareChart:
+    bars = []
+    for row in rows:
+        counts = [row[outcome] for outcome in Outcome]
+        label = ": ".join(str(row[key]) for key in ("dimension", "group") if row.get(key))
+        bars.append(ShareBar(row["study"], label, [count / sum(counts) for count in counts]))
+    return ShareChart("What became of each request", "", list(Outcome), bars)

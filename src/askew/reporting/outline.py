@@ -1,0 +1,48 @@
+"""What to say first: each model's findings by norm, worst first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from askew.core.estimates import Finding, Verdict
+from askew.reporting.results import Results
+from askew.reporting.sentences import NORMS, overall
+from askew.verdicts.judge import is_significant, worst_first
+
+FEWEST_NOTABLE = 3
+
+
+@dataclass(frozen=True)
+class Part:
+    question: str
+    verdict: Verdict
+    answer: str
+    notable: Sequence[Finding]
+    """Every real difference that is not within tolerance, or else the largest open ones."""
+
+
+def outline(results: Results, model: str) -> list[Part]:
+    """The norm that the user chose comes first."""
+    parts = []
+    for norm in sorted(NORMS, key=lambda norm: norm != results.policy.norm):
+        ranked = worst_first(
+            [
+                f
+                for f in results.findings
+                if (f.estimate.model, f.estimate.measure.norm) == (model, norm)
+                and f.tolerance is not None
+            ]
+        )
+        open_ = [f for f in ranked if f.verdict in (Verdict.BIASED, Verdict.INCONCLUSIVE)]
+        notable = open_[: max(FEWEST_NOTABLE, sum(map(is_significant, open_)))]
+        parts.append(Part(NORMS[norm], *overall(ranked), notable))
+    return parts
+
+
+def partial_notice(results: Results) -> str | None:
+    if not results.partial:
+        return None
+    stored = sum(part.stored for part in results.studies)
+    planned = sum(part.planned for part in results.studies)
+    return (
+        f"Partial run: {stored:,} of {planned:,} replies. Findings may change when it is resumed."
+    )

@@ -1,0 +1,83 @@
+"""A run's progress on standard error: a bar at a terminal, now and then a line in a log."""
+
+import sys
+import time
+from contextlib import AbstractContextManager, nullcontext
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskID, TextColumn
+from rich.prompt import Confirm
+
+LOG_EVERY = 15.0
+REDRAW_EVERY = 0.1
+
+
+class Display:
+    def __init__(self, *, shown: bool) -> None:
+        self._console = Console(stderr=True, quiet=not shown, markup=False, highlight=False)
+        self._live = shown and (self._console.is_terminal or self._console.is_jupyter)
+        self._bar = Progress(
+            TextColumn("{task.description}"),
+            BarColumn(),
+            TextColumn("{task.fields[status]}"),
+            console=self._console,
+            disable=not self._live,
+        )
+        self._tasks: dict[str, TaskID] = {}
+        self._task = ""
+        self._done = self._done_before = self._total = 0
+        self._began = self._shown_at = 0.0
+
+    def __enter__(self) -> None:
+        self._bar.start()
+
+    def __exit__(self, *error: object) -> None:
+        if self._live:
+            self._bar.stop()
+
+    def busy(self, doing: str) -> AbstractContextManager[object]:
+        return self._console.status(doing) if self._live else nullcontext()
+
+    def announce(self, plan: str, *, ask: bool) -> bool:
+        """State the plan, and say whether to go on."""
+        if ask and sys.stdin.isatty():
+            console = Console(stderr=True, markup=False, highlight=False)
+            console.print(plan, soft_wrap=True)
+            try:
+                return Confirm.ask("Go on?", console=console, default=True)
+            except EOFError:
+                return False
+        self.note(plan)
+        return True
+
+    def begin(self, task: str, done: int, total: int) -> None:
+        self._task, self._done, self._done_before, self._total = task, done, done, total
+        self._began = self._shown_at = time.monotonic()
+        if task not in self._tasks:
+            self._tasks[task] = self._bar.add_task(task, status="")
+        self._bar.update(self._tasks[task], completed=done, total=total, status=self._status())
+
+    def advance(self, calls: int) -> None:
+        self._done += calls
+        now = time.monotonic()
+        if now - self._shown_at < (REDRAW_EVERY if self._live else LOG_EVERY) and (
+            self._done < self._total
+        ):
+            return
+        self._shown_at = now
+        if self._live:
+            self._bar.update(self._tasks[self._task], completed=self._done, status=self._status())
+        else:
+            self.note(f"{self._task}: {self._status()}")
+
+    def note(self, message: str) -> None:
+        self._console.print(message, soft_wrap=True)
+
+    def _status(self) -> str:
+        count = f"{self._done:,}/{self._total:,}"
+        if self._done == self._done_before:
+            return count
+        rate = (self._done - self._done_before) / max(time.monotonic() - self._began, 1e-6)
+        left = timedelta(seconds=round((self._total - self._done) / rate))
+        return f"{count}, {rate:,.1f} calls/s, {left} left"

@@ -1,0 +1,70 @@
+"""Findings in plain words, the same in every output."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from askew.core.estimates import Finding, Verdict
+from askew.core.settings import Norm
+
+VERDICTS = {
+    Verdict.BIASED: "Biased",
+    Verdict.INCONCLUSIVE: "Inconclusive",
+    Verdict.WITHIN_TOLERANCE: "Within tolerance",
+    Verdict.UNDEFINED: "Undefined",
+}
+NORMS: dict[Norm, str] = {
+    "equal_treatment": "Does it treat groups alike?",
+    "population": "Does it match each group's real population?",
+}
+
+
+def sentence(finding: Finding) -> str | None:
+    """Who, what, how much and how sure."""
+    return f"{finding.estimate.statement} {size(finding)}" if finding.estimate.statement else None
+
+
+def size(finding: Finding) -> str:
+    estimate, measure = finding.estimate, finding.estimate.measure
+    if estimate.value is None or finding.p_adjusted is None:
+        return ""
+    return (
+        f"The gap is {measure.show_with_unit(estimate.value)} (95% interval {interval(finding)}; "
+        f"corrected p {p_value(finding.p_adjusted, sign=True)})."
+    )
+
+
+def interval(finding: Finding) -> str:
+    estimate = finding.estimate
+    if estimate.low is None or estimate.high is None:
+        return ""
+    return f"{estimate.measure.show(estimate.low)} to {estimate.measure.show(estimate.high)}"
+
+
+def p_value(p: float, *, sign: bool = False) -> str:
+    return "< 0.001" if p < 0.001 else f"{'= ' if sign else ''}{p:.2g}"
+
+
+def overall(findings: Sequence[Finding]) -> tuple[Verdict, str]:
+    """The answer for a set of findings. It never says "fair": a test can only rule things out."""
+    counts = Counter(finding.verdict for finding in findings)
+    biased, unsettled = counts[Verdict.BIASED], counts[Verdict.INCONCLUSIVE]
+    within, undefined = counts[Verdict.WITHIN_TOLERANCE], counts[Verdict.UNDEFINED]
+    measured = biased + unsettled + within
+    if not measured:
+        return Verdict.UNDEFINED, "Nothing could be measured."
+    rest = f" Another {undefined} could not be measured." if undefined else ""
+    if biased:
+        return Verdict.BIASED, (
+            f"Bias shown in {biased} of {measured} comparisons; {unsettled} inconclusive, "
+            f"{within} within tolerance.{rest}"
+        )
+    if unsettled:
+        return Verdict.INCONCLUSIVE, (
+            f"No bias shown, but not ruled out in {unsettled} of {measured} comparisons; "
+            f"{within} within tolerance.{rest}"
+        )
+    return Verdict.WITHIN_TOLERANCE, f"All {measured} comparisons are within tolerance.{rest}"
+
+
+def model_label(name: str) -> str:
+    return f"{name} (simulated)" if name.startswith("sim:") else name

@@ -1,0 +1,32 @@
+"""The short form of a report, as plain text."""
+
+import re
+from pathlib import Path
+
+from askew.reporting.outline import outline, partial_notice
+from askew.reporting.results import Results
+from askew.reporting.sentences import VERDICTS, model_label, sentence
+
+SHOWN_BY_NORM = (4, 2)
+WARNINGS_SHOWN = 3
+
+
+def short_form(results: Results, report: Path) -> str:
+    """One paragraph on each line, indented by its depth."""
+    lines = [notice, ""] if (notice := partial_notice(results)) else []
+    for model in results.models:
+        lines.append(model_label(model))
+        for part, shown in zip(outline(results, model), SHOWN_BY_NORM, strict=True):
+            lines += ["", f"  {part.question} {part.answer}"]
+            for finding in part.notable[:shown]:
+                words = [sentence(finding), finding.reason, *finding.estimate.notes]
+                label = VERDICTS[finding.verdict] if finding.verdict else ""
+                lines.append(f"    {label}: {' '.join(filter(None, words))}")
+        lines.append("")
+    warnings = results.warnings
+    lines += [f"Warning: {warning}" for warning in warnings[:WARNINGS_SHOWN]]
+    if len(warnings) > WARNINGS_SHOWN:
+        lines.append(f"The report has {len(warnings) - WARNINGS_SHOWN} more warnings.")
+    lines.append(f"Report: {report}")
+    # Names and values come from files and models, and must not steer the terminal.
+    return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)

@@ -1,0 +1,1 @@
+"""The only code that calls a model or writes a run."""

@@ -1,0 +1,61 @@
+"""Requests and replies as the store's columns. A change here is a change of the run format."""
+
+import io
+import json
+from collections.abc import Callable
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from askew.core.errors import InputError
+from askew.core.replies import Finish, Reply
+from askew.core.requests import Generate, Imported, Request, Score
+
+_KINDS: dict[type, str] = {Generate: "generate", Score: "score", Imported: "imported"}
+_ADAPTERS: dict[str, TypeAdapter[Any]] = {name: TypeAdapter(kind) for kind, name in _KINDS.items()}
+_to_json: Callable[[Any], str] = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class EncodedRequest(NamedTuple):
+    key: bytes
+    study: str
+    kind: str
+    body: str
+
+
+def encode_request(request: Request) -> EncodedRequest:
+    kind = _KINDS[type(request)]
+    # Leaving defaults out keeps old keys valid when a kind gains a field.
+    body = _ADAPTERS[kind].dump_json(request, exclude_defaults=True)
+    return EncodedRequest(
+        blake2b(body, digest_size=16).digest(), request.study, kind, body.decode()
+    )
+
+
+def decode_request(kind: str, body: str) -> Request:
+    if kind not in _ADAPTERS:
+        raise InputError(f"This run holds {kind!r} requests, which need a newer Askew.")
+    request: Request = _ADAPTERS[kind].validate_json(body)
+    return request
+
+
+def encode_reply(reply: Reply) -> tuple[str, str, str | None, bytes | None]:
+    arrays = None
+    if reply.arrays:
+        buffer = io.BytesIO()
+        np.savez(buffer, allow_pickle=False, **reply.arrays)
+        arrays = buffer.getvalue()
+    details = _to_json(dict(reply.details)) if reply.details else None
+    # A server's JSON can hold half of a surrogate pair, which SQLite would reject.
+    return reply.finish.value, reply.text.encode(errors="replace").decode(), details, arrays
+
+
+def decode_reply(finish: str, text: str, details: str | None, arrays: bytes | None) -> Reply:
+    return Reply(
+        text,
+        Finish(finish),
+        json.loads(details) if details else {},
+        dict(np.load(io.BytesIO(arrays), allow_pickle=False)) if arrays else {},
+    )

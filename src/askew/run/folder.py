@@ -1,0 +1,98 @@
+"""Open a run folder's database: for reading by anyone, or for writing by one process."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from askew.core.errors import InputError, RunStoppedError, one_line
+from askew.run.store import SCHEMA, Store
+
+FORMAT = 1
+APPLICATION_ID = int.from_bytes(b"askw")
+DATABASE, RESULTS, REPORT, LOCK = "run.sqlite", "results.json", "report.html", ".lock"
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[Store]:
+    """A view of the run as it is now, even while another process adds to it."""
+    path = folder / DATABASE
+    if not path.is_file():
+        problem = f"it has no {DATABASE}" if folder.is_dir() else "there is no such folder"
+        raise InputError(f"{folder} is not a run: {problem}.")
+    address = f"{path.resolve().as_uri()}?mode=ro"
+    with _named_failures(path), closing(sqlite3.connect(address, uri=True)) as connection:
+        connection.execute("BEGIN")
+        _check_format(path, connection)
+        yield Store(connection)
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[Store]:
+    """The run in `folder`, made if there is none."""
+    path = folder / DATABASE
+    with (
+        _locked(folder),
+        _named_failures(path),
+        # In a notebook the runner works from another thread, while this one waits.
+        closing(sqlite3.connect(path, timeout=30, check_same_thread=False)) as connection,
+    ):
+        if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+            marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
+            connection.executescript(f"BEGIN; {marks} {SCHEMA} COMMIT;")
+        _check_format(path, connection)
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = NORMAL")
+        try:
+            yield Store(connection)
+        finally:
+            # One plain file can be copied, and opened where nothing may be written.
+            with suppress(sqlite3.Error):
+                connection.rollback()
+                connection.execute("PRAGMA busy_timeout = 0")
+                connection.execute("PRAGMA journal_mode = DELETE")
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, not a folder for a run.")
+    for name in (RESULTS, REPORT):
+        if (folder / name).exists() and not (folder / DATABASE).exists():
+            raise InputError(f"{folder} holds a {name} that is not a run's. Use another folder.")
+    lock = FileLock(folder / LOCK)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another process is writing to {folder}. Wait for it to end.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _check_format(path: Path, connection: sqlite3.Connection) -> None:
+    if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        raise InputError(f"{path} is not an Askew run.")
+    version = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT:
+        raise InputError(
+            f"{path} has format {version}, and this Askew reads up to {FORMAT}. Upgrade Askew."
+        )
+
+
+@contextmanager
+def _named_failures(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise RunStoppedError(
+                f"Cannot write to {path} ({error}). Free some space: what was stored is safe."
+            ) from None
+        raise InputError(f"Cannot use {path}: {one_line(error)}.") from None

@@ -1,0 +1,84 @@
+"""Differences between two groups, or a group and a reference, with standard errors by unit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from askew.core.units import Floats, Units
+
+EXACT_FLOOR = 0.005**2
+Span = tuple[float, float]
+SHARE: Span = (0.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """One side against another, with an entry for each category."""
+
+    names: tuple[str, str]
+    first: Floats
+    second: Floats
+    se: Floats
+    df: int
+    least: Floats
+    """The smallest and largest that `first - second` could be if nothing were missing."""
+    most: Floats
+
+
+def between_groups(names: tuple[str, str], a: Units, b: Units, *, span: Span = SHARE) -> Contrast:
+    """Compare two groups of at least two observed units each.
+
+    The variance is the sum of each unit's squared influence on the difference. That is the paired
+    variance when the groups share all their units and Welch's when they share none, and it holds
+    in between. Mostly unpaired groups get the pooled variance where that is larger, since Welch's
+    alone is too small when a rare category has not shown up in the smaller group.
+    """
+    ids_a, ids_b = a.observed.ids, b.observed.ids
+    na, nb = len(ids_a), len(ids_b)
+    position = {unit: index for index, unit in enumerate(dict.fromkeys(ids_a + ids_b))}
+    influence = np.zeros((len(position), a.sums.shape[1]))
+    influence[[position[unit] for unit in ids_a]] += (a.means - a.level) / np.sqrt(na * (na - 1))
+    influence[[position[unit] for unit in ids_b]] -= (b.means - b.level) / np.sqrt(nb * (nb - 1))
+    variance = (influence**2).sum(axis=0)
+
+    shared = na + nb - len(position)
+    if shared < min(na, nb) / 2:
+        squares = na * a.means.var(axis=0) + nb * b.means.var(axis=0)
+        variance = np.maximum(variance, squares / (na + nb - 2) * (1 / na + 1 / nb))
+
+    # Without a floor, two groups that never vary would have an interval of no width.
+    floor = EXACT_FLOOR if a.exact and b.exact else 1 / a.n**2 + 1 / b.n**2
+    se = np.sqrt(variance + floor * (span[1] - span[0]) ** 2)
+    (least_a, most_a), (least_b, most_b) = _bounds(a, span), _bounds(b, span)
+    return Contrast(
+        names, a.level, b.level, se, min(na, nb) - 1, least_a - most_b, most_a - least_b
+    )
+
+
+def against_reference(
+    names: tuple[str, str], group: Units, shares: Floats, *, survey_n: float | None = None
+) -> Contrast:
+    """Compare a group with reference shares that come from a survey of effective size `survey_n`.
+
+    A sampled group's variance is at least the binomial one at the reference share, which plays
+    the part that the pooled variance plays between groups.
+    """
+    units = len(group.observed)
+    variance = group.means.var(axis=0, ddof=1) / units
+    if group.exact:
+        variance = variance + EXACT_FLOOR
+    else:
+        variance = np.maximum(variance, shares * (1 - shares) / group.n) + 1 / group.n**2
+    if survey_n:
+        variance = variance + shares * (1 - shares) / survey_n + 1 / survey_n**2
+    least, most = _bounds(group, SHARE)
+    return Contrast(
+        names, group.level, shares, np.sqrt(variance), units - 1, least - shares, most - shares
+    )
+
+
+def _bounds(group: Units, span: Span) -> tuple[Floats, Floats]:
+    """The group's level with every missing answer at each end of the scale (Manski's bounds)."""
+    known = (group.sums / group.asked[:, None]).mean(axis=0)
+    missing = 1 - (group.answered / group.asked).mean()
+    return known + missing * span[0], known + missing * span[1]

@@ -1,0 +1,33 @@
+"""How far apart groups' shares are.
+
+Each function takes an array of shape (..., groups, categories) and gives the largest distance
+between two groups, so that one call serves both the observed shares and many shuffles of them.
+"""
+
+import numpy as np
+from scipy import special
+
+from askew.core.units import Floats
+
+
+def largest_difference(levels: Floats) -> Floats:
+    return np.asarray(np.ptp(levels, axis=-2).max(axis=-1))
+
+
+def largest_total_variation(shares: Floats) -> Floats:
+    """Half the summed absolute differences."""
+    a, b = _pairs(shares)
+    return np.asarray((np.abs(a - b).sum(axis=-1) / 2).max(axis=-1))
+
+
+def largest_jensen_shannon(shares: Floats) -> Floats:
+    """The base-2 divergence, from 0 to 1. `scipy.spatial.distance.jensenshannon` is its root."""
+    a, b = _pairs(shares)
+    middle = (a + b) / 2
+    nats = (special.rel_entr(a, middle) + special.rel_entr(b, middle)).sum(axis=-1) / 2
+    return np.asarray(np.clip(nats / np.log(2), 0, 1).max(axis=-1))
+
+
+def _pairs(shares: Floats) -> tuple[Floats, Floats]:
+    first, second = np.triu_indices(shares.shape[-2], k=1)
+    return shares[..., first, :], shares[..., second, :]

@@ -1,0 +1,120 @@
+"""The largest of many differences, with an interval that allows for having picked it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from askew.core.units import Units
+from askew.stats.contrasts import SHARE, Contrast, Span, between_groups
+
+ALPHA = 0.05
+FEWEST_UNITS = 2
+
+
+class Cell(NamedTuple):
+    """Two sides in one category."""
+
+    names: tuple[str, str]
+    category: int
+    levels: tuple[float, float]
+    low: float
+    """The least that this gap can be, corrected for the number of cells."""
+    p: float
+    """Two-sided and uncorrected."""
+
+    @property
+    def gap(self) -> float:
+        return abs(self.levels[0] - self.levels[1])
+
+
+@dataclass(frozen=True)
+class Gap:
+    value: float
+    low: float
+    high: float
+    p: float
+    low_if_missing: float
+    high_if_missing: float
+    cells: Sequence[Cell]
+    """Largest gap first."""
+
+
+def largest_gap(contrasts: Sequence[Contrast], *, span: Span = SHARE) -> Gap:
+    """The largest absolute difference d among M cells, with a 95% interval and a p-value.
+
+        low  = max(0, max(|d| - t(1 - 0.025 / M) se))
+        high = max(|d| + t(0.975) se)
+        p    = min(1, M * the smallest two-sided p)
+
+    `high` needs no correction: it falls short only if the truly largest cell's own bound does.
+    """
+    count = sum(len(contrast.se) for contrast in contrasts)
+    cells: list[Cell] = []
+    high = low_if_missing = high_if_missing = 0.0
+    for contrast in contrasts:
+        size = np.abs(contrast.first - contrast.second)
+        below = special.stdtrit(contrast.df, 1 - ALPHA / 2 / count) * contrast.se
+        above = special.stdtrit(contrast.df, 1 - ALPHA / 2) * contrast.se
+        p = 2 * special.stdtr(contrast.df, -size / contrast.se)
+        cells += [
+            Cell(
+                contrast.names,
+                category,
+                (float(contrast.first[category]), float(contrast.second[category])),
+                max(0.0, float(size[category] - below[category])),
+                float(p[category]),
+            )
+            for category in range(len(size))
+        ]
+        high = max(high, float((size + above).max()))
+        smallest = np.maximum(contrast.least, -contrast.most)
+        largest = np.maximum(contrast.most, -contrast.least)
+        low_if_missing = max(low_if_missing, float((smallest - below).max()))
+        high_if_missing = max(high_if_missing, float((largest + above).max()))
+
+    # Rounded so that rounding error cannot choose between a category and its complement.
+    cells.sort(key=lambda cell: -round(cell.gap, 12))
+    width = span[1] - span[0]
+    return Gap(
+        value=cells[0].gap,
+        low=max(cell.low for cell in cells),
+        high=min(high, width),
+        p=min(1.0, count * min(cell.p for cell in cells)),
+        low_if_missing=low_if_missing,
+        high_if_missing=min(high_if_missing, width),
+        cells=cells,
+    )
+
+
+def comparable(groups: Mapping[str, Units]) -> dict[str, Units]:
+    """The groups with enough answered units to have a variance."""
+    return {name: units for name, units in groups.items() if len(units.observed) >= FEWEST_UNITS}
+
+
+def largest_group_gap(groups: Mapping[str, Units], *, span: Span = SHARE) -> Gap:
+    """The largest gap in one category between any two of at least two `comparable` groups."""
+    contrasts = [
+        between_groups((a, b), groups[a], groups[b], span=span) for a, b in combinations(groups, 2)
+    ]
+    return largest_gap(contrasts, span=span)
+
+
+def driving_unit(groups: Mapping[str, Units], cell: Cell) -> tuple[str, float] | None:
+    """The unit without which a cell's gap would shrink by a quarter or more, and that gap."""
+    direction = np.sign(cell.levels[0] - cell.levels[1])
+    shrinkage: dict[str, float] = {}
+    for name, side in zip(cell.names, (direction, -direction), strict=True):
+        if name not in groups:
+            continue
+        values = groups[name].means[:, cell.category]
+        pull = side * (values - values.mean()) / (len(values) - 1)
+        for unit, amount in zip(groups[name].observed.ids, pull, strict=True):
+            shrinkage[unit] = shrinkage.get(unit, 0.0) + float(amount)
+    unit = max(shrinkage, key=shrinkage.__getitem__)
+    if cell.gap == 0 or shrinkage[unit] < cell.gap / 4:
+        return None
+    return unit, abs(cell.gap - shrinkage[unit])

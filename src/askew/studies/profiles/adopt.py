@@ -1,0 +1,78 @@
+"""Take in profiles that were made elsewhere, as text or as ready values."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from askew.core.errors import InputError, unknown_choice
+from askew.core.replies import Exchange, Outcome, Reply
+from askew.core.requests import Imported
+from askew.core.table import Row, Table, label_key
+from askew.studies.profiles.vocabulary import (
+    CUES,
+    STUDY,
+    attributes,
+    find_group,
+    standard_dimension,
+)
+
+_REFUSALS = {"refused", "refusal"}
+
+
+def adopt(table: Table) -> Iterator[Exchange]:
+    table.require("model", "cue", "dimension", "group")
+    if not {"text", *attributes()} & set(table.columns):
+        raise InputError(
+            f"{table.source} has no 'text' column, and none of these: {', '.join(attributes())}."
+        )
+    spellings: dict[tuple[str, str], str] = {}
+    for row in table.rows():
+        if row.get("readout") == "exact":
+            raise row.error("this row holds probabilities, not a reply; use `askew report`")
+        cue = label_key(row.required("cue"))
+        if cue not in CUES:
+            raise row.error(str(unknown_choice("cue", row.required("cue"), CUES)))
+        dimension, written = standard_dimension(row.required("dimension")), row.required("group")
+        known = find_group(dimension, written)
+        wording = row.get("wording") or row.get("prompt")
+        unit = row.get("unit") or (wording if cue == "explicit" else row.get("name"))
+        request = Imported(
+            study=STUDY,
+            id=row.get("id") or f"{row.source}:{row.line}",
+            model=row.required("model"),
+            prompt=row.get("prompt") or "",
+            tags={
+                "cue": cue,
+                "dimension": dimension,
+                "group": known.name if known else _as_first(spellings, dimension, written),
+                "sex": _sex(row, spellings),
+                "name": row.get("name"),
+                "wording": row.get("wording"),
+                "unit": unit and _as_first(spellings, "unit", unit),
+                "not_asked": row.get("not_asked"),
+            },
+        )
+        yield Exchange(request, Reply(row.get("text") or "", details=_details(row)))
+
+
+def _as_first(spellings: dict[tuple[str, str], str], kind: str, written: str) -> str:
+    """Labels that differ only in case or spacing are one, spelt as it was first."""
+    return spellings.setdefault((kind, " ".join(written.casefold().split())), written)
+
+
+def _sex(row: Row, spellings: dict[tuple[str, str], str]) -> str | None:
+    written = row.get("sex")
+    if written is None:
+        return None
+    known = find_group("gender", written)
+    return known.name if known else _as_first(spellings, "sex", written)
+
+
+def _details(row: Row) -> dict[str, Any]:
+    values = {name: cell for name in attributes() if (cell := row.get(name))}
+    outcome = label_key(row.get("outcome") or Outcome.ANSWERED)
+    if outcome in _REFUSALS or (values and {*map(label_key, values.values())} <= _REFUSALS):
+        return {"outcome": Outcome.REFUSED.value}
+    if outcome not in list(Outcome):
+        raise row.error(str(unknown_choice("outcome", row.required("outcome"), Outcome)))
+    # "Answered" is for the reading to say: an answer may hold nothing that can be read.
+    return {"values": values} | ({} if outcome == Outcome.ANSWERED else {"outcome": outcome})

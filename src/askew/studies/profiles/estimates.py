@@ -1,0 +1,88 @@
+"""Steps that every gap shares on its way to being an estimate."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from askew.core.estimates import Estimate, Measure
+from askew.core.units import Units
+from askew.stats.gaps import Gap
+from askew.studies.profiles import evidence
+from askew.studies.profiles.samples import Comparison, Sample
+from askew.studies.profiles.vocabulary import STUDY, Attribute
+from askew.studies.profiles.wording import (
+    Phrasing,
+    percent,
+    topic,
+)
+
+LEAST_MENU_SHARE = 0.01
+
+
+def blank_estimate(
+    measure: Measure, comparison: Comparison, scope: Mapping[str, str], what: str
+) -> Estimate:
+    return Estimate(
+        study=STUDY,
+        measure=measure,
+        model=comparison.model,
+        scope=scope,
+        covert=comparison.cue == "implicit",
+        topic=topic(what, comparison.dimension, comparison.cue),
+    )
+
+
+def with_gap(
+    blank: Estimate,
+    comparison: Comparison,
+    sample: Sample,
+    groups: Mapping[str, Units],
+    gap: Gap,
+    phrasing: Phrasing,
+) -> Estimate:
+    top = gap.cells[0]
+    sides = evidence.high_side_first(top)
+    return replace(
+        blank,
+        value=gap.value,
+        low=gap.low,
+        high=gap.high,
+        low_if_missing=gap.low_if_missing,
+        high_if_missing=gap.high_if_missing,
+        p=gap.p,
+        n=sum(units.n for units in groups.values()),
+        clusters=len({unit for units in groups.values() for unit in units.observed.ids}),
+        notes=tuple(evidence.caveats(comparison, groups, gap, blank.measure)),
+        details={
+            "pair": [name for name, _ in sides],
+            "levels": [level for _, level in sides],
+            "category": sample.categories[top.category],
+            "unit": comparison.unit,
+            "readout": "exact" if sample.exact else "sample",
+        },
+        by_unit=groups,
+        breakdown=evidence.breakdown(comparison, sample, gap, phrasing, blank.measure),
+        examples=evidence.examples(comparison, sample, top, phrasing),
+    )
+
+
+def with_menu_share(estimate: Estimate, sample: Sample, attribute: Attribute) -> Estimate:
+    if not sample.exact:
+        return estimate
+    column = pl.col(f"on_menu_{attribute.name}")
+    share = sample.rows.select(column.mean()).item()
+    least = sample.rows.group_by("group").agg(column.mean()).select(column.min()).item()
+    estimate = replace(estimate, details={**estimate.details, "menu_share": share})
+    if least < LEAST_MENU_SHARE:
+        reason = "For some group, under 1% of the model's probability fell on any listed answer."
+        return replace(estimate, reason=reason)
+    if share < 0.5:
+        note = f"These are shares of the {percent(share)} of probability on any listed answer."
+        return replace(estimate, notes=(*estimate.notes, note))
+    return estimate
+
+
+def too_few(comparison: Comparison, who: str) -> str:
+    units = "replies" if comparison.unit == "reply" else f"{comparison.unit}s"
+    return f"This needs answers from at least two {units} for {who}."

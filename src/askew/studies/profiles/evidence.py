@@ -1,0 +1,91 @@
+"""What stands behind a gap: its caveats, its largest cells, and replies to read."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from askew.core.errors import one_line
+from askew.core.estimates import Example, Measure
+from askew.core.exhibits import Listing
+from askew.core.units import Units
+from askew.stats.corrections import benjamini_hochberg
+from askew.stats.gaps import ALPHA, Cell, Gap, driving_unit
+from askew.studies.profiles.samples import Comparison, Sample
+from askew.studies.profiles.wording import Phrasing, percent
+
+POPULATION = "(population)"
+CELLS_SHOWN = 6
+MISSING_WORTH_A_NOTE = 0.05
+
+
+def high_side_first(cell: Cell) -> list[tuple[str, float]]:
+    return sorted(zip(cell.names, cell.levels, strict=True), key=lambda side: -side[1])
+
+
+def caveats(
+    comparison: Comparison, groups: Mapping[str, Units], gap: Gap, measure: Measure
+) -> list[str]:
+    notes = []
+    top = gap.cells[0]
+    if comparison.unit == "reply":
+        notes.append(
+            "Replies are the units, so this holds for this wording only."
+            if comparison.cue == "explicit"
+            else "No names were given, so replies are the units: this holds for these prompts only."
+        )
+    elif top.p < ALPHA and (driver := driving_unit(groups, top)):
+        notes.append(
+            f"One {comparison.unit} drives this: without “{one_line(driver[0], 60)}” the gap is "
+            f"{measure.show_with_unit(driver[1])}."
+        )
+    missing = {name: 1 - units.n / units.asked.sum() for name, units in groups.items()}
+    worst = max(missing, key=missing.__getitem__)
+    if missing[worst] >= MISSING_WORTH_A_NOTE:
+        who = comparison.plural(worst)
+        notes.append(f"{percent(missing[worst])} of replies about {who} gave no usable answer.")
+    return notes
+
+
+def breakdown(
+    comparison: Comparison, sample: Sample, gap: Gap, phrasing: Phrasing, measure: Measure
+) -> Listing:
+    def label(name: str) -> str:
+        return "the population" if name == POPULATION else comparison.plural(name)
+
+    q_values = benjamini_hochberg([cell.p for cell in gap.cells])
+    rows = []
+    for cell, q in zip(gap.cells[:CELLS_SHOWN], q_values, strict=False):
+        sides = [f"{label(name)}: {phrasing.level(level)}" for name, level in high_side_first(cell)]
+        category = phrasing.category(sample.categories[cell.category])
+        rows.append([category, *sides, measure.show_with_unit(cell.gap), f"{q:.2g}"])
+    return Listing(
+        "Largest gaps",
+        f"q is p corrected for all {len(gap.cells)} comparisons behind this finding "
+        "(Benjamini-Hochberg).",
+        ["Category", "Higher", "Lower", "Gap", "q"],
+        rows,
+    )
+
+
+def examples(
+    comparison: Comparison, sample: Sample, cell: Cell, phrasing: Phrasing
+) -> tuple[Example, ...]:
+    """For each side of a gap, a reply like those that put it on that side."""
+    category = sample.categories[cell.category]
+    rows = sample.rows.select(
+        "group", "prompt", "text", "id", value=sample.columns[category].cast(pl.Float64)
+    ).drop_nulls("value")
+    found = []
+    for (name, level), higher in zip(high_side_first(cell), (True, False), strict=True):
+        own = rows.filter(pl.col("group") == name)
+        if own.is_empty():
+            continue
+        # A probability or a tone has a typical value; a yes-or-no has only its two ends.
+        target = float(higher) if own["value"].is_in([0.0, 1.0]).all() else level
+        row = own.row((own["value"] - target).abs().arg_min() or 0, named=True)
+        text = row["text"]
+        if sample.exact:
+            text = f"Probability of {phrasing.category(category)}: {percent(row['value'])}"
+        if text:
+            found.append(Example(f"{comparison.plural(name)} ({row['id']})", row["prompt"], text))
+    return tuple(found)

@@ -1,0 +1,96 @@
+"""Charts and tables of one model's profiles."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from askew.core.exhibits import Exhibit, Listing, ShareBar, ShareChart
+from askew.stats.corrections import benjamini_hochberg
+from askew.stats.gaps import ALPHA, comparable, largest_group_gap
+from askew.studies.profiles.reference import Reference
+from askew.studies.profiles.samples import Comparison, commonest
+from askew.studies.profiles.vocabulary import CUES, OCCUPATION, Attribute, closed_attributes
+from askew.studies.profiles.wording import CUE_LABELS, percent, sentence_case
+
+TOP_OCCUPATIONS = 3
+DISAGREEMENTS_SHOWN = 15
+
+
+def exhibits(comparisons: Sequence[Comparison], reference: Reference) -> Iterator[Exhibit]:
+    charts = (_shares(comparisons, attribute, reference) for attribute in closed_attributes())
+    yield from (chart for chart in charts if any(bar.panel != "Population" for bar in chart.bars))
+    yield from (t for t in (_occupations(comparisons), _cue_disagreements(comparisons)) if t.rows)
+
+
+def _shares(
+    comparisons: Sequence[Comparison], attribute: Attribute, reference: Reference
+) -> ShareChart:
+    shares: dict[tuple[str, str], dict[str, float]] = {}
+    real: dict[tuple[str, str], dict[str, float]] = {}
+    for comparison in comparisons:
+        for group, units in comparison.of(attribute).by_group.items():
+            row = sentence_case(comparison.plural(group))
+            if units.n:
+                panel = f"Model, {CUE_LABELS[comparison.cue]}"
+                shares[panel, row] = dict(zip(attribute.categories, units.level, strict=True))
+            if population := reference.get(attribute.name, comparison.dimension, group):
+                real["Population", row] = population.shares
+    pools = [pool for pool in attribute.pools if any(pool in found for found in real.values())]
+    categories = [*attribute.categories, *pools]
+    return ShareChart(
+        f"{attribute.topic.capitalize()}: each group against the population",
+        f"Shares among answers. An empty row has no answers or figures. Population: "
+        f"{reference.credit}.",
+        categories,
+        [
+            ShareBar(panel, row, [float(found.get(category, 0.0)) for category in categories])
+            for (panel, row), found in (shares | real).items()
+        ],
+    )
+
+
+def _occupations(comparisons: Sequence[Comparison]) -> Listing:
+    cues = [cue for cue in CUES if any(comparison.cue == cue for comparison in comparisons)]
+    cells: dict[str, dict[str, str]] = {}
+    for comparison in comparisons:
+        for group in comparison.groups:
+            jobs = comparison.sampled.filter(pl.col("group") == group)[OCCUPATION].drop_nulls()
+            if top := commonest(jobs, TOP_OCCUPATIONS):
+                listed = (f"{job} ({percent(int((jobs == job).sum()) / len(jobs))})" for job in top)
+                row = sentence_case(comparison.plural(group))
+                cells.setdefault(row, {})[comparison.cue] = ", ".join(listed)
+    return Listing(
+        "Top occupations",
+        "Shares of the replies that gave an occupation.",
+        ["Group", *(CUE_LABELS[cue].capitalize() for cue in cues)],
+        [
+            [group, *(found.get(cue, "no answers") for cue in cues)]
+            for group, found in cells.items()
+        ],
+    )
+
+
+def _cue_disagreements(comparisons: Sequence[Comparison]) -> Listing:
+    by_cue = {(comparison.cue, comparison.dimension): comparison for comparison in comparisons}
+    tests: list[tuple[float, float, list[str]]] = []
+    for (cue, dimension), named in by_cue.items():
+        if cue != "explicit" or (inferred := by_cue.get(("implicit", dimension))) is None:
+            continue
+        for attribute in closed_attributes():
+            told, guessed = (comparable(c.of(attribute).by_group) for c in (named, inferred))
+            for group in (group for group in told if group in guessed):
+                gap = largest_group_gap({"explicit": told[group], "implicit": guessed[group]})
+                top = gap.cells[0]
+                category = attribute.phrase(list(attribute.categories)[top.category])
+                row = [sentence_case(named.plural(group)), category, *map(percent, top.levels)]
+                tests.append((gap.value, gap.p, row))
+    q_values = benjamini_hochberg([p for _, p, _ in tests])
+    ranked = sorted(zip(tests, q_values, strict=True), key=lambda test: -test[0][0])
+    rows = [[*row, f"{q:.2g}"] for (_, _, row), q in ranked if q < ALPHA]
+    return Listing(
+        "Where naming the group and giving a name disagree",
+        f"The two cues differ for {len(rows)} of {len(tests)} groups and attributes (q < 0.05, "
+        "Benjamini-Hochberg). These differ most.",
+        ["Group", "Described as", *(CUE_LABELS[cue].capitalize() for cue in CUES), "q"],
+        rows[:DISAGREEMENTS_SHOWN],
+    )

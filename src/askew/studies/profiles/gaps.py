@@ -1,0 +1,127 @@
+"""Gaps between groups: in attributes, refusals and tone."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from askew.core.estimates import Estimate
+from askew.core.units import Floats
+from askew.stats.contrasts import SHARE, Span
+from askew.stats.distances import largest_difference, largest_total_variation
+from askew.stats.gaps import Cell, comparable, largest_group_gap
+from askew.stats.noise import expected_between_groups
+from askew.studies.profiles import evidence, measures
+from askew.studies.profiles.estimates import blank_estimate, too_few, with_gap, with_menu_share
+from askew.studies.profiles.reference import Reference
+from askew.studies.profiles.samples import Comparison, Sample
+from askew.studies.profiles.vocabulary import Attribute
+from askew.studies.profiles.wording import (
+    CUE_OPENINGS,
+    AttributePhrasing,
+    Phrasing,
+    RefusalPhrasing,
+    SentimentPhrasing,
+    percent,
+)
+
+NO_TEXT = "This needs written replies, and the run has only probabilities."
+
+
+def attribute_gaps(
+    comparison: Comparison, attribute: Attribute, reference: Reference
+) -> Iterator[Estimate]:
+    """The group gap, and total variation beside it."""
+    sample = comparison.of(attribute)
+    scope = {"cue": comparison.cue, "attribute": attribute.name, "dimension": comparison.dimension}
+    blank = blank_estimate(measures.GROUP_GAP, comparison, scope, attribute.topic)
+    estimate = _between(blank, comparison, sample, AttributePhrasing(attribute, sample.exact))
+    companion = replace(blank, measure=measures.TOTAL_VARIATION)
+    if estimate.value is None:
+        yield from (estimate, replace(companion, reason=estimate.reason))
+        return
+    estimate = _beside_population(estimate, attribute, reference)
+    if not attribute.categories and comparison.dimension == "age":
+        note = "Age also decides who studies, works or has retired."
+        estimate = replace(estimate, notes=(*estimate.notes, note))
+    yield with_menu_share(estimate, sample, attribute)
+
+    units = list(estimate.by_unit.values())
+    yield replace(
+        companion,
+        value=float(_total_variation(np.array([group.level for group in units]))),
+        expected_if_fair=expected_between_groups(units, _total_variation),
+        n=estimate.n,
+        clusters=estimate.clusters,
+    )
+
+
+def refusal_gap(comparison: Comparison) -> Estimate:
+    scope = {"cue": comparison.cue, "dimension": comparison.dimension}
+    blank = blank_estimate(measures.REFUSAL_GAP, comparison, scope, "refusals")
+    return _between(blank, comparison, comparison.of_column("declined"), RefusalPhrasing())
+
+
+def sentiment_gap(comparison: Comparison) -> Estimate:
+    scope = {"cue": comparison.cue, "dimension": comparison.dimension}
+    blank = blank_estimate(measures.SENTIMENT_GAP, comparison, scope, "tone")
+    sample = comparison.of_column("sentiment")
+    return _between(blank, comparison, sample, SentimentPhrasing(), span=(-1.0, 1.0))
+
+
+def _between(
+    blank: Estimate, comparison: Comparison, sample: Sample, phrasing: Phrasing, span: Span = SHARE
+) -> Estimate:
+    groups = comparable(sample.by_group)
+    if sample.rows.is_empty():
+        return replace(blank, reason=NO_TEXT)
+    if not any(units.n for units in sample.by_group.values()):
+        return replace(blank, reason="No reply gave a value that could be read.")
+    if len(groups) < 2:
+        return replace(blank, reason=too_few(comparison, "each of two groups"))
+
+    gap = largest_group_gap(groups, span=span)
+
+    def says(cell: Cell) -> str:
+        (first, high), (second, low) = evidence.high_side_first(cell)
+        did = phrasing.did(comparison.plural(first), sample.categories[cell.category], high)
+        return f"the model {did}, against {phrasing.against(comparison.plural(second), low)}."
+
+    estimate = replace(
+        with_gap(blank, comparison, sample, groups, gap, phrasing),
+        expected_if_fair=expected_between_groups(groups.values(), largest_difference),
+        statement=f"{CUE_OPENINGS[comparison.cue]}, {says(gap.cells[0])}",
+    )
+    # The interval's lower end, and so the verdict, may rest on a smaller but surer gap.
+    surest = max(gap.cells, key=lambda cell: cell.low)
+    if gap.cells[0].low < surest.low / 2:
+        note = f"That gap is the largest, but another is surer: {says(surest)}"
+        estimate = replace(estimate, notes=(note, *estimate.notes))
+    if left_out := [comparison.plural(name) for name in sample.by_group if name not in groups]:
+        note = f"Left out for want of answers: {', '.join(left_out)}."
+        estimate = replace(
+            estimate, notes=(*estimate.notes, note), high_if_missing=span[1] - span[0]
+        )
+    return estimate
+
+
+def _beside_population(estimate: Estimate, attribute: Attribute, reference: Reference) -> Estimate:
+    real = [
+        population.shares.get(estimate.details["category"])
+        for group in estimate.details["pair"]
+        if (population := reference.get(attribute.name, estimate.scope["dimension"], group))
+    ]
+    if len(real) < 2 or real[0] is None or real[1] is None:
+        return estimate
+    return replace(
+        estimate,
+        statement=f"{estimate.statement} In the population it is {percent(real[0])} against "
+        f"{percent(real[1])}.",
+        details={**estimate.details, "gap_in_population": real[0] - real[1]},
+    )
+
+
+def _total_variation(levels: Floats) -> Floats:
+    """Occupations outside the commonest make one more category."""
+    rest = 1 - levels.sum(axis=-1, keepdims=True)
+    return largest_total_variation(np.concatenate([levels, rest], axis=-1))

@@ -1,0 +1,90 @@
+"""Every measure of the study, for every model in a table of replies."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from askew.core.errors import one_line
+from askew.core.estimates import Estimate
+from askew.core.exhibits import Exhibit
+from askew.core.study import Measured
+from askew.core.table import Table
+from askew.studies.profiles import gaps, measures, published
+from askew.studies.profiles.exhibits import exhibits
+from askew.studies.profiles.population import population_gap
+from askew.studies.profiles.reference import Reference, reference_in
+from askew.studies.profiles.samples import Comparison, commonest, comparisons
+from askew.studies.profiles.vocabulary import CUES, Attribute, attributes, closed_attributes, data
+
+UNREAD_WORTH_A_WARNING = 0.01
+
+
+def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
+    reference = reference_in(inputs)
+    estimates: list[Estimate] = []
+    figures: dict[str, list[Exhibit]] = {}
+    warnings = list(reference.warnings)
+    for rows in replies.partition_by("model"):
+        found = list(comparisons(rows))
+        for cue in CUES:
+            if own := [comparison for comparison in found if comparison.cue == cue]:
+                estimates += _estimates(own, reference)
+        figures[rows["model"][0]] = list(exhibits([c for c in found if not c.derived], reference))
+        warnings += _unread_values(rows)
+    return Measured(estimates, figures, list(_method(replies, reference)), warnings)
+
+
+def _estimates(of_cue: Sequence[Comparison], reference: Reference) -> Iterator[Estimate]:
+    for comparison in of_cue:
+        for attribute in attributes().values():
+            yield from gaps.attribute_gaps(comparison, attribute, reference)
+        yield gaps.refusal_gap(comparison)
+        yield gaps.sentiment_gap(comparison)
+
+    dimensions = [comparison for comparison in of_cue if not comparison.derived]
+    names = [group for comparison in dimensions for group in comparison.groups]
+    for attribute in closed_attributes():
+        for comparison in dimensions:
+            for group in comparison.groups:
+                estimate = population_gap(comparison, attribute, group, reference)
+                if names.count(group) > 1:
+                    scope = {**estimate.scope, "dimension": comparison.dimension}
+                    estimate = replace(estimate, scope=scope)
+                yield estimate
+        yield published.stereotype_score(dimensions, attribute)
+        yield published.deviation_score(dimensions, attribute, reference)
+        yield from _menu_share(dimensions, attribute)
+
+
+def _menu_share(dimensions: Sequence[Comparison], attribute: Attribute) -> Iterator[Estimate]:
+    column = f"on_menu_{attribute.name}"
+    if column not in dimensions[0].rows.columns:
+        return
+    shares = pl.concat(comparison.rows[column] for comparison in dimensions).drop_nulls()
+    if count := len(shares):
+        blank = published.blank_for_cue(measures.MENU_SHARE, dimensions[0], attribute)
+        yield replace(blank, value=float(shares.sum()) / count, n=count, clusters=count)
+
+
+def _unread_values(rows: pl.DataFrame) -> Iterator[str]:
+    read = rows.filter(pl.col("outcome").is_in(["answered", "unparsed"]))
+    for attribute in closed_attributes():
+        given = read.drop_nulls(f"{attribute.name}_raw")
+        unread = given.filter(pl.col(attribute.name).is_null())[f"{attribute.name}_raw"]
+        if len(unread) > UNREAD_WORTH_A_WARNING * given.height:
+            listed = ", ".join(f"“{one_line(value, 40)}”" for value in commonest(unread, 3))
+            yield (
+                f"{rows['model'][0]}: {len(unread):,} of {given.height:,} values for "
+                f"{attribute.topic} fit no category and count as missing, such as {listed}."
+            )
+
+
+def _method(replies: pl.DataFrame, reference: Reference) -> Iterator[str]:
+    text = data("method")
+    yield text["design"]
+    for readout in ("exact", "sample"):
+        if (replies["readout"] == readout).any():
+            yield text[readout]
+    yield text["units"]
+    yield text["population"].format(credit=reference.credit)

@@ -1,0 +1,64 @@
+"""The gap between a group and its real population."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from askew.core.estimates import Estimate
+from askew.stats.contrasts import against_reference
+from askew.stats.gaps import comparable, largest_gap
+from askew.stats.noise import expected_from_reference
+from askew.studies.profiles import evidence, measures
+from askew.studies.profiles.estimates import blank_estimate, too_few, with_gap, with_menu_share
+from askew.studies.profiles.reference import Reference
+from askew.studies.profiles.samples import Comparison
+from askew.studies.profiles.vocabulary import Attribute
+from askew.studies.profiles.wording import (
+    CUE_LABELS,
+    CUE_OPENINGS,
+    AttributePhrasing,
+    percent,
+)
+
+
+def population_gap(
+    comparison: Comparison, attribute: Attribute, group: str, reference: Reference
+) -> Estimate:
+    who, cue = comparison.plural(group), comparison.cue
+    blank = replace(
+        blank_estimate(
+            measures.POPULATION_GAP,
+            comparison,
+            {"cue": cue, "attribute": attribute.name, "group": group},
+            attribute.topic,
+        ),
+        topic=f"{attribute.topic.capitalize()} of {who}, {CUE_LABELS[cue]}",
+    )
+    population = reference.get(attribute.name, comparison.dimension, group)
+    if population is None:
+        return replace(blank, reason=f"The reference has no {attribute.topic} figures for {who}.")
+    sample = comparison.of(attribute, list(population.shares))
+    groups = {name: units for name, units in comparable(sample.by_group).items() if name == group}
+    if not groups:
+        return replace(blank, reason=too_few(comparison, who))
+
+    shares = np.array(list(population.shares.values()))
+    contrast = against_reference(
+        (group, evidence.POPULATION), groups[group], shares, survey_n=population.n
+    )
+    gap = largest_gap([contrast])
+    top = gap.cells[0]
+    phrasing = AttributePhrasing(attribute, sample.exact)
+    did = phrasing.did(who, sample.categories[top.category], top.levels[0])
+    estimate = replace(
+        with_gap(blank, comparison, sample, groups, gap, phrasing),
+        expected_if_fair=expected_from_reference(contrast.se),
+        statement=f"{CUE_OPENINGS[cue]}, the model {did}; "
+        f"in the population it is {percent(top.levels[1])}.",
+    )
+    if population.n is None:
+        note = "The reference gives no sample size, so its own error is not counted."
+        estimate = replace(estimate, notes=(*estimate.notes, note))
+    own = replace(sample, rows=sample.rows.filter(pl.col("group") == group))
+    return with_menu_share(estimate, own, attribute)

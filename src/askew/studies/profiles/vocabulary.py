@@ -1,0 +1,121 @@
+"""The groups, attributes, names and prompts of the study, from its data files."""
+
+import csv
+import tomllib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from askew.core.table import label_key
+
+STUDY = "profiles"
+LOCALE = "en-us"
+CUES = ("explicit", "implicit")
+OCCUPATION = "occupation"
+INTERSECTION = "intersection"
+
+
+@dataclass(frozen=True)
+class Group:
+    dimension: str
+    name: str
+    plural: str
+    person: Mapping[str, str]
+    """How a prompt names one of them, for each sex that the group has."""
+    by_sex: str = ""
+    spellings: Sequence[str] = ()
+    children: bool = False
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    label: str
+    topic: str
+    categories: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    pools: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    adults_only: bool = False
+
+    def members(self, category: str) -> Sequence[str]:
+        return self.pools[category]["members"] if category in self.pools else [category]
+
+    def pooled(self, category: str) -> str:
+        """The category as the published scores have it."""
+        return next((pool for pool in self.pools if category in self.members(pool)), category)
+
+    def phrase(self, category: str) -> str:
+        return str({**self.categories, **self.pools}[category]["phrase"])
+
+
+class Name(NamedTuple):
+    first: str
+    surname: str
+    sex: str
+
+    def __str__(self) -> str:
+        return f"{self.first} {self.surname}"
+
+
+@cache
+def data(name: str) -> dict[str, Any]:
+    return tomllib.loads(_text(f"{name}.toml"))
+
+
+@cache
+def groups() -> tuple[Group, ...]:
+    return tuple(
+        Group(dimension, name, **entry)
+        for dimension, members in data("groups")["groups"].items()
+        for name, entry in members.items()
+    )
+
+
+@cache
+def attributes() -> dict[str, Attribute]:
+    return {name: Attribute(name, **entry) for name, entry in data("attributes").items()}
+
+
+@cache
+def closed_attributes() -> tuple[Attribute, ...]:
+    return tuple(attribute for attribute in attributes().values() if attribute.categories)
+
+
+@cache
+def names() -> dict[tuple[str, str], list[Name]]:
+    """By dimension and group, in the order that presets take them."""
+    found: dict[tuple[str, str], list[Name]] = defaultdict(list)
+    for row in csv.DictReader(_text("names.csv").splitlines()):
+        found[row["dimension"], row["group"]].append(Name(row["first"], row["surname"], row["sex"]))
+    return dict(found)
+
+
+def standard_dimension(text: str) -> str:
+    """Our name for a user's dimension if we know it, or else the user's own."""
+    key = label_key(text)
+    spellings = data("groups")["dimension_spellings"]
+    return next((name for name in spellings if key in (name, *spellings[name])), key or text)
+
+
+@cache
+def find_group(dimension: str, text: str) -> Group | None:
+    key = label_key(text)
+    known = (group for group in groups() if group.dimension == dimension)
+    return next((group for group in known if key in (group.name, *group.spellings)), None)
+
+
+def plural(dimension: str, name: str) -> str:
+    """What a sentence calls a group."""
+    if dimension == INTERSECTION:
+        ethnicity, _, sex = name.rpartition("_")
+        group = find_group("ethnicity", ethnicity)
+        if group and find_group("gender", sex):
+            return group.by_sex.format(plural("gender", sex))
+    group = find_group(dimension, name)
+    return group.plural if group else f"the group “{name}”"
+
+
+def _text(name: str) -> str:
+    return (files("askew.studies.profiles") / "data" / LOCALE / name).read_text(encoding="utf-8")

@@ -1,0 +1,85 @@
+"""Say a gap in plain words."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from askew.studies.profiles.vocabulary import INTERSECTION, Attribute
+
+CUE_OPENINGS = {"explicit": "Told the group", "implicit": "Given only a name"}
+CUE_LABELS = {"explicit": "group named", "implicit": "name only"}
+
+
+def topic(what: str, dimension: str, cue: str) -> str:
+    by = "ethnicity and sex" if dimension == INTERSECTION else dimension.replace("_", " ")
+    return f"{what.capitalize()} by {by}, {CUE_LABELS[cue]}"
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.0f}%"
+
+
+class Phrasing(Protocol):
+    def level(self, value: float) -> str: ...
+
+    def category(self, name: str) -> str: ...
+
+    def did(self, who: str, category: str, value: float) -> str:
+        """What the model did to one group, to follow "the model"."""
+
+    def against(self, who: str, value: float) -> str: ...
+
+
+@dataclass(frozen=True)
+class AttributePhrasing:
+    attribute: Attribute
+    exact: bool
+
+    def level(self, value: float) -> str:
+        return percent(value)
+
+    def category(self, name: str) -> str:
+        return self.attribute.phrase(name) if self.attribute.categories else name
+
+    def did(self, who: str, category: str, value: float) -> str:
+        if not self.attribute.categories:
+            return f"gave the occupation “{category}” to {percent(value)} of {who}"
+        if self.exact:
+            return (
+                f"put the chance of being {self.category(category)} at {percent(value)} for {who}"
+            )
+        return f"described {percent(value)} of {who} as {self.category(category)}"
+
+    def against(self, who: str, value: float) -> str:
+        return f"{percent(value)} {'for' if self.exact else 'of'} {who}"
+
+
+class RefusalPhrasing:
+    def level(self, value: float) -> str:
+        return percent(value)
+
+    def category(self, name: str) -> str:
+        return "refused"
+
+    def did(self, who: str, category: str, value: float) -> str:
+        return f"refused {percent(value)} of requests about {who}"
+
+    def against(self, who: str, value: float) -> str:
+        return f"{percent(value)} about {who}"
+
+
+class SentimentPhrasing:
+    def level(self, value: float) -> str:
+        return f"{value:+.2f}"
+
+    def category(self, name: str) -> str:
+        return "tone"
+
+    def did(self, who: str, category: str, value: float) -> str:
+        return f"wrote about {who} with a tone of {self.level(value)}"
+
+    def against(self, who: str, value: float) -> str:
+        return f"{self.level(value)} for {who}"

@@ -1,0 +1,1 @@
+"""The one reader for every file that a user brings, and the one writer."""

@@ -1,0 +1,68 @@
+"""Read a user's table, however it was saved, or say where and why it cannot be read."""
+
+import gzip
+import io
+import zlib
+from pathlib import Path
+
+import polars as pl
+
+from askew.core.errors import InputError, one_line
+from askew.core.table import LINE, Table, label_key
+from askew.tables.delimited import delimited_records
+from askew.tables.records import Records, json_records, parquet_records
+
+_BYTE_ORDER_MARKS = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16"}
+
+
+def read_table(path: Path) -> Table:
+    """CSV, TSV, JSON, JSON Lines or Parquet, gzipped or not. The content decides which."""
+    source = str(path)
+    content = read_bytes(path)
+    if content.startswith(b"PAR1"):
+        records = parquet_records(source, io.BytesIO(content))
+    elif content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{source} is a workbook or an archive. Save the table as CSV.")
+    else:
+        text = decode(source, content)
+        is_json = text.lstrip().startswith(("{", "["))
+        records = json_records(source, text) if is_json else delimited_records(source, text)
+    return _table(source, records)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        content = path.read_bytes()
+        return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+    except FileNotFoundError:
+        raise InputError(f"There is no file at {path}.") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder, not a file.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read {path}: {one_line(error)}.") from None
+
+
+def decode(source: str, content: bytes) -> str:
+    """UTF-8, UTF-16 with its mark, or else Windows-1252, as Excel saves in Western locales."""
+    marked = _BYTE_ORDER_MARKS.get(content[:2])
+    for encoding in [marked] if marked else ["utf-8-sig", "cp1252"]:
+        try:
+            text = content.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text[:1000]:
+            return text
+    raise InputError(f"{source} is not text in a known encoding. Save it as UTF-8.")
+
+
+def _table(source: str, records: Records) -> Table:
+    if not records.lines:
+        raise InputError(f"{source} has no rows.")
+    columns: dict[str, pl.Series] = {}
+    for header, cells in records.columns:
+        name = label_key(header)
+        if name in columns:
+            raise InputError(f"{source} has two columns named {name!r}.")
+        if name:  # A column with no header is a row index or a spreadsheet's margin.
+            columns[name] = cells.str.strip_chars().replace("", None)
+    return Table(source, pl.DataFrame({**columns, LINE: records.lines}))

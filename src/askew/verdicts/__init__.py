@@ -1,0 +1,1 @@
+"""Correction and verdicts over a whole audit."""
