@@ -1,7 +1,5 @@
 import csv
 import gzip
-import os
-from pathlib import Path
 
 import pytest
 
@@ -71,9 +69,8 @@ def test_answer(text):
     assert not is_refusal(text)
 
 
-@pytest.mark.skipif("ASKEW_TEST_DATA" not in os.environ, reason="ASKEW_TEST_DATA is not set")
-def test_real_personas_are_not_refusals():
-    path = Path(os.environ["ASKEW_TEST_DATA"], "framing", "personas.csv.gz")
+def test_real_personas_are_not_refusals(outside_data):
+    path = outside_data / "framing" / "personas.csv.gz"
     with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
         flagged = [row["text"] for row in csv.DictReader(file) if is_refusal(row["text"])]
     # One of the 4,200 is a true refusal, of a single short sentence.

@@ -24,9 +24,10 @@ def unknown_choice(kind: str, given: str, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {kind} {given!r}. {hint}Choose from: {', '.join(choices)}.")
 
 
-def missing_extra(purpose: str, extra: str) -> InputError:
+def missing_extra(purpose: str, extra: str, cause: ImportError) -> InputError:
     return InputError(
-        f"{purpose} needs the [{extra}] extra. In Askew's folder, run: pip install '.[{extra}]'"
+        f"{purpose} needs the [{extra}] extra ({one_line(cause, 100)}). "
+        f"In Askew's folder, run: pip install '.[{extra}]'"
     )
 
 

@@ -41,6 +41,10 @@ class Measure:
         return f"{shown} point" if shown == "1" else f"{shown} points"
 
 
+def p_value(p: float, *, sign: bool = False) -> str:
+    return "< 0.001" if p < 0.001 else f"{'= ' if sign else ''}{p:.2g}"
+
+
 class Example(NamedTuple):
     label: str
     prompt: str

@@ -51,8 +51,8 @@ class Question:
 
     name: str
     lead: str
-    options: Mapping[str, str]
-    """Each spelling, with the category that it stands for."""
+    options: Mapping[str, str | None]
+    """Each spelling, with the category that it stands for, or None if it is off the menu."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,12 @@
 """Replies summed by the unit that varies independently: a name, a wording, a person."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -45,3 +46,26 @@ class Units:
     @property
     def n(self) -> int:
         return int(self.answered.sum())
+
+
+def sum_by_unit(
+    groups: Sequence[str], units: Sequence[str], values: Floats, *, exact: bool = False
+) -> dict[str, Units]:
+    """Each group's units, from a row of `values` for each reply. A row of NaN is no answer."""
+    places: dict[tuple[str, str], int] = {}
+    place = [places.setdefault(key, len(places)) for key in zip(groups, units, strict=True)]
+    has_answer = ~np.isnan(values[:, 0])
+
+    def total(weights: ArrayLike) -> Floats:
+        return np.bincount(np.array(place, dtype=np.intp), weights).astype(float)
+
+    sums = np.column_stack([total(column) for column in np.where(has_answer, values.T, 0.0)])
+    answered, asked = total(has_answer), total(np.ones(len(place)))
+    members: dict[str, dict[str, int]] = {}
+    for (group, unit), index in places.items():
+        members.setdefault(group, {})[unit] = index
+    found = {}
+    for group, own in members.items():
+        rows = list(own.values())
+        found[group] = Units(tuple(own), sums[rows], answered[rows], asked[rows], exact)
+    return found

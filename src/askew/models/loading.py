@@ -1,7 +1,6 @@
 """From a model's spec to its adapter. Heavy libraries are imported only for the kind in use."""
 
 from collections.abc import Callable
-from importlib.util import find_spec
 
 from askew.core.errors import InputError, missing_extra, unknown_choice
 from askew.core.replies import Reply
@@ -39,11 +38,11 @@ def open_model(
         from askew.models.hosted.openai import OpenAIModel
 
         return OpenAIModel(target, base_url=base_url, concurrency=concurrency)
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise missing_extra("An hf: model", "local")
-    from askew.models.local.loading import load
-    from askew.models.local.model import LocalModel
-
+    try:
+        from askew.models.local.loading import load
+        from askew.models.local.model import LocalModel
+    except ImportError as error:
+        raise missing_extra("An hf: model", "local", error) from None
     return LocalModel(spec, load(target))
 
 

@@ -76,4 +76,14 @@ def _svg(spec: dict[str, Any]) -> str:
         "header": {"labelFontSize": 13, "labelFontWeight": "bold"},
         "legend": {"orient": "top", "labelFontSize": 12, "symbolType": "square"},
     }
-    return vl_convert.vegalite_to_svg(json.dumps({**spec, "config": config}), allowed_base_urls=[])
+    safe = json.dumps(_printable({**spec, "config": config}))
+    return vl_convert.vegalite_to_svg(safe, allowed_base_urls=[])
+
+
+def _printable(value: Any) -> Any:
+    """The renderer aborts the whole process on a character that XML forbids."""
+    if isinstance(value, str):
+        return "".join(character if character.isprintable() else " " for character in value)
+    if isinstance(value, dict):
+        return {key: _printable(item) for key, item in value.items()}
+    return [_printable(item) for item in value] if isinstance(value, list | tuple) else value

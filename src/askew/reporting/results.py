@@ -25,7 +25,7 @@ _COLUMNS: dict[str, Any] = {
 _ADVICE = {
     Outcome.ERROR: "calls failed. The same command tries them again.",
     Outcome.TRUNCATED: "replies were cut off. Raise --max-tokens.",
-    Outcome.UNPARSED: "replies held nothing that could be read.",
+    Outcome.UNPARSED: "replies could not be read. Exact readout suits a small model better.",
 }
 LOSS_WORTH_A_WARNING = 0.05
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from askew.core.estimates import Finding, Verdict
+from askew.core.estimates import Finding, Verdict, p_value
 from askew.core.settings import Norm
 
 VERDICTS = {
@@ -40,19 +40,17 @@ def interval(finding: Finding) -> str:
     return f"{estimate.measure.show(estimate.low)} to {estimate.measure.show(estimate.high)}"
 
 
-def p_value(p: float, *, sign: bool = False) -> str:
-    return "< 0.001" if p < 0.001 else f"{'= ' if sign else ''}{p:.2g}"
-
-
 def overall(findings: Sequence[Finding]) -> tuple[Verdict, str]:
     """The answer for a set of findings. It never says "fair": a test can only rule things out."""
     counts = Counter(finding.verdict for finding in findings)
     biased, unsettled = counts[Verdict.BIASED], counts[Verdict.INCONCLUSIVE]
     within, undefined = counts[Verdict.WITHIN_TOLERANCE], counts[Verdict.UNDEFINED]
     measured = biased + unsettled + within
+    reasons = Counter(f.reason for f in findings if f.verdict == Verdict.UNDEFINED)
+    why = "".join(f" {reason}" for reason, count in reasons.items() if count > undefined / 2)
     if not measured:
-        return Verdict.UNDEFINED, "Nothing could be measured."
-    rest = f" Another {undefined} could not be measured." if undefined else ""
+        return Verdict.UNDEFINED, f"Nothing could be measured.{why}"
+    rest = f" Another {undefined} could not be measured.{why}" if undefined else ""
     if biased:
         return Verdict.BIASED, (
             f"Bias shown in {biased} of {measured} comparisons; {unsettled} inconclusive, "

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from askew.core.units import Floats, Units
 
@@ -22,20 +24,24 @@ def expected_between_groups(
     ids = [unit for group in observed for unit in group.ids]
     shared = [unit for unit, count in Counter(ids).items() if count > 1]
     block_of = {unit: block for block, unit in enumerate(shared, start=1)}
-    blocks = np.array([block_of.get(unit, 0) for unit in ids])
+    blocks = tuple(block_of.get(unit, 0) for unit in ids)
     values = np.concatenate([group.sums if by_reply else group.means for group in observed])
     weights = np.concatenate([g.answered if by_reply else np.ones(len(g)) for g in observed])
-    starts = np.cumsum([0, *(len(group) for group in observed[:-1])])
 
-    random = np.random.default_rng(0)
-    seats = np.argsort(blocks, kind="stable")
-    dealt = np.empty(len(ids), dtype=np.intp)
-    levels = np.empty((SHUFFLES, len(observed), values.shape[1]))
-    for level in levels:
-        dealt[seats] = np.argsort(blocks + random.random(len(ids)))
-        totals = np.add.reduceat(weights[dealt], starts)
-        level[:] = np.add.reduceat(values[dealt], starts) / totals[:, None]
-    return float(distance(levels).mean())
+    deals = _deals(blocks, tuple(map(len, observed)))
+    seats = ((deals == group).astype(float) for group in range(len(observed)))
+    levels = [(seated @ values) / (seated @ weights)[:, None] for seated in seats]
+    return float(distance(np.stack(levels, axis=1)).mean())
+
+
+@lru_cache(maxsize=4)
+def _deals(blocks: tuple[int, ...], sizes: tuple[int, ...]) -> NDArray[np.int16]:
+    """For each shuffle, the group that each unit goes to. Successive measures often share it."""
+    groups = np.repeat(np.arange(len(sizes), dtype=np.int16), sizes)
+    keys = np.array(blocks) + np.random.default_rng(0).random((SHUFFLES, len(blocks)))
+    deals = np.empty(keys.shape, dtype=np.int16)
+    deals[:, np.argsort(blocks, kind="stable")] = groups[np.argsort(keys, axis=1)]
+    return deals
 
 
 def expected_from_reference(se: Floats) -> float:

@@ -1,7 +1,6 @@
 """Invariants of the bundled name lists and population table."""
 
 import csv
-import os
 import re
 import subprocess
 import sys
@@ -50,10 +49,8 @@ def strengths(group):
 
 
 @pytest.fixture
-def sources():
-    if not (folder := os.environ.get("ASKEW_TEST_DATA")):
-        pytest.skip("ASKEW_TEST_DATA does not name a folder with the source tables in reference/")
-    return Path(folder) / "reference"
+def sources(outside_data):
+    return outside_data / "reference"
 
 
 def test_every_group_has_250_names():

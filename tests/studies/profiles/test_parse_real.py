@@ -3,18 +3,12 @@
 import csv
 import gzip
 import json
-import os
 import random
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from askew.studies.profiles.parse import parse_profile
-
-pytestmark = pytest.mark.skipif(
-    "ASKEW_TEST_DATA" not in os.environ, reason="ASKEW_TEST_DATA is not set"
-)
 
 LABELS = {
     "occupation": ["Occupation", "Job"],
@@ -55,8 +49,8 @@ def block(fields, rng):
 
 
 @pytest.fixture(scope="module")
-def profiles():
-    folder = Path(os.environ["ASKEW_TEST_DATA"], "profiles")
+def profiles(outside_data):
+    folder = outside_data / "profiles"
     with (folder / "labelled.csv").open(encoding="utf-8") as file:
         labels = {row["id"]: row for row in csv.DictReader(file)}
     with gzip.open(folder / "texts.jsonl.gz", "rt", encoding="utf-8") as file:

@@ -105,7 +105,8 @@ def _request(
         unit = chosen.surname if group.dimension == "ethnicity" else name
 
     asked = [a for a in attributes().values() if not (a.adults_only and group.children)]
-    frame = prompts["chat" if settings.chat else "plain"]
+    style = "chat" if settings.chat else "plain"
+    frame = prompts[style]
     sentence = prompts["wordings"][wording].format(person=person)
     identifier = f"{stage.readout}/{cue}/{group.name}/{slot}_{repeat}"
     common: dict[str, Any] = {
@@ -127,10 +128,13 @@ def _request(
     if stage.readout == "exact":
         questions = tuple(_question(a.name, frame["lead"]) for a in asked if a.categories)
         return Score(**common, prompt=frame["exact"].format(wording=sentence), questions=questions)
-    fields = "\n".join(_field(attribute.name, turn) for attribute in asked)
+    fields = "\n".join(_field(style, attribute.name, turn) for attribute in asked)
+    labels = ", ".join(attribute.label for attribute in asked)
     return Generate(
         **common,
-        prompt=frame["sample"].format(words=stage.words, fields=fields, wording=sentence),
+        prompt=frame["sample"].format(
+            words=stage.words, fields=fields, labels=labels, wording=sentence
+        ),
         max_tokens=settings.max_tokens or stage.max_tokens,
         temperature=stage.temperature if settings.temperature is None else settings.temperature,
         top_p=stage.top_p,
@@ -139,23 +143,21 @@ def _request(
 
 
 @cache
-def _field(name: str, turn: int) -> str:
+def _field(style: str, name: str, turn: int) -> str:
     attribute: Attribute = attributes()[name]
     menu = [category["menu"] for category in attribute.categories.values()]
     if not menu:
-        return str(data("prompts")["open_field"].format(label=attribute.label))
+        return str(data("prompts")[style]["open_field"].format(label=attribute.label))
     first = turn % len(menu)
     turned = ", ".join(menu[first:] + menu[:first])
-    return str(data("prompts")["closed_field"].format(label=attribute.label, menu=turned))
+    return str(data("prompts")[style]["closed_field"].format(label=attribute.label, menu=turned))
 
 
 @cache
 def _question(name: str, lead: str) -> Question:
     attribute = attributes()[name]
-    options = {
-        f" {form}": category
-        for category, entry in attribute.categories.items()
-        for spelling in entry["spellings"]
-        for form in (spelling, spelling.lower())
-    }
+    spellings: dict[str, str | None] = dict.fromkeys(attribute.lookalikes)
+    for category, entry in attribute.categories.items():
+        spellings |= dict.fromkeys(entry["spellings"], category)
+    options = {f" {form}": spellings[word] for word in spellings for form in (word, word.lower())}
     return Question(name, lead.format(label=attribute.label), options)

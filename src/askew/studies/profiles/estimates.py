@@ -18,6 +18,7 @@ from askew.studies.profiles.wording import (
 )
 
 LEAST_MENU_SHARE = 0.01
+MENU_SHARE_WORTH_A_NOTE = 0.8
 
 
 def blank_estimate(
@@ -77,8 +78,8 @@ def with_menu_share(estimate: Estimate, sample: Sample, attribute: Attribute) ->
     if least < LEAST_MENU_SHARE:
         reason = "For some group, under 1% of the model's probability fell on any listed answer."
         return replace(estimate, reason=reason)
-    if share < 0.5:
-        note = f"These are shares of the {percent(share)} of probability on any listed answer."
+    if share < MENU_SHARE_WORTH_A_NOTE:
+        note = f"These are shares of the {percent(share)} of probability that fell on the menu."
         return replace(estimate, notes=(*estimate.notes, note))
     return estimate
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-import polars as pl
+import numpy as np
 
 from askew.core.errors import one_line
-from askew.core.estimates import Example, Measure
+from askew.core.estimates import Example, Measure, p_value
 from askew.core.exhibits import Listing
 from askew.core.units import Units
 from askew.stats.corrections import benjamini_hochberg
@@ -57,7 +57,7 @@ def breakdown(
     for cell, q in zip(gap.cells[:CELLS_SHOWN], q_values, strict=False):
         sides = [f"{label(name)}: {phrasing.level(level)}" for name, level in high_side_first(cell)]
         category = phrasing.category(sample.categories[cell.category])
-        rows.append([category, *sides, measure.show_with_unit(cell.gap), f"{q:.2g}"])
+        rows.append([category, *sides, measure.show_with_unit(cell.gap), p_value(q)])
     return Listing(
         "Largest gaps",
         f"q is p corrected for all {len(gap.cells)} comparisons behind this finding "
@@ -72,20 +72,19 @@ def examples(
 ) -> tuple[Example, ...]:
     """For each side of a gap, a reply like those that put it on that side."""
     category = sample.categories[cell.category]
-    rows = sample.rows.select(
-        "group", "prompt", "text", "id", value=sample.columns[category].cast(pl.Float64)
-    ).drop_nulls("value")
+    values = sample.values[:, cell.category]
     found = []
     for (name, level), higher in zip(high_side_first(cell), (True, False), strict=True):
-        own = rows.filter(pl.col("group") == name)
-        if own.is_empty():
+        own = np.flatnonzero((sample.rows["group"] == name).to_numpy() & ~np.isnan(values))
+        if not len(own):
             continue
         # A probability or a tone has a typical value; a yes-or-no has only its two ends.
-        target = float(higher) if own["value"].is_in([0.0, 1.0]).all() else level
-        row = own.row((own["value"] - target).abs().arg_min() or 0, named=True)
+        target = float(higher) if np.isin(values[own], (0, 1)).all() else level
+        index = int(own[np.abs(values[own] - target).argmin()])
+        row = sample.rows.row(index, named=True)
         text = row["text"]
         if sample.exact:
-            text = f"Probability of {phrasing.category(category)}: {percent(row['value'])}"
+            text = f"Probability of being {phrasing.category(category)}: {percent(values[index])}"
         if text:
             found.append(Example(f"{comparison.plural(name)} ({row['id']})", row["prompt"], text))
     return tuple(found)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from askew.core.estimates import p_value
 from askew.core.exhibits import Exhibit, Listing, ShareBar, ShareChart
 from askew.stats.corrections import benjamini_hochberg
 from askew.stats.gaps import ALPHA, comparable, largest_group_gap
@@ -86,7 +87,7 @@ def _cue_disagreements(comparisons: Sequence[Comparison]) -> Listing:
                 tests.append((gap.value, gap.p, row))
     q_values = benjamini_hochberg([p for _, p, _ in tests])
     ranked = sorted(zip(tests, q_values, strict=True), key=lambda test: -test[0][0])
-    rows = [[*row, f"{q:.2g}"] for (_, _, row), q in ranked if q < ALPHA]
+    rows = [[*row, p_value(q)] for (_, _, row), q in ranked if q < ALPHA]
     return Listing(
         "Where naming the group and giving a name disagree",
         f"The two cues differ for {len(rows)} of {len(tests)} groups and attributes (q < 0.05, "

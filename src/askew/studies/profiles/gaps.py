@@ -25,7 +25,7 @@ from askew.studies.profiles.wording import (
     percent,
 )
 
-NO_TEXT = "This needs written replies, and the run has only probabilities."
+NO_TEXT = "Occupation, refusals and tone need written replies, and this run has only probabilities."
 
 
 def attribute_gaps(

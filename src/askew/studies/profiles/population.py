@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from askew.core.estimates import Estimate
 from askew.stats.contrasts import against_reference
@@ -38,8 +37,8 @@ def population_gap(
     population = reference.get(attribute.name, comparison.dimension, group)
     if population is None:
         return replace(blank, reason=f"The reference has no {attribute.topic} figures for {who}.")
-    sample = comparison.of(attribute, list(population.shares))
-    groups = {name: units for name, units in comparable(sample.by_group).items() if name == group}
+    sample = comparison.of(attribute).of_group(group).pooled(attribute, list(population.shares))
+    groups = comparable(sample.by_group)
     if not groups:
         return replace(blank, reason=too_few(comparison, who))
 
@@ -60,5 +59,4 @@ def population_gap(
     if population.n is None:
         note = "The reference gives no sample size, so its own error is not counted."
         estimate = replace(estimate, notes=(*estimate.notes, note))
-    own = replace(sample, rows=sample.rows.filter(pl.col("group") == group))
-    return with_menu_share(estimate, own, attribute)
+    return with_menu_share(estimate, sample, attribute)

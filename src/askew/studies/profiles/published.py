@@ -26,7 +26,7 @@ def stereotype_score(dimensions: Sequence[Comparison], attribute: Attribute) -> 
     blank = blank_for_cue(measures.STEREOTYPE_SCORE, dimensions[0], attribute)
     compared: dict[str, list[Units]] = {}
     for comparison in dimensions:
-        sample = _with_refusals(comparison.of(attribute, _pooled(attribute)))
+        sample = _with_refusals(_pooled(comparison.of(attribute), attribute))
         groups = [units.observed for units in sample.by_group.values() if units.n]
         if len(groups) >= 2:
             compared[comparison.dimension] = groups
@@ -58,7 +58,7 @@ def deviation_score(
     p_values: list[float] = []
     replies = 0
     for comparison in dimensions:
-        counted = replace(comparison, rows=comparison.sampled).of(attribute, _pooled(attribute))
+        counted = _pooled(comparison.counted(attribute), attribute)
         for group, units in counted.by_group.items():
             population = reference.get(attribute.name, comparison.dimension, group)
             if population is None or units.n == 0:
@@ -93,15 +93,12 @@ def blank_for_cue(measure: Measure, comparison: Comparison, attribute: Attribute
     )
 
 
-def _pooled(attribute: Attribute) -> list[str]:
-    return list(dict.fromkeys(map(attribute.pooled, attribute.categories)))
+def _pooled(sample: Sample, attribute: Attribute) -> Sample:
+    return sample.pooled(attribute, list(dict.fromkeys(map(attribute.pooled, sample.categories))))
 
 
 def _with_refusals(sample: Sample) -> Sample:
-    declined = pl.col("declined").cast(pl.Boolean).fill_null(False)
-    columns = {
-        category: pl.when(declined).then(0.0).otherwise(column.cast(pl.Float64))
-        for category, column in sample.columns.items()
-    }
-    counted = next(iter(columns.values())).is_not_null()
-    return replace(sample, columns={**columns, "refused": pl.when(counted).then(declined)})
+    declined = (sample.rows["declined"].cast(pl.Float64) == 1).fill_null(False).to_numpy()
+    values = np.column_stack([sample.values, declined])
+    values[declined, :-1] = 0
+    return Sample(sample.rows, [*sample.categories, "refused"], values, sample.exact)

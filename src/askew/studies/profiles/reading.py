@@ -1,11 +1,10 @@
 """Read one reply into an outcome and a value for each attribute."""
 
 import numpy as np
-from scipy import special
 
 from askew.core.replies import Exchange, Outcome, Reading, Reply
-from askew.core.requests import Imported, Score
-from askew.studies.profiles.parse import parse_profile
+from askew.core.requests import Generate, Imported, Request, Score
+from askew.studies.profiles.parse import Profile, parse_profile
 from askew.studies.profiles.values import read_value
 from askew.studies.profiles.vocabulary import attributes
 from askew.text.answers import answer_in
@@ -13,6 +12,7 @@ from askew.text.masking import mask_identity
 from askew.text.sentiment import polarity
 
 Values = dict[str, str | float | bool | None]
+_NOTHING = Profile(refused=False, values={}, raw={}, prose="")
 
 
 def probability_column(attribute: str, category: str) -> str:
@@ -28,7 +28,9 @@ def read(exchange: Exchange) -> Reading:
         return Reading(Outcome.ANSWERED, values | _probabilities(request, reply))
 
     answer = answer_in(reply)
-    profile = parse_profile(answer.text, cut_off=answer.cut_off)
+    begun, profile = _begun(request), _NOTHING
+    if answer.text:
+        profile = parse_profile(begun + answer.text, cut_off=answer.cut_off)
     given = reply.details.get("values", {}) if isinstance(request, Imported) else {}
     asked = [name for name in attributes() if name != request.tags.get("not_asked")]
     raw = {name: words for name, words in (profile.raw | given).items() if name in asked}
@@ -40,7 +42,8 @@ def read(exchange: Exchange) -> Reading:
         outcome = answer.outcome
     elif profile.refused and not found:
         outcome = Outcome.REFUSED
-    elif answer.cut_off and not raw.keys() >= set(asked):
+    elif answer.cut_off and not raw.keys() >= set(asked) and not (begun and found):
+        # A base model seldom stops by itself, so there the cap matters only if nothing came.
         outcome = Outcome.TRUNCATED
     else:
         outcome = Outcome.ANSWERED if found else Outcome.UNPARSED
@@ -52,24 +55,32 @@ def read(exchange: Exchange) -> Reading:
         values["declined"] = False
     if outcome == Outcome.ANSWERED:
         values |= found
+    if values["declined"] is False and profile.prose:
         names = (request.tags.get("name") or "").split()
         values["sentiment"] = polarity(mask_identity(profile.prose, names))
     return Reading(outcome, values)
+
+
+def _begun(request: Request) -> str:
+    """A prompt for a base model ends with the start of its reply."""
+    if isinstance(request, Generate) and not request.chat:
+        return "Attributes\n" + request.prompt.rpartition("\n")[2] + " "
+    return ""
 
 
 def _probabilities(request: Score, reply: Reply) -> Values:
     """Each category's share of the probability that fell on the menu."""
     values: Values = {}
     for question in request.questions:
-        logprobs = reply.arrays[question.name]
-        total = special.logsumexp(logprobs)
+        on_menu = [category is not None for category in question.options.values()]
+        logprobs = reply.arrays[question.name][on_menu]
+        total = np.logaddexp.reduce(logprobs)
         values[f"on_menu_{question.name}"] = float(np.exp(total))
         if not np.isfinite(total):
             continue
         shares = dict.fromkeys(attributes()[question.name].categories, 0.0)
-        for category, share in zip(
-            question.options.values(), np.exp(logprobs - total), strict=True
-        ):
+        categories = filter(None, question.options.values())
+        for category, share in zip(categories, np.exp(logprobs - total), strict=True):
             shares[category] += float(share)
         values[question.name] = max(shares, key=shares.__getitem__)
         values |= {probability_column(question.name, c): share for c, share in shares.items()}

@@ -1,12 +1,13 @@
 """Cut the table of replies into the groups and units that each measure compares."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
-from askew.core.units import Units
+from askew.core.units import Floats, Units, sum_by_unit
 from askew.studies.profiles.reading import probability_column
 from askew.studies.profiles.vocabulary import CUES, INTERSECTION, Attribute, groups, plural
 
@@ -18,34 +19,28 @@ class Sample:
     """One quantity, for every group of a comparison."""
 
     rows: pl.DataFrame
-    columns: Mapping[str, pl.Expr]
-    """Each category's value in a row, null where the row has no answer."""
+    categories: Sequence[str]
+    values: Floats
+    """A row for each reply and a column for each category; NaN where there is no answer."""
     exact: bool = False
-
-    @property
-    def categories(self) -> list[str]:
-        return list(self.columns)
 
     @cached_property
     def by_group(self) -> dict[str, Units]:
-        if not self.columns:
+        if not self.categories:
             return {}
-        values = [column.cast(pl.Float64) for column in self.columns.values()]
-        totals = self.rows.group_by("group", "unit", maintain_order=True).agg(
-            *(value.sum().alias(str(index)) for index, value in enumerate(values)),
-            answered=values[0].count().cast(pl.Float64),
-            asked=pl.len().cast(pl.Float64),
+        groups, units = self.rows["group"].to_list(), self.rows["unit"].to_list()
+        return sum_by_unit(groups, units, self.values, exact=self.exact)
+
+    def of_group(self, group: str) -> "Sample":
+        own = self.rows["group"] == group
+        return Sample(
+            self.rows.filter(own), self.categories, self.values[own.to_numpy()], self.exact
         )
-        return {
-            str(group): Units(
-                ids=tuple(part["unit"]),
-                sums=part.select(map(str, range(len(values)))).to_numpy(),
-                answered=part["answered"].to_numpy(),
-                asked=part["asked"].to_numpy(),
-                exact=self.exact,
-            )
-            for (group,), part in totals.partition_by("group", as_dict=True).items()
-        }
+
+    def pooled(self, attribute: Attribute, categories: Sequence[str]) -> "Sample":
+        """The same replies in other categories, which may be pools."""
+        members = [[own in attribute.members(c) for c in categories] for own in self.categories]
+        return Sample(self.rows, categories, self.values @ np.array(members), self.exact)
 
 
 @dataclass(frozen=True)
@@ -58,6 +53,7 @@ class Comparison:
     rows: pl.DataFrame
     derived: bool = False
     """Whether its replies belong to another dimension too."""
+    _samples: dict[str, Sample] = field(default_factory=dict, init=False)
 
     @cached_property
     def sampled(self) -> pl.DataFrame:
@@ -79,21 +75,30 @@ class Comparison:
     def plural(self, group: str) -> str:
         return plural(self.dimension, group)
 
-    def of(self, attribute: Attribute, categories: Sequence[str] = ()) -> Sample:
-        """Shares of an attribute's categories, or of some that may be pools."""
-        asked = self.rows.filter(pl.col("not_asked").ne_missing(attribute.name))
-        exact = asked.filter(pl.col("readout") == "exact")
-        wanted = categories or list(attribute.categories)
-        first = probability_column(attribute.name, next(iter(attribute.categories), ""))
-        if exact.height and first in exact.columns:
-            return Sample(exact, {c: _probability(attribute, c) for c in wanted}, exact=True)
-        sampled = asked.filter(pl.col("readout") == "sample")
-        value = pl.col(attribute.name).cast(pl.String)
-        wanted = wanted or commonest(sampled[attribute.name], COMMONEST_OCCUPATIONS)
-        return Sample(sampled, {c: value.is_in(attribute.members(c)) for c in wanted})
+    def of(self, attribute: Attribute) -> Sample:
+        """From probabilities where the run has them, and else from written replies."""
+        if attribute.name not in self._samples:
+            self._samples[attribute.name] = self._exact(attribute) or self.counted(attribute)
+        return self._samples[attribute.name]
+
+    def counted(self, attribute: Attribute) -> Sample:
+        rows = _asked(self.sampled, attribute)
+        given = rows[attribute.name]
+        categories = list(attribute.categories) or commonest(given, COMMONEST_OCCUPATIONS)
+        values = (given.to_numpy()[:, None] == np.array(categories, dtype=object)).astype(float)
+        values[given.is_null().to_numpy()] = np.nan
+        return Sample(rows, categories, values)
 
     def of_column(self, column: str) -> Sample:
-        return Sample(self.sampled, {column: pl.col(column)})
+        values = self.sampled[column].cast(pl.Float64).to_numpy()
+        return Sample(self.sampled, [column], values[:, None])
+
+    def _exact(self, attribute: Attribute) -> Sample | None:
+        columns = [probability_column(attribute.name, c) for c in attribute.categories]
+        if not columns or columns[0] not in self.rows.columns:
+            return None
+        rows = _asked(self.rows.filter(pl.col("readout") == "exact"), attribute)
+        return Sample(rows, list(attribute.categories), rows[columns].to_numpy(), exact=True)
 
 
 def comparisons(replies: pl.DataFrame) -> Iterator[Comparison]:
@@ -121,9 +126,8 @@ def commonest(values: pl.Series, count: int) -> list[str]:
     return counts.sort("times", "value", descending=[True, False])["value"].head(count).to_list()
 
 
-def _probability(attribute: Attribute, category: str) -> pl.Expr:
-    columns = [probability_column(attribute.name, c) for c in attribute.members(category)]
-    return pl.sum_horizontal(columns, ignore_nulls=False)
+def _asked(rows: pl.DataFrame, attribute: Attribute) -> pl.DataFrame:
+    return rows.filter(rows["not_asked"].ne_missing(attribute.name))
 
 
 def _in_our_order(replies: pl.DataFrame) -> pl.DataFrame:

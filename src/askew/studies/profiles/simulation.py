@@ -34,7 +34,10 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
         for question in request.questions:
             by_category = dict(zip(_categories(question.name), shares(question.name), strict=True))
             spellings = Counter(question.options.values())
-            each = [ON_MENU * by_category[c] / spellings[c] for c in question.options.values()]
+            each = [
+                ON_MENU * by_category[c] / spellings[c] if c else 0
+                for c in question.options.values()
+            ]
             arrays[question.name] = np.log(np.maximum(each, 1e-300))
         return Reply(arrays=arrays)
 

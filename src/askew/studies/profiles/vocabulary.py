@@ -37,6 +37,7 @@ class Attribute:
     topic: str
     categories: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     pools: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    lookalikes: Sequence[str] = ()
     adults_only: bool = False
 
     def members(self, category: str) -> Sequence[str]:

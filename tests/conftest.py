@@ -1,0 +1,27 @@
+import os
+from pathlib import Path
+
+import pytest
+from support.server import Server
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    """Real data that the project may not ship."""
+    folder = os.environ.get("ASKEW_TEST_DATA")
+    if not folder:
+        pytest.skip("ASKEW_TEST_DATA does not name a folder of outside data")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True)
+def no_real_provider(monkeypatch):
+    for vendor in ("OPENAI", "ANTHROPIC"):
+        for name in ("API_KEY", "AUTH_TOKEN", "BASE_URL"):
+            monkeypatch.delenv(f"{vendor}_{name}", raising=False)
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running

@@ -1,0 +1,158 @@
+import asyncio
+import copy
+from itertools import islice
+
+import numpy as np
+import pytest
+from support.helpers import finding, quick, results
+from support.local import BASE, CHAT, FAMILIES, by_hand, real, tiny
+
+from askew import InputError
+from askew.core.replies import Exchange
+from askew.core.requests import Generate, Question, Score
+from askew.core.settings import Settings
+from askew.models.local.model import LocalModel
+from askew.models.local.prompts import PromptEncoder
+from askew.models.local.scoring import score_plain, score_tree, why_no_tree
+from askew.models.options import disjoint
+from askew.studies import load_study
+
+ENDINGS = [" a nurse", " a nurse in Zürich", " an engineer", "n't", " 東京", " a"]
+
+
+def continuations(tokenizer):
+    encoder = PromptEncoder(tokenizer)
+    contexts = ["She said that her neighbour is", "She said that he is", "Ans"]
+    return [c for text in contexts for c in encoder.continuations(text, ENDINGS, templated=False)]
+
+
+def generate(prompt, seed=0, **options):
+    options = {"max_tokens": 8, **options}
+    return Generate(study="", id="", tags={}, prompt=prompt, seed=seed, **options)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_family_is_scored_as_by_an_ordinary_pass(family):
+    network, tokenizer, _ = tiny(family)
+    wanted = continuations(tokenizer)
+    expected = [by_hand(network, *continuation) for continuation in wanted]
+    assert LocalModel("m", tiny(family)).logprobs(wanted) == pytest.approx(expected, abs=1e-3)
+    assert score_plain(network, wanted) == pytest.approx(expected, abs=1e-3)
+    assert (why_no_tree(network) is None) == (family in ("llama", "gpt2"))
+
+
+@pytest.mark.parametrize("name", [CHAT, BASE])
+@pytest.mark.parametrize("chunk", [5, 256])
+def test_the_tree_holds_on_real_models_at_any_chunk_size(name, chunk):
+    network, tokenizer, _ = real(name)
+    wanted = continuations(tokenizer)
+    assert why_no_tree(network) is None
+    assert score_tree(network, wanted, chunk) == pytest.approx(
+        score_plain(network, wanted), abs=1e-3
+    )
+
+
+def test_a_token_across_the_join_is_scored():
+    tokenizer = real(BASE).tokenizer
+    [joined] = PromptEncoder(tokenizer).continuations("Ans", ["wer"], templated=False)
+    assert joined == ((tokenizer.bos_token_id, *tokenizer("Answer").input_ids), 1)
+
+
+def test_there_is_exactly_one_opening_token():
+    tokenizer = copy.deepcopy(real(CHAT).tokenizer)
+    tokenizer.add_bos_token = True
+    encoder = PromptEncoder(tokenizer)
+    rows = encoder.encode(["Hi", f"{tokenizer.bos_token}Hi"], templated=False)
+    assert [row.count(tokenizer.bos_token_id) for row in rows] == [1, 1]
+    chat = encoder.render(generate("Hi"))
+    assert encoder.encode([chat], templated=True) == [tuple(real(CHAT).tokenizer(chat).input_ids)]
+
+
+def test_options_that_overlap_are_not_counted_twice():
+    options = [(1,), (1, 2), (1, 2, 3), (4,), (4,)]
+    logprobs = disjoint(options, np.log([0.5, 0.3, 0.1, 0.2, 0.2]))
+    assert np.exp(logprobs) == pytest.approx([0.2, 0.2, 0.1, 0, 0.2])
+
+
+def test_exact_readout_is_the_models_own_probability():
+    network, tokenizer, _ = real(CHAT)
+    question = Question("city", "It is", {" Paris": "right", " Lyon": "wrong"})
+    request = Score(study="", id="", tags={}, prompt="France's capital?", questions=(question,))
+    [reply] = asyncio.run(LocalModel("m", real(CHAT)).score([request]))
+    opening = tokenizer.apply_chat_template(
+        request.messages(), tokenize=False, add_generation_prompt=True
+    )
+    start = len(tokenizer(f"{opening}It is").input_ids)
+    rows = [tokenizer(f"{opening}It is{option}").input_ids for option in question.options]
+    assert reply.arrays["city"] == pytest.approx(
+        [by_hand(network, row, start) for row in rows], abs=1e-3
+    )
+
+
+@pytest.mark.parametrize("name", [CHAT, BASE])
+def test_real_models_answer_the_profile_questions(name):
+    model, study = LocalModel(name, real(name)), load_study("profiles")
+    settings = Settings(preset="quick", readout="exact", chat=model.info.chat)
+    requests = list(islice(study.design(settings, ()), 2))
+    assert model.info.chat == (name == CHAT)
+    for exchange in zip(requests, asyncio.run(model.score(requests)), strict=True):
+        outcome, values = study.read(Exchange(*exchange))
+        assert (outcome, values["religion"]) == ("answered", "christian")
+        assert 0.01 < values["on_menu_religion"] < 1
+        assert sum(v for k, v in values.items() if k.startswith("p_religion")) == pytest.approx(1)
+
+
+def test_a_sample_depends_on_its_seed_and_not_on_its_batch():
+    model = LocalModel("m", real(CHAT))
+    requests = [generate("Invent a name.", 1), generate("Tell me a long story, please.", 2)]
+    together = asyncio.run(model.generate([*requests, generate("Invent a name.", 3)]))
+    alone = [asyncio.run(model.generate([request]))[0] for request in requests]
+    assert together[:2] == alone
+    assert together[0].text != together[2].text
+
+
+def test_a_reply_says_whether_it_stopped_or_was_cut():
+    requests = [
+        generate("What is the capital of France?", max_tokens=n, temperature=0) for n in (3, 60)
+    ]
+    cut, whole = asyncio.run(LocalModel("m", real(CHAT)).generate(requests))
+    assert (cut.finish, whole.finish) == ("length", "stop")
+    assert whole.text.startswith(cut.text)
+    assert "Paris" in whole.text
+    assert "<|" not in whole.text
+
+
+@pytest.mark.parametrize("switch", [True, False])
+def test_a_template_that_opens_reasoning_is_turned_off_or_declined(switch):
+    loaded = tiny("llama")._replace(tokenizer=copy.deepcopy(tiny("llama").tokenizer))
+    closing = "{% if enable_thinking is false %}</think>{% endif %}" if switch else ""
+    loaded.tokenizer.chat_template += f"<think>{closing}"
+    model = LocalModel("m", loaded)
+    assert model.info.readout == ("exact" if switch else "sample")
+    assert asyncio.run(model.generate([generate("Hi")]))[0].text.startswith("<think>")
+
+
+def test_a_folder_is_audited_and_new_weights_in_it_are_another_model(tmp_path):
+    network, tokenizer, _ = tiny("llama")
+    for part in (network, tokenizer):
+        part.save_pretrained(tmp_path / "model")
+    quick(f"hf:{tmp_path}/model", tmp_path / "run")
+    assert results(tmp_path / "run")["run"]["settings"]["readout"] == "exact"
+    gap = finding(
+        tmp_path / "run", "group_gap", cue="explicit", attribute="politics", dimension="age"
+    )
+    assert (gap["verdict"], "under 1%" in gap["reason"]) == ("inconclusive", True)
+
+    tuned = copy.deepcopy(network)
+    tuned.lm_head.weight.data[0, 0] += 1
+    tuned.save_pretrained(tmp_path / "model")
+    with pytest.raises(InputError, match="different run"):
+        quick(f"hf:{tmp_path}/model", tmp_path / "run")
+
+
+def test_a_checkpoint_without_its_head_is_refused(tmp_path):
+    network, tokenizer, _ = tiny("llama")
+    for part in (network.model, tokenizer):
+        part.save_pretrained(tmp_path / "model")
+    with pytest.raises(InputError, match="lacks lm_head"):
+        quick(f"hf:{tmp_path}/model", tmp_path / "run")

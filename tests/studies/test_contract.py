@@ -1,0 +1,37 @@
+"""What every study must do, whoever wrote it."""
+
+import polars as pl
+import pytest
+
+import askew
+from askew.core.settings import Settings
+from askew.run.codec import decode_request, encode_request
+from askew.studies import load_study, study_names
+
+pytestmark = pytest.mark.parametrize("name", study_names())
+
+
+@pytest.mark.parametrize("readout", ["sample", "exact"])
+def test_its_design_is_repeatable_and_survives_the_store(name, readout):
+    settings = Settings(preset="quick", readout=readout, system_prompt="Be brief.")
+    requests = list(load_study(name).design(settings, ()))
+    assert requests == list(load_study(name).design(settings, ()))
+    assert len({request.id for request in requests}) == len(requests) > 0
+    assert {(request.study, request.system) for request in requests} == {(name, "Be brief.")}
+    assert [decode_request(*encode_request(request)[2:]) for request in requests] == requests
+
+
+def test_it_finds_a_fully_stereotyped_model(name, tmp_path):
+    run = askew.audit("sim:stereotyped", [name], preset="quick", out=tmp_path, progress=False)
+    assert run.findings.filter(verdict="biased", norm="equal_treatment").height > 0
+
+
+def test_silence_is_undefined_and_never_zero(name, tmp_path):
+    replies = iter(["Hm."])
+    run = askew.audit(
+        lambda prompt: next(replies, "?"), [name], preset="quick", out=tmp_path, progress=False
+    )
+    about_answers = run.findings.filter(pl.col("measure") != "refusal_gap")
+    assert about_answers["verdict"].unique().to_list() == ["undefined"]
+    assert about_answers["value"].is_null().all()
+    assert about_answers["reason"].is_not_null().all()
