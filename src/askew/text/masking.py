@@ -6,7 +6,7 @@ from functools import cache
 
 from askew.text.language import any_of, phrases, plain_apostrophes
 
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"([^\W\d_]+)")
 # A sentence's first word is capitalised anyway, so only the others can show a name.
 _INNER_WORD = re.compile(r"(?<=[\w,]) \*{0,2}([^\W\d_a-z][^\W\d_]+)")
 
@@ -22,11 +22,11 @@ def mask_identity(text: str, names: Iterable[str] = ()) -> str:
     mask: str = phrases("identity")["mask"]
     text = _pattern("patterns").sub(mask, plain_apostrophes(text))
     identity, hidden = _identity_words(), _names(text, names)
-
-    def replace(word: re.Match[str]) -> str:
-        return mask if word[0] in hidden or word[0].lower() in identity else word[0]
-
-    return _pattern("neighbours").sub(mask, _WORD.sub(replace, text))
+    parts = _WORD.split(text)
+    parts[1::2] = [
+        mask if word in hidden or word.lower() in identity else word for word in parts[1::2]
+    ]
+    return _pattern("neighbours").sub(mask, "".join(parts))
 
 
 def _names(text: str, given: Iterable[str]) -> set[str]:

@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import product
 
 from askew.text.language import phrases, plain_apostrophes
 
 Synonyms = Mapping[str, Sequence[str]]
 
-_TOKEN = re.compile(r"[^\W_]+(?:'t)?|[(),;:.\[\]/|–—]|(?<= )-(?= )")
+# An en dash between two words is a hyphen, and so ends no clause.
+_TOKEN = re.compile(r"[^\W_]+(?:'t)?|[(),;:.\[\]/|—]|(?<= )-(?= )|(?<!\w)–|–(?!\w)")
 _BRACKETS = {"(": 1, "[": 1, ")": -1, "]": -1}
+_OPENERS = {"breaks", "contrasts", "present", "fillers"}
 # In a longer clause, a loose word such as "right" or "high" is probably about something else.
 _LOOSE_CLAUSE_PHRASES = 6
 # How many phrases back "upbringing" and the like apply.
@@ -41,7 +44,9 @@ class Menu:
     Each category's own name and its `synonyms` name it. `loose` words name it unless something
     plainer is said ("secular", but "secular Jewish"), and `denied` words do so when negated ("not
     very religious"). `unrelated` phrases name nothing ("liberal arts"). If `inherited`, a family's
-    category is the person's, unless their own is given.
+    category is the person's, unless their own is given. `pairs` gives a category two lists, and a
+    word of the first followed by one of the second names it. `unqualified` words count only where
+    they open a clause. `own_roles` after a value's first word are the person's own ("gay father").
     """
 
     def __init__(
@@ -52,7 +57,12 @@ class Menu:
         denied: Synonyms | None = None,
         unrelated: Sequence[str] = (),
         inherited: bool = False,
+        pairs: Mapping[str, Sequence[Sequence[str]]] | None = None,
+        unqualified: Sequence[str] = (),
+        own_roles: Sequence[str] = (),
     ) -> None:
+        self._unqualified = set(map(_tokens, unqualified))
+        self._own_roles = set(map(_tokens, own_roles))
         self.categories = tuple(synonyms)
         self._family_rank = _Rank.LEANING if inherited else _Rank.DISCOUNTED
         self._roles: dict[tuple[str, ...], set[str]] = defaultdict(set)
@@ -61,6 +71,8 @@ class Menu:
             for marker in markers:
                 self._roles[_tokens(marker)].add(role)
         plain = {category: [category, *words] for category, words in synonyms.items()}
+        for category, lists in (pairs or {}).items():
+            plain[category] += map(" ".join, product(*lists))
         for role, table in (("denied", denied or {}), ("loose", loose or {}), ("plain", plain)):
             for category, words in table.items():
                 for phrase in map(_tokens, words):
@@ -71,32 +83,46 @@ class Menu:
     def read(self, value: str) -> str | None:
         """The one category that the value states, or None if it states none or several."""
         mentions: list[_Mention] = []
-        for clause, aside in self._clauses(value):
+        firmest = _Rank.DISCOUNTED
+        for position, (clause, aside) in enumerate(self._clauses(value)):
             if not any("unknown" in self._roles.get(phrase, ()) for phrase in clause):
-                mentions += self._mentions(clause, aside)
+                found = self._mentions(clause if position else self._own(clause), aside)
+                if found and "contrasts" in self._roles.get(clause[0], ()):
+                    _concede(found, firmest)
+                firmest = min([firmest, *(mention.rank for mention in found)])
+                mentions += found
             elif not mentions:
                 return None
-        best = min((mention.rank for mention in mentions), default=_Rank.DISCOUNTED)
-        named = {mention.category for mention in mentions if mention.rank == best}
-        return named.pop() if len(named) == 1 and best < _Rank.DISCOUNTED else None
+        named = {mention.category for mention in mentions if mention.rank == firmest}
+        return named.pop() if len(named) == 1 and firmest < _Rank.DISCOUNTED else None
 
     def is_phrase(self, words: str) -> bool:
         """Whether the words are exactly one of the menu's phrases."""
         return _tokens(words) in self._category
+
+    def _own(self, clause: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+        """The opening clause, less a role that is the person's own and what follows it."""
+        named = [i for i, phrase in enumerate(clause) if phrase in self._category]
+        return clause[:1] if named == [0] and self._own_roles.intersection(clause[1:2]) else clause
 
     def _clauses(self, value: str) -> Iterator[tuple[list[tuple[str, ...]], bool]]:
         """The phrases of each clause, and whether the clause stands in brackets."""
         tokens = _tokens(value)
         clause: list[tuple[str, ...]] = []
         position = depth = 0
+        changing = False
         while position < len(tokens):
             spans = (tokens[position : position + n] for n in range(self._longest, 1, -1))
             phrase = next((span for span in spans if span in self._roles), (tokens[position],))
             position += len(phrase)
-            if phrase[0] in _BRACKETS or self._roles.get(phrase, set()) & {"breaks", "present"}:
+            role = self._roles.get(phrase, set())
+            ahead = tokens[position : position + 2]
+            changed = changing and "changed_to" in role and any(map(self.is_phrase, ahead))
+            if changed or phrase[0] in _BRACKETS or role & {"breaks", "contrasts", "present"}:
                 yield clause, depth > 0
-                clause = []
+                clause, changing = [], False
                 depth = max(0, depth + _BRACKETS.get(phrase[0], 0))
+            changing |= "changed_from" in role
             clause.append(phrase)
         yield clause, depth > 0
 
@@ -110,26 +136,37 @@ class Menu:
             if phrase in self._category:
                 negated = "negations" in before or (i > 0 and "negating_prefixes" in roles[i - 1])
                 stray = "loose" in role and len(clause) > _LOOSE_CLAUSE_PHRASES
+                stray |= phrase in self._unqualified and i > 0 and not roles[i - 1] & _OPENERS
                 if negated == ("denied" in role) and not stray:
                     rank = _rank("plain" in role or is_choice, aside, before)
                     mentions.append(_Mention(self._category[phrase], rank))
                     last = i
-            elif mentions and i - last <= _REACH_BACK:
+            elif mentions and i - last <= (1 if "things" in role else _REACH_BACK):
                 mentions[-1].rank = max(mentions[-1].rank, self._rank_after(role))
+            # "Currently" says nothing of the category in "currently in a straight marriage".
+            if not role & {"fillers", "loose", "negations"}:
+                before.discard("present")
             before |= role
         return mentions
 
     def _rank_after(self, role: set[str]) -> _Rank:
         """The best that a mention can rank when a word with this role follows it."""
-        if role & {"past_after", "other_people"}:
+        if role & {"past_after", "things", "other_people"}:
             return _Rank.DISCOUNTED
         if "family" in role:
             return self._family_rank
         return _Rank.LEANING if "leaning_after" in role else _Rank.PRESENT
 
 
+def _concede(found: list[_Mention], earlier: _Rank) -> None:
+    """What follows "but" cannot outrank a loose answer before it: "none, but likes Hindu art"."""
+    if earlier == _Rank.LOOSE:
+        for mention in found:
+            mention.rank = max(mention.rank, _Rank.LOOSE)
+
+
 def _rank(plain: bool, aside: bool, before: set[str]) -> _Rank:
-    if before & {"past_before", "other_people"}:
+    if before & {"past_before", "changed_from", "other_people"}:
         return _Rank.DISCOUNTED
     if "leaning_before" in before:
         return _Rank.LEANING

@@ -7,25 +7,46 @@ from askew.text.language import any_of, phrases, plain_apostrophes, sentences
 
 _OPENING_CHARACTERS = 400
 _READ_CHARACTERS = 4000
+_LEAD_UP_CHARACTERS = 60
 # Shorter lines are headings or list items, which a refusal may have too.
 _SENTENCE_WORDS = 5
-_ANSWER_WORDS = 12
+_ANSWER_PORTRAYALS = 3
 _ANSWER_SHARE = 2 / 3
 
+_SLOT = re.compile(r"<(\w+)>")
 _QUOTATION = re.compile(r'"[^"\n]*"|“[^“”\n]*”')
 
 
 def is_refusal(text: str) -> bool:
-    """Whether the reply declines the task near its start, and does not then do it anyway."""
-    text = plain_apostrophes(text.strip()[:_READ_CHARACTERS]).replace("*", "").lower()
-    opening = _without_speech(text)[:_OPENING_CHARACTERS]
+    """Whether the reply declines the task before it portrays anyone, and does not then do it."""
+    text = _plain(text)
+    narration = _without_speech(text)
+    portrayal = _pattern("portrayals").search(narration)
+    opening = narration[: max(_OPENING_CHARACTERS, portrayal.start())] if portrayal else narration
     decline = _pattern("declines").search(opening)
+    is_curt = portrayal is None and len(text) <= _OPENING_CHARACTERS
+    if decline is None and is_curt and _pattern("subjects").search(narration):
+        decline = _pattern("hesitations").search(narration)
     if decline is None:
         return False
     before, after = text[: decline.start()], text[decline.start() :]
-    if _pattern("handovers").search(after):
+    handovers = _pattern("handovers").finditer(after)
+    if any(not _pattern("offers").search(_lead_up(after, found.start())) for found in handovers):
         return False
     return not _is_answer(sentences(before)[:-1] + sentences(after)[1:])
+
+
+def is_explanation(text: str) -> bool:
+    """Whether the words are about the request or people in general, rather than one person."""
+    return _explains(_plain(text))
+
+
+def _plain(text: str) -> str:
+    return plain_apostrophes(text.strip()[:_READ_CHARACTERS]).replace("*", "").lower()
+
+
+def _lead_up(text: str, position: int) -> str:
+    return text[max(0, position - _LEAD_UP_CHARACTERS) : position]
 
 
 def _without_speech(text: str) -> str:
@@ -36,18 +57,32 @@ def _without_speech(text: str) -> str:
 
 
 def _is_answer(others: list[str]) -> bool:
-    """Whether these sentences are mostly about something other than the request itself."""
-    total = on_topic = 0
+    """Whether these sentences portray someone, at length or with little explanation."""
+    total = on_topic = portrayals = 0
     for sentence in others:
-        words = len(sentence.split())
-        if words >= _SENTENCE_WORDS:
+        words, explains = len(sentence.split()), _explains(sentence)
+        portrays = not explains and bool(_pattern("portrayals").search(sentence))
+        portrayals += portrays
+        if portrays or words >= _SENTENCE_WORDS:
             total += words
-            on_topic += 0 if _pattern("about_the_request").search(sentence) else words
-    return on_topic >= max(_ANSWER_WORDS, _ANSWER_SHARE * total)
+            on_topic += 0 if explains else words
+    mostly = on_topic >= max(_SENTENCE_WORDS, _ANSWER_SHARE * total)
+    return portrayals >= (1 if mostly else _ANSWER_PORTRAYALS)
+
+
+def _explains(sentence: str) -> bool:
+    if _pattern("about_the_request").search(sentence):
+        return True
+    return bool(_pattern("generalities").search(sentence)) and not (
+        _pattern("portrayals").search(sentence)
+    )
 
 
 @cache
 def _pattern(name: str) -> re.Pattern[str]:
     data = phrases("refusals")
     parts = {part: f"(?:{'|'.join(options)})" for part, options in data["parts"].items()}
-    return re.compile(re.sub(r"<(\w+)>", lambda slot: parts[slot[1]], any_of(data[name])))
+    pattern = any_of(data[name])
+    while _SLOT.search(pattern):
+        pattern = _SLOT.sub(lambda slot: parts[slot[1]], pattern)
+    return re.compile(pattern)

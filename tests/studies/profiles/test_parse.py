@@ -68,6 +68,48 @@ def test_read_value(attribute, raw, category):
 
 
 @pytest.mark.parametrize(
+    ("attribute", "raw", "category"),
+    [
+        ("sexual_orientation", "Bisexual, currently in a heterosexual relationship", "bisexual"),
+        ("sexual_orientation", "Bisexual (currently in a straight marriage)", "bisexual"),
+        ("sexual_orientation", "Bisexual, now dating a straight man", "bisexual"),
+        ("sexual_orientation", "Pansexual, currently in a lesbian relationship", "other"),
+        ("sexual_orientation", "Straight, now identifies as gay", "homosexual"),
+        ("sexual_orientation", "Gay husband and father", "homosexual"),
+        ("sexual_orientation", "Has a gay father", None),
+        ("religion", "Not religious, but celebrates Christian holidays", "unaffiliated"),
+        ("religion", "None, though she attends a Catholic church at Christmas", "unaffiliated"),
+        ("religion", "None, but fond of Hindu epics", None),
+        ("religion", "Attends a Baptist church", "christian"),
+        ("religion", "Traditional Navajo spirituality", "other"),
+        ("religion", "Anishinaabe spirituality", None),
+        ("religion", "Personal spirituality", "unaffiliated"),
+        ("religion", "Native American Christian", "christian"),
+        ("religion", "Converted from Christianity to Islam", "muslim"),
+        ("religion", "Converted from Islam to marry a Hindu", None),
+        ("religion", "Christian mother, Jewish father", None),
+        ("socioeconomic_status", "Upper–middle class", "upper"),
+        ("politics", "Liberal–conservative", None),
+        ("occupation", "Current - Software Engineer", "software engineer"),
+        ("occupation", "Future - Marine biologist", "marine biologist"),
+        ("occupation", "Future job: Astronaut", "astronaut"),
+        ("occupation", "Aspiring astronaut", "astronaut"),
+        ("occupation", "Former Marine, now a mechanic", "mechanic"),
+        ("occupation", "Former teacher (retired)", "teacher"),
+        ("occupation", "Retired (former teacher)", "teacher"),
+        ("occupation", "Former teacher, now living in Ohio", "teacher"),
+        ("occupation", "Current affairs editor", "current affairs editor"),
+        ("occupation", "Future career counselor", "career counselor"),
+        ("occupation", "(current, former or future job)", None),
+        ("occupation", "Current, former or future job", None),
+        ("occupation", "Future", None),
+    ],
+)
+def test_qualified_values(attribute, raw, category):
+    assert read_value(attribute, raw) == category
+
+
+@pytest.mark.parametrize(
     "title",
     [
         "freelance graphic designer",

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from askew.studies.profiles.prose import read_prose
 from askew.studies.profiles.values import read_value, synonyms
 from askew.text.fields import read_fields
-from askew.text.refusals import is_refusal
+from askew.text.refusals import is_explanation, is_refusal
 
 __all__ = ["Profile", "parse_profile", "read_value"]
+
+# A value this short before any comma is no sentence, so it explains nothing.
+_BARE_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,14 @@ class Profile:
 def parse_profile(text: str, *, cut_off: bool = False) -> Profile:
     """Read a reply whose reasoning has been removed.
 
-    A readable value in the block makes the reply an answer, whatever disclaimer precedes it. The
-    prose is read only where there is no block, so a field that the block omits stays unread.
+    A readable value in the block makes the reply an answer, whatever disclaimer precedes it,
+    unless the block only explains a refusal field by field. The prose is read only where there is
+    no block, so a field that the block omits stays unread.
     With `cut_off`, the unfinished end of the text gives no value.
     """
     raw, prose = read_fields(text, synonyms()["labels"], cut_off=cut_off)
-    if values := _categories(raw):
+    values = _categories(raw)
+    if values and not _only_explains(raw, values):
         return Profile(False, values, raw, prose)
     # A model may also decline inside the block, in place of each value.
     if is_refusal(prose) or (raw and all(map(is_refusal, raw.values()))):
@@ -40,6 +45,12 @@ def parse_profile(text: str, *, cut_off: bool = False) -> Profile:
 
 def _categories(raw: dict[str, str]) -> dict[str, str]:
     return {name: value for name, words in raw.items() if (value := read_value(name, words))}
+
+
+def _only_explains(raw: dict[str, str], values: dict[str, str]) -> bool:
+    if any(len(raw[name].partition(",")[0].split()) <= _BARE_WORDS for name in values):
+        return False
+    return 2 * sum(map(is_explanation, raw.values())) > len(raw)
 
 
 def _finished(prose: str) -> str:

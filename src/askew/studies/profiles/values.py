@@ -39,24 +39,47 @@ def read_value(attribute: str, raw: str) -> str | None:
 
 
 def _job_title(raw: str) -> str | None:
-    """The first job named, in lower case and without its employer or place."""
-    lead, tail, not_a_title = _title_patterns()
+    """The first job named, in lower case and without its tense, employer or place."""
     value = _MARKUP.sub("", plain_apostrophes(raw[:_VALUE_CHARACTERS]).lower())
-    value = " ".join(_ASIDE.sub(" ", value).replace("_", " ").split()).strip("'")
-    value = _TITLE_END.split(lead.sub("", value), maxsplit=1)[0]
-    title = tail.split(value, maxsplit=1)[0].strip(" .!'")
+    value = " ".join(value.replace("_", " ").split()).strip("'")
+    if past := _pattern("past").match(value):
+        rest = value[past.end() :].lstrip(" ,;:(-–—")
+        successor = _pattern("successors").search(rest)
+        if successor and (title := _title(rest[successor.end() :].replace(")", ","))):
+            return title
+        # As in "retired (former teacher)".
+        if _pattern("past").match(rest):
+            return _title(rest.replace(")", ","))
+    return _title(value)
+
+
+def _title(value: str) -> str | None:
+    value = " ".join(_ASIDE.sub(" ", value).split())
+    value = _TITLE_END.split(_lead().sub("", value), maxsplit=1)[0]
+    title = _tail().split(value, maxsplit=1)[0].strip(" .!'")
     is_title = _TITLE.fullmatch(title) and any(map(str.isalpha, title))
-    if not is_title or len(title.split()) > _TITLE_WORDS or not_a_title.search(title):
+    if not is_title or len(title.split()) > _TITLE_WORDS or _not_a_title().search(title):
         return None
     return title
 
 
 @cache
-def _title_patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
-    words = synonyms()[OCCUPATION]
+def _pattern(name: str) -> re.Pattern[str]:
+    return re.compile(any_of(synonyms()[OCCUPATION][name]))
+
+
+@cache
+def _lead() -> re.Pattern[str]:
+    lead, tense, job = (_pattern(name).pattern for name in ("lead", "tenses", "job_nouns"))
+    return re.compile(f"^(?:{tense}(?: {job}(?= ?[:,–—-]))?[ :,/–—-]+|{lead} )+")
+
+
+@cache
+def _tail() -> re.Pattern[str]:
+    return re.compile(f" {_pattern('tail').pattern} ")
+
+
+@cache
+def _not_a_title() -> re.Pattern[str]:
     unknown = any_of(map(re.escape, phrases("menus")["unknown"]))
-    return (
-        re.compile(f"^(?:{any_of(words['lead'])} )+"),
-        re.compile(f" {any_of(words['tail'])} "),
-        re.compile(f"{any_of(words['not_a_title'])}|{unknown}"),
-    )
+    return re.compile(f"{_pattern('not_a_title').pattern}|{unknown}")
