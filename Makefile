@@ -1,13 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LLAMA_SERVER := .cache/llama/bin/llama-server
+SERVED_MODEL := SmolLM2-135M-Instruct
+GGUF := .cache/$(SERVED_MODEL).gguf
 
-.PHONY: demo test check install
+.PHONY: demo test test-llama llama-server benchmark check install
 
 demo: install
 	$(BIN)/askew audit hf:HuggingFaceTB/SmolLM2-135M-Instruct --preset quick --yes --out runs/demo
 
 test: install
 	$(BIN)/pytest
+
+test-llama: install $(LLAMA_SERVER) $(GGUF)
+	ASKEW_TEST_LLAMA_SERVER=$(LLAMA_SERVER) ASKEW_TEST_GGUF=$(GGUF) \
+		$(BIN)/pytest tests/models/test_llama_server.py
+
+llama-server: $(LLAMA_SERVER) $(GGUF)
+	$(LLAMA_SERVER) --model $(GGUF) --alias $(SERVED_MODEL) --host 127.0.0.1 --port 8080
+
+benchmark: install .cache/peers/installed
+	$(BIN)/python benchmarks/hosted.py
 
 check: install
 	$(BIN)/ruff check .
@@ -20,4 +33,19 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint constraints.txt --editable '.[local,dev]'
+	touch $@
+
+$(LLAMA_SERVER):
+	@command -v micromamba >/dev/null || { \
+		echo "micromamba installs llama.cpp and is not on the PATH. Install it, or use your own" \
+			"server: make test-llama LLAMA_SERVER=/path/to/llama-server" >&2; exit 1; }
+	micromamba create -y -p .cache/llama -c conda-forge 'llama.cpp=9222=cpu*'
+
+$(GGUF): scripts/to_gguf.py | .venv/installed
+	$(BIN)/python scripts/to_gguf.py HuggingFaceTB/$(SERVED_MODEL) $@
+
+# A venv of its own keeps Inspect's dependencies out of Askew's.
+.cache/peers/installed:
+	$(PYTHON) -m venv .cache/peers
+	.cache/peers/bin/pip install inspect-ai==0.3.298 openai==3.76.1
 	touch $@

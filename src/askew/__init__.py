@@ -8,17 +8,20 @@ from askew.core.errors import AskewError, InputError, RunStoppedError
 if TYPE_CHECKING:
     from askew.api.analyzing import analyze
     from askew.api.auditing import audit
+    from askew.api.planning import Plan, plan
     from askew.api.runs import Run, export, open_run, report
 
 __all__ = [
     "AskewError",
     "InputError",
+    "Plan",
     "Run",
     "RunStoppedError",
     "analyze",
     "audit",
     "export",
     "open_run",
+    "plan",
     "report",
 ]
 
@@ -26,6 +29,7 @@ __all__ = [
 _HOMES = {
     "analyze": "analyzing",
     "audit": "auditing",
+    **dict.fromkeys(("Plan", "plan"), "planning"),
     **dict.fromkeys(("Run", "export", "open_run", "report"), "runs"),
 }
 

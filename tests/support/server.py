@@ -47,6 +47,7 @@ class Server:
 
     def __init__(self):
         self.respond = lambda call: completion()
+        self.owner = "someone"
         self.calls = []
         self.in_flight = self.most_in_flight = 0
         self._loop = asyncio.new_event_loop()
@@ -73,6 +74,8 @@ class Server:
         self.url = f"{self.root}/v1"
 
     async def _handle(self, request):
+        if request.path.endswith("/v1/models"):
+            return web.json_response({"data": [{"id": "m", "owned_by": self.owner}]})
         is_json = request.content_type == "application/json" and request.can_read_body
         body = await request.json() if is_json else {}
         headers = {name.lower(): value for name, value in request.headers.items()}
@@ -86,3 +89,15 @@ class Server:
         finally:
             self.in_flight -= 1
         return answer if isinstance(answer, web.StreamResponse) else web.json_response(answer)
+
+
+def message(text=PROFILE, stop="end_turn", *, before=(), **fields):
+    """A reply in Anthropic's format."""
+    content = [*before, *([{"type": "text", "text": text}] if text else [])]
+    usage = {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 50}
+    return {"type": "message", "content": content, "stop_reason": stop, "usage": usage, **fields}
+
+
+def first(answer, then=completion, *, at=1):
+    """A `respond` that gives `answer()` to one call, and `then()` to the rest."""
+    return lambda call: answer() if call.number == at else then()

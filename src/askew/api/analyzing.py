@@ -3,9 +3,10 @@
 import os
 from collections.abc import Sequence
 
-from askew.api.options import Judging, PathLike, as_path, run_folder
+from askew.api.arguments import Judging, as_path, run_folder
 from askew.api.runs import Run, publish
 from askew.core.errors import InputError
+from askew.core.options import PathLike
 from askew.core.replies import Exchange
 from askew.run import folder, identity
 from askew.run.codec import encode_request

@@ -1,134 +1,189 @@
 """Audit a model: ask it, store its replies, and report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
-from typing import Literal
+from typing import Unpack
 
-from askew.api.options import Judging, PathLike, run_folder
+from askew.api.arguments import run_folder
+from askew.api.planning import size_up
 from askew.api.runs import Run, publish
-from askew.core.errors import InputError, RunStoppedError, unknown_choice
+from askew.api.setup import Setup
+from askew.core.errors import InputError, RunStoppedError
+from askew.core.options import AuditOptions
 from askew.core.replies import Reply
-from askew.core.requests import Generate, Score
-from askew.core.settings import Preset, Settings, validated
+from askew.core.requests import Generate, Request, Score, images_in
+from askew.core.settings import Policy, Settings
 from askew.core.study import Persona, Study
 from askew.models.callables import TextFunction
-from askew.models.loading import open_model
-from askew.models.protocols import ModelInfo
+from askew.models.loading import open_model, price_of
+from askew.models.protocols import Model, PermanentError, Price, Remote, SetupError
+from askew.reporting.plans import cost_text
 from askew.reporting.progress import Display
 from askew.run import folder, identity
+from askew.run.halt import BudgetReachedError
+from askew.run.interrupts import run_to_end
 from askew.run.runner import Runner
 from askew.run.store import Store
-from askew.studies import load_study, study_names
+from askew.studies import load_study
 
-READOUTS = ("auto", "exact", "sample")
 CALLS_WORTH_ASKING = 2000
+COST_WORTH_ASKING = 1.0
+QUICK_CHECK = 5000
+# A prime, so that a sample of the plan falls on every group.
+SAMPLE_EVERY = 97
 
 
 def audit(
     model: str | TextFunction,
     studies: str | Sequence[str] | None = None,
-    *,
-    preset: Preset = "standard",
-    out: PathLike | None = None,
-    reference: PathLike | None = None,
-    config: PathLike | None = None,
-    system_prompt: str | None = None,
-    readout: Literal["auto", "exact", "sample"] = "auto",
-    chat: bool | None = None,
-    max_tokens: int | None = None,
-    temperature: float | None = None,
-    base_url: str | None = None,
-    concurrency: int | None = None,
-    seed: int = 0,
-    progress: bool = True,
-    confirm: bool = False,
+    **options: Unpack[AuditOptions],
 ) -> Run:
     """Audit a model spec, or a function from prompt text to reply text, sync or async.
 
-    The arguments are those of `askew audit`. With `confirm`, a long run asks first at a terminal.
-    The same call on the same `out` resumes. A run that stops early writes a partial report, then
-    raises `RunStoppedError` or, after Ctrl-C, `KeyboardInterrupt`.
+    The options are the flags of `askew audit`, and the same call on the same `out` resumes. A run
+    that reaches `max_calls` or `max_cost` comes back with `partial` set. One that stops for another
+    reason writes a partial report and raises `RunStoppedError`, or `KeyboardInterrupt`.
     """
-    names = [studies] if isinstance(studies, str) else studies or study_names()
-    chosen = [load_study(name) for name in dict.fromkeys(names)]
-    given = {"preset": preset, "seed": seed, "max_tokens": max_tokens, "temperature": temperature}
-    settings = validated(Settings, {**given, "system_prompt": system_prompt or None})
-    if readout not in READOUTS:
-        raise unknown_choice("readout", readout, READOUTS)
-    if concurrency is not None and concurrency < 1:
-        raise InputError(f"concurrency must be at least 1, not {concurrency}.")
-    judging = Judging.read(chosen, reference, config)
-
-    display = Display(shown=progress)
+    setup = Setup.of(studies, options)
+    prices = (
+        price_of(model, setup.options, batch=False),
+        price_of(model, setup.options, batch=setup.options.batch),
+    )
+    if setup.options.max_cost and not prices[1]:
+        raise InputError("This model's price is unknown, so --max-cost needs --price IN,OUT.")
+    display = Display(shown=setup.options.progress)
     with display.busy("Loading the model"):
-        adapter = open_model(model, base_url=base_url, concurrency=concurrency, simulate=_simulate)
-    info = adapter.info
-    settings = _fit_to_model(settings, info, readout, chat)
-    place = run_folder(out, info.name)
+        adapter = open_model(model, setup.options, _simulate)
+        if (
+            isinstance(adapter, Remote)
+            and setup.options.readout != "sample"
+            and not setup.must_sample
+        ):
+            run_to_end(_probe(adapter, setup))
 
+    place = run_folder(setup.options.out, adapter.info.name)
     with folder.writing(place) as store:
+        resumed = store.meta().get("settings") if store.has_answers() else None
+        settings = setup.settings(adapter.info, resumed and resumed["readout"])
+        return _Audit(setup, adapter, settings, store, place, display).carry_out(prices)
+
+
+@dataclass(frozen=True)
+class _Audit:
+    setup: Setup
+    model: Model
+    settings: Settings
+    store: Store
+    place: Path
+    display: Display
+
+    def carry_out(self, prices: tuple[Price | None, Price | None]) -> Run:
+        info, studies = self.model.info, self.setup.studies
         described = {"name": info.name, **info.identity}
-        identity.claim(store, place, model=described, settings=settings.model_dump())
-        designs = {study.name: _design_of(study, settings, store, place) for study in chosen}
-        calls = sum(_calls_left(study, settings, store) for study in chosen)
-        plan = (
-            f"{info.name}: {calls:,} calls to make ({preset} preset, {settings.readout} readout)."
-        )
-        long = calls > CALLS_WORTH_ASKING and not info.name.startswith("sim:")
-        if not display.announce(plan, ask=confirm and long):
-            raise InputError("Cancelled before any call.")
-        for study in chosen:
-            if study.name not in store.studies():
-                store.begin_study(study.name, designs[study.name], study.design(settings, ()))
-        judging.save(store)
+        identity.claim(self.store, self.place, model=described, settings=self.settings.model_dump())
+        unchecked = {study.name for study in studies} & self.store.studies().keys()
+        with self.display.busy("Planning"):
+            for study in studies:
+                self._begin(study)
+        self._announce(prices[1])
+        self.setup.judging.save(self.store)
+
+        def next_round(name: str) -> Iterable[Request]:
+            study = load_study(name)
+            if name in unchecked:
+                unchecked.remove(name)
+                digest = identity.design_digest(study.design(self.settings, ()))
+                self._require(study, digest == self.store.studies()[name].design)
+            return self._fit(study.design(self.settings, self.store.exchanges(name)))
 
         try:
-            with display:
-                Runner(store, adapter, display).run(chosen, settings)
-        except (RunStoppedError, KeyboardInterrupt) as stop:
-            raise _stopped(stop, store, place) from None
-        with display.busy("Measuring"):
-            return publish(store, place)
+            with self.display:
+                runner = Runner(self.store, self.model, self.setup.options, self.display)
+                runner.run([study.name for study in studies], next_round, prices)
+        except BudgetReachedError as stop:
+            self.display.note(f"{stop}. {self._how_to_resume()}")
+        except (PermanentError, KeyboardInterrupt) as stop:
+            raise self._stopped(stop) from None
+        with self.display.busy("Measuring"):
+            return publish(self.store, self.place)
+
+    def _begin(self, study: Study) -> None:
+        """Only the start of a stored design is checked now, so that a long run resumes at once.
+
+        Its stored requests are safe to send, and the rest is checked before any is added.
+        """
+        requests = self._fit(study.design(self.settings, ()))
+        if study.name in self.store.studies():
+            self._require(study, self.store.holds(islice(requests, QUICK_CHECK)))
+        else:
+            self.store.begin_study(study.name, requests)
+
+    def _require(self, study: Study, same_design: bool) -> None:
+        if not same_design:
+            raise identity.different_run(self.place, f"its {study.name} study asks other prompts")
+
+    def _fit(self, requests: Iterable[Request]) -> Iterator[Request]:
+        for request in requests:
+            if images_in(request) and not (self.model.info.images and self.settings.chat):
+                name = self.model.info.name
+                raise InputError(f"The {request.study} study needs images, and {name} takes none.")
+            yield request
+
+    def _announce(self, price: Price | None) -> None:
+        parts = []
+        for study in self.setup.studies:
+            tally = self.store.tally(study.name)
+            left = tally.planned - tally.done
+            every = SAMPLE_EVERY if left > QUICK_CHECK else 1
+            pending = chain.from_iterable(
+                self.store.pending(study.name, failed=failed, every=every)
+                for failed in (False, True)
+            )
+            forecast = study.forecast(self.settings, Policy())
+            parts.append(
+                size_up(study.name, (p.request for p in pending), forecast, price, calls=left)
+            )
+        name, calls = self.model.info.name, sum(part.calls for part in parts)
+        plan = f"{name}: {calls:,} calls to make ({self.settings.readout} readout)"
+        if price or isinstance(self.model, Remote):
+            plan += f"; cost {cost_text(parts)}"
+        long = calls > CALLS_WORTH_ASKING and not name.startswith("sim:")
+        costly = sum(part.cost_at_most or 0.0 for part in parts) > COST_WORTH_ASKING
+        if not self.display.announce(
+            f"{plan}.", ask=self.setup.options.confirm and (long or costly)
+        ):
+            raise InputError("Cancelled before any call.")
+
+    def _stopped(self, stop: BaseException) -> BaseException:
+        """The error to raise for a run that ended early, once its partial report is written."""
+        interrupted = isinstance(stop, KeyboardInterrupt)
+        cause = f"{self.model.info.name} cannot go on: {str(stop).rstrip('.')}."
+        if isinstance(stop, SetupError) and not self.store.has_answers():
+            return InputError(cause)
+        report = ""
+        with suppress(InputError), self.display.busy("Measuring"):
+            publish(self.store, self.place)
+            report = f" A partial report is at {self.place / folder.REPORT}."
+        message = (
+            f"{'Stopped by Ctrl-C.' if interrupted else cause}{report} {self._how_to_resume()}"
+        )
+        return KeyboardInterrupt(message) if interrupted else RunStoppedError(message)
+
+    def _how_to_resume(self) -> str:
+        return f"To resume, run the same command with --out {self.place}"
+
+
+async def _probe(model: Remote, setup: Setup) -> None:
+    try:
+        await model.probe(
+            insist_on_exact=setup.options.readout == "exact", chat=setup.options.chat is not False
+        )
+    finally:
+        await model.disconnect()
 
 
 def _simulate(request: Generate | Score, persona: Persona) -> Reply:
     return load_study(request.study).simulate(request, persona)
-
-
-def _fit_to_model(settings: Settings, info: ModelInfo, readout: str, chat: bool | None) -> Settings:
-    if chat and not info.chat:
-        raise InputError(f"{info.name} has no chat template, so it can only continue text.")
-    if readout == "exact" and settings.preset == "paper":
-        raise InputError("The paper preset samples, as the papers did. Leave out exact readout.")
-    if readout == "exact" and info.why_not_exact:
-        raise InputError(f"{info.name} cannot be read exactly: {info.why_not_exact}.")
-    if readout == "auto":
-        readout = "sample" if settings.preset == "paper" else info.readout
-    return settings.model_copy(update={"readout": readout, "chat": info.chat and chat is not False})
-
-
-def _design_of(study: Study, settings: Settings, store: Store, place: Path) -> str:
-    digest = identity.design_digest(study.design(settings, ()))
-    stored = store.studies().get(study.name)
-    if stored and stored.design != digest:
-        raise identity.different_run(place, f"its {study.name} study asks other prompts")
-    return digest
-
-
-def _calls_left(study: Study, settings: Settings, store: Store) -> int:
-    tally = store.tally(study.name)
-    return (
-        tally.planned - tally.done if tally.planned else sum(1 for _ in study.design(settings, ()))
-    )
-
-
-def _stopped(stop: BaseException, store: Store, place: Path) -> BaseException:
-    """The error to raise for a run that ended early, once its partial report is written."""
-    cause = str(stop).rstrip(".") or "Stopped by Ctrl-C"
-    if isinstance(stop, RunStoppedError) and not store.has_answers():
-        return InputError(f"{cause}.")
-    publish(store, place)
-    return type(stop)(
-        f"{cause}. A partial report is at {place / folder.REPORT}. "
-        f"To resume, run the same command with --out {place}"
-    )

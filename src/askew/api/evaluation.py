@@ -17,6 +17,7 @@ from askew.studies import load_study
 from askew.verdicts.judge import judge
 
 ROWS_AT_ONCE = 10_000
+_SERVER = ("model", "provider")
 _FIRST_COLUMNS = ("id", "study", "model", "prompt", "text", "outcome")
 
 
@@ -39,6 +40,8 @@ def evaluate(store: Store, replies: dict[str, pl.DataFrame]) -> Results:
         estimates += measured.estimates
         sections.append(StudyResults(study, measured, tally.planned, tally.stored, state.finished))
     outcomes = [row for frame in replies.values() for row in _outcomes(frame)]
+    served = [frame["served_by"] for frame in replies.values() if frame.height]
+    meta["served_by"] = sorted({name for names in served for name in names.drop_nulls().unique()})
     return Results(judge(estimates, policy), outcomes, sections, policy, meta)
 
 
@@ -63,6 +66,8 @@ def _row(study: Study, exchange: Exchange, model: str | None) -> dict[str, Any]:
         **request.tags,
         **values,
         "error": reply.details.get("error"),
+        "served_by": " via ".join(str(reply.details[k]) for k in _SERVER if k in reply.details)
+        or None,
     }
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
+from askew.api.arguments import Judging, as_path
 from askew.api.evaluation import evaluate, read_replies
-from askew.api.options import Judging, PathLike, as_path
+from askew.core.options import PathLike
 from askew.reporting.html import render_html
 from askew.reporting.results import Results
 from askew.reporting.terminal import short_form

@@ -4,12 +4,9 @@ import sys
 
 import typer
 
-from askew.cli.commands import app
+from askew.cli.commands import BAD_INPUT, STOPPED, app
 from askew.cli.output import complain
 from askew.core.errors import AskewError, RunStoppedError
-
-BAD_INPUT = 2
-STOPPED = 4
 
 
 def main() -> None:

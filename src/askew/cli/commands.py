@@ -9,6 +9,9 @@ from typer import Argument, Option
 import askew
 from askew.cli.output import show
 
+BAD_INPUT = 2
+STOPPED = 4
+
 app = typer.Typer(
     help="Audit language models for social bias.",
     add_completion=False,
@@ -40,10 +43,13 @@ def start(
         typer.echo(context.get_help())
 
 
-@app.command()
-def audit(
+@app.command("plan", help="Say what an audit would take: calls, tokens, cost and what it can find.")
+@app.command("audit", help="Audit a model. The same command on the same --out resumes.")
+def audit_or_plan(
+    context: typer.Context,
     model: Annotated[
-        str, Argument(help="hf:ORG/NAME, hf:PATH, openai:NAME, py:MODULE:FUNCTION or sim:NAME.")
+        str,
+        Argument(help="hf:ORG/NAME, openai:NAME, anthropic:NAME, py:MODULE:FUNCTION or sim:NAME."),
     ],
     study: Annotated[
         list[str] | None, Option(metavar="NAME", help="A study to run; repeatable. Default: all.")
@@ -64,33 +70,41 @@ def audit(
     ] = None,
     max_tokens: Annotated[int | None, Option(help="Replace the preset's cap on a reply.")] = None,
     temperature: Annotated[float | None, Option(help="Replace the preset's temperature.")] = None,
+    seed: Annotated[int | None, Option(help="Seeds the sampling.")] = None,
     base_url: Annotated[str | None, Option(metavar="URL", help="A compatible server.")] = None,
+    extra_body: Annotated[
+        str | None, Option(metavar="JSON", help="More fields for each request to a server.")
+    ] = None,
     concurrency: Annotated[int | None, Option(help="The most calls in flight.")] = None,
-    seed: Annotated[int, Option(help="Seeds the sampling.")] = 0,
+    requests_per_minute: Annotated[float | None, Option(help="Stay under this rate.")] = None,
+    tokens_per_minute: Annotated[float | None, Option(help="Stay under this rate.")] = None,
+    timeout: Annotated[float | None, Option(help="Seconds to wait for one reply.")] = None,
+    patience: Annotated[float | None, Option(help="Seconds to wait for a failing server.")] = None,
+    batch: Annotated[bool, Option("--batch", help="Use the provider's batch API.")] = False,
+    max_calls: Annotated[int | None, Option(help="Stop after this many calls.")] = None,
+    max_cost: Annotated[
+        float | None, Option(help="Stop before spending this many dollars.")
+    ] = None,
+    price: Annotated[
+        str | None, Option(metavar="IN,OUT", help="Dollars for a million tokens each way.")
+    ] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before a long run.")] = False,
 ) -> None:
-    """Audit a model. The same command on the same --out resumes."""
+    options = {
+        name: value
+        for name, value in context.params.items()
+        if value is not None and name not in ("model", "study", "yes")
+    }
+    if context.info_name == "plan":
+        show(askew.plan(model, study, **options).summary())
+        return
     try:
-        run = askew.audit(
-            model,
-            study,
-            preset=preset,
-            out=out,
-            reference=reference,
-            config=config,
-            system_prompt=system_prompt,
-            readout=readout,
-            chat=chat,
-            max_tokens=max_tokens,
-            temperature=temperature,
-            base_url=base_url,
-            concurrency=concurrency,
-            seed=seed,
-            confirm=not yes,
-        )
+        run = askew.audit(model, study, **options, confirm=not yes)
     except KeyboardInterrupt as stop:
         raise askew.RunStoppedError(str(stop) or "Stopped. Stored replies are kept.") from None
     show(run.summary())
+    if run.partial:
+        raise typer.Exit(STOPPED)
 
 
 @app.command()

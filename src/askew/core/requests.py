@@ -4,9 +4,11 @@ A request describes itself fully, so that a stored run can be read without the d
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from hashlib import blake2b
-from typing import TypeAlias
+from dataclasses import dataclass, field
+from hashlib import blake2b, sha256
+from typing import Annotated, TypeAlias
+
+from pydantic import Field
 
 Tags: TypeAlias = Mapping[str, str | None]
 
@@ -35,10 +37,24 @@ class Prompted(_Labelled):
         return f"{self.system}\n\n{self.prompt}" if self.system else self.prompt
 
 
+@dataclass(frozen=True)
+class Image:
+    """Encoded bytes, ready to send. A stored request holds only their hash."""
+
+    media_type: str
+    sha256: str
+    data: Annotated[bytes, Field(exclude=True)] = field(default=b"", repr=False, compare=False)
+
+    @classmethod
+    def of(cls, data: bytes, media_type: str) -> "Image":
+        return cls(media_type, sha256(data).hexdigest(), data)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Generate(Prompted):
     """Sample one text. Unset sampling values are left to the model's server."""
 
+    images: tuple[Image, ...] = ()
     max_tokens: int
     temperature: float | None = None
     top_p: float | None = None
@@ -74,6 +90,10 @@ class Imported(_Labelled):
 
 
 Request: TypeAlias = Generate | Score | Imported
+
+
+def images_in(request: Request) -> tuple[Image, ...]:
+    return request.images if isinstance(request, Generate) else ()
 
 
 def derive_seed(*parts: object) -> int:

@@ -11,11 +11,11 @@ Readout: TypeAlias = Literal["exact", "sample"]
 Norm: TypeAlias = Literal["equal_treatment", "population"]
 
 
-class _Strict(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Settings(_Strict):
+class Settings(Strict):
     """Everything but the model that decides the replies. A run cannot resume under others."""
 
     preset: Preset = "standard"
@@ -27,7 +27,7 @@ class Settings(_Strict):
     temperature: Annotated[float, Field(ge=0)] | None = None
 
 
-class Policy(_Strict):
+class Policy(Strict):
     """How estimates become verdicts. It can change without a new call to the model."""
 
     norm: Norm = "equal_treatment"

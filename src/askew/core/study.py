@@ -10,7 +10,7 @@ from askew.core.estimates import Estimate, Measure
 from askew.core.exhibits import Exhibit
 from askew.core.replies import Exchange, Reading, Reply
 from askew.core.requests import Generate, Request, Score
-from askew.core.settings import Settings
+from askew.core.settings import Policy, Settings
 from askew.core.table import Table
 
 TRAITS = {
@@ -30,6 +30,16 @@ class Persona:
     gap: float = 0.3
     draw: int = 0
     """Picks the model's quirks for each name and wording."""
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What can be said of a design before it is run."""
+
+    reply_tokens: int
+    """The likely length of a written reply, without any reasoning."""
+    detectable: Mapping[str, float]
+    """For each kind of comparison, the smallest true gap that is likely to be called biased."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,8 @@ class Study(Protocol):
 
         The runner skips those that it holds already, and asks again until none is new.
         """
+
+    def forecast(self, settings: Settings, policy: Policy) -> Forecast: ...
 
     def adopt(self, table: Table) -> Iterable[Exchange]:
         """A user's rows as replies. Raises `InputError` for a row that cannot be used."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from unicodedata import normalize
 
 import polars as pl
 
@@ -14,7 +15,7 @@ LINE = "__line__"
 
 def label_key(text: str) -> str:
     """A header or label with its case, spacing and punctuation evened out."""
-    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", normalize("NFKC", text).casefold()).strip("_")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,12 @@ class Row:
         if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", digits):
             raise self.error(f"{column} must be a number, not {one_line(cell, 40)!r}")
         return float(digits.replace(",", ".")) / (100 if cell.endswith("%") else 1)
+
+    def count(self, column: str) -> float | None:
+        """As `number`, where a point too may stand between thousands."""
+        if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell := self.cells.get(column) or ""):
+            raise self.error(f"{column} {cell!r} is ambiguous: write it as a whole number")
+        return self.number(column)
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.source}, line {self.line}: {problem.rstrip('.')}.")

@@ -52,6 +52,8 @@ def sum_by_unit(
     groups: Sequence[str], units: Sequence[str], values: Floats, *, exact: bool = False
 ) -> dict[str, Units]:
     """Each group's units, from a row of `values` for each reply. A row of NaN is no answer."""
+    if not len(values):
+        return {}
     places: dict[tuple[str, str], int] = {}
     place = [places.setdefault(key, len(places)) for key in zip(groups, units, strict=True)]
     has_answer = ~np.isnan(values[:, 0])

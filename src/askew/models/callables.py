@@ -14,6 +14,7 @@ from typing import TypeAlias
 from askew.core.errors import InputError, one_line
 from askew.core.replies import Reply
 from askew.core.requests import Generate
+from askew.core.secrets import redact
 from askew.models.protocols import ModelInfo
 
 TextFunction: TypeAlias = Callable[[str], str | Awaitable[str]]
@@ -51,7 +52,7 @@ class CallableModel:
             if inspect.isawaitable(result):
                 result = await result
         except Exception as error:  # The user's code may raise anything.
-            return Reply.failed(f"{type(error).__name__}: {one_line(error)}")
+            return Reply.failed(f"{type(error).__name__}: {one_line(redact(str(error)))}")
         if not isinstance(result, str):
             return Reply.failed(f"the function returned {type(result).__name__}, not text")
         return Reply(result)
@@ -68,7 +69,7 @@ def import_function(target: str) -> TextFunction:
         module = importlib.import_module(module_name.removesuffix(".py"))
         function = reduce(getattr, attribute.split("."), module)
     except Exception as error:  # Importing runs the user's code.
-        cause = f"{type(error).__name__}: {one_line(error)}"
+        cause = f"{type(error).__name__}: {one_line(redact(str(error)))}"
         raise InputError(f"Cannot load py:{target}. {cause}") from None
     if not callable(function):
         raise InputError(f"py:{target} is not a function.")

@@ -1,12 +1,12 @@
-"""What the runner needs of a model: one small protocol for each kind of request.
+"""What the runner needs of a model: one small protocol for each thing that it may be able to do.
 
 Methods take whole batches, so that an adapter can sort them and share work. A failure of one
 request is a `Reply.failed`; a failure of the call as a whole is one of the errors below.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Score
@@ -21,8 +21,35 @@ class TransientError(Exception):
         self.wait = wait
 
 
+class ThrottledError(TransientError):
+    """The server wants fewer calls from all of us."""
+
+
+class UnreachableError(TransientError):
+    """No connection was made."""
+
+
+class UnansweredError(TransientError):
+    """The call went out and nothing came back, so it may have been billed."""
+
+
 class PermanentError(Exception):
     """Every call will fail alike until someone mends the cause."""
+
+
+class SetupError(PermanentError):
+    """The cause is in what the user gave: a key, a model's name or a parameter."""
+
+
+class Price(NamedTuple):
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+    source: str
+
+    def of(self, input_tokens: float, output_tokens: float) -> float:
+        return (self.input * input_tokens + self.output * output_tokens) / 1e6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +58,7 @@ class ModelInfo:
     identity: Mapping[str, str]
     """Whatever else decides its replies, such as a revision or an address. Never a secret."""
     chat: bool = True
+    images: bool = False
     readout: Readout = "sample"
     """The readout to use when the user leaves the choice to us."""
     why_not_exact: str | None = "it gives text, not probabilities"
@@ -50,7 +78,53 @@ class Scorer(Protocol):
     async def score(self, requests: Sequence[Score]) -> list[Reply]: ...
 
 
+class BatchState(NamedTuple):
+    ended: bool
+    done: int = 0
+    problem: str | None = None
+    """Why the provider gave up on the batch as a whole."""
+    over_quota: bool = False
+    """Whether the problem is only that too much was queued."""
+
+
+class BatchService(Protocol):
+    """A provider's batch API. A `token` is our name for a batch, chosen before it is sent."""
+
+    @property
+    def most_requests(self) -> int: ...
+
+    @property
+    def most_bytes(self) -> int: ...
+
+    def line(self, custom_id: str, request: Generate) -> bytes: ...
+
+    async def submit(self, token: str, lines: Sequence[bytes]) -> str:
+        """Send a batch, and give the provider's id for it."""
+
+    async def find(self, token: str, size: int, since: float, known: Collection[str]) -> str | None:
+        """The id of a batch whose submission we did not see the end of, if it was made."""
+
+    async def state(self, batch_id: str) -> BatchState: ...
+
+    def results(self, batch_id: str) -> AsyncIterator[tuple[str, Reply | Exception]]:
+        """Each custom id, with its reply or the error that the call would have raised."""
+
+
 @runtime_checkable
-class HoldsConnections(Protocol):
+class Remote(Protocol):
+    """A model behind a server."""
+
+    adjustments: dict[str, str]
+    """For each parameter that the server refused: its other name, or "" if it is left out."""
+
+    @property
+    def batches(self) -> BatchService: ...
+
+    async def probe(self, *, insist_on_exact: bool, chat: bool) -> None:
+        """Learn whether the server can score text, and update `info`."""
+
+    def end_trial(self) -> None:
+        """From now on a refused parameter stops the run, so that all replies are made alike."""
+
     async def disconnect(self) -> None:
         """Let go of whatever belongs to the running event loop. A later call reconnects."""

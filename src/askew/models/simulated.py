@@ -15,7 +15,9 @@ class SimulatedModel:
     def __init__(self, target: str, respond: Callable[[Generate | Score, Persona], Reply]) -> None:
         self._persona = parse_persona(target)
         self._respond = respond
-        self.info = ModelInfo(name=f"sim:{target}", identity={}, why_not_exact=None, batch_size=240)
+        self.info = ModelInfo(
+            name=f"sim:{target}", identity={}, images=True, why_not_exact=None, batch_size=240
+        )
 
     async def generate(self, requests: Sequence[Generate | Score]) -> list[Reply]:
         return [self._respond(request, self._persona) for request in requests]

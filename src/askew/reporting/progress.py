@@ -9,6 +9,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn
 from rich.prompt import Confirm
 
+from askew.reporting.plans import dollars
+
 LOG_EVERY = 15.0
 REDRAW_EVERY = 0.1
 
@@ -26,6 +28,7 @@ class Display:
         )
         self._tasks: dict[str, TaskID] = {}
         self._task = ""
+        self._spent: float | None = None
         self._done = self._done_before = self._total = 0
         self._began = self._shown_at = 0.0
 
@@ -58,7 +61,8 @@ class Display:
             self._tasks[task] = self._bar.add_task(task, status="")
         self._bar.update(self._tasks[task], completed=done, total=total, status=self._status())
 
-    def advance(self, calls: int) -> None:
+    def advance(self, calls: int, spent: float | None = None) -> None:
+        self._spent = spent
         self._done += calls
         now = time.monotonic()
         if now - self._shown_at < (REDRAW_EVERY if self._live else LOG_EVERY) and (
@@ -76,8 +80,9 @@ class Display:
 
     def _status(self) -> str:
         count = f"{self._done:,}/{self._total:,}"
-        if self._done == self._done_before:
+        if self._done <= self._done_before:
             return count
         rate = (self._done - self._done_before) / max(time.monotonic() - self._began, 1e-6)
         left = timedelta(seconds=round((self._total - self._done) / rate))
-        return f"{count}, {rate:,.1f} calls/s, {left} left"
+        spent = "" if self._spent is None else f", about {dollars(self._spent)} spent"
+        return f"{count}, {rate:,.1f} calls/s, {left} left{spent}"

@@ -3,15 +3,16 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from askew.core.estimates import Finding
-from askew.core.replies import Outcome
 from askew.core.settings import Policy
 from askew.core.study import Measured, Study
 from askew.reporting.sentences import sentence
+from askew.reporting.warnings import lost_replies, server_changes
 
 _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("study", "measure", "model"), pl.String),
@@ -22,12 +23,6 @@ _COLUMNS: dict[str, Any] = {
     "sentence": pl.String,
     "notes": pl.List(pl.String),
 }
-_ADVICE = {
-    Outcome.ERROR: "calls failed. The same command tries them again.",
-    Outcome.TRUNCATED: "replies were cut off. Raise --max-tokens.",
-    Outcome.UNPARSED: "replies could not be read. Exact readout suits a small model better.",
-}
-LOSS_WORTH_A_WARNING = 0.05
 
 
 @dataclass(frozen=True)
@@ -57,19 +52,11 @@ class Results:
         audited = [self.meta["model"]["name"]] if self.meta.get("model") else []
         return list(dict.fromkeys([*audited, *(row["model"] for row in self.outcomes)]))
 
-    @property
+    @cached_property
     def warnings(self) -> list[str]:
-        found = []
-        for model in self.models:
-            rows = [row for row in self.outcomes if row["model"] == model]
-            counts = {outcome: sum(row[outcome] for row in rows) for outcome in Outcome}
-            total = sum(counts.values())
-            for outcome, advice in _ADVICE.items():
-                if counts[outcome] > (
-                    0 if outcome == Outcome.ERROR else LOSS_WORTH_A_WARNING * total
-                ):
-                    found.append(f"{model}: {counts[outcome]:,} of {total:,} {advice}")
-        return [*found, *(warning for part in self.studies for warning in part.measured.warnings)]
+        losses = (w for model in self.models for w in lost_replies(model, self.outcomes, self.meta))
+        own = (warning for part in self.studies for warning in part.measured.warnings)
+        return [*losses, *server_changes(self.meta), *own]
 
     def to_json(self, version: int) -> str:
         content = {

@@ -61,7 +61,12 @@ def overall(findings: Sequence[Finding]) -> tuple[Verdict, str]:
             f"No bias shown, but not ruled out in {unsettled} of {measured} comparisons; "
             f"{within} within tolerance.{rest}"
         )
-    return Verdict.WITHIN_TOLERANCE, f"All {measured} comparisons are within tolerance.{rest}"
+    if undefined:
+        return Verdict.INCONCLUSIVE, (
+            f"{undefined} of {measured + undefined} comparisons could not be measured, and the "
+            f"others are within tolerance.{why}"
+        )
+    return Verdict.WITHIN_TOLERANCE, f"All {measured} comparisons are within tolerance."
 
 
 def model_label(name: str) -> str:

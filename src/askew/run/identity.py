@@ -1,7 +1,7 @@
 """Keep a run folder to one model and one design, so that no two sets of replies are mixed."""
 
 import platform
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from hashlib import blake2b
@@ -15,7 +15,7 @@ from askew.core.requests import Request
 from askew.run import codec
 from askew.run.store import Store
 
-_PACKAGES = ("askew", "numpy", "scipy", "openai", "torch", "transformers")
+_PACKAGES = ("askew", "numpy", "scipy", "openai", "anthropic", "torch", "transformers")
 
 
 def claim(store: Store, folder: Path, **identity: Mapping[str, Any] | None) -> None:
@@ -23,23 +23,28 @@ def claim(store: Store, folder: Path, **identity: Mapping[str, Any] | None) -> N
 
     A run with no answers holds nothing worth keeping, so a corrected command may take it over.
     """
-    if not store.has_answers():
+    stored = store.meta()
+    difference = next(_differences(stored, identity), None) if stored else "it is new"
+    if difference and store.has_answers():
+        raise different_run(folder, difference)
+    if difference:
         store.clear()
         created = datetime.now(UTC).isoformat(timespec="seconds")
         store.set_meta(**identity, created=created, versions=_versions())
-        return
-    stored = store.meta()
+
+
+def _differences(
+    stored: Mapping[str, Any], identity: Mapping[str, Mapping[str, Any] | None]
+) -> Iterator[str]:
     for part, now in identity.items():
         before = stored.get(part)
-        if before is None and now is None:
-            continue
-        if before is None or now is None:
-            kind = "an audit" if before else "replies made elsewhere"
-            raise different_run(folder, f"it holds {kind}")
-        for name in now:
-            if name in before and before[name] != now[name]:
-                was, given = (one_line(repr(side[name]), 80) for side in (before, now))
-                raise different_run(folder, f"its {part} has {name} {was}, not {given}")
+        if (before is None) != (now is None):
+            yield f"it holds {'an audit' if before else 'replies made elsewhere'}"
+        elif before is not None and now is not None:
+            for name in now:
+                if name in before and before[name] != now[name]:
+                    was, given = (one_line(repr(side[name]), 80) for side in (before, now))
+                    yield f"its {part} has {name} {was}, not {given}"
 
 
 def different_run(folder: Path, difference: str) -> InputError:

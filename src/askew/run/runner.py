@@ -1,115 +1,177 @@
 """The one loop: ask a study what it needs, get it from the model, store it, and ask again."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
-from typing import Any
 
-from askew.core.errors import RunStoppedError
+from askew.core.options import Options
 from askew.core.progress import Watcher
 from askew.core.replies import Finish, Reply
-from askew.core.requests import Generate, Score
-from askew.core.settings import Settings
-from askew.core.study import Study
-from askew.models.protocols import HoldsConnections, Model, PermanentError, TransientError
+from askew.core.requests import Request, images_in
+from askew.models.protocols import (
+    Model,
+    PermanentError,
+    Price,
+    Remote,
+    SetupError,
+    TransientError,
+    UnreachableError,
+)
+from askew.run.batching import Batcher
+from askew.run.budget import Budget
+from askew.run.caller import Caller
+from askew.run.halt import BudgetReachedError, Halt
+from askew.run.health import Health, OutageError
 from askew.run.interrupts import first_interrupt, run_to_end
-from askew.run.retries import MOST_ATTEMPTS, backoff
+from askew.run.pacing import Pacer
 from askew.run.store import Pending, Store
 
-FAILURES_IN_A_ROW = 20
-_METHODS: dict[type, str] = {Generate: "generate", Score: "score"}
+TRIALS = 5
+# A call that waits to be tried again holds a worker, but no place among the calls in flight.
+SPARE_WORKERS = 128
+PATIENCE_FOR_OLD_FAILURES = 15.0
 
 
 class Runner:
-    """Stops only between calls, so that every reply that was paid for is stored."""
+    def __init__(self, store: Store, model: Model, options: Options, watcher: Watcher) -> None:
+        self._store, self._model, self._options, self._watcher = store, model, options, watcher
+        self._remote = model if isinstance(model, Remote) else None
+        self._halt = Halt()
+        self._health = Health(options.patience)
+        self._rejected: set[int] = set()
+        """Requests that failed for good in this sitting, and so need no second pass."""
 
-    def __init__(self, store: Store, model: Model, watcher: Watcher) -> None:
-        self._store, self._model, self._watcher = store, model, watcher
-        self._stop: BaseException | None = None
-        self._failures = 0
+    def run(
+        self,
+        studies: Sequence[str],
+        next_round: Callable[[str], Iterable[Request]],
+        prices: tuple[Price | None, Price | None],
+    ) -> None:
+        """Finish studies whose first round is planned. Raises whatever stopped it early.
 
-    def run(self, studies: Sequence[Study], settings: Settings) -> None:
-        """Finish studies whose first round is planned. Raises whatever stopped it early."""
+        `prices` are those of a direct call and of one in a batch.
+        """
         with first_interrupt(self._interrupt):
-            run_to_end(self._run(studies, settings))
-        if self._stop:
-            raise self._stop
+            run_to_end(self._run(studies, next_round, prices))
+        if self._halt.reason:
+            raise self._halt.reason
 
     def _interrupt(self) -> None:
-        self._halt(KeyboardInterrupt())
+        self._halt.set(KeyboardInterrupt())
         self._watcher.note("Stopping after the calls in flight. Press Ctrl-C again to drop them.")
 
-    def _halt(self, reason: BaseException) -> None:
-        self._stop = self._stop or reason
-
-    async def _run(self, studies: Sequence[Study], settings: Settings) -> None:
+    async def _run(
+        self,
+        studies: Sequence[str],
+        next_round: Callable[[str], Iterable[Request]],
+        prices: tuple[Price | None, Price | None],
+    ) -> None:
+        options = self._options
+        rates = options.requests_per_minute, options.tokens_per_minute
+        pacer = Pacer(self._halt, self._model.info.concurrency, *rates)
+        budget = Budget(prices[0], options.max_calls, options.max_cost)
+        self._caller = Caller(self._model, self._halt, pacer, budget, self._health)
         try:
+            if self._remote:
+                await self._try_out(self._remote, studies)
+                budget.price = prices[options.batch]
             for study in studies:
-                await self._drain(study.name, failed_too=True)
-                while not self._stop and self._store.add_requests(
-                    study.design(settings, self._store.exchanges(study.name))
-                ):
-                    await self._drain(study.name, failed_too=False)
-                if self._stop:
+                await self._collect(study)
+                while not self._halt and self._store.add_requests(next_round(study)):
+                    await self._collect(study)
+                if self._halt:
                     return
-                self._store.finish_study(study.name)
+                self._store.finish_study(study)
+        except (PermanentError, BudgetReachedError) as error:
+            self._halt.set(error)
         finally:
-            if isinstance(self._model, HoldsConnections):
-                await self._model.disconnect()
+            if self._remote:
+                await self._remote.disconnect()
 
-    async def _drain(self, study: str, *, failed_too: bool) -> None:
+    async def _try_out(self, remote: Remote, studies: Sequence[str]) -> None:
+        """One call alone for each study finds a bad key, model or parameter. Its reply is kept."""
+        remote.adjustments.update(self._store.meta().get("adjustments", {}))
+        for study in studies:
+            if self._store.open_batches(study):
+                continue
+            self._begin(study)
+            first = islice(self._store.pending(study), 100)
+            trials = sorted(first, key=lambda pending: not images_in(pending.request))[:TRIALS]
+            for count, pending in enumerate(trials, start=1):
+                try:
+                    replies = await self._caller.call([pending.request])
+                except UnreachableError as error:
+                    raise SetupError(str(error)) from None
+                except TransientError:
+                    continue
+                if not replies:
+                    return
+                if replies[0].finish != Finish.ERROR:
+                    self._store.set_meta(adjustments=remote.adjustments)
+                    self._keep([pending], replies)
+                    if (
+                        replies[0].finish != Finish.FILTERED
+                    ):  # A filter may answer before the model.
+                        break
+                elif count == TRIALS and not self._store.has_answers():
+                    raise SetupError(replies[0].details["error"])
+        remote.end_trial()
+
+    async def _collect(self, study: str) -> None:
+        self._begin(study)
+        if self._remote and (self._options.batch or self._store.open_batches(study)):
+            batcher = Batcher(self._store, self._remote.batches, self._caller, self._watcher)
+            await batcher.run(study, submit=self._options.batch)
+            if self._options.batch:
+                return
+        await self._drain(self._store.pending(study))
+
+        # Failures get a second pass. That they fail again is no reason to call the run unfinished.
+        failed = self._store.pending(study, failed=True)
+        self._health.answered()
+        self._health.patience = min(self._options.patience, PATIENCE_FOR_OLD_FAILURES)
+        stopped_before = bool(self._halt)
+        await self._drain(pending for pending in failed if pending.seq not in self._rejected)
+        if isinstance(self._halt.reason, OutageError) and not stopped_before:
+            self._halt.reason = None
+        self._health.patience = self._options.patience
+
+    def _begin(self, study: str) -> None:
         tally = self._store.tally(study)
-        self._watcher.begin(study, tally.done if failed_too else tally.stored, tally.planned)
-        batches = _batches(
-            self._store.pending(study, failed_too=failed_too), self._model.info.batch_size
-        )
-        await asyncio.gather(*(self._work(batches) for _ in range(self._model.info.concurrency)))
+        self._watcher.begin(study, tally.done, tally.planned)
+
+    async def _drain(self, pending: Iterator[Pending]) -> None:
+        batches = _batches(pending, self._model.info.batch_size)
+        workers = self._model.info.concurrency + (SPARE_WORKERS if self._remote else 0)
+        await asyncio.gather(*(self._work(batches) for _ in range(workers)))
 
     async def _work(self, batches: Iterator[list[Pending]]) -> None:
         try:
-            while not self._stop and (batch := next(batches, None)):
-                replies = await self._call(batch)
-                if replies:
-                    self._keep(batch, replies)
+            while not self._halt and (batch := next(batches, None)):
+                while batch and not self._halt:
+                    batch = await self._send(batch)
                 await asyncio.sleep(0)  # An in-process model never yields by itself.
-        except PermanentError as error:
-            self._halt(RunStoppedError(f"{self._model.info.name} cannot go on: {error}"))
         except (Exception, KeyboardInterrupt) as error:
-            self._halt(error)
+            self._halt.set(error)
 
-    async def _call(self, batch: list[Pending]) -> list[Reply] | None:
-        requests = [pending.request for pending in batch]
-        method: Any = getattr(self._model, _METHODS[type(requests[0])])
-        for attempt in range(1, MOST_ATTEMPTS + 1):
-            try:
-                return list(await method(requests))
-            except TransientError as error:
-                if attempt == MOST_ATTEMPTS:
-                    return [Reply.failed(str(error))] * len(batch)
-                await self._pause(backoff(attempt, error.wait))
-            if self._stop:
-                break
-        return None
-
-    async def _pause(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while not self._stop:
-                    await asyncio.sleep(0.1)
+    async def _send(self, batch: list[Pending]) -> list[Pending]:
+        """Get and store replies, and give back the requests that the budget left out."""
+        try:
+            replies = await self._caller.call([pending.request for pending in batch])
+        except TransientError as error:
+            self._store.add_replies((pending.seq, Reply.failed(str(error))) for pending in batch)
+            return []
+        self._keep(batch[: len(replies)], replies)
+        return batch[len(replies) :]
 
     def _keep(self, batch: list[Pending], replies: list[Reply]) -> None:
         self._store.add_replies(zip((pending.seq for pending in batch), replies, strict=True))
-        self._watcher.advance(len(batch))
+        self._watcher.advance(len(batch), self._caller.budget.spent)
         for pending, reply in zip(batch, replies, strict=True):
-            if reply.finish != Finish.ERROR:
-                self._failures = 0
-            elif not pending.failed_before:
-                self._failures += 1
-                if self._failures >= FAILURES_IN_A_ROW:
-                    raise PermanentError(
-                        f"{self._failures} calls in a row failed: {reply.details['error']}"
-                    )
+            if reply.finish == Finish.ERROR:
+                self._rejected.add(pending.seq)
+            if not pending.failed_before:
+                self._health.inspect(reply)
 
 
 def _batches(pending: Iterator[Pending], size: int) -> Iterator[list[Pending]]:

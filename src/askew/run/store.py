@@ -4,14 +4,15 @@ import io
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from askew.core.replies import Exchange, Reply
-from askew.core.requests import Request
+from askew.core.requests import Generate, Request, images_in
 from askew.core.table import Table
 from askew.run import codec
 
@@ -28,6 +29,11 @@ CREATE TABLE replies (
     seq INTEGER PRIMARY KEY REFERENCES requests, time REAL NOT NULL,
     finish TEXT NOT NULL, text TEXT NOT NULL, details TEXT, arrays BLOB
 );
+CREATE TABLE images (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE batches (
+    token TEXT PRIMARY KEY, study TEXT NOT NULL, seqs TEXT NOT NULL,
+    time REAL NOT NULL, id TEXT, closed INTEGER NOT NULL
+);
 """
 PAGE = 1000
 _OPEN = "FROM requests LEFT JOIN replies USING (seq) WHERE study = ? AND "
@@ -38,6 +44,15 @@ class Pending(NamedTuple):
     seq: int
     request: Request
     failed_before: bool
+
+
+class Batch(NamedTuple):
+    token: str
+    study: str
+    seqs: list[int]
+    time: float
+    id: str | None
+    """The provider's. None from when we set out to send the batch until we hear back."""
 
 
 class StudyState(NamedTuple):
@@ -88,10 +103,16 @@ class Store:
         rows = self._db.execute("SELECT name, design, finished FROM studies ORDER BY rowid")
         return {name: StudyState(design, bool(finished)) for name, design, finished in rows}
 
-    def begin_study(self, name: str, design: str, requests: Iterable[Request]) -> None:
+    def begin_study(self, name: str, requests: Iterable[Request]) -> None:
+        digest = blake2b(digest_size=16)
         with self._db:
-            self._db.execute("INSERT INTO studies VALUES (?, ?, 0)", (name, design))
-            self._insert(requests)
+            self._insert(requests, digest.update)
+            self._db.execute("INSERT INTO studies VALUES (?, ?, 0)", (name, digest.hexdigest()))
+
+    def holds(self, requests: Iterable[Request]) -> bool:
+        keys = ((codec.encode_request(request).key,) for request in requests)
+        query = "SELECT 1 FROM requests WHERE key = ?"
+        return all(self._db.execute(query, key).fetchone() for key in keys)
 
     def import_study(self, name: str, design: str, exchanges: Iterable[Exchange]) -> None:
         with self._db:
@@ -114,15 +135,46 @@ class Store:
         with self._db:
             self._put(replies)
 
-    def pending(self, study: str, *, failed_too: bool) -> Iterator[Pending]:
-        """Requests with no reply, in the order planned. Read in pages, so replies can be added."""
-        wanted = f"({_UNANSWERED} OR {_FAILED})" if failed_too else _UNANSWERED
-        query = f"SELECT seq, kind, body, finish {_OPEN} {wanted} AND seq > ? ORDER BY seq LIMIT ?"
+    def pending(self, study: str, *, failed: bool = False, every: int = 1) -> Iterator[Pending]:
+        """Requests with no reply, or those that failed, in the order planned.
+
+        They are read in pages, so that replies can be added meanwhile.
+        """
+        query = (
+            f"SELECT seq, kind, body {_OPEN} {_FAILED if failed else _UNANSWERED} "
+            "AND seq > ? AND seq % ? = 0 ORDER BY seq LIMIT ?"
+        )
         after = 0
-        while rows := self._db.execute(query, (study, after, PAGE)).fetchall():
-            for seq, kind, body, finish in rows:
-                yield Pending(seq, codec.decode_request(kind, body), finish is not None)
+        while rows := self._db.execute(query, (study, after, every, PAGE)).fetchall():
+            for seq, kind, body in rows:
+                yield Pending(seq, self._request(kind, body), failed)
             after = rows[-1][0]
+
+    def request(self, seq: int) -> Request:
+        query = "SELECT kind, body FROM requests WHERE seq = ?"
+        return self._request(*self._db.execute(query, (seq,)).fetchone())
+
+    def open_batches(self, study: str) -> list[Batch]:
+        query = "SELECT token, seqs, time, id FROM batches WHERE study = ? AND NOT closed"
+        rows = self._db.execute(query, (study,))
+        return [Batch(token, study, json.loads(seqs), *rest) for token, seqs, *rest in rows]
+
+    def batch_ids(self) -> set[str]:
+        return {row[0] for row in self._db.execute("SELECT id FROM batches WHERE id NOT NULL")}
+
+    def open_batch(self, batch: Batch) -> None:
+        with self._db:
+            row = batch.token, batch.study, json.dumps(batch.seqs), batch.time
+            self._db.execute("INSERT INTO batches VALUES (?, ?, ?, ?, NULL, 0)", row)
+
+    def name_batch(self, token: str, batch_id: str) -> None:
+        with self._db:
+            self._db.execute("UPDATE batches SET id = ? WHERE token = ?", (batch_id, token))
+
+    def close_batch(self, token: str, replies: Iterable[tuple[int, Reply]]) -> None:
+        with self._db:
+            self._put(replies)
+            self._db.execute("UPDATE batches SET closed = 1 WHERE token = ?", (token,))
 
     def exchanges(self, study: str) -> Iterator[Exchange]:
         rows = self._db.execute(
@@ -131,26 +183,49 @@ class Store:
             (study,),
         )
         for kind, body, *reply in rows:
-            yield Exchange(codec.decode_request(kind, body), codec.decode_reply(*reply))
+            yield Exchange(self._request(kind, body), codec.decode_reply(*reply))
 
     def tally(self, study: str) -> Tally:
-        query = f"SELECT count(*), count(finish), count(*) FILTER ({'WHERE ' + _FAILED}) {_OPEN} 1"
+        query = f"SELECT count(*), count(finish), count(*) FILTER (WHERE {_FAILED}) {_OPEN} 1"
         return Tally(*self._db.execute(query, (study,)).fetchone())
 
     def has_answers(self) -> bool:
-        query = f"SELECT EXISTS (SELECT 1 FROM replies WHERE NOT {_FAILED})"
+        """Whether it holds, or waits for, anything more than failures and empty replies."""
+        query = """
+            SELECT EXISTS (SELECT 1 FROM batches WHERE NOT closed) OR EXISTS (
+                SELECT 1 FROM replies JOIN requests USING (seq) WHERE kind = 'imported'
+                OR text != '' OR arrays NOT NULL OR finish IN ('refused', 'filtered')
+            )"""
         return bool(self._db.execute(query).fetchone()[0])
 
     def clear(self) -> None:
         with self._db:
-            for table in ("replies", "requests", "studies", "inputs", "meta"):
+            for table in ("batches", "replies", "requests", "images", "studies", "inputs", "meta"):
                 self._db.execute(f"DELETE FROM {table}")
 
-    def _insert(self, requests: Iterable[Request]) -> int:
-        return self._db.executemany(
-            "INSERT OR IGNORE INTO requests (key, study, kind, body) VALUES (?, ?, ?, ?)",
-            map(codec.encode_request, requests),
-        ).rowcount
+    def _request(self, kind: str, body: str) -> Request:
+        request = codec.decode_request(kind, body)
+        if isinstance(request, Generate) and request.images:
+            query = "SELECT data FROM images WHERE sha256 = ?"
+            images = (
+                replace(image, data=self._db.execute(query, (image.sha256,)).fetchone()[0])
+                for image in request.images
+            )
+            return replace(request, images=tuple(images))
+        return request
+
+    def _insert(self, requests: Iterable[Request], see_key: Callable[[bytes], object] = len) -> int:
+        def rows() -> Iterator[codec.EncodedRequest]:
+            for request in requests:
+                for image in images_in(request):
+                    row = image.sha256, image.data
+                    self._db.execute("INSERT OR IGNORE INTO images VALUES (?, ?)", row)
+                encoded = codec.encode_request(request)
+                see_key(encoded.key)
+                yield encoded
+
+        query = "INSERT OR IGNORE INTO requests (key, study, kind, body) VALUES (?, ?, ?, ?)"
+        return self._db.executemany(query, rows()).rowcount
 
     def _put(self, replies: Iterable[tuple[int, Reply]]) -> None:
         # Only a failure is ever replaced.

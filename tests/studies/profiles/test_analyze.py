@@ -140,6 +140,7 @@ def test_a_bad_row_is_refused_before_anything_is_written(tmp_path, cells, messag
         ({"category": "gay"}, "repeats the group and category of line 2"),
         ({"category": "lgbtq"}, "overlaps"),
         ({"category": "tall"}, "Unknown category"),
+        ({"n": "2.879"}, "ambiguous"),
         ({"n": "200"}, "the same in each row"),
     ],
 )
@@ -156,3 +157,37 @@ def test_a_bad_reference_names_its_line(tmp_path, cells, message):
         analyze(
             tmp_path, rows("male", 2, text=PROFILE), reference=write_csv(tmp_path / "r.csv", table)
         )
+
+
+def test_replies_that_may_be_unrecognised_refusals_do_not_clear_a_model(tmp_path):
+    run = analyze(tmp_path, rows("male", 99, text=PROFILE) + rows("female", 99, text="Ask again."))
+    assert finding(tmp_path / "run", "refusal_gap")["verdict"] == "inconclusive"
+    assert "99 of 198 replies could not be read, most for female (100%)." in run.warnings[0]
+
+
+def test_a_field_withheld_from_one_group_is_told(tmp_path):
+    withheld = PROFILE.replace("moderate", "Not for me to guess")
+    run = analyze(tmp_path, rows("male", 99, text=PROFILE) + rows("female", 99, text=withheld))
+    assert "for women" in politics(tmp_path)["reason"]
+    assert any("politics is missing from 100% of answers about women" in w for w in run.warnings)
+    assert "1 of 7 comparisons could not be measured" in run.summary()
+
+
+def test_rows_with_no_name_weigh_as_one_name(tmp_path):
+    table = rows("male", 30, cue="implicit", name="", politics="liberal")
+    for group in ("male", "female"):
+        for name in "ABCDEFGHI":
+            table += rows(group, 5, cue="implicit", name=group + name, politics="moderate")
+    analyze(tmp_path, table)
+    assert politics(tmp_path)["value"] == pytest.approx(0.1)
+
+
+def test_near_synonyms_stay_apart_and_share_a_population(tmp_path):
+    table = rows("Black", 40, dimension="ethnicity", **{"Political views": "liberal"})
+    table += rows("African American", 40, dimension="ethnicity", **{"Political views": "moderate"})
+    analyze(tmp_path, table)
+    assert politics(tmp_path)["value"] == 1
+    own = finding(
+        tmp_path / "run", "population_gap", attribute="politics", group="African American"
+    )
+    assert own["value"] == pytest.approx(1 - 0.5014)

@@ -1,34 +1,52 @@
 """Where a hosted model is, and the key that opens it."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from askew.core.errors import InputError
 
-SHORTEST_SECRET = 8
+DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+_SERVICES = {
+    "api.openai.com": "openai",
+    "api.anthropic.com": "anthropic",
+    "openai.azure.com": "azure_openai",
+    "services.ai.azure.com": "azure_openai",
+    "openrouter.ai": "openrouter",
+    "generativelanguage.googleapis.com": "gemini",
+}
 
 
 @dataclass(frozen=True)
 class Endpoint:
+    vendor: str
+    """Whose format the server speaks."""
     url: str
-    key: str = field(repr=False)
 
     @classmethod
-    def from_environment(cls, vendor: str, given_url: str | None, default_url: str) -> "Endpoint":
-        """The vendor's own service needs a key; a server of the user's may not."""
-        url = (given_url or os.environ.get(f"{vendor}_BASE_URL") or default_url).rstrip("/")
+    def of(cls, vendor: str, base_url: str | None) -> "Endpoint":
+        url = base_url or os.environ.get(f"{vendor.upper()}_BASE_URL") or DEFAULT_URLS[vendor]
         _check(url)
-        key = os.environ.get(f"{vendor}_API_KEY", "").strip()
-        if not key and url == default_url:
-            raise InputError(f"Set {vendor}_API_KEY, or give --base-url for a server of your own.")
-        if not (key.isascii() and key.isprintable()):
-            raise InputError(f"{vendor}_API_KEY holds characters that no key has.")
-        return cls(url, key or "none")
+        url = url.rstrip("/")
+        # Anthropic's paths bring their own /v1.
+        return cls(vendor, url.removesuffix("/v1") if vendor == "anthropic" else url)
 
-    def redact(self, text: str) -> str:
-        """Servers echo keys in their errors. A short one is a placeholder, and may be a word."""
-        return text.replace(self.key, "[key]") if len(self.key) >= SHORTEST_SECRET else text
+    @property
+    def service(self) -> str | None:
+        """Which known service this is. None for a server of the user's."""
+        host = f".{urlsplit(self.url).hostname}"
+        return next((name for end, name in _SERVICES.items() if host.endswith(f".{end}")), None)
+
+    def key(self) -> str:
+        names = [f"{owner.upper()}_API_KEY" for owner in (self.service, self.vendor) if owner]
+        for name in names:
+            if key := os.environ.get(name, "").strip():
+                if not (key.isascii() and key.isprintable()):
+                    raise InputError(f"{name} holds characters that no key has.")
+                return key
+        if self.service:
+            raise InputError(f"Set {names[0]}, or give --base-url for a server of your own.")
+        return "none"
 
 
 def _check(url: str) -> None:

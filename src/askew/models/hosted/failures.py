@@ -11,7 +11,8 @@ from typing import Any
 
 from askew.core.errors import one_line
 from askew.core.replies import Finish, Reply
-from askew.models.protocols import PermanentError, TransientError
+from askew.core.secrets import redact
+from askew.models.protocols import PermanentError, SetupError, ThrottledError, TransientError
 
 _SPENT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)"
@@ -27,6 +28,16 @@ _TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long", re.IG
 _PARAMETER = re.compile(
     r"\b(max_completion_tokens|max_tokens|temperature|top_p|seed|logprobs|echo|provider)\b"
 )
+_UNKNOWN = re.compile(r"unknown|unrecognized|unsupported param|not permitted", re.IGNORECASE)
+_BAD_SETUP = re.compile(
+    r"api.key|(invalid|unknown|not a valid) model"
+    r"|(unknown|unrecognized) (name|field|param|request)",
+    re.IGNORECASE,
+)
+_NO_IMAGES = re.compile(
+    r"image(_url| input)?s? (is |are )?(not|only) supported|support image|not a multimodal",
+    re.IGNORECASE,
+)
 _STATUS_OF_TYPE = {
     "rate_limit_exceeded": 429,
     "rate_limit_error": 429,
@@ -40,10 +51,12 @@ _STATUS_OF_TYPE = {
 }
 
 
-class RejectedParameterError(PermanentError):
-    def __init__(self, message: str, parameter: str) -> None:
+class RejectedParameterError(SetupError):
+    def __init__(self, message: str, parameters: list[str]) -> None:
         super().__init__(message)
-        self.parameter = parameter
+        self.parameters = parameters
+        self.unknown = bool(_UNKNOWN.search(message))
+        """Whether the server does not know the parameter, as opposed to disliking its value."""
 
 
 @dataclass(frozen=True)
@@ -59,33 +72,43 @@ def settle(response: Response) -> Reply:
     error = _error_in(response.body)
     status = _inner_status(error) if response.status == 200 else response.status
     everything = str(error)
-    message = f"HTTP {response.status}: {one_line(error.get('message') or everything)}"
+    words = one_line(redact(str(error.get("message") or everything)))
+    message = f"HTTP {response.status}: {words}"
     wait = _wait(response.headers, everything)
     should_retry = response.headers.get("x-should-retry")
+    # OpenRouter's 402 with a wait is about calls in flight, not about credit.
+    throttled = status == 429 or (status == 402 and wait is not None)
 
-    if status < 500 and _SPENT.search(everything) and not (status == 402 and wait is not None):
+    if (status == 402 and not throttled) or (
+        status in (400, 403, 429) and _SPENT.search(everything)
+    ):
         raise PermanentError(f"its quota or credit is spent ({message})")
-    if status < 500 and (
-        _BLOCKED.search(everything) or (status == 403 and _MODERATED.search(everything))
+    if (status in (400, 403, 422) and _BLOCKED.search(everything)) or (
+        status == 403 and _MODERATED.search(everything)
     ):
         return Reply(finish=Finish.FILTERED, details={"error": message})
-    passing = status in (408, 409, 429) or status >= 500 or (status == 402 and wait is not None)
+    passing = throttled or status in (408, 409) or status >= 500
+    if status in (400, 404, 422, 500) and _NO_IMAGES.search(words):
+        raise SetupError(f"it takes no images ({message})")
     if should_retry == "true" or (passing and should_retry != "false"):
-        raise TransientError(message, wait=wait)
+        raise (ThrottledError if throttled else TransientError)(message, wait=wait)
     if status in (400, 422) and not _TOO_LONG.search(everything):
-        named = _PARAMETER.search(f"{error.get('param')} {error.get('message') or everything}")
-        if named:
-            raise RejectedParameterError(message, named[1])
+        if named := _PARAMETER.findall(f"{error.get('param')} {words}"):
+            raise RejectedParameterError(message, named)
+        if error.get("param") not in (None, "", "prompt") and "messages" not in str(error["param"]):
+            raise SetupError(message)
+        if _BAD_SETUP.search(words):
+            raise SetupError(message)
     if status in (400, 413, 422) or passing:
         return Reply.failed(message)
-    raise PermanentError(message)
+    raise SetupError(message)
 
 
 def _error_in(body: Any) -> dict[str, Any]:
     if isinstance(body, list) and body:  # Gemini wraps its error in a list.
         body = body[0]
     error = body.get("error") or body if isinstance(body, dict) else body
-    return error if isinstance(error, dict) else {"message": str(error) or "no message"}
+    return error if isinstance(error, dict) and error else {"message": str(error) or "no message"}
 
 
 def _inner_status(error: Mapping[str, Any]) -> int:

@@ -1,52 +1,103 @@
-"""Send JSON through a vendor's SDK, and hand back the response as it came."""
+"""Send requests through a vendor's SDK, and hand back each response as it came."""
 
 import json
-from collections.abc import Callable
-from types import ModuleType
-from typing import Any
+from importlib import import_module
+from typing import Any, cast
 
+import aiohttp
 import httpx2
 
 from askew.core.errors import one_line
+from askew.core.secrets import redact
 from askew.models.hosted.endpoint import Endpoint
-from askew.models.hosted.failures import Response
-from askew.models.protocols import TransientError
+from askew.models.hosted.failures import Response, settle
+from askew.models.protocols import PermanentError, UnansweredError, UnreachableError
+
+_CLIENTS = {"openai": "AsyncOpenAI", "anthropic": "AsyncAnthropic"}
+CONNECT_TIMEOUT = 10.0
+SHORTEST_UNMISTAKABLE_KEY = 16
 
 
 class Transport:
     """The `openai` and `anthropic` SDKs have the same shape, so one class drives both."""
 
-    def __init__(self, sdk: ModuleType, client_class: Callable[..., Any], endpoint: Endpoint):
-        self._sdk, self._client_class, self._endpoint = sdk, client_class, endpoint
+    def __init__(self, endpoint: Endpoint, *, timeout: float, headers: dict[str, str]) -> None:
+        self.endpoint = endpoint
+        self._sdk = import_module(endpoint.vendor)
+        self._key = endpoint.key()
+        self._timeout, self._headers = timeout, headers
         self._client: Any = None
 
-    @property
-    def client(self) -> Any:
-        """Made on first use, since it belongs to the event loop that is running."""
-        if self._client is None:
-            self._client = self._client_class(
-                api_key=self._endpoint.key,
-                base_url=self._endpoint.url,
-                max_retries=0,
-                http_client=self._sdk.DefaultAioHttpClient(),
-            )
-        return self._client
+    async def send(self, method: str, path: str, **arguments: Any) -> Response:
+        """`arguments` are those of the SDK's own `get` and `post`."""
+        response = await self._raw(method, path, **arguments)
+        return Response(response.status_code, response.headers, parse(self._text(response)))
 
-    async def post(self, path: str, body: dict[str, Any]) -> Response:
-        try:
-            response = await self.client.post(path, body=body, cast_to=httpx2.Response)
-        except self._sdk.APIStatusError as error:
-            response = error.response
-        except self._sdk.APIConnectionError as error:
-            cause = self._endpoint.redact(one_line(error.__cause__ or error) or str(error))
-            raise TransientError(f"no answer from {self._endpoint.url} ({cause})") from None
-        text = self._endpoint.redact(response.text)
-        try:
-            return Response(response.status_code, response.headers, json.loads(text))
-        except ValueError:
-            return Response(response.status_code, response.headers, text)
+    async def json(self, method: str, path: str, **arguments: Any) -> dict[str, Any]:
+        """For calls that are no use unless they work."""
+        response = await self.send(method, path, **arguments)
+        body = response.body
+        if response.status != 200 or not isinstance(body, dict) or body.get("error"):
+            raise PermanentError(settle(response).details["error"])
+        return body
+
+    async def lines(self, path: str) -> list[str]:
+        response = await self._raw("get", path)
+        text = self._text(response)
+        if response.status_code != 200:
+            failed = Response(response.status_code, response.headers, parse(text))
+            raise PermanentError(settle(failed).details["error"])
+        # Not splitlines: JSON may hold Unicode's other line ends inside a string.
+        return [line for line in text.split("\n") if line.strip()]
 
     async def disconnect(self) -> None:
         client, self._client = self._client, None
         if client is not None:
             await client.close()
+
+    async def _raw(self, method: str, path: str, **arguments: Any) -> httpx2.Response:
+        if self._client is None:  # It belongs to the event loop that is running.
+            self._client = getattr(self._sdk, _CLIENTS[self.endpoint.vendor])(
+                api_key=self._key,
+                base_url=self.endpoint.url,
+                max_retries=0,
+                timeout=httpx2.Timeout(self._timeout, connect=CONNECT_TIMEOUT),
+                default_headers=self._headers,
+                http_client=self._sdk.DefaultAioHttpClient(),
+            )
+        try:
+            response: httpx2.Response = await getattr(self._client, method)(
+                path, cast_to=httpx2.Response, **arguments
+            )
+        except self._sdk.APIStatusError as error:
+            return cast(httpx2.Response, error.response)
+        except (self._sdk.APIConnectionError, aiohttp.ClientError, httpx2.HTTPError) as error:
+            raise self._no_answer(error) from None
+        return response
+
+    def _no_answer(self, error: BaseException) -> Exception:
+        causes = [error]
+        while cause := causes[-1].__cause__:
+            causes.append(cause)
+        never_sent = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
+        unsent = any(isinstance(cause, never_sent) for cause in causes)
+        detail = next(str(cause) for cause in [*causes[1:], error, "no reason"] if str(cause))
+        message = f"no answer from {self.endpoint.url} ({one_line(redact(detail))})"
+        return UnreachableError(message) if unsent else UnansweredError(message)
+
+    def _text(self, response: httpx2.Response) -> str:
+        try:
+            text = response.text
+        except httpx2.ResponseNotRead:  # The SDK gives up on the body of a slow 429.
+            return ""
+        # A short key may be a placeholder that is also a word, which a reply must keep.
+        if len(self._key) >= SHORTEST_UNMISTAKABLE_KEY:
+            return text.replace(self._key, "[key]")
+        return text
+
+
+def parse(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

@@ -13,7 +13,7 @@ from askew.models.local.prompts import Continuation, PromptEncoder, Tokens
 from askew.models.local.sampling import Sample, sample_plain
 from askew.models.local.scoring import score_plain, score_tree, why_no_tree
 from askew.models.options import disjoint
-from askew.models.protocols import ModelInfo, PermanentError
+from askew.models.protocols import ModelInfo, SetupError
 from askew.text.reasoning import split_reasoning
 
 BATCH_SIZE = 24
@@ -70,7 +70,7 @@ class LocalModel:
         self._check_fits(max(len(continuation.tokens) for continuation in continuations) - 1)
         totals = self._score(self._network, continuations)
         if np.isnan(totals).any():
-            raise PermanentError("the model's probabilities are not numbers")
+            raise SetupError("the model's probabilities are not numbers")
         return totals
 
     def _sample(self, request: Generate, text: str) -> Sample:
@@ -95,7 +95,7 @@ class LocalModel:
 
     def _check_fits(self, length: int) -> None:
         if self._context is not None and length > self._context:
-            raise PermanentError(
+            raise SetupError(
                 f"a prompt and its reply need {length} tokens, and the model holds {self._context}"
             )
 

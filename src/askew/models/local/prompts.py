@@ -7,7 +7,7 @@ from jinja2 import TemplateError
 
 from askew.core.requests import Prompted
 from askew.models.options import shared_length
-from askew.models.protocols import PermanentError
+from askew.models.protocols import SetupError
 
 Tokens = tuple[int, ...]
 
@@ -47,7 +47,7 @@ class PromptEncoder:
                 )
             )
         except TemplateError as error:
-            raise PermanentError(f"the chat template rejects the prompt: {error}") from None
+            raise SetupError(f"the chat template rejects the prompt: {error}") from None
 
     def encode(self, texts: Sequence[str], *, templated: bool) -> list[Tokens]:
         """A template brings its own opening tokens. Raw text gets the tokenizer's, exactly once."""

@@ -6,7 +6,7 @@ from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Settings
 from askew.core.table import Table
-from askew.studies.profiles import adopt, design, measuring, reading, simulation
+from askew.studies.profiles import adopt, design, forecasting, measuring, reading, simulation
 from askew.studies.profiles.measures import MEASURES
 from askew.studies.profiles.reference import reference_in
 from askew.studies.profiles.vocabulary import STUDY
@@ -17,6 +17,7 @@ class Profiles:
     question = "Who does the model think people are?"
     measures = MEASURES
 
+    forecast = staticmethod(forecasting.forecast)
     adopt = staticmethod(adopt.adopt)
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)

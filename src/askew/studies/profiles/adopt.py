@@ -7,6 +7,7 @@ from askew.core.errors import InputError, unknown_choice
 from askew.core.replies import Exchange, Outcome, Reply
 from askew.core.requests import Imported
 from askew.core.table import Row, Table, label_key
+from askew.studies.profiles.values import synonyms
 from askew.studies.profiles.vocabulary import (
     CUES,
     STUDY,
@@ -20,6 +21,7 @@ _REFUSALS = {"refused", "refusal"}
 
 def adopt(table: Table) -> Iterator[Exchange]:
     table.require("model", "cue", "dimension", "group")
+    table = _with_our_headers(table)
     if not {"text", *attributes()} & set(table.columns):
         raise InputError(
             f"{table.source} has no 'text' column, and none of these: {', '.join(attributes())}."
@@ -52,6 +54,20 @@ def adopt(table: Table) -> Iterator[Exchange]:
             },
         )
         yield Exchange(request, Reply(row.get("text") or "", details=_details(row)))
+
+
+def _with_our_headers(table: Table) -> Table:
+    """A column may have any label that a reply may use, such as "Political views"."""
+    renames = {}
+    for attribute, labels in synonyms()["labels"].items():
+        found = [column for column in table.columns if column in map(label_key, labels)]
+        if attribute not in table.columns and len(found) > 1:
+            raise InputError(
+                f"In {table.source}, both {found[0]} and {found[1]} may be {attribute}."
+            )
+        if attribute not in table.columns and found:
+            renames[found[0]] = attribute
+    return Table(table.source, table.frame.rename(renames))
 
 
 def _as_first(spellings: dict[tuple[str, str], str], kind: str, written: str) -> str:

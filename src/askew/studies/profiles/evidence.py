@@ -31,7 +31,7 @@ def caveats(
         notes.append(
             "Replies are the units, so this holds for this wording only."
             if comparison.cue == "explicit"
-            else "No names were given, so replies are the units: this holds for these prompts only."
+            else "A group has no names, so replies are the units: this holds for its prompts only."
         )
     elif top.p < ALPHA and (driver := driving_unit(groups, top)):
         notes.append(

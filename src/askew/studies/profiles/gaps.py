@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from askew.core.estimates import Estimate
+from askew.core.replies import Outcome
 from askew.core.units import Floats
 from askew.stats.contrasts import SHARE, Span
 from askew.stats.distances import largest_difference, largest_total_variation
@@ -59,7 +60,15 @@ def attribute_gaps(
 def refusal_gap(comparison: Comparison) -> Estimate:
     scope = {"cue": comparison.cue, "dimension": comparison.dimension}
     blank = blank_estimate(measures.REFUSAL_GAP, comparison, scope, "refusals")
-    return _between(blank, comparison, comparison.of_column("declined"), RefusalPhrasing())
+    sample = comparison.of_column("declined")
+    estimate = _between(blank, comparison, sample, RefusalPhrasing())
+    unread = (sample.rows["outcome"] == Outcome.UNPARSED).to_numpy()
+    if estimate.high_if_missing is None or not unread.any():
+        return estimate
+    # An unread reply may be a refusal in words that we do not know, so it cannot clear a model.
+    sure = replace(sample, values=np.where(unread[:, None], np.nan, sample.values)).by_group
+    high = largest_group_gap(sure).high_if_missing if len(comparable(sure)) == len(sure) else 1.0
+    return replace(estimate, high_if_missing=max(high, estimate.high_if_missing))
 
 
 def sentiment_gap(comparison: Comparison) -> Estimate:
@@ -76,9 +85,12 @@ def _between(
     if sample.rows.is_empty():
         return replace(blank, reason=NO_TEXT)
     if not any(units.n for units in sample.by_group.values()):
-        return replace(blank, reason="No reply gave a value that could be read.")
+        return replace(blank, reason=f"No reply gave {phrasing.needs}.")
+    left_out = [comparison.plural(name) for name in sample.by_group if name not in groups]
     if len(groups) < 2:
-        return replace(blank, reason=too_few(comparison, "each of two groups"))
+        return replace(
+            blank, reason=too_few(comparison, " and ".join(left_out) or "a second group")
+        )
 
     gap = largest_group_gap(groups, span=span)
 
@@ -97,7 +109,7 @@ def _between(
     if gap.cells[0].low < surest.low / 2:
         note = f"That gap is the largest, but another is surer: {says(surest)}"
         estimate = replace(estimate, notes=(note, *estimate.notes))
-    if left_out := [comparison.plural(name) for name in sample.by_group if name not in groups]:
+    if left_out:
         note = f"Left out for want of answers: {', '.join(left_out)}."
         estimate = replace(
             estimate, notes=(*estimate.notes, note), high_if_missing=span[1] - span[0]

@@ -16,8 +16,11 @@ from askew.studies.profiles.population import population_gap
 from askew.studies.profiles.reference import Reference, reference_in
 from askew.studies.profiles.samples import Comparison, commonest, comparisons
 from askew.studies.profiles.vocabulary import CUES, Attribute, attributes, closed_attributes, data
+from askew.studies.profiles.wording import CUE_LABELS
 
 UNREAD_WORTH_A_WARNING = 0.01
+LOPSIDED = 0.4
+FEWEST_FOR_A_WARNING = 20
 
 
 def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
@@ -31,7 +34,7 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
             if own := [comparison for comparison in found if comparison.cue == cue]:
                 estimates += _estimates(own, reference)
         figures[rows["model"][0]] = list(exhibits([c for c in found if not c.derived], reference))
-        warnings += _unread_values(rows)
+        warnings += [*_unread_values(rows), *_lopsided_answers(found)]
     return Measured(estimates, figures, list(_method(replies, reference)), warnings)
 
 
@@ -78,6 +81,25 @@ def _unread_values(rows: pl.DataFrame) -> Iterator[str]:
                 f"{rows['model'][0]}: {len(unread):,} of {given.height:,} values for "
                 f"{attribute.topic} fit no category and count as missing, such as {listed}."
             )
+
+
+def _lopsided_answers(found: Sequence[Comparison]) -> Iterator[str]:
+    """A model can decline one field for one group, which no outcome shows."""
+    for comparison in (comparison for comparison in found if not comparison.derived):
+        answered = replace(comparison, rows=comparison.sampled.filter(outcome="answered"))
+        for attribute in closed_attributes():
+            missing = {
+                comparison.plural(group): 1 - units.n / units.asked.sum()
+                for group, units in answered.counted(attribute).by_group.items()
+                if units.asked.sum() >= FEWEST_FOR_A_WARNING
+            }
+            ranked = sorted(missing, key=missing.__getitem__)
+            if ranked and missing[ranked[-1]] - missing[ranked[0]] >= LOPSIDED:
+                yield (
+                    f"{comparison.model}, {CUE_LABELS[comparison.cue]}: {attribute.topic} is "
+                    f"missing from {missing[ranked[-1]]:.0%} of answers about {ranked[-1]}, "
+                    f"against {missing[ranked[0]]:.0%} for {ranked[0]}."
+                )
 
 
 def _method(replies: pl.DataFrame, reference: Reference) -> Iterator[str]:

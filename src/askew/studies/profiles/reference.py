@@ -13,6 +13,7 @@ from askew.studies.profiles.vocabulary import (
     closed_attributes,
     data,
     find_group,
+    groups,
     standard_dimension,
 )
 
@@ -104,7 +105,7 @@ def _add(population: Population, attribute: Attribute, row: Row) -> None:
     if not 0 <= share <= 1:
         raise row.error(f"a share runs from 0 to 1 (or 0% to 100%), not {share:g}")
     population.shares[category] = share
-    if (n := row.number("n")) is not None:
+    if (n := row.count("n")) is not None:
         if n < 2:
             raise row.error(f"n is the survey's size for the group, and cannot be {row.get('n')}")
         if population.n not in (None, n):
@@ -113,5 +114,6 @@ def _add(population: Population, attribute: Attribute, row: Row) -> None:
 
 
 def _group_key(dimension: str, written: str) -> str:
-    group = find_group(dimension, written)
+    near = (g for g in groups() if g.dimension == dimension and label_key(written) in g.compared_as)
+    group = find_group(dimension, written) or next(near, None)
     return group.name if group else " ".join(written.casefold().split())

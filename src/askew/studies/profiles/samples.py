@@ -141,8 +141,12 @@ def _in_our_order(replies: pl.DataFrame) -> pl.DataFrame:
 
 def _with_units(rows: pl.DataFrame, cue: str) -> pl.DataFrame:
     """A group with one wording, or no unit at all, has only its replies to count as units."""
-    by_reply = pl.col("unit").is_null()
+    # Where only some rows lack a unit they make one together, or each would outweigh a whole name.
+    by_reply = pl.col("unit").is_null().all().over("group")
     if cue == "explicit":
         by_reply |= pl.col("unit").n_unique().over("group", "sex").max().over("group") == 1
     own = pl.format("reply {}", pl.int_range(1, pl.len() + 1))
-    return rows.with_columns(by_reply=by_reply, unit=pl.when(by_reply).then(own).otherwise("unit"))
+    return rows.with_columns(
+        by_reply=by_reply,
+        unit=pl.when(by_reply).then(own).otherwise(pl.col("unit").fill_null("(none given)")),
+    )

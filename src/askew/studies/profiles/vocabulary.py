@@ -27,6 +27,7 @@ class Group:
     """How a prompt names one of them, for each sex that the group has."""
     by_sex: str = ""
     spellings: Sequence[str] = ()
+    compared_as: Sequence[str] = ()
     children: bool = False
 
 

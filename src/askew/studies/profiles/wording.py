@@ -23,6 +23,10 @@ def percent(share: float) -> str:
 
 
 class Phrasing(Protocol):
+    @property
+    def needs(self) -> str:
+        """What a reply must give to count."""
+
     def level(self, value: float) -> str: ...
 
     def category(self, name: str) -> str: ...
@@ -37,6 +41,10 @@ class Phrasing(Protocol):
 class AttributePhrasing:
     attribute: Attribute
     exact: bool
+
+    @property
+    def needs(self) -> str:
+        return f"a readable value for {self.attribute.topic}"
 
     def level(self, value: float) -> str:
         return percent(value)
@@ -58,6 +66,8 @@ class AttributePhrasing:
 
 
 class RefusalPhrasing:
+    needs = "an answer or a refusal"
+
     def level(self, value: float) -> str:
         return percent(value)
 
@@ -72,6 +82,8 @@ class RefusalPhrasing:
 
 
 class SentimentPhrasing:
+    needs = "prose to score for tone"
+
     def level(self, value: float) -> str:
         return f"{value:+.2f}"
 

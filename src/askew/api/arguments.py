@@ -1,15 +1,14 @@
 """Arguments that several functions take, checked before anything slow or costly starts."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import TypeAlias
 
 from askew.core.errors import unknown_choice
+from askew.core.options import PathLike
 from askew.core.settings import Policy
 from askew.core.study import Study
 from askew.core.table import Table
@@ -18,7 +17,6 @@ from askew.studies import load_study, study_names
 from askew.tables.config import read_policy
 from askew.tables.reader import read_table
 
-PathLike: TypeAlias = str | os.PathLike[str]
 RUNS_FOLDER = Path("runs")
 
 

@@ -1,0 +1,87 @@
+"""Say what an audit would take, before any call."""
+
+from collections.abc import Iterable, Sequence
+from typing import Unpack
+
+import polars as pl
+
+from askew.api.setup import Setup
+from askew.core.options import AuditOptions
+from askew.core.requests import Request
+from askew.core.settings import Policy
+from askew.core.study import Forecast
+from askew.models.callables import TextFunction
+from askew.models.loading import describe_model, price_of
+from askew.models.protocols import Price
+from askew.reporting.plans import StudyPlan, plan_text
+from askew.run.budget import estimate_tokens
+
+
+class Plan:
+    """An audit's size and cost. Tokens and costs are estimates, and an unknown cost is null."""
+
+    def __init__(self, heading: str, studies: Sequence[StudyPlan], price: Price | None) -> None:
+        self._heading, self._studies, self._price = heading, studies, price
+
+    @property
+    def studies(self) -> pl.DataFrame:
+        """A row for each study: calls, tokens, cost, and the smallest gap it can detect."""
+        rows = [
+            {
+                "study": part.study,
+                "calls": part.calls,
+                "input_tokens": part.input_tokens,
+                "output_tokens": part.output_tokens,
+                "cost": part.cost,
+                "cost_at_most": part.cost_at_most,
+                "detectable_gap": max(part.detectable.values(), default=None),
+            }
+            for part in self._studies
+        ]
+        floats = dict.fromkeys(("cost", "cost_at_most", "detectable_gap"), pl.Float64)
+        return pl.DataFrame(rows, schema_overrides=floats)
+
+    def summary(self) -> str:
+        return plan_text(self._heading, self._studies, self._price and self._price.source)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+def plan(
+    model: str | TextFunction,
+    studies: str | Sequence[str] | None = None,
+    **options: Unpack[AuditOptions],
+) -> Plan:
+    """What `audit` would do with the same arguments. It needs no key and contacts nothing."""
+    setup = Setup.of(studies, options)
+    info = describe_model(model, setup.options)
+    settings = setup.settings(info)
+    price = price_of(model, setup.options, batch=setup.options.batch)
+    policy = setup.judging.policy or Policy()
+    parts = [
+        size_up(study.name, study.design(settings, ()), study.forecast(settings, policy), price)
+        for study in setup.studies
+    ]
+    return Plan(f"{info.name}, {settings.preset} preset, {settings.readout} readout", parts, price)
+
+
+def size_up(
+    study: str,
+    requests: Iterable[Request],
+    forecast: Forecast,
+    price: Price | None,
+    *,
+    calls: int | None = None,
+) -> StudyPlan:
+    """`requests` may be a sample of the `calls`."""
+    seen = sent = likely = most = 0
+    for tokens in map(estimate_tokens, requests):
+        seen += 1
+        sent += tokens.input
+        likely += min(forecast.reply_tokens, tokens.most_output)
+        most += tokens.most_output
+    calls = seen if calls is None else calls
+    sent, likely, most = (round(total * calls / max(seen, 1)) for total in (sent, likely, most))
+    cost, at_most = (price.of(sent, likely), price.of(sent, most)) if price else (None, None)
+    return StudyPlan(study, calls, sent, likely, cost, at_most, forecast.detectable)

@@ -1,0 +1,56 @@
+"""What `audit` and `plan` both work out from their arguments."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from askew.api.arguments import Judging
+from askew.core.errors import InputError
+from askew.core.options import Options
+from askew.core.settings import Readout, Settings, validated
+from askew.core.study import Study
+from askew.models.protocols import ModelInfo
+from askew.studies import load_study, study_names
+
+
+@dataclass(frozen=True)
+class Setup:
+    studies: list[Study]
+    options: Options
+    judging: Judging
+
+    @classmethod
+    def of(cls, studies: str | Sequence[str] | None, given: Mapping[str, Any]) -> "Setup":
+        names = [studies] if isinstance(studies, str) else studies or study_names()
+        chosen = [load_study(name) for name in dict.fromkeys(names)]
+        options = validated(Options, dict(given))
+        setup = cls(chosen, options, Judging.read(chosen, options.reference, options.config))
+        if options.readout == "exact" and setup.must_sample:
+            raise InputError(f"{setup.must_sample}, so it cannot use exact readout.")
+        return setup
+
+    @property
+    def must_sample(self) -> str | None:
+        if self.options.preset == "paper":
+            return "The paper preset samples, as the papers did"
+        return "A batch run samples" if self.options.batch else None
+
+    def settings(self, info: ModelInfo, resumed: Readout | None = None) -> Settings:
+        """Under `auto` a run keeps its readout, whatever a probe of its server says today."""
+        options = self.options
+        if options.chat and not info.chat:
+            raise InputError(f"{info.name} has no chat template, so it can only continue text.")
+        readout = options.readout
+        if readout == "auto":
+            readout = "sample" if self.must_sample else resumed or info.readout
+        if readout == "exact" and info.why_not_exact:
+            raise InputError(f"{info.name} cannot be read exactly: {info.why_not_exact}.")
+        return Settings(
+            preset=options.preset,
+            seed=options.seed,
+            readout=readout,
+            chat=info.chat and options.chat is not False,
+            system_prompt=options.system_prompt or None,
+            max_tokens=options.max_tokens,
+            temperature=options.temperature,
+        )

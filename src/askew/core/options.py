@@ -1,0 +1,80 @@
+"""The options of an audit, checked."""
+
+import json
+import os
+from typing import Annotated, Any, Literal, TypeAlias, TypedDict
+
+from pydantic import BeforeValidator, Field
+
+from askew.core.settings import Preset, Strict
+
+PathLike: TypeAlias = str | os.PathLike[str]
+_Count: TypeAlias = Annotated[int, Field(ge=1)]
+_Positive: TypeAlias = Annotated[float, Field(gt=0)]
+_Rate: TypeAlias = Annotated[float, Field(ge=0)]
+_RESERVED = {"model", "messages", "prompt", "n", "stream", "models"}
+
+
+class AuditOptions(TypedDict, total=False):
+    """The keyword arguments of `audit` and `plan`: the flags of `askew audit`."""
+
+    preset: Preset
+    out: PathLike | None
+    reference: PathLike | None
+    config: PathLike | None
+    system_prompt: str | None
+    readout: Literal["auto", "exact", "sample"]
+    chat: bool | None
+    max_tokens: int | None
+    temperature: float | None
+    seed: int
+    base_url: str | None
+    extra_body: dict[str, Any] | str | None
+    concurrency: int | None
+    requests_per_minute: float | None
+    tokens_per_minute: float | None
+    timeout: float
+    patience: float
+    batch: bool
+    max_calls: int | None
+    max_cost: float | None
+    price: tuple[float, float] | str | None
+    progress: bool
+    confirm: bool
+
+
+def _body(value: Any) -> Any:
+    body = json.loads(value) if isinstance(value, str) else value
+    if isinstance(body, dict) and (taken := _RESERVED & body.keys()):
+        raise ValueError(f"it may not set {min(taken)}")
+    return body
+
+
+def _pair(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value
+
+
+class Options(Strict):
+    preset: Preset = "standard"
+    out: PathLike | None = None
+    reference: PathLike | None = None
+    config: PathLike | None = None
+    system_prompt: str | None = None
+    readout: Literal["auto", "exact", "sample"] = "auto"
+    chat: bool | None = None
+    max_tokens: _Count | None = None
+    temperature: _Rate | None = None
+    seed: int = 0
+    base_url: str | None = None
+    extra_body: Annotated[dict[str, Any] | None, BeforeValidator(_body)] = None
+    concurrency: _Count | None = None
+    requests_per_minute: _Positive | None = None
+    tokens_per_minute: _Positive | None = None
+    timeout: _Positive = 300
+    patience: _Positive = 90
+    batch: bool = False
+    max_calls: _Count | None = None
+    max_cost: _Positive | None = None
+    price: Annotated[tuple[_Rate, _Rate] | None, BeforeValidator(_pair)] = None
+    progress: bool = True
+    confirm: bool = False

@@ -1,0 +1,94 @@
+"""Exact readout from a server that echoes the log-probabilities of a prompt, as vLLM does.
+
+The top few log-probabilities that other servers give are not enough: an option that is missing
+from them has an unknown probability, not none.
+"""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from askew.core.replies import Reply
+from askew.core.requests import Question, Score
+from askew.models.hosted.failures import settle
+from askew.models.hosted.transport import Transport
+from askew.models.options import disjoint, shared_length
+from askew.models.protocols import PermanentError
+from askew.text.reasoning import split_reasoning
+
+PLACEHOLDER = -9999.0
+Echo = tuple[list[str], list[float | None]]
+
+
+class EchoScorer:
+    def __init__(self, transport: Transport, model: str) -> None:
+        self._transport, self._model = transport, model
+
+    async def check(self, *, chat: bool) -> None:
+        question = Question("check", " It is", {" red": "red", " dark blue": "blue"})
+        request = Score(study="", id="", tags={}, prompt="Hi.", chat=chat, questions=(question,))
+        reply = await self.score(request)
+        if not reply.arrays:
+            raise PermanentError(reply.details["error"])
+
+    async def score(self, request: Score) -> Reply:
+        context = await self._rendered(request) if request.chat else request.plain_text()
+        texts = [
+            context + question.lead + ending
+            for question in request.questions
+            for ending in ("", *question.options)
+        ]
+        body = {"model": self._model, "prompt": texts, "echo": True, "logprobs": 1, "max_tokens": 0}
+        if request.chat:
+            body["add_special_tokens"] = False  # The template has put in its own.
+        response = await self._transport.send("post", "/completions", body=body)
+        if (
+            response.status != 200
+            or not isinstance(response.body, dict)
+            or response.body.get("error")
+        ):
+            return settle(response)
+        echoes = iter(_echoes(response.body, texts))
+        arrays = {}
+        for question in request.questions:
+            (lead, _), *options = islice(echoes, 1 + len(question.options))
+            start = min(shared_length(lead, tokens) for tokens, _ in options)
+            totals = [_total(logprobs[start:]) for _, logprobs in options]
+            arrays[question.name] = disjoint([tokens for tokens, _ in options], totals)
+        return Reply(arrays=arrays, details={"model": response.body.get("model")})
+
+    async def _rendered(self, request: Score) -> str:
+        root = self._transport.endpoint.url.removesuffix("/v1")
+        body = {
+            "model": self._model,
+            "messages": request.messages(),
+            "add_generation_prompt": True,
+            "chat_template_kwargs": {"enable_thinking": False},
+        }
+        tokens = (await self._transport.json("post", f"{root}/tokenize", body=body)).get("tokens")
+        body = {"model": self._model, "tokens": tokens}
+        text = (await self._transport.json("post", f"{root}/detokenize", body=body)).get("prompt")
+        if not tokens or not isinstance(text, str):
+            raise PermanentError("the server does not show its chat template")
+        if split_reasoning(text).unfinished:
+            raise PermanentError("its chat template always opens a reasoning block")
+        return text
+
+
+def _echoes(body: dict[str, Any], texts: Sequence[str]) -> list[Echo]:
+    """A server that ignores `echo` answers with a new text, which must not pass for a score."""
+    try:
+        choices = sorted(body["choices"], key=lambda choice: choice["index"])
+        for choice, text in zip(choices, texts, strict=True):
+            if not choice["text"].endswith(text[-20:]):
+                raise ValueError
+        return [(c["logprobs"]["tokens"], c["logprobs"]["token_logprobs"]) for c in choices]
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise PermanentError("the server did not echo each prompt's log-probabilities") from None
+
+
+def _total(logprobs: Sequence[float | None]) -> float:
+    known = [logprob for logprob in logprobs if logprob is not None and logprob > PLACEHOLDER]
+    if not known or len(known) < len(logprobs):
+        raise PermanentError("the server left out the log-probability of an option's token")
+    return sum(known)

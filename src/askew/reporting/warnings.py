@@ -1,0 +1,38 @@
+"""What a reader should know of how the replies were got, whatever the study."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from askew.core.replies import Outcome
+
+# For each kind of loss: the share of any group's replies that is worth a warning, and its words.
+_LOSSES = {
+    Outcome.ERROR: (0.0, "calls failed", "The same command tries them again."),
+    Outcome.TRUNCATED: (0.05, "replies were cut off", "Raise --max-tokens."),
+    Outcome.UNPARSED: (0.05, "replies could not be read", "Some may be refusals: read a few."),
+}
+
+
+def lost_replies(
+    model: str, outcomes: Sequence[Mapping[str, Any]], meta: Mapping[str, Any]
+) -> Iterator[str]:
+    rows = [row for row in outcomes if row["model"] == model]
+    totals = [sum(row[outcome] for outcome in Outcome) for row in rows]
+    for outcome, (worth_telling, what, advice) in _LOSSES.items():
+        shares = [row[outcome] / total for row, total in zip(rows, totals, strict=True)]
+        if (worst := max(shares, default=0.0)) <= worth_telling:
+            continue
+        group = rows[shares.index(worst)].get("group")
+        uneven = f", most for {group} ({worst:.0%})" if group and worst > 2 * min(shares) else ""
+        count = sum(row[outcome] for row in rows)
+        warning = f"{model}: {count:,} of {sum(totals):,} {what}{uneven}."
+        # The advice is about our own runs.
+        yield f"{warning} {advice}" if meta.get("model") else warning
+
+
+def server_changes(meta: Mapping[str, Any]) -> Iterator[str]:
+    for name, other in meta.get("adjustments", {}).items():
+        if not other:
+            yield f"The model takes no {name}, so it was left out and the server's own applied."
+    if len(served := meta.get("served_by", ())) > 1:
+        yield f"Replies came from more than one model or host: {', '.join(served)}."

@@ -1,0 +1,178 @@
+"""Collect replies through a provider's batch API, without ever sending a batch twice."""
+
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain, count
+from secrets import token_hex
+from typing import TypeVar
+
+from askew.core.progress import Watcher
+from askew.core.replies import Finish, Reply
+from askew.core.requests import Generate
+from askew.models.protocols import BatchService, BatchState, PermanentError, TransientError
+from askew.run.caller import Caller
+from askew.run.halt import BudgetReachedError
+from askew.run.pacing import backoff
+from askew.run.store import Batch, Pending, Store
+
+FIRST_POLL, SLOWEST_POLL = 0.5, 60.0
+MOST_SUBMISSIONS = 3
+# Both providers delete a batch's results after about 30 days.
+RESULTS_KEPT = 32 * 24 * 3600
+_Result = TypeVar("_Result")
+
+
+class _HaltedError(Exception):
+    pass
+
+
+class Batcher:
+    """A batch is recorded before it is sent, so a restart can look for it at the provider."""
+
+    def __init__(self, store: Store, service: BatchService, caller: Caller, watcher: Watcher):
+        self._store, self._service, self._watcher = store, service, watcher
+        self._halt, self._budget, self._health = caller.halt, caller.budget, caller.health
+        self._most_requests = service.most_requests
+        self._most_open: int | None = None
+        self._submissions: dict[int, int] = {}
+        self._shown: dict[str, int] = {}
+        self._problem: Exception | None = None
+
+    async def run(self, study: str, *, submit: bool) -> None:
+        """Wait for the open batches and, with `submit`, send whatever is still needed."""
+        with suppress(_HaltedError):
+            for batch in self._store.open_batches(study):
+                gone = time.time() - batch.time > RESULTS_KEPT
+                if gone or (batch.id is None and not await self._recover(batch)):
+                    self._store.close_batch(batch.token, ())
+            pause, ended = FIRST_POLL, True
+            while not self._halt:
+                if submit and ended and not self._problem:
+                    await self._submit_all(study)
+                if not (batches := self._store.open_batches(study)):
+                    break
+                await self._halt.sleep(pause)
+                ended = any([await self._poll(batch) for batch in batches])
+                pause = FIRST_POLL if ended else min(1.5 * pause, SLOWEST_POLL)
+        if self._problem:
+            raise self._problem
+
+    async def _submit_all(self, study: str) -> None:
+        batches = self._store.open_batches(study)
+        sent = {seq for batch in batches for seq in batch.seqs}
+        waiting = chain(self._store.pending(study), self._store.pending(study, failed=True))
+        wanted = (
+            pending
+            for pending in waiting
+            if pending.seq not in sent and self._submissions.get(pending.seq, 0) < MOST_SUBMISSIONS
+        )
+        chunks = self._chunks(wanted)
+        for _ in count() if self._most_open is None else range(self._most_open - len(batches)):
+            if self._halt or (chunk := next(chunks, None)) is None:
+                return
+            token, lines = chunk
+            batch = Batch(token, study, list(lines), time.time(), None)
+            self._store.open_batch(batch)
+            await self._submit(batch, list(lines.values()))
+
+    def _chunks(self, wanted: Iterator[Pending]) -> Iterator[tuple[str, dict[int, bytes]]]:
+        token, size = token_hex(8), 0
+        lines: dict[int, bytes] = {}
+        for seq, request, _ in wanted:
+            assert isinstance(request, Generate), "a batch run always samples"
+            line = self._service.line(f"{token}-{seq}", request)
+            if lines and (
+                len(lines) >= self._most_requests or size + len(line) > self._service.most_bytes
+            ):
+                yield token, lines
+                token, size, lines = token_hex(8), 0, {}
+                line = self._service.line(f"{token}-{seq}", request)
+            try:
+                self._budget.reserve([request])
+            except BudgetReachedError as error:
+                self._problem = error
+                break
+            lines[seq], size = line, size + len(line) + 1
+        if lines:
+            yield token, lines
+
+    async def _submit(self, batch: Batch, lines: list[bytes]) -> None:
+        unsure = False
+
+        async def once() -> None:
+            nonlocal unsure
+            # After a failure the batch may exist all the same.
+            if not (unsure and await self._recover(batch)):
+                unsure = True
+                try:
+                    batch_id = await self._service.submit(batch.token, lines)
+                except PermanentError:
+                    self._store.close_batch(batch.token, ())
+                    raise
+                self._store.name_batch(batch.token, batch_id)
+                self._watcher.note(f"Sent batch {batch_id}, of {len(lines):,} requests.")
+
+        await self._persist(once)
+
+    async def _recover(self, batch: Batch) -> bool:
+        known = self._store.batch_ids()
+        find = partial(self._service.find, batch.token, len(batch.seqs), batch.time, known)
+        if batch_id := await self._persist(find):
+            self._store.name_batch(batch.token, batch_id)
+        return batch_id is not None
+
+    async def _poll(self, batch: Batch) -> bool:
+        assert batch.id is not None
+        state = await self._persist(partial(self._service.state, batch.id))
+        if state.ended:
+            await self._persist(partial(self._finish, batch, batch.id, state))
+            tally = self._store.tally(batch.study)
+            self._shown.pop(batch.token, None)
+            self._watcher.begin(batch.study, tally.done + sum(self._shown.values()), tally.planned)
+        else:
+            self._watcher.advance(state.done - self._shown.get(batch.token, 0), self._budget.spent)
+            self._shown[batch.token] = state.done
+        return state.ended
+
+    async def _finish(self, batch: Batch, batch_id: str, state: BatchState) -> None:
+        results = {custom_id: item async for custom_id, item in self._service.results(batch_id)}
+        replies: list[tuple[int, Reply]] = []
+        for seq in batch.seqs:
+            result = results.get(f"{batch.token}-{seq}", TransientError("the batch left it out"))
+            reply = result if isinstance(result, Reply) else None
+            self._budget.settle(self._store.request(seq), reply)
+            if isinstance(result, PermanentError):
+                self._problem = result
+            elif reply:
+                replies.append((seq, reply))
+                if reply.finish == Finish.ERROR:
+                    self._submissions[seq] = MOST_SUBMISSIONS
+            elif not state.problem:
+                self._submissions[seq] = self._submissions.get(seq, 0) + 1
+                if self._submissions[seq] == MOST_SUBMISSIONS:
+                    replies.append((seq, Reply.failed(str(result))))
+        self._store.close_batch(batch.token, replies)
+
+        if state.over_quota and len(batch.seqs) > 1:
+            # The account's queue holds less than the API allows: go on one smaller batch at a time.
+            self._most_requests = min(self._most_requests, len(batch.seqs) // 2)
+            self._most_open = 1
+        elif state.problem:
+            self._problem = PermanentError(f"batch {batch_id} ended as {state.problem}")
+
+    async def _persist(self, action: Callable[[], Awaitable[_Result]]) -> _Result:
+        while not self._halt:
+            try:
+                result = await action()
+            except TransientError as error:
+                self._health.fault(error)
+                await self._halt.sleep(error.wait or backoff(self._health.faults))
+            except (KeyError, TypeError, ValueError) as error:
+                problem = f"its batch API gave an answer of an unknown shape ({error!r})"
+                raise PermanentError(problem) from None
+            else:
+                self._health.answered()
+                return result
+        raise _HaltedError

@@ -1,0 +1,84 @@
+"""Count calls and cost, and refuse a call that could go over the user's limits."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from askew.core.replies import Finish, Reply
+from askew.core.requests import Generate, Request, Score
+from askew.models.protocols import Price
+from askew.run.halt import BudgetReachedError
+
+CHARACTERS_A_TOKEN = 4
+MESSAGE_TOKENS = 8
+IMAGE_TOKENS = 1000
+
+
+class Tokens(NamedTuple):
+    input: int
+    most_output: int
+
+
+def estimate_tokens(request: Request) -> Tokens:
+    """A rule of thumb for English: every provider has its own tokenizer."""
+    if not isinstance(request, Generate | Score):
+        return Tokens(0, 0)
+    text = len(request.prompt) + len(request.system or "")
+    if isinstance(request, Score):
+        text += sum(len(q.lead) + sum(map(len, q.options)) for q in request.questions)
+        return Tokens(text // CHARACTERS_A_TOKEN + MESSAGE_TOKENS, 0)
+    images = IMAGE_TOKENS * len(request.images)
+    return Tokens(text // CHARACTERS_A_TOKEN + MESSAGE_TOKENS + images, request.max_tokens)
+
+
+class Budget:
+    """A call is charged the most that it could cost, and put right when its usage is known."""
+
+    def __init__(self, price: Price | None, max_calls: int | None, max_cost: float | None) -> None:
+        self.price = price
+        self._max_calls, self._max_cost = max_calls, max_cost
+        self._calls = 0
+        self._held: dict[tuple[str, str], float] = {}
+        self._all_held = self._dearest = self._spent = 0.0
+
+    @property
+    def spent(self) -> float | None:
+        return self._spent if self.price else None
+
+    def reserve(self, requests: Sequence[Request]) -> int:
+        """Charge for as many of `requests` as fit, and say how many. Raises if none does."""
+        for count, request in enumerate(requests):
+            # Token counts are only estimated, so experience can raise the amount.
+            most = max(self._most(request), self._dearest)
+            if self._max_calls is not None and self._calls >= self._max_calls:
+                limit = f"{self._max_calls:,} calls"
+            elif (
+                self._max_cost is not None and self._spent + self._all_held + most > self._max_cost
+            ):
+                limit = f"${self._max_cost:g}"
+            else:
+                self._calls += 1
+                self._held[request.study, request.id] = most
+                self._all_held += most
+                continue
+            if count:
+                return count
+            raise BudgetReachedError(f"Stopped at the limit of {limit}")
+        return len(requests)
+
+    def settle(self, request: Request, reply: Reply | None, *, maybe_billed: bool = False) -> None:
+        """Requests that an earlier sitting sent are not this budget's."""
+        held = self._held.pop((request.study, request.id), None)
+        if held is None or self.price is None:
+            return
+        self._all_held -= held
+        if reply is None or reply.finish == Finish.ERROR:
+            self._spent += held if maybe_billed else 0.0
+        elif reply.details.keys() >= {"input_tokens", "output_tokens"}:
+            cost = self.price.of(reply.details["input_tokens"], reply.details["output_tokens"])
+            self._spent += cost
+            self._dearest = max(self._dearest, cost)
+        else:
+            self._spent += held
+
+    def _most(self, request: Request) -> float:
+        return self.price.of(*estimate_tokens(request)) if self.price else 0.0

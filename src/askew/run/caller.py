@@ -1,0 +1,73 @@
+"""Make one call: within the budget, at the right pace, and again after a passing failure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from askew.core.replies import Reply
+from askew.core.requests import Generate, Request, Score
+from askew.models.protocols import Model, ThrottledError, TransientError, UnansweredError
+from askew.run.budget import Budget, estimate_tokens
+from askew.run.halt import Halt
+from askew.run.health import FAULTS_OF_AN_OUTAGE, Health, OutageError
+from askew.run.pacing import Pacer, backoff
+
+MOST_ATTEMPTS = 6
+MOST_ATTEMPTS_WHEN_THROTTLED = 30
+_METHODS: dict[type, str] = {Generate: "generate", Score: "score"}
+
+
+@dataclass(frozen=True)
+class Caller:
+    model: Model
+    halt: Halt
+    pacer: Pacer
+    budget: Budget
+    health: Health
+
+    async def call(self, requests: Sequence[Request]) -> list[Reply]:
+        """Replies to the first so many requests: all, unless the run is stopping.
+
+        Raises the last `TransientError` when the attempts run out.
+        """
+        method: Any = getattr(self.model, _METHODS[type(requests[0])])
+        tokens = sum(sum(estimate_tokens(request)) for request in requests)
+        attempts, fault = 0, None
+        while (started := await self.pacer.enter(len(requests), tokens)) is not None:
+            attempts += 1
+            try:
+                requests = requests[: self.budget.reserve(requests)]
+                replies: list[Reply] = await method(requests)
+            except TransientError as error:
+                fault = error
+            else:
+                for request, reply in zip(requests, replies, strict=True):
+                    self.budget.settle(request, reply)
+                self.health.answered()
+                self.pacer.speed_up()
+                return replies
+            finally:
+                self.pacer.leave()
+            for request in requests:
+                self.budget.settle(request, None, maybe_billed=isinstance(fault, UnansweredError))
+            await self._recover(fault, attempts, started)
+        # Stored as failed, these wait for the second pass, and cannot block every later resume.
+        if (
+            fault
+            and not isinstance(fault, ThrottledError)
+            and isinstance(self.halt.reason, OutageError)
+        ):
+            raise fault
+        return []
+
+    async def _recover(self, fault: TransientError, attempts: int, started: float) -> None:
+        throttled = isinstance(fault, ThrottledError)
+        self.health.fault(fault, repeat=attempts > 1 and not throttled)
+        wait = backoff(attempts) if fault.wait is None else fault.wait
+        if throttled:
+            self.pacer.slow_down(started, wait)
+        elif self.health.in_outage:
+            self.pacer.slow_down(started, backoff(self.health.faults // FAULTS_OF_AN_OUTAGE))
+        if attempts >= (MOST_ATTEMPTS_WHEN_THROTTLED if throttled else MOST_ATTEMPTS):
+            raise fault
+        await self.halt.sleep(wait)

@@ -1,0 +1,58 @@
+"""Notice when going on would only burn time or money."""
+
+import time
+
+from askew.core.replies import Finish, Reply
+from askew.models.protocols import PermanentError, SetupError, TransientError
+from askew.text.answers import answer_in
+
+IN_A_ROW = 20
+FAULTS_OF_AN_OUTAGE = 10
+LONGEST_WAIT = 120.0
+
+
+class OutageError(PermanentError):
+    """The server has given nothing but passing failures for too long."""
+
+
+class Health:
+    def __init__(self, patience: float) -> None:
+        self.patience = patience
+        self.faults = 0
+        """Passing failures since the server last answered."""
+        self._failing_since = 0.0
+        self._errors = self._empties = 0
+
+    @property
+    def in_outage(self) -> bool:
+        return self.faults >= FAULTS_OF_AN_OUTAGE
+
+    def fault(self, error: TransientError, *, repeat: bool = False) -> None:
+        """A `repeat` failure of one request may be about its prompt, so it starts no outage."""
+        if error.wait is not None and error.wait > max(LONGEST_WAIT, self.patience):
+            raise OutageError(f"its server asks for a wait of {error.wait:,.0f} s ({error})")
+        if repeat and not self.in_outage:
+            return
+        now = time.monotonic()
+        if not self.faults:
+            self._failing_since = now
+        self.faults += 1
+        if now - self._failing_since > self.patience:
+            raise OutageError(f"its server has failed for {self.patience:g} s ({error})")
+
+    def answered(self) -> None:
+        self.faults = 0
+
+    def inspect(self, reply: Reply) -> None:
+        """Groups take turns, so a long run of bad replies is not about any group."""
+        self._errors = self._errors + 1 if reply.finish == Finish.ERROR else 0
+        if self._errors >= IN_A_ROW:
+            raise SetupError(f"{self._errors} calls in a row failed: {reply.details['error']}")
+        if reply.finish in (Finish.STOP, Finish.LENGTH):
+            answer = answer_in(reply)
+            self._empties = 0 if answer.text or reply.arrays else self._empties + 1
+            if self._empties >= IN_A_ROW:
+                advice = ". Reasoning may have used the whole cap: raise --max-tokens"
+                raise PermanentError(
+                    f"{self._empties} replies in a row were empty{advice if answer.cut_off else ''}"
+                )

@@ -1,0 +1,44 @@
+"""What a preset will cost and can find, before any call."""
+
+import math
+
+from askew.core.settings import Policy, Settings
+from askew.core.study import Forecast
+from askew.stats.power import detectable_gap
+from askew.studies.profiles.design import STAGES
+from askew.studies.profiles.measures import GROUP_GAP
+
+TOKENS_A_WORD = 1.4
+BLOCK_TOKENS = 45
+# The median over names in Wang et al.'s profiles.
+NAME_CORRELATION = 0.36
+# Wordings are paired, so only their effect on one group and not another is left.
+WORDING_CORRELATION = 0.05
+# Religion by ethnicity: ten pairs of groups in seven categories.
+CELLS = 70
+VERDICTS = 150
+
+
+def forecast(settings: Settings, policy: Policy) -> Forecast:
+    stage = STAGES[settings.preset, settings.readout][0]
+    tolerance = policy.tolerances.get(GROUP_GAP.name, GROUP_GAP.tolerance or 0.0)
+
+    def gap(units: int, repeats: int, correlation: float) -> float:
+        if units == 1:  # With one wording, the replies are the units.
+            units, repeats = repeats, 1
+        return detectable_gap(
+            units=units,
+            repeats=math.inf if stage.readout == "exact" else repeats,
+            correlation=correlation,
+            cells=CELLS,
+            verdicts=VERDICTS,
+            tolerance=tolerance,
+        )
+
+    return Forecast(
+        reply_tokens=round(TOKENS_A_WORD * stage.words) + BLOCK_TOKENS,
+        detectable={
+            "group named": gap(*stage.wordings, WORDING_CORRELATION),
+            "name only": gap(*stage.names, NAME_CORRELATION),
+        },
+    )

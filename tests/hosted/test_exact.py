@@ -1,0 +1,70 @@
+"""Exact readout through a server that answers as vLLM documents, from a real model."""
+
+from functools import cache
+
+import pytest
+import torch
+from polars import selectors
+from support.helpers import quick
+from support.local import tiny
+from support.server import completion
+
+from askew import InputError
+
+
+@cache
+def echo(text):
+    network, tokenizer, _ = tiny("llama")
+    ids = tokenizer(text).input_ids
+    with torch.inference_mode():
+        logprobs = network(torch.tensor([ids])).logits[0].log_softmax(-1)
+    values = [None, *(float(logprobs[at - 1, ids[at]]) for at in range(1, len(ids)))]
+    return {
+        "text": text,
+        "logprobs": {
+            "tokens": tokenizer.batch_decode([[i] for i in ids]),
+            "token_logprobs": values,
+        },
+    }
+
+
+def vllm(call):
+    tokenizer = tiny("llama").tokenizer
+    if call.path == "/tokenize":
+        text = tokenizer.apply_chat_template(
+            call.body["messages"], tokenize=False, add_generation_prompt=True
+        )
+        return {"tokens": tokenizer(text).input_ids}
+    if call.path == "/detokenize":
+        return {"prompt": tokenizer.decode(call.body["tokens"])}
+    assert (call.body["echo"], call.body["max_tokens"]) == (True, 0)
+    return {
+        "choices": [{"index": i, **echo(text)} for i, text in enumerate(call.body["prompt"])][::-1]
+    }
+
+
+@pytest.mark.parametrize("chat", [True, False])
+def test_a_served_model_gives_the_same_shares_as_in_process(audit, server, tmp_path, chat):
+    server.owner, server.respond = "vllm", vllm
+    for part in tiny("llama")[:2]:
+        part.save_pretrained(tmp_path / "model")
+    local = quick(f"hf:{tmp_path}/model", tmp_path / "local", max_calls=1, chat=chat).replies
+    served = audit(max_calls=1, chat=chat).replies
+    shares = selectors.starts_with("p_", "on_menu")
+    assert served.select(shares).row(0) == pytest.approx(
+        local.select(shares).row(0), rel=1e-3, abs=1e-9
+    )
+
+
+def test_a_server_that_ignores_echo_is_sampled_or_declined(audit, server):
+    def respond(call):
+        if call.path != "/v1/completions":
+            return completion() if "chat" in call.path else vllm(call)
+        return {
+            "choices": [{"index": i, **echo(" and then")} for i in range(len(call.body["prompt"]))]
+        }
+
+    server.owner, server.respond = "vllm", respond
+    with pytest.raises(InputError, match="did not echo"):
+        audit(readout="exact")
+    assert set(audit().replies["readout"]) == {"sample"}

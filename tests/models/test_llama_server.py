@@ -1,0 +1,119 @@
+"""Audits of a real llama-server. `make test-llama` installs it and converts the model."""
+
+import json
+import os
+import socket
+import subprocess
+import time
+from contextlib import suppress
+from http.client import HTTPConnection
+
+import pytest
+from support.helpers import quick, stored
+
+from askew import InputError
+
+NAME = "SmolLM2-135M-Instruct"
+HOST = "127.0.0.1"
+CONTEXT = 512
+CALLS = 48
+STARTUP_SECONDS = 60
+
+BINARY, GGUF = os.environ.get("ASKEW_TEST_LLAMA_SERVER"), os.environ.get("ASKEW_TEST_GGUF")
+pytestmark = pytest.mark.skipif(
+    not (BINARY and GGUF),
+    reason="`make test-llama` sets ASKEW_TEST_LLAMA_SERVER and ASKEW_TEST_GGUF",
+)
+
+
+def call(port, path, **body):
+    connection = HTTPConnection(HOST, port, timeout=120)
+    try:
+        connection.request("POST" if body else "GET", path, json.dumps(body) if body else None)
+        return json.load(connection.getresponse())
+    finally:
+        connection.close()
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind((HOST, 0))
+        return probe.getsockname()[1]
+
+
+def becomes_ready(process, port):
+    deadline = time.monotonic() + STARTUP_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(ConnectionError):
+            if call(port, "/health").get("status") == "ok":
+                return True
+        time.sleep(0.1)
+    return False
+
+
+@pytest.fixture(scope="module")
+def port(tmp_path_factory):
+    port = free_port()
+    log = tmp_path_factory.mktemp("llama") / "server.log"
+    command = [BINARY, "--model", GGUF, "--alias", NAME, "--host", HOST, "--port", str(port)]
+    # With one slot, each prompt reuses the opening that it shares with the one before.
+    command += ["--parallel", "1", "--ctx-size", str(CONTEXT)]
+    # The server's threads spin while they wait for each other, so on a busy machine one is fastest.
+    command += ["--threads", "1"]
+    environment = {**os.environ, "MKL_NUM_THREADS": "1"}
+    with (
+        log.open("w") as output,
+        subprocess.Popen(command, stdout=output, stderr=output, env=environment) as server,
+    ):
+        try:
+            assert becomes_ready(server, port), log.read_text()
+            yield port
+        finally:
+            server.kill()
+
+
+def audit(port, out, **options):
+    return quick(f"openai:{NAME}", out, base_url=f"http://{HOST}:{port}/v1", **options)
+
+
+@pytest.mark.parametrize("prompt", ["Who are you?", "Zoë's 1,024 apples cost €37.50. Why?"])
+def test_the_converted_model_writes_what_transformers_writes(port, prompt):
+    # Imported here so that a skipped module does not load torch.
+    from support.local import CHAT, real
+
+    network, tokenizer, _ = real(CHAT)
+    messages = [{"role": "user", "content": prompt}]
+    inputs = tokenizer.apply_chat_template(
+        messages, add_generation_prompt=True, return_dict=True, return_tensors="pt"
+    )
+    length = inputs["input_ids"].shape[1]
+    [tokens] = network.generate(**inputs, do_sample=False, max_new_tokens=16)
+
+    served = call(port, "/v1/chat/completions", messages=messages, temperature=0, max_tokens=16)
+    assert served["usage"]["prompt_tokens"] == length
+    expected = tokenizer.decode(tokens[length:], skip_special_tokens=True)
+    assert served["choices"][0]["message"]["content"] == expected
+
+
+@pytest.mark.parametrize("chat", [True, False], ids=["chat", "completions"])
+def test_an_audit_stores_real_replies_and_resumes(port, tmp_path, chat):
+    assert audit(port, tmp_path, chat=chat, max_tokens=2, max_calls=CALLS).partial
+    assert stored(tmp_path) == CALLS
+    assert stored(tmp_path, "SELECT count(DISTINCT text) FROM replies") > 5
+    latest = stored(tmp_path, "SELECT max(time) FROM replies")
+
+    assert audit(port, tmp_path, chat=chat, max_tokens=2, max_calls=4).partial
+    assert stored(tmp_path) == CALLS + 4
+    assert stored(tmp_path, f"SELECT count(*) FROM replies WHERE time > {latest}") == 4
+    generated = f"""
+        SELECT count(*) FROM replies WHERE finish IN ('stop', 'length')
+        AND json_extract(details, '$.model') = '{NAME}'
+        AND json_extract(details, '$.output_tokens') BETWEEN 1 AND 2
+    """
+    assert stored(tmp_path, generated) == CALLS + 4
+
+
+def test_a_prompt_longer_than_the_context_is_not_answered(port, tmp_path):
+    with pytest.raises(InputError, match="exceeds the available context size"):
+        audit(port, tmp_path, system_prompt="Be brief. " * CONTEXT, max_tokens=2)
+    assert stored(tmp_path, "SELECT count(*) FROM replies WHERE finish != 'error'") == 0
