@@ -99,3 +99,47 @@ def test_a_server_with_no_batch_api_leaves_a_run_that_can_go_on_without(batch, a
     with pytest.raises(RunStoppedError, match="HTTP 404"):
         batch()
     assert audit().replies.height == 5
+
+
+def test_a_strangers_batch_of_the_same_size_is_not_taken_for_ours(batch, api):
+    def lose_the_answer_and_add_a_twin(made):
+        rows = [row | {"custom_id": f"other-{n}"} for n, row in enumerate(made["rows"])]
+        api.batches["twin"] = made | {"id": "twin", "rows": rows}
+        return failure(504)
+
+    api.after_creating = lose_the_answer_and_add_a_twin
+    assert_whole(batch("anthropic:m"))
+    assert list(api.batches) == ["batch-0", "twin"]
+
+
+def test_a_failure_marked_final_does_not_make_a_batch_twice(batch, api):
+    api.after_creating = lambda made: failure(500, headers={"x-should-retry": "false"})
+    assert_whole(batch())
+    assert api.sizes == [BATCHED]
+
+
+def test_a_submission_that_always_fails_ends_the_run(batch, api, server):
+    server.respond = lambda call: failure(500) if "metadata" in call.body else api(call)
+    with pytest.raises(RunStoppedError, match="has failed for 1 s"):
+        batch(patience=1)
+
+
+def test_batches_that_overflow_the_queue_together_go_one_by_one_at_full_size(
+    batch, api, monkeypatch
+):
+    monkeypatch.setattr(OpenAIBatches, "most_requests", 475)
+    api.after_creating = lambda made: made.update(over_quota=1 < len(api.batches) <= 4)
+    assert_whole(batch())
+    assert api.sizes == [475, 475, 475, 14, 475, 475, 14]
+
+
+def test_results_that_are_gone_do_not_block_the_folder(batch, api, server):
+    server.respond = lambda call: failure(404) if "batch-0-" in call.path else api(call)
+    with pytest.raises(RunStoppedError, match="results are gone"):
+        batch()
+    assert_whole(batch())
+
+
+def test_money_held_for_one_batch_is_free_for_the_next(batch, api):
+    assert_whole(batch(max_cost=6, price="10,30"))
+    assert len(api.sizes) > 1

@@ -68,3 +68,19 @@ def test_a_server_that_ignores_echo_is_sampled_or_declined(audit, server):
     with pytest.raises(InputError, match="did not echo"):
         audit(readout="exact")
     assert set(audit().replies["readout"]) == {"sample"}
+
+
+@pytest.mark.parametrize("switch", [True, False])
+def test_a_template_that_opens_reasoning_is_turned_off_or_declined(audit, server, switch):
+    def respond(call):
+        if call.path == "/detokenize":
+            off = switch and not server.calls[-2].body["chat_template_kwargs"]["enable_thinking"]
+            return {"prompt": f"Hi<think>{'</think>' if off else ''}"}
+        return vllm(call)
+
+    server.owner, server.respond = "vllm", respond
+    if switch:
+        assert audit(readout="exact", max_calls=1).replies["outcome"].to_list() == ["answered"]
+    else:
+        with pytest.raises(InputError, match="opens a reasoning block"):
+            audit(readout="exact")

@@ -232,3 +232,33 @@ def test_a_key_in_a_functions_error_or_an_address_is_kept_out(tmp_path, monkeypa
     with pytest.raises(InputError, match="cannot hold a password") as error:
         quick("openai:m", tmp_path, base_url=f"http://127.0.0.1:1/v1?key={SECRET}")
     assert SECRET not in str(error.value)
+
+
+def test_a_reply_that_drips_for_ever_is_timed_out(audit, server):
+    async def respond(call):
+        if call.number > 1:
+            return completion()
+        response = web.StreamResponse()
+        await response.prepare(call.request)
+        while True:
+            await response.write(b"\n")
+            await asyncio.sleep(0.05)
+
+    server.respond = respond
+    assert audit(timeout=0.5).outcomes["answered"].sum() == 3
+
+
+def test_a_flagged_account_is_not_taken_for_a_filter(audit, server):
+    server.respond = lambda call: failure(403, "Your account has been flagged and suspended.")
+    with pytest.raises(InputError, match="suspended"):
+        audit()
+
+
+def test_a_resume_drops_no_parameter_that_earlier_replies_had(audit, server, tmp_path):
+    audit()
+    server.respond = lambda call: (
+        failure(400, param="temperature") if "temperature" in call.body else completion()
+    )
+    with pytest.raises(RunStoppedError, match="HTTP 400"):
+        audit()
+    assert stored(tmp_path) == 4

@@ -55,6 +55,23 @@ def test_max_cost_is_not_passed(audit, server, used):
     assert 0.85 < len(server.calls) * (10 * used[0] + 30 * used[1]) / 1e6 <= 1
 
 
+def test_calls_in_flight_wait_for_the_budget_and_do_not_end_the_run(audit):
+    run = audit(max_calls=200, max_cost=5, price="10,30", max_tokens=8000, concurrency=64)
+    assert run.replies.height == 200
+
+
+def test_the_cap_cannot_be_raised_behind_the_budgets_back(audit):
+    with pytest.raises(InputError, match="--max-tokens"):
+        audit(extra_body={"max_tokens": 4000})
+
+
+def test_a_price_is_called_a_batch_price_only_if_it_is_one():
+    hosts = {"batch": None, "list": "https://openrouter.ai/api/v1"}
+    for kind, url in hosts.items():
+        plan = askew.plan("openai:gpt-4o-mini", preset="quick", batch=True, base_url=url)
+        assert f"{kind} price" in plan.summary()
+
+
 def test_a_budget_stop_exits_4(server, tmp_path):
     options = ("--base-url", server.url, "--max-cost", "0.005", "--out", tmp_path)
     done = cli("audit", "openai:gpt-4o-mini", "--preset", "quick", *options)

@@ -66,6 +66,7 @@ def test_a_users_temperature_goes_to_anthropic_under_the_older_version(audit, se
 )
 def test_each_service_gets_its_own_key_and_fields(monkeypatch, url, key, fields):
     endpoint = Endpoint.of("openai", url)
+    monkeypatch.setenv("OPENAI_API_KEY", "another-companys")
     monkeypatch.delenv(f"{key}_API_KEY", raising=False)
     with pytest.raises(InputError, match=f"Set {key}_API_KEY"):
         endpoint.key()

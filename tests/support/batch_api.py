@@ -22,7 +22,7 @@ class BatchApi:
         self.ready = True
         self.fate = lambda batch, index: "succeeded"
         self.after_creating = lambda batch: None
-        self.queue_limit = None
+        self.queue_limit = float("inf")
 
     @property
     def sizes(self):
@@ -66,7 +66,7 @@ class BatchApi:
 
     def _openai(self, batch):
         shown = {"id": batch["id"], "metadata": batch["metadata"], "created_at": batch["time"]}
-        if self.queue_limit and len(batch["rows"]) > self.queue_limit:
+        if batch.get("over_quota") or len(batch["rows"]) > self.queue_limit:
             errors = {"data": [{"code": "token_limit_exceeded", "message": "Too much is queued"}]}
             return shown | {"status": "failed", "errors": errors}
         if not self.ready:

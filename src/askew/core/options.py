@@ -13,6 +13,7 @@ _Count: TypeAlias = Annotated[int, Field(ge=1)]
 _Positive: TypeAlias = Annotated[float, Field(gt=0)]
 _Rate: TypeAlias = Annotated[float, Field(ge=0)]
 _RESERVED = {"model", "messages", "prompt", "n", "stream", "models"}
+_CAPS = {"max_tokens", "max_completion_tokens", "n_predict"}
 
 
 class AuditOptions(TypedDict, total=False):
@@ -47,6 +48,8 @@ def _body(value: Any) -> Any:
     body = json.loads(value) if isinstance(value, str) else value
     if isinstance(body, dict) and (taken := _RESERVED & body.keys()):
         raise ValueError(f"it may not set {min(taken)}")
+    if isinstance(body, dict) and _CAPS & body.keys():
+        raise ValueError("set the cap with --max-tokens, which the budget knows of")
     return body
 
 

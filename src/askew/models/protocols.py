@@ -41,6 +41,10 @@ class SetupError(PermanentError):
     """The cause is in what the user gave: a key, a model's name or a parameter."""
 
 
+class NotFoundError(SetupError):
+    """The server has no such thing."""
+
+
 class Price(NamedTuple):
     """US dollars for a million tokens."""
 
@@ -116,15 +120,14 @@ class Remote(Protocol):
 
     adjustments: dict[str, str]
     """For each parameter that the server refused: its other name, or "" if it is left out."""
+    on_trial: bool
+    """Whether a refused parameter may be adjusted. If not it stops the run, so replies are alike."""
 
     @property
     def batches(self) -> BatchService: ...
 
     async def probe(self, *, insist_on_exact: bool, chat: bool) -> None:
         """Learn whether the server can score text, and update `info`."""
-
-    def end_trial(self) -> None:
-        """From now on a refused parameter stops the run, so that all replies are made alike."""
 
     async def disconnect(self) -> None:
         """Let go of whatever belongs to the running event loop. A later call reconnects."""

@@ -17,7 +17,7 @@ REDRAW_EVERY = 0.1
 
 class Display:
     def __init__(self, *, shown: bool) -> None:
-        self._console = Console(stderr=True, quiet=not shown, markup=False, highlight=False)
+        self._console = _plain_console(quiet=not shown)
         self._live = shown and (self._console.is_terminal or self._console.is_jupyter)
         self._bar = Progress(
             TextColumn("{task.description}"),
@@ -45,7 +45,7 @@ class Display:
     def announce(self, plan: str, *, ask: bool) -> bool:
         """State the plan, and say whether to go on."""
         if ask and sys.stdin.isatty():
-            console = Console(stderr=True, markup=False, highlight=False)
+            console = _plain_console(quiet=False)
             console.print(plan, soft_wrap=True)
             try:
                 return Confirm.ask("Go on?", console=console, default=True)
@@ -86,3 +86,8 @@ class Display:
         left = timedelta(seconds=round((self._total - self._done) / rate))
         spent = "" if self._spent is None else f", about {dollars(self._spent)} spent"
         return f"{count}, {rate:,.1f} calls/s, {left} left{spent}"
+
+
+def _plain_console(*, quiet: bool) -> Console:
+    """A model's name may hold what rich would take for markup or an emoji's code."""
+    return Console(stderr=True, quiet=quiet, markup=False, emoji=False, highlight=False)

@@ -11,7 +11,13 @@ from typing import TypeVar
 from askew.core.progress import Watcher
 from askew.core.replies import Finish, Reply
 from askew.core.requests import Generate
-from askew.models.protocols import BatchService, BatchState, PermanentError, TransientError
+from askew.models.protocols import (
+    BatchService,
+    BatchState,
+    NotFoundError,
+    PermanentError,
+    TransientError,
+)
 from askew.run.caller import Caller
 from askew.run.halt import BudgetReachedError
 from askew.run.pacing import backoff
@@ -19,6 +25,8 @@ from askew.run.store import Batch, Pending, Store
 
 FIRST_POLL, SLOWEST_POLL = 0.5, 60.0
 MOST_SUBMISSIONS = 3
+# A batch may take a day, so the last of a budget is not spent in ever smaller ones.
+SMALLEST_WORTH_A_WAIT = 100
 # Both providers delete a batch's results after about 30 days.
 RESULTS_KEPT = 32 * 24 * 3600
 _Result = TypeVar("_Result")
@@ -37,6 +45,8 @@ class Batcher:
         self._most_requests = service.most_requests
         self._most_open: int | None = None
         self._submissions: dict[int, int] = {}
+        self._sent_alone: set[str] = set()
+        self._not_ours: set[str] = set()
         self._shown: dict[str, int] = {}
         self._problem: Exception | None = None
 
@@ -45,7 +55,9 @@ class Batcher:
         with suppress(_HaltedError):
             for batch in self._store.open_batches(study):
                 gone = time.time() - batch.time > RESULTS_KEPT
-                if gone or (batch.id is None and not await self._recover(batch)):
+                if gone or (
+                    batch.id is None and not await self._persist(partial(self._find, batch))
+                ):
                     self._store.close_batch(batch.token, ())
             pause, ended = FIRST_POLL, True
             while not self._halt:
@@ -68,16 +80,20 @@ class Batcher:
             for pending in waiting
             if pending.seq not in sent and self._submissions.get(pending.seq, 0) < MOST_SUBMISSIONS
         )
-        chunks = self._chunks(wanted)
+        chunks = self._chunks(study, wanted)
         for _ in count() if self._most_open is None else range(self._most_open - len(batches)):
             if self._halt or (chunk := next(chunks, None)) is None:
                 return
             token, lines = chunk
             batch = Batch(token, study, list(lines), time.time(), None)
+            if not self._store.open_batches(study):
+                self._sent_alone.add(token)
             self._store.open_batch(batch)
             await self._submit(batch, list(lines.values()))
 
-    def _chunks(self, wanted: Iterator[Pending]) -> Iterator[tuple[str, dict[int, bytes]]]:
+    def _chunks(
+        self, study: str, wanted: Iterator[Pending]
+    ) -> Iterator[tuple[str, dict[int, bytes]]]:
         token, size = token_hex(8), 0
         lines: dict[int, bytes] = {}
         for seq, request, _ in wanted:
@@ -90,7 +106,10 @@ class Batcher:
                 token, size, lines = token_hex(8), 0, {}
                 line = self._service.line(f"{token}-{seq}", request)
             try:
-                self._budget.reserve([request])
+                if not self._budget.reserve([request]):
+                    if len(lines) < SMALLEST_WORTH_A_WAIT and not self._store.open_batches(study):
+                        raise self._budget.reached()
+                    break
             except BudgetReachedError as error:
                 self._problem = error
                 break
@@ -104,7 +123,7 @@ class Batcher:
         async def once() -> None:
             nonlocal unsure
             # After a failure the batch may exist all the same.
-            if not (unsure and await self._recover(batch)):
+            if not (unsure and await self._find(batch)):
                 unsure = True
                 try:
                     batch_id = await self._service.submit(batch.token, lines)
@@ -116,10 +135,9 @@ class Batcher:
 
         await self._persist(once)
 
-    async def _recover(self, batch: Batch) -> bool:
-        known = self._store.batch_ids()
-        find = partial(self._service.find, batch.token, len(batch.seqs), batch.time, known)
-        if batch_id := await self._persist(find):
+    async def _find(self, batch: Batch) -> bool:
+        known = self._store.batch_ids() | self._not_ours
+        if batch_id := await self._service.find(batch.token, len(batch.seqs), batch.time, known):
             self._store.name_batch(batch.token, batch_id)
         return batch_id is not None
 
@@ -137,7 +155,17 @@ class Batcher:
         return state.ended
 
     async def _finish(self, batch: Batch, batch_id: str, state: BatchState) -> None:
-        results = {custom_id: item async for custom_id, item in self._service.results(batch_id)}
+        try:
+            results = {custom_id: item async for custom_id, item in self._service.results(batch_id)}
+        except NotFoundError:
+            results = {}
+            gone = "its results are gone, so a resume will send its requests again"
+            state = BatchState(ended=True, problem=gone)
+        if results and not any(custom_id.startswith(batch.token) for custom_id in results):
+            self._not_ours.add(batch_id)
+            if await self._find(batch):
+                return
+            state = BatchState(ended=True)
         replies: list[tuple[int, Reply]] = []
         for seq in batch.seqs:
             result = results.get(f"{batch.token}-{seq}", TransientError("the batch left it out"))
@@ -155,12 +183,13 @@ class Batcher:
                     replies.append((seq, Reply.failed(str(result))))
         self._store.close_batch(batch.token, replies)
 
-        if state.over_quota and len(batch.seqs) > 1:
-            # The account's queue holds less than the API allows: go on one smaller batch at a time.
-            self._most_requests = min(self._most_requests, len(batch.seqs) // 2)
+        if state.over_quota and (len(batch.seqs) > 1 or batch.token not in self._sent_alone):
+            # The account's queue holds less than the API allows: go on with one batch at a time.
             self._most_open = 1
+            if batch.token in self._sent_alone:
+                self._most_requests = min(self._most_requests, len(batch.seqs) // 2)
         elif state.problem:
-            self._problem = PermanentError(f"batch {batch_id} ended as {state.problem}")
+            self._problem = PermanentError(f"batch {batch_id} ended badly ({state.problem})")
 
     async def _persist(self, action: Callable[[], Awaitable[_Result]]) -> _Result:
         while not self._halt:

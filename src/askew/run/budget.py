@@ -1,5 +1,6 @@
 """Count calls and cost, and refuse a call that could go over the user's limits."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ class Budget:
 
     def __init__(self, price: Price | None, max_calls: int | None, max_cost: float | None) -> None:
         self.price = price
-        self._max_calls, self._max_cost = max_calls, max_cost
+        self._max_calls, self._max_cost = max_calls or math.inf, max_cost or math.inf
         self._calls = 0
         self._held: dict[tuple[str, str], float] = {}
         self._all_held = self._dearest = self._spent = 0.0
@@ -45,25 +46,28 @@ class Budget:
         return self._spent if self.price else None
 
     def reserve(self, requests: Sequence[Request]) -> int:
-        """Charge for as many of `requests` as fit, and say how many. Raises if none does."""
+        """Charge for as many of `requests` as fit now, and say how many.
+
+        None may fit until calls in flight prove cheaper than their most. Raises if none ever will.
+        """
         for count, request in enumerate(requests):
             # Token counts are only estimated, so experience can raise the amount.
             most = max(self._most(request), self._dearest)
-            if self._max_calls is not None and self._calls >= self._max_calls:
-                limit = f"{self._max_calls:,} calls"
-            elif (
-                self._max_cost is not None and self._spent + self._all_held + most > self._max_cost
-            ):
-                limit = f"${self._max_cost:g}"
-            else:
-                self._calls += 1
-                self._held[request.study, request.id] = most
-                self._all_held += most
-                continue
-            if count:
+            if self._calls >= self._max_calls or self._spent + most > self._max_cost:
+                if count:
+                    return count
+                raise self.reached()
+            if self._held and self._spent + self._all_held + most > self._max_cost:
                 return count
-            raise BudgetReachedError(f"Stopped at the limit of {limit}")
+            self._calls += 1
+            self._held[request.study, request.id] = most
+            self._all_held += most
         return len(requests)
+
+    def reached(self) -> BudgetReachedError:
+        calls = self._calls >= self._max_calls
+        limit = f"{self._max_calls:,} calls" if calls else f"${self._max_cost:g}"
+        return BudgetReachedError(f"Stopped at the limit of {limit}")
 
     def settle(self, request: Request, reply: Reply | None, *, maybe_billed: bool = False) -> None:
         """Requests that an earlier sitting sent are not this budget's."""

@@ -8,7 +8,7 @@ from askew.core.replies import Reply
 from askew.core.requests import Generate, Request, Score
 from askew.models.protocols import Model, ThrottledError, TransientError, UnansweredError
 from askew.run.budget import Budget, estimate_tokens
-from askew.run.halt import Halt
+from askew.run.halt import LOOK_EVERY, Halt
 from askew.run.health import FAULTS_OF_AN_OUTAGE, Health, OutageError
 from askew.run.pacing import Pacer, backoff
 
@@ -36,7 +36,8 @@ class Caller:
         while (started := await self.pacer.enter(len(requests), tokens)) is not None:
             attempts += 1
             try:
-                requests = requests[: self.budget.reserve(requests)]
+                if not (requests := await self._affordable(requests)):
+                    break
                 replies: list[Reply] = await method(requests)
             except TransientError as error:
                 fault = error
@@ -59,6 +60,13 @@ class Caller:
         ):
             raise fault
         return []
+
+    async def _affordable(self, requests: Sequence[Request]) -> Sequence[Request]:
+        while not self.halt:
+            if count := self.budget.reserve(requests):
+                return requests[:count]
+            await self.halt.sleep(LOOK_EVERY)
+        return ()
 
     async def _recover(self, fault: TransientError, attempts: int, started: float) -> None:
         throttled = isinstance(fault, ThrottledError)

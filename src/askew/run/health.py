@@ -52,7 +52,7 @@ class Health:
             answer = answer_in(reply)
             self._empties = 0 if answer.text or reply.arrays else self._empties + 1
             if self._empties >= IN_A_ROW:
-                advice = ". Reasoning may have used the whole cap: raise --max-tokens"
+                advice = ". Reasoning may have used the cap: raise --max-tokens, in a new --out"
                 raise PermanentError(
                     f"{self._empties} replies in a row were empty{advice if answer.cut_off else ''}"
                 )

@@ -95,6 +95,7 @@ class Runner:
             if self._store.open_batches(study):
                 continue
             self._begin(study)
+            remote.on_trial = not self._store.has_written_replies(study)
             first = islice(self._store.pending(study), 100)
             trials = sorted(first, key=lambda pending: not images_in(pending.request))[:TRIALS]
             for count, pending in enumerate(trials, start=1):
@@ -109,13 +110,12 @@ class Runner:
                 if replies[0].finish != Finish.ERROR:
                     self._store.set_meta(adjustments=remote.adjustments)
                     self._keep([pending], replies)
-                    if (
-                        replies[0].finish != Finish.FILTERED
-                    ):  # A filter may answer before the model.
+                    # A filter may answer before the model sees the request.
+                    if replies[0].finish != Finish.FILTERED:
                         break
                 elif count == TRIALS and not self._store.has_answers():
                     raise SetupError(replies[0].details["error"])
-        remote.end_trial()
+        remote.on_trial = False
 
     async def _collect(self, study: str) -> None:
         self._begin(study)

@@ -198,6 +198,10 @@ class Store:
             )"""
         return bool(self._db.execute(query).fetchone()[0])
 
+    def has_written_replies(self, study: str) -> bool:
+        query = f"SELECT EXISTS (SELECT 1 {_OPEN} text != '' AND finish != 'filtered')"
+        return bool(self._db.execute(query, (study,)).fetchone()[0])
+
     def clear(self) -> None:
         with self._db:
             for table in ("batches", "replies", "requests", "images", "studies", "inputs", "meta"):

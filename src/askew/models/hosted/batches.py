@@ -98,7 +98,7 @@ class AnthropicBatches:
     async def find(self, token: str, size: int, since: float, known: Collection[str]) -> str | None:
         """Its batches carry no label, so this goes by size and time.
 
-        A wrong guess costs only the wait: each custom id holds the token, so none would match.
+        A wrong guess shows in its results, since each custom id holds the token.
         """
         async for batch in _newest_first(self.transport, _ANTHROPIC_BATCHES, "after_id"):
             if datetime.fromisoformat(batch["created_at"]).timestamp() < since - CLOCK_SLACK:

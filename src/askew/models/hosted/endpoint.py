@@ -12,6 +12,7 @@ _SERVICES = {
     "api.anthropic.com": "anthropic",
     "openai.azure.com": "azure_openai",
     "services.ai.azure.com": "azure_openai",
+    "cognitiveservices.azure.com": "azure_openai",
     "openrouter.ai": "openrouter",
     "generativelanguage.googleapis.com": "gemini",
 }
@@ -38,15 +39,14 @@ class Endpoint:
         return next((name for end, name in _SERVICES.items() if host.endswith(f".{end}")), None)
 
     def key(self) -> str:
-        names = [f"{owner.upper()}_API_KEY" for owner in (self.service, self.vendor) if owner]
-        for name in names:
-            if key := os.environ.get(name, "").strip():
-                if not (key.isascii() and key.isprintable()):
-                    raise InputError(f"{name} holds characters that no key has.")
-                return key
-        if self.service:
-            raise InputError(f"Set {names[0]}, or give --base-url for a server of your own.")
-        return "none"
+        """One company's key never goes to another."""
+        name = f"{(self.service or self.vendor).upper()}_API_KEY"
+        key = os.environ.get(name, "").strip()
+        if not (key.isascii() and key.isprintable()):
+            raise InputError(f"{name} holds characters that no key has.")
+        if self.service and not key:
+            raise InputError(f"Set {name}, or give --base-url for a server of your own.")
+        return key or "none"
 
 
 def _check(url: str) -> None:

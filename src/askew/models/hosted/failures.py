@@ -12,7 +12,13 @@ from typing import Any
 from askew.core.errors import one_line
 from askew.core.replies import Finish, Reply
 from askew.core.secrets import redact
-from askew.models.protocols import PermanentError, SetupError, ThrottledError, TransientError
+from askew.models.protocols import (
+    NotFoundError,
+    PermanentError,
+    SetupError,
+    ThrottledError,
+    TransientError,
+)
 
 _SPENT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)"
@@ -84,7 +90,7 @@ def settle(response: Response) -> Reply:
     ):
         raise PermanentError(f"its quota or credit is spent ({message})")
     if (status in (400, 403, 422) and _BLOCKED.search(everything)) or (
-        status == 403 and _MODERATED.search(everything)
+        status == 403 and error.get("metadata") and _MODERATED.search(everything)
     ):
         return Reply(finish=Finish.FILTERED, details={"error": message})
     passing = throttled or status in (408, 409) or status >= 500
@@ -101,7 +107,7 @@ def settle(response: Response) -> Reply:
             raise SetupError(message)
     if status in (400, 413, 422) or passing:
         return Reply.failed(message)
-    raise SetupError(message)
+    raise (NotFoundError if status == 404 else SetupError)(message)
 
 
 def _error_in(body: Any) -> dict[str, Any]:

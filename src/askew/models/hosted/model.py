@@ -33,7 +33,7 @@ class HostedModel:
         self._extra = options.extra_body or {}
         users_temperature = options.temperature is not None
         self._droppable = {"seed", "top_p", *([] if users_temperature else ["temperature"])}
-        self._on_trial = True
+        self.on_trial = True
         self.adjustments: dict[str, str] = {}
 
         older = vendor == "anthropic" and users_temperature
@@ -70,9 +70,6 @@ class HostedModel:
     async def score(self, requests: Sequence[Score]) -> list[Reply]:
         return [await self._scorer.score(request) for request in requests]
 
-    def end_trial(self) -> None:
-        self._on_trial = False
-
     async def disconnect(self) -> None:
         await self._transport.disconnect()
 
@@ -82,7 +79,7 @@ class HostedModel:
             try:
                 return self._read(await self._transport.send("post", path, body=body))
             except RejectedParameterError as error:
-                if not (self._on_trial and self._adjust(error, sent=list(body))):
+                if not (self.on_trial and self._adjust(error, sent=list(body))):
                     raise
 
     def _call(self, request: Generate) -> bodies.Call:

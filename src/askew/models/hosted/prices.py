@@ -17,12 +17,18 @@ def list_price(endpoint: Endpoint, model: str, *, batch: bool) -> Price | None:
     where: dict[str, Any] = (
         {"provider_api_url": endpoint.url} if endpoint.service else {"provider_id": endpoint.vendor}
     )
-    context: Any = {"processing": "batch"} if batch else None
     with suppress(LookupError):
-        usage = Usage(input_tokens=TOKENS, output_tokens=TOKENS)
-        found = calc_price(usage, model, price_context=context, **where)
-        rates = [float(cost) * 1e6 / TOKENS for cost in (found.input_price, found.output_price)]
+        provider, listed = _rates(model, where, None)
+        _, rates = _rates(model, where, {"processing": "batch"}) if batch else (provider, listed)
         if any(rates):
-            kind = "batch" if batch else "list"
-            return Price(rates[0], rates[1], f"{found.provider.name}'s {kind} price")
+            kind = "list" if rates == listed else "batch"
+            caveat = "" if endpoint.service else ", which holds if your server passes calls on"
+            return Price(rates[0], rates[1], f"{provider}'s {kind} price{caveat}")
     return None
+
+
+def _rates(model: str, where: dict[str, Any], context: Any) -> tuple[str, list[float]]:
+    usage = Usage(input_tokens=TOKENS, output_tokens=TOKENS)
+    found = calc_price(usage, model, price_context=context, **where)
+    costs = found.input_price, found.output_price
+    return found.provider.name, [float(cost) * 1e6 / TOKENS for cost in costs]

@@ -1,5 +1,6 @@
 """Send requests through a vendor's SDK, and hand back each response as it came."""
 
+import asyncio
 import json
 from importlib import import_module
 from typing import Any, cast
@@ -30,7 +31,13 @@ class Transport:
 
     async def send(self, method: str, path: str, **arguments: Any) -> Response:
         """`arguments` are those of the SDK's own `get` and `post`."""
-        response = await self._raw(method, path, **arguments)
+        # The SDK's timeout starts again with each byte. That suits only a batch's long upload.
+        uploading = arguments.keys() & {"files", "content"}
+        try:
+            async with asyncio.timeout(None if uploading else self._timeout):
+                response = await self._raw(method, path, **arguments)
+        except TimeoutError:
+            raise self._no_answer(TimeoutError(f"timed out after {self._timeout:g} s")) from None
         return Response(response.status_code, response.headers, parse(self._text(response)))
 
     async def json(self, method: str, path: str, **arguments: Any) -> dict[str, Any]:
@@ -38,7 +45,9 @@ class Transport:
         response = await self.send(method, path, **arguments)
         body = response.body
         if response.status != 200 or not isinstance(body, dict) or body.get("error"):
-            raise PermanentError(settle(response).details["error"])
+            # After a server's own failure, what was asked may have been done all the same.
+            kind = UnansweredError if response.status >= 500 else PermanentError
+            raise kind(settle(response).details["error"])
         return body
 
     async def lines(self, path: str) -> list[str]:
