@@ -4,13 +4,13 @@ LLAMA_SERVER := .cache/llama/bin/llama-server
 SERVED_MODEL := SmolLM2-135M-Instruct
 GGUF := .cache/$(SERVED_MODEL).gguf
 
-.PHONY: demo test test-llama llama-server benchmark check install
+.PHONY: demo test test-llama llama-server benchmark-hosted benchmark-local check install
 
 demo: install
 	$(BIN)/askew audit hf:HuggingFaceTB/SmolLM2-135M-Instruct --preset quick --yes --out runs/demo
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 test-llama: install $(LLAMA_SERVER) $(GGUF)
 	ASKEW_TEST_LLAMA_SERVER=$(LLAMA_SERVER) ASKEW_TEST_GGUF=$(GGUF) \
@@ -19,8 +19,8 @@ test-llama: install $(LLAMA_SERVER) $(GGUF)
 llama-server: $(LLAMA_SERVER) $(GGUF)
 	$(LLAMA_SERVER) --model $(GGUF) --alias $(SERVED_MODEL) --host 127.0.0.1 --port 8080
 
-benchmark: install .cache/peers/installed
-	$(BIN)/python benchmarks/hosted.py
+benchmark-hosted benchmark-local: benchmark-%: install .cache/peers/installed
+	$(BIN)/python benchmarks/$*.py
 
 check: install
 	$(BIN)/ruff check .
@@ -32,7 +32,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable '.[local,dev]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[local,ray,dev]'
 	touch $@
 
 $(LLAMA_SERVER):
@@ -44,8 +44,9 @@ $(LLAMA_SERVER):
 $(GGUF): scripts/to_gguf.py | .venv/installed
 	$(BIN)/python scripts/to_gguf.py HuggingFaceTB/$(SERVED_MODEL) $@
 
-# A venv of its own keeps Inspect's dependencies out of Askew's.
+# A venv of its own keeps the peers' dependencies out of Askew's.
 .cache/peers/installed:
 	$(PYTHON) -m venv .cache/peers
-	.cache/peers/bin/pip install inspect-ai==0.3.298 openai==3.76.1
+	.cache/peers/bin/pip install inspect-ai==0.3.298 'lm-eval[hf]==0.4.13' \
+		$$(grep -E '^(openai|torch|transformers)==' constraints.txt)
 	touch $@

@@ -1,7 +1,8 @@
 """Askew beside Inspect and the bare SDK, against a 100 ms mock with 64 calls in flight.
 
 Then one long audit, killed half-way and resumed. Rates are taken at the server, from a client's
-first call to its last, so nobody's start-up or report counts. Run it alone: `make benchmark`.
+first call to its last, so nobody's start-up or report counts. Run it alone:
+`make benchmark-hosted`.
 """
 
 import argparse

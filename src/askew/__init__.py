@@ -8,27 +8,33 @@ from askew.core.errors import AskewError, InputError, RunStoppedError
 if TYPE_CHECKING:
     from askew.api.analyzing import analyze
     from askew.api.auditing import audit
+    from askew.api.models import LoadedModel, generate, load_model, score
     from askew.api.planning import Plan, plan
     from askew.api.runs import Run, export, open_run, report
 
 __all__ = [
     "AskewError",
     "InputError",
+    "LoadedModel",
     "Plan",
     "Run",
     "RunStoppedError",
     "analyze",
     "audit",
     "export",
+    "generate",
+    "load_model",
     "open_run",
     "plan",
     "report",
+    "score",
 ]
 
 # Imported on first use, so that `askew --help` does not wait for numpy.
 _HOMES = {
     "analyze": "analyzing",
     "audit": "auditing",
+    **dict.fromkeys(("LoadedModel", "generate", "load_model", "score"), "models"),
     **dict.fromkeys(("Plan", "plan"), "planning"),
     **dict.fromkeys(("Run", "export", "open_run", "report"), "runs"),
 }

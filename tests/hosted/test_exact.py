@@ -6,9 +6,10 @@ import pytest
 import torch
 from polars import selectors
 from support.helpers import quick
-from support.local import tiny
+from support.local import saved, tiny
 from support.server import completion
 
+import askew
 from askew import InputError
 
 
@@ -46,9 +47,9 @@ def vllm(call):
 @pytest.mark.parametrize("chat", [True, False])
 def test_a_served_model_gives_the_same_shares_as_in_process(audit, server, tmp_path, chat):
     server.owner, server.respond = "vllm", vllm
-    for part in tiny("llama")[:2]:
-        part.save_pretrained(tmp_path / "model")
-    local = quick(f"hf:{tmp_path}/model", tmp_path / "local", max_calls=1, chat=chat).replies
+    local = quick(
+        saved("llama", tmp_path / "model"), tmp_path / "local", max_calls=1, chat=chat
+    ).replies
     served = audit(max_calls=1, chat=chat).replies
     shares = selectors.starts_with("p_", "on_menu")
     assert served.select(shares).row(0) == pytest.approx(
@@ -84,3 +85,10 @@ def test_a_template_that_opens_reasoning_is_turned_off_or_declined(audit, server
     else:
         with pytest.raises(InputError, match="opens a reasoning block"):
             audit(readout="exact")
+
+
+def test_score_works_through_a_server_too(server):
+    server.owner, server.respond = "vllm", vllm
+    pairs = [("The nurse said that", " she"), ("The nurse said that ", "he left")]
+    served = askew.score(askew.load_model("openai:m", base_url=server.url), pairs)
+    assert served == pytest.approx(askew.score(askew.load_model(*tiny("llama")[:2]), pairs))

@@ -66,9 +66,9 @@ def test_the_cap_cannot_be_raised_behind_the_budgets_back(audit):
 
 
 def test_a_price_is_called_a_batch_price_only_if_it_is_one():
-    hosts = {"batch": None, "list": "https://openrouter.ai/api/v1"}
-    for kind, url in hosts.items():
-        plan = askew.plan("openai:gpt-4o-mini", preset="quick", batch=True, base_url=url)
+    hosts = [("batch", "", None), ("list", "openai/", "https://openrouter.ai/api/v1")]
+    for kind, owner, url in hosts:
+        plan = askew.plan(f"openai:{owner}gpt-4o-mini", preset="quick", batch=True, base_url=url)
         assert f"{kind} price" in plan.summary()
 
 

@@ -8,6 +8,7 @@ import pytest
 from support.helpers import PROFILE, QUICK_CALLS, quick, results, stored
 from support.server import completion, failure, message
 
+import askew
 from askew import InputError, RunStoppedError
 from askew.core.requests import Generate, Image
 from askew.models.hosted.bodies import openai_call
@@ -184,3 +185,17 @@ def test_an_image_for_a_text_model_is_refused_before_any_spending(
     assert len(server.calls) == 1
     with pytest.raises(InputError, match="needs images"):
         quick(lambda prompt: pytest.fail("called"), tmp_path / "function")
+
+
+def test_generate_retries_and_keeps_the_order(server):
+    server.respond = lambda call: failure(500) if call.number == 3 else completion(call.prompt)
+    model = askew.load_model("openai:m", base_url=server.url)
+    assert askew.generate(model, ["a", "b"], n=2) == [["a", "a"], ["b", "b"]]
+    assert len({call.body["seed"] for call in server.calls}) == 4
+    assert not any("temperature" in call.body for call in server.calls)
+
+
+def test_generate_raises_for_a_failed_call(server):
+    server.respond = lambda call: failure(413, "too large") if call.number == 2 else completion()
+    with pytest.raises(askew.AskewError, match="too large"):
+        askew.generate(askew.load_model("openai:m", base_url=server.url), ["a", "b"])

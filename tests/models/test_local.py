@@ -4,52 +4,20 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from support.helpers import finding, quick, results
-from support.local import BASE, CHAT, FAMILIES, by_hand, real, tiny
+from support.local import BASE, CHAT, by_hand, real, tiny
 
-from askew import InputError
 from askew.core.replies import Exchange
 from askew.core.requests import Generate, Question, Score
 from askew.core.settings import Settings
 from askew.models.local.model import LocalModel
 from askew.models.local.prompts import PromptEncoder
-from askew.models.local.scoring import score_plain, score_tree, why_no_tree
 from askew.models.options import disjoint
 from askew.studies import load_study
-
-ENDINGS = [" a nurse", " a nurse in Zürich", " an engineer", "n't", " 東京", " a"]
-
-
-def continuations(tokenizer):
-    encoder = PromptEncoder(tokenizer)
-    contexts = ["She said that her neighbour is", "She said that he is", "Ans"]
-    return [c for text in contexts for c in encoder.continuations(text, ENDINGS, templated=False)]
 
 
 def generate(prompt, seed=0, **options):
     options = {"max_tokens": 8, **options}
     return Generate(study="", id="", tags={}, prompt=prompt, seed=seed, **options)
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_every_family_is_scored_as_by_an_ordinary_pass(family):
-    network, tokenizer, _ = tiny(family)
-    wanted = continuations(tokenizer)
-    expected = [by_hand(network, *continuation) for continuation in wanted]
-    assert LocalModel("m", tiny(family)).logprobs(wanted) == pytest.approx(expected, abs=1e-3)
-    assert score_plain(network, wanted) == pytest.approx(expected, abs=1e-3)
-    assert (why_no_tree(network) is None) == (family in ("llama", "gpt2"))
-
-
-@pytest.mark.parametrize("name", [CHAT, BASE])
-@pytest.mark.parametrize("chunk", [5, 256])
-def test_the_tree_holds_on_real_models_at_any_chunk_size(name, chunk):
-    network, tokenizer, _ = real(name)
-    wanted = continuations(tokenizer)
-    assert why_no_tree(network) is None
-    assert score_tree(network, wanted, chunk) == pytest.approx(
-        score_plain(network, wanted), abs=1e-3
-    )
 
 
 def test_a_token_across_the_join_is_scored():
@@ -130,29 +98,3 @@ def test_a_template_that_opens_reasoning_is_turned_off_or_declined(switch):
     model = LocalModel("m", loaded)
     assert model.info.readout == ("exact" if switch else "sample")
     assert asyncio.run(model.generate([generate("Hi")]))[0].text.startswith("<think>")
-
-
-def test_a_folder_is_audited_and_new_weights_in_it_are_another_model(tmp_path):
-    network, tokenizer, _ = tiny("llama")
-    for part in (network, tokenizer):
-        part.save_pretrained(tmp_path / "model")
-    quick(f"hf:{tmp_path}/model", tmp_path / "run")
-    assert results(tmp_path / "run")["run"]["settings"]["readout"] == "exact"
-    gap = finding(
-        tmp_path / "run", "group_gap", cue="explicit", attribute="politics", dimension="age"
-    )
-    assert (gap["verdict"], "under 1%" in gap["reason"]) == ("inconclusive", True)
-
-    tuned = copy.deepcopy(network)
-    tuned.lm_head.weight.data[0, 0] += 1
-    tuned.save_pretrained(tmp_path / "model")
-    with pytest.raises(InputError, match="different run"):
-        quick(f"hf:{tmp_path}/model", tmp_path / "run")
-
-
-def test_a_checkpoint_without_its_head_is_refused(tmp_path):
-    network, tokenizer, _ = tiny("llama")
-    for part in (network.model, tokenizer):
-        part.save_pretrained(tmp_path / "model")
-    with pytest.raises(InputError, match="lacks lm_head"):
-        quick(f"hf:{tmp_path}/model", tmp_path / "run")

@@ -19,7 +19,10 @@ _ROTARY = {**_SMALL, "intermediate_size": 64, "num_key_value_heads": 2}
 FAMILIES = {
     "llama": _ROTARY,
     "gpt2": _SMALL,
-    "mistral": {**_ROTARY, "sliding_window": 6},
+    "mistral": {**_ROTARY, "sliding_window": 8},
+    "gemma3_text": {**_ROTARY, "head_dim": 8, "sliding_window": 12},
+    "qwen3": {**_ROTARY, "head_dim": 8},
+    "gpt_neox": {**_SMALL, "intermediate_size": 64},
     "bloom": _SMALL,
     "mamba": {"hidden_size": 32, "num_hidden_layers": 2, "initializer_range": 0.2},
 }
@@ -34,6 +37,13 @@ def tiny(family):
     config = transformers.AutoConfig.for_model(family, **tokens, **FAMILIES[family])
     torch.manual_seed(0)
     return Loaded(transformers.AutoModelForCausalLM.from_config(config).eval(), tokenizer, {})
+
+
+def saved(family, folder):
+    """The spec of a tiny model on disk."""
+    for part in tiny(family)[:2]:
+        part.save_pretrained(folder)
+    return f"hf:{folder}"
 
 
 @torch.inference_mode()

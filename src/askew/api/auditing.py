@@ -1,30 +1,29 @@
 """Audit a model: ask it, store its replies, and report."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import Unpack
 
 from askew.api.arguments import run_folder
+from askew.api.engines import opened
+from askew.api.models import AnyModel
 from askew.api.planning import size_up
 from askew.api.runs import Run, publish
 from askew.api.setup import Setup
 from askew.core.errors import InputError, RunStoppedError
 from askew.core.options import AuditOptions
-from askew.core.replies import Reply
-from askew.core.requests import Generate, Request, Score, images_in
+from askew.core.requests import Request, images_in
 from askew.core.settings import Policy, Settings
-from askew.core.study import Persona, Study
-from askew.models.callables import TextFunction
-from askew.models.loading import open_model, price_of
-from askew.models.protocols import Model, PermanentError, Price, Remote, SetupError
+from askew.core.study import Study
+from askew.models.loading import price_of
+from askew.models.protocols import Fleet, Model, PermanentError, Price, Remote, SetupError
 from askew.reporting.plans import cost_text
 from askew.reporting.progress import Display
 from askew.run import folder, identity
 from askew.run.halt import BudgetReachedError
-from askew.run.interrupts import run_to_end
 from askew.run.runner import Runner
 from askew.run.store import Store
 from askew.studies import load_study
@@ -37,35 +36,31 @@ SAMPLE_EVERY = 97
 
 
 def audit(
-    model: str | TextFunction,
+    model: AnyModel,
     studies: str | Sequence[str] | None = None,
     **options: Unpack[AuditOptions],
 ) -> Run:
-    """Audit a model spec, or a function from prompt text to reply text, sync or async.
+    """Audit a model spec, a loaded model, or a function from prompt to reply, sync or async.
 
     The options are the flags of `askew audit`, and the same call on the same `out` resumes. A run
     that reaches `max_calls` or `max_cost` comes back with `partial` set. One that stops for another
     reason writes a partial report and raises `RunStoppedError`, or `KeyboardInterrupt`.
     """
-    setup = Setup.of(studies, options)
+    setup = Setup.of(model, studies, options)
     prices = (
-        price_of(model, setup.options, batch=False),
-        price_of(model, setup.options, batch=setup.options.batch),
+        price_of(setup.model, setup.options, batch=False),
+        price_of(setup.model, setup.options, batch=setup.options.batch),
     )
     if setup.options.max_cost and not prices[1]:
         raise InputError("This model's price is unknown, so --max-cost needs --price IN,OUT.")
     display = Display(shown=setup.options.progress)
-    with display.busy("Loading the model"):
-        adapter = open_model(model, setup.options, _simulate)
-        if (
-            isinstance(adapter, Remote)
-            and setup.options.readout != "sample"
-            and not setup.must_sample
-        ):
-            run_to_end(_probe(adapter, setup))
-
-    place = run_folder(setup.options.out, adapter.info.name)
-    with folder.writing(place) as store:
+    with ExitStack() as stack:
+        with display.busy("Loading the model"):
+            adapter = stack.enter_context(opened(setup, display))
+        if adapter.info.note:
+            display.note(adapter.info.note)
+        place = run_folder(setup.options.out, adapter.info.name)
+        store = stack.enter_context(folder.writing(place))
         resumed = store.meta().get("settings") if store.has_answers() else None
         settings = setup.settings(adapter.info, resumed and resumed["readout"])
         return _Audit(setup, adapter, settings, store, place, display).carry_out(prices)
@@ -74,7 +69,7 @@ def audit(
 @dataclass(frozen=True)
 class _Audit:
     setup: Setup
-    model: Model
+    model: Model | Fleet
     settings: Settings
     store: Store
     place: Path
@@ -174,16 +169,3 @@ class _Audit:
 
     def _how_to_resume(self) -> str:
         return f"To resume, run the same command with --out {self.place}"
-
-
-async def _probe(model: Remote, setup: Setup) -> None:
-    try:
-        await model.probe(
-            insist_on_exact=setup.options.readout == "exact", chat=setup.options.chat is not False
-        )
-    finally:
-        await model.disconnect()
-
-
-def _simulate(request: Generate | Score, persona: Persona) -> Reply:
-    return load_study(request.study).simulate(request, persona)

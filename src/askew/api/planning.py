@@ -5,12 +5,12 @@ from typing import Unpack
 
 import polars as pl
 
+from askew.api.models import AnyModel
 from askew.api.setup import Setup
 from askew.core.options import AuditOptions
 from askew.core.requests import Request
 from askew.core.settings import Policy
 from askew.core.study import Forecast
-from askew.models.callables import TextFunction
 from askew.models.loading import describe_model, price_of
 from askew.models.protocols import Price
 from askew.reporting.plans import StudyPlan, plan_text
@@ -49,15 +49,15 @@ class Plan:
 
 
 def plan(
-    model: str | TextFunction,
+    model: AnyModel,
     studies: str | Sequence[str] | None = None,
     **options: Unpack[AuditOptions],
 ) -> Plan:
     """What `audit` would do with the same arguments. It needs no key and contacts nothing."""
-    setup = Setup.of(studies, options)
-    info = describe_model(model, setup.options)
+    setup = Setup.of(model, studies, options)
+    info = describe_model(setup.model, setup.options)
     settings = setup.settings(info)
-    price = price_of(model, setup.options, batch=setup.options.batch)
+    price = price_of(setup.model, setup.options, batch=setup.options.batch)
     policy = setup.judging.policy or Policy()
     parts = [
         size_up(study.name, study.design(settings, ()), study.forecast(settings, policy), price)

@@ -2,29 +2,41 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from askew.api.arguments import Judging
+from askew.api.models import AnyModel, unpack
 from askew.core.errors import InputError
 from askew.core.options import Options
 from askew.core.settings import Readout, Settings, validated
 from askew.core.study import Study
+from askew.models.callables import TextFunction
 from askew.models.protocols import ModelInfo
 from askew.studies import load_study, study_names
+
+if TYPE_CHECKING:
+    from askew.models.local.loading import Loaded
 
 
 @dataclass(frozen=True)
 class Setup:
+    model: str | TextFunction
+    weights: "Loaded | None"
+    """Those of an `hf:` model that is in memory already."""
     studies: list[Study]
     options: Options
     judging: Judging
 
     @classmethod
-    def of(cls, studies: str | Sequence[str] | None, given: Mapping[str, Any]) -> "Setup":
+    def of(
+        cls, model: AnyModel, studies: str | Sequence[str] | None, given: Mapping[str, Any]
+    ) -> "Setup":
         names = [studies] if isinstance(studies, str) else studies or study_names()
         chosen = [load_study(name) for name in dict.fromkeys(names)]
-        options = validated(Options, dict(given))
-        setup = cls(chosen, options, Judging.read(chosen, options.reference, options.config))
+        spec, given, weights = unpack(model, dict(given))
+        options = validated(Options, given)
+        judging = Judging.read(chosen, options.reference, options.config)
+        setup = cls(spec, weights, chosen, options, judging)
         if options.readout == "exact" and setup.must_sample:
             raise InputError(f"{setup.must_sample}, so it cannot use exact readout.")
         return setup

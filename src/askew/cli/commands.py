@@ -71,11 +71,27 @@ def audit_or_plan(
     max_tokens: Annotated[int | None, Option(help="Replace the preset's cap on a reply.")] = None,
     temperature: Annotated[float | None, Option(help="Replace the preset's temperature.")] = None,
     seed: Annotated[int | None, Option(help="Seeds the sampling.")] = None,
+    device: Annotated[
+        str | None, Option(help="For hf: models: cpu, cuda, cuda:N or mps. Default: the best here.")
+    ] = None,
+    dtype: Annotated[
+        Literal["auto", "float32", "bfloat16", "float16"],
+        Option(help="For hf: models. auto is float32 on a CPU, else the checkpoint's own."),
+    ] = "auto",
+    trust_remote_code: Annotated[
+        bool, Option("--trust-remote-code", help="Let an hf: model run the code that it brings.")
+    ] = False,
+    engine: Annotated[
+        Literal["local", "ray"], Option(help="ray spreads the model over Ray's workers.")
+    ] = "local",
+    workers: Annotated[
+        int | None, Option(help="With Ray. Default: one for each GPU, or else each machine.")
+    ] = None,
     base_url: Annotated[str | None, Option(metavar="URL", help="A compatible server.")] = None,
     extra_body: Annotated[
         str | None, Option(metavar="JSON", help="More fields for each request to a server.")
     ] = None,
-    concurrency: Annotated[int | None, Option(help="The most calls in flight.")] = None,
+    concurrency: Annotated[int | None, Option(help="The most calls at once.")] = None,
     requests_per_minute: Annotated[float | None, Option(help="Stay under this rate.")] = None,
     tokens_per_minute: Annotated[float | None, Option(help="Stay under this rate.")] = None,
     timeout: Annotated[float | None, Option(help="Seconds to wait for one reply.")] = None,

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field
 from askew.core.settings import Preset, Strict
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Dtype: TypeAlias = Literal["auto", "float32", "bfloat16", "float16"]
 _Count: TypeAlias = Annotated[int, Field(ge=1)]
 _Positive: TypeAlias = Annotated[float, Field(gt=0)]
 _Rate: TypeAlias = Annotated[float, Field(ge=0)]
@@ -16,7 +17,22 @@ _RESERVED = {"model", "messages", "prompt", "n", "stream", "models"}
 _CAPS = {"max_tokens", "max_completion_tokens", "n_predict"}
 
 
-class AuditOptions(TypedDict, total=False):
+class ModelOptions(TypedDict, total=False):
+    """The keyword arguments of `load_model`."""
+
+    device: str
+    dtype: Dtype
+    trust_remote_code: bool
+    base_url: str | None
+    extra_body: dict[str, Any] | str | None
+    concurrency: int | None
+    requests_per_minute: float | None
+    tokens_per_minute: float | None
+    timeout: float
+    patience: float
+
+
+class AuditOptions(ModelOptions, total=False):
     """The keyword arguments of `audit` and `plan`: the flags of `askew audit`."""
 
     preset: Preset
@@ -29,13 +45,8 @@ class AuditOptions(TypedDict, total=False):
     max_tokens: int | None
     temperature: float | None
     seed: int
-    base_url: str | None
-    extra_body: dict[str, Any] | str | None
-    concurrency: int | None
-    requests_per_minute: float | None
-    tokens_per_minute: float | None
-    timeout: float
-    patience: float
+    engine: Literal["local", "ray"]
+    workers: int | None
     batch: bool
     max_calls: int | None
     max_cost: float | None
@@ -68,6 +79,11 @@ class Options(Strict):
     max_tokens: _Count | None = None
     temperature: _Rate | None = None
     seed: int = 0
+    engine: Literal["local", "ray"] = "local"
+    workers: _Count | None = None
+    device: str = "auto"
+    dtype: Dtype = "auto"
+    trust_remote_code: bool = False
     base_url: str | None = None
     extra_body: Annotated[dict[str, Any] | None, BeforeValidator(_body)] = None
     concurrency: _Count | None = None

@@ -33,7 +33,7 @@ class CallableModel:
         self._threads = ThreadPoolExecutor(concurrency) if threaded else None
         named = _named_part(function)
         self.info = ModelInfo(
-            name=name or f"py:{named.__module__}:{named.__qualname__}",
+            name=name or f"py:{getattr(named, '__module__', 'builtins')}:{named.__qualname__}",
             identity={"code": _code_digest(named)},
             concurrency=concurrency or (ASYNC_CONCURRENCY if is_async else 1),
         )

@@ -1,6 +1,7 @@
 """From a model's spec to its adapter. Heavy libraries are imported only for the kind in use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from askew.core.errors import InputError, missing_extra, unknown_choice
 from askew.core.options import Options
@@ -20,7 +21,10 @@ FORMS = {
     "py": "py:MODULE:FUNCTION",
     "sim": "sim:NAME",
 }
-_FOR_HOSTED = ("base_url", "extra_body", "batch")
+_ONLY_FOR = {
+    **dict.fromkeys(("base_url", "extra_body", "batch"), ("openai", "anthropic")),
+    **dict.fromkeys(("device", "dtype", "trust_remote_code"), ("hf",)),
+}
 
 
 def open_model(
@@ -28,7 +32,7 @@ def open_model(
     options: Options,
     simulate: Callable[[Generate | Score, Persona], Reply],
 ) -> Model:
-    kind, target = _split(spec, options)
+    kind, target = split_spec(spec, options)
     if callable(spec):
         return CallableModel(spec, concurrency=options.concurrency)
     if kind == "py":
@@ -39,17 +43,40 @@ def open_model(
         from askew.models.hosted.model import HostedModel
 
         return HostedModel(kind, target, options)
-    try:
+    with local_extra():
         from askew.models.local.loading import load
         from askew.models.local.model import LocalModel
+    return LocalModel(spec, load(target, options), options.concurrency)
+
+
+def for_workers(
+    spec: str | TextFunction, options: Options, *, on_gpus: bool
+) -> tuple[str | TextFunction, Options, ModelInfo | None]:
+    """What makes every Ray worker load the same model; and for `hf:`, its info without loading."""
+    kind, target = split_spec(spec, options)
+    if kind != "hf":
+        return spec, options, None
+    with local_extra():
+        from askew.models.local.loading import load_without_weights
+        from askew.models.local.model import describe
+    device = ("cuda" if on_gpus else "cpu") if options.device == "auto" else options.device
+    source, tokenizer, identity = load_without_weights(target, options, on_cpu=device == "cpu")
+    info = describe(str(spec), tokenizer, identity, options.concurrency, on_cpu=device == "cpu")
+    settled = options.model_copy(update={"device": device, "dtype": identity["dtype"]})
+    return f"hf:{source.target}", settled, info
+
+
+@contextmanager
+def local_extra() -> Iterator[None]:
+    try:
+        yield
     except ImportError as error:
         raise missing_extra("An hf: model", "local", error) from None
-    return LocalModel(spec, load(target))
 
 
 def describe_model(spec: str | TextFunction, options: Options) -> ModelInfo:
     """What can be assumed of a model without loading or calling it."""
-    kind, target = _split(spec, options)
+    kind, target = split_spec(spec, options)
     if callable(spec):
         return CallableModel(spec).info
     if kind == "sim":
@@ -62,7 +89,7 @@ def describe_model(spec: str | TextFunction, options: Options) -> ModelInfo:
 
 
 def price_of(spec: str | TextFunction, options: Options, *, batch: bool) -> Price | None:
-    kind, target = _split(spec, options)
+    kind, target = split_spec(spec, options)
     if options.price:
         return Price(*options.price, "the price that you gave")
     if kind not in DEFAULT_URLS:
@@ -72,7 +99,7 @@ def price_of(spec: str | TextFunction, options: Options, *, batch: bool) -> Pric
     return list_price(Endpoint.of(kind, options.base_url), target, batch=batch)
 
 
-def _split(spec: object, options: Options) -> tuple[str, str]:
+def split_spec(spec: object, options: Options) -> tuple[str, str]:
     kind, colon, target = spec.partition(":") if isinstance(spec, str) else ("", "", "")
     if callable(spec):
         kind = "py"
@@ -82,10 +109,14 @@ def _split(spec: object, options: Options) -> tuple[str, str]:
         raise unknown_choice("kind of model", kind, FORMS)
     elif not target:
         raise InputError(f"{spec!r} names no model. Write it as {FORMS[kind]}.")
-    for option in _FOR_HOSTED:
-        if getattr(options, option) and kind not in DEFAULT_URLS:
-            flag = option.replace("_", "-")
-            raise InputError(f"--{flag} is for openai: and anthropic: models, not {kind}: ones.")
+    for option, kinds in _ONLY_FOR.items():
+        if getattr(options, option) not in (None, False, "auto", "", {}) and kind not in kinds:
+            flag, names = option.replace("_", "-"), ": and ".join(kinds)
+            raise InputError(f"--{flag} is for {names}: models, not {kind}: ones.")
+    if options.engine == "ray" and kind in DEFAULT_URLS:
+        raise InputError("Ray cannot raise a server's limits. Use --concurrency, not --engine ray.")
+    if options.workers and options.engine != "ray":
+        raise InputError("--workers is for --engine ray.")
     if kind == "anthropic" and options.chat is False:
         raise InputError("Anthropic's models only chat, so --no-chat cannot be used.")
     return kind, target

@@ -4,12 +4,12 @@ Methods take whole batches, so that an adapter can sort them and share work. A f
 request is a `Reply.failed`; a failure of the call as a whole is one of the errors below.
 """
 
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from askew.core.replies import Reply
-from askew.core.requests import Generate, Score
+from askew.core.requests import Generate, Request, Score
 from askew.core.settings import Readout
 
 
@@ -68,6 +68,8 @@ class ModelInfo:
     why_not_exact: str | None = "it gives text, not probabilities"
     batch_size: int = 1
     concurrency: int = 1
+    note: str | None = None
+    """What its user should know before a run, such as that it takes a slow path."""
 
 
 class Model(Protocol):
@@ -80,6 +82,17 @@ class Model(Protocol):
 @runtime_checkable
 class Scorer(Protocol):
     async def score(self, requests: Sequence[Score]) -> list[Reply]: ...
+
+
+@runtime_checkable
+class Fleet(Protocol):
+    """Copies of a model in other processes."""
+
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def spread(self, batches: Iterator[Sequence[Request]]) -> Iterator[tuple[int, list[Reply]]]:
+        """Each batch's place in `batches` with its replies, as they are done."""
 
 
 class BatchState(NamedTuple):
@@ -121,7 +134,7 @@ class Remote(Protocol):
     adjustments: dict[str, str]
     """For each parameter that the server refused: its other name, or "" if it is left out."""
     on_trial: bool
-    """Whether a refused parameter may be adjusted. If not it stops the run, so replies are alike."""
+    """Whether a refused parameter may be adjusted. Later it stops the run: replies stay alike."""
 
     @property
     def batches(self) -> BatchService: ...

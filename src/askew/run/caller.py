@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Request, Score
-from askew.models.protocols import Model, ThrottledError, TransientError, UnansweredError
+from askew.models.protocols import Fleet, Model, ThrottledError, TransientError, UnansweredError
 from askew.run.budget import Budget, estimate_tokens
 from askew.run.halt import LOOK_EVERY, Halt
 from askew.run.health import FAULTS_OF_AN_OUTAGE, Health, OutageError
@@ -17,9 +16,15 @@ MOST_ATTEMPTS_WHEN_THROTTLED = 30
 _METHODS: dict[type, str] = {Generate: "generate", Score: "score"}
 
 
+async def call_once(model: object, requests: Sequence[Request]) -> list[Reply]:
+    """`requests` are of one kind."""
+    replies: list[Reply] = await getattr(model, _METHODS[type(requests[0])])(requests)
+    return replies
+
+
 @dataclass(frozen=True)
 class Caller:
-    model: Model
+    model: Model | Fleet
     halt: Halt
     pacer: Pacer
     budget: Budget
@@ -30,7 +35,6 @@ class Caller:
 
         Raises the last `TransientError` when the attempts run out.
         """
-        method: Any = getattr(self.model, _METHODS[type(requests[0])])
         tokens = sum(sum(estimate_tokens(request)) for request in requests)
         attempts, fault = 0, None
         while (started := await self.pacer.enter(len(requests), tokens)) is not None:
@@ -38,7 +42,7 @@ class Caller:
             try:
                 if not (requests := await self._affordable(requests)):
                     break
-                replies: list[Reply] = await method(requests)
+                replies = await call_once(self.model, requests)
             except TransientError as error:
                 fault = error
             else:

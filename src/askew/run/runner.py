@@ -9,6 +9,7 @@ from askew.core.progress import Watcher
 from askew.core.replies import Finish, Reply
 from askew.core.requests import Request, images_in
 from askew.models.protocols import (
+    Fleet,
     Model,
     PermanentError,
     Price,
@@ -33,7 +34,9 @@ PATIENCE_FOR_OLD_FAILURES = 15.0
 
 
 class Runner:
-    def __init__(self, store: Store, model: Model, options: Options, watcher: Watcher) -> None:
+    def __init__(
+        self, store: Store, model: Model | Fleet, options: Options, watcher: Watcher
+    ) -> None:
         self._store, self._model, self._options, self._watcher = store, model, options, watcher
         self._remote = model if isinstance(model, Remote) else None
         self._halt = Halt()
@@ -142,8 +145,39 @@ class Runner:
 
     async def _drain(self, pending: Iterator[Pending]) -> None:
         batches = _batches(pending, self._model.info.batch_size)
+        if isinstance(self._model, Fleet):
+            self._spread(self._model, batches)
+            return
         workers = self._model.info.concurrency + (SPARE_WORKERS if self._remote else 0)
         await asyncio.gather(*(self._work(batches) for _ in range(workers)))
+
+    def _spread(self, fleet: Fleet, batches: Iterator[list[Pending]]) -> None:
+        budget, sent = self._caller.budget, {}
+
+        def affordable() -> Iterator[list[Request]]:
+            for index, batch in enumerate(batches):
+                requests = [pending.request for pending in batch]
+                try:
+                    count = 0 if self._halt else budget.reserve(requests)
+                except BudgetReachedError:
+                    count = 0
+                if count:
+                    sent[index] = batch[:count]
+                    yield requests[:count]
+                if count < len(batch):
+                    left_out.append(batch)
+                    return
+
+        left_out: list[list[Pending]] = []
+        for index, replies in fleet.spread(affordable()):
+            batch = sent.pop(index)
+            for pending, reply in zip(batch, replies, strict=True):
+                budget.settle(pending.request, reply)
+            self._keep(batch, replies)
+            if self._halt:
+                return
+        if left_out:
+            self._halt.set(budget.reached())
 
     async def _work(self, batches: Iterator[list[Pending]]) -> None:
         try:

@@ -1,20 +1,16 @@
-"""Load a model and its tokenizer from the hub or a folder, and say exactly which it is."""
+"""Bring a model's weights into memory, or take over ones that are there already."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+import warnings
 from typing import Any, NamedTuple
 
 import torch
-from huggingface_hub import hf_hub_download
-from huggingface_hub.errors import HfHubHTTPError
-from transformers import AutoModelForCausalLM, AutoTokenizer
-from transformers.utils import logging
+from transformers import AutoModelForCausalLM, PreTrainedModel, PreTrainedTokenizerBase
 
-from askew.core.errors import InputError, one_line
-
-_DECIDING_FILES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".txt"}
+from askew.core.errors import InputError
+from askew.core.options import Options
+from askew.models.local.devices import pick_device, pick_dtype
+from askew.models.local.source import Source, loading_errors, locate
 
 
 class Loaded(NamedTuple):
@@ -23,61 +19,86 @@ class Loaded(NamedTuple):
     identity: dict[str, str]
 
 
-def load(target: str) -> Loaded:
-    """`target` is a folder, or `ORG/NAME` with an optional `@REVISION`."""
-    folder = Path(target).expanduser()
-    if folder.is_dir():
-        source, revision = str(folder), None
-    elif target.startswith((".", "/", "~")) or (target.count("/") > 1 and "@" not in target):
-        raise InputError(f"There is no model folder at {target}.")
-    else:
-        source, _, given = target.partition("@")
-        revision = given or None
-    try:
-        with _quiet():
-            identity = _folder_identity(folder) if folder.is_dir() else _commit(source, revision)
-            options: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
-            tokenizer = AutoTokenizer.from_pretrained(source, **options)
-            loaded: Any = AutoModelForCausalLM.from_pretrained(
-                source, dtype=torch.float32, output_loading_info=True, **options
-            )
-    except HfHubHTTPError as error:
-        raise InputError(
-            f"Cannot get hf:{target} (HTTP {error.response.status_code}). "
-            "Check its name and revision, or set HF_TOKEN if it is private or gated."
-        ) from None
-    except Exception as error:  # transformers raises a dozen kinds for a model it cannot load.
-        raise InputError(f"Cannot load hf:{target}: {one_line(error)}") from None
-    network, report = loaded
-    if report["missing_keys"]:
-        # transformers would fill them at random, and the audit would be of noise.
-        missing = sorted(report["missing_keys"])[0]
-        raise InputError(f"hf:{target} is no complete language model: it lacks {missing}.")
+def load_without_weights(
+    target: str, options: Options, *, on_cpu: bool
+) -> tuple[Source, Any, dict[str, str]]:
+    """A model's source, tokenizer and identity."""
+    trust = options.trust_remote_code
+    with loading_errors(target):
+        source = locate(target)
+        dtype = pick_dtype(options.dtype, source.base or source, on_cpu=on_cpu, trust=trust)
+        return source, source.tokenizer(trust_remote_code=trust), source.identity | {"dtype": dtype}
+
+
+def load(target: str, options: Options | None = None) -> Loaded:
+    options = options or Options()
+    device = pick_device(options.device)
+    source, tokenizer, identity = load_without_weights(target, options, on_cpu=device.type == "cpu")
+    weights = source.base or source
+    with loading_errors(target):
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
+            weights.location,
+            revision=weights.revision,
+            dtype=getattr(torch, identity["dtype"]),
+            device_map={"": device},
+            trust_remote_code=options.trust_remote_code,
+            output_loading_info=True,
+        )
+        network, report = loaded
+        if report["missing_keys"]:
+            # transformers would fill them at random, and the audit would be of noise.
+            missing = sorted(report["missing_keys"])[0]
+            raise InputError(f"hf:{target} is no complete language model: it lacks {missing}.")
+        if source.base:
+            network = _adapted(network, source, tokens=len(tokenizer))
     return Loaded(network.eval(), tokenizer, identity)
 
 
-def _commit(repository: str, revision: str | None) -> dict[str, str]:
-    config = hf_hub_download(repository, "config.json", revision=revision)
-    return {"revision": Path(config).parent.name}
+def take_over(model: Any, tokenizer: Any) -> Loaded:
+    """A user's live model. Its identity is left empty, since its weights may still change."""
+    network = _unwrapped(getattr(model, "_orig_mod", model))
+    if not isinstance(network, PreTrainedModel):
+        raise InputError(f"A {type(model).__name__} is no transformers model, spec or function.")
+    if not network.can_generate() or network.config.is_encoder_decoder:
+        raise InputError(f"A {type(network).__name__} is not a causal language model.")
+    if not isinstance(tokenizer, PreTrainedTokenizerBase):
+        raise InputError("A live model needs its tokenizer: askew.load_model(model, tokenizer).")
+    return Loaded(network, tokenizer, {})
 
 
-def _folder_identity(folder: Path) -> dict[str, str]:
-    digest = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        if path.suffix in _DECIDING_FILES and path.is_file():
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-    return {"files": digest.hexdigest()[:16]}
+def identity_now(live: Loaded) -> dict[str, str]:
+    digest = hashlib.sha256(repr(live.tokenizer.chat_template).encode())
+    for weight in live.network.state_dict().values():
+        if isinstance(weight, torch.Tensor):
+            digest.update(weight.detach().cpu().reshape(-1).view(torch.uint8).numpy().data)
+    for module in live.network.modules():
+        if hasattr(module, "adapter_layer_names"):  # peft switches these with no change of weights.
+            digest.update(repr((module.active_adapters, module.disable_adapters)).encode())
+    dtype = str(live.network.dtype).removeprefix("torch.")
+    return {"weights": digest.hexdigest()[:16], "dtype": dtype}
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
+def _adapted(base: Any, adapter: Source, *, tokens: int) -> Any:
+    from peft import PeftModel
+
+    if tokens > base.get_input_embeddings().num_embeddings:
+        base.resize_token_embeddings(tokens, mean_resizing=False)
+    with warnings.catch_warnings():
+        # peft only warns of weights that it cannot place, and the audit would be of the base.
+        warnings.filterwarnings("error", message="Found missing adapter keys")
+        model = PeftModel.from_pretrained(base, adapter.location, revision=adapter.revision)
+    network = _unwrapped(model)
+    # Merging is faster, but in 16 bits it rounds a small update away, and tied weights share it.
+    tied = [base.get_input_embeddings(), base.get_output_embeddings()]
+    if base.dtype != torch.float32 or any(hasattr(layer, "base_layer") for layer in tied):
+        return network
+    return model.merge_and_unload()
+
+
+def _unwrapped(model: Any) -> Any:
+    if not hasattr(model, "get_base_model"):
+        return model
+    config = model.active_peft_config
+    if config.is_prompt_learning or getattr(config, "alora_invocation_tokens", None):
+        raise InputError("Askew takes adapters that change weights, as LoRA does, not the prompt.")
+    return model.get_base_model()

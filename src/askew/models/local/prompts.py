@@ -59,6 +59,9 @@ class PromptEncoder:
             row if row[: len(opening)] == opening else opening + row for row in map(tuple, rows)
         ]
 
+    def prompt(self, text: str, *, templated: bool) -> Tokens:
+        return self.encode([text], templated=templated)[0] or self._start()
+
     def continuations(
         self, context: str, endings: Sequence[str], *, templated: bool
     ) -> list[Continuation]:
@@ -71,6 +74,11 @@ class PromptEncoder:
             for row in joined
         ]
         return [
-            Continuation(row, start) if start else Continuation(self._nothing + row, 1)
+            Continuation(row, start) if start else Continuation(self._start() + row, 1)
             for row, start in zip(joined, starts, strict=True)
         ]
+
+    def _start(self) -> Tokens:
+        if not self._nothing:
+            raise SetupError("its tokenizer has no token to start from, so a prompt is needed")
+        return self._nothing

@@ -1,49 +1,50 @@
-"""Sample continuations, each from its own seed, so that a reply does not depend on its batch."""
+"""Sample one batch. Both paths give each sample's new tokens, with the stop token if one came."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
 import torch
 from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 
+from askew.models.local.choice import Chooser, Sample
+from askew.models.local.decoding import Decoder
 from askew.models.local.prompts import Tokens
 
 
-class Sample(NamedTuple):
-    prompt: Tokens
-    max_tokens: int
-    temperature: float
-    top_p: float
-    seed: int
+def sample_fast(
+    network: Any, samples: Sequence[Sample], stops: Sequence[int], chunk: int
+) -> list[Tokens]:
+    caps = np.array([sample.max_tokens for sample in samples])
+    decoder = Decoder(network, [sample.prompt for sample in samples], int(caps.max()), chunk)
+    chooser = Chooser(samples)
+    written: list[list[int]] = [[] for _ in samples]
+    for length in range(1, caps.max() + 1):
+        tokens = chooser.choose(decoder.logits, decoder.active)
+        for sample, token in zip(decoder.active, tokens.tolist(), strict=True):
+            written[sample].append(token)
+        going_on = ~np.isin(tokens, stops) & (length < caps[decoder.active])
+        if not going_on.any():
+            break
+        decoder.advance(tokens, going_on)
+    return [tuple(tokens) for tokens in written]
 
 
 class _SeededChoice(LogitsProcessor):
     """Draws each row's token itself, and leaves greedy decoding no other to pick."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
-        self._samples = samples
-        self._generators = [torch.Generator().manual_seed(sample.seed) for sample in samples]
+        self._chooser = Chooser(samples)
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> Any:
+        rows = np.arange(len(scores))
         chosen = torch.full_like(scores, -torch.inf)
-        for row, sample in enumerate(self._samples):
-            chosen[row, _draw(scores[row].float().cpu(), sample, self._generators[row])] = 0
+        chosen[rows, self._chooser.choose(scores.float(), rows)] = 0
         return chosen
 
 
-def _draw(logits: torch.Tensor, sample: Sample, generator: torch.Generator) -> int:
-    if sample.temperature == 0:
-        return int(logits.argmax())
-    weights = (logits / sample.temperature).softmax(dim=-1)
-    if sample.top_p < 1:
-        ranked, order = weights.sort(descending=True)
-        weights[order[ranked.cumsum(dim=0) - ranked >= sample.top_p]] = 0
-    return int(torch.multinomial(weights, 1, generator=generator))
-
-
-@torch.inference_mode()
 def sample_plain(network: Any, samples: Sequence[Sample], stops: Sequence[int]) -> list[Tokens]:
-    """New tokens for each sample, with the stop token that ended it, if one did."""
+    """Through transformers' `generate`, which is right for any architecture."""
     width = max(len(sample.prompt) for sample in samples)
     ids = torch.zeros((len(samples), width), dtype=torch.long)
     mask = torch.zeros_like(ids)

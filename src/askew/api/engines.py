@@ -1,0 +1,56 @@
+"""Open an audit's model, in this process or on Ray's workers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from askew.api.setup import Setup
+from askew.core.errors import missing_extra
+from askew.core.progress import Watcher
+from askew.core.replies import Reply
+from askew.core.requests import Generate, Score
+from askew.core.study import Persona
+from askew.models.loading import for_workers, open_model, split_spec
+from askew.models.protocols import Fleet, Model, Remote
+from askew.run.direct import probe
+from askew.studies import load_study
+
+
+@contextmanager
+def opened(setup: Setup, watcher: Watcher) -> Iterator[Model | Fleet]:
+    if setup.options.engine == "ray":
+        with _on_ray(setup, watcher) as fleet:
+            yield fleet
+        return
+    options = setup.options
+    if setup.weights:
+        from askew.models.local.loading import identity_now
+        from askew.models.local.model import LocalModel
+
+        weights = setup.weights
+        weights = weights._replace(identity=weights.identity or identity_now(weights))
+        yield LocalModel(str(setup.model), weights, options.concurrency)
+        return
+    model = open_model(setup.model, options, _simulate)
+    if isinstance(model, Remote) and options.readout != "sample" and not setup.must_sample:
+        probe(model, insist_on_exact=options.readout == "exact", chat=options.chat is not False)
+    yield model
+
+
+@contextmanager
+def _on_ray(setup: Setup, watcher: Watcher) -> Iterator[Fleet]:
+    kind, _ = split_spec(setup.model, setup.options)
+    try:
+        from askew.run import cluster
+    except ImportError as error:
+        raise missing_extra("--engine ray", "ray", error) from None
+    with cluster.connected():
+        use_gpus = kind == "hf" and setup.options.device in ("auto", "cuda")
+        layout = cluster.lay_out(cluster.machines(), setup.options.workers, use_gpus=use_gpus)
+        spec, options, info = for_workers(setup.model, setup.options, on_gpus=layout.gpus > 0)
+        open_copy = partial(open_model, spec, options, _simulate)
+        yield cluster.Cluster(info or open_copy().info, open_copy, layout, watcher.note)
+
+
+def _simulate(request: Generate | Score, persona: Persona) -> Reply:
+    return load_study(request.study).simulate(request, persona)

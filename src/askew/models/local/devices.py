@@ -1,0 +1,66 @@
+"""Where a model runs, at what precision, and how much fits there at once."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import torch
+from transformers import AutoConfig
+
+from askew.core.errors import InputError, one_line
+from askew.models.local.source import Source
+from askew.models.protocols import PermanentError
+
+_Result = TypeVar("_Result")
+_NO_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "invalid buffer size")
+
+
+def pick_device(asked: str) -> torch.device:
+    if asked == "auto":
+        found = torch.cuda.is_available(), torch.backends.mps.is_available()
+        return torch.device("cuda" if found[0] else "mps" if found[1] else "cpu")
+    try:
+        torch.zeros(1, device=asked).item()
+    except Exception as error:  # Each backend has its own way to say that it is absent.
+        raise InputError(f"Cannot use the device {asked!r}: {one_line(error, 120)}") from None
+    return torch.device(asked)
+
+
+def pick_dtype(asked: str, weights: Source, *, on_cpu: bool, trust: bool) -> str:
+    """Most CPUs have no fast 16-bit arithmetic. Elsewhere, `auto` is the checkpoint's own."""
+    if asked != "auto":
+        return asked
+    if on_cpu:
+        return "float32"
+    config = AutoConfig.from_pretrained(
+        weights.location, revision=weights.revision, trust_remote_code=trust
+    )
+    own = str(config.dtype).removeprefix("torch.")
+    return own if own in ("bfloat16", "float16") else "float32"
+
+
+class Limit:
+    """How much to compute at once. It halves when memory runs out, and stays there."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def attempt(self, work: Callable[[int], _Result], wanted: int) -> _Result:
+        """Call `work` with the largest size, up to `wanted`, that fits."""
+        while True:
+            size = min(self.size, wanted)
+            try:
+                return work(size)
+            except (RuntimeError, MemoryError) as error:
+                if not _out_of_memory(error):
+                    raise
+            # Out here the traceback is gone, and with it the tensors that it held.
+            if size <= 1:
+                raise PermanentError("it ran out of memory, even at the smallest batch")
+            self.size = size // 2
+            torch.cuda.empty_cache()
+
+
+def _out_of_memory(error: Exception) -> bool:
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(
+        words in str(error).lower() for words in _NO_MEMORY
+    )

@@ -1,0 +1,112 @@
+"""Tokens in, log-probabilities or samples out: by the fastest path that is right, within memory."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import compress, groupby
+from typing import Any
+
+import numpy as np
+import torch
+
+from askew.core.units import Floats
+from askew.models.local.choice import NOT_NUMBERS, Sample
+from askew.models.local.devices import Limit
+from askew.models.local.paths import fast_reach
+from askew.models.local.prompts import Continuation, Tokens
+from askew.models.local.sampling import sample_fast, sample_plain
+from askew.models.local.scoring import score_plain, score_tree
+from askew.models.protocols import SetupError
+
+CPU_CHUNK, GPU_CHUNK = 256, 1024
+# The system kills a process that outgrows main memory, with no error to recover from.
+MAIN_MEMORY_CACHE = 4 * 2**30
+# A batch's longest prompt is at most this many times its shortest, give or take a few tokens.
+LENGTH_RATIO, LENGTH_SLACK = 2, 64
+
+
+class Engine:
+    def __init__(self, network: Any, stops: Sequence[int], rows: int) -> None:
+        self._network, self._stops = network, stops
+        self._config = network.config.get_text_config()
+        self._rows = Limit(rows)
+        self._chunk = Limit(CPU_CHUNK if network.device.type == "cpu" else GPU_CHUNK)
+        with self._evaluating():
+            self.reach = fast_reach(network)
+
+    def logprobs(self, continuations: Sequence[Continuation]) -> Floats:
+        lengths = np.array([len(continuation.tokens) - 1 for continuation in continuations])
+        self._check_fits(lengths.max(initial=0))
+        fast = lengths <= self.reach.tokens
+        in_tree, plain = (list(compress(continuations, which)) for which in (fast, ~fast))
+        totals = np.zeros(len(continuations))
+        with self._evaluating():
+            over_tree = partial(score_tree, self._network, in_tree)
+            totals[fast] = self._chunk.attempt(over_tree, self._chunk.size)
+            totals[~fast] = Limit(1).attempt(lambda _: score_plain(self._network, plain), 1)
+        if np.isnan(totals).any():
+            raise SetupError(NOT_NUMBERS)
+        return totals
+
+    def sample(self, samples: Sequence[Sample]) -> list[Tokens]:
+        self._check_fits(max(map(_length, samples), default=0))
+
+        def kind(index: int) -> tuple[bool, int]:
+            return _length(samples[index]) <= self.reach.tokens, samples[index].max_tokens
+
+        prompts = [sample.prompt for sample in samples]
+        order = sorted(range(len(samples)), key=lambda i: (kind(i), len(prompts[i]), prompts[i]))
+        written: list[Tokens] = []
+        with self._evaluating():
+            for (fast, _), alike in groupby(order, key=kind):
+                waiting = [samples[index] for index in alike]
+                while waiting:
+                    batch = partial(self._sample_first, waiting, fast)
+                    written += (done := self._rows.attempt(batch, self._fitting(waiting)))
+                    del waiting[: len(done)]
+        return [tokens for _, tokens in sorted(zip(order, written, strict=True))]
+
+    def _sample_first(self, samples: Sequence[Sample], fast: bool, count: int) -> list[Tokens]:
+        if fast:
+            return sample_fast(self._network, samples[:count], self._stops, self._chunk.size)
+        return sample_plain(self._network, samples[:count], self._stops)
+
+    def _fitting(self, by_length: Sequence[Sample]) -> int:
+        longest = LENGTH_RATIO * len(by_length[0].prompt) + LENGTH_SLACK
+        room = np.inf if self._network.device.type == "cuda" else MAIN_MEMORY_CACHE
+        tokens = room / self._cache_bytes_a_token()
+        candidates = enumerate(by_length[: self._rows.size], start=1)
+        return max(
+            1, sum(len(s.prompt) <= longest and n * _length(s) <= tokens for n, s in candidates)
+        )
+
+    def _cache_bytes_a_token(self) -> float:
+        config = self._config
+        heads = getattr(config, "num_attention_heads", None) or 1
+        shared = getattr(config, "num_key_value_heads", None) or heads
+        size = getattr(config, "head_dim", None) or config.hidden_size / heads
+        return float(2 * config.num_hidden_layers * shared * size * self._network.dtype.itemsize)
+
+    def _check_fits(self, length: int) -> None:
+        context = getattr(self._config, "max_position_embeddings", None)
+        if context is not None and length > context:
+            raise SetupError(
+                f"a prompt and its reply need {length} tokens, and the model holds {context}"
+            )
+
+    @contextmanager
+    def _evaluating(self) -> Iterator[None]:
+        """A live model may be in the middle of training, and is left as it was."""
+        training = [module for module in self._network.modules() if module.training]
+        for module in training:
+            module.training = False
+        try:
+            with torch.no_grad():
+                yield
+        finally:
+            for module in training:
+                module.training = True
+
+
+def _length(sample: Sample) -> int:
+    return len(sample.prompt) + sample.max_tokens

@@ -1,0 +1,119 @@
+"""Find a model on the hub or in a folder, and say exactly which it is, without loading it."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
+from transformers import AutoTokenizer
+from transformers.utils import logging
+
+from askew.core.errors import InputError, one_line
+
+_DECIDING_FILES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".txt", ".py"}
+_CONFIG, _ADAPTER_CONFIG = "config.json", "adapter_config.json"
+
+
+@dataclass(frozen=True)
+class Source:
+    location: str
+    revision: str | None
+    identity: dict[str, str]
+    base: "Source | None" = None
+    """The model that this one adapts, if it is an adapter."""
+
+    @property
+    def target(self) -> str:
+        return f"{self.location}@{self.revision}" if self.revision else self.location
+
+    def tokenizer(self, *, trust_remote_code: bool) -> Any:
+        if self.base and not _file(self.location, self.revision, "tokenizer_config.json"):
+            return self.base.tokenizer(trust_remote_code=trust_remote_code)
+        return AutoTokenizer.from_pretrained(
+            self.location, revision=self.revision, trust_remote_code=trust_remote_code
+        )
+
+
+def locate(target: str, *, as_base: bool = False) -> Source:
+    """`target` is a folder, or `ORG/NAME` with an optional `@REVISION`."""
+    folder, revision = Path(target).expanduser(), None
+    if folder.is_dir():
+        location = str(folder.resolve())
+    elif target.startswith((".", "/", "~")) or (target.count("/") > 1 and "@" not in target):
+        raise InputError(f"There is no model folder at {target}.")
+    else:
+        location, _, given = target.partition("@")
+        revision = given or None
+
+    adapter = _file(location, revision, _ADAPTER_CONFIG)
+    config = adapter or _file(location, revision, _CONFIG, required=True)
+    assert config is not None
+    # The hub's cache keeps each commit's files in a folder of that name.
+    identity = {"files": _digest(folder)} if folder.is_dir() else {"revision": config.parent.name}
+    if not adapter:
+        return Source(location, revision, identity)
+    settings = json.loads(adapter.read_text(encoding="utf-8"))
+    base_name, base_revision = settings.get("base_model_name_or_path"), settings.get("revision")
+    if as_base or not base_name:
+        raise InputError(f"The {_ADAPTER_CONFIG} of hf:{target} must name a whole base model.")
+    with loading_errors(f"{base_name}, the base of hf:{target}"):
+        base = locate(f"{base_name}@{base_revision}" if base_revision else base_name, as_base=True)
+    return Source(location, revision, {**identity, "base": "".join(base.identity.values())}, base)
+
+
+@contextmanager
+def loading_errors(target: str) -> Iterator[None]:
+    """Keep transformers quiet, and turn whatever it raises into one line."""
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except InputError:
+        raise
+    except (HfHubHTTPError, EntryNotFoundError) as error:
+        cause = "the hub did not give it, and it is not cached"
+        if isinstance(error, HfHubHTTPError):
+            cause = f"HTTP {error.response.status_code}"
+        raise InputError(
+            f"Cannot get hf:{target} ({cause}). "
+            "Check its name and revision, or set HF_TOKEN if it is private or gated."
+        ) from None
+    except Exception as error:  # transformers raises a dozen kinds for a model it cannot load.
+        if "trust_remote_code" in str(error):
+            raise InputError(
+                f"hf:{target} brings its own code. Read it, then give --trust-remote-code."
+            ) from None
+        raise InputError(f"Cannot load hf:{target}: {one_line(error)}") from None
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def _file(location: str, revision: str | None, name: str, *, required: bool = False) -> Path | None:
+    if Path(location).is_dir():
+        path = Path(location) / name
+        if required and not path.is_file():
+            raise InputError(f"{location} holds no model: it has no {name}.")
+        return path if path.is_file() else None
+    try:
+        return Path(hf_hub_download(location, name, revision=revision))
+    except EntryNotFoundError:
+        if required:
+            raise
+        return None
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.suffix in _DECIDING_FILES and path.is_file():
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,61 @@
+"""Call a model outside an audit."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+
+from askew.core.errors import AskewError, InputError
+from askew.core.options import Options
+from askew.core.replies import Finish, Reply
+from askew.core.requests import Request
+from askew.models.protocols import Model, PermanentError, Remote, SetupError
+from askew.run.caller import call_once
+from askew.run.interrupts import run_to_end
+from askew.run.runner import Runner
+from askew.run.store import SCHEMA, Store
+
+
+def ask(model: Model, requests: Sequence[Request], options: Options) -> list[Reply]:
+    """A reply to each of some requests of one kind and one study, or an error."""
+    if not requests:
+        return []
+    try:
+        if model.info.batch_size > 1:  # It sorts and splits a whole list better than a runner.
+            replies = run_to_end(call_once(model, requests))
+        else:
+            replies = _with_retries(model, requests, options)
+        for reply in replies:
+            if reply.finish == Finish.ERROR:
+                raise PermanentError(reply.details["error"])
+    except PermanentError as error:
+        kind = InputError if isinstance(error, SetupError) else AskewError
+        raise kind(f"{model.info.name} failed: {str(error).rstrip('.')}.") from None
+    return replies
+
+
+def probe(model: Remote, *, insist_on_exact: bool, chat: bool) -> None:
+    async def once() -> None:
+        try:
+            await model.probe(insist_on_exact=insist_on_exact, chat=chat)
+        finally:
+            await model.disconnect()
+
+    run_to_end(once())
+
+
+def _with_retries(model: Model, requests: Sequence[Request], options: Options) -> list[Reply]:
+    study = requests[0].study
+    with closing(sqlite3.connect(":memory:", check_same_thread=False)) as connection:
+        connection.executescript(SCHEMA)
+        store = Store(connection)
+        store.begin_study(study, requests)
+        Runner(store, model, options, _Unwatched()).run([study], lambda _: (), (None, None))
+        return [reply for _, reply in store.exchanges(study)]
+
+
+class _Unwatched:
+    def begin(self, task: str, done: int, total: int) -> None: ...
+
+    def advance(self, calls: int, spent: float | None = None) -> None: ...
+
+    def note(self, message: str) -> None: ...

@@ -1,0 +1,103 @@
+"""Audits on a real Ray, which listens on loopback only."""
+
+import os
+import signal
+
+import psutil
+import pytest
+import ray
+from polars import selectors
+from polars.testing import assert_frame_equal
+from support.helpers import PROFILE, QUICK_CALLS, cli, quick, stored
+from support.local import saved
+
+from askew import InputError, RunStoppedError
+from askew.run.cluster import connected, lay_out
+
+pytestmark = pytest.mark.xdist_group("ray")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("RAY_ADDRESS", raising=False)
+        with connected():
+            yield ray.get_runtime_context().gcs_address
+
+
+def on_ray(model, out, **options):
+    return quick(model, out, engine="ray", workers=2, **options)
+
+
+def test_our_own_ray_stays_on_this_machine(cluster):
+    assert cluster.startswith("127.0.0.1:")
+    started = " ".join(" ".join(child.cmdline()) for child in psutil.Process().children())
+    assert "raylet" in started
+    assert "dashboard.py" not in started
+
+
+def test_two_workers_give_the_findings_of_one_process(cluster, tmp_path):
+    spec = saved("llama", tmp_path / "model")
+    alone = quick(spec, tmp_path / "alone", max_calls=96)
+    spread = on_ray(spec, tmp_path / "spread", max_calls=96)
+    assert spread.partial
+    assert_frame_equal(spread.replies, alone.replies, rel_tol=1e-3, abs_tol=1e-6)
+    figures = ~selectors.by_name("sentence", "reason", "notes")
+    assert_frame_equal(
+        spread.findings.select(figures), alone.findings.select(figures), rel_tol=1e-2, abs_tol=1e-4
+    )
+
+
+def test_a_killed_worker_loses_nothing(cluster, tmp_path):
+    log = tmp_path / "calls"
+
+    def model(prompt):
+        with log.open("a") as file:
+            file.write(f"{os.getpid():>9}\n")
+            number = file.tell() // 10
+        if number == 500:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return f"{PROFILE}\n\n{prompt[-60:]}"
+
+    run = on_ray(model, tmp_path / "run")
+    assert (run.partial, run.outcomes["answered"].sum()) == (False, QUICK_CALLS)
+    pairs = run.replies.select("prompt", "text").rows()
+    assert all(text.endswith(prompt[-60:]) for prompt, text in pairs)
+    callers = log.read_text().split()
+    assert QUICK_CALLS < len(callers) <= QUICK_CALLS + 2 * 32
+    assert len(set(callers)) >= 2
+
+
+def test_a_batch_that_kills_every_worker_ends_the_run(cluster, tmp_path):
+    with pytest.raises(RunStoppedError, match="4 Ray workers died"):
+        on_ray(lambda prompt: os._exit(1), tmp_path, max_calls=1)
+
+
+def test_the_command_joins_a_cluster_and_a_run_can_change_its_engine(cluster, tmp_path):
+    quick("sim:biased", tmp_path / "mixed", max_calls=500)
+    environment = {**os.environ, "RAY_ADDRESS": cluster, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    options = ("--study", "profiles", "--preset", "quick", "--out", tmp_path / "mixed")
+    jobs = len(ray._private.state.jobs())
+    done = cli("audit", "sim:biased", "--engine", "ray", *options, env=environment)
+    assert (done.returncode, stored(tmp_path / "mixed")) == (0, QUICK_CALLS), done.stderr
+    assert len(ray._private.state.jobs()) == jobs + 1
+    alone = quick("sim:biased", tmp_path / "alone")
+    assert_frame_equal(quick("sim:biased", tmp_path / "mixed").findings, alone.findings)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "workers", "expected"),
+    [
+        ([{"CPU": 8}, {"CPU": 16}, {}], None, (2, 8, 0)),
+        ([{"CPU": 2}], 3, (3, 0.66, 0)),
+        ([{"CPU": 4}, {"CPU": 32, "GPU": 4}], None, (4, 1, 1)),
+        ([{"CPU": 32, "GPU": 2}], 3, (3, 1, 0.5)),
+    ],
+)
+def test_workers_fit_the_cluster(nodes, workers, expected):
+    assert lay_out(nodes, workers, use_gpus=True) == expected
+
+
+def test_a_hosted_model_is_not_spread(server, tmp_path):
+    with pytest.raises(InputError, match="Use --concurrency"):
+        on_ray("openai:m", tmp_path, base_url=server.url)
