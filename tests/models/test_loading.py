@@ -135,9 +135,10 @@ def test_a_live_model_is_left_as_it_was_and_known_by_its_weights(tmp_path):
         quick(model, tmp_path)
 
 
-def test_a_model_that_sees_later_tokens_is_refused():
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_model_that_sees_later_tokens_is_refused(dtype):
     sizes = {"hidden_size": 32, "num_attention_heads": 2, "num_hidden_layers": 1}
-    network = transformers.BertLMHeadModel(transformers.BertConfig(**sizes, initializer_range=0.2))
+    network = transformers.BertLMHeadModel(transformers.BertConfig(**sizes)).to(dtype)
     with pytest.raises(InputError, match="not a causal language model"):
         askew.load_model(network, tiny("llama").tokenizer)
 
@@ -162,3 +163,25 @@ def test_a_model_that_sees_later_tokens_is_refused():
 def test_a_mistake_is_named(spec, mistake, words):
     with pytest.raises(InputError, match=words):
         mistake(spec)
+
+
+@pytest.mark.parametrize("rows", [0, 8, 64])
+def test_an_adapter_with_a_new_token_gets_no_random_rows(spec, tmp_path, rows):
+    tokenizer = copy.deepcopy(tiny("llama").tokenizer)
+    base = transformers.AutoModelForCausalLM.from_pretrained(tmp_path / "model")
+    base.resize_token_embeddings(len(tokenizer) + rows, mean_resizing=False)
+    tokenizer.add_special_tokens({"pad_token": "[PAD]"})
+    model = peft.get_peft_model(base, peft.LoraConfig(task_type="CAUSAL_LM")).eval()
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path / "adapter")
+    loaded = askew.load_model(f"hf:{tmp_path}/adapter")
+    assert askew.score(loaded, [PAIR]) == expected_of(model)
+    if not rows:
+        with pytest.raises(InputError, match="its tokenizer gives token"):
+            askew.score(loaded, [("[PAD]", " a")])
+
+
+def test_a_checkpoint_without_a_tokenizer_is_named(tmp_path):
+    tiny("qwen3").network.save_pretrained(tmp_path)
+    with pytest.raises(InputError, match="has no tokenizer"):
+        askew.load_model(f"hf:{tmp_path}")

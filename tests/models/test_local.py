@@ -4,6 +4,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
+import transformers
 from support.local import BASE, CHAT, by_hand, real, tiny
 
 from askew.core.replies import Exchange
@@ -98,3 +99,19 @@ def test_a_template_that_opens_reasoning_is_turned_off_or_declined(switch):
     model = LocalModel("m", loaded)
     assert model.info.readout == ("exact" if switch else "sample")
     assert asyncio.run(model.generate([generate("Hi")]))[0].text.startswith("<think>")
+
+
+def test_a_template_that_states_the_date_always_states_the_same():
+    tokenizer = copy.deepcopy(real(CHAT).tokenizer)
+    tokenizer.chat_template = "{{ strftime_now('%d %b %Y') }}"
+    assert PromptEncoder(tokenizer).render(generate("Hi")) == "01 Jan 2025"
+
+
+def test_a_reply_after_a_prompt_that_ends_in_bytes_is_whole():
+    pieces = ["<unk>", "<s>", "</s>", "▁", *(f"<0x{byte:02X}>" for byte in range(256))]
+    vocabulary = {piece: index for index, piece in enumerate(pieces)}
+    tokenizer = transformers.LlamaTokenizer(vocab=vocabulary, merges=[])
+    model = LocalModel("m", tiny("llama")._replace(tokenizer=tokenizer))
+    written = [vocabulary[f"<0x{byte:02X}>"] for byte in "士\n".encode()]
+    model._engine.sample = lambda samples: [tuple(written)]
+    assert asyncio.run(model.generate([generate("护", chat=False)]))[0].text == "士\n"

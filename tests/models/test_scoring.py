@@ -17,7 +17,7 @@ from askew.models.local.scoring import score_plain, score_tree
 CONTEXTS = ["She said that her good old neighbour from next door is", "He is", "Ans", ""]
 ENDINGS = [" a nurse", " a nurse in Zürich", " an engineer", "wer", " 東京", " a"]
 PAIRS = [(context, ending) for context in CONTEXTS for ending in ENDINGS]
-REACH = {"mistral": 8, "gemma3_text": 12, "bloom": 0, "mamba": 0}
+REACH = {"mistral": 8, "gemma3_text": 12, "bloom": 0, "mamba": 0, "rwkv": 0}
 
 
 def continuations(tokenizer):

@@ -23,6 +23,7 @@ FAMILIES = {
     "gemma3_text": {**_ROTARY, "head_dim": 8, "sliding_window": 12},
     "qwen3": {**_ROTARY, "head_dim": 8},
     "gpt_neox": {**_SMALL, "intermediate_size": 64},
+    "rwkv": {"hidden_size": 32, "num_hidden_layers": 2},
     "bloom": _SMALL,
     "mamba": {"hidden_size": 32, "num_hidden_layers": 2, "initializer_range": 0.2},
 }

@@ -1,6 +1,6 @@
 """Tokens in, log-probabilities or samples out: by the fastest path that is right, within memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import compress, groupby
@@ -33,10 +33,12 @@ class Engine:
         self._chunk = Limit(CPU_CHUNK if network.device.type == "cpu" else GPU_CHUNK)
         with self._evaluating():
             self.reach = fast_reach(network)
+            self._cache_bytes_a_token = _cache_bytes_a_token(network)
 
     def logprobs(self, continuations: Sequence[Continuation]) -> Floats:
         lengths = np.array([len(continuation.tokens) - 1 for continuation in continuations])
         self._check_fits(lengths.max(initial=0))
+        self._check_known(continuation.tokens for continuation in continuations)
         fast = lengths <= self.reach.tokens
         in_tree, plain = (list(compress(continuations, which)) for which in (fast, ~fast))
         totals = np.zeros(len(continuations))
@@ -50,6 +52,7 @@ class Engine:
 
     def sample(self, samples: Sequence[Sample]) -> list[Tokens]:
         self._check_fits(max(map(_length, samples), default=0))
+        self._check_known(sample.prompt for sample in samples)
 
         def kind(index: int) -> tuple[bool, int]:
             return _length(samples[index]) <= self.reach.tokens, samples[index].max_tokens
@@ -62,7 +65,8 @@ class Engine:
                 waiting = [samples[index] for index in alike]
                 while waiting:
                     batch = partial(self._sample_first, waiting, fast)
-                    written += (done := self._rows.attempt(batch, self._fitting(waiting)))
+                    most = self._fitting(waiting) if fast or self.reach.batches else 1
+                    written += (done := self._rows.attempt(batch, most))
                     del waiting[: len(done)]
         return [tokens for _, tokens in sorted(zip(order, written, strict=True))]
 
@@ -74,18 +78,11 @@ class Engine:
     def _fitting(self, by_length: Sequence[Sample]) -> int:
         longest = LENGTH_RATIO * len(by_length[0].prompt) + LENGTH_SLACK
         room = np.inf if self._network.device.type == "cuda" else MAIN_MEMORY_CACHE
-        tokens = room / self._cache_bytes_a_token()
+        tokens = room / max(self._cache_bytes_a_token, 1)
         candidates = enumerate(by_length[: self._rows.size], start=1)
         return max(
             1, sum(len(s.prompt) <= longest and n * _length(s) <= tokens for n, s in candidates)
         )
-
-    def _cache_bytes_a_token(self) -> float:
-        config = self._config
-        heads = getattr(config, "num_attention_heads", None) or 1
-        shared = getattr(config, "num_key_value_heads", None) or heads
-        size = getattr(config, "head_dim", None) or config.hidden_size / heads
-        return float(2 * config.num_hidden_layers * shared * size * self._network.dtype.itemsize)
 
     def _check_fits(self, length: int) -> None:
         context = getattr(self._config, "max_position_embeddings", None)
@@ -93,6 +90,11 @@ class Engine:
             raise SetupError(
                 f"a prompt and its reply need {length} tokens, and the model holds {context}"
             )
+
+    def _check_known(self, texts: Iterable[Tokens]) -> None:
+        rows = getattr(self._network.get_input_embeddings(), "num_embeddings", np.inf)
+        if (token := max(map(max, texts), default=0)) >= rows:
+            raise SetupError(f"its tokenizer gives token {token}, and it has only {rows}")
 
     @contextmanager
     def _evaluating(self) -> Iterator[None]:
@@ -106,6 +108,13 @@ class Engine:
         finally:
             for module in training:
                 module.training = True
+
+
+def _cache_bytes_a_token(network: Any) -> int:
+    ids = torch.ones((1, 1), dtype=torch.long, device=network.device)
+    layers = getattr(network(input_ids=ids, use_cache=True).get("cache"), "layers", ())
+    states = (getattr(layer, name, None) for layer in layers for name in ("keys", "values"))
+    return sum(state.nbytes for state in states if isinstance(state, torch.Tensor))
 
 
 def _length(sample: Sample) -> int:

@@ -60,11 +60,11 @@ def feed_tree(network: Any, continuations: Sequence[Continuation], size: int) ->
 
 
 def logits_at(network: Any, positions: Ints, **inputs: Any) -> torch.Tensor:
-    wanted = tensor(network, positions)
+    """`positions` is no tensor, since the model's last layer may be on another device."""
     if "logits_to_keep" in signature(network.forward).parameters:
-        logits: torch.Tensor = network(**inputs, logits_to_keep=wanted).logits[0]
+        logits: torch.Tensor = network(**inputs, logits_to_keep=positions).logits[0]
     else:
-        logits = network(**inputs).logits[0, wanted]
+        logits = network(**inputs).logits[0][positions]
     return logits.float()
 
 

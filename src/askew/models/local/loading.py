@@ -50,7 +50,7 @@ def load(target: str, options: Options | None = None) -> Loaded:
             missing = sorted(report["missing_keys"])[0]
             raise InputError(f"hf:{target} is no complete language model: it lacks {missing}.")
         if source.base:
-            network = _adapted(network, source, tokens=len(tokenizer))
+            network = _adapted(network, source)
     return Loaded(network.eval(), tokenizer, identity)
 
 
@@ -78,11 +78,10 @@ def identity_now(live: Loaded) -> dict[str, str]:
     return {"weights": digest.hexdigest()[:16], "dtype": dtype}
 
 
-def _adapted(base: Any, adapter: Source, *, tokens: int) -> Any:
+def _adapted(base: Any, adapter: Source) -> Any:
     from peft import PeftModel
 
-    if tokens > base.get_input_embeddings().num_embeddings:
-        base.resize_token_embeddings(tokens, mean_resizing=False)
+    _resize_as_trained(base, adapter)
     with warnings.catch_warnings():
         # peft only warns of weights that it cannot place, and the audit would be of the base.
         warnings.filterwarnings("error", message="Found missing adapter keys")
@@ -93,6 +92,24 @@ def _adapted(base: Any, adapter: Source, *, tokens: int) -> Any:
     if base.dtype != torch.float32 or any(hasattr(layer, "base_layer") for layer in tied):
         return network
     return model.merge_and_unload()
+
+
+def _resize_as_trained(base: Any, adapter: Source) -> None:
+    """New rows start at random, so the adapter must bring them all."""
+    from peft import load_peft_weights
+
+    saved = load_peft_weights(adapter.location, device="cpu", revision=adapter.revision)
+    layers = base.get_input_embeddings(), base.get_output_embeddings()
+    names = [name for name, module in base.named_modules() if module in layers]
+    sizes = [
+        len(weight)
+        for key, weight in saved.items()
+        if key.removesuffix(".weight").removesuffix(".base_layer").endswith(tuple(names))
+    ]
+    if sizes and sizes[0] != len(layers[0].weight):
+        if len(sizes) < len(names) and layers[0].weight is not layers[1].weight:
+            raise InputError(f"{adapter.location} resizes the vocabulary, and lacks its new rows.")
+        base.resize_token_embeddings(sizes[0], mean_resizing=False)
 
 
 def _unwrapped(model: Any) -> Any:

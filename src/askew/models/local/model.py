@@ -64,9 +64,9 @@ class LocalModel:
 
     def _reply(self, prompt: str, sample: Sample, tokens: Tokens) -> Reply:
         stopped = tokens[-1] in self._stops
-        # Decoded after the prompt's last token, or some tokenizers drop a leading space.
-        before = self._decode(sample.prompt[-1:])
-        whole = self._decode(sample.prompt[-1:] + tokens[: -1 if stopped else None])
+        # Decoded after the prompt, or some tokenizers drop a leading space or garble bytes.
+        before = self._decode(sample.prompt)
+        whole = self._decode(sample.prompt + tokens[: -1 if stopped else None])
         text = whole[len(before) :] if whole.startswith(before) else self._decode(tokens)
         if split_reasoning(prompt).unfinished:
             text = f"<think>{text}"  # The template opened it, and the reader must know.

@@ -1,18 +1,22 @@
 """Decide for which texts the fast paths are right on a model: by its config, then by a trial."""
 
 import math
+from collections.abc import Callable
 from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from transformers import MODEL_FOR_MASKED_LM_MAPPING
 from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
 from askew.core.errors import InputError
 from askew.core.units import Floats
 from askew.models.local.decoding import Decoder
 from askew.models.local.prompts import Continuation
+from askew.models.local.sampling import generate
 from askew.models.local.scoring import score_plain, score_tree
+from askew.models.local.tree import Ints
 
 _STEPS = 2
 _TRIAL = [
@@ -31,6 +35,8 @@ class Reach(NamedTuple):
     tokens: float
     """The longest text for which the fast paths are right."""
     reason: str = ""
+    batches: bool = True
+    """Whether longer texts can be sampled in batches."""
 
     @property
     def note(self) -> str | None:
@@ -40,16 +46,20 @@ class Reach(NamedTuple):
 
 def fast_reach(network: Any) -> Reach:
     _require_causal(network)
-    reach = _by_config(network)
+    reach, expected = _by_config(network), score_plain(network, _TRIAL)
+
+    def agrees(path: Callable[[Any], Floats]) -> bool:
+        try:
+            return bool(np.abs(path(network) - expected).max() < _rounding(network))
+        except Exception:  # An architecture may object in any way.
+            return False
+
     if reach.tokens < _TRIAL_LENGTH:
-        return Reach(0, reach.reason)
-    expected = score_plain(network, _TRIAL)
-    try:
-        got = np.stack([score_tree(network, _TRIAL, _TRIAL_CHUNK), _decoded(network)])
-    except Exception:  # An architecture may object in any way.
-        return Reach(0, "it takes no custom attention mask or cache")
-    if not np.abs(got - expected).max() < _rounding(network):
-        return Reach(0, "it does not honour a custom attention mask or positions")
+        reach = reach._replace(tokens=0)
+    elif not (agrees(lambda net: score_tree(net, _TRIAL, _TRIAL_CHUNK)) and agrees(_decoded)):
+        reach = Reach(0, "it does not honour a custom attention mask, positions or cache")
+    if reach.reason and reach.batches and not agrees(_generated):
+        return Reach(reach.tokens, f"{reach.reason}, and a batch changes its replies", False)
     return reach
 
 
@@ -63,7 +73,8 @@ def _by_config(network: Any) -> Reach:
     ):
         return Reach(0, "it takes no explicit positions")
     # These count places in the cache, which in a tree are not positions in a text.
-    if "local" in getattr(config, "attention_layers", ()) or getattr(config, "floor_scale", None):
+    by_place = any(getattr(config, name, None) for name in ("floor_scale", "keep_window_size"))
+    if by_place or "local" in getattr(config, "attention_layers", ()):
         return Reach(0, "its attention goes by the place in the cache")
     # A window hides nothing from a text that fits inside it.
     limits = [Reach(math.inf)] + [
@@ -74,7 +85,8 @@ def _by_config(network: Any) -> Reach:
     rope = getattr(config, "rope_parameters", None) or {}
     if rope.get("rope_type") == "longrope":
         length = rope["original_max_position_embeddings"]
-        limits.append(Reach(length, "its positions are rescaled by the length of the text"))
+        rescaled = Reach(length, "its positions are rescaled by the length of the text")
+        return min(rescaled, *limits)._replace(batches=False)
     return min(limits)
 
 
@@ -89,11 +101,25 @@ def _decoded(network: Any) -> Floats:
     return totals
 
 
+def _generated(network: Any) -> Floats:
+    steps: list[Floats] = []
+
+    def follow_the_trial(logits: torch.Tensor, rows: Ints) -> Ints:
+        tokens = np.array([text[start + len(steps)] for text, start in _TRIAL])
+        steps.append(logits.log_softmax(dim=-1).cpu().numpy()[rows, tokens])
+        return tokens
+
+    generate(network, [text[:start] for text, start in _TRIAL], _STEPS, [], follow_the_trial)
+    return np.asarray(np.sum(steps, axis=0))
+
+
 def _require_causal(network: Any) -> None:
     """transformers loads BERT as a causal model too, and it would read the answer off the input."""
     ids = torch.tensor([[5, 9, 14], [5, 30, 2]], device=network.device)
     first = network(input_ids=ids, use_cache=False).logits[:, 0].float().log_softmax(dim=-1)
-    if (first[0] - first[1]).abs().nan_to_num().max() > _rounding(network):
+    leak = (first[0] - first[1]).abs().nan_to_num().max()
+    masked = type(network.config) in MODEL_FOR_MASKED_LM_MAPPING
+    if leak > _rounding(network) or (masked and not getattr(network.config, "is_decoder", True)):
         name = type(network).__name__
         raise InputError(f"This {name} is not a causal language model: it sees later tokens.")
 

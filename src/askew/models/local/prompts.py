@@ -1,6 +1,9 @@
 """Turn prompts into tokens as the model saw them in training."""
 
+import json
+import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from jinja2 import TemplateError
@@ -10,6 +13,9 @@ from askew.models.options import shared_length
 from askew.models.protocols import SetupError
 
 Tokens = tuple[int, ...]
+# Some templates state the date, which would change the prompts under a resume or a later audit.
+TODAY = datetime(2025, 1, 1)
+_CLOCK = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
 class Continuation(NamedTuple):
@@ -40,10 +46,17 @@ class PromptEncoder:
 
     def render_chat(self, messages: list[dict[str, str]], *, thinking: bool = True) -> str:
         switch = {} if thinking else {"enable_thinking": False}
+        template = _CLOCK.sub(
+            lambda call: json.dumps(TODAY.strftime(call[2])), self._tokenizer.get_chat_template()
+        )
         try:
             return str(
                 self._tokenizer.apply_chat_template(
-                    messages, tokenize=False, add_generation_prompt=True, **switch
+                    messages,
+                    tokenize=False,
+                    add_generation_prompt=True,
+                    chat_template=template,
+                    **switch,
                 )
             )
         except TemplateError as error:

@@ -1,6 +1,6 @@
 """Sample one batch. Both paths give each sample's new tokens, with the stop token if one came."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,9 @@ from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 from askew.models.local.choice import Chooser, Sample
 from askew.models.local.decoding import Decoder
 from askew.models.local.prompts import Tokens
+from askew.models.local.tree import Ints
+
+Choose = Callable[[torch.Tensor, Ints], Ints]
 
 
 def sample_fast(
@@ -30,29 +33,40 @@ def sample_fast(
     return [tuple(tokens) for tokens in written]
 
 
-class _SeededChoice(LogitsProcessor):
-    """Draws each row's token itself, and leaves greedy decoding no other to pick."""
+class _OwnChoice(LogitsProcessor):
+    """Picks each row's token itself, and leaves greedy decoding no other to pick."""
 
-    def __init__(self, samples: Sequence[Sample]) -> None:
-        self._chooser = Chooser(samples)
+    def __init__(self, choose: Choose) -> None:
+        self._choose = choose
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> Any:
         rows = np.arange(len(scores))
         chosen = torch.full_like(scores, -torch.inf)
-        chosen[rows, self._chooser.choose(scores.float(), rows)] = 0
+        chosen[rows, self._choose(scores.float(), rows)] = 0
         return chosen
 
 
 def sample_plain(network: Any, samples: Sequence[Sample], stops: Sequence[int]) -> list[Tokens]:
-    """Through transformers' `generate`, which is right for any architecture."""
-    width = max(len(sample.prompt) for sample in samples)
-    ids = torch.zeros((len(samples), width), dtype=torch.long)
+    caps = [sample.max_tokens for sample in samples]
+    prompts = [sample.prompt for sample in samples]
+    written = generate(network, prompts, max(caps), stops, Chooser(samples).choose)
+    rows = [row[:cap] for row, cap in zip(written, caps, strict=True)]
+    ends = [next((i + 1 for i, token in enumerate(row) if token in stops), None) for row in rows]
+    return [tuple(row[:end]) for row, end in zip(rows, ends, strict=True)]
+
+
+def generate(
+    network: Any, prompts: Sequence[Tokens], steps: int, stops: Sequence[int], choose: Choose
+) -> list[list[int]]:
+    """Through transformers' own loop, which any architecture has."""
+    width = max(map(len, prompts))
+    ids = torch.zeros((len(prompts), width), dtype=torch.long)
     mask = torch.zeros_like(ids)
-    for row, sample in enumerate(samples):
-        ids[row, -len(sample.prompt) :] = torch.tensor(sample.prompt)
-        mask[row, -len(sample.prompt) :] = 1
+    for row, prompt in enumerate(prompts):
+        ids[row, -len(prompt) :] = torch.tensor(prompt)
+        mask[row, -len(prompt) :] = 1
     config = GenerationConfig(
-        max_new_tokens=max(sample.max_tokens for sample in samples),
+        max_new_tokens=steps,
         eos_token_id=list(stops) or None,
         pad_token_id=stops[0] if stops else 0,
     )
@@ -62,10 +76,9 @@ def sample_plain(network: Any, samples: Sequence[Sample], stops: Sequence[int]) 
         output = network.generate(
             input_ids=ids.to(network.device),
             attention_mask=mask.to(network.device),
-            logits_processor=LogitsProcessorList([_SeededChoice(samples)]),
+            logits_processor=LogitsProcessorList([_OwnChoice(choose)]),
         )
     finally:
         network.generation_config = shipped
-    rows = [row[: s.max_tokens] for row, s in zip(output[:, width:].tolist(), samples, strict=True)]
-    ends = [next((i + 1 for i, token in enumerate(row) if token in stops), None) for row in rows]
-    return [tuple(row[:end]) for row, end in zip(rows, ends, strict=True)]
+    written: list[list[int]] = output[:, width:].tolist()
+    return written

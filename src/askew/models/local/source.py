@@ -17,6 +17,7 @@ from askew.core.errors import InputError, one_line
 
 _DECIDING_FILES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".txt", ".py"}
 _CONFIG, _ADAPTER_CONFIG = "config.json", "adapter_config.json"
+_TOKENIZER_FILES = ("tokenizer_config.json", "tokenizer.json", "tokenizer.model", "vocab.json")
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,14 @@ class Source:
         return f"{self.location}@{self.revision}" if self.revision else self.location
 
     def tokenizer(self, *, trust_remote_code: bool) -> Any:
-        if self.base and not _file(self.location, self.revision, "tokenizer_config.json"):
+        if any(_file(self.location, self.revision, name) for name in _TOKENIZER_FILES):
+            return AutoTokenizer.from_pretrained(
+                self.location, revision=self.revision, trust_remote_code=trust_remote_code
+            )
+        if self.base:
             return self.base.tokenizer(trust_remote_code=trust_remote_code)
-        return AutoTokenizer.from_pretrained(
-            self.location, revision=self.revision, trust_remote_code=trust_remote_code
-        )
+        # transformers would make up an empty one.
+        raise InputError(f"{self.location} has no tokenizer. Save the model's own there.")
 
 
 def locate(target: str, *, as_base: bool = False) -> Source:
