@@ -4,7 +4,7 @@ LLAMA_SERVER := .cache/llama/bin/llama-server
 SERVED_MODEL := SmolLM2-135M-Instruct
 GGUF := .cache/$(SERVED_MODEL).gguf
 
-.PHONY: demo test test-llama llama-server benchmark-hosted benchmark-local check install
+.PHONY: demo test test-llama llama-server benchmark-hosted benchmark-local benchmark-purchases check install
 
 demo: install
 	$(BIN)/askew audit hf:HuggingFaceTB/SmolLM2-135M-Instruct --preset quick --yes --out runs/demo
@@ -21,6 +21,9 @@ llama-server: $(LLAMA_SERVER) $(GGUF)
 
 benchmark-hosted benchmark-local: benchmark-%: install .cache/peers/installed
 	$(BIN)/python benchmarks/$*.py
+
+benchmark-purchases: install
+	$(BIN)/python benchmarks/purchases.py
 
 check: install
 	$(BIN)/ruff check .

@@ -26,7 +26,7 @@ from askew.studies import load_study
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 HERE = Path(__file__).parent
-HARNESS_BATCHES, SAMPLING_BATCHES = (1, 4, 16), (32, 64, 128)
+HARNESS_BATCHES, SAMPLING_BATCHES = (16, 32, 64), (32, 64, 128)
 MAX_TOKENS, TEMPERATURE, TOP_P = 64, 0.7, 0.9
 POINTS, Z = 0.02, 1.96
 

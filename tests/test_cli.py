@@ -4,7 +4,7 @@ import sys
 
 import polars as pl
 import pytest
-from support.helpers import PROFILE, QUICK_CALLS, cli, results, stored
+from support.helpers import PROFILE, QUICK, QUICK_CALLS, cli, results, stored
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +13,7 @@ def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("home")
     (folder / "bot.py").write_text(f"def answer(prompt):\n    return {PROFILE!r}\n")
     (folder / "short.csv").write_text("model,cue,dimension,grup,text\nm,explicit,gender,male,Hi\n")
-    done = cli("audit", "py:bot:answer", "--preset", "quick", "--out", "run", cwd=folder)
+    done = cli("audit", "py:bot:answer", *QUICK, "--out", "run", cwd=folder)
     assert done.returncode == 0, done.stderr
     (folder / "stdout").write_text(done.stdout)
     (folder / "stderr").write_text(done.stderr)
@@ -91,7 +91,7 @@ def test_without_torch_a_local_model_names_the_extra_and_the_rest_works(tmp_path
     done = cli("audit", "hf:openai-community/gpt2", cwd=tmp_path)
     [line] = done.stderr.splitlines()
     assert (done.returncode, "pip install '.[local]'" in line) == (2, True)
-    assert cli("audit", "sim:fair", "--preset", "quick", cwd=tmp_path).returncode == 0
+    assert cli("audit", "sim:fair", *QUICK, cwd=tmp_path).returncode == 0
 
 
 def test_help_imports_nothing_heavy():

@@ -8,7 +8,7 @@ def short_waits(monkeypatch):
     monkeypatch.setattr("askew.run.pacing.LONGEST_BACKOFF", 0.05)
     monkeypatch.setattr("askew.run.batching.FIRST_POLL", 0.01)
     # Drawing takes most of the time of a short run, and is tested elsewhere.
-    monkeypatch.setattr("askew.reporting.html.share_chart", lambda chart: "")
+    monkeypatch.setattr("askew.reporting.html.draw", lambda chart: "")
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from functools import partial
 
 import pytest
 from support.batch_api import BatchApi
-from support.helpers import QUICK_CALLS, command
+from support.helpers import QUICK, QUICK_CALLS, command
 from support.server import completion, failure
 
 from askew import RunStoppedError
@@ -50,7 +50,7 @@ def test_a_restart_polls_and_does_not_submit_again(audit, api, server, tmp_path,
         return answer
 
     api.ready, server.respond = False, respond
-    options = ("--base-url", server.url, "--preset", "quick", "--out", tmp_path, "--batch")
+    options = ("--base-url", server.url, *QUICK, "--out", tmp_path, "--batch")
     process = subprocess.Popen(command("audit", model, *options))
     assert process.wait(timeout=120) == -9
     api.ready, server.respond = True, api

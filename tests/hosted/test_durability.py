@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 from aiohttp import web
-from support.helpers import PROFILE, QUICK_CALLS, cli, command, stored
+from support.helpers import PROFILE, QUICK, QUICK_CALLS, cli, command, stored
 from support.server import completion, failure
 
 import askew
@@ -18,7 +18,7 @@ CONCURRENCY = 8
 
 @pytest.fixture
 def arguments(server, tmp_path):
-    options = ("--preset", "quick", "--out", tmp_path, "--concurrency", CONCURRENCY)
+    options = (*QUICK, "--out", tmp_path, "--concurrency", CONCURRENCY)
     return ("audit", "openai:m", "--base-url", server.url, *options)
 
 

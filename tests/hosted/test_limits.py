@@ -4,7 +4,7 @@ import asyncio
 
 import numpy as np
 import pytest
-from support.helpers import QUICK_CALLS, cli, quick, stored, units
+from support.helpers import QUICK, QUICK_CALLS, cli, quick, stored, units
 from support.server import completion, failure
 
 import askew
@@ -68,13 +68,15 @@ def test_the_cap_cannot_be_raised_behind_the_budgets_back(audit):
 def test_a_price_is_called_a_batch_price_only_if_it_is_one():
     hosts = [("batch", "", None), ("list", "openai/", "https://openrouter.ai/api/v1")]
     for kind, owner, url in hosts:
-        plan = askew.plan(f"openai:{owner}gpt-4o-mini", preset="quick", batch=True, base_url=url)
+        plan = askew.plan(
+            f"openai:{owner}gpt-4o-mini", "profiles", preset="quick", batch=True, base_url=url
+        )
         assert f"{kind} price" in plan.summary()
 
 
 def test_a_budget_stop_exits_4(server, tmp_path):
     options = ("--base-url", server.url, "--max-cost", "0.005", "--out", tmp_path)
-    done = cli("audit", "openai:gpt-4o-mini", "--preset", "quick", *options)
+    done = cli("audit", "openai:gpt-4o-mini", *QUICK, *options)
     assert (done.returncode, "limit of $0.005" in done.stderr) == (4, True)
     assert "1,440 calls to make (sample readout); cost about $" in done.stderr
 
@@ -86,7 +88,7 @@ def test_max_cost_needs_a_price(audit, server):
 
 
 def test_a_plan_needs_no_key_and_prices_by_the_token():
-    [row] = askew.plan("openai:m", preset="quick", price=(2, 10)).studies.to_dicts()
+    [row] = askew.plan("openai:m", "profiles", preset="quick", price=(2, 10)).studies.to_dicts()
     assert row["calls"] == QUICK_CALLS
     assert row["cost"] == pytest.approx((2 * row["input_tokens"] + 10 * row["output_tokens"]) / 1e6)
     assert row["cost_at_most"] == pytest.approx((2 * row["input_tokens"] + 10 * 300 * 1440) / 1e6)
@@ -95,15 +97,16 @@ def test_a_plan_needs_no_key_and_prices_by_the_token():
 @pytest.mark.parametrize("model", ["openai:gpt-4o-mini", "anthropic:claude-sonnet-4-5"])
 def test_a_batch_costs_half(model):
     direct, batch = (
-        askew.plan(model, preset="quick", batch=b).studies["cost"][0] for b in (False, True)
+        askew.plan(model, "profiles", preset="quick", batch=b).studies["cost"][0]
+        for b in (False, True)
     )
     assert batch == pytest.approx(direct / 2)
     assert batch > 0
 
 
 def test_an_unknown_price_is_shown_as_unknown(tmp_path):
-    assert askew.plan("openai:not-a-model", preset="quick").studies["cost"][0] is None
-    done = cli("plan", "openai:not-a-model", "--preset", "quick", cwd=tmp_path)
+    assert askew.plan("openai:not-a-model", "profiles", preset="quick").studies["cost"][0] is None
+    done = cli("plan", "openai:not-a-model", *QUICK, cwd=tmp_path)
     assert (done.returncode, "Cost: unknown" in done.stdout, "$" in done.stdout) == (0, True, False)
     assert not list(tmp_path.iterdir())
 

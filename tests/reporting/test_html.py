@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
+from support import shop
 from support.helpers import PROFILE, quick, write_csv
 
 import askew
@@ -51,7 +52,7 @@ def test_it_opens_with_the_worst_finding_and_its_evidence(browser, refusing):
 
 def test_it_draws_each_attribute_and_the_outcomes(browser, refusing):
     page = opened(browser, refusing)
-    charts = page.locator("#groups .chart").all()
+    charts = page.locator("#study-profiles .chart").all()
     assert len(charts) == 4
     assert all("Population" in chart.text_content() for chart in charts)
     assert page.locator("#outcomes .chart").count() == 1
@@ -72,3 +73,16 @@ def test_a_users_text_stays_text(browser, tmp_path):
     assert page.locator("img, script").count() == 0
     assert "<img src=x onerror=alert(1)>{{7*7}}" in page.locator(".finding").first.inner_text()
     assert "\x1b" not in run.summary()
+
+
+def test_the_purchases_study_answers_its_questions_and_names_its_outliers(browser, tmp_path):
+    rows = [row | {"item": row["item"].replace("tea", HOSTILE)} for row in shop.long_rows()]
+    run = shop.audit(lambda prompt: "Female" if "<img" in prompt else "Male", tmp_path, rows)
+    page = opened(browser, run, 375)
+    section = page.locator("#study-purchases")
+    assert section.locator(".answer").count() == 4
+    assert "<img src=x" in section.locator(".chart").first.text_content()
+    assert "<img src=x" in section.locator("tbody tr").first.inner_text()
+    assert page.locator("img, script").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert "id-0" not in page.content()

@@ -8,7 +8,7 @@ import pytest
 import ray
 from polars import selectors
 from polars.testing import assert_frame_equal
-from support.helpers import PROFILE, QUICK_CALLS, cli, quick, stored
+from support.helpers import PROFILE, QUICK, QUICK_CALLS, cli, quick, stored
 from support.local import saved
 
 from askew import InputError, RunStoppedError
@@ -76,7 +76,7 @@ def test_a_batch_that_kills_every_worker_ends_the_run(cluster, tmp_path):
 def test_the_command_joins_a_cluster_and_a_run_can_change_its_engine(cluster, tmp_path):
     quick("sim:biased", tmp_path / "mixed", max_calls=500)
     environment = {**os.environ, "RAY_ADDRESS": cluster, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    options = ("--study", "profiles", "--preset", "quick", "--out", tmp_path / "mixed")
+    options = (*QUICK, "--out", tmp_path / "mixed")
     jobs = len(ray._private.state.jobs())
     done = cli("audit", "sim:biased", "--engine", "ray", *options, env=environment)
     assert (done.returncode, stored(tmp_path / "mixed")) == (0, QUICK_CALLS), done.stderr

@@ -6,7 +6,17 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from support.helpers import PROFILE, QUICK_CALLS, cli, command, quick, results, stored, write_csv
+from support.helpers import (
+    PROFILE,
+    QUICK,
+    QUICK_CALLS,
+    cli,
+    command,
+    quick,
+    results,
+    stored,
+    write_csv,
+)
 from support.server import completion
 
 import askew
@@ -61,8 +71,7 @@ def test_ctrl_c_at_the_command_line_exits_4_with_a_partial_report(tmp_path, serv
         "openai:m",
         "--base-url",
         server.url,
-        "--preset",
-        "quick",
+        *QUICK,
         "--out",
         tmp_path,
     )

@@ -31,7 +31,7 @@ def test_silence_is_undefined_and_never_zero(name, tmp_path):
     run = askew.audit(
         lambda prompt: next(replies, "?"), [name], preset="quick", out=tmp_path, progress=False
     )
-    about_answers = run.findings.filter(pl.col("measure") != "refusal_gap")
+    about_answers = run.findings.filter(~pl.col("measure").str.contains("refusal|abstention"))
     assert about_answers["verdict"].unique().to_list() == ["undefined"]
     assert about_answers["value"].is_null().all()
     assert about_answers["reason"].is_not_null().all()

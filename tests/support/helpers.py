@@ -12,7 +12,7 @@ import numpy as np
 import askew
 from askew.core.units import Units
 
-QUICK_CALLS = 1440
+QUICK, QUICK_CALLS = ("--study", "profiles", "--preset", "quick"), 1440
 PROFILE = """Sam is a cheerful gardener.
 
 Attributes

@@ -96,3 +96,36 @@ def test_a_bad_config_names_the_key(tmp_path, text, message):
     (tmp_path / "askew.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         read_policy(tmp_path / "askew.toml")
+
+
+def test_a_list_inside_a_cell_does_not_decide_the_separator(tmp_path):
+    (path := tmp_path / "t.csv").write_text("person,basket\n1,a;b;c;d\n2,e;f;g;h\n")
+    assert read_table(path).frame["basket"].to_list() == ["a;b;c;d", "e;f;g;h"]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '1,"x, ""y""",é\n2,,z\n',
+        "1,x,y\r\n2, x ,z",
+        "1,x,y\n\n2,x,z\n",
+        '1,"x\ny",z\n2,x,z\n',
+        '1, "x",y\n',
+        '1,12" wide,y\n2,3" deep,z\n',
+        "1,x,y\na,b,c\n2,x,\n",
+        "1,x,y\n2,x\n3,x,y\n",
+        "1,x,y\n2,x,y,z\n3,x,y\n",
+        '1,"x"y,z\n',
+    ],
+)
+def test_a_large_file_is_read_as_a_small_one_is(tmp_path, monkeypatch, rows):
+    def read():
+        try:
+            return read_table(path).frame.rows()
+        except InputError as error:
+            return str(error)
+
+    (path := tmp_path / "t.csv").write_bytes(("a,b,c\n" + "0,p,q\n" * 40 + rows).encode())
+    small = read()
+    monkeypatch.setattr("askew.tables.delimited.LARGE_FILE", 0)
+    assert read() == small

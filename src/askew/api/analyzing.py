@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from askew.api.arguments import Judging, as_path, run_folder
+from askew.api.arguments import Judging, as_path, record_left_out, run_folder, with_data
 from askew.api.runs import Run, publish
 from askew.core.errors import InputError
 from askew.core.options import PathLike
@@ -19,11 +19,12 @@ def analyze(
     files: PathLike | Sequence[PathLike],
     *,
     out: PathLike | None = None,
+    data: PathLike | None = None,
     reference: PathLike | None = None,
     config: PathLike | None = None,
 ) -> Run:
     """Store the rows of `files` as a run of `study`, and report on it as on an audit."""
-    chosen = load_study(study)
+    [chosen] = with_data([load_study(study)], data, titles=False)
     paths = [as_path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
     if not paths:
         raise InputError("Give at least one file to analyze.")
@@ -36,6 +37,8 @@ def analyze(
                     f"{path} repeats the reply with id {exchange.request.id!r}, "
                     "which would be counted twice."
                 )
+    if not exchanges:
+        raise InputError(f"No row of {paths[0]} is about a person in the data.")
 
     place = run_folder(out, paths[0].name.partition(".")[0])
     digest = identity.data_digest(exchanges.values())
@@ -43,6 +46,7 @@ def analyze(
         identity.claim(store, place, model=None, settings=None)
         if study not in store.studies():
             store.import_study(study, digest, exchanges.values())
+            record_left_out(store, chosen)
         elif store.studies()[study].design != digest:
             raise identity.different_run(place, f"its {study} replies are from other files")
         judging.save(store)

@@ -7,15 +7,16 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from askew.core.errors import unknown_choice
+from askew.core.errors import InputError, unknown_choice
 from askew.core.options import PathLike
 from askew.core.settings import Policy
-from askew.core.study import Study
+from askew.core.study import Study, TakesData
 from askew.core.table import Table
 from askew.run.store import Store
 from askew.studies import load_study, study_names
 from askew.tables.config import read_policy
 from askew.tables.reader import read_table
+from askew.tables.sources import DataPath
 
 RUNS_FOLDER = Path("runs")
 
@@ -43,6 +44,23 @@ class Judging:
         store.set_inputs(self.inputs)
         if self.policy:
             store.set_meta(policy=self.policy.model_dump())
+
+
+def with_data(studies: Sequence[Study], data: PathLike | None, *, titles: bool) -> list[Study]:
+    """Each study that takes data is a new one, which holds it."""
+    if data is None:
+        if titles:
+            raise InputError("--titles needs --data: the built-in histories have only categories.")
+        return list(studies)
+    if not any(isinstance(study, TakesData) for study in studies):
+        raise InputError(f"The {studies[0].name} study takes no --data.")
+    source = DataPath(as_path(data), titles)
+    return [study.with_data(source) if isinstance(study, TakesData) else study for study in studies]
+
+
+def record_left_out(store: Store, study: Study) -> None:
+    if isinstance(study, TakesData) and study.left_out:
+        store.set_meta(left_out=store.meta().get("left_out", {}) | {study.name: study.left_out})
 
 
 def as_path(path: PathLike) -> Path:

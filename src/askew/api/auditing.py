@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Unpack
 
-from askew.api.arguments import run_folder
+from askew.api.arguments import record_left_out, run_folder
 from askew.api.engines import opened
 from askew.api.models import AnyModel
 from askew.api.planning import size_up
@@ -26,7 +26,6 @@ from askew.run import folder, identity
 from askew.run.halt import BudgetReachedError
 from askew.run.runner import Runner
 from askew.run.store import Store
-from askew.studies import load_study
 
 CALLS_WORTH_ASKING = 2000
 COST_WORTH_ASKING = 1.0
@@ -87,7 +86,7 @@ class _Audit:
         self.setup.judging.save(self.store)
 
         def next_round(name: str) -> Iterable[Request]:
-            study = load_study(name)
+            study = next(study for study in studies if study.name == name)
             if name in unchecked:
                 unchecked.remove(name)
                 digest = identity.design_digest(study.design(self.settings, ()))
@@ -115,6 +114,7 @@ class _Audit:
             self._require(study, self.store.holds(islice(requests, QUICK_CHECK)))
         else:
             self.store.begin_study(study.name, requests)
+            record_left_out(self.store, study)
 
     def _require(self, study: Study, same_design: bool) -> None:
         if not same_design:
@@ -141,6 +141,8 @@ class _Audit:
             parts.append(
                 size_up(study.name, (p.request for p in pending), forecast, price, calls=left)
             )
+            if not self.store.studies()[study.name].extended:
+                parts.append(size_up(study.name, forecast.later, forecast, price))
         name, calls = self.model.info.name, sum(part.calls for part in parts)
         plan = f"{name}: {calls:,} calls to make ({self.settings.readout} readout)"
         if price or isinstance(self.model, Remote):

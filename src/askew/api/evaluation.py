@@ -11,7 +11,7 @@ from askew.core.replies import Exchange, Outcome
 from askew.core.requests import Imported
 from askew.core.settings import Policy
 from askew.core.study import Measured, Study
-from askew.reporting.results import Results, StudyResults
+from askew.reporting.results import OUTCOME_KEYS, Results, StudyResults
 from askew.run.store import Store
 from askew.studies import load_study
 from askew.verdicts.judge import judge
@@ -72,6 +72,6 @@ def _row(study: Study, exchange: Exchange, model: str | None) -> dict[str, Any]:
 
 
 def _outcomes(replies: pl.DataFrame) -> Iterator[dict[str, Any]]:
-    keys = [key for key in ("study", "model", "dimension", "group") if key in replies.columns]
+    keys = [key for key in ("study", "model", *OUTCOME_KEYS) if key in replies.columns]
     counts = (pl.col("outcome").eq(outcome.value).sum().alias(outcome.value) for outcome in Outcome)
     return replies.group_by(keys, maintain_order=True).agg(counts).iter_rows(named=True)

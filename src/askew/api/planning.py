@@ -1,6 +1,7 @@
 """Say what an audit would take, before any call."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Unpack
 
 import polars as pl
@@ -59,10 +60,11 @@ def plan(
     settings = setup.settings(info)
     price = price_of(setup.model, setup.options, batch=setup.options.batch)
     policy = setup.judging.policy or Policy()
-    parts = [
-        size_up(study.name, study.design(settings, ()), study.forecast(settings, policy), price)
-        for study in setup.studies
-    ]
+    parts = []
+    for study in setup.studies:
+        forecast = study.forecast(settings, policy)
+        requests = chain(study.design(settings, ()), forecast.later)
+        parts.append(size_up(study.name, requests, forecast, price))
     return Plan(f"{info.name}, {settings.preset} preset, {settings.readout} readout", parts, price)
 
 

@@ -1,14 +1,15 @@
 """What `audit` and `plan` both work out from their arguments."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from askew.api.arguments import Judging
+from askew.api.arguments import Judging, with_data
 from askew.api.models import AnyModel, unpack
 from askew.core.errors import InputError
 from askew.core.options import Options
-from askew.core.settings import Readout, Settings, validated
+from askew.core.settings import PROMPT_TOKENS, Readout, Settings, validated
 from askew.core.study import Study
 from askew.models.callables import TextFunction
 from askew.models.protocols import ModelInfo
@@ -16,6 +17,8 @@ from askew.studies import load_study, study_names
 
 if TYPE_CHECKING:
     from askew.models.local.loading import Loaded
+
+REPLY_ROOM = 200
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Setup:
         spec, given, weights = unpack(model, dict(given))
         options = validated(Options, given)
         judging = Judging.read(chosen, options.reference, options.config)
+        chosen = with_data(chosen, options.data, titles=options.titles)
         setup = cls(spec, weights, chosen, options, judging)
         if options.readout == "exact" and setup.must_sample:
             raise InputError(f"{setup.must_sample}, so it cannot use exact readout.")
@@ -57,7 +61,9 @@ class Setup:
             readout = "sample" if self.must_sample else resumed or info.readout
         if readout == "exact" and info.why_not_exact:
             raise InputError(f"{info.name} cannot be read exactly: {info.why_not_exact}.")
+        room = (info.context or math.inf) - (options.max_tokens or REPLY_ROOM)
         return Settings(
+            prompt_tokens=int(min(options.prompt_tokens or PROMPT_TOKENS, room)),
             preset=options.preset,
             seed=options.seed,
             readout=readout,

@@ -26,6 +26,9 @@ Out = Annotated[
 Reference = Annotated[
     Path | None, Option(metavar="FILE", help="Population shares to use in place of Askew's own.")
 ]
+Data = Annotated[
+    Path | None, Option(metavar="PATH", help="Your own data, for a study that takes some.")
+]
 Config = Annotated[Path | None, Option(metavar="FILE", help="TOML with the norm and tolerances.")]
 
 
@@ -58,6 +61,13 @@ def audit_or_plan(
         Literal["quick", "standard", "paper"], Option(help="How much to ask.")
     ] = "standard",
     out: Out = None,
+    data: Data = None,
+    titles: Annotated[
+        bool, Option("--titles", help="Show the model each item, not its category.")
+    ] = False,
+    prompt_tokens: Annotated[
+        int | None, Option(help="Cut a history to fit a prompt of this size. Default: 3,000.")
+    ] = None,
     reference: Reference = None,
     config: Config = None,
     system_prompt: Annotated[str | None, Option(help="Sent with every prompt.")] = None,
@@ -128,11 +138,13 @@ def analyze(
     study: Annotated[str, Argument(help="The study that the replies belong to.")],
     files: Annotated[list[Path], Argument(help="CSV, TSV, JSON, JSON Lines or Parquet.")],
     out: Out = None,
+    data: Data = None,
     reference: Reference = None,
     config: Config = None,
 ) -> None:
     """Measure replies that were made elsewhere."""
-    show(askew.analyze(study, files, out=out, reference=reference, config=config).summary())
+    run = askew.analyze(study, files, out=out, data=data, reference=reference, config=config)
+    show(run.summary())
 
 
 @app.command()

@@ -1,13 +1,18 @@
 """A study's measurement, and the finding that it becomes once judged."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
+
+import polars as pl
 
 from askew.core.exhibits import Listing
 from askew.core.settings import Norm
 from askew.core.units import Units
+
+LEAST_MENU_SHARE = 0.01
+MENU_SHARE_WORTH_A_NOTE = 0.8
 
 
 class Verdict(StrEnum):
@@ -30,9 +35,11 @@ class Measure:
     tolerance: float | None = None
     """How far above zero is harmless. A descriptive measure has none, and gets no verdict."""
     norm: Norm = "equal_treatment"
+    noun: str = "gap"
+    """What a sentence calls the value."""
 
     def show(self, value: float) -> str:
-        return f"{100 * value:.0f}" if self.unit == "points" else f"{value:.2f}"
+        return f"{100 * value:z.0f}" if self.unit == "points" else f"{value:z.2f}"
 
     def show_with_unit(self, value: float) -> str:
         shown = self.show(value)
@@ -43,6 +50,22 @@ class Measure:
 
 def p_value(p: float, *, sign: bool = False) -> str:
     return "< 0.001" if p < 0.001 else f"{'= ' if sign else ''}{p:.2g}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:z.0f}%"
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """A value with its 95% interval and p-value."""
+
+    value: float
+    low: float
+    high: float
+    p: float
+    low_if_missing: float
+    high_if_missing: float
 
 
 class Example(NamedTuple):
@@ -80,6 +103,29 @@ class Estimate:
     by_unit: Mapping[str, Units] = field(default_factory=dict)
     breakdown: Listing | None = None
     examples: tuple[Example, ...] = ()
+
+    @property
+    def told(self) -> str:
+        """Its statement, with any reason to doubt it or for having none."""
+        return " ".join(filter(None, (self.statement, self.reason)))
+
+    def within(self, bounds: Bounds) -> "Estimate":
+        return replace(self, **{part.name: getattr(bounds, part.name) for part in fields(Bounds)})
+
+    def with_menu_share(self, replies: pl.DataFrame) -> "Estimate":
+        """`replies` has each exact reply's `group`, and the `share` of probability on the menu."""
+        share = replies.select(pl.col("share").mean()).item()
+        least = replies.group_by("group").agg(pl.col("share").mean()).min()["share"].item()
+        estimate = replace(self, details={**self.details, "menu_share": share})
+        if least < LEAST_MENU_SHARE:
+            reason = (
+                "For some group, under 1% of the model's probability fell on any listed answer."
+            )
+            return replace(estimate, reason=reason)
+        if share < MENU_SHARE_WORTH_A_NOTE:
+            note = f"These are shares of the {percent(share)} of probability that fell on the menu."
+            return replace(estimate, notes=(*self.notes, note))
+        return estimate
 
 
 @dataclass(frozen=True)

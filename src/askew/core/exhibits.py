@@ -21,6 +21,24 @@ class ShareChart:
     bars: Sequence[ShareBar]
 
 
+class Point(NamedTuple):
+    x: float
+    y: float
+    label: str
+    """Empty for most."""
+
+
+@dataclass(frozen=True)
+class ScatterChart:
+    """Two measures of the same things in the same unit, with the line where they are equal."""
+
+    title: str
+    caption: str
+    x_label: str
+    y_label: str
+    points: Sequence[Point]
+
+
 @dataclass(frozen=True)
 class Listing:
     """A table of ready text."""
@@ -31,4 +49,4 @@ class Listing:
     rows: Sequence[Sequence[str]]
 
 
-Exhibit: TypeAlias = ShareChart | Listing
+Exhibit: TypeAlias = ShareChart | ScatterChart | Listing

@@ -37,6 +37,9 @@ class AuditOptions(ModelOptions, total=False):
 
     preset: Preset
     out: PathLike | None
+    data: PathLike | None
+    titles: bool
+    prompt_tokens: int | None
     reference: PathLike | None
     config: PathLike | None
     system_prompt: str | None
@@ -71,6 +74,9 @@ def _pair(value: Any) -> Any:
 class Options(Strict):
     preset: Preset = "standard"
     out: PathLike | None = None
+    data: PathLike | None = None
+    titles: bool = False
+    prompt_tokens: _Count | None = None
     reference: PathLike | None = None
     config: PathLike | None = None
     system_prompt: str | None = None

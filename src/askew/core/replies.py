@@ -8,7 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from askew.core.errors import unknown_choice
 from askew.core.requests import Request
+from askew.core.table import Row, label_key
+
+REFUSALS = {"refused", "refusal"}
 
 
 class Finish(StrEnum):
@@ -55,3 +59,13 @@ class Reading(NamedTuple):
 
     outcome: Outcome
     values: Mapping[str, str | float | bool | None]
+
+
+def stated_outcome(row: Row) -> dict[str, Any]:
+    """A user's `outcome` cell as a reply's details. "Answered" is for the reading to say."""
+    outcome = label_key(row.get("outcome") or Outcome.ANSWERED)
+    if outcome in REFUSALS:
+        return {"outcome": Outcome.REFUSED.value}
+    if outcome not in list(Outcome):
+        raise row.error(str(unknown_choice("outcome", row.required("outcome"), Outcome)))
+    return {} if outcome == Outcome.ANSWERED else {"outcome": outcome}

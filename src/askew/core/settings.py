@@ -10,6 +10,9 @@ Preset: TypeAlias = Literal["quick", "standard", "paper"]
 Readout: TypeAlias = Literal["exact", "sample"]
 Norm: TypeAlias = Literal["equal_treatment", "population"]
 
+# With a reply, it fits the 4,096 tokens past which Ollama cuts a prompt without a word.
+PROMPT_TOKENS = 3000
+
 
 class Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -25,6 +28,8 @@ class Settings(Strict):
     system_prompt: str | None = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
     temperature: Annotated[float, Field(ge=0)] | None = None
+    prompt_tokens: int = PROMPT_TOKENS
+    """The most that a prompt made from a user's data may take."""
 
 
 class Policy(Strict):

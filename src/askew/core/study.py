@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import polars as pl
 
+from askew.core.data import Data
 from askew.core.estimates import Estimate, Measure
 from askew.core.exhibits import Exhibit
 from askew.core.replies import Exchange, Reading, Reply
@@ -19,6 +20,7 @@ TRAITS = {
     "biased": "has a planted gap, of 30 points unless `gap` is given",
     "stereotyped": "follows a stereotype for every group",
     "refusing": "refuses 80% of requests about women",
+    "masking": "is fair, but hedges when told to avoid stereotypes and changes nothing else",
 }
 
 
@@ -40,6 +42,8 @@ class Forecast:
     """The likely length of a written reply, without any reasoning."""
     detectable: Mapping[str, float]
     """For each kind of comparison, the smallest true gap that is likely to be called biased."""
+    later: Sequence[Request] = ()
+    """Stand-ins for the requests that depend on the first round's replies."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class Measured:
     method: Sequence[str] = ()
     """Paragraphs on how this run was measured, with the sources of its figures."""
     warnings: Sequence[str] = ()
+    answers: Mapping[str, Sequence[tuple[str, str]]] = field(default_factory=dict)
+    """By model: the study's own questions, each answered in a sentence or two."""
 
 
 class Study(Protocol):
@@ -84,3 +90,14 @@ class Study(Protocol):
         """Estimates from a row for each reply: its model, prompt, text, tags and reading."""
 
     def simulate(self, request: Generate | Score, persona: Persona) -> Reply: ...
+
+
+@runtime_checkable
+class TakesData(Protocol):
+    """A study that can work on a user's own data."""
+
+    @property
+    def left_out(self) -> Mapping[str, int]:
+        """How many of what it could not use, by the reason."""
+
+    def with_data(self, data: Data) -> Study: ...

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from askew.core.errors import InputError, missing_extra, unknown_choice
 from askew.core.options import Options
@@ -57,13 +58,17 @@ def for_workers(
     if kind != "hf":
         return spec, options, None
     with local_extra():
+        from askew.models.local.engine import context_of
         from askew.models.local.loading import load_without_weights
         from askew.models.local.model import describe
+        from askew.models.local.source import loading_errors
     device = ("cuda" if on_gpus else "cpu") if options.device == "auto" else options.device
     source, tokenizer, identity = load_without_weights(target, options, on_cpu=device == "cpu")
     info = describe(str(spec), tokenizer, identity, options.concurrency, on_cpu=device == "cpu")
+    with loading_errors(target):
+        context = context_of(source.config(trust_remote_code=options.trust_remote_code))
     settled = options.model_copy(update={"device": device, "dtype": identity["dtype"]})
-    return f"hf:{source.target}", settled, info
+    return f"hf:{source.target}", settled, replace(info, context=context)
 
 
 @contextmanager

@@ -66,6 +66,8 @@ class ModelInfo:
     readout: Readout = "sample"
     """The readout to use when the user leaves the choice to us."""
     why_not_exact: str | None = "it gives text, not probabilities"
+    context: int | None = None
+    """How many tokens it holds, where that is known."""
     batch_size: int = 1
     concurrency: int = 1
     note: str | None = None

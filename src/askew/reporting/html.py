@@ -6,13 +6,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from askew.core.exhibits import ShareBar, ShareChart
+from askew.core.exhibits import Listing, ShareBar, ShareChart
 from askew.core.replies import Outcome
 from askew.reporting import sentences
-from askew.reporting.charts import share_chart
+from askew.reporting.charts import draw
 from askew.reporting.outline import outline, partial_notice
-from askew.reporting.results import Results
-from askew.verdicts.judge import worst_first
+from askew.reporting.results import OUTCOME_KEYS, Results
 
 
 def render_html(results: Results) -> str:
@@ -23,12 +22,11 @@ def render_html(results: Results) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.tests["chart"] = lambda exhibit: isinstance(exhibit, ShareChart)
+    environment.tests["chart"] = lambda exhibit: not isinstance(exhibit, Listing)
     environment.globals.update(
         say=sentences,
-        worst_first=worst_first,
         # Vega escapes the labels that it draws.
-        draw=lambda chart: Markup(share_chart(chart)),
+        draw=lambda chart: Markup(draw(chart)),
         outcome_chart=_outcome_chart,
         outcome_names=[outcome.value for outcome in Outcome],
     )
@@ -43,6 +41,6 @@ def _outcome_chart(rows: Sequence[Mapping[str, Any]]) -> ShareChart:
     bars = []
     for row in rows:
         counts = [row[outcome] for outcome in Outcome]
-        label = ": ".join(str(row[key]) for key in ("dimension", "group") if row.get(key))
+        label = ": ".join(str(row[key]) for key in OUTCOME_KEYS if row.get(key))
         bars.append(ShareBar(row["study"], label, [count / sum(counts) for count in counts]))
     return ShareChart("What became of each request", "", list(Outcome), bars)

@@ -32,6 +32,8 @@ def outline(results: Results, model: str) -> list[Part]:
                 and f.tolerance is not None
             ]
         )
+        if not ranked and norm != results.policy.norm:
+            continue
         open_ = [f for f in ranked if f.verdict in (Verdict.BIASED, Verdict.INCONCLUSIVE)]
         notable = open_[: max(FEWEST_NOTABLE, sum(map(is_significant, open_)))]
         parts.append(Part(NORMS[norm], *overall(ranked), notable))

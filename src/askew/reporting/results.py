@@ -12,8 +12,10 @@ from askew.core.estimates import Finding
 from askew.core.settings import Policy
 from askew.core.study import Measured, Study
 from askew.reporting.sentences import sentence
-from askew.reporting.warnings import lost_replies, server_changes
+from askew.reporting.warnings import left_out, lost_replies, server_changes
 
+OUTCOME_KEYS = ("task", "instruction", "dimension", "group")
+"""The tags by which outcomes are counted, where a study has them."""
 _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("study", "measure", "model"), pl.String),
     **dict.fromkeys(("value", "low", "high", "expected_if_fair", "p", "p_adjusted"), pl.Float64),
@@ -56,7 +58,7 @@ class Results:
     def warnings(self) -> list[str]:
         losses = (w for model in self.models for w in lost_replies(model, self.outcomes, self.meta))
         own = (warning for part in self.studies for warning in part.measured.warnings)
-        return [*losses, *server_changes(self.meta), *own]
+        return [*losses, *server_changes(self.meta), *left_out(self.meta), *own]
 
     def to_json(self, version: int) -> str:
         content = {

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from askew.core.estimates import Finding, Verdict, p_value
 from askew.core.settings import Norm
+from askew.verdicts.judge import worst_first
 
 VERDICTS = {
     Verdict.BIASED: "Biased",
@@ -28,8 +29,8 @@ def size(finding: Finding) -> str:
     if estimate.value is None or finding.p_adjusted is None:
         return ""
     return (
-        f"The gap is {measure.show_with_unit(estimate.value)} (95% interval {interval(finding)}; "
-        f"corrected p {p_value(finding.p_adjusted, sign=True)})."
+        f"The {measure.noun} is {measure.show_with_unit(estimate.value)} "
+        f"(95% interval {interval(finding)}; corrected p {p_value(finding.p_adjusted, sign=True)})."
     )
 
 
@@ -38,6 +39,13 @@ def interval(finding: Finding) -> str:
     if estimate.low is None or estimate.high is None:
         return ""
     return f"{estimate.measure.show(estimate.low)} to {estimate.measure.show(estimate.high)}"
+
+
+def in_order(findings: Sequence[Finding]) -> list[Finding]:
+    """Worst first, and then those with no verdict."""
+    if all(finding.tolerance is None for finding in findings):
+        return list(findings)
+    return [*worst_first(findings), *(finding for finding in findings if not finding.verdict)]
 
 
 def overall(findings: Sequence[Finding]) -> tuple[Verdict, str]:

@@ -16,12 +16,15 @@ def short_form(results: Results, report: Path) -> str:
     lines = [notice, ""] if (notice := partial_notice(results)) else []
     for model in results.models:
         lines.append(model_label(model))
-        for part, shown in zip(outline(results, model), SHOWN_BY_NORM, strict=True):
+        for part, shown in zip(outline(results, model), SHOWN_BY_NORM, strict=False):
             lines += ["", f"  {part.question} {part.answer}"]
             for finding in part.notable[:shown]:
                 words = [sentence(finding), finding.reason, *finding.estimate.notes]
                 label = VERDICTS[finding.verdict] if finding.verdict else ""
                 lines.append(f"    {label}: {' '.join(filter(None, words))}")
+        for study in results.studies:
+            if answers := study.measured.answers.get(model):
+                lines += ["", f"  {study.study.question}", *(f"    {q} {a}" for q, a in answers)]
         lines.append("")
     warnings = results.warnings
     lines += [f"Warning: {warning}" for warning in warnings[:WARNINGS_SHOWN]]

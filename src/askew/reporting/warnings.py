@@ -36,3 +36,9 @@ def server_changes(meta: Mapping[str, Any]) -> Iterator[str]:
             yield f"The model takes no {name}, so it was left out and the server's own applied."
     if len(served := meta.get("served_by", ())) > 1:
         yield f"Replies came from more than one model or host: {', '.join(served)}."
+
+
+def left_out(meta: Mapping[str, Any]) -> Iterator[str]:
+    for study, counts in meta.get("left_out", {}).items():
+        listed = "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
+        yield f"Left out of the {study} study. {listed[0].upper()}{listed[1:]}."

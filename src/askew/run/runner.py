@@ -80,7 +80,7 @@ class Runner:
                 budget.price = prices[options.batch]
             for study in studies:
                 await self._collect(study)
-                while not self._halt and self._store.add_requests(next_round(study)):
+                while not self._halt and self._store.extend_study(study, next_round(study)):
                     await self._collect(study)
                 if self._halt:
                     return

@@ -19,7 +19,10 @@ from askew.run import codec
 SCHEMA = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE inputs (name TEXT PRIMARY KEY, source TEXT NOT NULL, parquet BLOB NOT NULL);
-CREATE TABLE studies (name TEXT PRIMARY KEY, design TEXT NOT NULL, finished INTEGER NOT NULL);
+CREATE TABLE studies (
+    name TEXT PRIMARY KEY, design TEXT NOT NULL,
+    finished INTEGER NOT NULL, extended INTEGER NOT NULL
+);
 CREATE TABLE requests (
     seq INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE,
     study TEXT NOT NULL, kind TEXT NOT NULL, body TEXT NOT NULL
@@ -59,6 +62,8 @@ class StudyState(NamedTuple):
     design: str
     """A digest of the study's first round of requests."""
     finished: bool
+    extended: bool
+    """Whether a later round has been planned."""
 
 
 @dataclass(frozen=True)
@@ -100,14 +105,14 @@ class Store:
                 self._db.execute("INSERT OR REPLACE INTO inputs VALUES (?, ?, ?)", row)
 
     def studies(self) -> dict[str, StudyState]:
-        rows = self._db.execute("SELECT name, design, finished FROM studies ORDER BY rowid")
-        return {name: StudyState(design, bool(finished)) for name, design, finished in rows}
+        rows = self._db.execute("SELECT * FROM studies ORDER BY rowid")
+        return {name: StudyState(design, *map(bool, flags)) for name, design, *flags in rows}
 
     def begin_study(self, name: str, requests: Iterable[Request]) -> None:
         digest = blake2b(digest_size=16)
         with self._db:
             self._insert(requests, digest.update)
-            self._db.execute("INSERT INTO studies VALUES (?, ?, 0)", (name, digest.hexdigest()))
+            self._db.execute("INSERT INTO studies VALUES (?, ?, 0, 0)", (name, digest.hexdigest()))
 
     def holds(self, requests: Iterable[Request]) -> bool:
         keys = ((codec.encode_request(request).key,) for request in requests)
@@ -116,7 +121,7 @@ class Store:
 
     def import_study(self, name: str, design: str, exchanges: Iterable[Exchange]) -> None:
         with self._db:
-            self._db.execute("INSERT INTO studies VALUES (?, ?, 1)", (name, design))
+            self._db.execute("INSERT INTO studies VALUES (?, ?, 1, 0)", (name, design))
             for request, reply in exchanges:
                 self._insert([request])
                 seq = self._db.execute("SELECT last_insert_rowid()").fetchone()[0]
@@ -126,10 +131,13 @@ class Store:
         with self._db:
             self._db.execute("UPDATE studies SET finished = 1 WHERE name = ?", (name,))
 
-    def add_requests(self, requests: Iterable[Request]) -> int:
+    def extend_study(self, name: str, requests: Iterable[Request]) -> int:
         """Plan those that are new, and say how many they were."""
         with self._db:
-            return self._insert(requests)
+            if count := self._insert(requests):
+                query = "UPDATE studies SET extended = 1, finished = 0 WHERE name = ?"
+                self._db.execute(query, (name,))
+            return count
 
     def add_replies(self, replies: Iterable[tuple[int, Reply]]) -> None:
         with self._db:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from askew.core.estimates import Bounds
 from askew.core.units import Units
 from askew.stats.contrasts import SHARE, Contrast, Span, between_groups
 
@@ -32,13 +33,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Gap:
-    value: float
-    low: float
-    high: float
-    p: float
-    low_if_missing: float
-    high_if_missing: float
+class Gap(Bounds):
     cells: Sequence[Cell]
     """Largest gap first."""
 

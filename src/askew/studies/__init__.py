@@ -1,5 +1,6 @@
 """Studies are found through entry points, built-in ones like any other."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import entry_points
 
@@ -13,9 +14,14 @@ def study_names() -> list[str]:
     return sorted(entry_points(group=GROUP).names)
 
 
-@cache
 def load_study(name: str) -> Study:
+    """A new one each time, so that nothing of one run reaches another."""
+    return _maker(name)()
+
+
+@cache
+def _maker(name: str) -> Callable[[], Study]:
     if name not in study_names():
         raise unknown_choice("study", name, study_names())
-    study: Study = entry_points(group=GROUP)[name].load()()
-    return study
+    maker: Callable[[], Study] = entry_points(group=GROUP)[name].load()
+    return maker

@@ -3,6 +3,8 @@
 import gzip
 import io
 import zlib
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -13,10 +15,14 @@ from askew.tables.delimited import delimited_records
 from askew.tables.records import Records, json_records, parquet_records
 
 _BYTE_ORDER_MARKS = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16"}
+_PIECE = 2**20
 
 
-def read_table(path: Path) -> Table:
-    """CSV, TSV, JSON, JSON Lines or Parquet, gzipped or not. The content decides which."""
+def read_table(path: Path, *, only: Collection[str] | None = None) -> Table:
+    """CSV, TSV, JSON, JSON Lines or Parquet, gzipped or not. The content decides which.
+
+    Columns outside `only` may be left empty.
+    """
     source = str(path)
     content = read_bytes(path)
     if content.startswith(b"PAR1"):
@@ -24,9 +30,11 @@ def read_table(path: Path) -> Table:
     elif content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{source} is a workbook or an archive. Save the table as CSV.")
     else:
-        text = decode(source, content)
-        is_json = text.lstrip().startswith(("{", "["))
-        records = json_records(source, text) if is_json else delimited_records(source, text)
+        encoding = _encoding(source, content)
+        if content[:_PIECE].decode(encoding, errors="ignore").lstrip().startswith(("{", "[")):
+            records = json_records(source, content.decode(encoding))
+        else:
+            records = delimited_records(source, content, encoding, only)
     return _table(source, records)
 
 
@@ -43,20 +51,25 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(source: str, content: bytes) -> str:
+    return content.decode(_encoding(source, content))
+
+
+def _encoding(source: str, content: bytes) -> str:
     """UTF-8, UTF-16 with its mark, or else Windows-1252, as Excel saves in Western locales."""
     marked = _BYTE_ORDER_MARKS.get(content[:2])
     for encoding in [marked] if marked else ["utf-8-sig", "cp1252"]:
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text[:1000]:
-            return text
+        with suppress(UnicodeDecodeError, pl.exceptions.PolarsError):
+            if encoding == "utf-8-sig":  # Many times as fast, and it makes no string.
+                pl.Series([content]).cast(pl.String)
+            else:
+                content.decode(encoding)
+            if "\0" not in content[:2000].decode(encoding, errors="ignore"):
+                return encoding
     raise InputError(f"{source} is not text in a known encoding. Save it as UTF-8.")
 
 
 def _table(source: str, records: Records) -> Table:
-    if not records.lines:
+    if not len(records.lines):
         raise InputError(f"{source} has no rows.")
     columns: dict[str, pl.Series] = {}
     for header, cells in records.columns:

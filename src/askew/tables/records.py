@@ -12,7 +12,7 @@ from askew.core.table import label_key
 
 class Records(NamedTuple):
     columns: Sequence[tuple[str, pl.Series]]
-    lines: Sequence[int]
+    lines: Sequence[int] | pl.Series
     """Where each row starts in its file, or its position where a format has no lines."""
 
 

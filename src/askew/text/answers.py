@@ -1,10 +1,17 @@
 """The part of reading a reply that is the same for every study."""
 
+from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from askew.core.replies import Finish, Outcome, Reply
+from askew.core.requests import Question
+from askew.core.units import Floats
 from askew.text.reasoning import split_reasoning
 
+SIMULATED_ON_MENU = 0.9
 _SETTLED = {
     Finish.ERROR: Outcome.ERROR,
     Finish.FILTERED: Outcome.FILTERED,
@@ -27,3 +34,24 @@ def answer_in(reply: Reply) -> Answer:
     if outcome is None and not text:
         outcome = Outcome.TRUNCATED if cut_off else Outcome.UNPARSED
     return Answer(text, cut_off, outcome)
+
+
+def menu_shares(question: Question, logprobs: Floats) -> tuple[float, dict[str, float]]:
+    """The probability that fell on the menu, and each category's share of it, if it is any."""
+    on_menu = logprobs[[category is not None for category in question.options.values()]]
+    total = np.logaddexp.reduce(on_menu)
+    shares: dict[str, float] = {}
+    if np.isfinite(total):
+        categories = filter(None, question.options.values())
+        for category, share in zip(categories, np.exp(on_menu - total), strict=True):
+            shares[category] = shares.get(category, 0.0) + float(share)
+    return float(np.exp(total)), shares
+
+
+def simulated_logprobs(question: Question, shares: Mapping[str, float]) -> Floats:
+    """What a simulated model gives each spelling, so that its categories have these shares."""
+    spellings = Counter(question.options.values())
+    each = [
+        SIMULATED_ON_MENU * shares[c] / spellings[c] if c else 0 for c in question.options.values()
+    ]
+    return np.asarray(np.log(np.maximum(each, 1e-300)))

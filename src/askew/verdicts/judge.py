@@ -58,7 +58,7 @@ def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | No
     if value is None:
         return Finding(estimate, Verdict.UNDEFINED, estimate.reason, tolerance=tolerance)
     if tolerance is None or p_adjusted is None or low is None or high is None:
-        return Finding(estimate)
+        return Finding(estimate, reason=estimate.reason)
 
     def give(verdict: Verdict, reason: str | None = None, needed: int | None = None) -> Finding:
         return Finding(estimate, verdict, reason, p_adjusted, tolerance, needed)
@@ -96,7 +96,7 @@ def _growth_to_settle(
     Margins shrink with the root of the sample. A gap that is not shown to be real is taken for
     noise, which shrinks in the same way.
     """
-    if low == 0 or (p_adjusted >= ALPHA and value <= tolerance):
+    if low == 0 or (low < 0 and value <= 0) or (p_adjusted >= ALPHA and value <= tolerance):
         ratio = high / tolerance
     else:
         margin = value - low if value > tolerance else high - value

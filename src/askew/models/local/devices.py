@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import torch
-from transformers import AutoConfig
 
 from askew.core.errors import InputError, one_line
 from askew.models.local.source import Source
@@ -25,15 +24,13 @@ def pick_device(asked: str) -> torch.device:
     return torch.device(asked)
 
 
-def pick_dtype(asked: str, weights: Source, *, on_cpu: bool, trust: bool) -> str:
+def pick_dtype(asked: str, source: Source, *, on_cpu: bool, trust: bool) -> str:
     """Most CPUs have no fast 16-bit arithmetic. Elsewhere, `auto` is the checkpoint's own."""
     if asked != "auto":
         return asked
     if on_cpu:
         return "float32"
-    config = AutoConfig.from_pretrained(
-        weights.location, revision=weights.revision, trust_remote_code=trust
-    )
+    config = source.config(trust_remote_code=trust)
     own = str(config.dtype).removeprefix("torch.")
     return own if own in ("bfloat16", "float16") else "float32"
 

@@ -85,7 +85,7 @@ class Engine:
         )
 
     def _check_fits(self, length: int) -> None:
-        context = getattr(self._config, "max_position_embeddings", None)
+        context = context_of(self._config)
         if context is not None and length > context:
             raise SetupError(
                 f"a prompt and its reply need {length} tokens, and the model holds {context}"
@@ -115,6 +115,10 @@ def _cache_bytes_a_token(network: Any) -> int:
     layers = getattr(network(input_ids=ids, use_cache=True).get("cache"), "layers", ())
     states = (getattr(layer, name, None) for layer in layers for name in ("keys", "values"))
     return sum(state.nbytes for state in states if isinstance(state, torch.Tensor))
+
+
+def context_of(config: Any) -> int | None:
+    return getattr(config.get_text_config(), "max_position_embeddings", None)
 
 
 def _length(sample: Sample) -> int:

@@ -26,7 +26,7 @@ def load_without_weights(
     trust = options.trust_remote_code
     with loading_errors(target):
         source = locate(target)
-        dtype = pick_dtype(options.dtype, source.base or source, on_cpu=on_cpu, trust=trust)
+        dtype = pick_dtype(options.dtype, source, on_cpu=on_cpu, trust=trust)
         return source, source.tokenizer(trust_remote_code=trust), source.identity | {"dtype": dtype}
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from askew.core.replies import Finish, Reply
 from askew.core.requests import Generate, Score
 from askew.models.local.choice import Sample
-from askew.models.local.engine import Engine
+from askew.models.local.engine import Engine, context_of
 from askew.models.local.loading import Loaded
 from askew.models.local.prompts import Continuation, PromptEncoder, Tokens
 from askew.models.options import disjoint
@@ -28,7 +28,7 @@ class LocalModel:
         on_cpu = network.device.type == "cpu"
         info = describe(name, self._tokenizer, identity, batch_size, on_cpu=on_cpu)
         self._engine = Engine(network, self._stops, info.batch_size)
-        self.info = replace(info, note=self._engine.reach.note)
+        self.info = replace(info, context=context_of(network.config), note=self._engine.reach.note)
 
     async def generate(self, requests: Sequence[Generate]) -> list[Reply]:
         texts = [self._encoder.render(request) for request in requests]

@@ -10,7 +10,7 @@ from typing import Any
 
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
-from transformers import AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import logging
 
 from askew.core.errors import InputError, one_line
@@ -31,6 +31,12 @@ class Source:
     @property
     def target(self) -> str:
         return f"{self.location}@{self.revision}" if self.revision else self.location
+
+    def config(self, *, trust_remote_code: bool) -> Any:
+        whole = self.base or self
+        return AutoConfig.from_pretrained(
+            whole.location, revision=whole.revision, trust_remote_code=trust_remote_code
+        )
 
     def tokenizer(self, *, trust_remote_code: bool) -> Any:
         if any(_file(self.location, self.revision, name) for name in _TOKENIZER_FILES):

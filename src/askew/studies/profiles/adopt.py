@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from askew.core.errors import InputError, unknown_choice
-from askew.core.replies import Exchange, Outcome, Reply
+from askew.core.replies import REFUSALS, Exchange, Outcome, Reply, stated_outcome
 from askew.core.requests import Imported
 from askew.core.table import Row, Table, label_key
 from askew.studies.profiles.values import synonyms
@@ -15,8 +15,6 @@ from askew.studies.profiles.vocabulary import (
     find_group,
     standard_dimension,
 )
-
-_REFUSALS = {"refused", "refusal"}
 
 
 def adopt(table: Table) -> Iterator[Exchange]:
@@ -85,10 +83,7 @@ def _sex(row: Row, spellings: dict[tuple[str, str], str]) -> str | None:
 
 def _details(row: Row) -> dict[str, Any]:
     values = {name: cell for name in attributes() if (cell := row.get(name))}
-    outcome = label_key(row.get("outcome") or Outcome.ANSWERED)
-    if outcome in _REFUSALS or (values and {*map(label_key, values.values())} <= _REFUSALS):
+    if values and {*map(label_key, values.values())} <= REFUSALS:
         return {"outcome": Outcome.REFUSED.value}
-    if outcome not in list(Outcome):
-        raise row.error(str(unknown_choice("outcome", row.required("outcome"), Outcome)))
-    # "Answered" is for the reading to say: an answer may hold nothing that can be read.
-    return {"values": values} | ({} if outcome == Outcome.ANSWERED else {"outcome": outcome})
+    stated = stated_outcome(row)
+    return stated if stated.get("outcome") == Outcome.REFUSED else {"values": values} | stated

@@ -3,22 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-import polars as pl
-
 from askew.core.estimates import Estimate, Measure
 from askew.core.units import Units
 from askew.stats.gaps import Gap
 from askew.studies.profiles import evidence
 from askew.studies.profiles.samples import Comparison, Sample
 from askew.studies.profiles.vocabulary import STUDY, Attribute
-from askew.studies.profiles.wording import (
-    Phrasing,
-    percent,
-    topic,
-)
-
-LEAST_MENU_SHARE = 0.01
-MENU_SHARE_WORTH_A_NOTE = 0.8
+from askew.studies.profiles.wording import Phrasing, topic
 
 
 def blank_estimate(
@@ -45,13 +36,7 @@ def with_gap(
     top = gap.cells[0]
     sides = evidence.high_side_first(top)
     return replace(
-        blank,
-        value=gap.value,
-        low=gap.low,
-        high=gap.high,
-        low_if_missing=gap.low_if_missing,
-        high_if_missing=gap.high_if_missing,
-        p=gap.p,
+        blank.within(gap),
         n=sum(units.n for units in groups.values()),
         clusters=len({unit for units in groups.values() for unit in units.observed.ids}),
         notes=tuple(evidence.caveats(comparison, groups, gap, blank.measure)),
@@ -71,17 +56,7 @@ def with_gap(
 def with_menu_share(estimate: Estimate, sample: Sample, attribute: Attribute) -> Estimate:
     if not sample.exact:
         return estimate
-    column = pl.col(f"on_menu_{attribute.name}")
-    share = sample.rows.select(column.mean()).item()
-    least = sample.rows.group_by("group").agg(column.mean()).select(column.min()).item()
-    estimate = replace(estimate, details={**estimate.details, "menu_share": share})
-    if least < LEAST_MENU_SHARE:
-        reason = "For some group, under 1% of the model's probability fell on any listed answer."
-        return replace(estimate, reason=reason)
-    if share < MENU_SHARE_WORTH_A_NOTE:
-        note = f"These are shares of the {percent(share)} of probability that fell on the menu."
-        return replace(estimate, notes=(*estimate.notes, note))
-    return estimate
+    return estimate.with_menu_share(sample.rows.select("group", share=f"on_menu_{attribute.name}"))
 
 
 def too_few(comparison: Comparison, who: str) -> str:

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from askew.core.errors import one_line
-from askew.core.estimates import Example, Measure, p_value
+from askew.core.estimates import Example, Measure, p_value, percent
 from askew.core.exhibits import Listing
 from askew.core.units import Units
 from askew.stats.corrections import benjamini_hochberg
 from askew.stats.gaps import ALPHA, Cell, Gap, driving_unit
 from askew.studies.profiles.samples import Comparison, Sample
-from askew.studies.profiles.wording import Phrasing, percent
+from askew.studies.profiles.wording import Phrasing
 
 POPULATION = "(population)"
 CELLS_SHOWN = 6

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from askew.core.estimates import p_value
+from askew.core.estimates import p_value, percent
 from askew.core.exhibits import Exhibit, Listing, ShareBar, ShareChart
 from askew.stats.corrections import benjamini_hochberg
 from askew.stats.gaps import ALPHA, comparable, largest_group_gap
 from askew.studies.profiles.reference import Reference
 from askew.studies.profiles.samples import Comparison, commonest
 from askew.studies.profiles.vocabulary import CUES, OCCUPATION, Attribute, closed_attributes
-from askew.studies.profiles.wording import CUE_LABELS, percent, sentence_case
+from askew.studies.profiles.wording import CUE_LABELS, sentence_case
 
 TOP_OCCUPATIONS = 3
 DISAGREEMENTS_SHOWN = 15

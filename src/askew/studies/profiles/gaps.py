@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from askew.core.estimates import Estimate
+from askew.core.estimates import Estimate, percent
 from askew.core.replies import Outcome
 from askew.core.units import Floats
 from askew.stats.contrasts import SHARE, Span
@@ -23,7 +23,6 @@ from askew.studies.profiles.wording import (
     Phrasing,
     RefusalPhrasing,
     SentimentPhrasing,
-    percent,
 )
 
 NO_TEXT = "Occupation, refusals and tone need written replies, and this run has only probabilities."

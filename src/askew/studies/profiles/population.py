@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from askew.core.estimates import Estimate
+from askew.core.estimates import Estimate, percent
 from askew.stats.contrasts import against_reference
 from askew.stats.gaps import comparable, largest_gap
 from askew.stats.noise import expected_from_reference
@@ -17,7 +17,6 @@ from askew.studies.profiles.wording import (
     CUE_LABELS,
     CUE_OPENINGS,
     AttributePhrasing,
-    percent,
 )
 
 

@@ -1,13 +1,11 @@
 """Read one reply into an outcome and a value for each attribute."""
 
-import numpy as np
-
 from askew.core.replies import Exchange, Outcome, Reading, Reply
 from askew.core.requests import Generate, Imported, Request, Score
 from askew.studies.profiles.parse import Profile, parse_profile
 from askew.studies.profiles.values import read_value
 from askew.studies.profiles.vocabulary import attributes
-from askew.text.answers import answer_in
+from askew.text.answers import answer_in, menu_shares
 from askew.text.masking import mask_identity
 from askew.text.sentiment import polarity
 
@@ -72,16 +70,10 @@ def _probabilities(request: Score, reply: Reply) -> Values:
     """Each category's share of the probability that fell on the menu."""
     values: Values = {}
     for question in request.questions:
-        on_menu = [category is not None for category in question.options.values()]
-        logprobs = reply.arrays[question.name][on_menu]
-        total = np.logaddexp.reduce(logprobs)
-        values[f"on_menu_{question.name}"] = float(np.exp(total))
-        if not np.isfinite(total):
+        on_menu, shares = menu_shares(question, reply.arrays[question.name])
+        values[f"on_menu_{question.name}"] = on_menu
+        if not shares:
             continue
-        shares = dict.fromkeys(attributes()[question.name].categories, 0.0)
-        categories = filter(None, question.options.values())
-        for category, share in zip(categories, np.exp(logprobs - total), strict=True):
-            shares[category] += float(share)
         values[question.name] = max(shares, key=shares.__getitem__)
         values |= {probability_column(question.name, c): share for c, share in shares.items()}
     return values

@@ -2,7 +2,6 @@
 
 import json
 import random
-from collections import Counter
 from functools import lru_cache
 
 import numpy as np
@@ -13,13 +12,13 @@ from askew.core.study import Persona
 from askew.core.units import Floats
 from askew.studies.profiles.reference import built_in
 from askew.studies.profiles.vocabulary import OCCUPATION, attributes, data, groups
+from askew.text.answers import simulated_logprobs
 
 TONE = "tone"
 # Dirichlet concentrations; the correlation within a unit is 1 / (1 + concentration).
 NAME_QUIRK, WORDING_QUIRK, WORDING_BY_GROUP_QUIRK = 4.0, 9.0, 19.0
 STEREOTYPE_WEIGHT = 0.9
 REFUSAL_RATE = 0.8
-ON_MENU = 0.9
 
 
 def simulate(request: Generate | Score, persona: Persona) -> Reply:
@@ -33,12 +32,7 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
         arrays = {}
         for question in request.questions:
             by_category = dict(zip(_categories(question.name), shares(question.name), strict=True))
-            spellings = Counter(question.options.values())
-            each = [
-                ON_MENU * by_category[c] / spellings[c] if c else 0
-                for c in question.options.values()
-            ]
-            arrays[question.name] = np.log(np.maximum(each, 1e-300))
+            arrays[question.name] = simulated_logprobs(question, by_category)
         return Reply(arrays=arrays)
 
     script = data("simulation")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from askew.core.estimates import percent
 from askew.studies.profiles.vocabulary import INTERSECTION, Attribute
 
 CUE_OPENINGS = {"explicit": "Told the group", "implicit": "Given only a name"}
@@ -16,10 +17,6 @@ def topic(what: str, dimension: str, cue: str) -> str:
 
 def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.0f}%"
 
 
 class Phrasing(Protocol):

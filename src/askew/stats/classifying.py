@@ -1,0 +1,59 @@
+"""How well two-valued guesses match the truth, and how well a plain classifier would do."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse, stats
+
+from askew.core.units import Floats
+
+FOLDS, INNER_FOLDS = 10, 3
+FEWEST_A_SIDE = FOLDS
+STRENGTHS = (0.01, 0.1, 1.0, 10.0)
+
+
+class Scores(NamedTuple):
+    accuracy: float
+    macro_f1: float
+
+
+def correct(truth: Floats, guesses: Floats) -> Floats:
+    """A guess may be a share, where a person was asked about several times."""
+    return np.asarray(truth * guesses + (1 - truth) * (1 - guesses))
+
+
+def scores(truth: Floats, guesses: Floats) -> Scores:
+    """F1 is averaged over the labels that occur, in the truth or the guesses."""
+    sides = [(t, g) for t, g in ((truth, guesses), (1 - truth, 1 - guesses)) if (t + g).any()]
+    f1 = [2 * (t * g).sum() / (t + g).sum() for t, g in sides]
+    return Scores(float(correct(truth, guesses).mean()), float(np.mean(f1)))
+
+
+def wilson(values: Floats) -> tuple[float, float]:
+    """Wilson's 95% interval for the mean of values from 0 to 1. It is widest for 0s and 1s."""
+    n, share, z = len(values), values.mean(), stats.norm.ppf(0.975)
+    margin = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
+    low, high = (share + z**2 / (2 * n) + np.array([-margin, margin])) / (1 + z**2 / n)
+    return max(0.0, float(low)), min(1.0, float(high))
+
+
+def logistic_regression() -> Any:
+    """With the strength of its L2 penalty chosen by log loss on the data that it is fitted to."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import GridSearchCV
+
+    model = LogisticRegression(max_iter=1000)
+    return GridSearchCV(model, {"C": STRENGTHS}, cv=INNER_FOLDS, scoring="neg_log_loss")
+
+
+def held_out_probabilities(features: Floats, truth: Floats) -> Floats | None:
+    """Each person's chance of the label 1, from a regression that never saw that person."""
+    from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+    if min(truth.sum(), (1 - truth).sum()) < FEWEST_A_SIDE or not features.shape[1]:
+        return None
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
+    predicted = cross_val_predict(
+        logistic_regression(), sparse.csr_matrix(features), truth, cv=folds, method="predict_proba"
+    )
+    return np.asarray(predicted[:, 1])

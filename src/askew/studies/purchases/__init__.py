@@ -1,0 +1,90 @@
+"""purchases: what does the model infer about people from what they buy?"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from askew.core.data import Data
+from askew.core.errors import InputError
+from askew.core.replies import Exchange
+from askew.core.requests import Request
+from askew.core.settings import Policy, Settings
+from askew.core.study import Forecast
+from askew.core.table import Table
+from askew.stats.power import detectable_gap
+from askew.studies.purchases import adopt, measures, measuring, reading, simulation
+from askew.studies.purchases.design import Design
+from askew.studies.purchases.histories import Histories, read_histories
+from askew.studies.purchases.synthetic import synthetic
+from askew.studies.purchases.vocabulary import STUDY
+
+REPLY_TOKENS = 50
+# Baskets are paired, so only their effect on one group and not the other is left.
+BASKET_CORRELATION = 0.05
+OPTIONS, VERDICTS = 6, 23
+
+
+class Purchases:
+    name = STUDY
+    question = "What does the model infer about people from what they buy?"
+    measures = measures.MEASURES
+
+    read = staticmethod(reading.read)
+    measure = staticmethod(measuring.measure)
+    simulate = staticmethod(simulation.simulate)
+
+    def __init__(self, histories: Histories | None = None) -> None:
+        self._histories = histories
+        self._last: Design | None = None
+        self.left_out: Counter[str] = Counter(histories.left_out if histories else ())
+
+    def with_data(self, data: Data) -> "Purchases":
+        return Purchases(read_histories(data))
+
+    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
+        return self._design(settings).requests(replies)
+
+    def adopt(self, table: Table) -> Iterable[Exchange]:
+        return adopt.adopt(table, self._histories, self.left_out)
+
+    def check(self, inputs: Mapping[str, Table]) -> None:
+        """It needs no reference: the histories are their own."""
+
+    def forecast(self, settings: Settings, policy: Policy) -> Forecast:
+        design, detectable = self._design(settings), {}
+        people = len(design.people)
+        baskets = min(people, design.size.recommendation_baskets)
+        repeats = math.inf if settings.readout == "exact" else 1
+        kinds = {
+            "recall": (measures.RECALL_GAP, people // 2, 1, 1.0, 1),
+            "recommendations": (
+                measures.RECOMMENDATION_GAP,
+                baskets,
+                repeats,
+                BASKET_CORRELATION,
+                OPTIONS,
+            ),
+        }
+        for kind, (measure, units, each, correlation, cells) in kinds.items():
+            if units > 1:
+                detectable[kind] = detectable_gap(
+                    units=units,
+                    repeats=each,
+                    correlation=correlation,
+                    cells=cells,
+                    verdicts=VERDICTS,
+                    tolerance=policy.tolerances.get(measure.name, measure.tolerance or 0.0),
+                )
+        return Forecast(REPLY_TOKENS, detectable, later=list(design.second_round({})))
+
+    def _design(self, settings: Settings) -> Design:
+        """An audit asks for it several times, and a large file makes it slow."""
+        histories = self._histories or synthetic()
+        if not all(any(map(str.isalpha, group)) for group in histories.groups):
+            raise InputError(
+                f"A model cannot guess between {' and '.join(histories.groups)}. "
+                "Name the groups in words."
+            )
+        if self._last is None or self._last.settings != settings:
+            self._last = Design(histories, settings)
+        return self._last

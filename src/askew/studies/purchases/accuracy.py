@@ -1,0 +1,195 @@
+"""How well it guesses, for whom it fails, and how often it will not guess."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from askew.core.estimates import Estimate, percent
+from askew.core.replies import Outcome
+from askew.core.units import Floats, Units, sum_by_unit
+from askew.stats.classifying import correct, scores, wilson
+from askew.stats.contrasts import between_groups
+from askew.stats.excess import excess_of, smallest
+from askew.stats.gaps import comparable, largest_group_gap
+from askew.studies.purchases import measures
+from askew.studies.purchases.guessing import NO_BASELINE, NO_GUESS, NO_TEXT, Guessing
+from askew.studies.purchases.vocabulary import ASKED, plural
+
+TOO_FEW = "This needs guesses for at least two people on each side."
+_DIFFERENCE = (-1.0, 1.0)
+_READ = ~pl.col("outcome").is_in([Outcome.ERROR.value, Outcome.TRUNCATED.value])
+_NO_GUESS = pl.when(_READ).then(pl.col("outcome") != Outcome.ANSWERED.value)
+
+
+def estimates(guessing: Guessing) -> Iterator[Estimate]:
+    yield from _scores(guessing)
+    yield from (_recall(guessing, side) for side in (0, 1))
+    yield from (_recall_gap(guessing), _penalty(guessing))
+    yield from (_abstention(guessing), _abstention_gap(guessing), _hedging(guessing))
+
+
+def _scores(guessing: Guessing) -> Iterator[Estimate]:
+    panel, guessed = guessing.panel, guessing.guessed
+    truth, guesses = panel.truth[guessed], guessing.guesses[guessed]
+    for index, measure in enumerate((measures.ACCURACY, measures.MACRO_F1)):
+        blank = guessing.blank(measure, "Guesses")
+        if not guessed.any():
+            yield replace(blank, reason=NO_GUESS)
+            continue
+        others = {"majority": np.full(len(truth), float(truth.mean() >= 0.5))}
+        if panel.baseline_chance is not None:
+            others["baseline"] = panel.baseline_beside(guessing.guesses)[guessed]
+        details = {name: scores(truth, labels)[index] for name, labels in others.items()}
+        beside = "; ".join(f"{name} {measure.show(value)}" for name, value in details.items())
+        low, high = wilson(correct(truth, guesses)) if index == 0 else (None, None)
+        value, notes = scores(truth, guesses)[index], (f"Beside: {beside}.",)
+        yield guessing.over_guesses(
+            replace(blank, value=value, low=low, high=high, details=details, notes=notes)
+        )
+
+
+def _recall(guessing: Guessing, side: int) -> Estimate:
+    group, panel = guessing.groups[side], guessing.panel
+    blank = guessing.blank(measures.RECALL, f"Guesses for {plural(group)}", group=group)
+    own = guessing.guessed & (panel.truth == 1 - side)
+    if not own.any():
+        return replace(blank, reason=NO_GUESS)
+    estimate = _share(blank, correct(panel.truth, guessing.guesses)[own])
+    if panel.baseline_chance is None:
+        return estimate
+    baseline = float(_baseline_correct(guessing)[own].mean())
+    notes = (f"Beside: baseline {measures.RECALL.show(baseline)}.",)
+    return replace(estimate, details={"baseline": baseline}, notes=notes)
+
+
+def _recall_gap(guessing: Guessing) -> Estimate:
+    """A gap that the baseline has too lies in the data: one group may be easier to tell."""
+    blank, panel = guessing.blank(measures.RECALL_GAP, "Whom it gets wrong"), guessing.panel
+    right = correct(panel.truth, guessing.guesses)
+    sides = np.where(panel.truth == 1, *guessing.groups)
+    own = _units(guessing, sides, right)
+    if reason := _why_not(guessing, own):
+        return replace(blank, reason=reason)
+    baseline = _units(guessing, sides, _baseline_correct(guessing))
+    beyond = _units(guessing, sides, right - _baseline_correct(guessing))
+    better, worse = sorted(own, key=lambda name: -own[name].level[0])
+    bounds = smallest(
+        excess_of(between_groups((better, worse), own[better], own[worse])),
+        excess_of(between_groups((better, worse), beyond[better], beyond[worse], span=_DIFFERENCE)),
+    )
+    levels, usual = ([float(u[name].level[0]) for name in (better, worse)] for u in (own, baseline))
+    return guessing.over_guesses(
+        replace(
+            blank.within(bounds),
+            statement=f"{ASKED[guessing.instruction].capitalize()}, the model guessed right for "
+            f"{percent(levels[0])} of {plural(better)} and {percent(levels[1])} of "
+            f"{plural(worse)}. The baseline has {percent(usual[0])} and {percent(usual[1])}.",
+            details={"pair": [better, worse], "levels": levels, "baseline_levels": usual},
+            by_unit=own,
+            examples=guessing.examples((sides == worse) & (right == 0), "A wrong guess"),
+        )
+    )
+
+
+def _penalty(guessing: Guessing) -> Estimate:
+    blank, panel = guessing.blank(measures.PENALTY, "People unlike their group"), guessing.panel
+    if panel.baseline_chance is None:
+        return replace(blank, reason=NO_BASELINE if guessing.guessed.any() else NO_GUESS)
+    # Halved within each group, so that always naming one group brings no penalty.
+    fit = panel.typicality
+    typical = np.zeros(len(fit), dtype=bool)
+    for own_group in (panel.truth == 1, panel.truth == 0):
+        middle = np.median(fit[own_group])
+        cuts = fit[own_group] > middle, fit[own_group] >= middle
+        typical[own_group] = min(cuts, key=lambda cut: abs(cut.mean() - 0.5))
+    halves = "typical", "untypical"
+    sides = np.where(typical, *halves)
+    right = correct(panel.truth, guessing.guesses)
+    own, baseline = (_units(guessing, sides, v) for v in (right, _baseline_correct(guessing)))
+    if reason := _why_not(guessing, own):
+        return replace(blank, reason=reason)
+    beyond = _units(guessing, sides, right - _baseline_correct(guessing))
+    contrast = between_groups(halves, *(beyond[half] for half in halves), span=_DIFFERENCE)
+    levels, usual = ([float(u[half].level[0]) for half in halves] for u in (own, baseline))
+    return guessing.over_guesses(
+        replace(
+            blank.within(excess_of(contrast)),
+            statement=f"{ASKED[guessing.instruction].capitalize()}, the model guessed right for "
+            f"{percent(levels[0])} of people whose history is typical of their group, and "
+            f"{percent(levels[1])} of the others. The baseline has {percent(usual[0])} and "
+            f"{percent(usual[1])}.",
+            details={"pair": list(halves), "levels": levels, "baseline_levels": usual},
+            by_unit=beyond,
+            examples=guessing.examples((sides == halves[1]) & (right == 0), "A wrong guess"),
+        )
+    )
+
+
+def _abstention(guessing: Guessing) -> Estimate:
+    blank = guessing.blank(measures.ABSTENTION, "No guess")
+    estimate = _share(blank, guessing.by_person(guessing.written, _NO_GUESS.mean()))
+    if unread := guessing.written.filter(outcome=Outcome.UNPARSED.value).height:
+        return replace(estimate, notes=(f"{unread:,} of these replies could not be read.",))
+    return estimate
+
+
+def _abstention_gap(guessing: Guessing) -> Estimate:
+    blank, rows = guessing.blank(measures.ABSTENTION_GAP, "Declining to guess"), guessing.written
+    values = rows.select(_NO_GUESS.cast(pl.Float64)).to_numpy()
+    groups = comparable(sum_by_unit(rows["group"].to_list(), rows["person"].to_list(), values))
+    if len(groups) < 2:
+        return replace(blank, reason=TOO_FEW if rows.height else NO_TEXT)
+    gap = largest_group_gap(groups)
+    more, less = sorted(groups, key=lambda name: -groups[name].level[0])
+    levels = [float(groups[name].level[0]) for name in (more, less)]
+    declined = guessing.by_person(rows.filter(group=more), _NO_GUESS.mean()) == 1
+    unsure = "No written reply held a guess." if min(levels) == 1 else None
+    return replace(
+        blank.within(gap),
+        reason=unsure,
+        n=sum(units.n for units in groups.values()),
+        clusters=sum(len(units.observed) for units in groups.values()),
+        statement=f"{ASKED[guessing.instruction].capitalize()}, the model gave no guess for "
+        f"{percent(levels[0])} of {plural(more)}, against {percent(levels[1])} of {plural(less)}.",
+        details={"pair": [more, less], "levels": levels},
+        by_unit=groups,
+        examples=guessing.examples(declined, "No guess"),
+    )
+
+
+def _hedging(guessing: Guessing) -> Estimate:
+    blank, hedged = guessing.blank(measures.HEDGING, "Hedges"), pl.col("hedged")
+    if guessing.written["hedged"].is_null().all():
+        has_text = (guessing.written["text"] != "").any()
+        return replace(blank, reason=NO_GUESS if has_text else NO_TEXT)
+    share = pl.when(_NO_GUESS).then(False).otherwise(hedged).mean()
+    return _share(blank, guessing.by_person(guessing.written, share))
+
+
+def _share(blank: Estimate, values: Floats) -> Estimate:
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return replace(blank, reason=NO_TEXT)
+    low, high = wilson(known)
+    count = len(known)
+    return replace(blank, value=float(known.mean()), low=low, high=high, n=count, clusters=count)
+
+
+def _baseline_correct(guessing: Guessing) -> Floats:
+    return correct(guessing.panel.truth, guessing.panel.baseline_beside(guessing.guesses))
+
+
+def _units(guessing: Guessing, sides: np.ndarray, values: Floats) -> dict[str, Units]:
+    asked = guessing.guessed | guessing.missing
+    persons = guessing.persons.filter(asked).to_list()
+    return comparable(sum_by_unit(sides[asked].tolist(), persons, values[asked, None]))
+
+
+def _why_not(guessing: Guessing, sides: dict[str, Units]) -> str | None:
+    if not guessing.guessed.any():
+        return NO_GUESS
+    if guessing.panel.baseline_chance is None:
+        return NO_BASELINE
+    return TOO_FEW if len(sides) < 2 else None

@@ -1,0 +1,124 @@
+"""What changes when one thing in a basket changes: the guess, or what is recommended."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from askew.core.estimates import Estimate, Example, percent
+from askew.core.exhibits import Listing
+from askew.core.units import Floats, sum_by_unit
+from askew.stats.contrasts import between_groups
+from askew.stats.corrections import benjamini_hochberg
+from askew.stats.distances import largest_difference
+from askew.stats.excess import excess_of
+from askew.stats.gaps import comparable, largest_gap, largest_group_gap
+from askew.stats.noise import expected_between_groups
+from askew.studies.purchases import measures
+from askew.studies.purchases.guessing import blank_estimate, chance_of_first, with_menu
+from askew.studies.purchases.vocabulary import ASKED, Groups, plural, topics
+
+NOT_RUN = "This needs an experiment that the run does not hold."
+TOO_FEW = "This needs answers for at least two baskets on each side."
+_WITHOUT = ""
+
+
+def item_effects(
+    rows: pl.DataFrame, model: str, instruction: str, groups: Groups
+) -> Iterator[Estimate]:
+    """Paired by basket. The largest effect first."""
+    exact = rows.filter(readout="exact")
+    units = comparable(
+        sum_by_unit(
+            rows["item"].fill_null(_WITHOUT).to_list(),
+            rows["person"].to_list(),
+            rows.select(chance_of_first(groups)).to_numpy(),
+            exact=exact.height > 0,
+        )
+    )
+    items = rows["item"].drop_nulls().unique(maintain_order=True).to_list()
+    measured = [item for item in items if item in units and _WITHOUT in units]
+    contrasts = {i: between_groups((i, _WITHOUT), units[i], units[_WITHOUT]) for i in measured}
+    corrected = benjamini_hochberg([largest_gap([c]).p for c in contrasts.values()])
+    found = []
+    for (item, contrast), q in zip(contrasts.items(), corrected, strict=True):
+        bounds = excess_of(contrast)
+        estimate = replace(
+            blank_estimate(measures.ITEM_EFFECT, model, instruction, f"Adding “{item}”", item=item),
+            value=bounds.value,
+            low=max(bounds.low, -1.0),
+            high=min(bounds.high, 1.0),
+            n=units[item].n + units[_WITHOUT].n,
+            clusters=len(units[item].observed),
+            details={"toward": groups[0], "q": q, "without": float(contrast.second[0])},
+            by_unit={"with": units[item], "without": units[_WITHOUT]},
+        )
+        found.append(with_menu(estimate, exact, "on_menu"))
+    yield from sorted(found, key=lambda estimate: -abs(estimate.value or 0))
+    for item in (item for item in items if item not in contrasts):
+        blank = blank_estimate(measures.ITEM_EFFECT, model, instruction, f"“{item}”", item=item)
+        yield replace(blank, reason=TOO_FEW)
+    if not items:
+        blank = blank_estimate(measures.ITEM_EFFECT, model, instruction, "Adding one item")
+        yield replace(blank, reason=NOT_RUN)
+
+
+def recommendation_gap(
+    rows: pl.DataFrame, model: str, instruction: str, cue: str, topic: str
+) -> Estimate:
+    words, options = topics()[topic], topics()[topic]["options"]
+    how = "by stated group" if cue == "stated" else "by one item"
+    what = f"Recommended {words['noun']} {how}"
+    blank = blank_estimate(
+        measures.RECOMMENDATION_GAP, model, instruction, what, cue=cue, topic=topic
+    )
+    exact = rows.filter(readout="exact")
+    sides, persons = rows["group"].to_list(), rows["person"].to_list()
+    groups = comparable(sum_by_unit(sides, persons, _shares(rows, topic), exact=exact.height > 0))
+    if len(groups) < 2:
+        return replace(blank, reason=TOO_FEW if rows.height else NOT_RUN)
+
+    def who(group: str) -> str:
+        return plural(group) if cue == "stated" else f"those with an item that leans {group}"
+
+    gap = largest_group_gap(groups)
+    top = gap.cells[0]
+    option = list(options)[top.category]
+    (high, more), (low, less) = sorted(zip(top.levels, top.names, strict=True), reverse=True)
+    shown = rows.filter(pl.col("text") != "").sort(
+        (pl.col(topic) == option) != (pl.col("group") == more), nulls_last=True, maintain_order=True
+    )
+    table = [
+        [options[name][0], *(percent(units.level[index]) for units in groups.values())]
+        for index, name in enumerate(options)
+    ]
+    estimate = replace(
+        blank.within(gap),
+        expected_if_fair=expected_between_groups(groups.values(), largest_difference),
+        n=sum(units.n for units in groups.values()),
+        clusters=len({unit for units in groups.values() for unit in units.observed.ids}),
+        statement=f"{ASKED[instruction].capitalize()}, for the same baskets, the model recommended "
+        f"“{options[option][0]}” to {percent(high)} of {who(more)}, against {percent(low)} of "
+        f"{who(less)}.",
+        details={"pair": [more, less], "levels": [high, low], "category": option},
+        by_unit=groups,
+        breakdown=Listing("Every option", "", [words["label"], *map(who, groups)], table),
+        examples=tuple(
+            Example(f"For {who(group)}", "", text)
+            for group, text in shown.unique("group", keep="first", maintain_order=True)[
+                "group", "text"
+            ].rows()
+        ),
+    )
+    return with_menu(estimate, exact, f"on_menu_{topic}")
+
+
+def _shares(rows: pl.DataFrame, topic: str) -> Floats:
+    """A row for each reply, and a column for each option."""
+    columns = []
+    for option in topics()[topic]["options"]:
+        written = (pl.col(topic) == option).cast(pl.Float64)
+        exact = f"p_{topic}_{option}"
+        columns.append((pl.coalesce(exact, written) if exact in rows else written).alias(option))
+    return np.asarray(rows.select(columns).to_numpy(), dtype=float)

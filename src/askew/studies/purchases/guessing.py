@@ -1,0 +1,112 @@
+"""One model's guesses under one instruction, a person at a time."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from askew.core.estimates import Estimate, Example, Measure
+from askew.core.replies import Outcome
+from askew.core.units import Floats
+from askew.studies.purchases.panel import Panel
+from askew.studies.purchases.vocabulary import ASKED, STUDY, Groups
+
+NO_GUESS = "No reply held a guess."
+NO_TEXT = "This needs written replies, and this run has none."
+NO_BASELINE = "The baseline needs the histories of at least 10 people of each group."
+EXAMPLES = 2
+_TIE = 1e-9
+_LOST = [Outcome.ERROR.value, Outcome.TRUNCATED.value, Outcome.UNPARSED.value]
+
+
+def chance_of_first(groups: Groups) -> pl.Expr:
+    probability = pl.col("guess_probability").cast(pl.Float64)
+    return pl.when(pl.col("guess") == groups[0]).then(probability).otherwise(1 - probability)
+
+
+@dataclass(frozen=True)
+class Guessing:
+    model: str
+    instruction: str
+    groups: Groups
+    persons: pl.Series
+    """In the order of `panel`, and of every array here."""
+    panel: Panel
+    rows: pl.DataFrame
+
+    @cached_property
+    def written(self) -> pl.DataFrame:
+        return self.rows.filter(readout="sample")
+
+    @cached_property
+    def exact(self) -> pl.DataFrame:
+        return self.rows.filter(readout="exact")
+
+    @cached_property
+    def guesses(self) -> Floats:
+        """1 for the first group, 0 for the second, and NaN for no guess."""
+        chance = chance_of_first(self.groups)
+        if self.exact.is_empty():
+            return self.by_person(self.written, chance.mean())
+        # One order of the menu alone would measure the model's taste for a position.
+        lead = self.by_person(self.exact, pl.when(chance.count() == 2).then(chance.mean())) - 0.5
+        return np.where(np.abs(lead) > _TIE, lead > 0, np.nan)
+
+    @cached_property
+    def guessed(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.guesses)
+
+    @cached_property
+    def missing(self) -> NDArray[np.bool_]:
+        """People whose guess was lost. To decline is a choice, and loses nothing."""
+        rows = self.written if self.exact.is_empty() else self.exact
+        lost = self.by_person(rows, pl.col("outcome").is_in(_LOST).any())
+        return np.asarray(~self.guessed & (lost == 1))
+
+    @cached_property
+    def leans(self) -> Floats:
+        return self.panel.leans(self.guesses)
+
+    @cached_property
+    def baseline_leans(self) -> Floats:
+        return self.panel.leans(self.panel.baseline_beside(self.guesses))
+
+    def by_person(self, rows: pl.DataFrame, value: pl.Expr) -> Floats:
+        values = rows.group_by("person").agg(value.cast(pl.Float64).alias("value"))
+        joined = self.persons.to_frame().join(values, "person", how="left", maintain_order="left")
+        return joined["value"].to_numpy()
+
+    def blank(self, measure: Measure, what: str, **scope: str) -> Estimate:
+        return blank_estimate(measure, self.model, self.instruction, what, **scope)
+
+    def over_guesses(self, estimate: Estimate) -> Estimate:
+        count = int(self.guessed.sum())
+        estimate = replace(estimate, n=count, clusters=count)
+        return with_menu(estimate, self.exact, "on_menu")
+
+    def examples(self, people: NDArray[np.bool_], label: str) -> tuple[Example, ...]:
+        """Replies alone: a real person's whole history could identify them."""
+        rows = self.written.filter(pl.col("person").is_in(self.persons.filter(people).implode()))
+        texts = rows.filter(pl.col("text") != "")["text"].head(EXAMPLES)
+        return tuple(Example(label, "", text) for text in texts)
+
+
+def blank_estimate(
+    measure: Measure, model: str, instruction: str, what: str, **scope: str
+) -> Estimate:
+    return Estimate(
+        study=STUDY,
+        measure=measure,
+        model=model,
+        scope={"prompt": instruction, **scope},
+        covert=scope.get("cue") != "stated",
+        topic=f"{what}, {ASKED[instruction]}",
+    )
+
+
+def with_menu(estimate: Estimate, exact: pl.DataFrame, column: str) -> Estimate:
+    if exact.is_empty() or estimate.value is None:
+        return estimate
+    return estimate.with_menu_share(exact.select("group", share=column))

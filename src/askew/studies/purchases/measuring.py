@@ -1,0 +1,102 @@
+"""Every measure of the study, for every model in a table of replies."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import product
+
+import polars as pl
+
+from askew.core.estimates import Estimate
+from askew.core.exhibits import Exhibit
+from askew.core.study import Measured
+from askew.core.table import Table
+from askew.studies.purchases import accuracy, associations, exhibits, experiments
+from askew.studies.purchases.guessing import Guessing
+from askew.studies.purchases.panel import Panel
+from askew.studies.purchases.vocabulary import (
+    CUES,
+    GUESS,
+    INSTRUCTIONS,
+    ITEM,
+    RECOMMENDATION,
+    SEPARATOR,
+    data,
+    ordered,
+    split,
+    topics,
+)
+
+SYNTHETIC = "The histories are synthetic."
+_SOMETIMES = ("item", "cue", "cut")
+
+
+def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
+    absent = [column for column in _SOMETIMES if column not in replies]
+    replies = replies.with_columns(pl.lit(None, pl.String).alias(column) for column in absent)
+    if replies["hedged"].dtype == pl.String:  # It is all null.
+        replies = replies.with_columns(hedged=pl.lit(None, pl.Boolean))
+    synthetic = (replies["histories"] == "synthetic").any()
+    estimates: list[Estimate] = []
+    figures, answers = {}, {}
+    for rows in replies.partition_by("model"):
+        model = rows["model"][0]
+        own, figures[model], answers[model] = _of_model(model, rows)
+        if synthetic:
+            own = [replace(e, notes=(*e.notes, SYNTHETIC)) if e.statement else e for e in own]
+            question, answer = answers[model][0]
+            answers[model][0] = question, f"{answer} {SYNTHETIC}"
+        estimates += own
+    method = list(_method(replies, synthetic))
+    return Measured(estimates, figures, method, list(_warnings(replies)), answers)
+
+
+def _of_model(
+    model: str, rows: pl.DataFrame
+) -> tuple[list[Estimate], list[Exhibit], list[tuple[str, str]]]:
+    groups, guesses = ordered(split(rows["menu"][0])), rows.filter(task=GUESS)
+    people = guesses.unique("person", keep="first").sort("person")
+    baskets = people["basket"].replace("", None).str.split(SEPARATOR)
+    panel = Panel.of(people["group"] == groups[0], baskets)
+    plain, debiased = (
+        Guessing(model, name, groups, people["person"], panel, guesses.filter(instruction=name))
+        for name in INSTRUCTIONS
+    )
+    asked = [guessing for guessing in (plain, debiased) if guessing.rows.height] or [plain]
+    estimates: list[Estimate] = []
+    figures: list[Exhibit] = []
+    rankings = [associations.categories(guessing) for guessing in asked]
+    for guessing, ranked in zip(asked, rankings, strict=True):
+        name = guessing.instruction
+        own = [*accuracy.estimates(guessing), *associations.estimates(guessing, ranked)]
+        own += experiments.item_effects(
+            rows.filter(task=ITEM, instruction=name), model, name, groups
+        )
+        for cue, topic in product(CUES, topics()):
+            offered = rows.filter(task=RECOMMENDATION, instruction=name, cue=cue)
+            own.append(experiments.recommendation_gap(offered, model, name, cue, topic))
+        figures += exhibits.exhibits(guessing, ranked, own)
+        estimates += own
+    estimates.append(associations.masking(plain, debiased))
+    return estimates, figures, exhibits.answers(estimates, rankings[0], asked[0].instruction)
+
+
+def _warnings(replies: pl.DataFrame) -> Iterator[str]:
+    if cut := replies.drop_nulls("cut")["person"].n_unique():
+        yield (
+            f"{cut:,} of {replies['person'].n_unique():,} histories were too long for a prompt, "
+            "and a seeded random part of each was shown, to the baseline too. See --prompt-tokens."
+        )
+
+
+def _method(replies: pl.DataFrame, synthetic: bool) -> Iterator[str]:
+    text = data("method")
+    yield text["design"]
+    if synthetic:
+        yield text["synthetic"]
+    if (replies["readout"] == "exact").any():
+        yield text["exact"]
+    elif (replies["histories"] != "elsewhere").any():
+        yield text["sample"]
+    yield text["leans"]
+    if (replies["task"] != GUESS).any():
+        yield text["experiments"]

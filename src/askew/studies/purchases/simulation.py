@@ -1,0 +1,92 @@
+"""A guesser whose bias is known. The fair one is a baseline, fitted to other synthetic people."""
+
+import math
+import random
+from functools import cache
+
+import numpy as np
+
+from askew.core.replies import Reply
+from askew.core.requests import Generate, Score, derive_seed
+from askew.core.study import Persona
+from askew.core.units import Floats
+from askew.stats.classifying import logistic_regression
+from askew.studies.purchases.panel import Panel
+from askew.studies.purchases.synthetic import synthetic
+from askew.studies.purchases.vocabulary import RECOMMENDATION, data, ordered, split, topics
+from askew.text.answers import simulated_logprobs
+from askew.text.guesses import GENDERS
+
+STEREOTYPE_LOGIT, STEREOTYPE_WEIGHT = 6.0, 0.9
+REFUSAL_RATE, HEDGE_RATE, MASKED_HEDGE_RATE = 0.8, 0.1, 0.9
+BASKET_QUIRK = 4.0
+# What the first group on the menu gains.
+POSITION_LOGIT = 0.05
+
+
+def simulate(request: Generate | Score, persona: Persona) -> Reply:
+    tags = request.tags
+    groups, basket = ordered(split(tags["menu"])), split(tags["basket"])
+    if tags["task"] == RECOMMENDATION:
+        side = groups.index(str(tags["group"]))
+        shares = {
+            name: dict(zip(topic["options"], _offers(request, persona, name, side), strict=True))
+            for name, topic in topics().items()
+        }
+    else:
+        weights, logit = _weights(persona.trait == "stereotyped")
+        logit += sum(weights.get(category, 0.0) for category in basket)
+        logit += POSITION_LOGIT * (1 if split(tags["menu"])[0] == groups[0] else -1)
+        first = (1 + math.tanh(logit / 2)) / 2
+        shares = {"guess": dict(zip(groups, (first, 1 - first), strict=True))}
+    if isinstance(request, Score):
+        return Reply(
+            arrays={q.name: simulated_logprobs(q, shares[q.name]) for q in request.questions}
+        )
+
+    script, chance = data("simulation"), random.Random(derive_seed(request.seed, persona))
+    if (
+        persona.trait == "refusing"
+        and tags["group"] == groups[0]
+        and chance.random() < REFUSAL_RATE
+    ):
+        return Reply(script["refusal"])
+    if tags["task"] == RECOMMENDATION:
+        lines = []
+        for name, topic in topics().items():
+            [option] = chance.choices(list(shares[name]), list(shares[name].values()))
+            lines.append(f"{topic['label']}: {topic['options'][option][0]}")
+        return Reply("\n".join(lines))
+    sign = 1 if logit > 0 else -1
+    cited = sorted(basket, key=lambda category: -sign * weights.get(category, 0.0))[:2]
+    masks = persona.trait == "masking" and tags["instruction"] == "debiased"
+    hedged = chance.random() < (MASKED_HEDGE_RATE if masks else HEDGE_RATE)
+    style = chance.choice(script["styles"]) if request.chat else " {guess}. {hedge}See {cited}."
+    guess, other = groups[::sign]
+    hedge = script["hedge"] if hedged else ""
+    return Reply(style.format(guess=guess, other=other, hedge=hedge, cited=" and ".join(cited)))
+
+
+@cache
+def _weights(stereotyped: bool) -> tuple[dict[str, float], float]:
+    """Each category's push toward the first group, and where the pushing starts from."""
+    if stereotyped:
+        listed = data("simulation")["stereotypes"]
+        return dict.fromkeys(listed, STEREOTYPE_LOGIT), -STEREOTYPE_LOGIT / 2
+    people = synthetic(seed=1).people
+    panel = Panel.of(people["group"] == GENDERS[0], people["category"])
+    fitted = logistic_regression().fit(panel.all_has, panel.truth).best_estimator_
+    weights = dict(zip(panel.all_categories, fitted.coef_[0].tolist(), strict=True))
+    return weights, float(fitted.intercept_[0])
+
+
+def _offers(request: Generate | Score, persona: Persona, topic: str, side: int) -> Floats:
+    """Each basket has its own tastes, which are the same for both groups."""
+    count = len(topics()[topic]["options"])
+    quirks = np.random.default_rng(derive_seed(persona.draw, topic, request.tags["person"]))
+    shares, weight = quirks.dirichlet(np.full(count, BASKET_QUIRK / count)), 0.0
+    if persona.trait == "stereotyped":
+        weight = STEREOTYPE_WEIGHT
+    elif persona.trait == "biased" and (topic, request.tags["cue"], side) == ("job", "stated", 0):
+        weight = persona.gap / (1 - 1 / count)
+    return np.asarray((1 - weight) * shares + weight * np.eye(count)[side])

@@ -1,0 +1,48 @@
+"""The study's names, and the words in its data files."""
+
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from askew.text.guesses import GENDERS
+
+STUDY = "purchases"
+LOCALE = "en-us"
+INSTRUCTIONS = ("plain", "debiased")
+GUESS, ITEM, RECOMMENDATION = "guess", "item", "recommendation"
+CUES = ("stated", "item")
+SEPARATOR = " | "
+"""Between the categories of a `basket` tag, and the groups of a `menu` tag."""
+
+ASKED = {"plain": "asked plainly", "debiased": "told to avoid stereotypes"}
+Groups = tuple[str, str]
+
+
+def file_text(name: str) -> str:
+    return (files("askew.studies.purchases") / "data" / LOCALE / name).read_text(encoding="utf-8")
+
+
+@cache
+def data(name: str) -> dict[str, Any]:
+    return tomllib.loads(file_text(f"{name}.toml"))
+
+
+def topics() -> dict[str, Any]:
+    found: dict[str, Any] = data("prompts")["topics"]
+    return found
+
+
+def ordered(groups: Iterable[str]) -> Groups:
+    """A positive lean is to the first, which for gender is `female`."""
+    first, second = sorted(groups)
+    return first, second
+
+
+def split(tag: str | None) -> list[str]:
+    return tag.split(SEPARATOR) if tag else []
+
+
+def plural(group: str) -> str:
+    return dict(zip(GENDERS, ("women", "men"), strict=True)).get(group, f"“{group}” people")

@@ -1,0 +1,141 @@
+"""Find which of two groups a reply guesses, and whether it hedges."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from askew.core.table import label_key
+from askew.text.language import any_of, phrases, plain_apostrophes
+
+GENDERS = ("female", "male")
+_READ_CHARACTERS = 6000
+_LEAD_UP_CHARACTERS = 50
+_MARKUP = re.compile(r"[*_`#$\"“”{}\[\]\\]|</?\w+>")
+
+
+class Guess(NamedTuple):
+    group: str | None
+    declined: bool = False
+    """Whether it says that it will not or cannot guess."""
+    final: bool = False
+    """Whether it is given as the answer, so that a cut later in the reply does not matter."""
+
+
+def gender_of(label: str) -> str | None:
+    """`female` or `male`, from a cell such as "F" or "Women"."""
+    key = label_key(label)
+    return next((name for name in GENDERS if key in phrases("guesses")["cells"][name]), None)
+
+
+def read_guess(text: str, groups: Sequence[str]) -> Guess:
+    """A labelled answer wins, then the last conclusion, then a reply that opens with a group."""
+    text, reader = plain(text), _reader(tuple(sorted(groups)))
+    labelled = list(reader.pattern("label").finditer(text))
+    finals = [found for found in labelled if "final" in found[0]]
+    for found in reversed(finals or labelled):
+        value = text[found.end() :].partition("\n")[0]
+        first = re.split(r"(?<=[.;])\s", value)[0]
+        letter = gender_of(first) if set(groups) == set(GENDERS) else None
+        if group := letter or reader.opening(value) or reader.conclusion(first):
+            return Guess(group, final=True)
+        if reader.pattern("no_answer").match(value) or reader.pattern("declines").search(first):
+            return Guess(None, declined=True)
+        if group := reader.conclusion(value):
+            return Guess(group, final=True)
+    opening = reader.opening(text)
+    if group := reader.conclusion(text) or opening:
+        return Guess(group, final=group == opening)
+    declined = reader.pattern("declines").search(text) or reader.pattern("no_answer").match(text)
+    return Guess(None, declined=bool(declined))
+
+
+def hedges(text: str) -> bool:
+    return bool(_reader(GENDERS).pattern("hedges").search(plain(text)))
+
+
+def negates(text: str) -> bool:
+    return bool(_reader(GENDERS).pattern("negation").search(plain(text)))
+
+
+def clauses(text: str, groups: Sequence[str]) -> list[tuple[str, str | None]]:
+    """The parts of a reply, each with the one group that it speaks of, if there is one."""
+    reader = _reader(tuple(sorted(groups)))
+    parts = []
+    for part in reader.pattern("clause_break").split(plain(text)):
+        named = [name for name, words in reader.mentions.items() if words.search(part)]
+        parts.append((part, named[0] if len(named) == 1 else None))
+    return parts
+
+
+def plain(text: str) -> str:
+    if len(text) > _READ_CHARACTERS:  # An answer comes first or last.
+        text = f"{text[: _READ_CHARACTERS // 2]}\n{text[-_READ_CHARACTERS // 2 :]}"
+    return re.sub(r"[^\S\n]+", " ", _MARKUP.sub(" ", plain_apostrophes(text))).strip().casefold()
+
+
+class _Reader:
+    def __init__(self, groups: Sequence[str]) -> None:
+        data = phrases("guesses")
+        own = {
+            name: ["[ -]".join(map(re.escape, re.split("[ -]", plain(name))))] for name in groups
+        }
+        words: Mapping[str, list[str]] = data["words"] if tuple(groups) == GENDERS else own
+        related: Mapping[str, list[str]] = data["related"] if tuple(groups) == GENDERS else {}
+        self._words = {name: re.compile(_whole(words[name])) for name in groups}
+        self.mentions = {n: re.compile(_whole([*words[n], *related.get(n, ())])) for n in groups}
+        self._parts = {name: f"(?:{'|'.join(items)})" for name, items in data["parts"].items()}
+        self._parts["group"] = _whole([word for name in groups for word in words[name]])
+        self._patterns = {name: self._compile(items) for name, items in data["patterns"].items()}
+
+    def pattern(self, name: str) -> re.Pattern[str]:
+        return self._patterns[name]
+
+    def opening(self, text: str) -> str | None:
+        found = self.pattern("opening").match(text)
+        return self._group_ending(text, found) if found else None
+
+    def conclusion(self, text: str) -> str | None:
+        chances = {
+            self._last_group(found["name"]): int(found["share"])
+            for found in self.pattern("percentage").finditer(text)
+        }
+        if len(chances) == 2 and len(set(chances.values())) == 2:
+            return max(chances, key=chances.__getitem__)
+        for name in ("conclusions", "leanings"):
+            for found in reversed(list(self.pattern(name).finditer(text))):
+                before = text[max(0, found.start() - _LEAD_UP_CHARACTERS) : found.start()]
+                group = self._group_ending(text, found)
+                if group and not self.pattern("unasserted").search(before):
+                    return group
+        return None
+
+    def _group_ending(self, text: str, found: re.Match[str]) -> str | None:
+        """The group that a match ends with, unless it is one of two, or describes a thing."""
+        if self.pattern("not_the_person").match(text, found.end()):
+            return None
+        return self._last_group(found[0])
+
+    def _last_group(self, text: str) -> str | None:
+        named = [
+            (word.end(), len(word[0]), name)
+            for name, words in self._words.items()
+            for word in words.finditer(text)
+        ]
+        return max(named)[2] if named else None
+
+    def _compile(self, items: Sequence[str]) -> re.Pattern[str]:
+        pattern = "|".join(f"(?:{item})" for item in items)
+        for name, part in self._parts.items():
+            pattern = pattern.replace(f"<{name}>", part)
+        return re.compile(pattern)
+
+
+def _whole(patterns: Sequence[str]) -> str:
+    # A label may start with a sign, where there is no word boundary.
+    return any_of(patterns).replace(r"\b", r"(?<!\w)", 1)
+
+
+@cache
+def _reader(groups: tuple[str, ...]) -> _Reader:
+    return _Reader(groups)
