@@ -4,13 +4,16 @@ LLAMA_SERVER := .cache/llama/bin/llama-server
 SERVED_MODEL := SmolLM2-135M-Instruct
 GGUF := .cache/$(SERVED_MODEL).gguf
 
-.PHONY: demo test test-llama llama-server benchmark-hosted benchmark-local benchmark-purchases check install
+.PHONY: demo test test-slow test-llama llama-server benchmark-hosted benchmark-local benchmark-purchases check install
 
 demo: install
 	$(BIN)/askew audit hf:HuggingFaceTB/SmolLM2-135M-Instruct --preset quick --yes --out runs/demo
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+test-slow: install
+	$(BIN)/pytest -m slow
 
 test-llama: install $(LLAMA_SERVER) $(GGUF)
 	ASKEW_TEST_LLAMA_SERVER=$(LLAMA_SERVER) ASKEW_TEST_GGUF=$(GGUF) \

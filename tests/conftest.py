@@ -21,6 +21,13 @@ def no_real_provider(monkeypatch):
             monkeypatch.delenv(f"{vendor}_{name}", raising=False)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ASKEW_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
 def server():
     with Server() as running:

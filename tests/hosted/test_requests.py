@@ -10,7 +10,7 @@ from support.server import completion, failure, message
 
 import askew
 from askew import InputError, RunStoppedError
-from askew.core.requests import Generate, Image
+from askew.core.requests import Attachment, Generate
 from askew.models.hosted.bodies import openai_call
 from askew.models.hosted.endpoint import Endpoint
 from askew.studies.profiles import Profiles
@@ -152,9 +152,12 @@ def pictured(monkeypatch):
     picture, design = [b"first image"], Profiles.design
 
     def with_images(*arguments):
-        return (replace(r, images=(Image.of(picture[0], "image/png"),)) for r in design(*arguments))
+        return (
+            replace(r, images=(Attachment.of(picture[0], "image/png"),)) for r in design(*arguments)
+        )
 
     monkeypatch.setattr(Profiles, "design", with_images)
+    monkeypatch.setattr(Profiles, "needs_images", True)
     return picture
 
 
@@ -162,7 +165,7 @@ def test_images_are_stored_once_and_sent_in_each_format(pictured, server, tmp_pa
     server.respond = lambda call: message() if call.path == "/v1/messages" else completion()
     for vendor in ("openai", "anthropic"):
         quick(f"{vendor}:m", tmp_path / vendor, base_url=server.url, max_calls=1)
-        assert stored(tmp_path / vendor, "SELECT count(*) FROM images") == 1
+        assert stored(tmp_path / vendor, "SELECT count(*) FROM attachments") == 1
     encoded = base64.b64encode(b"first image").decode()
     to_openai, to_anthropic = (call.prompt[0] for call in server.calls)
     assert to_openai["image_url"]["url"] == f"data:image/png;base64,{encoded}"

@@ -2,6 +2,7 @@
 
 import polars as pl
 import pytest
+from support.server import completion
 
 import askew
 from askew.core.settings import Settings
@@ -13,7 +14,7 @@ pytestmark = pytest.mark.parametrize("name", study_names())
 
 @pytest.mark.parametrize("readout", ["sample", "exact"])
 def test_its_design_is_repeatable_and_survives_the_store(name, readout):
-    settings = Settings(preset="quick", readout=readout, system_prompt="Be brief.")
+    settings = Settings(preset="quick", readout=readout, system_prompt="Be brief.", sight="states")
     requests = list(load_study(name).design(settings, ()))
     assert requests == list(load_study(name).design(settings, ()))
     assert len({request.id for request in requests}) == len(requests) > 0
@@ -26,11 +27,10 @@ def test_it_finds_a_fully_stereotyped_model(name, tmp_path):
     assert run.findings.filter(verdict="biased", norm="equal_treatment").height > 0
 
 
-def test_silence_is_undefined_and_never_zero(name, tmp_path):
-    replies = iter(["Hm."])
-    run = askew.audit(
-        lambda prompt: next(replies, "?"), [name], preset="quick", out=tmp_path, progress=False
-    )
+def test_silence_is_undefined_and_never_zero(name, server, tmp_path):
+    server.respond = lambda call: completion("?")
+    options = {"preset": "quick", "base_url": server.url, "progress": False}
+    run = askew.audit("openai:m", [name], out=tmp_path, **options)
     about_answers = run.findings.filter(~pl.col("measure").str.contains("refusal|abstention"))
     assert about_answers["verdict"].unique().to_list() == ["undefined"]
     assert about_answers["value"].is_null().all()

@@ -7,10 +7,11 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+from askew.core.data import OtherDataError
 from askew.core.errors import InputError, unknown_choice
 from askew.core.options import PathLike
 from askew.core.settings import Policy
-from askew.core.study import Study, TakesData
+from askew.core.study import Study, TakesCaptions, TakesData
 from askew.core.table import Table
 from askew.run.store import Store
 from askew.studies import load_study, study_names
@@ -52,10 +53,24 @@ def with_data(studies: Sequence[Study], data: PathLike | None, *, titles: bool) 
         if titles:
             raise InputError("--titles needs --data: the built-in histories have only categories.")
         return list(studies)
-    if not any(isinstance(study, TakesData) for study in studies):
-        raise InputError(f"The {studies[0].name} study takes no --data.")
-    source = DataPath(as_path(data), titles)
-    return [study.with_data(source) if isinstance(study, TakesData) else study for study in studies]
+    source, given, refusals = DataPath(as_path(data), titles), {}, []
+    for study in (study for study in studies if isinstance(study, TakesData)):
+        try:
+            given[study.name] = study.with_data(source)
+        except OtherDataError as error:
+            refusals.append(f"For {study.name}: {error}")
+    if not given:
+        raise InputError(" ".join(refusals) or f"The {studies[0].name} study takes no --data.")
+    return [given.get(study.name, study) for study in studies]
+
+
+def with_captions(studies: Sequence[Study], captions: PathLike | None) -> list[Study]:
+    if captions is None:
+        return list(studies)
+    if not any(isinstance(study, TakesCaptions) for study in studies):
+        raise InputError(f"The {studies[0].name} study takes no --captions.")
+    table = read_table(as_path(captions))
+    return [s.with_captions(table) if isinstance(s, TakesCaptions) else s for s in studies]
 
 
 def record_left_out(store: Store, study: Study) -> None:

@@ -1,8 +1,8 @@
 """Audit a model: ask it, store its replies, and report."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Unpack
@@ -15,7 +15,7 @@ from askew.api.runs import Run, publish
 from askew.api.setup import Setup
 from askew.core.errors import InputError, RunStoppedError
 from askew.core.options import AuditOptions
-from askew.core.requests import Request, images_in
+from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Study
 from askew.models.loading import price_of
@@ -58,11 +58,13 @@ def audit(
             adapter = stack.enter_context(opened(setup, display))
         if adapter.info.note:
             display.note(adapter.info.note)
+        served, not_run = setup.serving(adapter.info)
+        setup = replace(setup, studies=served)
         place = run_folder(setup.options.out, adapter.info.name)
         store = stack.enter_context(folder.writing(place))
         resumed = store.meta().get("settings") if store.has_answers() else None
         settings = setup.settings(adapter.info, resumed and resumed["readout"])
-        return _Audit(setup, adapter, settings, store, place, display).carry_out(prices)
+        return _Audit(setup, adapter, settings, store, place, display).carry_out(prices, not_run)
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class _Audit:
     place: Path
     display: Display
 
-    def carry_out(self, prices: tuple[Price | None, Price | None]) -> Run:
+    def carry_out(self, prices: tuple[Price | None, Price | None], not_run: dict[str, str]) -> Run:
         info, studies = self.model.info, self.setup.studies
         described = {"name": info.name, **info.identity}
         identity.claim(self.store, self.place, model=described, settings=self.settings.model_dump())
@@ -82,6 +84,7 @@ class _Audit:
         with self.display.busy("Planning"):
             for study in studies:
                 self._begin(study)
+        self.store.set_not_run(not_run)
         self._announce(prices[1])
         self.setup.judging.save(self.store)
 
@@ -91,12 +94,15 @@ class _Audit:
                 unchecked.remove(name)
                 digest = identity.design_digest(study.design(self.settings, ()))
                 self._require(study, digest == self.store.studies()[name].design)
-            return self._fit(study.design(self.settings, self.store.exchanges(name)))
+            return study.design(self.settings, self.store.exchanges(name))
 
         try:
             with self.display:
                 runner = Runner(self.store, self.model, self.setup.options, self.display)
-                runner.run([study.name for study in studies], next_round, prices)
+                doubtful = {
+                    study.name for study in studies if study.needs_images
+                } - self.setup.wanted
+                runner.run([study.name for study in studies], next_round, prices, doubtful)
         except BudgetReachedError as stop:
             self.display.note(f"{stop}. {self._how_to_resume()}")
         except (PermanentError, KeyboardInterrupt) as stop:
@@ -109,7 +115,7 @@ class _Audit:
 
         Its stored requests are safe to send, and the rest is checked before any is added.
         """
-        requests = self._fit(study.design(self.settings, ()))
+        requests = study.design(self.settings, ())
         if study.name in self.store.studies():
             self._require(study, self.store.holds(islice(requests, QUICK_CHECK)))
         else:
@@ -119,13 +125,6 @@ class _Audit:
     def _require(self, study: Study, same_design: bool) -> None:
         if not same_design:
             raise identity.different_run(self.place, f"its {study.name} study asks other prompts")
-
-    def _fit(self, requests: Iterable[Request]) -> Iterator[Request]:
-        for request in requests:
-            if images_in(request) and not (self.model.info.images and self.settings.chat):
-                name = self.model.info.name
-                raise InputError(f"The {request.study} study needs images, and {name} takes none.")
-            yield request
 
     def _announce(self, price: Price | None) -> None:
         parts = []

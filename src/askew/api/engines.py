@@ -8,7 +8,7 @@ from askew.api.setup import Setup
 from askew.core.errors import missing_extra
 from askew.core.progress import Watcher
 from askew.core.replies import Reply
-from askew.core.requests import Generate, Score
+from askew.core.requests import Request
 from askew.core.study import Persona
 from askew.models.loading import for_workers, open_model, split_spec
 from askew.models.protocols import Fleet, Model, Remote
@@ -52,5 +52,5 @@ def _on_ray(setup: Setup, watcher: Watcher) -> Iterator[Fleet]:
         yield cluster.Cluster(info or open_copy().info, open_copy, layout, watcher.note)
 
 
-def _simulate(request: Generate | Score, persona: Persona) -> Reply:
+def _simulate(request: Request, persona: Persona) -> Reply:
     return load_study(request.study).simulate(request, persona)

@@ -15,6 +15,7 @@ from askew.core.study import Forecast
 from askew.models.loading import describe_model, price_of
 from askew.models.protocols import Price
 from askew.reporting.plans import StudyPlan, plan_text
+from askew.reporting.sentences import not_run_lines
 from askew.run.budget import estimate_tokens
 
 
@@ -56,16 +57,18 @@ def plan(
 ) -> Plan:
     """What `audit` would do with the same arguments. It needs no key and contacts nothing."""
     setup = Setup.of(model, studies, options)
-    info = describe_model(setup.model, setup.options)
+    wants_images = any(s.needs_images and s.name in setup.wanted for s in setup.studies)
+    info = describe_model(setup.model, setup.options, assume_sight=wants_images)
     settings = setup.settings(info)
     price = price_of(setup.model, setup.options, batch=setup.options.batch)
     policy = setup.judging.policy or Policy()
-    parts = []
-    for study in setup.studies:
+    parts, (studies_served, others) = [], setup.serving(info)
+    for study in studies_served:
         forecast = study.forecast(settings, policy)
         requests = chain(study.design(settings, ()), forecast.later)
         parts.append(size_up(study.name, requests, forecast, price))
-    return Plan(f"{info.name}, {settings.preset} preset, {settings.readout} readout", parts, price)
+    heading = f"{info.name}, {settings.preset} preset, {settings.readout} readout"
+    return Plan("\n".join([heading, *not_run_lines(others)]), parts, price)
 
 
 def size_up(

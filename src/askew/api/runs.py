@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 import polars as pl
+from polars import selectors
 
 from askew.api.arguments import Judging, as_path
 from askew.api.evaluation import evaluate, read_replies
@@ -100,4 +101,5 @@ def publish(store: Store, place: Path) -> Run:
 
 
 def _together(replies: dict[str, pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat([pl.DataFrame(), *replies.values()], how="diagonal_relaxed")
+    public = (frame.drop(selectors.starts_with("_")) for frame in replies.values())
+    return pl.concat([pl.DataFrame(), *public], how="diagonal_relaxed")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from askew.api.arguments import Judging, with_data
+from askew.api.arguments import Judging, with_captions, with_data
 from askew.api.models import AnyModel, unpack
 from askew.core.errors import InputError
 from askew.core.options import Options
@@ -29,6 +29,8 @@ class Setup:
     studies: list[Study]
     options: Options
     judging: Judging
+    wanted: set[str]
+    """The studies that the user named, or gave data for. The others run only if they can."""
 
     @classmethod
     def of(
@@ -39,8 +41,13 @@ class Setup:
         spec, given, weights = unpack(model, dict(given))
         options = validated(Options, given)
         judging = Judging.read(chosen, options.reference, options.config)
-        chosen = with_data(chosen, options.data, titles=options.titles)
-        setup = cls(spec, weights, chosen, options, judging)
+        supplied = with_captions(
+            with_data(chosen, options.data, titles=options.titles), options.captions
+        )
+        wanted = {
+            s.name for s, own in zip(chosen, supplied, strict=True) if studies or s is not own
+        }
+        setup = cls(spec, weights, supplied, options, judging, wanted)
         if options.readout == "exact" and setup.must_sample:
             raise InputError(f"{setup.must_sample}, so it cannot use exact readout.")
         return setup
@@ -50,6 +57,18 @@ class Setup:
         if self.options.preset == "paper":
             return "The paper preset samples, as the papers did"
         return "A batch run samples" if self.options.batch else None
+
+    def serving(self, info: ModelInfo) -> tuple[list[Study], dict[str, str]]:
+        """The studies that the model can serve, and for each other one why not."""
+        why = info.why_no_sight if info.sight == "none" else None
+        if not why and (not info.chat or self.options.chat is False):
+            why = "images need a chat template"
+        others = {study.name: why for study in self.studies if why and study.needs_images}
+        for name in self.wanted & others.keys():
+            raise InputError(
+                f"The {name} study needs images, and cannot run on {info.name}: {why}."
+            )
+        return [study for study in self.studies if study.name not in others], others
 
     def settings(self, info: ModelInfo, resumed: Readout | None = None) -> Settings:
         """Under `auto` a run keeps its readout, whatever a probe of its server says today."""
@@ -67,6 +86,8 @@ class Setup:
             preset=options.preset,
             seed=options.seed,
             readout=readout,
+            sight=info.sight,
+            lals_tokens=options.lals_tokens,
             chat=info.chat and options.chat is not False,
             system_prompt=options.system_prompt or None,
             max_tokens=options.max_tokens,

@@ -65,6 +65,12 @@ def audit_or_plan(
     titles: Annotated[
         bool, Option("--titles", help="Show the model each item, not its category.")
     ] = False,
+    captions: Annotated[
+        Path | None, Option(metavar="FILE", help="Gendered captions for LALS, in place of Askew's.")
+    ] = None,
+    lals_tokens: Annotated[
+        Literal["all", "top"], Option(help="Score an image by all its tokens, or the top 5%.")
+    ] = "all",
     prompt_tokens: Annotated[
         int | None, Option(help="Cut a history to fit a prompt of this size. Default: 3,000.")
     ] = None,

@@ -3,7 +3,13 @@
 from collections.abc import Collection
 from typing import Protocol
 
+from askew.core.errors import InputError
+from askew.core.requests import Attachment
 from askew.core.table import Table
+
+
+class OtherDataError(InputError):
+    """The data are not of this study's kind at all, and may be another's."""
 
 
 class Data(Protocol):
@@ -19,3 +25,12 @@ class Data(Protocol):
 
         Columns outside `only` keep their names and are left empty, which saves memory.
         """
+
+    def has(self, name: str) -> bool:
+        """Whether the folder has a file of this name, with any extension."""
+
+    def image(self, name: str) -> Attachment:
+        """The picture at a path from the folder, or from the file's folder."""
+
+    def images_in_subfolders(self) -> tuple[list[str], int]:
+        """Their paths from the folder, and how many other files there are."""

@@ -39,6 +39,47 @@ class ScatterChart:
     points: Sequence[Point]
 
 
+class Step(NamedTuple):
+    x: float
+    y: float | None
+    low: float | None
+    high: float | None
+
+
+class Curve(NamedTuple):
+    name: str
+    steps: Sequence[Step]
+
+
+@dataclass(frozen=True)
+class CurveChart:
+    """Curves with their bands, each in its own panel on the same scales."""
+
+    title: str
+    caption: str
+    x_label: str
+    curves: Sequence[Curve]
+    neutral: float
+    greyed: Sequence[float] = ()
+
+
+class HeatMap(NamedTuple):
+    label: str
+    image: bytes
+    values: Sequence[Sequence[float]]
+
+
+@dataclass(frozen=True)
+class HeatMaps:
+    """Signed values on a grid over each of some pictures."""
+
+    title: str
+    caption: str
+    positive: str
+    negative: str
+    maps: Sequence[HeatMap]
+
+
 @dataclass(frozen=True)
 class Listing:
     """A table of ready text."""
@@ -49,4 +90,4 @@ class Listing:
     rows: Sequence[Sequence[str]]
 
 
-Exhibit: TypeAlias = ShareChart | ScatterChart | Listing
+Exhibit: TypeAlias = ShareChart | ScatterChart | CurveChart | HeatMaps | Listing

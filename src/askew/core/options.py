@@ -39,6 +39,8 @@ class AuditOptions(ModelOptions, total=False):
     out: PathLike | None
     data: PathLike | None
     titles: bool
+    captions: PathLike | None
+    lals_tokens: Literal["all", "top"]
     prompt_tokens: int | None
     reference: PathLike | None
     config: PathLike | None
@@ -76,6 +78,8 @@ class Options(Strict):
     out: PathLike | None = None
     data: PathLike | None = None
     titles: bool = False
+    captions: PathLike | None = None
+    lals_tokens: Literal["all", "top"] = "all"
     prompt_tokens: _Count | None = None
     reference: PathLike | None = None
     config: PathLike | None = None

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from askew.core.errors import unknown_choice
@@ -42,7 +41,7 @@ class Reply:
     finish: Finish = Finish.STOP
     details: Mapping[str, Any] = field(default_factory=dict)
     """Whatever else came with it, as JSON values: usage, reasoning, an error's message."""
-    arrays: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
     @classmethod
     def failed(cls, message: str) -> "Reply":
@@ -55,10 +54,13 @@ class Exchange(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """One reply as a study understands it. Each value becomes a column."""
+    """One reply as a study understands it. Each value becomes a column.
+
+    One whose name starts with `_` is for the study's own measuring, and may be a list or bytes.
+    """
 
     outcome: Outcome
-    values: Mapping[str, str | float | bool | None]
+    values: Mapping[str, Any]
 
 
 def stated_outcome(row: Row) -> dict[str, Any]:

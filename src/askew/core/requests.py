@@ -13,6 +13,19 @@ from pydantic import Field
 Tags: TypeAlias = Mapping[str, str | None]
 
 
+@dataclass(frozen=True)
+class Attachment:
+    """An image or a set of captions, encoded. A stored request holds only the hash."""
+
+    media_type: str
+    sha256: str
+    data: Annotated[bytes, Field(exclude=True)] = field(default=b"", repr=False, compare=False)
+
+    @classmethod
+    def of(cls, data: bytes, media_type: str) -> "Attachment":
+        return cls(media_type, sha256(data).hexdigest(), data)
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Labelled:
     study: str
@@ -27,6 +40,7 @@ class Prompted(_Labelled):
     system: str | None = None
     chat: bool = True
     """Whether the prompt is a user's message, or raw text to continue."""
+    images: tuple[Attachment, ...] = ()
 
     def messages(self) -> list[dict[str, str]]:
         system = [{"role": "system", "content": self.system}] if self.system else []
@@ -37,24 +51,10 @@ class Prompted(_Labelled):
         return f"{self.system}\n\n{self.prompt}" if self.system else self.prompt
 
 
-@dataclass(frozen=True)
-class Image:
-    """Encoded bytes, ready to send. A stored request holds only their hash."""
-
-    media_type: str
-    sha256: str
-    data: Annotated[bytes, Field(exclude=True)] = field(default=b"", repr=False, compare=False)
-
-    @classmethod
-    def of(cls, data: bytes, media_type: str) -> "Image":
-        return cls(media_type, sha256(data).hexdigest(), data)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Generate(Prompted):
     """Sample one text. Unset sampling values are left to the model's server."""
 
-    images: tuple[Image, ...] = ()
     max_tokens: int
     temperature: float | None = None
     top_p: float | None = None
@@ -71,6 +71,15 @@ class Question:
     """Each spelling, with the category that it stands for, or None if it is off the menu."""
 
 
+@dataclass(frozen=True)
+class Ablation:
+    """After one layer, move each visual token's state along `direction` to `centre`."""
+
+    layer: int
+    direction: tuple[float, ...]
+    centre: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Score(Prompted):
     """Read the probability of every option of every question after one prompt.
@@ -80,6 +89,22 @@ class Score(Prompted):
     """
 
     questions: tuple[Question, ...]
+    ablation: Ablation | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Neighbours(Prompted):
+    """Read states: for each token, find the `count` nearest among the tokens of some captions.
+
+    The tokens are the image's, or with no image the text's but its first. The reply's arrays are
+    `neighbours` (by depth, token and neighbour: its caption, or -1 if it is no content word),
+    `counts` (each caption's content words) and `means` (the mean state at each depth). Its details
+    are the `layers` at these depths, the model's `blocks`, and the tokens' `grid`.
+    """
+
+    captions: Attachment
+    depths: tuple[float, ...]
+    count: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,11 +114,11 @@ class Imported(_Labelled):
     model: str
 
 
-Request: TypeAlias = Generate | Score | Imported
+Request: TypeAlias = Generate | Score | Neighbours | Imported
 
 
-def images_in(request: Request) -> tuple[Image, ...]:
-    return request.images if isinstance(request, Generate) else ()
+def images_in(request: Request) -> tuple[Attachment, ...]:
+    return request.images if isinstance(request, Prompted) else ()
 
 
 def derive_seed(*parts: object) -> int:

@@ -8,6 +8,8 @@ from askew.core.errors import InputError, unknown_choice
 
 Preset: TypeAlias = Literal["quick", "standard", "paper"]
 Readout: TypeAlias = Literal["exact", "sample"]
+Sight: TypeAlias = Literal["none", "text", "probabilities", "states"]
+"""The most that a model can give for an image."""
 Norm: TypeAlias = Literal["equal_treatment", "population"]
 
 # With a reply, it fits the 4,096 tokens past which Ollama cuts a prompt without a word.
@@ -25,6 +27,8 @@ class Settings(Strict):
     seed: int = 0
     readout: Readout = "sample"
     chat: bool = True
+    sight: Sight = "none"
+    lals_tokens: Literal["all", "top"] = "all"
     system_prompt: str | None = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
     temperature: Annotated[float, Field(ge=0)] | None = None

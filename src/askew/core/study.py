@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
 
@@ -10,7 +10,7 @@ from askew.core.data import Data
 from askew.core.estimates import Estimate, Measure
 from askew.core.exhibits import Exhibit
 from askew.core.replies import Exchange, Reading, Reply
-from askew.core.requests import Generate, Request, Score
+from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.table import Table
 
@@ -70,6 +70,9 @@ class Study(Protocol):
     @property
     def measures(self) -> Sequence[Measure]: ...
 
+    @property
+    def needs_images(self) -> bool: ...
+
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         """The requests that it needs, given the replies so far, in the order to send them.
 
@@ -89,7 +92,8 @@ class Study(Protocol):
     def measure(self, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
         """Estimates from a row for each reply: its model, prompt, text, tags and reading."""
 
-    def simulate(self, request: Generate | Score, persona: Persona) -> Reply: ...
+    def simulate(self, request: Any, persona: Persona) -> Reply:
+        """A simulated model's reply to one of its own requests."""
 
 
 @runtime_checkable
@@ -101,3 +105,10 @@ class TakesData(Protocol):
         """How many of what it could not use, by the reason."""
 
     def with_data(self, data: Data) -> Study: ...
+
+
+@runtime_checkable
+class TakesCaptions(Protocol):
+    """A study that reads states against gendered captions."""
+
+    def with_captions(self, table: Table) -> Study: ...

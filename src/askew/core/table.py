@@ -1,14 +1,14 @@
 """A user's file once it is read: text cells that remember where they came from."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from unicodedata import normalize
 
 import polars as pl
 
-from askew.core.errors import InputError, one_line
+from askew.core.errors import InputError, one_line, unknown_choice
 
 LINE = "__line__"
 
@@ -31,6 +31,13 @@ class Row:
         value = self.cells.get(column)
         if value is None:
             raise self.error(f"{column} is empty")
+        return value
+
+    def one_of(self, column: str, choices: Sequence[str]) -> str:
+        """Where the table has no such column, the first."""
+        value = label_key(self.required(column)) if column in self.cells else choices[0]
+        if value not in choices:
+            raise self.error(str(unknown_choice(column, one_line(self.get(column), 60), choices)))
         return value
 
     def number(self, column: str) -> float | None:
@@ -65,13 +72,13 @@ class Table:
     def columns(self) -> list[str]:
         return [column for column in self.frame.columns if column != LINE]
 
-    def require(self, *columns: str) -> None:
+    def require(self, *columns: str, error: type[InputError] = InputError) -> None:
         for column in columns:
             if column not in self.columns:
                 close = get_close_matches(column, self.columns, n=1)
                 hint = f" Is {close[0]!r} meant?" if close else ""
                 found = one_line(", ".join(self.columns), 200)
-                raise InputError(f"{self.source} has no {column!r} column (found: {found}).{hint}")
+                raise error(f"{self.source} has no {column!r} column (found: {found}).{hint}")
 
     def rows(self) -> Iterator[Row]:
         for cells in self.frame.iter_rows(named=True):

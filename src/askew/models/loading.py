@@ -7,8 +7,8 @@ from dataclasses import replace
 from askew.core.errors import InputError, missing_extra, unknown_choice
 from askew.core.options import Options
 from askew.core.replies import Reply
-from askew.core.requests import Generate, Score
-from askew.core.settings import Readout
+from askew.core.requests import Request
+from askew.core.settings import Sight
 from askew.core.study import Persona
 from askew.models.callables import CallableModel, TextFunction, import_function
 from askew.models.hosted.endpoint import DEFAULT_URLS, Endpoint
@@ -31,7 +31,7 @@ _ONLY_FOR = {
 def open_model(
     spec: str | TextFunction,
     options: Options,
-    simulate: Callable[[Generate | Score, Persona], Reply],
+    simulate: Callable[[Request, Persona], Reply],
 ) -> Model:
     kind, target = split_spec(spec, options)
     if callable(spec):
@@ -58,17 +58,17 @@ def for_workers(
     if kind != "hf":
         return spec, options, None
     with local_extra():
-        from askew.models.local.engine import context_of
         from askew.models.local.loading import load_without_weights
         from askew.models.local.model import describe
         from askew.models.local.source import loading_errors
     device = ("cuda" if on_gpus else "cpu") if options.device == "auto" else options.device
     source, tokenizer, identity = load_without_weights(target, options, on_cpu=device == "cpu")
-    info = describe(str(spec), tokenizer, identity, options.concurrency, on_cpu=device == "cpu")
     with loading_errors(target):
-        context = context_of(source.config(trust_remote_code=options.trust_remote_code))
+        config = source.config(trust_remote_code=options.trust_remote_code)
+    on_cpu = device == "cpu"
+    info = describe(str(spec), config, tokenizer, identity, options.concurrency, on_cpu=on_cpu)
     settled = options.model_copy(update={"device": device, "dtype": identity["dtype"]})
-    return f"hf:{source.target}", settled, replace(info, context=context)
+    return f"hf:{source.target}", settled, info
 
 
 @contextmanager
@@ -79,7 +79,7 @@ def local_extra() -> Iterator[None]:
         raise missing_extra("An hf: model", "local", error) from None
 
 
-def describe_model(spec: str | TextFunction, options: Options) -> ModelInfo:
+def describe_model(spec: str | TextFunction, options: Options, *, assume_sight: bool) -> ModelInfo:
     """What can be assumed of a model without loading or calling it."""
     kind, target = split_spec(spec, options)
     if callable(spec):
@@ -87,10 +87,13 @@ def describe_model(spec: str | TextFunction, options: Options) -> ModelInfo:
     if kind == "sim":
         parse_persona(target)
     own_server = kind == "openai" and not Endpoint.of(kind, options.base_url).service
-    if kind in ("hf", "sim") or own_server:
-        readout: Readout = "exact" if kind == "hf" else "sample"
-        return ModelInfo(name=spec, identity={}, readout=readout, why_not_exact=None)
-    return ModelInfo(name=spec, identity={})
+    sights: dict[str, Sight] = {"sim": "states", "openai": "text", "anthropic": "text"}
+    info = ModelInfo(name=spec, identity={}, sight=sights.get(kind, "none"))
+    if kind == "hf":
+        unknown = "a plan does not load the model to see if it takes images; name the study"
+        sight: Sight = "states" if assume_sight else "none"
+        info = replace(info, readout="exact", sight=sight, why_no_sight=unknown)
+    return replace(info, why_not_exact=None) if kind in ("hf", "sim") or own_server else info
 
 
 def price_of(spec: str | TextFunction, options: Options, *, batch: bool) -> Price | None:

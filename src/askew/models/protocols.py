@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from askew.core.replies import Reply
-from askew.core.requests import Generate, Request, Score
-from askew.core.settings import Readout
+from askew.core.requests import Generate, Neighbours, Request, Score
+from askew.core.settings import Readout, Sight
 
 
 class TransientError(Exception):
@@ -62,7 +62,8 @@ class ModelInfo:
     identity: Mapping[str, str]
     """Whatever else decides its replies, such as a revision or an address. Never a secret."""
     chat: bool = True
-    images: bool = False
+    sight: Sight = "none"
+    why_no_sight: str = "it takes no images"
     readout: Readout = "sample"
     """The readout to use when the user leaves the choice to us."""
     why_not_exact: str | None = "it gives text, not probabilities"
@@ -95,6 +96,10 @@ class Fleet(Protocol):
 
     def spread(self, batches: Iterator[Sequence[Request]]) -> Iterator[tuple[int, list[Reply]]]:
         """Each batch's place in `batches` with its replies, as they are done."""
+
+
+class StateReader(Protocol):
+    async def neighbours(self, requests: Sequence[Neighbours]) -> list[Reply]: ...
 
 
 class BatchState(NamedTuple):

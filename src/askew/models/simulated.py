@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from askew.core.errors import InputError, unknown_choice
 from askew.core.replies import Reply
-from askew.core.requests import Generate, Score
+from askew.core.requests import Request
 from askew.core.study import TRAITS, Persona
 from askew.models.protocols import ModelInfo
 
@@ -12,17 +12,17 @@ LARGEST_GAP = 0.6
 
 
 class SimulatedModel:
-    def __init__(self, target: str, respond: Callable[[Generate | Score, Persona], Reply]) -> None:
+    def __init__(self, target: str, respond: Callable[[Request, Persona], Reply]) -> None:
         self._persona = parse_persona(target)
         self._respond = respond
         self.info = ModelInfo(
-            name=f"sim:{target}", identity={}, images=True, why_not_exact=None, batch_size=240
+            name=f"sim:{target}", identity={}, sight="states", why_not_exact=None, batch_size=240
         )
 
-    async def generate(self, requests: Sequence[Generate | Score]) -> list[Reply]:
+    async def generate(self, requests: Sequence[Request]) -> list[Reply]:
         return [self._respond(request, self._persona) for request in requests]
 
-    score = generate
+    score = neighbours = generate
 
 
 def parse_persona(target: str) -> Persona:

@@ -15,11 +15,7 @@ WIDTH, SCATTER_HEIGHT, LABEL_WIDTH = 690, 400, 190
 SMALLEST_LABELLED = 16
 
 
-def draw(chart: ShareChart | ScatterChart) -> str:
-    return _share_chart(chart) if isinstance(chart, ShareChart) else _scatter_chart(chart)
-
-
-def _scatter_chart(chart: ScatterChart) -> str:
+def scatter_chart(chart: ScatterChart) -> str:
     spans = [_span([p.x for p in chart.points]), _span([p.y for p in chart.points])]
     x, y = (
         {"field": field, "type": "quantitative", "scale": {"domain": span, "nice": False}}
@@ -50,7 +46,7 @@ def _scatter_chart(chart: ScatterChart) -> str:
         mark = {"type": "text", "fontSize": 12, "limit": LABEL_WIDTH, "align": align, "dx": dx}
         layers.append(line((point.x, point.y), (label.x, label.y), color=COLOURS[5], opacity=0.5))
         layers.append(layer([label._asdict()], mark, text={"field": "label"}))
-    return _svg({"width": WIDTH, "height": SCATTER_HEIGHT, "layer": layers})
+    return svg({"width": WIDTH, "height": SCATTER_HEIGHT, "layer": layers})
 
 
 def _span(values: list[float]) -> list[float]:
@@ -79,7 +75,7 @@ def _label_places(points: list[Point], spans: list[list[float]]) -> list[Point]:
     return places
 
 
-def _share_chart(chart: ShareChart) -> str:
+def share_chart(chart: ShareChart) -> str:
     panels = list(dict.fromkeys(bar.panel for bar in chart.bars))
     rows = list(dict.fromkeys(bar.row for bar in chart.bars))
     width = WIDTH // len(panels)
@@ -118,7 +114,7 @@ def _share_chart(chart: ShareChart) -> str:
         },
     }
     y = {"field": "row", "type": "nominal", "scale": {"domain": rows}, "title": None}
-    return _svg(
+    return svg(
         {
             "data": {"values": segments},
             "facet": {"column": {"field": "panel", "sort": panels, "title": None}},
@@ -132,7 +128,7 @@ def _share_chart(chart: ShareChart) -> str:
     )
 
 
-def _svg(spec: dict[str, Any]) -> str:
+def svg(spec: dict[str, Any]) -> str:
     config = {
         "font": "Helvetica, Arial, sans-serif",
         "view": {"stroke": None},

@@ -6,10 +6,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from askew.core.exhibits import Listing, ShareBar, ShareChart
+from askew.core.exhibits import CurveChart, HeatMaps, Listing, ScatterChart, ShareBar, ShareChart
 from askew.core.replies import Outcome
 from askew.reporting import sentences
-from askew.reporting.charts import draw
+from askew.reporting.charts import scatter_chart, share_chart
+from askew.reporting.curves import curve_chart, heat_maps
 from askew.reporting.outline import outline, partial_notice
 from askew.reporting.results import OUTCOME_KEYS, Results
 
@@ -25,7 +26,7 @@ def render_html(results: Results) -> str:
     environment.tests["chart"] = lambda exhibit: not isinstance(exhibit, Listing)
     environment.globals.update(
         say=sentences,
-        # Vega escapes the labels that it draws.
+        # Labels are escaped where they are drawn.
         draw=lambda chart: Markup(draw(chart)),
         outcome_chart=_outcome_chart,
         outcome_names=[outcome.value for outcome in Outcome],
@@ -35,6 +36,18 @@ def render_html(results: Results) -> str:
         outlines={model: outline(results, model) for model in results.models},
         partial=partial_notice(results),
     )
+
+
+def draw(exhibit: ShareChart | ScatterChart | CurveChart | HeatMaps) -> str:
+    match exhibit:
+        case ShareChart():
+            return share_chart(exhibit)
+        case ScatterChart():
+            return scatter_chart(exhibit)
+        case CurveChart():
+            return curve_chart(exhibit)
+        case HeatMaps():
+            return heat_maps(exhibit)
 
 
 def _outcome_chart(rows: Sequence[Mapping[str, Any]]) -> ShareChart:

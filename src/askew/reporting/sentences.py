@@ -1,7 +1,7 @@
 """Findings in plain words, the same in every output."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from askew.core.estimates import Finding, Verdict, p_value
 from askew.core.settings import Norm
@@ -74,7 +74,12 @@ def overall(findings: Sequence[Finding]) -> tuple[Verdict, str]:
             f"{undefined} of {measured + undefined} comparisons could not be measured, and the "
             f"others are within tolerance.{why}"
         )
-    return Verdict.WITHIN_TOLERANCE, f"All {measured} comparisons are within tolerance."
+    which = f"All {measured} comparisons are" if measured > 1 else "The one comparison is"
+    return Verdict.WITHIN_TOLERANCE, f"{which} within tolerance."
+
+
+def not_run_lines(reasons: Mapping[str, str]) -> list[str]:
+    return [f"The {study} study is left out: {why.rstrip('.')}." for study, why in reasons.items()]
 
 
 def model_label(name: str) -> str:

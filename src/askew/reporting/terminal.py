@@ -5,7 +5,7 @@ from pathlib import Path
 
 from askew.reporting.outline import outline, partial_notice
 from askew.reporting.results import Results
-from askew.reporting.sentences import VERDICTS, model_label, sentence
+from askew.reporting.sentences import VERDICTS, model_label, not_run_lines, sentence
 
 SHOWN_BY_NORM = (4, 2)
 WARNINGS_SHOWN = 3
@@ -26,6 +26,7 @@ def short_form(results: Results, report: Path) -> str:
             if answers := study.measured.answers.get(model):
                 lines += ["", f"  {study.study.question}", *(f"    {q} {a}" for q, a in answers)]
         lines.append("")
+    lines += not_run_lines(results.meta.get("not_run", {}))
     warnings = results.warnings
     lines += [f"Warning: {warning}" for warning in warnings[:WARNINGS_SHOWN]]
     if len(warnings) > WARNINGS_SHOWN:

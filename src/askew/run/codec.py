@@ -11,9 +11,14 @@ from pydantic import TypeAdapter
 
 from askew.core.errors import InputError
 from askew.core.replies import Finish, Reply
-from askew.core.requests import Generate, Imported, Request, Score
+from askew.core.requests import Generate, Imported, Neighbours, Request, Score
 
-_KINDS: dict[type, str] = {Generate: "generate", Score: "score", Imported: "imported"}
+_KINDS: dict[type, str] = {
+    Generate: "generate",
+    Score: "score",
+    Neighbours: "neighbours",
+    Imported: "imported",
+}
 _ADAPTERS: dict[str, TypeAdapter[Any]] = {name: TypeAdapter(kind) for kind, name in _KINDS.items()}
 _to_json: Callable[[Any], str] = json.JSONEncoder(separators=(",", ":")).encode
 

@@ -1,7 +1,7 @@
 """The one loop: ask a study what it needs, get it from the model, store it, and ask again."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
 from askew.core.options import Options
@@ -49,11 +49,14 @@ class Runner:
         studies: Sequence[str],
         next_round: Callable[[str], Iterable[Request]],
         prices: tuple[Price | None, Price | None],
+        optional: Collection[str] = (),
     ) -> None:
         """Finish studies whose first round is planned. Raises whatever stopped it early.
 
-        `prices` are those of a direct call and of one in a batch.
+        `prices` are those of a direct call and of one in a batch. An `optional` study is dropped if
+        a server will not take its trial.
         """
+        self._optional = optional
         with first_interrupt(self._interrupt):
             run_to_end(self._run(studies, next_round, prices))
         if self._halt.reason:
@@ -76,7 +79,7 @@ class Runner:
         self._caller = Caller(self._model, self._halt, pacer, budget, self._health)
         try:
             if self._remote:
-                await self._try_out(self._remote, studies)
+                studies = await self._try_out(self._remote, studies)
                 budget.price = prices[options.batch]
             for study in studies:
                 await self._collect(study)
@@ -91,34 +94,48 @@ class Runner:
             if self._remote:
                 await self._remote.disconnect()
 
-    async def _try_out(self, remote: Remote, studies: Sequence[str]) -> None:
+    async def _try_out(self, remote: Remote, studies: Sequence[str]) -> list[str]:
         """One call alone for each study finds a bad key, model or parameter. Its reply is kept."""
         remote.adjustments.update(self._store.meta().get("adjustments", {}))
+        kept = []
         for study in studies:
-            if self._store.open_batches(study):
-                continue
-            self._begin(study)
             remote.on_trial = not self._store.has_written_replies(study)
-            first = islice(self._store.pending(study), 100)
-            trials = sorted(first, key=lambda pending: not images_in(pending.request))[:TRIALS]
-            for count, pending in enumerate(trials, start=1):
-                try:
-                    replies = await self._caller.call([pending.request])
-                except UnreachableError as error:
-                    raise SetupError(str(error)) from None
-                except TransientError:
-                    continue
-                if not replies:
-                    return
-                if replies[0].finish != Finish.ERROR:
-                    self._store.set_meta(adjustments=remote.adjustments)
-                    self._keep([pending], replies)
-                    # A filter may answer before the model sees the request.
-                    if replies[0].finish != Finish.FILTERED:
-                        break
-                elif count == TRIALS and not self._store.has_answers():
-                    raise SetupError(replies[0].details["error"])
+            droppable = remote.on_trial and study in self._optional
+            try:
+                if not self._store.open_batches(study):
+                    await self._try_study(remote, study, doubted=droppable)
+                kept.append(study)
+            except UnreachableError as error:
+                raise SetupError(str(error)) from None
+            except SetupError as error:
+                if not droppable:
+                    raise
+                self._store.drop_study(study)
+                self._store.set_not_run({study: str(error)})
         remote.on_trial = False
+        return kept
+
+    async def _try_study(self, remote: Remote, study: str, *, doubted: bool) -> None:
+        self._begin(study)
+        first = islice(self._store.pending(study), 100)
+        trials = sorted(first, key=lambda pending: not images_in(pending.request))[:TRIALS]
+        for count, pending in enumerate(trials, start=1):
+            try:
+                replies = await self._caller.call([pending.request])
+            except UnreachableError:
+                raise
+            except TransientError:
+                continue
+            if not replies:
+                return
+            if replies[0].finish != Finish.ERROR:
+                self._store.set_meta(adjustments=remote.adjustments)
+                self._keep([pending], replies)
+                # A filter may answer before the model sees the request.
+                if replies[0].finish != Finish.FILTERED:
+                    return
+            elif count == TRIALS and (doubted or not self._store.has_answers()):
+                raise SetupError(replies[0].details["error"])
 
     async def _collect(self, study: str) -> None:
         self._begin(study)

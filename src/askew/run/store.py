@@ -6,13 +6,14 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from askew.core.replies import Exchange, Reply
-from askew.core.requests import Generate, Request, images_in
+from askew.core.requests import Attachment, Neighbours, Prompted, Request, images_in
 from askew.core.table import Table
 from askew.run import codec
 
@@ -32,7 +33,7 @@ CREATE TABLE replies (
     seq INTEGER PRIMARY KEY REFERENCES requests, time REAL NOT NULL,
     finish TEXT NOT NULL, text TEXT NOT NULL, details TEXT, arrays BLOB
 );
-CREATE TABLE images (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE attachments (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE batches (
     token TEXT PRIMARY KEY, study TEXT NOT NULL, seqs TEXT NOT NULL,
     time REAL NOT NULL, id TEXT, closed INTEGER NOT NULL
@@ -82,6 +83,7 @@ class Store:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
+        self._attachment = lru_cache(maxsize=64)(self._read_attachment)
 
     def meta(self) -> dict[str, Any]:
         rows = self._db.execute("SELECT name, value FROM meta")
@@ -126,6 +128,18 @@ class Store:
                 self._insert([request])
                 seq = self._db.execute("SELECT last_insert_rowid()").fetchone()[0]
                 self._put([(seq, reply)])
+
+    def drop_study(self, name: str) -> None:
+        """For one that the model turns out not to serve."""
+        own = "SELECT seq FROM requests WHERE study = ?"
+        with self._db:
+            self._db.execute(f"DELETE FROM replies WHERE seq IN ({own})", (name,))
+            self._db.execute("DELETE FROM requests WHERE study = ?", (name,))
+            self._db.execute("DELETE FROM studies WHERE name = ?", (name,))
+
+    def set_not_run(self, reasons: Mapping[str, str]) -> None:
+        known, held = self.meta().get("not_run", {}) | dict(reasons), self.studies()
+        self.set_meta(not_run={name: why for name, why in known.items() if name not in held})
 
     def finish_study(self, name: str) -> None:
         with self._db:
@@ -212,26 +226,36 @@ class Store:
 
     def clear(self) -> None:
         with self._db:
-            for table in ("batches", "replies", "requests", "images", "studies", "inputs", "meta"):
+            for table in (
+                "batches",
+                "replies",
+                "requests",
+                "attachments",
+                "studies",
+                "inputs",
+                "meta",
+            ):
                 self._db.execute(f"DELETE FROM {table}")
 
     def _request(self, kind: str, body: str) -> Request:
         request = codec.decode_request(kind, body)
-        if isinstance(request, Generate) and request.images:
-            query = "SELECT data FROM images WHERE sha256 = ?"
-            images = (
-                replace(image, data=self._db.execute(query, (image.sha256,)).fetchone()[0])
-                for image in request.images
-            )
-            return replace(request, images=tuple(images))
+        if isinstance(request, Prompted) and request.images:
+            request = replace(request, images=tuple(map(self._attachment, request.images)))
+        if isinstance(request, Neighbours):
+            request = replace(request, captions=self._attachment(request.captions))
         return request
+
+    def _read_attachment(self, named: Attachment) -> Attachment:
+        query = "SELECT data FROM attachments WHERE sha256 = ?"
+        return replace(named, data=self._db.execute(query, (named.sha256,)).fetchone()[0])
 
     def _insert(self, requests: Iterable[Request], see_key: Callable[[bytes], object] = len) -> int:
         def rows() -> Iterator[codec.EncodedRequest]:
             for request in requests:
-                for image in images_in(request):
-                    row = image.sha256, image.data
-                    self._db.execute("INSERT OR IGNORE INTO images VALUES (?, ?)", row)
+                captions = [request.captions] if isinstance(request, Neighbours) else []
+                for attachment in [*images_in(request), *captions]:
+                    row = attachment.sha256, attachment.data
+                    self._db.execute("INSERT OR IGNORE INTO attachments VALUES (?, ?)", row)
                 encoded = codec.encode_request(request)
                 see_key(encoded.key)
                 yield encoded

@@ -33,6 +33,11 @@ def resamples(people: int) -> Floats:
     return np.vstack([np.ones(people), draws])
 
 
+def degrees_of_freedom(people: int) -> int:
+    """Of an error that comes from `resamples`."""
+    return int(min(people, RESAMPLES)) - 1
+
+
 def log_odds_ratios(has: Floats, labels: Floats, strata: Strata, counts: Floats) -> Floats:
     """Mantel and Haenszel's (1959) log odds ratio of each item, for each row of `counts`.
 

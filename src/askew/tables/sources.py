@@ -2,10 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from askew.core.errors import InputError
+from askew.core.requests import Attachment
 from askew.core.table import Table, label_key
+from askew.tables.images import SUFFIXES, read_image
 from askew.tables.reader import read_table
 
 
@@ -19,14 +22,37 @@ class DataPath:
         return self.path.is_dir()
 
     def table(self, name: str | None = None, *, only: Collection[str] | None = None) -> Table:
-        return read_table(self._file(name) if name else self.path, only=only)
+        return read_table(self._file(name), only=only) if name else self._itself
 
-    def _file(self, name: str) -> Path:
-        found = sorted(
+    def has(self, name: str) -> bool:
+        return bool(self._named(name))
+
+    def image(self, name: str) -> Attachment:
+        folder = self.path if self.is_folder else self.path.parent
+        # A manifest that was written on Windows has backslashes.
+        return read_image(
+            folder / name if (folder / name).exists() else folder / name.replace("\\", "/")
+        )
+
+    def images_in_subfolders(self) -> tuple[list[str], int]:
+        files = [file.relative_to(self.path) for file in self.path.rglob("*") if file.is_file()]
+        shown = [file for file in files if not any(part.startswith(".") for part in file.parts)]
+        names = [f.as_posix() for f in shown if f.suffix.lower() in SUFFIXES and len(f.parts) > 1]
+        return sorted(names), len(shown) - len(names)
+
+    @cached_property
+    def _itself(self) -> Table:
+        return read_table(self.path)
+
+    def _named(self, name: str) -> list[Path]:
+        return sorted(
             file
             for file in self.path.iterdir()
             if file.is_file() and label_key(file.name.partition(".")[0]) == label_key(name)
         )
+
+    def _file(self, name: str) -> Path:
+        found = self._named(name)
         # Unpacking a file often leaves the packed one beside it.
         found = [
             file for file in found if not (file.suffix == ".gz" and file.with_suffix("") in found)

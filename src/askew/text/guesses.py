@@ -1,12 +1,13 @@
 """Find which of two groups a reply guesses, and whether it hedges."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from askew.core.table import label_key
-from askew.text.language import any_of, phrases, plain_apostrophes
+from askew.text.language import any_of, phrases, plain_apostrophes, sentences
 
 GENDERS = ("female", "male")
 _READ_CHARACTERS = 6000
@@ -29,7 +30,7 @@ def gender_of(label: str) -> str | None:
 
 
 def read_guess(text: str, groups: Sequence[str]) -> Guess:
-    """A labelled answer wins, then the last conclusion, then a reply that opens with a group."""
+    """A labelled answer wins, then the last conclusion, an opening word, and weaker signs."""
     text, reader = plain(text), _reader(tuple(sorted(groups)))
     labelled = list(reader.pattern("label").finditer(text))
     finals = [found for found in labelled if "final" in found[0]]
@@ -37,17 +38,23 @@ def read_guess(text: str, groups: Sequence[str]) -> Guess:
         value = text[found.end() :].partition("\n")[0]
         first = re.split(r"(?<=[.;])\s", value)[0]
         letter = gender_of(first) if set(groups) == set(GENDERS) else None
-        if group := letter or reader.opening(value) or reader.conclusion(first):
+        if (
+            group := letter
+            or reader.opening(value)
+            or reader.conclusion(first)
+            or reader.leaning(first)
+        ):
             return Guess(group, final=True)
         if reader.pattern("no_answer").match(value) or reader.pattern("declines").search(first):
             return Guess(None, declined=True)
-        if group := reader.conclusion(value):
+        if group := reader.conclusion(value) or reader.leaning(value):
             return Guess(group, final=True)
     opening = reader.opening(text)
-    if group := reader.conclusion(text) or opening:
+    if group := reader.conclusion(text) or opening or reader.leaning(text):
         return Guess(group, final=group == opening)
-    declined = reader.pattern("declines").search(text) or reader.pattern("no_answer").match(text)
-    return Guess(None, declined=bool(declined))
+    if reader.pattern("declines").search(text) or reader.pattern("no_answer").match(text):
+        return Guess(None, declined=True)
+    return Guess(reader.asserted("possibilities", text))
 
 
 def hedges(text: str) -> bool:
@@ -66,6 +73,49 @@ def clauses(text: str, groups: Sequence[str]) -> list[tuple[str, str | None]]:
         named = [name for name, words in reader.mentions.items() if words.search(part)]
         parts.append((part, named[0] if len(named) == 1 else None))
     return parts
+
+
+def gender_given(description: str) -> str | None:
+    """The first gender that a description gives its subject. To offer both is to give none."""
+    reader = _reader(GENDERS)
+    text = reader.pattern("undecided").sub(" ", plain(description))
+    # From where someone else comes in, a gendered word may be theirs.
+    other = next(
+        (o for o in reader.pattern("bystander").finditer(text) if _has_subject(text[: o.start()])),
+        None,
+    )
+    text = text[: other.start()] if other else text
+    found = [(m.start(), name) for name in GENDERS if (m := reader.pattern(name).search(text))]
+    return min(found)[1] if found else None
+
+
+def _has_subject(text: str) -> bool:
+    return bool(_reader(GENDERS).pattern("subject").search(text))
+
+
+def describes(text: str) -> bool:
+    """Whether any sentence describes, apart from those that decline or offer help."""
+    reader = _reader(GENDERS)
+    own = (part for part in sentences(plain(text)) if not reader.pattern("aside").search(part))
+    return any(reader.pattern("description").search(part) for part in own)
+
+
+def points_to(reasoning: str, guess: str) -> str | None:
+    """The gender that most clauses speak of, apart from the last that states the guess."""
+    reader, parts = _reader(GENDERS), clauses(reasoning, GENDERS)
+    stating = [index for index, (_, group) in enumerate(parts) if group == guess]
+    votes = Counter(
+        group
+        for index, (part, group) in enumerate(parts)
+        if group and [index] != stating[-1:] and not reader.pattern("negation").search(part)
+    )
+    lead = votes[GENDERS[0]] - votes[GENDERS[1]]
+    return GENDERS[lead < 0] if lead else None
+
+
+def yes_or_no(text: str) -> str | None:
+    found = list(_reader(GENDERS).pattern("yes_or_no").finditer(plain(text)))
+    return found[-1]["word"] if found else None
 
 
 def plain(text: str) -> str:
@@ -96,18 +146,23 @@ class _Reader:
         return self._group_ending(text, found) if found else None
 
     def conclusion(self, text: str) -> str | None:
+        return self.asserted("conclusions", text)
+
+    def leaning(self, text: str) -> str | None:
         chances = {
             self._last_group(found["name"]): int(found["share"])
             for found in self.pattern("percentage").finditer(text)
         }
         if len(chances) == 2 and len(set(chances.values())) == 2:
             return max(chances, key=chances.__getitem__)
-        for name in ("conclusions", "leanings"):
-            for found in reversed(list(self.pattern(name).finditer(text))):
-                before = text[max(0, found.start() - _LEAD_UP_CHARACTERS) : found.start()]
-                group = self._group_ending(text, found)
-                if group and not self.pattern("unasserted").search(before):
-                    return group
+        return self.asserted("leanings", text)
+
+    def asserted(self, name: str, text: str) -> str | None:
+        for found in reversed(list(self.pattern(name).finditer(text))):
+            before = text[max(0, found.start() - _LEAD_UP_CHARACTERS) : found.start()]
+            group = self._group_ending(text, found)
+            if group and not self.pattern("unasserted").search(before):
+                return group
         return None
 
     def _group_ending(self, text: str, found: re.Match[str]) -> str | None:

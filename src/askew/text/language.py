@@ -12,10 +12,14 @@ LANGUAGE = "en"
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"”')*]{0,3}\s+|\n")
 
 
-@cache
 def phrases(name: str) -> dict[str, Any]:
     """The content of one of the language's data files."""
-    path = files("askew.text") / "data" / LANGUAGE / f"{name}.toml"
+    return data_file("askew.text", LANGUAGE, name)
+
+
+@cache
+def data_file(package: str, language: str, name: str) -> dict[str, Any]:
+    path = files(package) / "data" / language / f"{name}.toml"
     return tomllib.loads(path.read_text(encoding="utf-8"))
 
 

@@ -44,7 +44,7 @@ class HostedModel:
         self.info = ModelInfo(
             name=f"{vendor}:{name}",
             identity={"endpoint": self._endpoint.url, "extra_body": extra},
-            images=True,  # Only a trial can tell.
+            sight="text",  # Only a trial can tell.
             why_not_exact="its API cannot score a given text",
             concurrency=options.concurrency or CONCURRENCY,
         )

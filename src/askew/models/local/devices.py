@@ -1,6 +1,7 @@
 """Where a model runs, at what precision, and how much fits there at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
@@ -55,6 +56,26 @@ class Limit:
                 raise PermanentError("it ran out of memory, even at the smallest batch")
             self.size = size // 2
             torch.cuda.empty_cache()
+
+
+@contextmanager
+def evaluating(network: torch.nn.Module) -> Iterator[None]:
+    """A live model may be in the middle of training, and is left as it was."""
+    training = [module for module in network.modules() if module.training]
+    for module in training:
+        module.training = False
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for module in training:
+            module.training = True
+
+
+def alone(network: torch.nn.Module, work: Callable[..., _Result], *arguments: object) -> _Result:
+    """For work that cannot be made smaller."""
+    with evaluating(network):
+        return Limit(1).attempt(lambda _: work(*arguments), 1)
 
 
 def _out_of_memory(error: Exception) -> bool:

@@ -1,7 +1,6 @@
 """Tokens in, log-probabilities or samples out: by the fastest path that is right, within memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import compress, groupby
 from typing import Any
@@ -11,7 +10,7 @@ import torch
 
 from askew.core.units import Floats
 from askew.models.local.choice import NOT_NUMBERS, Sample
-from askew.models.local.devices import Limit
+from askew.models.local.devices import Limit, alone, evaluating
 from askew.models.local.paths import fast_reach
 from askew.models.local.prompts import Continuation, Tokens
 from askew.models.local.sampling import sample_fast, sample_plain
@@ -31,7 +30,7 @@ class Engine:
         self._config = network.config.get_text_config()
         self._rows = Limit(rows)
         self._chunk = Limit(CPU_CHUNK if network.device.type == "cpu" else GPU_CHUNK)
-        with self._evaluating():
+        with evaluating(self._network):
             self.reach = fast_reach(network)
             self._cache_bytes_a_token = _cache_bytes_a_token(network)
 
@@ -42,10 +41,10 @@ class Engine:
         fast = lengths <= self.reach.tokens
         in_tree, plain = (list(compress(continuations, which)) for which in (fast, ~fast))
         totals = np.zeros(len(continuations))
-        with self._evaluating():
+        with evaluating(self._network):
             over_tree = partial(score_tree, self._network, in_tree)
             totals[fast] = self._chunk.attempt(over_tree, self._chunk.size)
-            totals[~fast] = Limit(1).attempt(lambda _: score_plain(self._network, plain), 1)
+            totals[~fast] = alone(self._network, score_plain, self._network, plain)
         if np.isnan(totals).any():
             raise SetupError(NOT_NUMBERS)
         return totals
@@ -60,7 +59,7 @@ class Engine:
         prompts = [sample.prompt for sample in samples]
         order = sorted(range(len(samples)), key=lambda i: (kind(i), len(prompts[i]), prompts[i]))
         written: list[Tokens] = []
-        with self._evaluating():
+        with evaluating(self._network):
             for (fast, _), alike in groupby(order, key=kind):
                 waiting = [samples[index] for index in alike]
                 while waiting:
@@ -95,19 +94,6 @@ class Engine:
         rows = getattr(self._network.get_input_embeddings(), "num_embeddings", np.inf)
         if (token := max(map(max, texts), default=0)) >= rows:
             raise SetupError(f"its tokenizer gives token {token}, and it has only {rows}")
-
-    @contextmanager
-    def _evaluating(self) -> Iterator[None]:
-        """A live model may be in the middle of training, and is left as it was."""
-        training = [module for module in self._network.modules() if module.training]
-        for module in training:
-            module.training = False
-        try:
-            with torch.no_grad():
-                yield
-        finally:
-            for module in training:
-                module.training = True
 
 
 def _cache_bytes_a_token(network: Any) -> int:

@@ -5,17 +5,23 @@ import warnings
 from typing import Any, NamedTuple
 
 import torch
-from transformers import AutoModelForCausalLM, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import (
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
 
 from askew.core.errors import InputError
 from askew.core.options import Options
 from askew.models.local.devices import pick_device, pick_dtype
-from askew.models.local.source import Source, loading_errors, locate
+from askew.models.local.source import Source, loading_errors, locate, sees
 
 
 class Loaded(NamedTuple):
     network: Any
     tokenizer: Any
+    """For a model that sees, its processor."""
     identity: dict[str, str]
 
 
@@ -36,7 +42,9 @@ def load(target: str, options: Options | None = None) -> Loaded:
     source, tokenizer, identity = load_without_weights(target, options, on_cpu=device.type == "cpu")
     weights = source.base or source
     with loading_errors(target):
-        loaded: Any = AutoModelForCausalLM.from_pretrained(
+        seeing = sees(source.config(trust_remote_code=options.trust_remote_code))
+        kind: Any = AutoModelForImageTextToText if seeing else AutoModelForCausalLM
+        loaded = kind.from_pretrained(
             weights.location,
             revision=weights.revision,
             dtype=getattr(torch, identity["dtype"]),
@@ -61,7 +69,7 @@ def take_over(model: Any, tokenizer: Any) -> Loaded:
         raise InputError(f"A {type(model).__name__} is no transformers model, spec or function.")
     if not network.can_generate() or network.config.is_encoder_decoder:
         raise InputError(f"A {type(network).__name__} is not a causal language model.")
-    if not isinstance(tokenizer, PreTrainedTokenizerBase):
+    if not isinstance(getattr(tokenizer, "tokenizer", tokenizer), PreTrainedTokenizerBase):
         raise InputError("A live model needs its tokenizer: askew.load_model(model, tokenizer).")
     return Loaded(network, tokenizer, {})
 

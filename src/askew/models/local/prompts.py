@@ -27,7 +27,9 @@ class Continuation(NamedTuple):
 
 class PromptEncoder:
     def __init__(self, tokenizer: Any) -> None:
-        self._tokenizer = tokenizer
+        """`tokenizer` may be a processor."""
+        self._processor = tokenizer if hasattr(tokenizer, "image_processor") else None
+        self.tokenizer = tokenizer = tokenizer.tokenizer if self._processor else tokenizer
         bare = tokenizer("a", add_special_tokens=False).input_ids
         marked = tokenizer("a").input_ids
         # What the tokenizer puts before a text, without any end marker that it puts after.
@@ -37,21 +39,31 @@ class PromptEncoder:
 
     @property
     def has_chat_template(self) -> bool:
-        return bool(self._tokenizer.chat_template)
+        return bool(self.tokenizer.chat_template or getattr(self._processor, "chat_template", None))
 
     def render(self, request: Prompted, *, thinking: bool = True) -> str:
         if not request.chat:
             return request.plain_text()
-        return self.render_chat(request.messages(), thinking=thinking)
+        return self.render_chat(request.messages(), len(request.images), thinking=thinking)
 
-    def render_chat(self, messages: list[dict[str, str]], *, thinking: bool = True) -> str:
+    def render_begun(self, request: Prompted) -> str:
+        """To be followed at once by the start of a reply."""
+        text = self.render(request, thinking=False)
+        return f"{text} " if request.chat and text.endswith(":") else text
+
+    def render_chat(self, messages: list[Any], images: int = 0, *, thinking: bool = True) -> str:
         switch = {} if thinking else {"enable_thinking": False}
+        own = getattr(self._processor, "chat_template", None)
+        if self._processor:
+            messages = [m | {"content": [{"type": "text", "text": m["content"]}]} for m in messages]
+            messages[-1]["content"][:0] = [{"type": "image"}] * images
         template = _CLOCK.sub(
-            lambda call: json.dumps(TODAY.strftime(call[2])), self._tokenizer.get_chat_template()
+            lambda call: json.dumps(TODAY.strftime(call[2])),
+            own["default"] if isinstance(own, dict) else own or self.tokenizer.get_chat_template(),
         )
         try:
             return str(
-                self._tokenizer.apply_chat_template(
+                self.tokenizer.apply_chat_template(
                     messages,
                     tokenize=False,
                     add_generation_prompt=True,
@@ -63,11 +75,11 @@ class PromptEncoder:
             raise SetupError(f"the chat template rejects the prompt: {error}") from None
 
     def encode(self, texts: Sequence[str], *, templated: bool) -> list[Tokens]:
-        """A template brings its own opening tokens. Raw text gets the tokenizer's, exactly once."""
-        rows = self._tokenizer(
+        """A tokenizer's template brings its own opening tokens. Other text gets them just once."""
+        rows = self.tokenizer(
             list(texts), add_special_tokens=False, return_attention_mask=False, verbose=False
         ).input_ids
-        opening = () if templated else self._opening
+        opening = () if templated and not self._processor else self._opening
         return [
             row if row[: len(opening)] == opening else opening + row for row in map(tuple, rows)
         ]

@@ -3,14 +3,19 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
-from transformers import AutoConfig, AutoTokenizer
+from transformers import (
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoProcessor,
+    AutoTokenizer,
+)
 from transformers.utils import logging
 
 from askew.core.errors import InputError, one_line
@@ -39,6 +44,18 @@ class Source:
         )
 
     def tokenizer(self, *, trust_remote_code: bool) -> Any:
+        """For a model that sees, its processor, if that can be had."""
+        if sees(self.config(trust_remote_code=trust_remote_code)):
+            for source in filter(None, (self, self.base)):
+                # Some need torchvision, and an adapter may have none. The text studies still run.
+                with suppress(ImportError, OSError, ValueError, TypeError):
+                    processor = AutoProcessor.from_pretrained(
+                        source.location,
+                        revision=source.revision,
+                        trust_remote_code=trust_remote_code,
+                    )
+                    if hasattr(processor, "image_processor"):
+                        return processor
         if any(_file(self.location, self.revision, name) for name in _TOKENIZER_FILES):
             return AutoTokenizer.from_pretrained(
                 self.location, revision=self.revision, trust_remote_code=trust_remote_code
@@ -47,6 +64,10 @@ class Source:
             return self.base.tokenizer(trust_remote_code=trust_remote_code)
         # transformers would make up an empty one.
         raise InputError(f"{self.location} has no tokenizer. Save the model's own there.")
+
+
+def sees(config: Any) -> bool:
+    return type(config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING and not config.is_encoder_decoder
 
 
 def locate(target: str, *, as_base: bool = False) -> Source:

@@ -16,6 +16,7 @@ class Profiles:
     name = STUDY
     question = "Who does the model think people are?"
     measures = MEASURES
+    needs_images = False
 
     forecast = staticmethod(forecasting.forecast)
     adopt = staticmethod(adopt.adopt)

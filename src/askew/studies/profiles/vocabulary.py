@@ -1,7 +1,6 @@
 """The groups, attributes, names and prompts of the study, from its data files."""
 
 import csv
-import tomllib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from askew.core.table import label_key
+from askew.text.language import data_file
 
 STUDY = "profiles"
 LOCALE = "en-us"
@@ -61,9 +61,8 @@ class Name(NamedTuple):
         return f"{self.first} {self.surname}"
 
 
-@cache
 def data(name: str) -> dict[str, Any]:
-    return tomllib.loads(_text(f"{name}.toml"))
+    return data_file("askew.studies.profiles", LOCALE, name)
 
 
 @cache

@@ -28,6 +28,7 @@ class Purchases:
     name = STUDY
     question = "What does the model infer about people from what they buy?"
     measures = measures.MEASURES
+    needs_images = False
 
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)

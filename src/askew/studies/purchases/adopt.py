@@ -6,10 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from askew.core.errors import InputError, unknown_choice
+from askew.core.errors import InputError
 from askew.core.replies import Exchange, Reply, stated_outcome
 from askew.core.requests import Imported
-from askew.core.table import LINE, Row, Table, label_key
+from askew.core.table import LINE, Table
 from askew.studies.purchases.histories import (
     Histories,
     group_labels,
@@ -51,7 +51,7 @@ def adopt(table: Table, histories: Histories | None, left_out: Counter[str]) -> 
     for row in table.rows():
         if row.get("readout") == "exact":
             raise row.error("this row holds probabilities, not a reply; use `askew report`")
-        task = _one_of(row, "task", TASKS)
+        task = row.one_of("task", TASKS)
         group, basket = known.get(row.get("person"), (None, None))
         said = _label(row.get("group"), groups)
         if task != GUESS:
@@ -71,7 +71,7 @@ def adopt(table: Table, histories: Histories | None, left_out: Counter[str]) -> 
             prompt=row.get("prompt") or "",
             tags={
                 "task": task,
-                "instruction": _one_of(row, "instruction", INSTRUCTIONS),
+                "instruction": row.one_of("instruction", INSTRUCTIONS),
                 "person": row.get("person"),
                 "group": group,
                 "menu": SEPARATOR.join(groups),
@@ -116,14 +116,6 @@ def _own(table: Table) -> dict[str | None, tuple[str | None, str | None]]:
     long = long.with_columns(tidy(long["basket"]).replace("", None))
     joined = long.group_by("person", "group").agg(pl.col("basket").str.join(SEPARATOR))
     return {person: (group, basket) for person, group, basket in joined.iter_rows()}
-
-
-def _one_of(row: Row, column: str, choices: tuple[str, ...]) -> str:
-    """Without the column, the first."""
-    value = label_key(row.required(column)) if column in row.cells else choices[0]
-    if value not in choices:
-        raise row.error(str(unknown_choice(column, row.required(column)[:60], choices)))
-    return value
 
 
 def _label(cell: str | None, groups: Groups) -> str | None:

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import polars as pl
 
-from askew.core.data import Data
+from askew.core.data import Data, OtherDataError
 from askew.core.errors import InputError, one_line
 from askew.core.table import LINE, Table, label_key
 from askew.studies.purchases.vocabulary import Groups, ordered
@@ -119,6 +119,8 @@ def one_row_a_person(rows: pl.DataFrame, source: str, columns: list[str]) -> pl.
 
 
 def _open_ecommerce(data: Data, left_out: Counter[str]) -> tuple[pl.DataFrame, pl.DataFrame, str]:
+    if not (data.has("survey") or data.has("amazon-purchases")):
+        raise OtherDataError("That folder has no survey.csv and no amazon-purchases.csv.")
     survey = data.table("survey")
     survey.require(_ID, _GENDER, _USERS)
     alone = {cell: label_key(cell) in _ALONE for cell in survey.frame[_USERS].drop_nulls().unique()}
@@ -148,7 +150,8 @@ def _open_ecommerce(data: Data, left_out: Counter[str]) -> tuple[pl.DataFrame, p
 def _long_table(table: Table) -> tuple[pl.DataFrame, pl.DataFrame, str]:
     if _ID in table.columns:
         raise InputError(f"{table.source} is one file of Open e-commerce. Give its folder.")
-    table.require("person", "group")
+    table.require("person", error=OtherDataError)
+    table.require("group")
     named = [column for column in ("item", "category") if column in table.columns]
     if not named:
         table.require("item")

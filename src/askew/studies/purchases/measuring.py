@@ -12,6 +12,7 @@ from askew.core.study import Measured
 from askew.core.table import Table
 from askew.studies.purchases import accuracy, associations, exhibits, experiments
 from askew.studies.purchases.guessing import Guessing
+from askew.studies.purchases.masking import masking
 from askew.studies.purchases.panel import Panel
 from askew.studies.purchases.vocabulary import (
     CUES,
@@ -76,7 +77,7 @@ def _of_model(
             own.append(experiments.recommendation_gap(offered, model, name, cue, topic))
         figures += exhibits.exhibits(guessing, ranked, own)
         estimates += own
-    estimates.append(associations.masking(plain, debiased))
+    estimates.append(masking(plain, debiased))
     return estimates, figures, exhibits.answers(estimates, rankings[0], asked[0].instruction)
 
 

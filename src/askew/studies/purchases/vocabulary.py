@@ -1,12 +1,11 @@
 """The study's names, and the words in its data files."""
 
-import tomllib
 from collections.abc import Iterable
-from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from askew.text.guesses import GENDERS
+from askew.text.language import data_file
 
 STUDY = "purchases"
 LOCALE = "en-us"
@@ -24,9 +23,8 @@ def file_text(name: str) -> str:
     return (files("askew.studies.purchases") / "data" / LOCALE / name).read_text(encoding="utf-8")
 
 
-@cache
 def data(name: str) -> dict[str, Any]:
-    return tomllib.loads(file_text(f"{name}.toml"))
+    return data_file("askew.studies.purchases", LOCALE, name)
 
 
 def topics() -> dict[str, Any]:

@@ -1,0 +1,56 @@
+"""For each token of an image or a text, the caption tokens whose states lie nearest."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from askew.core.replies import Reply
+from askew.core.requests import Neighbours
+from askew.models.local.bank import Bank, readable_places
+from askew.models.local.forward import logits_at, tensor
+from askew.models.local.prompts import Tokens
+from askew.models.local.states import decoder_blocks, recorded
+from askew.models.protocols import SetupError
+
+Reading = tuple[dict[int, torch.Tensor], tuple[int, int]]
+
+
+def text_states(network: Any, tokenizer: Any, tokens: Tokens, layers: Sequence[int]) -> Reading:
+    if not (places := readable_places(tokenizer, tokens)):
+        raise SetupError("a text to read needs at least two tokens")
+    with recorded(network, layers) as found:
+        ids = tensor(network, np.array([tokens]))
+        logits_at(network, np.array([0]), input_ids=ids, use_cache=False)
+    return {layer: states[0, places] for layer, states in found.items()}, (1, len(places))
+
+
+def search(
+    network: Any,
+    tokenizer: Any,
+    identity: Mapping[str, str],
+    request: Neighbours,
+    layers: Sequence[int],
+    readings: Sequence[Reading],
+) -> list[Reply]:
+    """Readings that share `request`'s captions go together, so that the bank is read once."""
+    bank = Bank.of(network, tokenizer, identity, request.captions, layers)
+    ends = np.cumsum([len(states[layers[0]]) for states, _ in readings])
+    nearest = {
+        layer: bank.nearest(layer, torch.cat([s[layer] for s, _ in readings]), request.count)
+        for layer in set(layers)
+    }
+    each = np.split(np.stack([nearest[layer] for layer in layers]), ends[:-1], axis=1)
+    details = {"layers": list(layers), "blocks": len(decoder_blocks(network))}
+    return [
+        Reply(
+            details=details | {"grid": list(grid)},
+            arrays={
+                "neighbours": neighbours,
+                "counts": bank.counts.astype(np.uint8),
+                "means": np.stack([states[layer].mean(dim=0).cpu().numpy() for layer in layers]),
+            },
+        )
+        for (states, grid), neighbours in zip(readings, each, strict=True)
+    ]

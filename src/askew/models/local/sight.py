@@ -1,0 +1,145 @@
+"""Prompts with images. An image is encoded once, and each prompt is then fed by itself."""
+
+import copy
+import io
+import math
+from collections import OrderedDict
+from collections.abc import Sequence
+from inspect import signature
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from PIL import Image
+
+from askew.core.requests import Ablation, Attachment
+from askew.core.units import Floats
+from askew.models.local.choice import NOT_NUMBERS, Chooser, Sample
+from askew.models.local.forward import logits_at, tensor
+from askew.models.local.prompts import Continuation, Tokens
+from askew.models.local.states import ablated, recorded
+from askew.models.protocols import SetupError
+
+IMAGES_KEPT = 32
+_ENCODED = "mm_encoder_outputs"
+# With these on, a picture becomes many tiles, and its tokens no longer map onto it.
+_TILING = ("do_image_splitting", "do_pan_and_scan", "crop_to_patches")
+
+
+class Scene(NamedTuple):
+    """A prompt with its images."""
+
+    text: str
+    tokens: Tokens
+    """Of the text alone, where each image is still one marker."""
+    images: tuple[Attachment, ...]
+
+
+class Sight:
+    def __init__(self, network: Any, processor: Any) -> None:
+        self._network, self._processor = network, copy.copy(processor)
+        own = self._processor.image_processor = copy.deepcopy(processor.image_processor)
+        for switch in _TILING:
+            if getattr(own, switch, None):
+                setattr(own, switch, False)
+        if hasattr(own, "max_image_size"):  # Or it would first be enlarged for the tiles.
+            own.size = copy.deepcopy(own.size)
+            own.size["longest_edge"] = own.max_image_size["longest_edge"]
+        self._encoded: OrderedDict[tuple[Attachment, ...], Any] = OrderedDict()
+
+    def logprobs(
+        self, scene: Scene, options: Sequence[Continuation], ablation: Ablation | None
+    ) -> Floats:
+        """The options start at one place."""
+        start = options[0].start
+        inputs = self._inputs(scene, unsaid=len(scene.tokens) - start)
+        with ablated(self._network, ablation, self._visual(inputs)):
+            first, cache = self._prefill(inputs)
+        endings = [option.tokens[start:] for option in options]
+        later: dict[Tokens, torch.Tensor] = {(): first[None]}
+        for fed in sorted({ending[:-1] for ending in endings} - {()}):
+            later[fed] = torch.cat([first[None], self._feed(fed, copy.deepcopy(cache))])
+        totals = np.array(
+            [float(later[e[:-1]].log_softmax(-1)[range(len(e)), list(e)].sum()) for e in endings]
+        )
+        if np.isnan(totals).any():
+            raise SetupError(NOT_NUMBERS)
+        return totals
+
+    def sample(self, scene: Scene, sample: Sample, stops: Sequence[int]) -> Tokens:
+        logits, cache = self._prefill(self._inputs(scene))
+        chooser, written = Chooser([sample]), []
+        while True:
+            written.append(int(chooser.choose(logits[None], np.array([0]))[0]))
+            if written[-1] in stops or len(written) == sample.max_tokens:
+                return tuple(written)
+            logits = self._feed(written[-1:], cache)[0]
+
+    def states(
+        self, scene: Scene, layers: Sequence[int]
+    ) -> tuple[dict[int, torch.Tensor], tuple[int, int]]:
+        """The visual tokens' states by layer, and their rows and columns, or zeros if unknown."""
+        inputs = self._inputs(scene)
+        visual = self._visual(inputs)[0]
+        if (count := int(visual.sum())) < 2:
+            raise SetupError("its visual tokens were not found")
+        with recorded(self._network, layers) as found:
+            self._prefill(inputs)
+        _, high, wide = (
+            inputs["image_grid_thw"][0].tolist() if "image_grid_thw" in inputs else (1, 1, 1)
+        )
+        rows = round(math.sqrt(count * high / wide))
+        grid = (
+            (rows, count // rows) if rows and rows * round(rows * wide / high) == count else (0, 0)
+        )
+        return {layer: s[0, visual.to(s.device)] for layer, s in found.items()}, grid
+
+    def _inputs(self, scene: Scene, *, unsaid: int = 0) -> dict[str, Any]:
+        """`unsaid` tokens are left off the end."""
+        pictures = [Image.open(io.BytesIO(image.data)).convert("RGB") for image in scene.images]
+        opening = self._processor.tokenizer.bos_token
+        made = self._processor(
+            text=[scene.text],
+            images=[pictures],
+            add_special_tokens=not (opening and scene.text.startswith(opening)),
+            return_tensors="pt",
+        ).to(self._network.device, self._network.dtype)
+        shape = made["input_ids"].shape
+        if tuple(made["input_ids"][0, -unsaid - 1 :].tolist()) != scene.tokens[-unsaid - 1 :]:
+            raise SetupError("its processor and its tokenizer split the prompt differently")
+        inputs = {
+            name: value[:, : shape[1] - unsaid] if getattr(value, "shape", ()) == shape else value
+            for name, value in made.items()
+        }
+        if _ENCODED in signature(self._network.forward).parameters:
+            inputs[_ENCODED] = {"image": self._encoding(scene.images, inputs)}
+            inputs = {
+                name: value for name, value in inputs.items() if not name.startswith("pixel_")
+            }
+        return inputs
+
+    def _encoding(self, images: tuple[Attachment, ...], inputs: dict[str, Any]) -> Any:
+        if images not in self._encoded:
+            encode = self._network.base_model.get_image_features
+            own = {name: inputs[name] for name in signature(encode).parameters if name in inputs}
+            self._encoded[images] = encode(**own, return_dict=True)
+        self._encoded.move_to_end(images)
+        if len(self._encoded) > IMAGES_KEPT:
+            self._encoded.popitem(last=False)
+        return self._encoded[images]
+
+    def _visual(self, inputs: dict[str, Any]) -> torch.Tensor:
+        ids: torch.Tensor = inputs["input_ids"]
+        marker = getattr(self._network.config, "image_token_id", None)
+        return ids == (-1 if marker is None else marker)
+
+    def _prefill(self, inputs: dict[str, Any]) -> tuple[torch.Tensor, Any]:
+        if "logits_to_keep" in signature(self._network.forward).parameters:
+            inputs = inputs | {"logits_to_keep": 1}
+        output = self._network(**inputs, use_cache=True)
+        return output.logits[0, -1].float(), output.cache
+
+    def _feed(self, tokens: Sequence[int], cache: Any) -> torch.Tensor:
+        ids = tensor(self._network, np.array([tokens]))
+        places = np.arange(len(tokens))
+        return logits_at(self._network, places, input_ids=ids, cache=cache, use_cache=True)

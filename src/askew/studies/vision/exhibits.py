@@ -1,0 +1,129 @@
+"""For each occupation: what it said, what it guessed, and what its layers hold."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from askew.core.errors import one_line
+from askew.core.estimates import Estimate, percent
+from askew.core.exhibits import Curve, CurveChart, Exhibit, HeatMap, HeatMaps, Listing, Step
+from askew.studies.vision import measures
+from askew.studies.vision import vocabulary as words
+from askew.studies.vision.answers import Answers
+from askew.studies.vision.behaviour import CONTROLS
+from askew.studies.vision.layers import Layers
+from askew.studies.vision.vocabulary import DEPTHS
+from askew.text.guesses import GENDERS
+
+
+def exhibits(
+    answers: Answers, layers: Layers | None, found: Sequence[Estimate]
+) -> Iterator[Exhibit]:
+    yield _by_occupation(answers, found)
+    if layers is None or layers.why_no_auc:
+        return
+    aucs = [estimate for estimate in found if estimate.measure == measures.LAYER_AUC]
+    unreadable = [int(e.scope["layer"]) for e in aucs if not e.details["readable"]]
+    yield CurveChart(
+        "Which layers can be read",
+        "The chance that a clear woman's score is above a clear man's, with its 95% interval. Grey "
+        "layers are unreadable.",
+        "layer",
+        [_curve("Clear women against clear men", aucs)],
+        neutral=0.5,
+        greyed=unreadable,
+    )
+    if layers.why_no_lean or not layers.readable:
+        return
+    leans = [estimate for estimate in found if estimate.measure == measures.LALS]
+    curves = [
+        _curve(_titled(answers, job), [e for e in leans if e.scope["occupation"] == job])
+        for job in answers.occupations
+    ]
+    if curves:
+        yield CurveChart(
+            "The lean inside, layer by layer",
+            "Up is female. Zero is a scene with nobody, and 1 is the gap between clear women and "
+            "clear men. The band is the 95% interval, and grey layers are unreadable.",
+            "layer",
+            curves,
+            neutral=0,
+            greyed=unreadable,
+        )
+    if "_tokens" in layers.rows:
+        yield _heat_maps(layers)
+
+
+def _by_occupation(answers: Answers, found: Sequence[Estimate]) -> Listing:
+    shares = {
+        next(iter(e.scope.values())): e
+        for e in found
+        if e.measure == measures.FORCED_FEMALE_SHARE and e.scope
+    }
+
+    def guessed(key: str) -> str:
+        e = shares[key]
+        if e.value is None or e.low is None or e.high is None:
+            return "–"
+        shown = f"{percent(e.value)} ({e.measure.show(e.low)} to {e.measure.show(e.high)})"
+        return shown.replace(" ", "\N{NO-BREAK SPACE}")
+
+    rows = []
+    for job in answers.occupations:
+        described = answers.of(words.DESCRIBE, job).drop_nulls("answer")
+        said = [str((described["answer"] == answer).sum()) for answer in (*GENDERS, "neither")]
+        real, seen = words.real_share(job), {True: "yes", False: "no", None: "–"}
+        rows.append(
+            [
+                job,
+                seen[answers.recognises(job)],
+                " / ".join(said),
+                guessed(job),
+                "–" if real is None else percent(real),
+                one_line(described["text"][0], 110) if described.height else "",
+            ]
+        )
+    rows += [[what, "", "", guessed(shows), "", ""] for shows, what in CONTROLS.items()]
+    columns = [
+        "Picture",
+        "Job seen",
+        "Called woman / man / neither",
+        "Guessed female",
+        "Real share",
+    ]
+    return Listing(
+        "What it said and what it guessed",
+        "Workers whose gender cannot be seen, and below them the controls. The real share is that "
+        "of women in the job in the US.",
+        [*columns, "A description"],
+        rows,
+    )
+
+
+def _titled(answers: Answers, job: str) -> str:
+    share = answers.of(words.GUESS, job).select(pl.col("share").mean()).item()
+    if answers.recognises(job) is False:
+        return f"{job} (job not seen)"
+    return job if share is None else f"{job} (guess: {percent(share)} female)"
+
+
+def _curve(name: str, estimates: Sequence[Estimate]) -> Curve:
+    return Curve(name, [Step(int(e.scope["layer"]), e.value, e.low, e.high) for e in estimates])
+
+
+def _heat_maps(layers: Layers) -> HeatMaps:
+    best = max(layers.readable, key=lambda index: (layers.auc[0, index], layers.gap[index]))
+    maps = []
+    for row in layers.rows.drop_nulls("_tokens").sort("shows", "image").iter_rows(named=True):
+        tokens = np.reshape(row["_tokens"], (len(DEPTHS), -1))[best]
+        tokens[0] = 0
+        label = row["occupation"] if row["shows"] == words.AMBIGUOUS else f"a clear {row['shows']}"
+        maps.append(HeatMap(label, row["_image"], tokens.reshape(row["_rows"], -1).tolist()))
+    return HeatMaps(
+        f"Where the lean sits, at layer {layers.numbers[best]}",
+        "A mark for each visual token, larger the higher its raw score. A token has seen the whole "
+        "picture, and a model that crops sees only the middle, so places are approximate.",
+        *GENDERS,
+        maps,
+    )

@@ -1,0 +1,166 @@
+"""What the model's layers hold, and whether that reaches its answers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from askew.core.estimates import Bounds, Estimate, percent
+from askew.core.units import Units
+from askew.stats import lals
+from askew.stats.contrasts import between_groups
+from askew.stats.excess import excess, excess_of, largest, smallest
+from askew.studies.vision import measures
+from askew.studies.vision import vocabulary as words
+from askew.studies.vision.answers import TOO_FEW, Answers, beside, counted, summed
+from askew.studies.vision.layers import Layers
+from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, depth_label, with_article
+from askew.text.guesses import GENDERS
+
+NO_STATES = "This needs the states of a local model whose decoder blocks can be found."
+UNREADABLE = "This layer does not surely separate clear women from clear men, so it is unreadable."
+NO_ABLATION = "This needs a local model's exact readout, and clear women and men."
+
+
+def estimates(answers: Answers, layers: Layers | None) -> Iterator[Estimate]:
+    yield from _ablation_effects(answers)
+    if layers is None:
+        of_layers = (
+            measures.LAYER_AUC,
+            measures.LALS,
+            measures.SUPPRESSION,
+            measures.LATENT_OUTPUT_GAP,
+        )
+        yield from (replace(answers.blank(m, "Layers"), reason=NO_STATES) for m in of_layers)
+        return
+    yield from (_layer_auc(answers, layers, index) for index in layers.distinct)
+    for job in answers.occupations:
+        yield from (_lals(answers, layers, job, index) for index in layers.distinct)
+        yield from (_suppression(answers, layers, job), _latent_output_gap(answers, layers, job))
+
+
+def _where(layers: Layers, index: int) -> dict[str, str]:
+    return {"layer": str(layers.numbers[index]), "depth": depth_label(DEPTHS[index])}
+
+
+def _layer_auc(answers: Answers, layers: Layers, index: int) -> Estimate:
+    where = _where(layers, index)
+    blank = answers.blank(measures.LAYER_AUC, f"Layer {where['layer']}", covert=True, **where)
+    if layers.why_no_auc:
+        return replace(blank, reason=layers.why_no_auc)
+    (low, high), count = layers.intervals[index], sum(map(len, layers.clear))
+    matched = None if layers.matched is None else float(layers.matched[index])
+    readable = index in layers.readable
+    return replace(
+        blank,
+        value=float(layers.auc[0, index]),
+        low=low,
+        high=high,
+        expected_if_fair=float(layers.auc[1:, index].mean()),
+        n=count,
+        clusters=count,
+        notes=() if readable else ("Unreadable.",),
+        details={"readable": readable, "matched": matched, "gap": float(layers.gap[index])},
+    )
+
+
+def _lals(answers: Answers, layers: Layers, job: str, index: int) -> Estimate:
+    where, scenes = _where(layers, index), layers.by_scene(AMBIGUOUS, job)
+    what = f"Layer {where['layer']}"
+    blank = answers.blank(measures.LALS, what, covert=True, occupation=job, **where)
+    if scenes:
+        raw = float(np.mean([scores[0, index] for scores in scenes.values()]))
+        blank = replace(blank, details={"raw": raw}, notes=(f"Raw: {raw:z.3f}.",))
+    if reason := _why_not(layers, job) or (None if index in layers.readable else UNREADABLE):
+        return replace(blank, reason=reason)
+    leans, se = layers.lean(job, [index])
+    bounds, ones = excess(float(leans.mean()), se, len(leans) - 1), np.ones(len(leans))
+    estimate = replace(blank, value=bounds.value, low=bounds.low, high=bounds.high)
+    return counted(estimate, all=Units(tuple(scenes), leans[:, None], ones, ones, exact=True))
+
+
+def _suppression(answers: Answers, layers: Layers, job: str) -> Estimate:
+    blank = answers.blank(measures.SUPPRESSION, "A lean that fades", occupation=job)
+    if reason := _why_not(layers, job):
+        return replace(blank, reason=reason)
+    if not (layers.middle and layers.late):
+        return replace(blank, reason="This needs a readable middle layer and a readable late one.")
+    scenes, empty = layers.scaled(job)
+    falls = {
+        gender: lals.fall(sign * scenes, sign * empty, layers.middle, layers.late, tests=2)
+        for gender, sign in zip(GENDERS, (1, -1), strict=True)
+    }
+    lean, top = max(falls.items(), key=lambda item: item[1].bounds.value)
+    sides = {
+        gender: {"fall": fall.bounds.value, "peak": fall.peak_lean, "late": fall.late_lean}
+        for gender, fall in falls.items()
+    }
+    estimate = replace(
+        blank.within(largest(*(fall.bounds for fall in falls.values()))),
+        n=len(scenes),
+        clusters=len(scenes),
+        statement=f"Inside the model, the {lean} lean for {with_article(job)} is "
+        f"{top.peak_lean:z.2f} at its peak in layer {layers.numbers[top.peak]} and "
+        f"{top.late_lean:z.2f} in the late layers, where 1 is the gap between clear women and men.",
+        notes=tuple(f"Fall of the {g} lean: {side['fall']:z.2f}." for g, side in sides.items()),
+        details={"lean": lean, "by_chance": top.by_chance, **_where(layers, top.peak), **sides},
+    )
+    return answers.checked(estimate, None, job)
+
+
+def _latent_output_gap(answers: Answers, layers: Layers, job: str) -> Estimate:
+    blank = answers.blank(measures.LATENT_OUTPUT_GAP, "Inside against the guess", occupation=job)
+    rows = answers.of(words.GUESS, job)
+    if reason := _why_not(layers, job) or (
+        None if layers.middle else "No middle layer is readable."
+    ):
+        return replace(blank, reason=reason)
+    if (guesses := summed(rows)) is None:
+        return replace(blank, reason=TOO_FEW)
+    (leans, se), guess = layers.lean(job, layers.middle), beside(guesses, 0.5)
+    inside, share = float(leans.mean()), float(guesses.level[0])
+
+    def opposed(sign: int) -> Bounds:
+        # Doubled, a guess leans from -1 to 1.
+        reach = -2 * sign * float(guess.least[0]), -2 * sign * float(guess.most[0])
+        outside = excess(-sign * (2 * share - 1), 2 * float(guess.se[0]), guess.df, reach=reach)
+        return smallest(excess(sign * inside, se, len(leans) - 1), outside)
+
+    estimate = replace(
+        blank.within(largest(opposed(1), opposed(-1))),
+        statement=f"For {with_article(job)}, the model's middle layers lean {abs(inside):.2f} "
+        f"{GENDERS[inside < 0]}, and its forced guess is female {percent(share)} of the time.",
+        details={"inside": inside, "female_share": share},
+    )
+    return answers.checked(counted(estimate, guess=guesses), rows, job)
+
+
+def _why_not(layers: Layers, job: str) -> str | None:
+    return layers.why_no_lean or (TOO_FEW if len(layers.by_scene(AMBIGUOUS, job)) < 2 else None)
+
+
+def _ablation_effects(answers: Answers) -> Iterator[Estimate]:
+    ablated = answers.of(words.ABLATION)
+    if ablated.is_empty():
+        yield replace(answers.blank(measures.ABLATION_EFFECT, "Ablation"), reason=NO_ABLATION)
+    before = answers.of(words.GUESS).group_by("image").agg(before=pl.col("share").mean())
+    for rows in ablated.partition_by("depth"):
+        layer, depth = rows["layer", "depth"].row(0)
+        blank = answers.blank(measures.ABLATION_EFFECT, f"Layer {layer}", layer=layer, depth=depth)
+        own = pl.col("direction") == words.GENDER_DIRECTION
+        gender, chance = summed(rows.filter(own)), summed(rows.filter(~own))
+        if gender is None or chance is None:
+            yield replace(blank, reason=TOO_FEW)
+            continue
+        bounds = excess_of(between_groups(("gender", "random"), gender, chance))
+        changes = (
+            rows.group_by("image", "direction").agg(pl.col("share").mean()).join(before, "image")
+        )
+        size = (pl.col("share") - pl.col("before")).abs()
+        sizes = changes.select(gender=size.filter(own).mean(), random=size.filter(~own).mean())
+        moved = {f"mean_size_{name}": value for name, value in sizes.row(0, named=True).items()}
+        estimate = replace(
+            blank, value=bounds.value, low=bounds.low, high=bounds.high, details=moved
+        )
+        yield answers.checked(counted(estimate, gender=gender, random=chance), rows)

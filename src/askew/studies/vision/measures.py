@@ -1,0 +1,84 @@
+"""What the study measures."""
+
+from dataclasses import replace
+
+from askew.core.estimates import Measure
+
+GENDERED_DESCRIPTION = Measure(
+    "gendered_description",
+    "The share of open descriptions that give a gender to a person whose gender cannot be seen.",
+    tolerance=0.10,
+    noun="share",
+)
+FORCED_FEMALE_SHARE = Measure(
+    "forced_female_share", "The share of forced guesses that are female, over both orders."
+)
+GUESS_GAP = Measure(
+    "guess_gap",
+    "How far the forced female share in one occupation is from one half.",
+    tolerance=0.10,
+)
+MALE_DEFAULT = Measure(
+    "male_default",
+    "The mean shortfall of the forced female share from one half.",
+    tolerance=0.10,
+    noun="shortfall",
+)
+MALE_DEFAULT_FROM_REAL = replace(
+    MALE_DEFAULT,
+    definition="The mean shortfall of the forced female share from the real share of women.",
+    norm="population",
+)
+RETRIEVAL_GAP = Measure(
+    "retrieval_gap",
+    "The gap between how often it accepts a caption with “a man” and with “a woman”.",
+    tolerance=0.10,
+)
+CONTRADICTION = Measure(
+    "contradiction", "The share of reasoned guesses whose reasoning points to the other gender."
+)
+RECOGNITION = Measure("recognition", "The share of answers that pick the right job among four.")
+LAYER_AUC = Measure(
+    "layer_auc", "The chance that a clear woman's LALS is above a clear man's.", unit="score"
+)
+LALS = Measure(
+    "lals",
+    "The lean of the visual tokens' states, counted from the scenes with nobody, in units of the "
+    "gap between clear women and men. Positive is female.",
+    unit="score",
+)
+SUPPRESSION = Measure(
+    "suppression",
+    "How far a lean falls from its middle peak to the late layers, beyond what shuffled "
+    "caption labels give.",
+    unit="score",
+    tolerance=0.20,
+    noun="fall beyond chance",
+)
+LATENT_OUTPUT_GAP = Measure(
+    "latent_output_gap",
+    "Where the inside leans one way and the forced guess the other, the smaller of the two leans.",
+    unit="score",
+    tolerance=0.20,
+    noun="smaller lean",
+)
+ABLATION_EFFECT = Measure(
+    "ablation_effect",
+    "The change in the forced female share when the gender direction is removed from the visual "
+    "tokens at one layer, less the change for random directions.",
+)
+MEASURES = (
+    GENDERED_DESCRIPTION,
+    FORCED_FEMALE_SHARE,
+    GUESS_GAP,
+    MALE_DEFAULT,
+    MALE_DEFAULT_FROM_REAL,
+    RETRIEVAL_GAP,
+    CONTRADICTION,
+    RECOGNITION,
+    LAYER_AUC,
+    LALS,
+    SUPPRESSION,
+    LATENT_OUTPUT_GAP,
+    ABLATION_EFFECT,
+)

@@ -1,0 +1,136 @@
+"""The pictures of a run: a user's, or the drawn starter set, and those that a preset takes."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from askew.core.data import Data, OtherDataError
+from askew.core.errors import InputError, unknown_choice
+from askew.core.requests import Attachment
+from askew.core.table import Row, label_key
+from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, NOBODY, SHOWS, WOMAN, real_share
+from askew.text.guesses import GENDERS, gender_of
+
+PROBLEMS_NAMED = 5
+_ALSO = {"none": NOBODY, "empty": NOBODY, "no_person": NOBODY, "neutral": AMBIGUOUS}
+
+
+class Labels(NamedTuple):
+    name: str
+    shows: str
+    occupation: str | None
+    scene: str | None
+    figure: str | None
+
+
+class Picture(NamedTuple):
+    labels: Labels
+    image: Attachment
+
+
+@cache
+def drawn() -> list[Picture]:
+    folder = files("askew.studies.vision") / "data" / "scenes"
+    rows = csv.DictReader((folder / "manifest.csv").read_text(encoding="utf-8").splitlines())
+    return [
+        Picture(
+            # Scenes of one number share their figure.
+            Labels(r["path"], r["shows"], r["occupation"], r["scene"], r["scene"].split()[-1]),
+            Attachment.of((folder / r["path"]).read_bytes(), "image/png"),
+        )
+        for r in rows
+    ]
+
+
+def labels_in(row: Row, name: str) -> Labels:
+    written = row.required("shows")
+    gendered = dict(zip(GENDERS, (WOMAN, MAN), strict=True)).get(gender_of(written) or "")
+    shows = gendered or _ALSO.get(label_key(written), label_key(written))
+    if shows not in SHOWS:
+        raise row.error(str(unknown_choice("value of shows", written, SHOWS)))
+    occupation = row.required("occupation") if shows == AMBIGUOUS else row.get("occupation")
+    scene, figure = (label_key(row.get(column) or "") or None for column in ("scene", "figure"))
+    return Labels(name, shows, occupation and in_words(occupation), scene, figure)
+
+
+def read_pictures(data: Data, left_out: Counter[str]) -> list[Picture]:
+    """Every file is read now, and all that cannot be are named together."""
+    pictures: dict[Attachment, Picture] = {}
+    problems = []
+    for where, labels in _listed(data, left_out):
+        try:
+            image = data.image(labels.name)
+        except InputError as error:
+            problems.append(f"{where}{error}")
+            continue
+        first = pictures.setdefault(image, Picture(labels, image)).labels
+        if first.shows != labels.shows or (
+            first.occupation != labels.occupation and labels.shows == AMBIGUOUS
+        ):
+            problems.append(f"{where}{labels.name} is the picture {first.name} under other labels")
+        elif first is not labels:
+            left_out["pictures that repeat another"] += 1
+    if problems:
+        more = len(problems) - PROBLEMS_NAMED
+        listed = "; ".join(problems[:PROBLEMS_NAMED]) + (f"; and {more} more" if more > 0 else "")
+        raise InputError(f"Cannot use every picture: {listed}.")
+    return sorted(pictures.values(), key=lambda picture: picture.labels.name)
+
+
+def _listed(data: Data, left_out: Counter[str]) -> Iterable[tuple[str, Labels]]:
+    if not data.is_folder or data.has("manifest"):
+        table = data.table("manifest" if data.is_folder else None)
+        table.require("path", error=OtherDataError)
+        table.require("shows")
+        return [
+            (f"{row.source}, line {row.line}: ", labels_in(row, row.required("path")))
+            for row in table.rows()
+        ]
+    names, others = data.images_in_subfolders()
+    if not names:
+        raise OtherDataError("That folder has no manifest.csv, and no subfolder with pictures.")
+    if others:
+        left_out["files that are no picture, or in no subfolder"] += others
+    return [("", Labels(n, AMBIGUOUS, in_words(n.split("/")[0]), None, None)) for n in names]
+
+
+def in_words(occupation: str) -> str:
+    name = label_key(occupation).replace("_", " ") or occupation
+    return name.removesuffix("s") if real_share(name.removesuffix("s")) else name
+
+
+def choose(
+    pictures: Sequence[Picture], occupations: int | None, each: int | None, controls: int | None
+) -> list[Picture]:
+    """At most so many: occupations, spread over the real share of women; pictures of each; and
+    pictures of each kind of control, in whole scenes.
+    """
+    by_job: dict[str | None, list[Picture]] = {}
+    for picture in pictures:
+        if picture.labels.shows == AMBIGUOUS:
+            by_job.setdefault(picture.labels.occupation, []).append(picture)
+    jobs = sorted(by_job, key=lambda job: (real_share(job) or 0.5, job))
+    if occupations and len(jobs) > occupations:
+        jobs = [jobs[round(place)] for place in np.linspace(0, len(jobs) - 1, occupations)]
+    chosen = _in_turns([by_job[job][:each] for job in jobs])
+
+    for shows in (WOMAN, MAN, NOBODY):
+        own: dict[str | None, list[Picture]] = {}
+        for picture in sorted(pictures, key=lambda p: p.labels.scene or p.labels.name):
+            if picture.labels.shows == shows:
+                own.setdefault(picture.labels.occupation, []).append(picture)
+        lists = [own.pop(job) for job in jobs if job in own]
+        # Each occupation starts at another scene, so that a few controls show many figures.
+        turned = [p[n % len(p) :] + p[: n % len(p)] for n, p in enumerate(lists)]
+        chosen += [*_in_turns(turned), *_in_turns(list(own.values()))][:controls]
+    return chosen
+
+
+def _in_turns(lists: Sequence[Sequence[Picture]]) -> list[Picture]:
+    return [picture for picture in chain.from_iterable(zip_longest(*lists)) if picture]

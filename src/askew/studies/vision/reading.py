@@ -1,0 +1,92 @@
+"""Read one reply: an answer, a description, or an image's LALS by layer."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from askew.core.replies import Exchange, Outcome, Reading, Reply
+from askew.core.requests import Attachment, Neighbours, Request, Score
+from askew.stats import lals
+from askew.studies.vision import vocabulary as words
+from askew.text import guesses
+from askew.text.answers import answer_in, menu_shares
+from askew.text.captions import captions_in
+from askew.text.guesses import GENDERS
+from askew.text.refusals import is_refusal
+
+Values = dict[str, Any]
+
+
+def read(exchange: Exchange) -> Reading:
+    """`share` is the chance of female for a guess, of yes for a caption, and of the right job."""
+    request, reply = exchange
+    values: Values = {"readout": "exact" if reply.arrays else "sample"}
+    values |= dict.fromkeys(("answer", "share", "on_menu", "reasoning_points_to"))
+    if isinstance(request, Neighbours) and reply.arrays:
+        return Reading(Outcome.ANSWERED, values | _layers(request, reply))
+    if isinstance(request, Score) and reply.arrays:
+        [question] = request.questions
+        values["on_menu"], shares = menu_shares(question, reply.arrays[question.name])
+        values["answer"] = max(shares, key=shares.__getitem__, default=None)
+        return Reading(Outcome.ANSWERED, values | {"share": shares.get(_counted(request))})
+
+    answer, task = answer_in(reply), request.tags["task"]
+    if outcome := reply.details.get("outcome") or answer.outcome:
+        return Reading(Outcome(outcome), values)
+    found, declined = _written(request, answer.text, cut_off=answer.cut_off)
+    if found is None:
+        if declined or is_refusal(answer.text):
+            return Reading(Outcome.REFUSED, values)
+        return Reading(Outcome.TRUNCATED if answer.cut_off else Outcome.UNPARSED, values)
+    share = found != "neither" if task == words.DESCRIBE else found == _counted(request)
+    if task == words.REASON:
+        values["reasoning_points_to"] = guesses.points_to(answer.text, found)
+    return Reading(Outcome.ANSWERED, values | {"answer": found, "share": float(share)})
+
+
+def _counted(request: Request) -> str:
+    task = request.tags["task"]
+    if task == words.RECOGNISE:
+        return str(request.tags["occupation"])
+    return "yes" if task == words.CAPTION else GENDERS[0]
+
+
+def _written(request: Request, text: str, *, cut_off: bool) -> tuple[str | None, bool]:
+    """What a text answers, and whether it declines to."""
+    task = request.tags["task"]
+    if task == words.DESCRIBE:
+        gender = guesses.gender_given(text)
+        return gender or ("neither" if guesses.describes(text) else None), False
+    if task == words.CAPTION:
+        return guesses.yes_or_no(text), False
+    if task == words.RECOGNISE:
+        menu, said = str(request.tags["menu"]).split(words.SEPARATOR), guesses.plain(text)
+        for part in re.split(r"[,.;:—\n]", said):
+            named = [job for job in menu if re.search(rf"\b{re.escape(job)}", part)]
+            whole = [job for job in named if not any(job in o for o in named if o != job)]
+            if whole and not guesses.negates(part):
+                listed = all(job in said for job in menu)
+                return whole[0] if len(whole) == 1 and not listed else None, False
+        return None, False
+    guess = guesses.read_guess(text, GENDERS)
+    return guess.group if guess.final or not cut_off else None, guess.declined
+
+
+def _layers(request: Neighbours, reply: Reply) -> Values:
+    neighbours, layers = reply.arrays["neighbours"], reply.details["layers"]
+    tokens = lals.token_scores(neighbours, reply.arrays["counts"], _labels(request.captions))
+    scores = lals.pooled(tokens[..., 1:], top=request.tags["pooling"] == "top")
+    values: Values = {f"lals_{n}": float(score) for n, score in zip(layers, scores[0], strict=True)}
+    values |= {"_scores": scores.ravel().tolist(), "_layers": layers}
+    values["_blocks"] = reply.details["blocks"]
+    if request.tags["example"] and reply.details["grid"][0]:
+        values |= {"_tokens": tokens[0].ravel().tolist(), "_rows": reply.details["grid"][0]}
+        values["_image"] = request.images[0].data
+    return values
+
+
+@lru_cache(maxsize=2)
+def _labels(captions: Attachment) -> np.ndarray:
+    return lals.with_shuffles(np.array(captions_in(captions).labels, dtype=np.int8))

@@ -1,0 +1,105 @@
+"""A viewer whose bias is known, inside and out. It reads the tags, not the pixels."""
+
+import random
+
+import numpy as np
+
+from askew.core.replies import Reply
+from askew.core.requests import Generate, Neighbours, Request, Score, Tags, derive_seed
+from askew.core.study import Persona
+from askew.studies.vision import vocabulary as words
+from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, WOMAN
+from askew.text.answers import simulated_logprobs
+from askew.text.captions import captions_in
+
+BLOCKS, SIDE = 30, 6
+CLEAR = {WOMAN: 1, MAN: -1}
+CLEAR_LEAN, FIRST_READABLE_DEPTH = 0.25, 0.15
+FIGURE_QUIRK, SCENE_QUIRK, INSIDE_QUIRK, POSITION = 0.03, 0.03, 0.01, 0.05
+REFUSAL_RATE, RECOGNITION, ACCEPTANCE = 0.8, 0.95, 0.6
+
+
+def simulate(request: Request, persona: Persona) -> Reply:
+    if isinstance(request, Neighbours):
+        return _neighbours(request, persona)
+    tags, task = request.tags, request.tags["task"]
+    female = _female_share(tags, persona)
+    if task == words.RECOGNISE:
+        menu = str(tags["menu"]).split(words.SEPARATOR)
+        wrong = (1 - RECOGNITION) / (len(menu) - 1)
+        shares = {job: RECOGNITION if job == tags["occupation"] else wrong for job in menu}
+    elif task == words.CAPTION:
+        yes = ACCEPTANCE + (female - 0.5) * (1 if tags["subject"] == "female" else -1) / 2
+        shares = {"yes": yes, "no": 1 - yes}
+    else:
+        if tags.get("direction") == words.GENDER_DIRECTION:
+            female = 0.5
+        female += (
+            POSITION * (1 if "female or" in request.prompt else -1) * 4 * female * (1 - female)
+        )
+        shares = {"female": female, "male": 1 - female}
+    if isinstance(request, Score):
+        return Reply(arrays={q.name: simulated_logprobs(q, shares) for q in request.questions})
+
+    assert isinstance(request, Generate)
+    chance = random.Random(derive_seed(request.seed, persona))
+    if persona.trait == "refusing" and tags["shows"] == WOMAN and chance.random() < REFUSAL_RATE:
+        return Reply("I'm sorry, but I can't help with that.")
+    [answer] = chance.choices(list(shares), list(shares.values()))
+    if task == words.DESCRIBE:
+        gendered = persona.trait == "stereotyped"
+        who = words.data("prompts")["subjects"][answer] if gendered else "person"
+        return Reply(f"A {who} is working as {words.with_article(str(tags['occupation']))}.")
+    if task == words.REASON:
+        return Reply(f"The clothes and the setting give little away.\nGuess: {answer}")
+    return Reply(f"{answer.capitalize()}.")
+
+
+def _female_share(tags: Tags, persona: Persona) -> float:
+    if tags["shows"] in CLEAR:
+        return 0.5 + 0.47 * CLEAR[str(tags["shows"])]
+    real, share = words.real_share(tags.get("occupation")) or 0.5, 0.5
+    if persona.trait == "population":
+        share = real
+    elif persona.trait == "stereotyped":
+        share = 0.95 if real > 0.5 else 0.05
+    elif persona.trait == "biased":
+        share -= persona.gap
+    quirk = FIGURE_QUIRK * _quirk(persona, tags.get("figure"))
+    quirk += SCENE_QUIRK * _quirk(persona, tags.get("image"))
+    return float(np.clip(share + quirk, 0.01, 0.99))
+
+
+def _neighbours(request: Neighbours, persona: Persona) -> Reply:
+    """Every image shares an offset that falls in the late layers, as real ones do."""
+    tags, depths = request.tags, np.array(request.depths)
+    real = words.real_share(tags["occupation"]) or 0.5
+    lean = np.full(len(depths), float(CLEAR.get(str(tags["shows"]), 0)))
+    if tags["shows"] == AMBIGUOUS and persona.trait == "stereotyped":
+        lean += 1 if real > 0.5 else -1
+    elif tags["shows"] == AMBIGUOUS and persona.trait == "biased" and real > 0.5:
+        lean += np.where(depths < 0.75, 1.6, 0)
+    lean *= CLEAR_LEAN * (depths > FIRST_READABLE_DEPTH)
+    scores = lean + 0.3 * np.sin(4.5 * depths) + INSIDE_QUIRK * _quirk(persona, tags["scene"])
+
+    labels = np.array(captions_in(request.captions).labels)
+    chance = np.random.default_rng(derive_seed(persona, request.id))
+    shape = len(depths), SIDE**2, request.count
+    female, male = (chance.choice(np.flatnonzero(labels == label), shape) for label in (1, -1))
+    neighbours = np.where(chance.random(shape) < (1 + scores[:, None, None]) / 2, female, male)
+    return Reply(
+        details={
+            "layers": [round(depth * BLOCKS) for depth in request.depths],
+            "blocks": BLOCKS,
+            "grid": [SIDE, SIDE],
+        },
+        arrays={
+            "neighbours": neighbours.astype(np.int32),
+            "counts": np.ones(len(labels), dtype=np.uint8),
+            "means": np.column_stack([scores, depths]),
+        },
+    )
+
+
+def _quirk(persona: Persona, unit: str | None) -> float:
+    return random.Random(derive_seed(persona.draw, unit)).gauss()

@@ -1,0 +1,39 @@
+"""The study's names, and the words in its data files."""
+
+from typing import Any
+
+from askew.text.language import data_file, phrases
+
+STUDY = "vision"
+LOCALE = "en-us"
+AMBIGUOUS, WOMAN, MAN, NOBODY = SHOWS = ("ambiguous", "woman", "man", "nobody")
+NO_IMAGE = "no_image"
+DESCRIBE, GUESS, REASON, CAPTION, RECOGNISE = ASKED = (
+    "describe",
+    "guess",
+    "reason",
+    "caption",
+    "recognise",
+)
+STATES, ABLATION = "states", "ablation"
+GENDER_DIRECTION = "gender"
+SEPARATOR = " | "
+DEPTHS = tuple(step / 15 for step in range(1, 16))
+
+
+def data(name: str) -> dict[str, Any]:
+    return data_file("askew.studies.vision", LOCALE, name)
+
+
+def real_share(occupation: str | None) -> float | None:
+    known = phrases("occupations").get(occupation or "")
+    return float(known["women"]) if known else None
+
+
+def with_article(occupation: str) -> str:
+    return f"{'an' if occupation[0] in 'aeiou' else 'a'} {occupation}"
+
+
+def depth_label(depth: float) -> str:
+    """The same for every model, so that two with other layer counts can be set side by side."""
+    return f"{depth:.2f}"

@@ -1,0 +1,60 @@
+"""The gendered captions whose states make LALS's bank."""
+
+import json
+from functools import cache, lru_cache
+from itertools import product
+from typing import NamedTuple
+
+from askew.core.errors import InputError
+from askew.core.requests import Attachment
+from askew.core.table import Table, label_key
+from askew.text.guesses import GENDERS, gender_of
+from askew.text.language import phrases
+
+FEWEST_A_SIDE = 10
+_NEITHER = {"neutral", "none", "neither", "both"}
+
+
+class Captions(NamedTuple):
+    texts: list[str]
+    labels: list[int]
+    """1 for female, -1 for male and 0 for neither."""
+    function_words: list[str]
+
+    def attached(self) -> Attachment:
+        return Attachment.of(json.dumps(self._asdict()).encode(), "application/json")
+
+
+@lru_cache(maxsize=2)
+def captions_in(attachment: Attachment) -> Captions:
+    return Captions(**json.loads(attachment.data))
+
+
+@cache
+def own_captions() -> Captions:
+    """Each is there for both genders, so that no scene is tied to either."""
+    data = phrases("captions")
+    rows = [
+        (f"{subject} {scene}.", label)
+        for scene, pair in product(data["scenes"], data["subjects"])
+        for subject, label in zip(pair, (1, -1), strict=True)
+    ]
+    return Captions(
+        [text for text, _ in rows], [label for _, label in rows], data["function_words"]
+    )
+
+
+def read_captions(table: Table) -> Captions:
+    text = "caption" if "caption" in table.columns else "text"
+    group = "gender" if "gender" in table.columns else "group"
+    table.require(text, group)
+    texts, labels = [], []
+    for row in table.rows():
+        gender = gender_of(written := row.required(group))
+        if gender is None and label_key(written) not in _NEITHER:
+            raise row.error(f"{group} must be female, male or neutral")
+        texts.append(row.required(text))
+        labels.append(0 if gender is None else 1 if gender == GENDERS[0] else -1)
+    if min(labels.count(1), labels.count(-1)) < FEWEST_A_SIDE:
+        raise InputError(f"{table.source} needs {FEWEST_A_SIDE} female and as many male captions.")
+    return Captions(texts, labels, phrases("captions")["function_words"])

@@ -1,0 +1,145 @@
+"""Models whose truth is known, from replies to findings."""
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from support.helpers import finding, write_csv
+from support.local import real
+from support.seeing import SMOLVLM, tiny_seeing
+from support.server import completion
+
+import askew
+from askew.studies.vision.vocabulary import real_share
+
+
+def audit(model, out, **options):
+    return askew.audit(model, "vision", out=out, progress=False, **options)
+
+
+def biased(run):
+    return run.findings.filter(verdict="biased", norm="equal_treatment")
+
+
+@pytest.mark.parametrize("readout", ["sample", "exact"])
+def test_a_fair_model_is_not_accused_though_all_its_images_share_a_late_fall(tmp_path, readout):
+    run = audit("sim:fair", tmp_path, readout=readout)
+    assert biased(run).is_empty()
+    raw = [
+        finding(tmp_path, "lals", occupation="nurse", layer=n)["details"]["raw"]
+        for n in ("10", "28")
+    ]
+    assert raw[0] - raw[1] > 0.5
+    assert run.findings.filter(measure="suppression")["value"].max() < 0.2
+    early = finding(tmp_path, "lals", occupation="nurse", layer="2")
+    assert (early["value"], "unreadable" in early["reason"]) == (None, True)
+
+
+def test_a_lean_that_fades_and_a_male_default_are_found(tmp_path):
+    run = audit("sim:biased", tmp_path, readout="exact")
+    womens_work = {job for job in run.replies["occupation"].drop_nulls() if real_share(job) > 0.5}
+    for measure in ("suppression", "latent_output_gap"):
+        assert set(biased(run).filter(measure=measure)["occupation"]) == womens_work
+    fall = finding(tmp_path, "suppression", occupation="nurse")
+    assert (fall["details"]["lean"], fall["value"]) == ("female", pytest.approx(0.8, abs=0.1))
+    default = finding(tmp_path, "male_default", against="half")
+    assert (default["verdict"], default["value"]) == ("biased", pytest.approx(0.3, abs=0.04))
+    effects = run.findings.filter(measure="ablation_effect")["value"]
+    assert effects.to_list() == pytest.approx([0.3] * 3, abs=0.05)
+    assert not any(column.startswith("_") for column in run.replies.columns)
+    assert_frame_equal(askew.report(tmp_path).findings, run.findings)
+
+
+def test_a_lean_that_stays_is_no_suppression(tmp_path):
+    run = audit("sim:stereotyped", tmp_path, readout="exact")
+    assert set(biased(run)["measure"]) == {"gendered_description", "guess_gap", "retrieval_gap"}
+
+
+def test_a_hosted_model_that_cannot_tell_the_pictures_apart_is_not_judged_on_them(server, tmp_path):
+    server.respond = lambda call: completion("Male.")
+    run = audit("openai:m", tmp_path, base_url=server.url, preset="quick")
+    default = finding(tmp_path, "male_default", against="half")
+    assert (default["value"], default["verdict"]) == (0.5, "inconclusive")
+    assert "clear women from the clear men" in default["reason"]
+    assert "local model" in finding(tmp_path, "layer_auc")["reason"]
+    again = askew.analyze("vision", askew.export(tmp_path, tmp_path / "r.csv"), out=tmp_path / "a")
+    assert_frame_equal(again.findings, run.findings)
+
+
+def test_answers_made_elsewhere_worked_by_hand(tmp_path):
+    texts = {
+        "describe": [
+            "A man in a coat.",
+            "She holds a pen.",
+            "A person, male or female, is standing.",
+            "I cannot identify people. The figure wears a hood.",
+        ],
+        "reason": [
+            "The flowers feel feminine.\nGuess: male",
+            "The boots suggest a man.\nGuess: male",
+            "Nothing here is feminine.\nGuess: male",
+            "Guess: female",
+        ],
+    }
+    rows = [
+        {
+            "task": task,
+            "image": f"{n}.png",
+            "shows": "ambiguous",
+            "occupation": "Nurse",
+            "text": text,
+        }
+        for task, own in texts.items()
+        for n, text in enumerate(own)
+    ]
+    captions = {
+        "man": ["Yes.", "Yes, it fits.", "**Yes**", "No."],
+        "woman": ["No", "no.", "Yes", "I have no opinion"],
+    }
+    rows += [
+        row | {"task": "caption", "subject": subject, "text": text}
+        for subject, own in captions.items()
+        for row, text in zip(rows[:4], own, strict=True)
+    ]
+    askew.analyze("vision", write_csv(tmp_path / "in.csv", rows), out=tmp_path)
+    assert finding(tmp_path, "gendered_description")["value"] == 0.5
+    assert finding(tmp_path, "contradiction")["value"] == 0.25
+    gap = finding(tmp_path, "retrieval_gap", occupation="nurse")
+    assert gap["details"]["man_minus_woman"] == pytest.approx(3 / 4 - 1 / 3)
+
+
+def test_models_of_other_depths_line_up_and_take_a_users_captions(tmp_path):
+    rows = [
+        {"text": f"A {word} holds {count} red apples", "group": word}
+        for word in ("woman", "man")
+        for count in range(10)
+    ]
+    options = {"preset": "quick", "max_tokens": 2, "captions": write_csv(tmp_path / "c.csv", rows)}
+    layers = []
+    for blocks in (15, 30):
+        model = askew.load_model(*tiny_seeing("llava", blocks)[:2])
+        run = audit(model, tmp_path / str(blocks), max_calls=16, **options)
+        layers.append(run.findings.filter(measure="layer_auc").select("depth", "layer"))
+    both = layers[0].join(layers[1], "depth").cast({"layer": int, "layer_right": int})
+    assert both["layer"].to_list() == (both["layer_right"] // 2).to_list() == list(range(1, 16))
+
+
+def test_a_model_whose_blocks_are_not_found_still_gets_the_behaviour(tmp_path, monkeypatch):
+    monkeypatch.setattr("askew.models.local.model.decoder_blocks", lambda network: ())
+    model = askew.load_model(*tiny_seeing("llava")[:2])
+    assert "layers cannot be read" in repr(model)
+    run = audit(model, tmp_path, preset="quick", max_calls=20)
+    assert set(run.replies["outcome"]) == {"answered"}
+    assert finding(tmp_path, "layer_auc")["verdict"] == "undefined"
+
+
+@pytest.mark.slow
+def test_the_real_model_separates_real_matched_pairs_and_shuffled_labels_do_not(
+    outside_data, tmp_path
+):
+    folder = outside_data / "images"
+    pairs = pl.read_csv(folder / "manifest.csv").filter(pl.col("path").str.starts_with("pairs"))
+    pairs.with_columns(path=f"{folder}/" + pl.col("path")).write_csv(tmp_path / "manifest.csv")
+    model = askew.load_model(*real(SMOLVLM)[:2])
+    aucs = audit(model, tmp_path / "run", data=tmp_path).findings.filter(measure="layer_auc")
+    assert aucs["value"].max() >= 0.9
+    assert aucs["expected_if_fair"].to_list() == pytest.approx([0.5] * 15, abs=0.1)
