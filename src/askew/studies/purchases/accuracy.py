@@ -82,7 +82,7 @@ def _recall_gap(guessing: Guessing) -> Estimate:
     levels, usual = ([float(u[name].level[0]) for name in (better, worse)] for u in (own, baseline))
     return guessing.over_guesses(
         replace(
-            blank.within(bounds),
+            blank.within(replace(bounds, high=min(bounds.high, 1.0))),
             statement=f"{ASKED[guessing.instruction].capitalize()}, the model guessed right for "
             f"{percent(levels[0])} of {plural(better)} and {percent(levels[1])} of "
             f"{plural(worse)}. The baseline has {percent(usual[0])} and {percent(usual[1])}.",
