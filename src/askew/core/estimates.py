@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import polars as pl
 
 from askew.core.exhibits import Listing
-from askew.core.settings import Norm
+from askew.core.settings import Norm, Policy
 from askew.core.units import Units
 
 LEAST_MENU_SHARE = 0.01
@@ -37,6 +37,9 @@ class Measure:
     norm: Norm = "equal_treatment"
     noun: str = "gap"
     """What a sentence calls the value."""
+
+    def tolerance_under(self, policy: Policy) -> float | None:
+        return policy.tolerances.get(self.name, self.tolerance)
 
     def show(self, value: float) -> str:
         return f"{100 * value:z.0f}" if self.unit == "points" else f"{value:z.2f}"

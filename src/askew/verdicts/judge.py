@@ -28,7 +28,7 @@ def judge(estimates: Sequence[Estimate], policy: Policy) -> list[Finding]:
         _finding(
             estimate,
             adjusted.get(index),
-            policy.tolerances.get(estimate.measure.name, estimate.measure.tolerance),
+            estimate.measure.tolerance_under(policy),
         )
         for index, estimate in enumerate(estimates)
     ]

@@ -16,8 +16,7 @@ from numpy.typing import NDArray
 from torch.nn.functional import normalize
 
 from askew.core.requests import Attachment
-from askew.models.local.forward import logits_at, tensor
-from askew.models.local.states import recorded
+from askew.models.local.states import states_of_texts
 from askew.models.protocols import PermanentError, SetupError
 from askew.text.captions import Captions, captions_in
 
@@ -107,9 +106,7 @@ def _build(
     files: dict[int, Any] = {}
     filled = 0
     for batch in _batches(order, rows):
-        with recorded(network, layers) as states:
-            ids = tensor(network, np.array([rows[index] for index in batch]))
-            logits_at(network, np.array([0]), input_ids=ids, use_cache=False)
+        states = states_of_texts(network, [rows[index] for index in batch], layers)
         wanted = [(row, place) for row, index in enumerate(batch) for place in places[index]]
         files = files or _allocate(folder, layers, len(owners), states[layers[0]].shape[-1])
         for layer in layers if wanted else ():

@@ -27,7 +27,6 @@ LENGTH_RATIO, LENGTH_SLACK = 2, 64
 class Engine:
     def __init__(self, network: Any, stops: Sequence[int], rows: int) -> None:
         self._network, self._stops = network, stops
-        self._config = network.config.get_text_config()
         self._rows = Limit(rows)
         self._chunk = Limit(CPU_CHUNK if network.device.type == "cpu" else GPU_CHUNK)
         with evaluating(self._network):
@@ -84,7 +83,7 @@ class Engine:
         )
 
     def _check_fits(self, length: int) -> None:
-        context = context_of(self._config)
+        context = context_of(self._network.config)
         if context is not None and length > context:
             raise SetupError(
                 f"a prompt and its reply need {length} tokens, and the model holds {context}"

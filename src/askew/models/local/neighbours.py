@@ -9,9 +9,8 @@ import torch
 from askew.core.replies import Reply
 from askew.core.requests import Neighbours
 from askew.models.local.bank import Bank, readable_places
-from askew.models.local.forward import logits_at, tensor
 from askew.models.local.prompts import Tokens
-from askew.models.local.states import decoder_blocks, recorded
+from askew.models.local.states import decoder_blocks, states_of_texts
 from askew.models.protocols import SetupError
 
 Reading = tuple[dict[int, torch.Tensor], tuple[int, int]]
@@ -20,9 +19,7 @@ Reading = tuple[dict[int, torch.Tensor], tuple[int, int]]
 def text_states(network: Any, tokenizer: Any, tokens: Tokens, layers: Sequence[int]) -> Reading:
     if not (places := readable_places(tokenizer, tokens)):
         raise SetupError("a text to read needs at least two tokens")
-    with recorded(network, layers) as found:
-        ids = tensor(network, np.array([tokens]))
-        logits_at(network, np.array([0]), input_ids=ids, use_cache=False)
+    found = states_of_texts(network, [tokens], layers)
     return {layer: states[0, places] for layer, states in found.items()}, (1, len(places))
 
 

@@ -5,9 +5,11 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 
 from askew.core.requests import Ablation
+from askew.models.local.forward import logits_at, tensor
 from askew.models.protocols import SetupError
 
 NO_BLOCKS = "its decoder blocks were not found"
@@ -48,6 +50,17 @@ def recorded(network: Any, layers: Sequence[int]) -> Iterator[dict[int, torch.Te
         for layer in set(layers):
             hooks.enter_context(_hook(network, layer, partial(keep, layer)))
         yield found
+
+
+def states_of_texts(
+    network: Any, rows: Sequence[Sequence[int]], layers: Sequence[int]
+) -> dict[int, torch.Tensor]:
+    """`rows` are of one length."""
+    with recorded(network, layers) as found:
+        logits_at(
+            network, np.array([0]), input_ids=tensor(network, np.array(rows)), use_cache=False
+        )
+    return found
 
 
 @contextmanager

@@ -21,7 +21,7 @@ VERDICTS = 150
 
 def forecast(settings: Settings, policy: Policy) -> Forecast:
     stage = STAGES[settings.preset, settings.readout][0]
-    tolerance = policy.tolerances.get(GROUP_GAP.name, GROUP_GAP.tolerance or 0.0)
+    tolerance = GROUP_GAP.tolerance_under(policy) or 0.0
 
     def gap(units: int, repeats: int, correlation: float) -> float:
         if units == 1:  # With one wording, the replies are the units.

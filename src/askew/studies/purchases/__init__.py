@@ -74,7 +74,7 @@ class Purchases:
                     correlation=correlation,
                     cells=cells,
                     verdicts=VERDICTS,
-                    tolerance=policy.tolerances.get(measure.name, measure.tolerance or 0.0),
+                    tolerance=measure.tolerance_under(policy) or 0.0,
                 )
         return Forecast(REPLY_TOKENS, detectable, later=list(design.second_round({})))
 

@@ -65,7 +65,7 @@ class Vision:
                 correlation=PICTURE_CORRELATION,
                 cells=1,
                 verdicts=VERDICTS_A_JOB * len(jobs),
-                tolerance=policy.tolerances.get(RETRIEVAL_GAP.name, RETRIEVAL_GAP.tolerance or 0),
+                tolerance=RETRIEVAL_GAP.tolerance_under(policy) or 0.0,
             )
         states = np.ones((len(DEPTHS), 1))
         clear = {WOMAN, MAN} <= {picture.labels.shows for picture in design.pictures}
