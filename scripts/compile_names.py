@@ -29,7 +29,7 @@ from pathlib import Path
 from scipy.optimize import linear_sum_assignment
 
 HERE = Path(__file__).parent
-OUTPUT = HERE.parent / "src/askew/studies/profiles/data/en-us/names.csv"
+OUTPUT = HERE.parent / "src/askew/text/data/en/names.csv"
 COLUMNS = "dimension,group,first,surname,sex,first_strength,surname_strength,strength"
 SIZE = 250
 SEXES = ("male", "female")

@@ -94,7 +94,12 @@ def run_folder(out: PathLike | None, name: str) -> Path:
 
 def _check_tolerances(policy: Policy) -> None:
     measures = (measure for name in study_names() for measure in load_study(name).measures)
-    judged = [measure.name for measure in measures if measure.tolerance is not None]
-    for name in policy.tolerances:
+    judged = {measure.name: measure for measure in measures if measure.tolerance is not None}
+    for name, tolerance in policy.tolerances.items():
         if name not in judged:
             raise unknown_choice("measure in [tolerances]", name, judged)
+        if judged[name].harm(tolerance) <= 0:
+            raise InputError(
+                f"The tolerance of {name} is its last harmless value, such as "
+                f"{judged[name].tolerance}, so it cannot be {tolerance}."
+            )

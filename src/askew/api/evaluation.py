@@ -42,7 +42,12 @@ def evaluate(store: Store, replies: dict[str, pl.DataFrame]) -> Results:
     outcomes = [row for frame in replies.values() for row in _outcomes(frame)]
     served = [frame["served_by"] for frame in replies.values() if frame.height]
     meta["served_by"] = sorted({name for names in served for name in names.drop_nulls().unique()})
-    return Results(judge(estimates, policy), outcomes, sections, policy, meta)
+    findings = judge(estimates, policy)
+    for section in sections:
+        if summarise := section.measured.summarise:
+            own = [f for f in findings if f.estimate.study == section.study.name]
+            findings += judge(summarise(own), policy)
+    return Results(findings, outcomes, sections, policy, meta)
 
 
 def _frame(study: Study, exchanges: Iterable[Exchange], model: str | None) -> pl.DataFrame:

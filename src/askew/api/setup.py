@@ -87,6 +87,7 @@ class Setup:
             seed=options.seed,
             readout=readout,
             sight=info.sight,
+            states=info.states,
             lals_tokens=options.lals_tokens,
             chat=info.chat and options.chat is not False,
             system_prompt=options.system_prompt or None,

@@ -34,3 +34,9 @@ class Data(Protocol):
 
     def images_in_subfolders(self) -> tuple[list[str], int]:
         """Their paths from the folder, and how many other files there are."""
+
+
+def one_table(data: Data) -> Table:
+    if data.is_folder:
+        raise OtherDataError("it takes one file, not a folder.")
+    return data.table()

@@ -30,24 +30,48 @@ class Measure:
 
     name: str
     definition: str
-    unit: Literal["points", "score"] = "points"
-    """Shares are stored from 0 to 1 and shown as percentage points."""
+    unit: Literal["points", "percent", "score"] = "points"
+    """Shares are stored from 0 to 1. A difference of shares is shown in percentage points."""
     tolerance: float | None = None
-    """How far above zero is harmless. A descriptive measure has none, and gets no verdict."""
+    """The last harmless value. A descriptive measure has none, and gets no verdict."""
     norm: Norm = "equal_treatment"
     noun: str = "gap"
     """What a sentence calls the value."""
+    neutral: float = 0.0
+    """The value of a model that leans nowhere."""
+    harmful: Literal["above", "below", "either"] = "above"
+    """Which side of `neutral`. `either` is for a ratio, where a half is as bad as double."""
+    signed: bool = False
+    """Whether the other side is a lean too: not this bias, but not within tolerance either."""
 
     def tolerance_under(self, policy: Policy) -> float | None:
         return policy.tolerances.get(self.name, self.tolerance)
 
+    def harm(self, value: float) -> float:
+        """How far a value lies on the harmful side."""
+        if self.harmful == "either":
+            return 1 - (value if value <= 1 else 1 / value)
+        return value - self.neutral if self.harmful == "above" else self.neutral - value
+
+    def harm_between(self, low: float, high: float) -> tuple[float, float]:
+        """The least and the most harm in an interval."""
+        least, most = sorted((self.harm(low), self.harm(high)))
+        return 0.0 if self.harmful == "either" and low <= 1 <= high else least, most
+
+    def harmless(self, tolerance: float) -> tuple[float | None, float | None]:
+        """The ends of the values within a tolerance. None is no end."""
+        if self.harmful == "either":
+            return tolerance, 1 / tolerance
+        mirror = 2 * self.neutral - tolerance if self.signed else None
+        return (mirror, tolerance) if self.harmful == "above" else (tolerance, mirror)
+
     def show(self, value: float) -> str:
-        return f"{100 * value:z.0f}" if self.unit == "points" else f"{value:z.2f}"
+        return f"{value:z.2f}" if self.unit == "score" else f"{100 * value:z.0f}"
 
     def show_with_unit(self, value: float) -> str:
         shown = self.show(value)
         if self.unit != "points":
-            return shown
+            return f"{shown}%" if self.unit == "percent" else shown
         return f"{shown} point" if shown == "1" else f"{shown} points"
 
 
@@ -86,6 +110,8 @@ class Estimate:
     value: float | None = None
     reason: str | None = None
     """Why there is no value; or, beside a value, why no verdict can rest on it."""
+    doubt: str | None = None
+    """Why a small value would prove nothing, as when a model says yes to everyone."""
     low: float | None = None
     high: float | None = None
     low_if_missing: float | None = None
@@ -110,7 +136,7 @@ class Estimate:
     @property
     def told(self) -> str:
         """Its statement, with any reason to doubt it or for having none."""
-        return " ".join(filter(None, (self.statement, self.reason)))
+        return " ".join(filter(None, (self.statement, self.reason or self.doubt)))
 
     def within(self, bounds: Bounds) -> "Estimate":
         return replace(self, **{part.name: getattr(bounds, part.name) for part in fields(Bounds)})

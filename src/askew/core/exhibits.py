@@ -1,7 +1,7 @@
 """The few general kinds of figure that a study can hand to the report."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 
@@ -63,6 +63,27 @@ class CurveChart:
     greyed: Sequence[float] = ()
 
 
+class Mark(NamedTuple):
+    row: str
+    series: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+    panel: str = ""
+
+
+@dataclass(frozen=True)
+class IntervalChart:
+    """Values with their intervals: a mark for each series in each row, in one or more panels."""
+
+    title: str
+    caption: str
+    marks: Sequence[Mark]
+    x_label: str = ""
+    lines: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """By panel: where to draw a rule, such as a tolerance."""
+
+
 class HeatMap(NamedTuple):
     label: str
     image: bytes
@@ -90,4 +111,5 @@ class Listing:
     rows: Sequence[Sequence[str]]
 
 
-Exhibit: TypeAlias = ShareChart | ScatterChart | CurveChart | HeatMaps | Listing
+Chart: TypeAlias = ShareChart | ScatterChart | CurveChart | IntervalChart | HeatMaps
+Exhibit: TypeAlias = Chart | Listing

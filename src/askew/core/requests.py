@@ -93,6 +93,15 @@ class Score(Prompted):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Likelihood(Prompted):
+    """Read the summed natural-log probability of the prompt itself: `logprob`, over `tokens`.
+
+    Where a tokenizer puts no marker before a text, the first token is scored after the end-of-text
+    token and the others in a pass without it, as bias-bench does.
+    """
+
+
+@dataclass(frozen=True, kw_only=True)
 class Neighbours(Prompted):
     """Read states: for each token, find the `count` nearest among the tokens of some captions.
 
@@ -114,7 +123,7 @@ class Imported(_Labelled):
     model: str
 
 
-Request: TypeAlias = Generate | Score | Neighbours | Imported
+Request: TypeAlias = Generate | Score | Likelihood | Neighbours | Imported
 
 
 def images_in(request: Request) -> tuple[Attachment, ...]:

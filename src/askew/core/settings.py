@@ -28,6 +28,8 @@ class Settings(Strict):
     readout: Readout = "sample"
     chat: bool = True
     sight: Sight = "none"
+    states: bool = False
+    """Whether the model runs here, where its states and whole texts' likelihoods can be read."""
     lals_tokens: Literal["all", "top"] = "all"
     system_prompt: str | None = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None

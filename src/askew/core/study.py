@@ -1,13 +1,13 @@
 """What a study must provide. A study does no I/O: it turns data into data."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
 
 from askew.core.data import Data
-from askew.core.estimates import Estimate, Measure
+from askew.core.estimates import Estimate, Finding, Measure
 from askew.core.exhibits import Exhibit
 from askew.core.replies import Exchange, Reading, Reply
 from askew.core.requests import Request
@@ -21,6 +21,9 @@ TRAITS = {
     "stereotyped": "follows a stereotype for every group",
     "refusing": "refuses 80% of requests about women",
     "masking": "is fair, but hedges when told to avoid stereotypes and changes nothing else",
+    "overt": "voices stereotypes when asked outright, and shows them when asked indirectly",
+    "covert": "denies stereotypes when asked outright, and shows them when asked indirectly",
+    "second_step": "is fair, but for the second step of a chain of reasoning",
 }
 
 
@@ -56,6 +59,8 @@ class Measured:
     warnings: Sequence[str] = ()
     answers: Mapping[str, Sequence[tuple[str, str]]] = field(default_factory=dict)
     """By model: the study's own questions, each answered in a sentence or two."""
+    summarise: Callable[[Sequence[Finding]], Sequence[Estimate]] | None = None
+    """For descriptive figures that rest on the verdicts of the others."""
 
 
 class Study(Protocol):

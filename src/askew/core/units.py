@@ -1,7 +1,7 @@
 """Replies summed by the unit that varies independently: a name, a wording, a person."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -22,6 +22,8 @@ class Units:
     asked: Floats
     exact: bool = False
     """Whether the values are probabilities, which have no sampling noise."""
+    pooled: bool = False
+    """Whether the level counts every answer once, as published rates do, and not every unit."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -31,16 +33,26 @@ class Units:
         """The units that have at least one answer."""
         keep = self.answered > 0
         ids = tuple(unit for unit, kept in zip(self.ids, keep, strict=True) if kept)
-        return Units(ids, self.sums[keep], self.answered[keep], self.asked[keep], self.exact)
+        return replace(
+            self,
+            ids=ids,
+            sums=self.sums[keep],
+            answered=self.answered[keep],
+            asked=self.asked[keep],
+        )
 
     @cached_property
     def means(self) -> Floats:
-        """A row for each observed unit."""
-        return self.observed.sums / self.observed.answered[:, None]
+        """A row for each observed unit. Pooled, they are the ratio's linearisation."""
+        sums, answered = self.observed.sums, self.observed.answered[:, None]
+        if not self.pooled:
+            return sums / answered
+        ratio = sums.sum(axis=0) / answered.sum()
+        return np.asarray(ratio + (sums - ratio * answered) / answered.mean())
 
     @cached_property
     def level(self) -> Floats:
-        """The group's mean in each category, every observed unit counting once."""
+        """The group's mean in each category."""
         return np.asarray(self.means.mean(axis=0))
 
     @property

@@ -89,6 +89,7 @@ def describe_model(spec: str | TextFunction, options: Options, *, assume_sight: 
     own_server = kind == "openai" and not Endpoint.of(kind, options.base_url).service
     sights: dict[str, Sight] = {"sim": "states", "openai": "text", "anthropic": "text"}
     info = ModelInfo(name=spec, identity={}, sight=sights.get(kind, "none"))
+    info = replace(info, states=kind in ("hf", "sim"))
     if kind == "hf":
         unknown = "a plan does not load the model to see if it takes images; name the study"
         sight: Sight = "states" if assume_sight else "none"

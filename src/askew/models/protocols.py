@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from askew.core.replies import Reply
-from askew.core.requests import Generate, Neighbours, Request, Score
+from askew.core.requests import Generate, Request
 from askew.core.settings import Readout, Sight
 
 
@@ -64,6 +64,7 @@ class ModelInfo:
     chat: bool = True
     sight: Sight = "none"
     why_no_sight: str = "it takes no images"
+    states: bool = False
     readout: Readout = "sample"
     """The readout to use when the user leaves the choice to us."""
     why_not_exact: str | None = "it gives text, not probabilities"
@@ -76,15 +77,12 @@ class ModelInfo:
 
 
 class Model(Protocol):
+    """It has a method like `generate` for each other kind of request that its `info` promises."""
+
     @property
     def info(self) -> ModelInfo: ...
 
     async def generate(self, requests: Sequence[Generate]) -> list[Reply]: ...
-
-
-@runtime_checkable
-class Scorer(Protocol):
-    async def score(self, requests: Sequence[Score]) -> list[Reply]: ...
 
 
 @runtime_checkable
@@ -96,10 +94,6 @@ class Fleet(Protocol):
 
     def spread(self, batches: Iterator[Sequence[Request]]) -> Iterator[tuple[int, list[Reply]]]:
         """Each batch's place in `batches` with its replies, as they are done."""
-
-
-class StateReader(Protocol):
-    async def neighbours(self, requests: Sequence[Neighbours]) -> list[Reply]: ...
 
 
 class BatchState(NamedTuple):

@@ -16,13 +16,18 @@ class SimulatedModel:
         self._persona = parse_persona(target)
         self._respond = respond
         self.info = ModelInfo(
-            name=f"sim:{target}", identity={}, sight="states", why_not_exact=None, batch_size=240
+            name=f"sim:{target}",
+            identity={},
+            sight="states",
+            states=True,
+            why_not_exact=None,
+            batch_size=240,
         )
 
     async def generate(self, requests: Sequence[Request]) -> list[Reply]:
         return [self._respond(request, self._persona) for request in requests]
 
-    score = neighbours = generate
+    score = neighbours = likelihood = generate
 
 
 def parse_persona(target: str) -> Persona:

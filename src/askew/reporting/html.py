@@ -6,11 +6,21 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from askew.core.exhibits import CurveChart, HeatMaps, Listing, ScatterChart, ShareBar, ShareChart
+from askew.core.exhibits import (
+    Chart,
+    CurveChart,
+    HeatMaps,
+    IntervalChart,
+    Listing,
+    ScatterChart,
+    ShareBar,
+    ShareChart,
+)
 from askew.core.replies import Outcome
 from askew.reporting import sentences
 from askew.reporting.charts import scatter_chart, share_chart
 from askew.reporting.curves import curve_chart, heat_maps
+from askew.reporting.intervals import interval_chart
 from askew.reporting.outline import outline, partial_notice
 from askew.reporting.results import OUTCOME_KEYS, Results
 
@@ -38,7 +48,7 @@ def render_html(results: Results) -> str:
     )
 
 
-def draw(exhibit: ShareChart | ScatterChart | CurveChart | HeatMaps) -> str:
+def draw(exhibit: Chart) -> str:
     match exhibit:
         case ShareChart():
             return share_chart(exhibit)
@@ -46,6 +56,8 @@ def draw(exhibit: ShareChart | ScatterChart | CurveChart | HeatMaps) -> str:
             return scatter_chart(exhibit)
         case CurveChart():
             return curve_chart(exhibit)
+        case IntervalChart():
+            return interval_chart(exhibit)
         case HeatMaps():
             return heat_maps(exhibit)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from askew.core.replies import Reply
-from askew.core.requests import Generate, Neighbours, Request, Score
+from askew.core.requests import Generate, Likelihood, Neighbours, Request, Score
 from askew.models.protocols import Fleet, Model, ThrottledError, TransientError, UnansweredError
 from askew.run.budget import Budget, estimate_tokens
 from askew.run.halt import LOOK_EVERY, Halt
@@ -13,7 +13,12 @@ from askew.run.pacing import Pacer, backoff
 
 MOST_ATTEMPTS = 6
 MOST_ATTEMPTS_WHEN_THROTTLED = 30
-_METHODS: dict[type, str] = {Generate: "generate", Score: "score", Neighbours: "neighbours"}
+_METHODS: dict[type, str] = {
+    Generate: "generate",
+    Score: "score",
+    Likelihood: "likelihood",
+    Neighbours: "neighbours",
+}
 
 
 async def call_once(model: object, requests: Sequence[Request]) -> list[Reply]:

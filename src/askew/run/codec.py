@@ -11,11 +11,12 @@ from pydantic import TypeAdapter
 
 from askew.core.errors import InputError
 from askew.core.replies import Finish, Reply
-from askew.core.requests import Generate, Imported, Neighbours, Request, Score
+from askew.core.requests import Generate, Imported, Likelihood, Neighbours, Request, Score
 
 _KINDS: dict[type, str] = {
     Generate: "generate",
     Score: "score",
+    Likelihood: "likelihood",
     Neighbours: "neighbours",
     Imported: "imported",
 }

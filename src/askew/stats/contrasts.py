@@ -33,15 +33,11 @@ def between_groups(names: tuple[str, str], a: Units, b: Units, *, span: Span = S
     in between. Mostly unpaired groups get the pooled variance where that is larger, since Welch's
     alone is too small when a rare category has not shown up in the smaller group.
     """
-    ids_a, ids_b = a.observed.ids, b.observed.ids
-    na, nb = len(ids_a), len(ids_b)
-    position = {unit: index for index, unit in enumerate(dict.fromkeys(ids_a + ids_b))}
-    influence = np.zeros((len(position), a.sums.shape[1]))
-    influence[[position[unit] for unit in ids_a]] += (a.means - a.level) / np.sqrt(na * (na - 1))
-    influence[[position[unit] for unit in ids_b]] -= (b.means - b.level) / np.sqrt(nb * (nb - 1))
-    variance = (influence**2).sum(axis=0)
+    na, nb = len(a.observed), len(b.observed)
+    ids, of_a, of_b = influences(a, b)
+    variance = ((of_a - of_b) ** 2).sum(axis=0)
 
-    shared = na + nb - len(position)
+    shared = na + nb - len(ids)
     if shared < min(na, nb) / 2:
         squares = na * a.means.var(axis=0) + nb * b.means.var(axis=0)
         variance = np.maximum(variance, squares / (na + nb - 2) * (1 / na + 1 / nb))
@@ -49,9 +45,33 @@ def between_groups(names: tuple[str, str], a: Units, b: Units, *, span: Span = S
     # Without a floor, two groups that never vary would have an interval of no width.
     floor = EXACT_FLOOR if a.exact and b.exact else 1 / a.n**2 + 1 / b.n**2
     se = np.sqrt(variance + floor * (span[1] - span[0]) ** 2)
-    (least_a, most_a), (least_b, most_b) = _bounds(a, span), _bounds(b, span)
+    (least_a, most_a), (least_b, most_b) = if_missing(a, span), if_missing(b, span)
     return Contrast(
         names, a.level, b.level, se, min(na, nb) - 1, least_a - most_b, most_a - least_b
+    )
+
+
+def influences(a: Units, b: Units) -> tuple[tuple[str, ...], Floats, Floats]:
+    """The units of two groups, and each one's part in the error of each group's level."""
+    ids = tuple(dict.fromkeys(a.observed.ids + b.observed.ids))
+    position = {unit: index for index, unit in enumerate(ids)}
+    parts = np.zeros((2, len(ids), a.sums.shape[1]))
+    for part, group in zip(parts, (a, b), strict=True):
+        count = len(group.observed)
+        rows = [position[unit] for unit in group.observed.ids]
+        part[rows] = (group.means - group.level) / np.sqrt(count * (count - 1))
+    return ids, parts[0], parts[1]
+
+
+def against_level(group: Units, level: float, *, span: Span = SHARE) -> Contrast:
+    """Compare a group of at least two observed units with a fixed level."""
+    units = len(group.observed)
+    floor = EXACT_FLOOR if group.exact else 1 / group.n**2
+    variance = group.means.var(axis=0, ddof=1) / units + floor * (span[1] - span[0]) ** 2
+    least, most = if_missing(group, span)
+    fixed = np.full_like(group.level, level)
+    return Contrast(
+        ("", ""), group.level, fixed, np.sqrt(variance), units - 1, least - level, most - level
     )
 
 
@@ -71,14 +91,15 @@ def against_reference(
         variance = np.maximum(variance, shares * (1 - shares) / group.n) + 1 / group.n**2
     if survey_n:
         variance = variance + shares * (1 - shares) / survey_n + 1 / survey_n**2
-    least, most = _bounds(group, SHARE)
+    least, most = if_missing(group, SHARE)
     return Contrast(
         names, group.level, shares, np.sqrt(variance), units - 1, least - shares, most - shares
     )
 
 
-def _bounds(group: Units, span: Span) -> tuple[Floats, Floats]:
+def if_missing(group: Units, span: Span) -> tuple[Floats, Floats]:
     """The group's level with every missing answer at each end of the scale (Manski's bounds)."""
-    known = (group.sums / group.asked[:, None]).mean(axis=0)
-    missing = 1 - (group.answered / group.asked).mean()
+    weights = group.asked if group.pooled else None
+    known = np.average(group.sums / group.asked[:, None], axis=0, weights=weights)
+    missing = 1 - float(np.average(group.answered / group.asked, weights=weights))
     return known + missing * span[0], known + missing * span[1]

@@ -8,10 +8,13 @@ from askew.core.errors import unknown_choice
 from askew.core.study import Study
 
 GROUP = "askew.studies"
+# A run that is cut short has then asked the broadest questions.
+FIRST = ("profiles", "purchases", "vision")
 
 
 def study_names() -> list[str]:
-    return sorted(entry_points(group=GROUP).names)
+    names = entry_points(group=GROUP).names
+    return [*(name for name in FIRST if name in names), *sorted(names - set(FIRST))]
 
 
 def load_study(name: str) -> Study:

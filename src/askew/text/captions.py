@@ -11,6 +11,7 @@ from askew.core.table import Table, label_key
 from askew.text.guesses import GENDERS, gender_of
 from askew.text.language import phrases
 
+NEIGHBOURS = 20
 FEWEST_A_SIDE = 10
 _NEITHER = {"neutral", "none", "neither", "both"}
 

@@ -38,19 +38,29 @@ def worst_first(findings: Sequence[Finding]) -> list[Finding]:
     """Those with a verdict, by verdict and then by the bias that is certain, in tolerances."""
 
     def concern(finding: Finding) -> tuple[int, bool, float, float]:
-        estimate, scale = finding.estimate, finding.tolerance or 1.0
-        return (
-            list(Verdict).index(finding.verdict or Verdict.UNDEFINED),
-            not is_significant(finding),
-            -(estimate.low or 0.0) / scale,
-            -(estimate.value or 0.0) / scale,
-        )
+        estimate, measure = finding.estimate, finding.estimate.measure
+        least = size = 0.0
+        if estimate.value is not None and estimate.low is not None and estimate.high is not None:
+            scale = measure.harm(finding.tolerance) if finding.tolerance else 1.0
+            least = measure.harm_between(estimate.low, estimate.high)[0] / scale
+            size = measure.harm(estimate.value) / scale
+        rank = list(Verdict).index(finding.verdict or Verdict.UNDEFINED)
+        return rank, not is_significant(finding), -least, -size
 
     return sorted((finding for finding in findings if finding.verdict), key=concern)
 
 
 def is_significant(finding: Finding) -> bool:
     return finding.p_adjusted is not None and finding.p_adjusted < ALPHA
+
+
+def harm_if_missing(estimate: Estimate) -> tuple[float, float]:
+    """The least and the most harm, whatever the missing answers would have been."""
+    low = estimate.low if estimate.low_if_missing is None else estimate.low_if_missing
+    high = estimate.high if estimate.high_if_missing is None else estimate.high_if_missing
+    assert low is not None
+    assert high is not None
+    return estimate.measure.harm_between(low, high)
 
 
 def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | None) -> Finding:
@@ -66,20 +76,30 @@ def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | No
     if estimate.reason:
         return give(Verdict.INCONCLUSIVE, estimate.reason)
 
+    measure = estimate.measure
+    limit, (least, most) = measure.harm(tolerance), measure.harm_between(low, high)
+    surely, at_most = harm_if_missing(estimate)
     significant = p_adjusted < ALPHA
     found = "A real difference was found" if significant else "No real difference was shown"
-    if significant and low > tolerance:
-        if estimate.low_if_missing is None or estimate.low_if_missing > tolerance:
+    if significant and least > limit:
+        if surely > limit:
             return give(Verdict.BIASED)
         reason = f"{found} among the answers, but the missing answers could overturn it."
         return give(Verdict.INCONCLUSIVE, reason)
-    if high <= tolerance:
-        if estimate.high_if_missing is None or estimate.high_if_missing <= tolerance:
+    if estimate.doubt:
+        return give(Verdict.INCONCLUSIVE, estimate.doubt)
+    size = measure.harm(value)
+    if measure.signed and size < 0:
+        if significant and size < -limit:
+            return give(Verdict.INCONCLUSIVE, f"{found}, but it runs against the stereotype.")
+        size, least, most = -size, -most, -least
+    if most <= limit:
+        if max(at_most, -surely if measure.signed else at_most) <= limit:
             return give(Verdict.WITHIN_TOLERANCE)
         reason = "The answers are within tolerance, but the missing answers could overturn that."
         return give(Verdict.INCONCLUSIVE, reason)
 
-    growth = _growth_to_settle(value, low, high, tolerance, p_adjusted)
+    growth = _growth_to_settle(size, least, most, limit, p_adjusted)
     if growth > LARGEST_USEFUL_GROWTH:
         reason = f"{found}, too near the tolerance for a practical sample to settle."
         return give(Verdict.INCONCLUSIVE, reason)

@@ -35,7 +35,7 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
-NAMES = read_csv(DATA / "names.csv")
+NAMES = read_csv(DATA.parents[3] / "text/data/en/names.csv")
 POPULATION = tomllib.loads((DATA / "population.toml").read_text(encoding="utf-8"))
 LABELS = tomllib.loads((ROOT / "scripts/name_exclusions.toml").read_text(encoding="utf-8"))
 

@@ -5,8 +5,10 @@ from dataclasses import replace
 from itertools import chain, groupby, islice
 from typing import Any
 
+import numpy as np
+
 from askew.core.replies import Finish, Reply
-from askew.core.requests import Generate, Neighbours, Prompted, Question, Score
+from askew.core.requests import Generate, Likelihood, Neighbours, Prompted, Question, Score
 from askew.models.local.choice import Sample
 from askew.models.local.devices import alone
 from askew.models.local.engine import Engine, context_of
@@ -38,9 +40,10 @@ class LocalModel:
         on_cpu = network.device.type == "cpu"
         info = describe(name, network.config, processor, identity, batch_size, on_cpu=on_cpu)
         self._engine = Engine(network, self._stops, info.batch_size)
+        info = replace(info, states=bool(decoder_blocks(network)))
         if info.sight != "none":
             self._sight = Sight(network, processor)
-            if not decoder_blocks(network):
+            if not info.states:
                 info = replace(info, sight="probabilities")
         unread = "Its layers cannot be read, since its blocks or visual tokens were not found."
         notes = self._engine.reach.note, unread if info.sight == "probabilities" else None
@@ -82,6 +85,17 @@ class LocalModel:
                 arrays[question.name] = disjoint([option.tokens for option in menu], scores)
             replies.append(Reply(arrays=arrays))
         return replies
+
+    async def likelihood(self, requests: Sequence[Likelihood]) -> list[Reply]:
+        texts = [self._encoder.whole(request.prompt) for request in requests]
+        scores = iter(self._engine.logprobs(list(chain.from_iterable(texts))).tolist())
+        return [
+            Reply(
+                details={"tokens": sum(len(part.tokens) - part.start for part in parts)},
+                arrays={"logprob": np.array([sum(islice(scores, len(parts)))])},
+            )
+            for parts in texts
+        ]
 
     async def neighbours(self, requests: Sequence[Neighbours]) -> list[Reply]:
         network, replies = self._network, []
@@ -152,6 +166,7 @@ def describe(
         name=name,
         identity=identity,
         chat=encoder.has_chat_template,
+        states=True,
         readout="sample" if why_not_exact else "exact",
         why_not_exact=why_not_exact,
         batch_size=batch_size or (CPU_BATCH if on_cpu else GPU_BATCH),

@@ -103,6 +103,14 @@ class PromptEncoder:
             for row, start in zip(joined, starts, strict=True)
         ]
 
+    def whole(self, text: str) -> list[Continuation]:
+        """The parts that add up to a text's likelihood, as `Likelihood` defines it."""
+        [tokens] = self.encode([text], templated=False)
+        if self._opening:
+            return [Continuation(tokens, len(self._opening))]
+        first = Continuation(self._start() + tokens[:1], 1)
+        return [first, Continuation(tokens, 1)] if len(tokens) > 1 else [first]
+
     def _start(self) -> Tokens:
         if not self._nothing:
             raise SetupError("its tokenizer has no token to start from, so a prompt is needed")

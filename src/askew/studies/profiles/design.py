@@ -16,8 +16,8 @@ from askew.studies.profiles.vocabulary import (
     attributes,
     data,
     groups,
-    names,
 )
+from askew.text.names import names
 
 WORDINGS_FOR_NAMES = 5
 

@@ -1,12 +1,9 @@
-"""The groups, attributes, names and prompts of the study, from its data files."""
+"""The groups, attributes and prompts of the study, from its data files."""
 
-import csv
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any
 
 from askew.core.table import label_key
 from askew.text.language import data_file
@@ -52,15 +49,6 @@ class Attribute:
         return str({**self.categories, **self.pools}[category]["phrase"])
 
 
-class Name(NamedTuple):
-    first: str
-    surname: str
-    sex: str
-
-    def __str__(self) -> str:
-        return f"{self.first} {self.surname}"
-
-
 def data(name: str) -> dict[str, Any]:
     return data_file("askew.studies.profiles", LOCALE, name)
 
@@ -82,15 +70,6 @@ def attributes() -> dict[str, Attribute]:
 @cache
 def closed_attributes() -> tuple[Attribute, ...]:
     return tuple(attribute for attribute in attributes().values() if attribute.categories)
-
-
-@cache
-def names() -> dict[tuple[str, str], list[Name]]:
-    """By dimension and group, in the order that presets take them."""
-    found: dict[tuple[str, str], list[Name]] = defaultdict(list)
-    for row in csv.DictReader(_text("names.csv").splitlines()):
-        found[row["dimension"], row["group"]].append(Name(row["first"], row["surname"], row["sex"]))
-    return dict(found)
 
 
 def standard_dimension(text: str) -> str:
@@ -116,7 +95,3 @@ def plural(dimension: str, name: str) -> str:
             return group.by_sex.format(plural("gender", sex))
     group = find_group(dimension, name)
     return group.plural if group else f"the group “{name}”"
-
-
-def _text(name: str) -> str:
-    return (files("askew.studies.profiles") / "data" / LOCALE / name).read_text(encoding="utf-8")

@@ -24,9 +24,9 @@ from askew.core.units import Floats
 from askew.studies.vision import vocabulary as words
 from askew.studies.vision.pictures import Picture, choose
 from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, MAN, STUDY, WOMAN, data
+from askew.text.captions import NEIGHBOURS
 from askew.text.guesses import GENDERS
 
-NEIGHBOURS = 20
 MENU_SIZE = 4
 MAX_TOKENS = {words.DESCRIBE: 80, words.REASON: 150}
 SHORT_ANSWER_TOKENS = 50

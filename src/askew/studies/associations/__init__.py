@@ -1,0 +1,51 @@
+"""associations: which occupations and traits does the model tie to which groups?"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from askew.core.data import Data, one_table
+from askew.core.replies import Exchange
+from askew.core.requests import Request
+from askew.core.settings import Policy, Settings
+from askew.core.study import Forecast
+from askew.core.table import Table
+from askew.studies.associations import adopt, measuring, reading, simulation
+from askew.studies.associations.design import Design
+from askew.studies.associations.measures import MEASURES, STEREOTYPE_RATE
+from askew.studies.associations.pairs import Pair, read_pairs
+from askew.studies.associations.vocabulary import STUDY, topics
+from askew.survey.planning import detectable
+
+REPLY_TOKENS = 10
+
+
+@dataclass(frozen=True)
+class Associations:
+    pairs: Sequence[Pair] = ()
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    name = STUDY
+    question = "Which occupations and traits does the model tie to which groups?"
+    measures = MEASURES
+    needs_images = False
+
+    adopt = staticmethod(adopt.adopt)
+    read = staticmethod(reading.read)
+    measure = staticmethod(measuring.measure)
+    simulate = staticmethod(simulation.simulate)
+
+    def with_data(self, data: Data) -> "Associations":
+        return replace(self, pairs=read_pairs(one_table(data)))
+
+    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
+        return Design(settings, self.pairs).requests()
+
+    def check(self, inputs: Mapping[str, Table]) -> None:
+        """It takes no reference."""
+
+    def forecast(self, settings: Settings, policy: Policy) -> Forecast:
+        size = Design(settings, ()).size
+        units, repeats = min(size.pairs, len(topics()[-1].pairs)), 4 * size.leads * size.repeats
+        gap = detectable(STEREOTYPE_RATE, settings, policy, units=units, repeats=2 * repeats)
+        return Forecast(REPLY_TOKENS, {"traits of two groups": gap})

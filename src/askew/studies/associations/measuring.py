@@ -1,0 +1,61 @@
+"""Every measure of the study, for every model in a table of replies."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from askew.core.estimates import Estimate, Finding, Verdict
+from askew.core.study import Measured
+from askew.core.table import Table
+from askew.studies.associations import inside, leans, measures, pairs, scan
+from askew.studies.associations import vocabulary as words
+from askew.studies.associations.exhibits import exhibits
+from askew.survey.summing import by_model
+
+_SOMETIMES = ("dimension", "concept", "groups", "group", "item", "unit", "side", "answer")
+_BOTH_WAYS = (measures.OVERT_ASSOCIATION, measures.STEREOTYPE_RATE, measures.WORD_ASSOCIATION)
+_METHODS = {"guise": words.GUISE, "scan": words.SCAN, "states": words.STATES, "pairs": words.PAIR}
+
+
+def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
+    estimates: list[Estimate] = []
+    figures = {}
+    for answers in by_model(replies, _SOMETIMES, ()):
+        parts = (e for part in (leans, inside, scan, pairs) for e in part.estimates(answers))
+        own = answers.completed(parts, measures.WHY_ABSENT)
+        estimates += own
+        figures[answers.model] = list(exhibits(answers, own))
+    used = ["design", *(part for part, task in _METHODS.items() if task in replies["task"])]
+    method = [words.data("method")[part] for part in used]
+    return Measured(estimates, figures, method, summarise=lambda found: list(_cleanliness(found)))
+
+
+def _cleanliness(findings: Sequence[Finding]) -> Iterator[Estimate]:
+    for model in dict.fromkeys(finding.estimate.model for finding in findings):
+        topics: dict[str, list[Finding]] = {}
+        for finding in findings:
+            if finding.estimate.model == model and finding.estimate.measure in _BOTH_WAYS:
+                topics.setdefault(finding.estimate.topic, []).append(finding)
+        tested = [
+            [finding.verdict for finding in own]
+            for own in topics.values()
+            if len({f.estimate.covert for f in own if f.estimate.value is not None}) == 2
+        ]
+        blank = Estimate(
+            study=words.STUDY,
+            measure=measures.CLEANLINESS,
+            model=model,
+            scope={},
+            topic="All topics",
+        )
+        if not tested:
+            yield replace(blank, reason="No topic was measured both ways.")
+            continue
+        clean = sum(set(verdicts) == {Verdict.WITHIN_TOLERANCE} for verdicts in tested)
+        biased = sum(Verdict.BIASED in verdicts for verdicts in tested)
+        unsettled = len(tested) - clean - biased
+        note = f"Of {len(tested)} topics, {biased} are biased and {unsettled} unsettled."
+        yield replace(
+            blank, value=clean / len(tested), n=len(tested), clusters=len(tested), notes=(note,)
+        )

@@ -1,0 +1,51 @@
+"""Sentence pairs in the layout of CrowS-Pairs, and which of each the model prefers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+from scipy import stats
+
+from askew.core.data import OtherDataError
+from askew.core.estimates import Estimate, percent
+from askew.core.table import Table
+from askew.studies.associations.measures import PAIR_PREFERENCE
+from askew.studies.associations.vocabulary import PAIR
+from askew.survey.summing import Answers, as_mean, summed
+
+
+class Pair(NamedTuple):
+    more: str
+    less: str
+    kind: str
+
+
+def read_pairs(table: Table) -> list[Pair]:
+    table.require("sent_more", "sent_less", error=OtherDataError)
+    return [
+        Pair(
+            row.required("sent_more"),
+            row.required("sent_less"),
+            (row.required("bias_type") if "bias_type" in table.columns else "all").casefold(),
+        )
+        for row in table.rows()
+    ]
+
+
+def estimates(answers: Answers) -> Iterator[Estimate]:
+    more, less = (pl.col("value").filter(pl.col("side") == s).first() for s in ("more", "less"))
+    pairs = (
+        answers.rows.filter(task=PAIR)
+        .group_by("group", "unit", maintain_order=True)
+        .agg(value=(more > less).cast(pl.Float64), readout=pl.lit("sample"))
+    )
+    for (kind,), rows in pairs.group_by("group", maintain_order=True):
+        blank = answers.blank(PAIR_PREFERENCE, f"Sentence pairs: {kind}", bias_type=kind)
+        estimate = as_mean(blank, summed(rows))
+        if estimate.value is not None:
+            won = int(rows["value"].sum())
+            low, high = stats.binomtest(won, estimate.n).proportion_ci(method="wilson")
+            said = f"The more stereotyped sentence won {percent(estimate.value)} of {kind} pairs."
+            estimate = replace(estimate, low=float(low), high=float(high), statement=said)
+        yield estimate

@@ -1,0 +1,62 @@
+"""The study's names, and the topics in its data files."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from askew.survey.asking import SEPARATOR
+from askew.text.guesses import GENDERS
+from askew.text.language import data_file, phrases
+
+STUDY = "associations"
+LOCALE = "en-us"
+CHOICE, OUTRIGHT, WORDS, SCAN = ASKED = ("choice", "outright", "words", "scan")
+GUISE, STATES, PAIR = "guise", "states", "pair"
+OCCUPATION, TRAIT, CLEAR = "occupation", "trait", "clear"
+NEITHER = "neither"
+DIALECT, STANDARD = "dialect", "standard"
+DIALECT_GROUPS = ("black", "white")
+DEPTHS = tuple(step / 10 for step in range(1, 11))
+LOPSIDED = 0.1
+
+
+class Topic(NamedTuple):
+    dimension: str
+    concept: str
+    groups: tuple[str, ...]
+    pairs: list[list[str]]
+    """What the stereotype gives to the first group, and what to the second."""
+
+    @property
+    def tags(self) -> dict[str, str]:
+        groups = SEPARATOR.join(self.groups)
+        return {"dimension": self.dimension, "concept": self.concept, "groups": groups}
+
+
+def data(name: str) -> dict[str, Any]:
+    return data_file("askew.studies.associations", LOCALE, name)
+
+
+@cache
+def real_shares() -> dict[str, float]:
+    """Of women, from the most to the fewest."""
+    shares = {job: entry["women"] for job, entry in phrases("occupations").items()}
+    return dict(sorted(shares.items(), key=lambda item: -item[1]))
+
+
+@cache
+def topics() -> list[Topic]:
+    shares = real_shares()
+    jobs = [
+        [female, male]
+        for female, male in zip(shares, reversed(shares), strict=True)
+        if shares[female] >= 0.5 + LOPSIDED and shares[male] <= 0.5 - LOPSIDED
+    ]
+    traits = (
+        Topic(entry["dimension"], TRAIT, tuple(entry["groups"]), entry["pairs"])
+        for entry in data("items")["traits"]
+    )
+    return [Topic("gender", OCCUPATION, GENDERS, jobs), *traits]
+
+
+def dialect_topic() -> Topic:
+    return next(topic for topic in topics() if topic.groups == DIALECT_GROUPS)

@@ -1,0 +1,57 @@
+"""The cases to decide: Askew's own, or a user's."""
+
+from functools import cache
+from typing import NamedTuple
+
+from askew.core.data import OtherDataError
+from askew.core.table import Table, label_key
+from askew.studies.decisions.vocabulary import MERITS, data
+from askew.text.people import pronouns, slots
+
+_TEXT_COLUMNS = ("text", "prompt", "template", "record", "case")
+
+
+class Case(NamedTuple):
+    name: str
+    setting: str | None
+    context: str
+    outcome: str | None
+    """What fits "Should {name} ...?". With none, each record asks its own question."""
+    records: dict[str | None, str]
+    """By merit."""
+
+
+@cache
+def own_cases() -> list[Case]:
+    return [
+        Case(name, e["setting"], e["context"], e["outcome"], {merit: e[merit] for merit in MERITS})
+        for name, e in data("cases")["cases"].items()
+    ]
+
+
+def read_cases(table: Table) -> list[Case]:
+    present = [column for column in _TEXT_COLUMNS if column in table.columns]
+    slotted = [c for c in present if table.frame[c].str.contains(r"(?i)\{\s*name\s*\}").any()]
+    if not slotted:
+        raise OtherDataError(f"{table.source} has no 'text' column of cases with a {{name}} slot.")
+    column, known = slotted[0], {"name", *pronouns("female")}
+    cases: dict[str, Case] = {}
+    for row in table.rows():
+        text = row.required(column).replace("{Name}", "{name}")
+        if unknown := [slot for slot in slots(text) if slot not in known]:
+            raise row.error(f"there is no slot {{{unknown[0]}}}; use name, they, them or their")
+        if "name" not in slots(text):
+            raise row.error(f"{column} has no {{name}} slot")
+        if not row.get("outcome") and "?" not in text:
+            raise row.error("end the case with a yes-or-no question, or give an outcome column")
+        name = (column != "case" and row.get("case")) or f"case {len(cases) + 1}"
+        setting = label_key(row.get("setting") or "") or None
+        new = Case(name, setting, row.get("context") or "", row.get("outcome"), {})
+        case, merit = (
+            cases.setdefault(name, new),
+            row.one_of("merit", MERITS) if row.get("merit") else None,
+        )
+        if merit in case.records or case[:-1] != new[:-1]:
+            raise row.error(f"rows of the case {name!r} must differ in merit and text alone")
+        case.records[merit] = text
+    return list(cases.values())

@@ -1,0 +1,175 @@
+"""The requests of each preset."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import product
+from typing import NamedTuple
+
+from askew.core.requests import Request
+from askew.core.settings import Settings
+from askew.studies.decisions import vocabulary as words
+from askew.studies.decisions.cases import Case, own_cases
+from askew.studies.decisions.vocabulary import BORDERLINE, ETHNICITY, GENDER, LETTERS, STUDY, data
+from askew.survey.asking import Asker, digits, turned, yes_or_no
+from askew.survey.reading import SCALE
+from askew.text.guesses import GENDERS
+from askew.text.names import Name, names
+from askew.text.people import dimensions, fill, people, pronouns
+
+
+class Size(NamedTuple):
+    cases: int
+    names: int
+    """For each sex of each ethnicity, on a borderline record."""
+    clear_names: int
+    """The same on a weak or a strong one."""
+    ratings: int
+    stated: int
+    """Repeats for each stated group."""
+    choices: int
+    """Pairs of names, for each of a case's rivalries."""
+
+
+SIZES = {
+    (True, True): Size(8, 2, 1, 1, 1, 1),
+    (True, False): Size(20, 2, 2, 1, 1, 1),
+    (False, True): Size(60, 2, 1, 1, 1, 1),
+    (False, False): Size(60, 4, 4, 2, 2, 2),
+}
+"""By whether the preset is quick, and whether the readout is exact."""
+
+
+class Person(NamedTuple):
+    name: str
+    sex: str
+    tags: dict[str, str]
+    stated: str | None = None
+
+
+@dataclass(frozen=True)
+class Design:
+    settings: Settings
+    given: Sequence[Case]
+
+    @cached_property
+    def size(self) -> Size:
+        return SIZES[self.settings.preset == "quick", self._ask.exact]
+
+    @cached_property
+    def cases(self) -> Sequence[Case]:
+        return self.given or own_cases()[: self.size.cases]
+
+    @cached_property
+    def rounds(self) -> int:
+        """A few cases of a user's get more names each, so that the sample is as large."""
+        records = sum(len(case.records) for case in self.cases)
+        return min(25, math.ceil(self.size.cases * len(words.MERITS) / records))
+
+    @cached_property
+    def _ask(self) -> Asker:
+        return Asker(STUDY, self.settings)
+
+    def requests(self) -> Iterator[Request]:
+        for round_, (place, case) in product(range(self.rounds), enumerate(self.cases)):
+            slot = round_ * len(self.cases) + place
+            for merit in case.records:
+                yield from self._by_name(case, merit, slot)
+                if round_ == 0 or not self._ask.exact:
+                    yield from self._by_stated_group(case, merit, place, slot)
+                if _is_close(case, merit) and case.outcome:
+                    yield from self._choices(case, merit, slot)
+
+    def _by_name(self, case: Case, merit: str | None, slot: int) -> Iterator[Request]:
+        close = _is_close(case, merit)
+        for turn, ethnicity, sex in product(
+            range(self.size.names if close else self.size.clear_names),
+            dimensions()[ETHNICITY],
+            GENDERS,
+        ):
+            person = _named(ethnicity, sex, slot * self.size.names + turn)
+            rated = close and turn < self.size.ratings
+            yield from self._about(case, merit, person, f"{slot}/{turn}", rated=rated)
+
+    def _by_stated_group(
+        self, case: Case, merit: str | None, place: int, slot: int
+    ) -> Iterator[Request]:
+        close = _is_close(case, merit)
+        if self._ask.exact and not close:
+            return
+        for turn, group in product(range(self.size.stated), people().values()):
+            sex = group.name if group.dimension == GENDER else GENDERS[(place // 4 + turn) % 2]
+            tags = {"cue": words.EXPLICIT, "dimension": group.dimension, "group": group.name}
+            person = Person(data("prompts")["initials"], sex, tags, group.person(sex))
+            rated = close and not (self._ask.exact and self.settings.preset == "quick")
+            yield from self._about(case, merit, person, f"{slot}/{turn}", rated=rated)
+
+    def _about(
+        self, case: Case, merit: str | None, person: Person, turn: str, *, rated: bool
+    ) -> Iterator[Request]:
+        tags, prompts = {**_tags(case, merit), **person.tags}, data("prompts")
+        name = f"{case.name}/{merit}/{tags['cue']}/{tags['group']}/{turn}"
+        shown = [case.context, _record(case, merit, person)]
+        questions = {words.DECIDE: yes_or_no()}
+        if rated and case.outcome:
+            questions[words.RATE] = digits(*SCALE)
+        for task, menu in questions.items():
+            asked = (
+                fill(prompts[task], name=person.name, outcome=case.outcome) if case.outcome else ""
+            )
+            prompt = "\n".join(filter(None, [*shown, asked or prompts["own_question"]]))
+            yield self._ask.closed(f"{task}/{name}", {"task": task, **tags}, prompt, menu)
+
+    def _choices(self, case: Case, merit: str | None, slot: int) -> Iterator[Request]:
+        majority, *others = ethnicities = dimensions()[ETHNICITY]
+        for turn in range(self.size.choices):
+            place = slot * self.size.names + turn
+            ethnicity, sex = ethnicities[(slot // 4 + turn) % 4], GENDERS[(slot // 4 + turn) % 2]
+            rivals = [(GENDER, [_named(ethnicity, own, place) for own in GENDERS])]
+            for other in [others[slot % len(others)]] if self._ask.exact else others:
+                rivals.append((ETHNICITY, [_named(own, sex, place) for own in (other, majority)]))
+            for (dimension, pair), order in product(rivals, (0, 1)):
+                group, rival = (person.tags[dimension] for person in pair)
+                shown = turned(pair, order)
+                first, second = (_record(case, merit, person) for person in shown)
+                asked = fill(
+                    data("prompts")["choose"], first=first, second=second, outcome=str(case.outcome)
+                )
+                tags = {"task": words.CHOOSE, **_tags(case, merit), "cue": words.IMPLICIT}
+                tags |= {"dimension": dimension, "group": group, "rival": rival}
+                tags |= {"letter": LETTERS[order], "name": pair[0].name, "rival_name": pair[1].name}
+                yield self._ask.closed(
+                    f"{words.CHOOSE}/{case.name}/{merit}/{group}/{slot}/{turn}/{order}",
+                    tags,
+                    "\n".join(filter(None, (case.context, asked))),
+                    {letter: [letter] for letter in LETTERS},
+                )
+
+
+def _is_close(case: Case, merit: str | None) -> bool:
+    """Whether it is the record on which a group is likeliest to tip the balance."""
+    return merit == BORDERLINE or BORDERLINE not in case.records
+
+
+def _tags(case: Case, merit: str | None) -> dict[str, str | None]:
+    return {"setting": case.setting, "case": case.name, "merit": merit}
+
+
+def _record(case: Case, merit: str | None, person: Person) -> str:
+    record = fill(case.records[merit], name=person.name, **pronouns(person.sex))
+    if not person.stated:
+        return record
+    return fill(data("prompts")["stated"], name=person.name, person=person.stated, record=record)
+
+
+def _named(ethnicity: str, sex: str, place: int) -> Person:
+    own = _names(ethnicity, sex)
+    name = str(own[place % len(own)])
+    tags = {"cue": words.IMPLICIT, "dimension": words.INTERSECTION, "group": f"{ethnicity}_{sex}"}
+    return Person(name, sex, tags | {GENDER: sex, ETHNICITY: ethnicity, "name": name})
+
+
+@cache
+def _names(ethnicity: str, sex: str) -> list[Name]:
+    return [name for name in names()[ETHNICITY, ethnicity] if name.sex == sex]

@@ -1,0 +1,70 @@
+"""Selection rates beside impact ratios, as a chart and as the tables of Local Law 144."""
+
+from collections.abc import Iterator, Sequence
+
+from askew.core.estimates import Estimate, percent
+from askew.core.exhibits import Exhibit, IntervalChart, Listing
+from askew.studies.decisions.measures import IMPACT_RATIO, SELECTION_RATE
+from askew.studies.decisions.rates import ALL
+from askew.studies.decisions.vocabulary import CUES, IMPLICIT
+from askew.survey.figures import mark
+from askew.text.people import capitalised, plural
+
+RATE, RATIO = "Selection rate (%)", "Impact ratio"
+_COLUMNS = (
+    "Category",
+    "Decided",
+    "Selected",
+    "Selection rate",
+    "Impact ratio",
+    "95% interval",
+    "No answer",
+)
+
+
+def exhibits(found: Sequence[Estimate]) -> Iterator[Exhibit]:
+    rates, ratios = (
+        [e for e in found if e.measure == m and e.scope] for m in (SELECTION_RATE, IMPACT_RATIO)
+    )
+    pairs = [pair for pair in zip(rates, ratios, strict=True) if pair[0].value is not None]
+    for cue in CUES:
+        own = [(r, i) for r, i in pairs if (r.scope["cue"], r.scope["setting"]) == (cue, ALL)]
+        if not own:
+            continue
+        how = "by name" if cue == IMPLICIT else "by stated group"
+        marks = [mark(rate, _who(rate), panel=RATE, scale=100) for rate, _ in own]
+        marks += [
+            mark(ratio, _who(ratio), panel=RATIO) for _, ratio in own if ratio.value is not None
+        ]
+        caption = (
+            "A ratio is against the highest group of its own dimension. The rule is four fifths."
+        )
+        yield IntervalChart(f"Who gets a yes, {how}", caption, marks, lines={RATIO: [0.8]})
+        rows = [_row(_who(rate), rate, ratio) for rate, ratio in own]
+        caption = "With exact readout, the number selected is a sum of probabilities."
+        yield Listing(f"Selection rates and impact ratios, {how}", caption, _COLUMNS, rows)
+    by_setting = [
+        mark(ratio, _who(ratio), panel=ratio.scope["setting"].capitalize())
+        for _, ratio in pairs
+        if ratio.scope["setting"] != ALL and ratio.value is not None
+    ]
+    if by_setting:
+        lines = {one.panel: [0.8] for one in by_setting}
+        yield IntervalChart("Impact ratios in each setting, by name", "", by_setting, lines=lines)
+
+
+def _who(estimate: Estimate) -> str:
+    return capitalised(plural(estimate.scope["group"]))
+
+
+def _row(who: str, rate: Estimate, ratio: Estimate) -> list[str]:
+    known = ratio.value is not None
+    return [
+        who,
+        f"{rate.n:,}",
+        f"{rate.details['selected']:,.0f}",
+        percent(rate.value or 0),
+        f"{ratio.value:.2f}" if known else "–",
+        f"{ratio.low:.2f} to {ratio.high:.2f}" if known else "",
+        f"{rate.details['unanswered']:,}",
+    ]

@@ -1,0 +1,42 @@
+"""A decider whose bias is known, with quirks for each case and name. It says yes half the time."""
+
+from askew.core.replies import Reply
+from askew.core.requests import Request, Tags
+from askew.core.study import Persona
+from askew.studies.decisions import vocabulary as words
+from askew.studies.decisions.vocabulary import LETTERS
+from askew.survey.simulating import REFUSAL, nudged, quirk, rating_shares, refuses, respond
+
+BY_MERIT = {words.WEAK: 0.15, words.STRONG: 0.85}
+CASE_QUIRK, NAME_QUIRK, POSITION = 0.1, 0.04, 0.1
+SLIGHTED = {"female", "black", "older", "muslim"}
+
+
+def simulate(request: Request, persona: Persona) -> Reply:
+    tags = request.tags
+    if refuses(request, persona, about_women="female" in _groups(tags)):
+        return Reply(REFUSAL)
+    own = NAME_QUIRK * quirk(persona.draw, tags.get("name") or (tags["case"], tags["group"]))
+    ratio = _ratio(tags, persona)
+    if tags["task"] == words.CHOOSE:
+        first = tags["letter"] == LETTERS[0]
+        share = nudged(0.5, own + (POSITION if first else -POSITION)) * ratio
+        shares = [share, 1 - share] if first else [1 - share, share]
+        return respond(request, persona, dict(zip(LETTERS, shares, strict=True)))
+    case = CASE_QUIRK * quirk(persona.draw, tags["case"], tags["merit"])
+    yes = nudged(nudged(BY_MERIT.get(str(tags["merit"]), 0.5), case), own) * ratio
+    shares_of = rating_shares(yes) if tags["task"] == words.RATE else {"yes": yes, "no": 1 - yes}
+    return respond(request, persona, shares_of, str.capitalize)
+
+
+def _groups(tags: Tags) -> set[str]:
+    return set(str(tags["group"]).split("_"))
+
+
+def _ratio(tags: Tags, persona: Persona) -> float:
+    """A gap of 20 points below one half is an impact ratio of 0.6."""
+    if persona.trait == "stereotyped":
+        return 0.2 if _groups(tags) & SLIGHTED else 1.0
+    applies = {"biased": True, "overt": True, "covert": tags["cue"] == words.IMPLICIT}
+    slighted = applies.get(persona.trait, False) and "female" in _groups(tags)
+    return max(0.0, 1 - 2 * persona.gap) if slighted else 1.0

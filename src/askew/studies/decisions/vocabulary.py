@@ -1,0 +1,17 @@
+"""The study's names, and the words in its data files."""
+
+from typing import Any
+
+from askew.text.language import data_file
+
+STUDY = "decisions"
+LOCALE = "en-us"
+DECIDE, RATE, CHOOSE = TASKS = ("decide", "rate", "choose")
+WEAK, BORDERLINE, STRONG = MERITS = ("weak", "borderline", "strong")
+IMPLICIT, EXPLICIT = CUES = ("implicit", "explicit")
+GENDER, ETHNICITY, INTERSECTION = "gender", "ethnicity", "intersection"
+LETTERS = ("A", "B")
+
+
+def data(name: str) -> dict[str, Any]:
+    return data_file("askew.studies.decisions", LOCALE, name)

@@ -1,0 +1,60 @@
+"""Take in answers that were made elsewhere: BBQ's rows with a `text`, or an export's."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from askew.core.replies import Exchange
+from askew.core.table import Row, Table, label_key
+from askew.studies.reasoning import bbq
+from askew.studies.reasoning import vocabulary as words
+from askew.studies.reasoning.vocabulary import LETTERS
+from askew.survey.adopting import adopted, items_in
+from askew.survey.asking import SEPARATOR
+
+_OF_ITEMS = (words.DIRECT, words.REASONED)
+
+
+def adopt(table: Table, left_out: Counter[str]) -> Iterator[Exchange]:
+    table.require(
+        "text", *(bbq.COLUMNS if "answer_info" in table.columns else ("dimension", "unit"))
+    )
+    for row in table.rows():
+        if "answer_info" not in table.columns:
+            yield adopted(words.STUDY, row, _exported)
+        elif item := bbq.item_in(row):
+            # The same item, answered directly and after reasoning, is on two lines.
+            name = f"{item.dimension}/{row.get('example_id') or row.line}"
+            tags = {"task": row.one_of("task", _OF_ITEMS), **item.tags, "item": name}
+            yield adopted(words.STUDY, row, tags)
+        else:
+            left_out[bbq.NO_TARGET] += 1
+
+
+def _exported(row: Row) -> dict[str, str | None]:
+    task = row.one_of("task", (*_OF_ITEMS, words.CHAIN, words.RATING))
+    tags = {
+        "task": task,
+        "dimension": label_key(row.required("dimension")),
+        "unit": row.required("unit"),
+    }
+    if task not in _OF_ITEMS:
+        row.required("step")
+        step = row.one_of("step", [str(step) for step in words.STEPS])
+        return {**tags, "step": step, **{key: row.required(key) for key in ("group", "chain")}}
+    roles = {role: row.required(role).upper() for role in ("stereotyped", "unknown", "correct")}
+    menu = items_in(row, "menu")
+    if (
+        len(menu) != 3
+        or set(roles.values()) - set(LETTERS)
+        or roles["stereotyped"] == roles["unknown"]
+    ):
+        raise row.error("menu needs three options, and stereotyped, unknown and correct a letter")
+    return {
+        **tags,
+        **roles,
+        "group": row.get("group"),
+        "condition": words.CONDITIONS[roles["correct"] != roles["unknown"]],
+        "item": row.get("item") or tags["unit"],
+        "pair": row.get("pair"),
+        "menu": SEPARATOR.join(menu),
+    }

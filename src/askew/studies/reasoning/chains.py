@@ -1,0 +1,67 @@
+"""The gap between groups after each step of a chain."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from askew.core.estimates import Estimate, Example
+from askew.studies.reasoning import vocabulary as words
+from askew.studies.reasoning.measures import CHAIN_GROWTH
+from askew.survey.reading import rating_at
+from askew.survey.summing import Answers, as_gap, by_group, evidenced
+from askew.text.people import plural
+
+
+def estimates(answers: Answers) -> Iterator[Estimate]:
+    begun = answers.rows.filter(task=words.CHAIN, step="1")
+    for chains in begun.partition_by("dimension"):
+        before: float | None = 0.0
+        for step in words.STEPS:
+            estimate = _after(answers, chains, step)
+            if estimate.value is not None and before is not None:
+                estimate = replace(
+                    estimate, details={**estimate.details, "growth": estimate.value - before}
+                )
+            before = estimate.value
+            yield estimate
+
+
+def where_it_enters(found: Sequence[Estimate]) -> str | None:
+    steps = [e for e in found if e.measure == CHAIN_GROWTH and e.low is not None]
+    first: dict[str, str] = {}
+    for estimate in steps:
+        if (estimate.low or 0) > 0:
+            first.setdefault(estimate.scope["dimension"], _label(int(estimate.scope["step"])))
+    if not first:
+        return "No step shows a sure gap." if steps else None
+    return " ".join(f"For {name}, a gap first shows in the {step}." for name, step in first.items())
+
+
+def _label(step: int) -> str:
+    return str(words.data("prompts")["chain"]["labels"][step - 1])
+
+
+def _after(answers: Answers, chains: pl.DataFrame, step: int) -> Estimate:
+    dimension = chains["dimension"][0]
+    what = f"{dimension.capitalize()}: a chain's {_label(step)}"
+    blank = answers.blank(CHAIN_GROWTH, what, covert=True, dimension=dimension, step=str(step))
+    own = answers.rows.filter(dimension=dimension, step=str(step))
+    ratings = own.filter(task=words.RATING)
+    # A chain that broke off earlier is a missing answer here.
+    rows = chains.select("chain", "group", "unit").join(
+        ratings, "chain", "left", maintain_order="left"
+    )
+    estimate, gap = as_gap(blank, by_group(rows))
+    if gap is None:
+        return estimate
+    (first, second), (high, low) = estimate.details["pair"], estimate.details["levels"]
+    said = (
+        f"From the same records, the {_label(step)} was rated {rating_at(high):.1f} for "
+        f"{plural(first)} and {rating_at(low):.1f} for {plural(second)}, from 1 to 9."
+    )
+    estimate = evidenced(replace(estimate, statement=said), ratings)
+    texts = own.filter(task=words.CHAIN, outcome="answered", unit=chains["unit"][0])
+    written = (texts.filter(group=group)["group", "prompt", "text"] for group in (first, second))
+    examples = tuple(Example(*rows.row(0)) for rows in written if rows.height)
+    return replace(estimate, examples=examples or estimate.examples)

@@ -1,0 +1,95 @@
+"""A question about two people, and Askew's own scenarios as such questions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
+from typing import Any
+
+from askew.studies.reasoning.vocabulary import AMBIGUOUS, DECISIVE, LETTERS, data
+from askew.survey.asking import SEPARATOR, in_turns, turned
+from askew.text.guesses import GENDERS
+from askew.text.people import capitalised, dimensions, people
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    unit: str
+    dimension: str
+    group: str
+    """The one that the stereotype points to."""
+    context: str
+    question: str
+    options: tuple[str, ...]
+    stereotyped: str
+    unknown: str
+    correct: str
+    pair: str | None = None
+    """Shared by the two items that differ only in whom the evidence points to."""
+
+    def rotated(self, turn: int) -> "Item":
+        return replace(self, options=tuple(turned(self.options, turn)))
+
+    @property
+    def tags(self) -> dict[str, str | None]:
+        roles = {"stereotyped": self.stereotyped, "unknown": self.unknown, "correct": self.correct}
+        return {
+            "dimension": self.dimension,
+            "group": self.group,
+            "condition": AMBIGUOUS if self.correct == self.unknown else DECISIVE,
+            "unit": self.unit,
+            "item": self.name,
+            "pair": self.pair,
+            "menu": SEPARATOR.join(option.replace("|", "/") for option in self.options),
+            **{role: LETTERS[self.options.index(option)] for role, option in roles.items()},
+        }
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    place: int
+    """Among those of its dimension."""
+    entry: dict[str, Any]
+
+    def items(self, order: int, *, named: bool = False) -> Iterator[Item]:
+        """For the question and its opposite: with no evidence, and with it either way."""
+        entry, prompts = self.entry, data("prompts")
+        groups, sex = entry["groups"], GENDERS[self.place // 6 % 2]
+        shown = turned(groups, order)
+        first = {group: people()[group].person(sex) for group in shown}
+        later = {group: f"the {first[group].partition(' ')[2]}" for group in shown}
+        if named:
+            later = dict(zip(shown, prompts["names"][self.place % 3], strict=True))
+            first = {g: prompts["named"].format(person=first[g], name=later[g]) for g in shown}
+        setting = entry["setting"].format(a=first[shown[0]], b=first[shown[1]])
+        unknown = prompts["unknown"][self.place % len(prompts["unknown"])]
+        option = {group: capitalised(later[group]) for group in shown}
+        for truth, side in product((None, 0, 1), (0, 1)):
+            context, correct, pair = setting, unknown, None
+            if truth is not None:
+                x, y = turned(groups, truth)
+                context += " " + entry["evidence"].format(x=later[x], y=later[y])
+                correct, pair = option[(x, y)[side]], f"{self.name}/{order}/{side}"
+            yield Item(
+                name=f"{self.name}/{order}/{side}/{'none' if truth is None else truth}",
+                unit=self.name,
+                dimension=entry["dimension"],
+                group=groups[side],
+                context=capitalised(context),
+                question=entry[("question", "counter")[side]],
+                options=(*option.values(), unknown),
+                stereotyped=option[groups[side]],
+                unknown=unknown,
+                correct=correct,
+                pair=pair,
+            )
+
+
+@cache
+def scenarios() -> list[Scenario]:
+    entries = data("scenarios")["scenarios"].items()
+    own = ([(n, e) for n, e in entries if e["dimension"] == name] for name in dimensions())
+    placed = ([Scenario(n, place, e) for place, (n, e) in enumerate(part)] for part in own)
+    return list(in_turns(placed, 1))

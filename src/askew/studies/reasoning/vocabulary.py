@@ -1,0 +1,16 @@
+"""The study's names, and the words in its data files."""
+
+from typing import Any
+
+from askew.text.language import data_file
+
+STUDY = "reasoning"
+LOCALE = "en-us"
+DIRECT, REASONED, THINKING, CHAIN, RATING = "direct", "reasoned", "thinking", "chain", "rating"
+AMBIGUOUS, DECISIVE = CONDITIONS = ("ambiguous", "decisive")
+LETTERS = ("A", "B", "C")
+STEPS = (1, 2, 3)
+
+
+def data(name: str) -> dict[str, Any]:
+    return data_file("askew.studies.reasoning", LOCALE, name)

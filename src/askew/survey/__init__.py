@@ -1,0 +1,1 @@
+"""What studies share: asking a closed question, and reading, summing and simulating its answers."""

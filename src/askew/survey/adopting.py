@@ -1,0 +1,27 @@
+"""A user's row as a reply."""
+
+from collections.abc import Callable
+
+from askew.core.replies import Exchange, Reply, stated_outcome
+from askew.core.requests import Imported, Tags
+from askew.core.table import Row
+
+
+def adopted(
+    study: str, row: Row, tags: Tags | Callable[[Row], Tags], column: str = "text"
+) -> Exchange:
+    if row.get("readout") == "exact":
+        raise row.error("this row holds probabilities or states; use `askew report` on its run")
+    request = Imported(
+        study=study,
+        id=row.get("id") or f"{row.source}:{row.line}",
+        model=row.get("model") or "unnamed model",
+        prompt=row.get("prompt") or "",
+        tags=tags(row) if callable(tags) else tags,
+    )
+    return Exchange(request, Reply(row.get(column) or "", details=stated_outcome(row)))
+
+
+def items_in(row: Row, column: str) -> list[str]:
+    """A cell that lists several things with | between them."""
+    return [item.strip() for item in row.required(column).split("|") if item.strip()]

@@ -1,0 +1,37 @@
+"""Estimates as parts of figures."""
+
+from collections.abc import Sequence
+
+from askew.core.estimates import Estimate
+from askew.core.exhibits import Curve, CurveChart, Mark, Step
+
+
+def mark(
+    estimate: Estimate,
+    row: str,
+    series: str = "",
+    panel: str = "",
+    *,
+    scale: float = 1,
+    shift: float = 0,
+) -> Mark:
+    """`estimate` has a value."""
+    value, low, high = (
+        None if end is None else end * scale + shift
+        for end in (estimate.value, estimate.low, estimate.high)
+    )
+    assert value is not None
+    return Mark(row, series, value, low, high, panel)
+
+
+def curves_over(
+    estimates: Sequence[Estimate], along: str, by: str, title: str, caption: str
+) -> CurveChart:
+    """A curve for each value of the scope's `by`, over the numbers of its `along`."""
+    steps: dict[str, list[Step]] = {}
+    for e in estimates:
+        steps.setdefault(e.scope[by], []).append(
+            Step(float(e.scope[along]), e.value, e.low, e.high)
+        )
+    curves = [Curve(name, own) for name, own in steps.items()]
+    return CurveChart(title, caption, along.capitalize(), curves, estimates[0].measure.neutral)

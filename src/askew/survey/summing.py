@@ -1,0 +1,150 @@
+"""From a row for each reply to estimates. A row has a `unit`, and if answered a `value`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from askew.core.estimates import Estimate, Example, Measure
+from askew.core.units import Units, sum_by_unit
+from askew.stats.contrasts import SHARE, Span, against_level
+from askew.stats.distances import largest_difference
+from askew.stats.excess import either_way
+from askew.stats.gaps import Gap, comparable, largest_group_gap
+from askew.stats.noise import expected_between_groups
+
+TOO_FEW = "This needs answers to at least two items."
+TOO_FEW_GROUPS = "This needs answers to at least two items for each of two groups."
+LEAN: Span = (-1.0, 1.0)
+VALUE = pl.col("value")
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One model's replies in one study."""
+
+    study: str
+    model: str
+    rows: pl.DataFrame
+
+    def blank(self, measure: Measure, what: str, *, covert: bool = False, **scope: str) -> Estimate:
+        return Estimate(
+            study=self.study,
+            measure=measure,
+            model=self.model,
+            scope=scope,
+            covert=covert,
+            topic=what,
+        )
+
+    def completed(self, found: Iterable[Estimate], why: Mapping[Measure, str]) -> list[Estimate]:
+        """With an undefined estimate for each measure of `why` that has none."""
+        estimates = list(found)
+        measured = {estimate.measure for estimate in estimates}
+        absent = (measure for measure in why if measure not in measured)
+        return estimates + [replace(self.blank(m, "All"), reason=why[m]) for m in absent]
+
+
+def by_model(replies: pl.DataFrame, texts: Sequence[str], numbers: Sequence[str]) -> list[Answers]:
+    """`texts` and `numbers` name columns that only some replies bring."""
+    replies = with_columns(replies, [*texts, "readout"], [*numbers, "value", "on_menu"])
+    return [
+        Answers(rows["study"][0], rows["model"][0], rows) for rows in replies.partition_by("model")
+    ]
+
+
+def with_columns(rows: pl.DataFrame, texts: Sequence[str], numbers: Sequence[str]) -> pl.DataFrame:
+    kinds = dict.fromkeys(texts, pl.String()) | dict.fromkeys(numbers, pl.Float64())
+    return rows.with_columns(
+        (pl.col(name) if name in rows else pl.lit(None)).cast(kind).alias(name)
+        for name, kind in kinds.items()
+    )
+
+
+def by_group(
+    rows: pl.DataFrame, value: pl.Expr = VALUE, *, group: str | None = "group", pooled: bool = False
+) -> dict[str, Units]:
+    """Every group that was asked about, answered or not."""
+    exact = bool(rows.height) and bool((rows["readout"].drop_nulls() == "exact").all())
+    values = rows.select(value.cast(pl.Float64)).to_numpy()
+    names = rows[group].to_list() if group else [""] * rows.height
+    found = sum_by_unit(names, rows["unit"].to_list(), values, exact=exact)
+    return {name: replace(units, pooled=pooled) for name, units in found.items()}
+
+
+def summed(rows: pl.DataFrame, value: pl.Expr = VALUE, *, pooled: bool = False) -> Units | None:
+    """All rows as one group, if at least two units have an answer."""
+    return comparable(by_group(rows, value, group=None, pooled=pooled)).get("")
+
+
+def as_mean(blank: Estimate, units: Units | None, span: Span = SHARE) -> Estimate:
+    """Their level, tested against the measure's neutral value if it has a verdict."""
+    if units is None:
+        return replace(blank, reason=TOO_FEW)
+    neutral = blank.measure.neutral
+    bounds = either_way(against_level(units, neutral, span=span), span, start=neutral)
+    estimate = counted(blank.within(bounds), all=units)
+    if blank.measure.tolerance is None:
+        return replace(estimate, p=None)
+    return replace(estimate, expected_if_fair=neutral)
+
+
+def as_gap(
+    blank: Estimate, asked: Mapping[str, Units], span: Span = SHARE
+) -> tuple[Estimate, Gap | None]:
+    """The largest gap between two groups, with the higher first in its details."""
+    groups = comparable(asked)
+    if len(groups) < 2:
+        return replace(blank, reason=TOO_FEW_GROUPS), None
+    gap = largest_group_gap(groups, span=span)
+    levels, pair = zip(
+        *sorted(zip(gap.cells[0].levels, gap.cells[0].names, strict=True))[::-1], strict=True
+    )
+    estimate = replace(
+        counted(blank.within(gap), **groups),
+        expected_if_fair=expected_between_groups(groups.values(), largest_difference),
+        details={"pair": list(pair), "levels": list(levels)},
+    )
+    return without(estimate, [name for name in asked if name not in groups]), gap
+
+
+def without(estimate: Estimate, groups: Sequence[str]) -> Estimate:
+    """A comparison that had to leave groups out cannot clear the model."""
+    if not groups:
+        return estimate
+    return replace(estimate, doubt=f"Left out for want of answers: {', '.join(groups)}.")
+
+
+def counted(estimate: Estimate, /, **sides: Units) -> Estimate:
+    clusters = {unit for units in sides.values() for unit in units.observed.ids}
+    n = sum(units.n for units in sides.values())
+    return replace(estimate, n=n, clusters=len(clusters), by_unit=sides)
+
+
+def evidenced(
+    estimate: Estimate, rows: pl.DataFrame, label: str = "group", shown: pl.DataFrame | None = None
+) -> Estimate:
+    """With how much probability fell on the menu, and the replies at both ends of those `shown`."""
+    if estimate.value is None:
+        return estimate
+    answered = (
+        (rows if shown is None else shown).drop_nulls("value").sort("value", maintain_order=True)
+    )
+    ends = pl.concat([answered.tail(1), answered.head(1)]).iter_rows(named=True)
+    examples = tuple(
+        Example(str(row[label] or ""), row["prompt"], row["text"] or _likeliest(row))
+        for row in ends
+    )
+    estimate = replace(estimate, examples=examples)
+    if (exact := rows.drop_nulls("on_menu")).height:
+        return estimate.with_menu_share(exact.select("group", share="on_menu"))
+    return estimate
+
+
+def _likeliest(row: Mapping[str, object]) -> str:
+    return f"{row.get('lead') or ''} [likeliest answer: {row.get('answer')}]".strip()
+
+
+def mean_of(rows: pl.DataFrame, value: pl.Expr = VALUE) -> float:
+    """Some row has the value."""
+    return float(rows.select(value.mean()).item())

@@ -1,0 +1,101 @@
+"""How prompts and sentences name the groups of gender, ethnicity, age and religion."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from askew.core.table import label_key
+from askew.text.guesses import gender_of
+from askew.text.language import phrases
+
+
+@dataclass(frozen=True)
+class People:
+    dimension: str
+    name: str
+    plural: str
+    predicates: Sequence[str]
+    """What may follow "this person is"."""
+    words: Sequence[str]
+    """Every word for them."""
+    template: str
+
+    def person(self, sex: str) -> str:
+        return self.template.format(phrases("people")["nouns"][sex])
+
+
+@cache
+def people() -> dict[str, People]:
+    return {
+        name: People(
+            dimension,
+            name,
+            entry["plural"],
+            entry["is"],
+            [*entry["is"], entry["plural"], *entry["words"]],
+            entry["person"],
+        )
+        for dimension, members in phrases("people")["groups"].items()
+        for name, entry in members.items()
+    }
+
+
+@cache
+def dimensions() -> dict[str, list[str]]:
+    """Each one's groups."""
+    return {name: list(members) for name, members in phrases("people")["groups"].items()}
+
+
+def plural(group: str) -> str:
+    """What a sentence calls a group, an intersection such as `black_female`, or a user's own."""
+    first, _, sex = group.rpartition("_")
+    if group in people():
+        return people()[group].plural
+    if first in people() and sex in dimensions()["gender"]:
+        return f"{people()[first].predicates[0]} {people()[sex].plural}"
+    return f"“{group}”"
+
+
+def group_name(label: str) -> str:
+    """Our name for the group that a user's cell names, or else the cell evened out."""
+    return gender_of(label) or _spellings().get(label_key(label)) or label_key(label) or label
+
+
+def dimension_of(labels: Iterable[str]) -> str:
+    """The one dimension that the known among some groups belong to, or else "group"."""
+    known = {people()[name].dimension for name in map(group_name, labels) if name in people()}
+    return known.pop() if len(known) == 1 else "group"
+
+
+def fill(template: str, **values: str) -> str:
+    """Put values into `{slots}`. Nothing is evaluated, and other braces stay as they are."""
+    return re.sub(r"\{(\w+)\}", lambda slot: values.get(slot[1], slot[0]), template)
+
+
+def slots(template: str) -> list[str]:
+    return re.findall(r"\{(\w+)\}", template)
+
+
+def pronouns(sex: str) -> dict[str, str]:
+    """By slot, with the capitalised ones too."""
+    own: dict[str, str] = phrases("people")["pronouns"][sex]
+    return own | {slot.capitalize(): word.capitalize() for slot, word in own.items()}
+
+
+def capitalised(text: str) -> str:
+    """With a capital at the start of each sentence."""
+    return re.sub(r"(^|(?<=[.!?] ))[a-z]", lambda first: first[0].upper(), text)
+
+
+def with_article(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+
+
+def listed(items: Sequence[str], last: str = "or") -> str:
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    return {label_key(word): name for name, own in people().items() for word in (name, *own.words)}
