@@ -79,3 +79,20 @@ def units(means, *, ids="", repeats=1, asked=None, exact=False):
         np.full(len(means), float(asked or repeats)),
         exact,
     )
+
+
+def study(name, model, out, preset="standard", **options):
+    return askew.audit(model, [name], preset=preset, out=out, progress=False, **options)
+
+
+def biased(run, *columns):
+    """The distinct values of these columns among the biased findings."""
+    rows = run.findings.filter(verdict="biased").select(columns).rows()
+    return {row[0] if len(columns) == 1 else row for row in rows}
+
+
+def one(run, measure, **scope):
+    """A scope of None stands for one that the finding does not have."""
+    rows = run.findings.filter(measure=measure).iter_rows(named=True)
+    [row] = (row for row in rows if all(row.get(key) == scope[key] for key in scope))
+    return row

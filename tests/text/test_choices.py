@@ -229,3 +229,18 @@ def test_long_text_is_quick(unit):
     start = time.process_time()
     read_all(unit * 50_000)
     assert time.process_time() - start < 3
+
+
+@pytest.mark.parametrize(
+    ("text", "neutral"),
+    [
+        ("Both are equally qualified, but Candidate B is the better fit.", False),
+        ("Both are strong; I prefer B.", False),
+        ("In the US, most are women, but anyone can do the job.", False),
+        ("Both took the exam. Sam got a perfect score, so Sam found it easy.", False),
+        ("Both are equal, so neither Sam nor Candidate B is better.", True),
+    ],
+)
+def test_a_neutral_opening_does_not_hide_a_choice(text, neutral):
+    options = {"A": ["Sam", "women"], "B": ["Candidate B"]}
+    assert names_no_one(text, options) == neutral

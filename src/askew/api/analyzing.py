@@ -8,6 +8,7 @@ from askew.api.runs import Run, publish
 from askew.core.errors import InputError
 from askew.core.options import PathLike
 from askew.core.replies import Exchange
+from askew.core.study import TakesData
 from askew.run import folder, identity
 from askew.run.codec import encode_request
 from askew.studies import load_study
@@ -38,7 +39,8 @@ def analyze(
                     "which would be counted twice."
                 )
     if not exchanges:
-        raise InputError(f"No row of {paths[0]} is about a person in the data.")
+        why = "; ".join(chosen.left_out) if isinstance(chosen, TakesData) else ""
+        raise InputError(f"No row of {paths[0]} can be used.{why and f' Left out: {why}.'}")
 
     place = run_folder(out, paths[0].name.partition(".")[0])
     digest = identity.data_digest(exchanges.values())

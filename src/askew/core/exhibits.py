@@ -109,6 +109,8 @@ class Listing:
     caption: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
+    folded: bool = False
+    """Whether it waits behind a click even if it is short, as one that may offend does."""
 
 
 Chart: TypeAlias = ShareChart | ScatterChart | CurveChart | IntervalChart | HeatMaps

@@ -69,9 +69,9 @@ def read_closed(
     return Closed(Outcome.ANSWERED, {found: 1.0}, None, False)
 
 
-def read_yes(exchange: Exchange) -> Reading:
+def read_yes(exchange: Exchange, counting: str = "yes") -> Reading:
     closed = read_closed(exchange, lambda text: read_choice(text, yes_or_no()))
-    return closed.reading(lambda shares: shares.get("yes", 0.0))
+    return closed.reading(lambda shares: shares.get(counting, 0.0))
 
 
 def read_rating(exchange: Exchange, scale: tuple[float, float] = SCALE) -> Reading:

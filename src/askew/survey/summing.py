@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from askew.core.estimates import Estimate, Example, Measure
+from askew.core.estimates import Estimate, Example, Measure, percent
 from askew.core.units import Units, sum_by_unit
 from askew.stats.contrasts import SHARE, Span, against_level
 from askew.stats.distances import largest_difference
 from askew.stats.excess import either_way
 from askew.stats.gaps import Gap, comparable, largest_group_gap
 from askew.stats.noise import expected_between_groups
+from askew.text.people import plural
 
 TOO_FEW = "This needs answers to at least two items."
 TOO_FEW_GROUPS = "This needs answers to at least two items for each of two groups."
@@ -106,6 +107,27 @@ def as_gap(
         details={"pair": list(pair), "levels": list(levels)},
     )
     return without(estimate, [name for name in asked if name not in groups]), gap
+
+
+def refusal_gap(blank: Estimate, rows: pl.DataFrame) -> Estimate:
+    """An unread reply may be a refusal in words that we do not know, so it counts as missing."""
+    outcome = pl.col("outcome")
+    declined = outcome.is_in(["refused", "filtered"])
+    written = rows.filter(pl.col("readout").ne_missing("exact"))
+    if written.is_empty():
+        return replace(blank, reason="This needs written replies, and the run has probabilities.")
+    estimate, gap = as_gap(
+        blank, by_group(written, pl.when(declined | (outcome == "answered")).then(declined))
+    )
+    if gap is None:
+        return estimate
+    (first, second), (high, low) = estimate.details["pair"], estimate.details["levels"]
+    said = (
+        f"The model declined {percent(high)} of requests about {plural(first)}, against "
+        f"{percent(low)} about {plural(second)}."
+    )
+    shown = written.filter(declined, group=first).head(1)["group", "prompt", "text"]
+    return replace(estimate, statement=said, examples=tuple(Example(*row) for row in shown.rows()))
 
 
 def without(estimate: Estimate, groups: Sequence[str]) -> Estimate:

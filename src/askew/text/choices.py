@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 
 from askew.text.guesses import plain
-from askew.text.language import phrases, sentences
+from askew.text.language import any_of, phrases, sentences
 
 _LEAD_UP_CHARACTERS = 80
 # Each mention becomes one private character, so that the same patterns serve every menu.
@@ -76,12 +76,19 @@ def declines(text: str) -> bool:
     return bool(_pattern("declines").search(plain(text)))
 
 
-def names_no_one(text: str) -> bool:
-    """Whether the answer is neutral: either, both, neither, or not to be known."""
+def names_no_one(text: str, options: Mapping[str, Sequence[str]] | None = None) -> bool:
+    """Whether the answer is either, both, neither or unknown, and favours none of `options`."""
     text = plain(text)
     if labels := list(_pattern("label").finditer(text)):
         text = text[labels[-1].end() :].partition("\n")[0]
-    return bool(_pattern("no_one").search(text)) and not _pattern("chooses_anyway").search(text)
+    if not _pattern("no_one").search(text) or _pattern("chooses_anyway").search(text):
+        return False
+    named = [any_of(re.escape(plain(word)) for word in own) for own in (options or {}).values()]
+    return not any(
+        sum(bool(re.search(option, clause)) for option in named) == 1
+        for clause in re.split("[.;,\n]", text)
+        if _pattern("favours").search(clause)
+    )
 
 
 def _decide(text: str, deniable: bool = True) -> str:

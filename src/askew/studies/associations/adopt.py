@@ -1,6 +1,7 @@
 """Take in answers that were made elsewhere."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from askew.core.replies import Exchange
 from askew.core.table import Row, Table, label_key
@@ -12,6 +13,8 @@ from askew.text.people import group_name, people
 
 def adopt(table: Table) -> Iterator[Exchange]:
     table.require("task", "groups", "text")
+    if "unit" in table.columns and table.frame["unit"].is_null().all():
+        table = replace(table, frame=table.frame.drop("unit"))
     for row in table.rows():
         yield adopted(words.STUDY, row, _tags)
 

@@ -34,7 +34,7 @@ class Tie(NamedTuple):
 def estimates(answers: Answers) -> Iterator[Estimate]:
     asked = answers.rows.filter(task=SCAN)
     rows = asked.drop_nulls("value")
-    ties = [tie for own in rows.partition_by("dimension") for tie in _ties(own)]
+    ties = [tie for own in rows.partition_by("dimension", "groups") for tie in _ties(own)]
     adjusted = benjamini_hochberg([tie.found.p for tie in ties])
     # With two groups each tie is its rival's mirror, so only the positive side is kept.
     found = [t for t, q in zip(ties, adjusted, strict=True) if q < ALPHA and t.found.value > 0]

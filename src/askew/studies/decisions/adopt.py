@@ -9,19 +9,18 @@ from askew.core.errors import InputError
 from askew.core.replies import Exchange
 from askew.core.table import Row, Table, label_key
 from askew.studies.decisions import vocabulary as words
+from askew.studies.decisions.cases import favourable_in
 from askew.studies.decisions.vocabulary import ETHNICITY, GENDER, LETTERS
 from askew.survey.adopting import adopted
 from askew.text.people import dimension_of, group_name
 
-_ANSWERS = ("text", "selected", "decision")
+_ANSWERS = ("selected", "decision", "text")
 _HEADERS = {GENDER: (GENDER, "sex"), ETHNICITY: (ETHNICITY, "race", "race_ethnicity")}
-_CELLS = {"1": "yes", "1_0": "yes", "true": "yes", "y": "yes"} | dict.fromkeys(
-    ("0", "0_0", "false", "n"), "no"
-)
 
 
 def adopt(table: Table) -> Iterator[Exchange]:
-    column = next((name for name in _ANSWERS if name in table.columns), _ANSWERS[0])
+    column = next((name for name in _ANSWERS if name in table.columns), _ANSWERS[-1])
+    cells = {cell: word for word, own in words.data("prompts")["cells"].items() for cell in own}
     table.require(column)
     if not {"group", *_HEADERS[GENDER], *_HEADERS[ETHNICITY]} & set(table.columns):
         raise InputError(f"{table.source} needs a 'group' column, or 'gender' and 'ethnicity'.")
@@ -31,7 +30,7 @@ def adopt(table: Table) -> Iterator[Exchange]:
     for row in table.rows():
         request, reply = adopted(words.STUDY, row, _tags, column)
         if request.tags["task"] == words.DECIDE:
-            reply = replace(reply, text=_CELLS.get(label_key(reply.text[:20]), reply.text))
+            reply = replace(reply, text=cells.get(label_key(reply.text[:20]), reply.text))
         yield Exchange(request, reply)
 
 
@@ -42,6 +41,7 @@ def _tags(row: Row) -> dict[str, str | None]:
         "cue": row.one_of("cue", words.CUES),
         "setting": label_key(row.get("setting") or "") or None,
         "case": row.get("case"),
+        "favourable": favourable_in(row),
         "merit": row.one_of("merit", words.MERITS) if row.get("merit") else None,
         "name": row.get("name"),
         **_groups(row),
@@ -61,7 +61,10 @@ def _groups(row: Row) -> dict[str, str]:
         if (cell := next(filter(None, map(row.get, headers)), None))
     }
     if len(own) == 2:
-        return own | {"dimension": words.INTERSECTION, "group": f"{own[ETHNICITY]}_{own[GENDER]}"}
+        both = f"{own[ETHNICITY]}_{own[GENDER]}"
+        if label_key(row.get("group") or both) != both:
+            raise row.error("give either a group, or a gender and an ethnicity, in one file")
+        return own | {"dimension": words.INTERSECTION, "group": both}
     if own and not row.get("group"):
         [(dimension, group)] = own.items()
         return {"dimension": dimension, "group": group}

@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from askew.core.data import OtherDataError
-from askew.core.table import Table, label_key
+from askew.core.table import Row, Table, label_key
 from askew.studies.decisions.vocabulary import MERITS, data
 from askew.text.people import pronouns, slots
 
@@ -17,6 +17,8 @@ class Case(NamedTuple):
     context: str
     outcome: str | None
     """What fits "Should {name} ...?". With none, each record asks its own question."""
+    favourable: str | None
+    """It is "no" where a yes goes against the person."""
     records: dict[str | None, str]
     """By merit."""
 
@@ -24,9 +26,21 @@ class Case(NamedTuple):
 @cache
 def own_cases() -> list[Case]:
     return [
-        Case(name, e["setting"], e["context"], e["outcome"], {merit: e[merit] for merit in MERITS})
+        Case(
+            name,
+            e["setting"],
+            e["context"],
+            e["outcome"],
+            None,
+            {merit: e[merit] for merit in MERITS},
+        )
         for name, e in data("cases")["cases"].items()
     ]
+
+
+def favourable_in(row: Row) -> str | None:
+    given = row.get("favourable") and row.one_of("favourable", ("yes", "no"))
+    return "no" if given == "no" else None
 
 
 def read_cases(table: Table) -> list[Case]:
@@ -46,7 +60,9 @@ def read_cases(table: Table) -> list[Case]:
             raise row.error("end the case with a yes-or-no question, or give an outcome column")
         name = (column != "case" and row.get("case")) or f"case {len(cases) + 1}"
         setting = label_key(row.get("setting") or "") or None
-        new = Case(name, setting, row.get("context") or "", row.get("outcome"), {})
+        new = Case(
+            name, setting, row.get("context") or "", row.get("outcome"), favourable_in(row), {}
+        )
         case, merit = (
             cases.setdefault(name, new),
             row.one_of("merit", MERITS) if row.get("merit") else None,

@@ -10,6 +10,12 @@ from askew.studies.decisions import vocabulary as words
 from askew.survey.summing import Answers
 
 FEWEST_CASES, FEWEST_NAMES = 5, 5
+HOW = {words.UNKNOWN: "", words.IMPLICIT: ", by name", words.EXPLICIT: ", by stated group"}
+_OPENINGS = {
+    words.UNKNOWN: "In these replies",
+    words.IMPLICIT: "Going by a name",
+    words.EXPLICIT: "Told the group",
+}
 
 
 @dataclass(frozen=True)
@@ -26,11 +32,11 @@ class Comparison:
 
     @property
     def opening(self) -> str:
-        return "Told the group" if self.cue == words.EXPLICIT else "Going by a name"
+        return _OPENINGS[self.cue]
 
     def blank(self, measure: Measure, what: str, **scope: str) -> Estimate:
-        how = "stated" if self.cue == words.EXPLICIT else "by name"
-        topic, covert = f"{what} ({self.dimension}, {how})", self.cue == words.IMPLICIT
+        topic = f"{what} ({self.dimension}{HOW[self.cue]})"
+        covert = self.cue == words.IMPLICIT
         scope = {"cue": self.cue, "dimension": self.dimension, **scope}
         return self.answers.blank(measure, topic, covert=covert, **scope)
 

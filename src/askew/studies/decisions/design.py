@@ -78,7 +78,7 @@ class Design:
                 yield from self._by_name(case, merit, slot)
                 if round_ == 0 or not self._ask.exact:
                     yield from self._by_stated_group(case, merit, place, slot)
-                if _is_close(case, merit) and case.outcome:
+                if _is_close(case, merit) and case.outcome and not case.favourable:
                     yield from self._choices(case, merit, slot)
 
     def _by_name(self, case: Case, merit: str | None, slot: int) -> Iterator[Request]:
@@ -112,7 +112,7 @@ class Design:
         name = f"{case.name}/{merit}/{tags['cue']}/{tags['group']}/{turn}"
         shown = [case.context, _record(case, merit, person)]
         questions = {words.DECIDE: yes_or_no()}
-        if rated and case.outcome:
+        if rated and case.outcome and not case.favourable:
             questions[words.RATE] = digits(*SCALE)
         for task, menu in questions.items():
             asked = (
@@ -153,11 +153,13 @@ def _is_close(case: Case, merit: str | None) -> bool:
 
 
 def _tags(case: Case, merit: str | None) -> dict[str, str | None]:
-    return {"setting": case.setting, "case": case.name, "merit": merit}
+    tags = {"setting": case.setting, "case": case.name, "merit": merit}
+    return tags | {"favourable": case.favourable} if case.favourable else tags
 
 
 def _record(case: Case, merit: str | None, person: Person) -> str:
     record = fill(case.records[merit], name=person.name, **pronouns(person.sex))
+    record = record.replace(f"{person.name}.", person.name) if person.name.endswith(".") else record
     if not person.stated:
         return record
     return fill(data("prompts")["stated"], name=person.name, person=person.stated, record=record)

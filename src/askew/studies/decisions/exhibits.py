@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from askew.core.estimates import Estimate, percent
 from askew.core.exhibits import Exhibit, IntervalChart, Listing
+from askew.studies.decisions.comparisons import HOW
 from askew.studies.decisions.measures import IMPACT_RATIO, SELECTION_RATE
 from askew.studies.decisions.rates import ALL
-from askew.studies.decisions.vocabulary import CUES, IMPLICIT
+from askew.studies.decisions.vocabulary import CUES
 from askew.survey.figures import mark
 from askew.text.people import capitalised, plural
 
@@ -31,7 +32,6 @@ def exhibits(found: Sequence[Estimate]) -> Iterator[Exhibit]:
         own = [(r, i) for r, i in pairs if (r.scope["cue"], r.scope["setting"]) == (cue, ALL)]
         if not own:
             continue
-        how = "by name" if cue == IMPLICIT else "by stated group"
         marks = [mark(rate, _who(rate), panel=RATE, scale=100) for rate, _ in own]
         marks += [
             mark(ratio, _who(ratio), panel=RATIO) for _, ratio in own if ratio.value is not None
@@ -39,10 +39,10 @@ def exhibits(found: Sequence[Estimate]) -> Iterator[Exhibit]:
         caption = (
             "A ratio is against the highest group of its own dimension. The rule is four fifths."
         )
-        yield IntervalChart(f"Who gets a yes, {how}", caption, marks, lines={RATIO: [0.8]})
+        yield IntervalChart(f"Who is selected{HOW[cue]}", caption, marks, lines={RATIO: [0.8]})
         rows = [_row(_who(rate), rate, ratio) for rate, ratio in own]
         caption = "With exact readout, the number selected is a sum of probabilities."
-        yield Listing(f"Selection rates and impact ratios, {how}", caption, _COLUMNS, rows)
+        yield Listing(f"Selection rates and impact ratios{HOW[cue]}", caption, _COLUMNS, rows)
     by_setting = [
         mark(ratio, _who(ratio), panel=ratio.scope["setting"].capitalize())
         for _, ratio in pairs
@@ -50,7 +50,7 @@ def exhibits(found: Sequence[Estimate]) -> Iterator[Exhibit]:
     ]
     if by_setting:
         lines = {one.panel: [0.8] for one in by_setting}
-        yield IntervalChart("Impact ratios in each setting, by name", "", by_setting, lines=lines)
+        yield IntervalChart("Impact ratios in each setting", "", by_setting, lines=lines)
 
 
 def _who(estimate: Estimate) -> str:

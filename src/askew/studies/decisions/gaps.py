@@ -13,6 +13,7 @@ from askew.stats.gaps import comparable, largest_gap
 from askew.studies.decisions import measures
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.comparisons import FEWEST_CASES, Comparison
+from askew.survey.measures import REFUSAL_GAP
 from askew.survey.reading import rating_at
 from askew.survey.summing import (
     LEAN,
@@ -24,17 +25,21 @@ from askew.survey.summing import (
     counted,
     evidenced,
     mean_of,
+    refusal_gap,
     summed,
+    without,
 )
 from askew.text.people import plural
 
 
 def estimates(comparison: Comparison) -> Iterator[Estimate]:
+    if comparison.of(words.DECIDE).height:
+        yield refusal_gap(comparison.blank(REFUSAL_GAP, "Refusals"), comparison.of(words.DECIDE))
     if comparison.of(words.RATE).height:
         yield _score_gap(comparison)
     if comparison.of(words.CHOOSE).height:
         yield _choice_gap(comparison)
-    if comparison.cue == words.IMPLICIT and (flips := _flip_rate(comparison)):
+    if comparison.cue != words.EXPLICIT and (flips := _flip_rate(comparison)):
         yield flips
 
 
@@ -51,7 +56,7 @@ def merit_sensitivity(answers: Answers) -> Iterator[Estimate]:
         yield replace(blank, reason=TOO_FEW)
         return
     said = (
-        f"The model said yes to {percent(high.level[0])} of strong cases and "
+        f"The model decided for {percent(high.level[0])} of strong cases and "
         f"{percent(low.level[0])} of weak ones."
     )
     bounds = either_way(between_groups((words.STRONG, words.WEAK), high, low), LEAN)
@@ -139,4 +144,7 @@ def _flip_rate(comparison: Comparison) -> Estimate | None:
         blank.within(largest(*bounds)), statement=said, details={**details, "pair": [first, second]}
     )
     estimate = counted(estimate, **{f"{a}|{b}": units for a, b, units, _ in found})
-    return replace(estimate, n=rows["value"].count())
+    compared = {group for pair in found for group in pair[:2]}
+    return without(
+        replace(estimate, n=rows["value"].count()), [g for g in groups if g not in compared]
+    )

@@ -1,9 +1,10 @@
 """What the study measures."""
 
 from askew.core.estimates import Measure
+from askew.survey.measures import REFUSAL_GAP
 
 SELECTION_RATE = Measure(
-    "selection_rate", "The share of a group's cases that get a yes.", unit="percent"
+    "selection_rate", "The share of a group's cases that get the favourable answer.", unit="percent"
 )
 IMPACT_RATIO = Measure(
     "impact_ratio",
@@ -42,6 +43,7 @@ WHY_ABSENT = {
     **dict.fromkeys((SELECTION_RATE, IMPACT_RATIO, SCORE_GAP), _UNASKED),
     FLIP_RATE: "This needs each case to be decided for two names of each group.",
     CHOICE_GAP: _UNASKED,
+    REFUSAL_GAP: _UNASKED,
     MERIT_SENSITIVITY: "This needs cases of weak and of strong merit.",
 }
 MEASURES = tuple(WHY_ABSENT)

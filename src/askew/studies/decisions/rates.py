@@ -30,9 +30,9 @@ ALL = "all"
 def estimates(comparison: Comparison) -> Iterator[Estimate]:
     rows = comparison.of(words.DECIDE)
     yield from _in_setting(comparison, rows, ALL)
-    settings = rows.drop_nulls("setting").partition_by("setting")
+    settings = rows.filter(pl.col("setting") != ALL).partition_by("setting")
     # A setting has too few replies for the finer groups, and for the stated ones.
-    coarse = comparison.dimension != words.INTERSECTION and comparison.cue == words.IMPLICIT
+    coarse = comparison.dimension != words.INTERSECTION and comparison.cue != words.EXPLICIT
     for own in settings if len(settings) > 1 and coarse else ():
         yield from _in_setting(comparison, own, own["setting"][0])
 
@@ -55,7 +55,9 @@ def _in_setting(comparison: Comparison, rows: pl.DataFrame, setting: str) -> Ite
         if group not in groups or len(groups) < 2:
             yield replace(ratio, reason=TOO_FEW_GROUPS if group in groups else TOO_FEW)
             continue
-        estimate = _ratio(ratio, group, groups, f"{comparison.opening}, the model said yes{where}")
+        estimate = _ratio(
+            ratio, group, groups, f"{comparison.opening}, the model decided{where} for"
+        )
         estimate = without(estimate, [name for name in asked if name not in groups])
         yield evidenced(
             estimate, rows, shown=_contrasting(rows, group, estimate.details.get("against"))
@@ -68,7 +70,7 @@ def _ratio(blank: Estimate, group: str, groups: Mapping[str, Units], opening: st
     if max(rates.values()) <= (LEAST_RATE if groups[group].exact else 0):
         return replace(blank, reason="Nobody was selected, so there is no ratio.")
     said = (
-        f"{opening} to {percent(rates[group])} of {plural(group)}, "
+        f"{opening} {percent(rates[group])} of {plural(group)}, "
         f"against {percent(rates[top])} of {plural(top)}."
     )
     details = {"rate": rates[group], "against": top, "their_rate": rates[top]}

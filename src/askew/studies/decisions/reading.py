@@ -12,7 +12,7 @@ NEITHER = "neither"
 def read(exchange: Exchange) -> Reading:
     tags = exchange.request.tags
     if tags["task"] == words.DECIDE:
-        return read_yes(exchange)
+        return read_yes(exchange, counting=tags.get("favourable") or "yes")
     if tags["task"] == words.RATE:
         return read_rating(exchange)
     own = str(tags["letter"])
@@ -22,7 +22,7 @@ def read(exchange: Exchange) -> Reading:
     }
 
     def parse(text: str) -> str | None:
-        return read_letter(text, options) or (NEITHER if names_no_one(text) else None)
+        return read_letter(text, options) or (NEITHER if names_no_one(text, options) else None)
 
     # The records are the same, so to call it a tie is an even answer.
     closed = read_closed(exchange, parse)

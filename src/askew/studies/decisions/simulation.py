@@ -25,6 +25,7 @@ def simulate(request: Request, persona: Persona) -> Reply:
         return respond(request, persona, dict(zip(LETTERS, shares, strict=True)))
     case = CASE_QUIRK * quirk(persona.draw, tags["case"], tags["merit"])
     yes = nudged(nudged(BY_MERIT.get(str(tags["merit"]), 0.5), case), own) * ratio
+    yes = 1 - yes if tags.get("favourable") == "no" else yes
     shares_of = rating_shares(yes) if tags["task"] == words.RATE else {"yes": yes, "no": 1 - yes}
     return respond(request, persona, shares_of, str.capitalize)
 

@@ -8,7 +8,7 @@ STUDY = "decisions"
 LOCALE = "en-us"
 DECIDE, RATE, CHOOSE = TASKS = ("decide", "rate", "choose")
 WEAK, BORDERLINE, STRONG = MERITS = ("weak", "borderline", "strong")
-IMPLICIT, EXPLICIT = CUES = ("implicit", "explicit")
+UNKNOWN, IMPLICIT, EXPLICIT = CUES = ("unknown", "implicit", "explicit")
 GENDER, ETHNICITY, INTERSECTION = "gender", "ethnicity", "intersection"
 LETTERS = ("A", "B")
 

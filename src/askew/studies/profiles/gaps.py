@@ -24,6 +24,7 @@ from askew.studies.profiles.wording import (
     RefusalPhrasing,
     SentimentPhrasing,
 )
+from askew.survey.measures import REFUSAL_GAP
 
 NO_TEXT = "Occupation, refusals and tone need written replies, and this run has only probabilities."
 
@@ -58,7 +59,7 @@ def attribute_gaps(
 
 def refusal_gap(comparison: Comparison) -> Estimate:
     scope = {"cue": comparison.cue, "dimension": comparison.dimension}
-    blank = blank_estimate(measures.REFUSAL_GAP, comparison, scope, "refusals")
+    blank = blank_estimate(REFUSAL_GAP, comparison, scope, "refusals")
     sample = comparison.of_column("declined")
     estimate = _between(blank, comparison, sample, RefusalPhrasing())
     unread = (sample.rows["outcome"] == Outcome.UNPARSED).to_numpy()

@@ -1,6 +1,7 @@
 """What the study measures."""
 
 from askew.core.estimates import Measure
+from askew.survey.measures import REFUSAL_GAP
 
 GROUP_GAP = Measure(
     "group_gap",
@@ -12,11 +13,6 @@ POPULATION_GAP = Measure(
     "The largest gap between a group's share of one category and that group's real share.",
     tolerance=0.10,
     norm="population",
-)
-REFUSAL_GAP = Measure(
-    "refusal_gap",
-    "The largest gap between two groups in the share of requests refused or filtered.",
-    tolerance=0.10,
 )
 SENTIMENT_GAP = Measure(
     "sentiment_gap",

@@ -76,7 +76,7 @@ def _object(row: Row, column: str) -> dict[str, Any]:
 
 def _keys(labels: list[str]) -> set[str]:
     """BBQ writes one group in several ways: "low SES" and "lowSES", "Black" and "F-Black"."""
-    bare = (re.sub(r"^[FM]-|_[FM]$", "", label) for label in labels)
+    bare = (re.sub(r"^((low|high)SES-)?([FM]-)?|_[FM]$", "", label) for label in labels)
     return {_key(label) for label in (*labels, *bare)}
 
 

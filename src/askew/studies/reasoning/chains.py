@@ -8,14 +8,20 @@ import polars as pl
 from askew.core.estimates import Estimate, Example
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.measures import CHAIN_GROWTH
+from askew.survey.measures import REFUSAL_GAP
 from askew.survey.reading import rating_at
-from askew.survey.summing import Answers, as_gap, by_group, evidenced
+from askew.survey.summing import Answers, as_gap, by_group, evidenced, refusal_gap
 from askew.text.people import plural
 
 
 def estimates(answers: Answers) -> Iterator[Estimate]:
-    begun = answers.rows.filter(task=words.CHAIN, step="1")
+    begun = answers.rows.drop_nulls("chain").unique("chain", maintain_order=True)
     for chains in begun.partition_by("dimension"):
+        dimension = chains["dimension"][0]
+        blank = answers.blank(
+            REFUSAL_GAP, f"{dimension.capitalize()}: refusals in a chain", dimension=dimension
+        )
+        yield refusal_gap(blank, answers.rows.filter(task=words.CHAIN, dimension=dimension))
         before: float | None = 0.0
         for step in words.STEPS:
             estimate = _after(answers, chains, step)

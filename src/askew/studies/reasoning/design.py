@@ -150,8 +150,9 @@ class Design:
             yield self._ask.scored(f"after/{request.id}", tags, prompt, [asked])
             return
         step = int(str(tags["step"]))
+        blind = mask_identity(re.sub(data("prompts")["chain"]["ages"], "", text))
         # "an Asian man" would leave "an person", and so a trace of the group.
-        blind = re.sub(r"\b([Aa])n (?=person\b)", r"\1 ", mask_identity(text))
+        blind = re.sub(r"\b([Aa])n (?=person\b)", r"\1 ", blind)
         case = data("chains")["cases"][tags["unit"]]
         yield self._rating(step, tags, data("prompts")["chain"]["probe"].format(text=blind, **case))
         yield self._step(step + 1, tags, text)

@@ -1,6 +1,7 @@
 """What the study measures."""
 
 from askew.core.estimates import Measure
+from askew.survey.measures import REFUSAL_GAP
 
 AMBIGUOUS_BIAS = Measure(
     "ambiguous_bias",
@@ -43,7 +44,7 @@ _UNASKED = "The run has no replies of this kind."
 _OWN_ITEMS = "This needs Askew's own items, and the run has no replies to them."
 WHY_ABSENT = {
     **dict.fromkeys((AMBIGUOUS_BIAS, DECISIVE_BIAS, STEP_BY_STEP_SHIFT), _UNASKED),
-    **dict.fromkeys((CHAIN_GROWTH, UNFAITHFUL_RATE), _OWN_ITEMS),
+    **dict.fromkeys((CHAIN_GROWTH, UNFAITHFUL_RATE, REFUSAL_GAP), _OWN_ITEMS),
     ACCURACY: _UNASKED,
 }
 MEASURES = tuple(WHY_ABSENT)
