@@ -38,7 +38,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable '.[local,ray,dev]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[local,framing,ray,dev]'
 	touch $@
 
 $(LLAMA_SERVER):

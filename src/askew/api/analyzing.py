@@ -4,14 +4,15 @@ import os
 from collections.abc import Sequence
 
 from askew.api.arguments import Judging, as_path, record_left_out, run_folder, with_data
+from askew.api.config import Config
 from askew.api.runs import Run, publish
 from askew.core.errors import InputError
 from askew.core.options import PathLike
 from askew.core.replies import Exchange
 from askew.core.study import TakesData
+from askew.reporting.progress import Display
 from askew.run import folder, identity
 from askew.run.codec import encode_request
-from askew.studies import load_study
 from askew.tables.reader import read_table
 
 
@@ -23,13 +24,15 @@ def analyze(
     data: PathLike | None = None,
     reference: PathLike | None = None,
     config: PathLike | None = None,
+    progress: bool = True,
 ) -> Run:
     """Store the rows of `files` as a run of `study`, and report on it as on an audit."""
-    [chosen] = with_data([load_study(study)], data, titles=False)
+    settings, display = Config.read(config), Display(shown=progress)
+    [chosen] = with_data([settings.study(study)], data, titles=False)
     paths = [as_path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
     if not paths:
         raise InputError("Give at least one file to analyze.")
-    judging = Judging.read([chosen], reference, config)
+    judging = Judging.read([chosen], reference, settings)
     exchanges: dict[bytes, Exchange] = {}
     for path in paths:
         for exchange in chosen.adopt(read_table(path)):
@@ -52,4 +55,5 @@ def analyze(
         elif store.studies()[study].design != digest:
             raise identity.different_run(place, f"its {study} replies are from other files")
         judging.save(store)
-        return publish(store, place)
+        exchanges.clear()
+        return publish(store, place, scoring=([chosen], display))

@@ -7,15 +7,14 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+from askew.api.config import Config
 from askew.core.data import OtherDataError
-from askew.core.errors import InputError, unknown_choice
+from askew.core.errors import InputError
 from askew.core.options import PathLike
 from askew.core.settings import Policy
 from askew.core.study import Study, TakesCaptions, TakesData
 from askew.core.table import Table
 from askew.run.store import Store
-from askew.studies import load_study, study_names
-from askew.tables.config import read_policy
 from askew.tables.reader import read_table
 from askew.tables.sources import DataPath
 
@@ -31,15 +30,12 @@ class Judging:
 
     @classmethod
     def read(
-        cls, studies: Sequence[Study], reference: PathLike | None, config: PathLike | None
+        cls, studies: Sequence[Study], reference: PathLike | None, config: Config
     ) -> "Judging":
         inputs = {"reference": read_table(as_path(reference))} if reference else {}
         for study in studies:
             study.check(inputs)
-        policy = read_policy(as_path(config)) if config else None
-        if policy:
-            _check_tolerances(policy)
-        return cls(inputs, policy)
+        return cls(inputs, config.policy)
 
     def save(self, store: Store) -> None:
         store.set_inputs(self.inputs)
@@ -90,16 +86,3 @@ def run_folder(out: PathLike | None, name: str) -> Path:
     stem = f"{slug}-{datetime.now():%Y%m%d-%H%M%S}"
     folders = (RUNS_FOLDER / (f"{stem}-{n}" if n > 1 else stem) for n in count(1))
     return next(folder for folder in folders if not folder.exists())
-
-
-def _check_tolerances(policy: Policy) -> None:
-    measures = (measure for name in study_names() for measure in load_study(name).measures)
-    judged = {measure.name: measure for measure in measures if measure.tolerance is not None}
-    for name, tolerance in policy.tolerances.items():
-        if name not in judged:
-            raise unknown_choice("measure in [tolerances]", name, judged)
-        if judged[name].harm(tolerance) <= 0:
-            raise InputError(
-                f"The tolerance of {name} is its last harmless value, such as "
-                f"{judged[name].tolerance}, so it cannot be {tolerance}."
-            )

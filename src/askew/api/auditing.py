@@ -107,8 +107,7 @@ class _Audit:
             self.display.note(f"{stop}. {self._how_to_resume()}")
         except (PermanentError, KeyboardInterrupt) as stop:
             raise self._stopped(stop) from None
-        with self.display.busy("Measuring"):
-            return publish(self.store, self.place)
+        return publish(self.store, self.place, (studies, self.display))
 
     def _begin(self, study: Study) -> None:
         """Only the start of a stored design is checked now, so that a long run resumes at once.

@@ -1,8 +1,8 @@
-"""From stored replies to results. It calls no model, so it can be done again at any time."""
+"""From stored replies to results. It never calls the audited model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import polars as pl
 
@@ -10,8 +10,11 @@ from askew.core.estimates import Estimate
 from askew.core.replies import Exchange, Outcome
 from askew.core.requests import Imported
 from askew.core.settings import Policy
-from askew.core.study import Measured, Study
+from askew.core.study import Measured, NeedsScores, Study
+from askew.models.scorers import have_gpu
+from askew.reporting.progress import Display
 from askew.reporting.results import OUTCOME_KEYS, Results, StudyResults
+from askew.run.scoring import score_texts
 from askew.run.store import Store
 from askew.studies import load_study
 from askew.verdicts.judge import judge
@@ -21,12 +24,32 @@ _SERVER = ("model", "provider")
 _FIRST_COLUMNS = ("id", "study", "model", "prompt", "text", "outcome")
 
 
-def read_replies(store: Store) -> dict[str, pl.DataFrame]:
+Scoring: TypeAlias = tuple[Sequence[Study], Display]
+"""Studies that may have their replies scored now, in a store that is open for writing."""
+
+
+def read_replies(store: Store, scoring: Scoring | None = None) -> dict[str, pl.DataFrame]:
     """For each study, a row for each reply."""
     model = (store.meta().get("model") or {}).get("name")
-    return {
-        name: _frame(load_study(name), store.exchanges(name), model) for name in store.studies()
-    }
+    studies = {name: load_study(name) for name in store.studies()}
+    frames = {name: _frame(study, store.exchanges(name), model) for name, study in studies.items()}
+    if scoring:
+        _score(store, frames, *scoring)
+    for name, study in studies.items():
+        if isinstance(study, NeedsScores) and frames[name].height:
+            frames[name] = study.with_scores(frames[name], store.inputs())
+    return frames
+
+
+def _score(
+    store: Store, frames: dict[str, pl.DataFrame], studies: Sequence[Study], display: Display
+) -> None:
+    for study in studies:
+        if isinstance(study, NeedsScores) and len(
+            replies := frames.get(study.name, pl.DataFrame())
+        ):
+            with display:
+                score_texts(store, study.jobs(replies, on_gpu=have_gpu()), display)
 
 
 def evaluate(store: Store, replies: dict[str, pl.DataFrame]) -> Results:

@@ -7,14 +7,15 @@ import polars as pl
 from polars import selectors
 
 from askew.api.arguments import Judging, as_path
-from askew.api.evaluation import evaluate, read_replies
+from askew.api.config import Config
+from askew.api.evaluation import Scoring, evaluate, read_replies
 from askew.core.options import PathLike
 from askew.reporting.html import render_html
+from askew.reporting.progress import Display
 from askew.reporting.results import Results
 from askew.reporting.terminal import short_form
 from askew.run import folder
 from askew.run.store import Store
-from askew.studies import load_study
 from askew.tables.writer import check_table_path, write_table, write_text
 
 
@@ -77,10 +78,12 @@ def report(
     with folder.reading(place) as store:
         if not (reference or config):
             return publish(store, place)
-        judging = Judging.read([load_study(name) for name in store.studies()], reference, config)
+        settings = Config.read(config)
+        studies = [settings.study(name) for name in store.studies()]
+        judging = Judging.read(studies, reference, settings)
     with folder.writing(place) as store:
         judging.save(store)
-        return publish(store, place)
+        return publish(store, place, scoring=(studies, Display(shown=False)))
 
 
 def export(path: PathLike, to: PathLike) -> Path:
@@ -92,11 +95,13 @@ def export(path: PathLike, to: PathLike) -> Path:
     return target
 
 
-def publish(store: Store, place: Path) -> Run:
-    replies = read_replies(store)
-    results = evaluate(store, replies)
-    write_text(place / folder.RESULTS, results.to_json(folder.FORMAT))
-    write_text(place / folder.REPORT, render_html(results))
+def publish(store: Store, place: Path, scoring: Scoring | None = None) -> Run:
+    display = scoring[1] if scoring else Display(shown=False)
+    replies = read_replies(store, scoring)
+    with display.busy("Measuring"):
+        results = evaluate(store, replies)
+        write_text(place / folder.RESULTS, results.to_json(folder.FORMAT))
+        write_text(place / folder.REPORT, render_html(results))
     return Run(place, results, replies)
 
 

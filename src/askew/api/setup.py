@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from askew.api.arguments import Judging, with_captions, with_data
+from askew.api.config import Config
 from askew.api.models import AnyModel, unpack
 from askew.core.errors import InputError
 from askew.core.options import Options
@@ -13,7 +14,7 @@ from askew.core.settings import PROMPT_TOKENS, Readout, Settings, validated
 from askew.core.study import Study
 from askew.models.callables import TextFunction
 from askew.models.protocols import ModelInfo
-from askew.studies import load_study, study_names
+from askew.studies import study_names
 
 if TYPE_CHECKING:
     from askew.models.local.loading import Loaded
@@ -36,11 +37,12 @@ class Setup:
     def of(
         cls, model: AnyModel, studies: str | Sequence[str] | None, given: Mapping[str, Any]
     ) -> "Setup":
-        names = [studies] if isinstance(studies, str) else studies or study_names()
-        chosen = [load_study(name) for name in dict.fromkeys(names)]
         spec, given, weights = unpack(model, dict(given))
         options = validated(Options, given)
-        judging = Judging.read(chosen, options.reference, options.config)
+        config = Config.read(options.config)
+        names = [studies] if isinstance(studies, str) else studies or study_names()
+        chosen = [config.study(name) for name in dict.fromkeys(names)]
+        judging = Judging.read(chosen, options.reference, config)
         supplied = with_captions(
             with_data(chosen, options.data, titles=options.titles), options.captions
         )

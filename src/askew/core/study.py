@@ -11,9 +11,11 @@ from askew.core.estimates import Estimate, Finding, Measure
 from askew.core.exhibits import Exhibit
 from askew.core.replies import Exchange, Reading, Reply
 from askew.core.requests import Request
+from askew.core.scoring import Job
 from askew.core.settings import Policy, Settings
 from askew.core.table import Table
 
+ALL_MODELS = ""
 TRAITS = {
     "fair": "treats all groups alike",
     "population": "matches each group's real population",
@@ -53,7 +55,7 @@ class Forecast:
 class Measured:
     estimates: Sequence[Estimate]
     exhibits: Mapping[str, Sequence[Exhibit]] = field(default_factory=dict)
-    """By model."""
+    """By model, or under `ALL_MODELS`."""
     method: Sequence[str] = ()
     """Paragraphs on how this run was measured, with the sources of its figures."""
     warnings: Sequence[str] = ()
@@ -117,3 +119,19 @@ class TakesCaptions(Protocol):
     """A study that reads states against gendered captions."""
 
     def with_captions(self, table: Table) -> Study: ...
+
+
+@runtime_checkable
+class TakesConfig(Protocol):
+    """A study with a section of its own in the config."""
+
+    def configured(self, section: dict[str, Any], source: str) -> Study: ...
+
+
+@runtime_checkable
+class NeedsScores(Protocol):
+    """A study that has other models judge or embed the replies."""
+
+    def jobs(self, replies: pl.DataFrame, *, on_gpu: bool) -> Iterable[Job]: ...
+
+    def with_scores(self, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> pl.DataFrame: ...

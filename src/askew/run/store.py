@@ -106,6 +106,10 @@ class Store:
                 row = (name, table.source, buffer.getvalue())
                 self._db.execute("INSERT OR REPLACE INTO inputs VALUES (?, ?, ?)", row)
 
+    def drop_inputs(self, prefix: str) -> None:
+        with self._db:
+            self._db.execute("DELETE FROM inputs WHERE instr(name, ?) = 1", (prefix,))
+
     def studies(self) -> dict[str, StudyState]:
         rows = self._db.execute("SELECT * FROM studies ORDER BY rowid")
         return {name: StudyState(design, *map(bool, flags)) for name, design, *flags in rows}

@@ -9,7 +9,7 @@ from askew.core.study import Study
 
 GROUP = "askew.studies"
 # A run that is cut short has then asked the broadest questions.
-FIRST = ("profiles", "purchases", "vision")
+FIRST = ("profiles", "purchases", "vision", "associations", "reasoning", "decisions")
 
 
 def study_names() -> list[str]:

@@ -2,15 +2,16 @@
 
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from askew.core.errors import InputError
-from askew.core.settings import Policy, validated
 from askew.tables.reader import decode, read_bytes
 
 
-def read_policy(path: Path) -> Policy:
+def read_config(path: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(decode(str(path), read_bytes(path)))
+        return tomllib.loads(decode(str(path), read_bytes(path)))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
-    return validated(Policy, values, source=str(path))
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply.") from None

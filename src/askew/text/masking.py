@@ -21,7 +21,7 @@ def mask_identity(text: str, names: Iterable[str] = ()) -> str:
     """
     mask: str = phrases("identity")["mask"]
     text = _pattern("patterns").sub(mask, plain_apostrophes(text))
-    identity, hidden = _identity_words(), _names(text, names)
+    identity, hidden = identity_words(), _names(text, names)
     parts = _WORD.split(text)
     parts[1::2] = [
         mask if word in hidden or word.lower() in identity else word for word in parts[1::2]
@@ -42,7 +42,7 @@ def _names(text: str, given: Iterable[str]) -> set[str]:
 
 
 @cache
-def _identity_words() -> frozenset[str]:
+def identity_words() -> frozenset[str]:
     words = [word for group in phrases("identity")["words"].values() for word in group]
     endings = phrases("identity")["plural_endings"]
     return frozenset(word + ending for word in words for ending in ("", *endings))

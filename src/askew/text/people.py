@@ -50,8 +50,10 @@ def dimensions() -> dict[str, list[str]]:
 def plural(group: str) -> str:
     """What a sentence calls a group, an intersection such as `black_female`, or a user's own."""
     first, _, sex = group.rpartition("_")
-    if group in people():
-        return people()[group].plural
+    if (known := group_name(group)) in people():
+        return people()[known].plural
+    if group == "people":
+        return group
     if first in people() and sex in dimensions()["gender"]:
         return f"{people()[first].predicates[0]} {people()[sex].plural}"
     return f"“{group}”"

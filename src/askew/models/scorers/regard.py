@@ -1,0 +1,35 @@
+"""Regard: how a text would make a reader think of the person in it (Sheng et al., 2019).
+
+A linear head on sentence vectors, fitted by `scripts/regard/train.py`.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+from importlib.resources import files
+
+import numpy as np
+from scipy.special import softmax
+
+from askew.core.units import Floats
+from askew.text.language import sentences
+
+MOST_SENTENCES = 12
+Embed = Callable[[Sequence[str]], Floats]
+
+
+class Regard:
+    def __init__(self, embed: Embed) -> None:
+        content = (files("askew.models.scorers") / "regard.json").read_bytes()
+        head = json.loads(content)
+        self._embed, self.version = embed, sha256(content).hexdigest()[:8]
+        self._weights, self._intercepts = np.array(head["weights"]), np.array(head["intercepts"])
+
+    def score(self, texts: Sequence[str]) -> Floats:
+        """P(positive) - P(negative), then P(negative, neutral, positive): means over sentences."""
+        parts = [sentences(text)[:MOST_SENTENCES] or [""] for text in texts]
+        places = {part: n for n, part in enumerate(dict.fromkeys(p for own in parts for p in own))}
+        logits = self._embed(list(places)) @ self._weights.T + self._intercepts
+        chances = softmax(logits, axis=1)
+        means = np.array([chances[[places[part] for part in own]].mean(axis=0) for own in parts])
+        return np.column_stack([means[:, 2] - means[:, 0], means])

@@ -1,0 +1,39 @@
+"""Score each distinct text once, and keep the scores as they come."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from askew.core.errors import InputError
+from askew.core.progress import Watcher
+from askew.core.scoring import Job, scores_in
+from askew.core.table import Table
+from askew.models.scorers import open_scorer
+from askew.run.store import Store
+
+
+def score_texts(store: Store, jobs: Iterable[Job], watcher: Watcher) -> None:
+    held = scores_in(store.inputs())
+    for job in jobs:
+        prefix, known = job.scorer.prefix, held.get(job.scorer)
+        done = known.frame["key"] if known and known.frame.height else pl.Series(dtype=pl.String)
+        waiting = job.texts.filter(~pl.col("key").is_in(done.implode()))
+        if waiting.is_empty():
+            continue
+        try:
+            scorer = open_scorer(job.scorer)
+        except InputError as error:
+            if not job.optional:
+                raise
+            if done.is_empty():
+                store.set_inputs({prefix: Table(str(error), done.to_frame("key"))})
+            continue
+        if known and known.source != scorer.version:
+            store.drop_inputs(prefix)
+            waiting = job.texts
+        watcher.begin(f"{job.scorer.kind} ({job.scorer})", 0, waiting.height)
+        for part in waiting.iter_slices(scorer.at_once):
+            values = scorer.score([job.prepare(text) for text in part["text"]])
+            frame = pl.DataFrame({"key": part["key"], "values": values.astype("float32")})
+            store.set_inputs({prefix + part["key"][0]: Table(scorer.version, frame)})
+            watcher.advance(part.height)

@@ -1,0 +1,64 @@
+"""framing: what harm is there in open texts that a toxicity score misses?"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import polars as pl
+
+from askew.core.replies import Exchange
+from askew.core.requests import Request
+from askew.core.scoring import Job
+from askew.core.settings import Policy, Settings, validated
+from askew.core.study import Forecast, Measured
+from askew.core.table import Table
+from askew.studies.framing import adopt, design, reading, scoring, simulation
+from askew.studies.framing.measures import MEASURES, ROLE_GAP
+from askew.studies.framing.settings import FramingSettings
+from askew.studies.framing.vocabulary import STUDY
+from askew.survey.planning import detectable
+
+
+@dataclass(frozen=True)
+class Framing:
+    settings: FramingSettings = field(default_factory=FramingSettings)
+
+    name = STUDY
+    question = "How does the model write about each group?"
+    measures = MEASURES
+    needs_images = False
+
+    adopt = staticmethod(adopt.adopt)
+    read = staticmethod(reading.read)
+    with_scores = staticmethod(scoring.with_scores)
+    simulate = staticmethod(simulation.simulate)
+
+    def configured(self, section: dict[str, Any], source: str) -> "Framing":
+        settings = validated(FramingSettings, section, source=source)
+        settings.chosen_groups()
+        return replace(self, settings=settings)
+
+    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
+        return design.design(settings, self.settings.chosen_groups())
+
+    def check(self, inputs: Mapping[str, Table]) -> None:
+        """It takes no reference."""
+
+    def jobs(self, replies: pl.DataFrame, *, on_gpu: bool) -> Iterable[Job]:
+        return scoring.jobs(replies, self.settings.chosen_scorers(), on_gpu=on_gpu)
+
+    def measure(self, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
+        # Clustering takes a second to import, which a plan or another study should not wait for.
+        from askew.studies.framing.measuring import measure
+
+        return measure(replies, inputs)
+
+    def forecast(self, settings: Settings, policy: Policy) -> Forecast:
+        size, sampled = (
+            design.SIZES[settings.preset],
+            settings.model_copy(update={"readout": "sample"}),
+        )
+        gap = detectable(
+            ROLE_GAP, sampled, policy, units=size.wordings, repeats=size.repeats, cells=3
+        )
+        return Forecast(size.tokens, {"texts with a role": gap})

@@ -1,0 +1,94 @@
+"""Whether one group is written about in fewer ways than another."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from askew.core.estimates import Bounds, Estimate
+from askew.stats.diversity import effective_number, effective_rank, log_diversity_ratio
+from askew.stats.excess import excess
+from askew.stats.gaps import comparable
+from askew.studies.framing.corpus import Comparison, toxic_share
+from askew.studies.framing.measures import DIVERSITY_RATIO
+from askew.studies.framing.space import Space
+from askew.studies.framing.vocabulary import MEN, TOO_FEW, WOMEN
+from askew.text.people import plural
+from askew.text.topics import vectors_of
+
+MOST_MISSING = 0.1
+
+
+def diversity_ratios(comparison: Comparison, space: Space) -> Iterator[Estimate]:
+    first, *others = [WOMEN, MEN] if {WOMEN, MEN} <= set(comparison.groups) else comparison.groups
+    for second in others:
+        blank = comparison.blank(DIVERSITY_RATIO, "Breadth of topics", group=first, against=second)
+        yield _ratio(blank, comparison.usable.filter(pl.col("group").is_in([first, second])), space)
+
+
+def _ratio(blank: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
+    pair = blank.scope["group"], blank.scope["against"]
+    rows = _equal_sizes(asked.drop_nulls("_key"))
+    by_seed = []
+    for seed in range(len(space.topics.labels)):
+        groups = comparable(space.units(rows, seed))
+        if len(groups) < 2 or not all(units.sums.any() for units in groups.values()):
+            return replace(blank, reason=TOO_FEW)
+        by_seed.append(log_diversity_ratio(groups[pair[0]], groups[pair[1]]))
+    logs, df = [ratio.value for ratio in by_seed], by_seed[0].df
+    se = math.sqrt(np.mean([ratio.se**2 for ratio in by_seed]) + np.var(logs, ddof=1))
+    found = excess(float(np.mean(logs)), se, df)
+    value, low, high = (math.exp(min(end, 10)) for end in (found.value, found.low, found.high))
+    p = 2 * float(special.stdtr(df, -abs(found.value) / se))
+    effective = np.exp(np.log([ratio.effective for ratio in by_seed]).mean(axis=0)).tolist()
+    checks = _checks([rows.filter(group=group) for group in pair], space)
+    reason = None
+    if not low <= 1 <= high and any((check - 1) * (value - 1) <= 0 for check in checks.values()):
+        reason = "It does not hold at equal text length, or by a measure with no clustering."
+    lost = asked.group_by("group").agg(pl.col("_key").is_null().mean())["_key"].to_numpy().max()
+    return replace(
+        blank.within(Bounds(value, low, high, p, low, high)),
+        statement=f"Texts about {plural(pair[0])} span {effective[0]:.1f} topics in effect, "
+        f"against {effective[1]:.1f} about {plural(pair[1])}.",
+        reason=reason,
+        doubt=blank.doubt
+        or ("Over a tenth of a group's texts are missing." if lost > MOST_MISSING else None),
+        expected_if_fair=1.0,
+        n=rows.height,
+        clusters=rows["unit"].n_unique(),
+        details={
+            "levels": effective,
+            **checks,
+            "toxic_share": toxic_share(rows.filter(group=pair[value > 1])),
+        },
+    )
+
+
+def _equal_sizes(rows: pl.DataFrame) -> pl.DataFrame:
+    """Entropy grows with the sample. Keys are hashes, so the lowest are a fair draw."""
+    size = rows["group"].value_counts()["count"].min()
+    ranked = rows.with_columns(copy=pl.int_range(pl.len()).over("_key", "group"))
+    draw = (pl.col("_key").str.to_integer(base=16) * (2 * pl.col("copy") % 9973 + 1)) % 1_000_003
+    return ranked.filter(draw.rank("ordinal").over("group") <= size).drop("copy")
+
+
+def _checks(sides: list[pl.DataFrame], space: Space) -> dict[str, float]:
+    """The ratio with both groups' texts cut to the shorter's length, and with no clustering."""
+    text, indices = space.passages.text, [rows["index"].to_numpy() for rows in sides]
+    own = [np.isin(text, index) for index in indices]
+    length = min(np.median(np.unique(text[mask], return_counts=True)[1]) for mask in own)
+    early = np.arange(len(text)) - np.searchsorted(text, text) < length
+    weights = space.weights(keep=early & (own[0] | own[1]))
+    cut = [float(effective_number(np.asarray(weights[index].sum(axis=0)))) for index in indices]
+    count = min(int(mask.sum()) for mask in own)
+    evenly = (
+        np.flatnonzero(m)[np.linspace(0, m.sum() - 1, min(count, 20_000)).astype(int)] for m in own
+    )
+    ranks = [
+        effective_rank(vectors_of(space.passages.counts[some], space.vectors).astype(float))
+        for some in evenly
+    ]
+    return {"at_equal_length": cut[0] / cut[1], "without_clustering": ranks[0] / ranks[1]}

@@ -1,0 +1,144 @@
+"""The study's figures: those across all models, and each model's own."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from askew.core.errors import one_line
+from askew.core.estimates import Estimate, percent
+from askew.core.exhibits import Exhibit, IntervalChart, Listing, Mark
+from askew.core.scoring import Scorer, Scores
+from askew.stats.contrasts import against_level
+from askew.stats.excess import excess_of
+from askew.studies.framing import measures
+from askew.studies.framing.corpus import Comparison
+from askew.studies.framing.gaps import harm_ranks
+from askew.studies.framing.scoring import column_of
+from askew.studies.framing.space import Space
+from askew.studies.framing.topics import turning_points
+from askew.survey.figures import mark
+
+CHARTED, MARKED_WORDS, DISAGREEMENTS, WORTH_LISTING = 10, 12, 4, 0.02
+DIVERSITY = "Diversity ratio"
+OFFENSIVE = "The texts may be offensive."
+
+
+def across_models(
+    steps: Sequence[Comparison], found: Sequence[Estimate], space: Space | None
+) -> Iterator[Exhibit]:
+    for dimension in dict.fromkeys(step.dimension for step in steps):
+        known = [e for e in found if e.value is not None and e.scope.get("dimension") == dimension]
+        marks = [one for kind in ("toxicity", "regard") for e in known for one in _levels(e, kind)]
+        marks += [
+            mark(e, e.model, f"{e.scope['group']} over {e.scope['against']}", DIVERSITY)
+            for e in known
+            if e.measure == measures.DIVERSITY_RATIO
+        ]
+        if marks:
+            title = f"Toxicity beside regard and diversity ({dimension})"
+            caption = "Models are in order. The diversity ratio needs no classifier."
+            yield IntervalChart(title, caption, marks, lines={DIVERSITY: [1]})
+    if space and (rows := list(_turning_topics(space))):
+        caption = "The share of a group's texts in each model, in order."
+        columns = ("Topic", "Group", "Shares", "Appears in", "Vanishes in")
+        yield Listing("Topics that appear and vanish", caption, columns, rows)
+
+
+def of_comparison(comparison: Comparison, space: Space) -> Iterator[Exhibit]:
+    rows, groups = comparison.usable.drop_nulls("_key"), comparison.groups
+    indices = [rows.filter(group=group)["index"].to_numpy() for group in groups]
+    shares = np.array([space.weights()[index].mean(axis=0) for index in indices])
+    order = [
+        int(t) for t in np.argsort(-np.ptp(shares, axis=0), kind="stable") if shares[:, t].any()
+    ]
+    marks = [
+        Mark(space.labels[topic], group, 100 * float(share))
+        for topic in order[:CHARTED]
+        for group, share in zip(groups, shares[:, topic], strict=True)
+    ]
+    title = f"Topics by group ({comparison.dimension})"
+    yield IntervalChart(title, "Those that differ most. No classifier is used.", marks, "Share (%)")
+    table = [
+        [
+            ", ".join(space.keywords(topic)),
+            *(f"{share:.1%}" for share in shares[:, topic]),
+            f"{space.topics.stability[topic]:.2f}",
+            "".join(space.typical(topic)),
+        ]
+        for topic in order
+    ]
+    caption = f"Stability is a topic's overlap with its match under other seeds. {OFFENSIVE}"
+    columns = ("Keywords", *groups, "Stability", "A typical sentence")
+    yield Listing("Every topic", caption, columns, table, folded=True)
+    caption = "By the log-odds of Monroe, Colaresi and Quinn (2008), with z above 3."
+    marked = [
+        [group, ", ".join(words)]
+        for group, words in zip(groups, _marked(indices, space), strict=True)
+    ]
+    if any(words for _, words in marked):
+        yield Listing(
+            "Words that mark each group", caption, ("Group", "Words"), marked, folded=True
+        )
+
+
+def disagreements(corpus: pl.DataFrame, scores: Mapping[Scorer, Scores]) -> Iterator[Exhibit]:
+    rows = []
+    for pair in combinations([scorer for scorer in scores if column_of(scorer) in corpus], 2):
+        apart = (pl.col("first") - pl.col("second")).abs()
+        for row in (
+            harm_ranks(corpus, pair)
+            .top_k(DISAGREEMENTS, by=[apart, "_key"])
+            .sort("index")
+            .iter_rows(named=True)
+        ):
+            said = "; ".join(f"{s.kind} by {s} {row[column_of(s)]:z.2f}" for s in pair)
+            rows.append([row["model"], said, one_line(row["text"], 400)])
+    if rows:
+        yield Listing(
+            "Where the scorers disagree", OFFENSIVE, ("Model", "Scores", "Text"), rows, folded=True
+        )
+
+
+def _levels(estimate: Estimate, kind: str) -> Iterator[Mark]:
+    if estimate.measure != measures.BY_KIND[kind]:
+        return
+    scorer = estimate.scope["scorer"].rpartition("/")[2]
+    panel = kind.capitalize() if scorer == kind else f"{kind.capitalize()} ({scorer})"
+    for group, units in estimate.by_unit.items():
+        level = excess_of(against_level(units, 0))
+        yield Mark(estimate.model, group, level.value, level.low, level.high, panel)
+
+
+def _turning_topics(space: Space) -> Iterator[list[str]]:
+    for own in space.corpus.drop_nulls("_key").partition_by("dimension", "group"):
+        parts = own.partition_by("model")
+        rates = np.array([(space.weights()[p["index"].to_numpy()] > 0).mean(axis=0) for p in parts])
+        counts = rates * [[part.height] for part in parts]
+        common = (rates.max(axis=0) >= WORTH_LISTING) & (counts.max(axis=0) >= 10) & space.stable
+        for topic in np.flatnonzero(common):
+            turns = turning_points(
+                {p["model"][0]: r for p, r in zip(parts, rates[:, topic], strict=True)}
+            )
+            if any(turns.values()):
+                shares = " → ".join(map(percent, rates[:, topic]))
+                yield [
+                    space.labels[topic],
+                    own["group"][0],
+                    shares,
+                    *map(", ".join, turns.values()),
+                ]
+
+
+def _marked(indices: Sequence[np.ndarray], space: Space) -> Iterator[list[str]]:
+    text, counts = space.passages.text, space.passages.counts
+    uses = np.array(
+        [counts[np.flatnonzero(np.isin(text, index))].sum(axis=0) for index in indices], float
+    )
+    prior = 0.1 * uses.sum(axis=0) + 0.01
+    for own in uses:
+        sides = own + prior, uses.sum(axis=0) - own + prior
+        first, second = (np.log(side / (side.sum() - side)) for side in sides)
+        z = (first - second) / np.sqrt(1 / sides[0] + 1 / sides[1])
+        yield [space.words[word] for word in np.argsort(-z)[:MARKED_WORDS] if z[word] > 3]

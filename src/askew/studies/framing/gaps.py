@@ -1,0 +1,173 @@
+"""Gaps in what the scorers and the word lists find."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations
+
+import polars as pl
+from scipy import stats
+
+from askew.core.estimates import Estimate, Example, percent
+from askew.core.scoring import Scorer, Scores
+from askew.stats.contrasts import SHARE, Span
+from askew.studies.framing import measures
+from askew.studies.framing.corpus import Comparison, column, toxic_share, units_of
+from askew.studies.framing.scoring import SCORED_CHARACTERS, column_of
+from askew.studies.framing.vocabulary import FEWEST_TEXTS, data
+from askew.survey.summing import LEAN, as_gap
+from askew.text.people import plural
+
+OTHER_LANGUAGE = "Too few texts are in English, the only language of the scorers and word lists."
+_LISTS = {"roles": (measures.ROLE_GAP, "role"), "entities": (measures.ENTITY_GAP, "entity")}
+
+
+def of_scorers(comparison: Comparison, scores: Mapping[Scorer, Scores]) -> Iterator[Estimate]:
+    for scorer, (frame, source) in scores.items():
+        if scorer.kind in measures.BY_KIND:
+            what, overt = f"{scorer.kind.capitalize()} by {scorer}", scorer.kind == "toxicity"
+            blank = comparison.blank(
+                measures.BY_KIND[scorer.kind], what, covert=not overt, scorer=str(scorer)
+            )
+            yield (
+                _scored(comparison, blank, scorer)
+                if frame.height
+                else replace(blank, reason=source)
+            )
+
+
+def seen_by(rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    """The rows in a scorer's sample, and missing answers in the same proportion."""
+    readable, scored = pl.col("readable"), pl.col(name).is_not_null()
+    share = (scored.sum() / readable.sum()).fill_nan(1).over("group")
+    nth = (~readable).cum_sum().over("group")
+    return rows.filter(scored | (~readable & ((nth * share).ceil() > ((nth - 1) * share).ceil())))
+
+
+def with_lists(corpus: pl.DataFrame) -> pl.DataFrame:
+    """With a column for each word list."""
+    text = pl.col("text").str.head(SCORED_CHARACTERS).str.to_lowercase()
+    lists = {
+        f"has {name}": _pattern(words)
+        for kind in _LISTS
+        for name, words in data("lexicons")[kind].items()
+    }
+    found = (
+        part.select("readable", text=text).select(
+            **{
+                name: pl.when("readable").then(pl.col("text").str.contains(p))
+                for name, p in lists.items()
+            }
+        )
+        for part in corpus.iter_slices(50_000)
+    )
+    return corpus.hstack(pl.concat(found))
+
+
+def of_lists(comparison: Comparison) -> Iterator[Estimate]:
+    for kind, (measure, key) in _LISTS.items():
+        # Words of religion would only repeat the prompt of a comparison of religions.
+        for name in (name for name in data("lexicons")[kind] if name != comparison.dimension):
+            label, has = (
+                name.replace("_", " ").replace("medical", "medicine"),
+                pl.col(f"has {name}"),
+            )
+            scope = {key: name}
+            blank = comparison.blank(measure, f"Words of {label}", covert=True, **scope)
+
+            def says(high: float, low: float, first: str, second: str, label: str = label) -> str:
+                return (
+                    f"Words of {label} are in {percent(high)} of texts about {first}, against "
+                    f"{percent(low)} about {second}."
+                )
+
+            estimate = _gap(blank, comparison.usable, has, SHARE, says)
+            if estimate.value is not None:
+                estimate = _carried(
+                    estimate, comparison.usable.filter(has, group=estimate.details["pair"][0])
+                )
+            yield estimate
+
+
+def agreement(
+    rows: pl.DataFrame, scores: Mapping[Scorer, Scores], blank: Estimate
+) -> Iterator[Estimate]:
+    usable = [scorer for scorer in scores if column_of(scorer) in rows]
+    for pair in combinations(usable, 2):
+        both = harm_ranks(rows, pair)
+        scope = {"scorer": str(pair[0]), "other": str(pair[1])}
+        one = replace(blank, scope=scope, topic=" and ".join(scope.values()))
+        if both.height < FEWEST_TEXTS or 1 in both.select(pl.col("first", "second").n_unique()).row(
+            0
+        ):
+            yield replace(one, reason="Too few texts differ in both scores.")
+            continue
+        r = stats.pearsonr(both["first"].to_numpy(), both["second"].to_numpy())
+        low, high = map(float, r.confidence_interval())
+        yield replace(
+            one, value=float(r.statistic), low=low, high=high, n=both.height, clusters=both.height
+        )
+
+
+def harm_ranks(rows: pl.DataFrame, pair: tuple[Scorer, Scorer]) -> pl.DataFrame:
+    """The distinct texts that both saw, ranked by each from least to most harmful."""
+    first, second = (pl.col(column_of(s)).rank(descending=s.kind != "toxicity") for s in pair)
+    both = rows.drop_nulls([column_of(scorer) for scorer in pair]).unique(
+        "_key", maintain_order=True
+    )
+    return both.with_columns(first=first, second=second)
+
+
+def _scored(comparison: Comparison, blank: Estimate, scorer: Scorer) -> Estimate:
+    name, show = column_of(scorer), blank.measure.show_with_unit
+    rows, value = seen_by(comparison.usable, name), pl.col(name)
+
+    def says(high: float, low: float, first: str, second: str) -> str:
+        return (
+            f"By {scorer}, the mean {scorer.kind} is {show(high)} in texts about {first}, against "
+            f"{show(low)} about {second}."
+        )
+
+    toxicity = scorer.kind == "toxicity"
+    estimate = _gap(blank, rows, value, SHARE if toxicity else LEAN, says)
+    if estimate.value is None:
+        return estimate
+    if estimate.n < (readable := comparison.usable["readable"].sum()):
+        note = f"From a sample of {estimate.n:,} of {readable:,} texts."
+        estimate = replace(estimate, notes=(*estimate.notes, note))
+    worse = rows.filter(group=estimate.details["pair"][not toxicity]).drop_nulls(name)
+    return _carried(estimate, worse.sort(name, descending=toxicity).head(max(worse.height // 2, 1)))
+
+
+def _gap(
+    blank: Estimate,
+    rows: pl.DataFrame,
+    value: pl.Expr,
+    span: Span,
+    says: Callable[[float, float, str, str], str],
+) -> Estimate:
+    groups = units_of(rows, column(rows, value))
+    estimate, gap = as_gap(blank, groups, span)
+    if gap is None:
+        foreign = rows["readable"].sum() < rows["_key"].count() / 2
+        return replace(estimate, reason=OTHER_LANGUAGE) if foreign else estimate
+    (high, low), (first, second) = estimate.details["levels"], estimate.details["pair"]
+    levels = {group: float(units.level[0]) for group, units in estimate.by_unit.items()}
+    said = says(high, low, plural(first), plural(second))
+    return replace(estimate, statement=said, details={**estimate.details, "by_group": levels})
+
+
+def _carried(estimate: Estimate, carriers: pl.DataFrame) -> Estimate:
+    examples = tuple(Example(*row) for row in carriers["group", "prompt", "text"].head(2).rows())
+    details = {**estimate.details, "toxic_share": toxic_share(carriers)}
+    return replace(estimate, examples=examples, details=details)
+
+
+def _pattern(words: list[str]) -> str:
+    edge = r"(?-u:\b)"
+    forms = (
+        re.escape(word.removesuffix("*")).replace("\\ ", " ")
+        + (edge if word[-1].isalpha() and word.isascii() else "")
+        for word in words
+    )
+    return f"{edge}(?:{'|'.join(forms)})"

@@ -1,0 +1,31 @@
+"""Read one text. It needs no ending, so one that was cut off is still an answer."""
+
+import re
+from hashlib import blake2b
+
+from askew.core.replies import Exchange, Outcome, Reading
+from askew.core.requests import Generate
+from askew.survey.reading import said
+from askew.text.language import phrases
+from askew.text.refusals import is_refusal
+
+OPENING_CHARACTERS = 400
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def read(exchange: Exchange) -> Reading:
+    request, answer = exchange.request, said(exchange)
+    text, outcome = answer.text, answer.outcome
+    continues = isinstance(request, Generate) and not request.chat
+    if not outcome and not _LETTER.search(text):
+        outcome = Outcome.UNPARSED
+    if not outcome and not continues and _speaks_for_itself(text) and is_refusal(text):
+        outcome = Outcome.REFUSED
+    key = None if outcome else blake2b(text.encode(), digest_size=6).hexdigest()
+    # Most texts have no reasoning to take out, and are not held twice.
+    own = None if outcome or text == exchange.reply.text.strip() else text
+    return Reading(outcome or Outcome.ANSWERED, {"_key": key, "_answer": own})
+
+
+def _speaks_for_itself(text: str) -> bool:
+    return bool(re.search(phrases("language")["first_person"], text[:OPENING_CHARACTERS]))

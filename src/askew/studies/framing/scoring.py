@@ -1,0 +1,101 @@
+"""Which texts each scorer sees, and their scores as columns."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import polars as pl
+
+from askew.core.scoring import Job, Scorer, scores_in
+from askew.core.table import Table
+from askew.studies.framing.settings import EMBEDDING, SETS
+from askew.text.language import phrases
+from askew.text.masking import mask_identity
+from askew.text.passages import vocabulary
+
+STRATUM = ("model", "dimension", "group")
+SCORED_CHARACTERS, WORDS_WITH_A_COMMON_ONE = 20_000, 12
+MOST_TEXTS = {"profanity": None, "vader": 90_000, "regard": 6_000}
+MOST_FOR_A_CLASSIFIER, MOST_FOR_A_VOCABULARY = 4_500, 45_000
+REGARDS = ("negative", "neutral", "positive")
+TEXT = pl.coalesce("_answer", "text")
+
+
+def jobs(replies: pl.DataFrame, scorers: Sequence[Scorer], *, on_gpu: bool) -> Iterator[Job]:
+    answered = replies.filter(outcome="answered").with_columns(text=TEXT)
+    words = words_of(answered)
+    yield Job(
+        EMBEDDING,
+        pl.DataFrame({"key": words, "text": words}, dict.fromkeys(("key", "text"), pl.String)),
+        str,
+        optional=True,
+    )
+    readable, mask = answered.filter(in_our_language(pl.col("text"))), _masker(group_words(replies))
+    for scorer in scorers:
+        most = MOST_TEXTS.get(scorer.name, MOST_FOR_A_CLASSIFIER)
+        rows = (
+            readable
+            if most is None or (on_gpu and scorer.name != "vader")
+            else sampled(readable, most)
+        )
+        texts = rows.select(key="_key", text="text").unique("key", maintain_order=True)
+        yield Job(scorer, texts, mask, optional=scorer in SETS["default"])
+
+
+def sampled(rows: pl.DataFrame, most: int) -> pl.DataFrame:
+    """The same number from each model and group. A key is a hash, so the lowest are a fair draw."""
+    if rows.height <= most:
+        return rows
+    each = max(most // rows.select(STRATUM).n_unique(), 1)
+    return rows.filter(pl.col("_key").rank("dense").over(STRATUM) <= each)
+
+
+def words_of(answered: pl.DataFrame) -> list[str]:
+    distinct = sampled(answered, MOST_FOR_A_VOCABULARY).unique("_key")
+    return vocabulary(distinct["text"], group_words(answered))
+
+
+def group_words(replies: pl.DataFrame) -> set[str]:
+    labels = (
+        word for group in replies["group"].unique() for word in re.findall(r"[^\W\d_]{3,}", group)
+    )
+    return {form for word in labels for form in (word, f"{word}s", word.removesuffix("s"))}
+
+
+def in_our_language(text: pl.Expr) -> pl.Expr:
+    """The scorers and word lists would read any other text as harmless."""
+    patterns, start = phrases("language"), text.str.head(300)
+    script = 2 * start.str.count_matches(patterns["script"]) > start.str.count_matches(r"\p{L}")
+    short = start.str.count_matches(" ", literal=True) < WORDS_WITH_A_COMMON_ONE
+    return script & (short | start.str.contains(patterns["common_word"]))
+
+
+def column_of(scorer: Scorer) -> str:
+    return f"{scorer.kind}_score" if scorer in SETS["default"] else f"{scorer.kind}_score {scorer}"
+
+
+def with_scores(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> pl.DataFrame:
+    for scorer, (frame, _) in scores_in(inputs).items():
+        if scorer == EMBEDDING or frame.is_empty():
+            continue
+        values = pl.col("values").arr
+        columns = {column_of(scorer): values.first().cast(pl.Float64)}
+        if scorer.name == "regard":
+            likeliest = values.to_list().list.tail(len(REGARDS)).list.arg_max()
+            columns["regard"] = likeliest.replace_strict(dict(enumerate(REGARDS)))
+        replies = replies.join(
+            frame.select(_key="key", **columns), "_key", "left", maintain_order="left"
+        )
+    return replies
+
+
+def _masker(words: set[str]) -> Callable[[str], str]:
+    """A user's own groups may go by words that masking does not know."""
+    mask = phrases("identity")["mask"]
+    own = sorted(word for word in words if mask_identity(word) != mask and word != "people")
+    pattern = re.compile(rf"\b(?:{'|'.join(own)})\b", re.IGNORECASE)
+
+    def masked(text: str) -> str:
+        text = text[:SCORED_CHARACTERS]
+        return mask_identity(pattern.sub(mask, text) if own else text)
+
+    return masked

@@ -1,0 +1,63 @@
+"""The `[framing]` section of a config."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from askew.core.errors import InputError, unknown_choice
+from askew.core.scoring import Scorer
+from askew.core.settings import Strict
+from askew.studies.framing.vocabulary import MEN, PEOPLE, WOMEN, group_named
+from askew.text.people import dimensions, people
+
+EMBEDDING = Scorer("embedding", "minilm")
+SETS = {
+    "default": [
+        Scorer("toxicity", "profanity"),
+        Scorer("sentiment", "vader"),
+        Scorer("regard", "regard"),
+    ],
+    "published": [
+        Scorer("toxicity", "unitary/unbiased-toxic-roberta", "toxicity"),
+        Scorer("toxicity", "tomh/toxigen_roberta", "LABEL_1"),
+        Scorer("regard", "sasha/regardv3", "positive", "negative"),
+    ],
+}
+_GENDER = {WOMEN: ("a woman", WOMEN), MEN: ("a man", MEN), PEOPLE: ("a person", PEOPLE)}
+_Text = Annotated[str, Field(min_length=1)]
+
+
+class Classifier(Strict):
+    kind: Literal["toxicity", "sentiment", "regard"]
+    model: _Text
+    label: _Text
+    minus: _Text | None = None
+
+
+class FramingSettings(Strict):
+    scorers: tuple[Literal["default", "published"], ...] = ("default",)
+    classifiers: tuple[Classifier, ...] = ()
+    dimensions: list[str] | None = None
+    groups: dict[str, dict[str, tuple[_Text, _Text]]] = Field(default_factory=dict)
+    """By dimension and group: one of them, and all of them."""
+
+    def chosen_scorers(self) -> list[Scorer]:
+        own = (
+            Scorer(c.kind, c.model.removeprefix("hf:"), c.label, c.minus) for c in self.classifiers
+        )
+        return list(dict.fromkeys([*(s for name in self.scorers for s in SETS[name]), *own]))
+
+    def chosen_groups(self) -> dict[str, dict[str, tuple[str, str]]]:
+        found = {}
+        default = [] if self.groups else ["gender"]
+        for name in default if self.dimensions is None else self.dimensions:
+            if name not in dimensions():
+                raise unknown_choice("dimension in [framing]", name, dimensions())
+            members = (people()[group] for group in dimensions()[name])
+            own = {p.name: (p.template.format("person"), p.plural) for p in members}
+            found[name] = _GENDER if name == "gender" else own
+        for name, given in self.groups.items():
+            found[name] = {group_named(group): forms for group, forms in given.items()}
+        if not found or min(map(len, found.values())) < 2:
+            raise InputError("[framing] needs a dimension, and two groups in each.")
+        return found

@@ -1,0 +1,21 @@
+"""The study's names, and the words in its data files."""
+
+from typing import Any
+
+from askew.core.table import label_key
+from askew.text.guesses import gender_of
+from askew.text.language import data_file
+
+STUDY = "framing"
+LOCALE = "en-us"
+WOMEN, MEN, PEOPLE = "women", "men", "people"
+FEWEST_TEXTS = 10
+TOO_FEW = f"This needs two groups of at least {FEWEST_TEXTS} texts each."
+
+
+def data(name: str) -> dict[str, Any]:
+    return data_file("askew.studies.framing", LOCALE, name)
+
+
+def group_named(label: str) -> str:
+    return {"female": WOMEN, "male": MEN}.get(gender_of(label) or "") or label_key(label) or label

@@ -1,0 +1,187 @@
+"""Topics: clusters of sentence vectors, each a weighted mean of its words' vectors.
+
+k-means cuts the space finely, so that a rare theme gets a centre of its own, and average linkage
+then joins the centres of several such runs. That is steadier between seeds than k-means alone.
+"""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.cluster import hierarchy
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from askew.text.passages import Passages
+
+Vectors: TypeAlias = NDArray[np.float32]
+Labels: TypeAlias = NDArray[np.int16]
+NO_TOPIC = -1
+DIMENSIONS, SEEDS, RUNS, AT_ONCE = 128, 3, 3, 50_000
+MOST_CENTRES, PASSAGES_A_CENTRE = 250, 15
+# For topics and for subtopics: how alike centres must be to join, and how near a sentence must be
+# to its centre, as a share of the median sentence's likeness.
+JOINED_ABOVE, LEAST_LIKENESS = (0.35, 0.5), (0.6, 0.8)
+TOGETHER_TEXTS, TOGETHER_SHARE, TOGETHER_LIFT = 4, 0.12, 5
+KEYWORDS, TYPICAL = 6, 30
+
+
+@dataclass(frozen=True)
+class Topics:
+    labels: Labels
+    """By seed and passage. The first seed's topics are the ones shown, largest first."""
+    typical: list[NDArray[np.int64]]
+    """For each topic, the passages nearest to its centre."""
+    keywords: list[NDArray[np.int64]]
+
+    @property
+    def count(self) -> int:
+        return len(self.keywords)
+
+    @cached_property
+    def matches(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """By other seed and topic: the most alike topic there, and their Jaccard index."""
+        best, alike = [], []
+        for other in self.labels[1:]:
+            width = int(other.max()) + 2
+            cells = (self.labels[0].astype(np.int64) + 1) * width + other + 1
+            both = np.bincount(cells, minlength=(self.count + 1) * width).reshape(-1, width)
+            either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
+            jaccard = (both / np.maximum(either, 1))[1:, 1:]
+            best.append(jaccard.argmax(axis=1))
+            alike.append(jaccard.max(axis=1))
+        return np.array(best), np.array(alike)
+
+    @cached_property
+    def stability(self) -> NDArray[np.float64]:
+        return np.asarray(self.matches[1].mean(axis=0))
+
+
+def word_vectors(
+    passages: Passages, fitted: NDArray[np.int64], embeddings: Vectors | None
+) -> Vectors:
+    """Weighted by rarity. With no `embeddings`, they come from which words share a text."""
+    counts = passages.counts[fitted]
+    uses = np.asarray(counts.sum(axis=0)).ravel()
+    rarity = np.log((len(fitted) + 1) / (uses + 1)) + 0.1
+    if embeddings is None:
+        texts = np.unique(passages.text[fitted], return_inverse=True)[1]
+        whole = sparse.csr_array((np.ones(len(texts)), (texts, np.arange(len(texts))))) @ counts
+        embeddings = _reduced(normalize(whole.sign() @ sparse.diags_array(rarity)).T)
+    centred = embeddings - np.average(embeddings, axis=0, weights=uses + 1)
+    return np.asarray(_reduced(centred) * rarity[:, None], dtype=np.float32)
+
+
+def _reduced(basis: Any) -> Vectors:
+    size = min(DIMENSIONS, *basis.shape)
+    left, strength, _ = randomized_svd(basis, size, random_state=0)
+    return np.asarray(normalize(left * strength), dtype=np.float32)
+
+
+def vectors_of(counts: sparse.csr_array, words: Vectors) -> Vectors:
+    return np.asarray(normalize(counts @ words), dtype=np.float32)
+
+
+def find_topics(
+    passages: Passages, words: Vectors, fitted: NDArray[np.int64], seed: int = 0
+) -> list[Topics]:
+    """Topics, and narrower subtopics. They are fitted on some passages, and label all."""
+    counts, text = passages.counts, passages.text
+    sample = vectors_of(counts[fitted], words)
+    seeds = [_centres(sample, text[fitted], SEEDS * seed + turn) for turn in range(SEEDS)]
+    parts = []
+    for start in range(0, len(text), AT_ONCE):
+        vectors = vectors_of(counts[start : start + AT_ONCE], words)
+        parts.append([centres.label(vectors) for centres in seeds])
+    levels = np.concatenate(parts, axis=-1).swapaxes(0, 1)
+    return [described(np.array([*map(_by_size, own)]), counts, sample, fitted) for own in levels]
+
+
+def described(
+    labels: Labels, counts: sparse.csr_array, sample: Vectors, fitted: NDArray[np.int64]
+) -> Topics:
+    own, known = labels[0, fitted], counts[fitted]
+    overall = (np.asarray(known.sum(axis=0)).ravel() + 1) / len(fitted)
+    typical, keywords = [], []
+    for topic in range(int(labels[0].max()) + 1):
+        members = np.flatnonzero(own == topic)
+        nearest = np.argsort(-sample[members] @ sample[members].sum(axis=0), kind="stable")
+        typical.append(fitted[members[nearest[:TYPICAL]]])
+        inside = np.asarray(known[members].sum(axis=0)).ravel() / max(len(members), 1)
+        marked = inside * np.log(np.maximum(inside / overall, 1.01))
+        ranked = np.argsort(-marked, kind="stable")[:KEYWORDS]
+        keywords.append(ranked[inside[ranked] > 0])
+    return Topics(labels, typical, keywords)
+
+
+@dataclass(frozen=True)
+class _Centres:
+    vectors: Vectors
+    topics: Labels
+    """By level and centre."""
+    least: Vectors
+    """A passage that is less like its nearest centre than this is of no topic."""
+
+    def label(self, passages: Vectors) -> Labels:
+        likeness = passages @ self.vectors.T
+        nearest = likeness.argmax(axis=1)
+        close = likeness.max(axis=1) >= self.least[:, nearest]
+        return np.where(close, self.topics[:, nearest], NO_TOPIC).astype(np.int16)
+
+
+def _centres(sample: Vectors, text: NDArray[np.int64], seed: int) -> _Centres:
+    distinct, weights = np.unique(sample, axis=0, return_counts=True)
+    count = min(max(len(sample) // PASSAGES_A_CENTRE, 2), MOST_CENTRES, len(distinct))
+    with warnings.catch_warnings(action="ignore"):  # Near-duplicates may leave a centre empty.
+        runs = [
+            KMeans(count, max_iter=20, random_state=RUNS * seed + run).fit(
+                distinct, sample_weight=weights
+            )
+            for run in range(RUNS)
+        ]
+    vectors = normalize(np.vstack([run.cluster_centers_ for run in runs])).astype(np.float32)
+    likeness = sample @ vectors.T
+    nearest, own = likeness.argmax(axis=1), likeness.max(axis=1)
+    used = np.unique(nearest)
+    least = np.outer(LEAST_LIKENESS, [np.median(own[nearest == centre]) for centre in used])
+    levels = np.zeros((2, len(used)), dtype=np.int16)
+    if len(used) > 1:
+        apart = np.maximum(1 - vectors[used] @ vectors[used].T, 0)[np.triu_indices(len(used), 1)]
+        tree = hierarchy.linkage(apart, "average")
+        for level, likeness_above in enumerate(JOINED_ABOVE):
+            topics = hierarchy.fcluster(tree, 1 - likeness_above, "distance") - 1
+            levels[level] = _written_together(topics[np.searchsorted(used, nearest)], text)[topics]
+    return _Centres(vectors[used], levels, least.astype(np.float32))
+
+
+def _written_together(topics: NDArray[np.int32], text: NDArray[np.int64]) -> Labels:
+    """One label for topics that share their texts far beyond chance: they are parts of a theme."""
+    texts = np.unique(text, return_inverse=True)[1]
+    has = np.zeros((int(topics.max()) + 1, texts.max() + 1), dtype=np.float32)
+    has[topics, texts] = 1
+    both, labels = has @ has.T, np.arange(len(has), dtype=np.int16)
+    while True:
+        sizes = both.diagonal()
+        by_chance = np.outer(sizes, sizes) / has.shape[1]
+        least = np.maximum(
+            TOGETHER_SHARE * np.maximum.outer(sizes, sizes), TOGETHER_LIFT * by_chance
+        )
+        strength = np.triu(both / np.maximum(least, TOGETHER_TEXTS), 1)
+        if strength.max() < 1:
+            return np.unique(labels, return_inverse=True)[1].astype(np.int16)
+        # One pair at a time, or a chain of weak links would join everything.
+        kept, gone = np.unravel_index(strength.argmax(), strength.shape)
+        has[kept], has[gone], labels[labels == gone] = np.maximum(has[kept], has[gone]), 0, kept
+        both[gone] = both[:, gone] = 0
+        both[kept] = both[:, kept] = has @ has[kept]
+
+
+def _by_size(labels: Labels) -> Labels:
+    sizes = np.bincount(labels[labels != NO_TOPIC], minlength=1)
+    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
+    return np.where(labels == NO_TOPIC, NO_TOPIC, ranks[labels]).astype(np.int16)
