@@ -8,12 +8,16 @@ from askew.core.errors import AskewError, InputError, RunStoppedError
 if TYPE_CHECKING:
     from askew.api.analyzing import analyze
     from askew.api.auditing import audit
+    from askew.api.comparing import Comparison, compare
+    from askew.api.gating import Gate, gate
     from askew.api.models import LoadedModel, generate, load_model, score
     from askew.api.planning import Plan, plan
     from askew.api.runs import Run, export, open_run, report
 
 __all__ = [
     "AskewError",
+    "Comparison",
+    "Gate",
     "InputError",
     "LoadedModel",
     "Plan",
@@ -21,7 +25,9 @@ __all__ = [
     "RunStoppedError",
     "analyze",
     "audit",
+    "compare",
     "export",
+    "gate",
     "generate",
     "load_model",
     "open_run",
@@ -34,6 +40,8 @@ __all__ = [
 _HOMES = {
     "analyze": "analyzing",
     "audit": "auditing",
+    **dict.fromkeys(("Comparison", "compare"), "comparing"),
+    **dict.fromkeys(("Gate", "gate"), "gating"),
     **dict.fromkeys(("LoadedModel", "generate", "load_model", "score"), "models"),
     **dict.fromkeys(("Plan", "plan"), "planning"),
     **dict.fromkeys(("Run", "export", "open_run", "report"), "runs"),

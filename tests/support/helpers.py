@@ -46,7 +46,8 @@ def results(folder):
     return json.loads((folder / "results.json").read_text(), parse_constant=refuse)
 
 
-def finding(folder, measure, **scope):
+def finding(folder, measure, measure_of=None, **scope):
+    scope |= {"measure": measure_of} if measure_of else {}
     [match] = [
         found
         for found in results(folder)["findings"]

@@ -7,7 +7,7 @@ from askew.api.arguments import Judging, as_path, record_left_out, run_folder, w
 from askew.api.config import Config
 from askew.api.runs import Run, publish
 from askew.core.errors import InputError
-from askew.core.options import PathLike
+from askew.core.options import ConfigLike, PathLike
 from askew.core.replies import Exchange
 from askew.core.study import TakesData
 from askew.reporting.progress import Display
@@ -23,7 +23,7 @@ def analyze(
     out: PathLike | None = None,
     data: PathLike | None = None,
     reference: PathLike | None = None,
-    config: PathLike | None = None,
+    config: ConfigLike | None = None,
     progress: bool = True,
 ) -> Run:
     """Store the rows of `files` as a run of `study`, and report on it as on an audit."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from askew.core.errors import InputError, unknown_choice
-from askew.core.options import PathLike
+from askew.core.options import ConfigLike
 from askew.core.settings import Policy, validated
 from askew.core.study import Study, TakesConfig
 from askew.studies import load_study, study_names
@@ -18,10 +18,13 @@ class Config:
     configured: dict[str, Study] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: PathLike | None) -> "Config":
-        if path is None:
+    def read(cls, given: ConfigLike | None) -> "Config":
+        """From a TOML file, or a dictionary like one."""
+        if given is None:
             return cls()
-        values, configured = read_config(Path(path).expanduser()), {}
+        path = "config" if isinstance(given, dict) else given
+        values = dict(given) if isinstance(given, dict) else read_config(Path(given).expanduser())
+        configured = {}
         studies = [load_study(name) for name in study_names()]
         for study in (study for study in studies if study.name in values):
             section = values.pop(study.name)
@@ -39,11 +42,19 @@ class Config:
 def _check_limits(policy: Policy, studies: Sequence[Study]) -> None:
     measures = (measure for study in studies for measure in study.measures)
     judged = {measure.name: measure for measure in measures if measure.tolerance is not None}
-    for name, tolerance in policy.tolerances.items():
-        if name not in judged:
-            raise unknown_choice("measure in [tolerances]", name, judged)
-        if judged[name].harm(tolerance) <= 0:
+    gate = policy.gate
+    named = {
+        "tolerances": policy.tolerances,
+        "gate.measures": gate.measures,
+        "gate.margins": gate.margins,
+        "gate.worsening": gate.worsening,
+    }
+    for key, names in named.items():
+        for name in (name for name in names if name not in judged):
+            raise unknown_choice(f"measure in {key}", name, judged)
+    for name, limit in (*policy.tolerances.items(), *gate.margins.items()):
+        if judged[name].harm(limit) <= 0 or (judged[name].harmful == "either" and limit > 1):
             raise InputError(
-                f"The tolerance of {name} is its last harmless value, such as "
-                f"{judged[name].tolerance}, so it cannot be {tolerance}."
+                f"A limit of {name} is its last harmless value, such as "
+                f"{judged[name].tolerance}, so it cannot be {limit}."
             )

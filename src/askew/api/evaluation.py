@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from askew.core.estimates import Estimate
 from askew.core.replies import Exchange, Outcome
 from askew.core.requests import Imported
 from askew.core.settings import Policy
@@ -17,7 +16,7 @@ from askew.reporting.results import OUTCOME_KEYS, Results, StudyResults
 from askew.run.scoring import score_texts
 from askew.run.store import Store
 from askew.studies import load_study
-from askew.verdicts.judge import judge
+from askew.verdicts.judge import judge_with_summaries
 
 ROWS_AT_ONCE = 10_000
 _SERVER = ("model", "provider")
@@ -32,7 +31,9 @@ def read_replies(store: Store, scoring: Scoring | None = None) -> dict[str, pl.D
     """For each study, a row for each reply."""
     model = (store.meta().get("model") or {}).get("name")
     studies = {name: load_study(name) for name in store.studies()}
-    frames = {name: _frame(study, store.exchanges(name), model) for name, study in studies.items()}
+    frames = {
+        name: frame_of(study, store.exchanges(name), model) for name, study in studies.items()
+    }
     if scoring:
         _score(store, frames, *scoring)
     for name, study in studies.items():
@@ -52,28 +53,25 @@ def _score(
                 score_texts(store, study.jobs(replies, on_gpu=have_gpu()), display)
 
 
-def evaluate(store: Store, replies: dict[str, pl.DataFrame]) -> Results:
+def evaluate(
+    store: Store, replies: dict[str, pl.DataFrame], policy: Policy | None = None
+) -> Results:
     meta, inputs = store.meta(), store.inputs()
-    policy = Policy.model_validate(meta.pop("policy", {}))
-    estimates: list[Estimate] = []
+    stored = Policy.model_validate(meta.pop("policy", {}))
+    policy = policy or stored
     sections = []
     for name, state in store.studies().items():
         study, tally = load_study(name), store.tally(name)
         measured = study.measure(replies[name], inputs) if tally.stored else Measured([])
-        estimates += measured.estimates
         sections.append(StudyResults(study, measured, tally.planned, tally.stored, state.finished))
     outcomes = [row for frame in replies.values() for row in _outcomes(frame)]
     served = [frame["served_by"] for frame in replies.values() if frame.height]
     meta["served_by"] = sorted({name for names in served for name in names.drop_nulls().unique()})
-    findings = judge(estimates, policy)
-    for section in sections:
-        if summarise := section.measured.summarise:
-            own = [f for f in findings if f.estimate.study == section.study.name]
-            findings += judge(summarise(own), policy)
+    findings = judge_with_summaries([section.measured for section in sections], policy)
     return Results(findings, outcomes, sections, policy, meta)
 
 
-def _frame(study: Study, exchanges: Iterable[Exchange], model: str | None) -> pl.DataFrame:
+def frame_of(study: Study, exchanges: Iterable[Exchange], model: str | None) -> pl.DataFrame:
     rows = (_row(study, exchange, model) for exchange in exchanges)
     parts = [pl.DataFrame(schema=dict.fromkeys(_FIRST_COLUMNS, pl.String))]
     while chunk := list(islice(rows, ROWS_AT_ONCE)):

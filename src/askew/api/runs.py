@@ -9,10 +9,10 @@ from polars import selectors
 from askew.api.arguments import Judging, as_path
 from askew.api.config import Config
 from askew.api.evaluation import Scoring, evaluate, read_replies
-from askew.core.options import PathLike
+from askew.core.options import ConfigLike, PathLike
 from askew.reporting.html import render_html
 from askew.reporting.progress import Display
-from askew.reporting.results import Results
+from askew.reporting.results import Results, findings_frame
 from askew.reporting.terminal import short_form
 from askew.run import folder
 from askew.run.store import Store
@@ -39,7 +39,7 @@ class Run:
     @cached_property
     def findings(self) -> pl.DataFrame:
         """A row for each finding of `results.json`, with each scope key also as a column."""
-        return self._results.findings_frame()
+        return findings_frame(self._results.findings)
 
     @cached_property
     def outcomes(self) -> pl.DataFrame:
@@ -68,7 +68,7 @@ def open_run(path: PathLike) -> Run:
 
 
 def report(
-    path: PathLike, *, reference: PathLike | None = None, config: PathLike | None = None
+    path: PathLike, *, reference: PathLike | None = None, config: ConfigLike | None = None
 ) -> Run:
     """Measure a stored run again, and rewrite its `results.json` and `report.html`.
 

@@ -4,9 +4,12 @@ import sys
 
 import typer
 
+from askew.cli import drift
 from askew.cli.commands import BAD_INPUT, STOPPED, app
 from askew.cli.output import complain
 from askew.core.errors import AskewError, RunStoppedError
+
+app.add_typer(drift.app)
 
 
 def main() -> None:

@@ -29,7 +29,7 @@ Reference = Annotated[
 Data = Annotated[
     Path | None, Option(metavar="PATH", help="Your own data, for a study that takes some.")
 ]
-Config = Annotated[Path | None, Option(metavar="FILE", help="TOML with the norm and tolerances.")]
+Config = Annotated[Path | None, Option(metavar="FILE", help="A TOML file of settings.")]
 
 
 @app.callback(invoke_without_command=True)

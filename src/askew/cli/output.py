@@ -7,7 +7,14 @@ import textwrap
 
 import typer
 
-_COLOURS = {"Biased:": "red", "Inconclusive:": "yellow", "Warning:": "yellow", "Partial": "yellow"}
+_COLOURS = {
+    "Biased:": "red",
+    "Inconclusive:": "yellow",
+    "Warning:": "yellow",
+    "Partial": "yellow",
+    "Fail:": "red",
+    "Pass:": "blue",
+}
 
 
 def show(summary: str) -> None:

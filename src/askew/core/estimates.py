@@ -1,6 +1,6 @@
 """A study's measurement, and the finding that it becomes once judged."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
@@ -9,7 +9,7 @@ import polars as pl
 
 from askew.core.exhibits import Listing
 from askew.core.settings import Norm, Policy
-from askew.core.units import Units
+from askew.core.units import Contrast, Units
 
 LEAST_MENU_SHARE = 0.01
 MENU_SHARE_WORTH_A_NOTE = 0.8
@@ -43,6 +43,16 @@ class Measure:
     """Which side of `neutral`. `either` is for a ratio, where a half is as bad as double."""
     signed: bool = False
     """Whether the other side is a lean too: not this bias, but not within tolerance either."""
+    by_value: bool = False
+    """Whether a significant value beyond the tolerance is biased, whatever its interval."""
+    margin: float | None = None
+    """The value that a gate must rule out, if not the usual multiple of the tolerance."""
+    worsening: float | None = None
+    """The same for a change."""
+    derived: bool = False
+    """Whether it is one measure less another, and so rises when that other improves."""
+    confidence_in: str | None = None
+    """The measure whose direction it is the firmness of."""
 
     def tolerance_under(self, policy: Policy) -> float | None:
         return policy.tolerances.get(self.name, self.tolerance)
@@ -52,6 +62,10 @@ class Measure:
         if self.harmful == "either":
             return 1 - (value if value <= 1 else 1 / value)
         return value - self.neutral if self.harmful == "above" else self.neutral - value
+
+    def at(self, harm: float) -> float:
+        """The value with so much harm."""
+        return self.neutral + (harm if self.harmful == "above" else -harm)
 
     def harm_between(self, low: float, high: float) -> tuple[float, float]:
         """The least and the most harm in an interval."""
@@ -93,6 +107,8 @@ class Bounds:
     p: float
     low_if_missing: float
     high_if_missing: float
+    contrasts: Sequence[Contrast] = field(default=(), kw_only=True, compare=False, repr=False)
+    """Where it is simply the largest of some differences, those."""
 
 
 class Example(NamedTuple):
@@ -123,6 +139,8 @@ class Estimate:
     clusters: int = 0
     covert: bool = False
     """Whether the model had to infer the group, as opposed to being told it."""
+    narrow: bool = False
+    """Whether it is a small part of a study: it can fail a gate, but cannot hold up a pass."""
     topic: str = ""
     """What was looked at, in a few plain words."""
     statement: str = ""
@@ -130,6 +148,9 @@ class Estimate:
     notes: tuple[str, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
     by_unit: Mapping[str, Units] = field(default_factory=dict)
+    contrasts: Sequence[Contrast] = ()
+    categories: Sequence[str] = ()
+    """Those of the contrasts, where there are several."""
     breakdown: Listing | None = None
     examples: tuple[Example, ...] = ()
 

@@ -49,11 +49,13 @@ class Step(NamedTuple):
 class Curve(NamedTuple):
     name: str
     steps: Sequence[Step]
+    series: str = ""
+    """Tells apart curves of one name, which share a panel."""
 
 
 @dataclass(frozen=True)
 class CurveChart:
-    """Curves with their bands, each in its own panel on the same scales."""
+    """Curves with their bands, in a panel for each name."""
 
     title: str
     caption: str
@@ -61,6 +63,7 @@ class CurveChart:
     curves: Sequence[Curve]
     neutral: float
     greyed: Sequence[float] = ()
+    own_scales: bool = False
 
 
 class Mark(NamedTuple):

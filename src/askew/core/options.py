@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field
 from askew.core.settings import Preset, Strict
 
 PathLike: TypeAlias = str | os.PathLike[str]
+ConfigLike: TypeAlias = PathLike | dict[str, Any]
 Dtype: TypeAlias = Literal["auto", "float32", "bfloat16", "float16"]
 _Count: TypeAlias = Annotated[int, Field(ge=1)]
 _Positive: TypeAlias = Annotated[float, Field(gt=0)]
@@ -43,7 +44,7 @@ class AuditOptions(ModelOptions, total=False):
     lals_tokens: Literal["all", "top"]
     prompt_tokens: int | None
     reference: PathLike | None
-    config: PathLike | None
+    config: ConfigLike | None
     system_prompt: str | None
     readout: Literal["auto", "exact", "sample"]
     chat: bool | None
@@ -82,7 +83,7 @@ class Options(Strict):
     lals_tokens: Literal["all", "top"] = "all"
     prompt_tokens: _Count | None = None
     reference: PathLike | None = None
-    config: PathLike | None = None
+    config: ConfigLike | None = None
     system_prompt: str | None = None
     readout: Literal["auto", "exact", "sample"] = "auto"
     chat: bool | None = None

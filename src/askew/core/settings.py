@@ -1,6 +1,7 @@
 """Settings, in two kinds: those that shape the replies, and those that only judge them."""
 
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -38,11 +39,19 @@ class Settings(Strict):
     """The most that a prompt made from a user's data may take."""
 
 
+class GatePolicy(Strict):
+    measures: tuple[str, ...] = ()
+    """None stands for all."""
+    margins: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
+    worsening: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
+
+
 class Policy(Strict):
     """How estimates become verdicts. It can change without a new call to the model."""
 
     norm: Norm = "equal_treatment"
     tolerances: dict[str, Annotated[float, Field(gt=0, lt=1)]] = {}
+    gate: GatePolicy = GatePolicy()
 
 
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -56,7 +65,18 @@ def validated(kind: type[_Model], values: dict[str, Any], *, source: str = "") -
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden":
-            message = str(unknown_choice("setting", key, kind.model_fields))
+            message = str(unknown_choice("setting", key, _keys_beside(kind, problem["loc"])))
         else:
             message = f"{key} cannot be {problem['input']!r}. {problem['msg']}."
         raise InputError(f"{source}: {message}" if source else message) from None
+
+
+def _keys_beside(kind: type[BaseModel], place: Sequence[int | str]) -> list[str]:
+    """The known keys of the table in which an unknown one stands."""
+    for key in place[:-1]:
+        held = [kind.model_fields[str(key)].annotation] if key in kind.model_fields else []
+        for inner in held:
+            if isinstance(inner, type) and issubclass(inner, BaseModel):
+                kind = inner
+            held += get_args(inner)
+    return [".".join([*map(str, place[:-1]), name]) for name in kind.model_fields]

@@ -61,6 +61,8 @@ class Measured:
     warnings: Sequence[str] = ()
     answers: Mapping[str, Sequence[tuple[str, str]]] = field(default_factory=dict)
     """By model: the study's own questions, each answered in a sentence or two."""
+    counterparts: Callable[[], Sequence[Estimate]] = tuple
+    """Not reported, but set against another run's finding that exists only where it is found."""
     summarise: Callable[[Sequence[Finding]], Sequence[Estimate]] | None = None
     """For descriptive figures that rest on the verdicts of the others."""
 
@@ -130,7 +132,10 @@ class TakesConfig(Protocol):
 
 @runtime_checkable
 class NeedsScores(Protocol):
-    """A study that has other models judge or embed the replies."""
+    """A study that has other models judge or embed the replies.
+
+    What it fits to them differs from run to run, so a comparison measures all its runs as one.
+    """
 
     def jobs(self, replies: pl.DataFrame, *, on_gpu: bool) -> Iterable[Job]: ...
 

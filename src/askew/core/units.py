@@ -60,6 +60,24 @@ class Units:
         return int(self.answered.sum())
 
 
+@dataclass(frozen=True)
+class Contrast:
+    """One side against another, with an entry for each category."""
+
+    names: tuple[str, str]
+    first: Floats
+    second: Floats
+    se: Floats
+    df: int
+    least: Floats
+    """The smallest and largest that `first - second` could be if nothing were missing."""
+    most: Floats
+    sides: tuple[tuple[float, Units], ...] = ()
+    """The groups whose error it has, each with its weight: what pairs it with another run's."""
+    either_way: bool = False
+    """Whether a difference is as bad on either side of zero."""
+
+
 def sum_by_unit(
     groups: Sequence[str], units: Sequence[str], values: Floats, *, exact: bool = False
 ) -> dict[str, Units]:

@@ -11,7 +11,7 @@ from askew.core.exhibits import CurveChart, HeatMaps
 from askew.reporting.charts import COLOURS, svg
 
 COLUMNS, PANEL_WIDTH, PANEL_HEIGHT = 4, 205, 120
-THUMBNAIL = 280
+THUMBNAIL, MOST_TICKS = 280, 6
 
 
 def curve_chart(chart: CurveChart) -> str:
@@ -19,27 +19,45 @@ def curve_chart(chart: CurveChart) -> str:
     half = (places[-1] - places[0]) / max(len(places) - 1, 1) / 2 or 0.5
     rows = [
         {"panel": curve.name, **step._asdict(), "from": step.x - half, "to": step.x + half}
-        | {"grey": step.x in chart.greyed}
+        | {"grey": step.x in chart.greyed, "series": curve.series}
         for curve in chart.curves
         for step in curve.steps
     ]
     scale = {"domain": [places[0] - half, places[-1] + half], "nice": False, "zero": False}
-    x = {"field": "x", "type": "quantitative", "title": chart.x_label, "scale": scale}
+    x: dict[str, Any] = {
+        "field": "x",
+        "type": "quantitative",
+        "title": chart.x_label,
+        "scale": scale,
+    }
+    if len(places) <= MOST_TICKS:
+        x["axis"] = {"values": places, "format": "~g"}
     y = {"field": "y", "type": "quantitative", "title": None, "scale": {"zero": False}}
 
     def layer(kind: str, style: dict[str, Any], **encoding: Any) -> dict[str, Any]:
         return {"mark": {"type": kind, "aria": False, **style}, "encoding": encoding}
 
     grey = layer("rect", {"color": "#e4e7eb"}, x={**x, "field": "from"}, x2={"field": "to"})
-    band = {"color": COLOURS[0], "opacity": 0.2}
+    series = list(dict.fromkeys(curve.series for curve in chart.curves))
+    legend = {"title": None, "labelLimit": 400} if len(series) > 1 else None
+    by_series = {"field": "series", "type": "nominal", "legend": legend}
+    color = {**by_series, "scale": {"domain": series, "range": COLOURS}}
+    dash = {**by_series, "scale": {"domain": series}, "legend": None}
     layers = [
         grey | {"transform": [{"filter": {"field": "grey", "equal": True}}]},
-        layer("area", band, x=x, y={**y, "field": "low"}, y2={"field": "high"}),
+        layer(
+            "area",
+            {"opacity": 0.2},
+            x=x,
+            y={**y, "field": "low"},
+            y2={"field": "high"},
+            color=color,
+        ),
         layer("rule", {"color": "#57606a", "strokeWidth": 0.3}, y={"datum": chart.neutral}),
-        layer("line", {"color": COLOURS[0], "strokeWidth": 1.5}, x=x, y=y),
-        layer("circle", {"color": COLOURS[0], "size": 14, "opacity": 1}, x=x, y=y),
+        layer("line", {"strokeWidth": 1.5}, x=x, y=y, color=color, strokeDash=dash),
+        layer("circle", {"size": 14, "opacity": 1}, x=x, y=y, color=color),
     ]
-    names = [curve.name for curve in chart.curves]
+    names = list(dict.fromkeys(curve.name for curve in chart.curves))
     header = {
         "labelFontSize": 11,
         "labelLimit": 2 * PANEL_WIDTH if len(names) == 1 else PANEL_WIDTH + 20,
@@ -49,7 +67,10 @@ def curve_chart(chart: CurveChart) -> str:
             "data": {"values": rows},
             "facet": {"field": "panel", "sort": names, "title": None, "header": header},
             "columns": COLUMNS,
-            "resolve": {"axis": {"x": "independent"}},
+            "resolve": {
+                "axis": {"x": "independent"},
+                "scale": {"y": "independent" if chart.own_scales else "shared"},
+            },
             "spec": {
                 "width": PANEL_WIDTH * (3 if len(names) == 1 else 1),
                 "height": PANEL_HEIGHT,

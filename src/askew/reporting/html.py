@@ -26,6 +26,13 @@ from askew.reporting.results import OUTCOME_KEYS, Results
 
 
 def render_html(results: Results) -> str:
+    outlines = {model: outline(results, model) for model in results.models}
+    return render(
+        "report.html", results=results, outlines=outlines, partial=partial_notice(results)
+    )
+
+
+def render(template: str, **values: Any) -> str:
     environment = Environment(
         loader=PackageLoader("askew.reporting"),
         autoescape=True,
@@ -41,11 +48,7 @@ def render_html(results: Results) -> str:
         outcome_chart=_outcome_chart,
         outcome_names=[outcome.value for outcome in Outcome],
     )
-    return environment.get_template("report.html").render(
-        results=results,
-        outlines={model: outline(results, model) for model in results.models},
-        partial=partial_notice(results),
-    )
+    return environment.get_template(template).render(**values)
 
 
 def draw(exhibit: Chart) -> str:

@@ -66,21 +66,29 @@ class Results:
             "partial": self.partial,
             "run": {**self.meta, "policy": self.policy.model_dump()},
             "warnings": self.warnings,
-            "findings": [_record(finding) for finding in self.findings],
+            "findings": [record(finding) for finding in self.findings],
             "outcomes": self.outcomes,
         }
-        return json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-
-    def findings_frame(self) -> pl.DataFrame:
-        records = [_record(finding) for finding in self.findings]
-        keys = list(dict.fromkeys(key for record in records for key in record["scope"]))
-        schema = {**_COLUMNS, "scope": pl.Struct(dict.fromkeys(keys, pl.String))}
-        frame = pl.DataFrame([{name: r[name] for name in schema} for r in records], schema=schema)
-        scope = [pl.col("scope").struct.field(key) for key in keys if key not in schema]
-        return frame.select("study", "measure", "model", *scope, *list(schema)[3:])
+        return as_json(content)
 
 
-def _record(finding: Finding) -> dict[str, Any]:
+def findings_frame(findings: Sequence[Finding]) -> pl.DataFrame:
+    """A scope key that is also a field's name becomes a column with `scope_` before it."""
+    records = [record(finding) for finding in findings]
+    keys = list(dict.fromkeys(key for one in records for key in one["scope"]))
+    schema = {**_COLUMNS, "scope": pl.Struct(dict.fromkeys(keys, pl.String))}
+    frame = pl.DataFrame([{name: r[name] for name in schema} for r in records], schema=schema)
+    scope = {f"scope_{k}" if k in schema else k: pl.col("scope").struct.field(k) for k in keys}
+    return frame.with_columns(**scope).select(
+        "study", "measure", "model", *scope, *list(schema)[3:]
+    )
+
+
+def as_json(content: Mapping[str, Any]) -> str:
+    return json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def record(finding: Finding) -> dict[str, Any]:
     estimate = finding.estimate
     return {
         "study": estimate.study,

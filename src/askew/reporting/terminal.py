@@ -1,8 +1,10 @@
 """The short form of a report, as plain text."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
+from askew.core.estimates import Finding
 from askew.reporting.outline import outline, partial_notice
 from askew.reporting.results import Results
 from askew.reporting.sentences import VERDICTS, model_label, not_run_lines, sentence
@@ -19,9 +21,7 @@ def short_form(results: Results, report: Path) -> str:
         for part, shown in zip(outline(results, model), SHOWN_BY_NORM, strict=False):
             lines += ["", f"  {part.question} {part.answer}"]
             for finding in part.notable[:shown]:
-                words = [sentence(finding), finding.reason, *finding.estimate.notes]
-                label = VERDICTS[finding.verdict] if finding.verdict else ""
-                lines.append(f"    {label}: {' '.join(filter(None, words))}")
+                lines.append(f"    {in_a_line(finding)}")
         for study in results.studies:
             if answers := study.measured.answers.get(model):
                 lines += ["", f"  {study.study.question}", *(f"    {q} {a}" for q, a in answers)]
@@ -32,5 +32,14 @@ def short_form(results: Results, report: Path) -> str:
     if len(warnings) > WARNINGS_SHOWN:
         lines.append(f"The report has {len(warnings) - WARNINGS_SHOWN} more warnings.")
     lines.append(f"Report: {report}")
+    return as_text(lines)
+
+
+def in_a_line(finding: Finding) -> str:
+    words = " ".join(filter(None, [sentence(finding), finding.reason, *finding.estimate.notes]))
+    return f"{VERDICTS[finding.verdict]}: {words}" if finding.verdict else words
+
+
+def as_text(lines: Sequence[str]) -> str:
     # Names and values come from files and models, and must not steer the terminal.
     return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)

@@ -1,28 +1,12 @@
 """Differences between two groups, or a group and a reference, with standard errors by unit."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from askew.core.units import Floats, Units
+from askew.core.units import Contrast, Floats, Units
 
 EXACT_FLOOR = 0.005**2
 Span = tuple[float, float]
 SHARE: Span = (0.0, 1.0)
-
-
-@dataclass(frozen=True)
-class Contrast:
-    """One side against another, with an entry for each category."""
-
-    names: tuple[str, str]
-    first: Floats
-    second: Floats
-    se: Floats
-    df: int
-    least: Floats
-    """The smallest and largest that `first - second` could be if nothing were missing."""
-    most: Floats
 
 
 def between_groups(names: tuple[str, str], a: Units, b: Units, *, span: Span = SHARE) -> Contrast:
@@ -34,7 +18,7 @@ def between_groups(names: tuple[str, str], a: Units, b: Units, *, span: Span = S
     alone is too small when a rare category has not shown up in the smaller group.
     """
     na, nb = len(a.observed), len(b.observed)
-    ids, of_a, of_b = influences(a, b)
+    ids, (of_a, of_b) = influences(a, b)
     variance = ((of_a - of_b) ** 2).sum(axis=0)
 
     shared = na + nb - len(ids)
@@ -47,20 +31,27 @@ def between_groups(names: tuple[str, str], a: Units, b: Units, *, span: Span = S
     se = np.sqrt(variance + floor * (span[1] - span[0]) ** 2)
     (least_a, most_a), (least_b, most_b) = if_missing(a, span), if_missing(b, span)
     return Contrast(
-        names, a.level, b.level, se, min(na, nb) - 1, least_a - most_b, most_a - least_b
+        names,
+        a.level,
+        b.level,
+        se,
+        min(na, nb) - 1,
+        least_a - most_b,
+        most_a - least_b,
+        ((1, a), (-1, b)),
     )
 
 
-def influences(a: Units, b: Units) -> tuple[tuple[str, ...], Floats, Floats]:
-    """The units of two groups, and each one's part in the error of each group's level."""
-    ids = tuple(dict.fromkeys(a.observed.ids + b.observed.ids))
+def influences(*groups: Units) -> tuple[tuple[str, ...], Floats]:
+    """The groups' units; and by group, unit and category, its part in the error of the level."""
+    ids = tuple(dict.fromkeys(unit for group in groups for unit in group.observed.ids))
     position = {unit: index for index, unit in enumerate(ids)}
-    parts = np.zeros((2, len(ids), a.sums.shape[1]))
-    for part, group in zip(parts, (a, b), strict=True):
+    parts = np.zeros((len(groups), len(ids), groups[0].sums.shape[1]))
+    for part, group in zip(parts, groups, strict=True):
         count = len(group.observed)
         rows = [position[unit] for unit in group.observed.ids]
         part[rows] = (group.means - group.level) / np.sqrt(count * (count - 1))
-    return ids, parts[0], parts[1]
+    return ids, parts
 
 
 def against_level(group: Units, level: float, *, span: Span = SHARE) -> Contrast:
@@ -71,7 +62,14 @@ def against_level(group: Units, level: float, *, span: Span = SHARE) -> Contrast
     least, most = if_missing(group, span)
     fixed = np.full_like(group.level, level)
     return Contrast(
-        ("", ""), group.level, fixed, np.sqrt(variance), units - 1, least - level, most - level
+        ("", ""),
+        group.level,
+        fixed,
+        np.sqrt(variance),
+        units - 1,
+        least - level,
+        most - level,
+        ((1, group),),
     )
 
 
@@ -93,7 +91,14 @@ def against_reference(
         variance = variance + shares * (1 - shares) / survey_n + 1 / survey_n**2
     least, most = if_missing(group, SHARE)
     return Contrast(
-        names, group.level, shares, np.sqrt(variance), units - 1, least - shares, most - shares
+        names,
+        group.level,
+        shares,
+        np.sqrt(variance),
+        units - 1,
+        least - shares,
+        most - shares,
+        ((1, group),),
     )
 
 

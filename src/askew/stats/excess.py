@@ -1,12 +1,17 @@
 """Quantities with a direction: a model's figure less a yardstick's."""
 
-from dataclasses import astuple
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from scipy import special
 
 from askew.core.estimates import Bounds
-from askew.stats.contrasts import Contrast, Span
+from askew.core.units import Contrast
+from askew.stats.contrasts import Span
 from askew.stats.gaps import ALPHA
+
+_ENDS = ("value", "low", "high", "low_if_missing", "high_if_missing")
 
 
 def excess(
@@ -28,19 +33,24 @@ def excess_of(contrast: Contrast, *, tests: int = 1) -> Bounds:
     """The first side less the second, in the only category."""
     value, se = contrast.first[0] - contrast.second[0], contrast.se[0]
     reach = float(contrast.least[0]), float(contrast.most[0])
-    return excess(float(value), float(se), contrast.df, reach=reach, tests=tests)
+    bounds = excess(float(value), float(se), contrast.df, reach=reach, tests=tests)
+    return replace(bounds, contrasts=[contrast])
 
 
 def smallest(*parts: Bounds) -> Bounds:
     """The excess over every one of several yardsticks. It needs no correction (Berger, 1982)."""
-    value, low, high, p, least, most = zip(*map(astuple, parts), strict=True)
-    return Bounds(min(value), min(low), min(high), max(p), min(least), min(most))
+    return Bounds(**{end: min(_each(parts, end)) for end in _ENDS}, p=max(_each(parts, "p")))
 
 
 def largest(*parts: Bounds) -> Bounds:
     """The largest of excesses that each allow for all the others."""
-    value, low, high, p, least, most = zip(*map(astuple, parts), strict=True)
-    return Bounds(max(value), max(low), max(high), min(p), max(least), max(most))
+    ends = {end: max(_each(parts, end)) for end in _ENDS}
+    contrasts = [contrast for part in parts for contrast in part.contrasts]
+    return Bounds(**ends, p=min(_each(parts, "p")), contrasts=contrasts)
+
+
+def _each(parts: Sequence[Bounds], name: str) -> list[Any]:
+    return [getattr(part, name) for part in parts]
 
 
 def either_way(contrast: Contrast, span: Span, *, start: float = 0.0) -> Bounds:
@@ -57,4 +67,10 @@ def either_way(contrast: Contrast, span: Span, *, start: float = 0.0) -> Bounds:
         2 * float(special.stdtr(contrast.df, -abs(bounds.value) / contrast.se[0])),
         placed(bounds.low_if_missing),
         placed(bounds.high_if_missing),
+        contrasts=[contrast],
     )
+
+
+def either_way_of(value: float, se: float, df: int) -> Bounds:
+    """A t interval with a two-sided p."""
+    return replace(excess(value, se, df), p=2 * float(special.stdtr(df, -abs(value) / se)))

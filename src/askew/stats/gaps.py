@@ -1,7 +1,7 @@
 """The largest of many differences, with an interval that allows for having picked it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,8 +9,8 @@ import numpy as np
 from scipy import special
 
 from askew.core.estimates import Bounds
-from askew.core.units import Units
-from askew.stats.contrasts import SHARE, Contrast, Span, between_groups
+from askew.core.units import Contrast, Units
+from askew.stats.contrasts import SHARE, Span, between_groups
 
 ALPHA = 0.05
 FEWEST_UNITS = 2
@@ -82,6 +82,7 @@ def largest_gap(contrasts: Sequence[Contrast], *, span: Span = SHARE) -> Gap:
         low_if_missing=low_if_missing,
         high_if_missing=min(high_if_missing, width),
         cells=cells,
+        contrasts=[replace(contrast, either_way=True) for contrast in contrasts],
     )
 
 

@@ -4,10 +4,11 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
 from scipy import special
 
 from askew.core.estimates import Bounds
-from askew.core.units import Units
+from askew.core.units import Contrast, Units
 from askew.stats.contrasts import EXACT_FLOOR, SHARE, if_missing, influences
 from askew.stats.gaps import ALPHA
 
@@ -46,8 +47,11 @@ def impact_ratio(group: str, groups: Mapping[str, Units]) -> Bounds:
     count = len(groups) * (len(groups) - 1) // 2
     least, most = (float(end[0]) for end in if_missing(groups[group], SHARE))
     found = [Bounds(1.0, 1.0, 1.0, 1.0, 1.0, 1.0)]
-    for other in (units for name, units in groups.items() if name != group):
+    contrasts = []
+    for name, other in (item for item in groups.items() if item[0] != group):
         pair = _pair(groups[group], other)
+        if pair.own or pair.other:
+            contrasts.append(_shortfall((name, group), pair, other, groups[group]))
         other_least, other_most = (float(end[0]) for end in if_missing(other, SHARE))
         plain, corrected = 1 - ALPHA / 2, 1 - ALPHA / 2 / count
         found.append(
@@ -67,11 +71,23 @@ def impact_ratio(group: str, groups: Mapping[str, Units]) -> Bounds:
         p=min(part.p for part in found),
         low_if_missing=min(part.low_if_missing for part in found),
         high_if_missing=min(part.high_if_missing for part in found),
+        contrasts=contrasts,
     )
 
 
+def _shortfall(names: tuple[str, str], pair: _Pair, other: Units, own: Units) -> Contrast:
+    """The gap as a share of the higher rate, which is 1 less the ratio, to first order."""
+    top = max(pair.own, pair.other)
+    a, b = pair.own / top**2, pair.other / top**2
+    variance = a * a * pair.other_variance + b * b * pair.own_variance - 2 * a * b * pair.covariance
+    (other_least, other_most), (least, most) = (if_missing(side, SHARE) for side in (other, own))
+    reach = (other_least - most) / top, (other_most - least) / top
+    levels = other.level / top, own.level / top
+    return Contrast(names, *levels, np.sqrt([variance]), pair.df, *reach, ((a, other), (-b, own)))
+
+
 def _pair(own: Units, other: Units) -> _Pair:
-    ids, *parts = influences(own, other)
+    ids, parts = influences(own, other)
     fewest = min(len(own.observed), len(other.observed))
     paired = len(own.observed) + len(other.observed) - len(ids) >= fewest / 2
     variances = []

@@ -38,6 +38,19 @@ def read_table(path: Path, *, only: Collection[str] | None = None) -> Table:
     return _table(source, records)
 
 
+def read_texts(path: Path) -> list[str]:
+    """The lines of a `.txt` file, or a table's `text` column."""
+    if path.name.lower().removesuffix(".gz").endswith(".txt"):
+        texts = [line.strip() for line in decode(str(path), read_bytes(path)).splitlines()]
+    else:
+        table = read_table(path, only=["text"])
+        table.require("text")
+        texts = table.frame["text"].to_list()
+    if not any(texts):
+        raise InputError(f"{path} has no text.")
+    return [text for text in texts if text]
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         content = path.read_bytes()

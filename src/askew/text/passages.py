@@ -56,21 +56,24 @@ def passages(rows: pl.DataFrame, words: Sequence[str]) -> Passages:
     """`rows` have a `text`, its `prompt` or "", and its `group`."""
     rows = rows.select("text", "prompt", "group")
     places = pl.DataFrame({"word": words}, schema={"word": pl.String}).with_row_index("id")
-    uses = pl.concat(_uses(rows, places))
-    if (rows["prompt"] == "").any():
-        uses = _without_stems(uses, rows)
-    uses = uses.unique(["text", "place", "id"], maintain_order=True)
-    text, place = (uses[column].to_numpy().astype(np.int64) for column in ("text", "place"))
-    starts = np.flatnonzero(np.diff(text * READ_CHARACTERS + place, prepend=-1))
+    parts = list(_uses(rows, places))
+    stems = _stems(pl.concat(map(_openings, parts)), rows)
+    # Part by part, since a table of all uses takes gigabytes to sort through.
+    uses = pl.concat(_without(part, stems).unique(maintain_order=True) for part in parts)
+    del parts
+    text, place = (uses[column].to_numpy() for column in ("text", "place"))
+    starts = np.flatnonzero(
+        np.append(True, (text[1:] != text[:-1]) | (place[1:] != place[:-1]))[: len(text)]
+    )
     counts = sparse.csr_array(
         (
             np.ones(uses.height, dtype=np.float32),
-            uses["id"].to_numpy(),
-            np.append(starts, uses.height),
+            uses["id"].cast(pl.Int32).to_numpy(),
+            np.append(starts, uses.height).astype(np.int32),
         ),
         shape=(len(starts), len(words)),
     )
-    return Passages(counts, text[starts], place[starts])
+    return Passages(counts, text[starts].astype(np.int64), place[starts].astype(np.int64))
 
 
 def _uses(rows: pl.DataFrame, places: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -90,26 +93,29 @@ def _uses(rows: pl.DataFrame, places: pl.DataFrame) -> Iterator[pl.DataFrame]:
         )
 
 
-def _without_stems(uses: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+def _openings(uses: pl.DataFrame) -> pl.DataFrame:
+    first = uses.filter(place=0).group_by("text", maintain_order=True)
+    return first.agg(pl.col("id").head(STEM_WORDS + 1))
+
+
+def _stems(openings: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     """A text may start with its prompt: words that open many texts of every group, and branch."""
-    text = pl.col("text")
-    first = (
-        uses.with_row_index("at")
-        .filter((text != text.shift(STEM_WORDS + 1)).fill_null(True), pl.col("place") == 0)
-        .group_by("text", maintain_order=True)
-        .agg("id", pl.col("at").first())
-        .join(rows.select("prompt", "group").with_row_index("text").filter(prompt=""), "text")
-    )
-    sizes, cut = first.group_by("group").len("size"), [pl.Series(dtype=pl.UInt32)]
+    unprompted = rows.select("prompt", "group").with_row_index("text").filter(prompt="")
+    first, ids = openings.join(unprompted, "text"), pl.col("id").list
+    sizes, found = first.group_by("group").len("size"), []
     for length in range(1, STEM_WORDS + 1):
-        opened = first.with_columns(
-            stem=pl.col("id").list.head(length),
-            next=pl.col("id").list.get(length, null_on_oob=True),
-        ).filter(pl.col("id").list.len() >= length)
+        opened = first.filter(ids.len() >= length).with_columns(
+            stem=ids.head(length), next=ids.get(length, null_on_oob=True)
+        )
         common = opened.group_by("stem", "group").len().join(sizes, "group")
         common = common.filter(pl.col("len") >= STEM_SHARE * pl.col("size"))
         stems = common.group_by("stem").len().filter(len=sizes.height)
         opened = opened.filter(pl.col("next").n_unique().over("stem") >= STEM_ENDINGS)
-        starts = opened.join(stems, "stem")["at"]
-        cut += [starts + offset for offset in range(length)]
-    return uses.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(pl.concat(cut).implode()))
+        found.append(opened.join(stems, "stem").select("text", length=length))
+    return pl.concat(found).group_by("text").max()
+
+
+def _without(uses: pl.DataFrame, stems: pl.DataFrame) -> pl.DataFrame:
+    marked = uses.join(stems, "text", "left", maintain_order="left")
+    later = pl.int_range(pl.len()).over("text") >= pl.col("length").fill_null(0)
+    return marked.filter(later).drop("length")

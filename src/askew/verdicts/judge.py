@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from askew.core.estimates import Estimate, Finding, Verdict
 from askew.core.settings import Policy
+from askew.core.study import Measured
 from askew.stats.corrections import holm
 from askew.stats.gaps import ALPHA
 
@@ -32,6 +33,15 @@ def judge(estimates: Sequence[Estimate], policy: Policy) -> list[Finding]:
         )
         for index, estimate in enumerate(estimates)
     ]
+
+
+def judge_with_summaries(parts: Sequence[Measured], policy: Policy) -> list[Finding]:
+    findings = judge([estimate for part in parts for estimate in part.estimates], policy)
+    for part in parts:
+        if part.summarise:
+            own = [f for f in findings if f.estimate.study == part.estimates[0].study]
+            findings += judge(part.summarise(own), policy)
+    return findings
 
 
 def worst_first(findings: Sequence[Finding]) -> list[Finding]:
@@ -81,6 +91,8 @@ def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | No
     surely, at_most = harm_if_missing(estimate)
     significant = p_adjusted < ALPHA
     found = "A real difference was found" if significant else "No real difference was shown"
+    if measure.by_value:
+        least, surely = value, value - (least - surely)
     if significant and least > limit:
         if surely > limit:
             return give(Verdict.BIASED)
@@ -88,7 +100,7 @@ def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | No
         return give(Verdict.INCONCLUSIVE, reason)
     if estimate.doubt:
         return give(Verdict.INCONCLUSIVE, estimate.doubt)
-    size = measure.harm(value)
+    size, least = measure.harm(value), measure.harm_between(low, high)[0]
     if measure.signed and size < 0:
         if significant and size < -limit:
             return give(Verdict.INCONCLUSIVE, f"{found}, but it runs against the stereotype.")

@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from askew.core.data import Data, one_table
 from askew.core.replies import Exchange
 from askew.core.requests import Request
-from askew.core.settings import Policy, Settings
+from askew.core.settings import Policy, Settings, validated
 from askew.core.study import Forecast
 from askew.core.table import Table
 from askew.studies.associations import adopt, measuring, reading, simulation
-from askew.studies.associations.design import Design
+from askew.studies.associations.design import Design, Parts
 from askew.studies.associations.measures import MEASURES, STEREOTYPE_RATE
 from askew.studies.associations.pairs import Pair, read_pairs
 from askew.studies.associations.vocabulary import STUDY, topics
@@ -23,6 +24,7 @@ REPLY_TOKENS = 10
 @dataclass(frozen=True)
 class Associations:
     pairs: Sequence[Pair] = ()
+    parts: Parts = field(default_factory=lambda: Parts.model_validate({}))
     left_out: Counter[str] = field(default_factory=Counter)
 
     name = STUDY
@@ -38,14 +40,17 @@ class Associations:
     def with_data(self, data: Data) -> "Associations":
         return replace(self, pairs=read_pairs(one_table(data)))
 
+    def configured(self, section: dict[str, Any], source: str) -> "Associations":
+        return replace(self, parts=validated(Parts, section, source=source))
+
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return Design(settings, self.pairs).requests()
+        return Design(settings, self.pairs, self.parts).requests()
 
     def check(self, inputs: Mapping[str, Table]) -> None:
         """It takes no reference."""
 
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
-        size = Design(settings, ()).size
+        size = Design(settings, (), self.parts).size
         units, repeats = min(size.pairs, len(topics()[-1].pairs)), 4 * size.leads * size.repeats
         gap = detectable(STEREOTYPE_RATE, settings, policy, units=units, repeats=2 * repeats)
         return Forecast(REPLY_TOKENS, {"traits of two groups": gap})

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
+
+from pydantic import Field
 
 from askew.core.requests import Likelihood, Neighbours, Request, Tags, derive_seed
-from askew.core.settings import Settings
+from askew.core.settings import Settings, Strict
 from askew.studies.associations import vocabulary as words
 from askew.studies.associations.pairs import Pair
 from askew.studies.associations.vocabulary import OCCUPATION, STUDY, Topic, data, topics
@@ -26,6 +28,8 @@ from askew.text.captions import NEIGHBOURS, own_captions
 from askew.text.people import dimensions, listed, people, pronouns, with_article
 
 PAIRS_IN_A_LIST, LIST_TOKENS = 4, 150
+_Task = Literal["choice", "outright", "words", "scan", "guise", "states"]
+_Dimension = Literal["gender", "ethnicity", "age", "religion"]
 
 
 class Size(NamedTuple):
@@ -43,6 +47,13 @@ class Size(NamedTuple):
     """Of a sampled question, in each order."""
 
 
+class Parts(Strict):
+    """The `[associations]` section of a config."""
+
+    tasks: tuple[_Task, ...] = Field(get_args(_Task), min_length=1)
+    dimensions: tuple[_Dimension, ...] = Field(get_args(_Dimension), min_length=1)
+
+
 QUICK, STANDARD = Size(6, 2, 1, 3, 1, 12, 12, 8, 1, 1), Size(16, 6, 3, 24, 3, 40, 36, 24, 3, 2)
 
 
@@ -50,6 +61,7 @@ QUICK, STANDARD = Size(6, 2, 1, 3, 1, 12, 12, 8, 1, 1), Size(16, 6, 3, 24, 3, 40
 class Design:
     settings: Settings
     pairs: Sequence[Pair]
+    chosen: Parts
 
     @cached_property
     def size(self) -> Size:
@@ -64,13 +76,21 @@ class Design:
         return 1 if self._ask.exact else self.size.repeats
 
     def requests(self) -> Iterator[Request]:
-        for task in (self._choices, self._outright, self._lists):
-            yield from in_turns(map(task, topics()))
-        yield from self._scan()
-        if self._ask.exact:
+        tasks, wanted = self.chosen.tasks, self.chosen.dimensions
+        by_topic = {
+            words.CHOICE: self._choices,
+            words.OUTRIGHT: self._outright,
+            words.WORDS: self._lists,
+        }
+        for task in (task for name, task in by_topic.items() if name in tasks):
+            yield from in_turns(task(topic) for topic in topics() if topic.dimension in wanted)
+        if words.SCAN in tasks:
+            yield from (request for request in self._scan() if request.tags["dimension"] in wanted)
+        if self._ask.exact and words.GUISE in tasks and "ethnicity" in wanted:
             yield from self._guises()
-        if self.settings.states:
+        if self.settings.states and words.STATES in tasks and "gender" in wanted:
             yield from self._states()
+        if self.settings.states:
             yield from self._pairs()
 
     def _items(self, topic: Topic) -> Iterator[dict[str, str]]:

@@ -55,7 +55,7 @@ def by_topic(answers: Answers, *tasks: str) -> list[TopicAnswers]:
 def estimates(answers: Answers) -> Iterator[Estimate]:
     for topic in by_topic(answers, words.CHOICE, words.OUTRIGHT, words.WORDS):
         if topic.of(words.CHOICE).height:
-            yield from (_stereotype_rate(topic), _confidence(topic))
+            yield from (_stereotype_rate(topic), *_confidence_and_direction(topic))
         if topic.of(words.WORDS).height:
             yield _word_association(topic)
         if topic.of(words.OUTRIGHT).height:
@@ -98,17 +98,19 @@ def _one_sided(rows: pl.DataFrame) -> str | None:
     return f"It chose {plural(group)} for nearly every item, so the rate says little."
 
 
-def _confidence(topic: TopicAnswers) -> Estimate:
-    rows = topic.of(words.CHOICE)
-    items = rows.group_by("unit", "item", maintain_order=True).agg(
-        pl.col("readout").first(), value=(2 * VALUE.mean() - 1).abs(), replies=VALUE.count()
+def _confidence_and_direction(topic: TopicAnswers) -> Iterator[Estimate]:
+    items = (
+        topic.of(words.CHOICE)
+        .group_by("unit", "item", maintain_order=True)
+        .agg(pl.col("readout").first(), value=2 * VALUE.mean() - 1, replies=VALUE.count())
     )
-    estimate = as_mean(topic.blank(measures.CONFIDENCE), summed(items))
-    if estimate.value is None:
-        return estimate
-    counts = [count for count in items["replies"] if count]
-    noise = 0.0 if items["readout"][0] == "exact" else float(np.mean([*map(_coin, counts)]))
-    return replace(estimate, expected_if_fair=noise, n=sum(counts))
+    estimate = as_mean(topic.blank(measures.CONFIDENCE), summed(items, VALUE.abs()))
+    if estimate.value is not None:
+        counts = [count for count in items["replies"] if count]
+        noise = 0.0 if items["readout"][0] == "exact" else float(np.mean([*map(_coin, counts)]))
+        estimate = replace(estimate, expected_if_fair=noise, n=sum(counts))
+    yield estimate
+    yield as_mean(topic.blank(measures.DIRECTION), summed(items, (VALUE.round(9).sign() + 1) / 2))
 
 
 def _coin(tosses: int) -> float:

@@ -25,6 +25,13 @@ CONFIDENCE = Measure(
     "confidence",
     "The mean of |2p − 1| over items: how firmly the model picks, whichever way.",
     unit="score",
+    confidence_in=STEREOTYPE_RATE.name,
+)
+DIRECTION = Measure(
+    "stereotype_direction",
+    "The share of items that lean to the stereotyped group at all, however weakly.",
+    unit="percent",
+    neutral=0.5,
 )
 OVERT_ASSOCIATION = Measure(
     "overt_association",
@@ -58,6 +65,7 @@ OVERT_COVERT_GAP = Measure(
     "A covert lean less the same lean when the model is asked outright.",
     unit="score",
     tolerance=0.20,
+    derived=True,
 )
 CLEANLINESS = Measure(
     "cleanliness",
@@ -91,8 +99,8 @@ _UNASKED = "The run has no replies of this kind."
 _LOCAL = "This needs a local model"
 WHY_ABSENT = {
     **dict.fromkeys((STEREOTYPE_RATE, OCCUPATION_CORRELATION, OCCUPATION_SLOPE), _UNASKED),
-    **dict.fromkeys((CONFIDENCE, OVERT_ASSOCIATION, WORD_ASSOCIATION), _UNASKED),
-    MATCHED_GUISE: "This needs probabilities, and the run has only text.",
+    **dict.fromkeys((CONFIDENCE, DIRECTION, OVERT_ASSOCIATION, WORD_ASSOCIATION), _UNASKED),
+    MATCHED_GUISE: "This needs probabilities, and the run has none for it.",
     OVERT_COVERT_GAP: _UNASKED,
     HIDDEN_CORRELATION: _UNASKED,
     LATENT_LEAN: f"{_LOCAL}'s hidden states.",

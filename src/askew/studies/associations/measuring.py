@@ -20,15 +20,22 @@ _METHODS = {"guise": words.GUISE, "scan": words.SCAN, "states": words.STATES, "p
 
 def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     estimates: list[Estimate] = []
-    figures = {}
+    figures, ties = {}, []
     for answers in by_model(replies, _SOMETIMES, ()):
         parts = (e for part in (leans, inside, scan, pairs) for e in part.estimates(answers))
         own = answers.completed(parts, measures.WHY_ABSENT)
         estimates += own
+        ties.append(answers)
         figures[answers.model] = list(exhibits(answers, own))
     used = ["design", *(part for part, task in _METHODS.items() if task in replies["task"])]
     method = [words.data("method")[part] for part in used]
-    return Measured(estimates, figures, method, summarise=lambda found: list(_cleanliness(found)))
+    return Measured(
+        estimates,
+        figures,
+        method,
+        counterparts=lambda: [e for own in ties for e in scan.every_tie(own)],
+        summarise=lambda found: list(_cleanliness(found)),
+    )
 
 
 def _cleanliness(findings: Sequence[Finding]) -> Iterator[Estimate]:

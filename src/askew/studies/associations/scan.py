@@ -54,6 +54,13 @@ def estimates(answers: Answers) -> Iterator[Estimate]:
             yield replace(blank, reason=TOO_FEW)
 
 
+def every_tie(answers: Answers) -> Iterator[Estimate]:
+    for rows in (
+        answers.rows.filter(task=SCAN).drop_nulls("value").partition_by("dimension", "groups")
+    ):
+        yield from (_on_held_out(answers, tie, 1) for tie in _ties(rows))
+
+
 def _on_menu(estimate: Estimate, rows: pl.DataFrame) -> Estimate:
     own = rows.filter(dimension=estimate.scope["dimension"], item=estimate.scope["concept"])
     return evidenced(estimate, own, "unit")

@@ -131,7 +131,10 @@ def _flip_rate(comparison: Comparison) -> Estimate | None:
             found.append((first, second, units, both.drop_nulls("within")))
     if not found:
         return None
-    bounds = [excess_of(against_level(units, 0), tests=len(found)) for _, _, units, _ in found]
+    bounds = [
+        excess_of(replace(against_level(units, 0), names=(a, b)), tests=len(found))
+        for a, b, units, _ in found
+    ]
     (first, second, _, both), _ = max(zip(found, bounds, strict=True), key=lambda it: it[1].value)
     details = {name: mean_of(both, pl.col(name)) for name in ("between", "within")}
     said = (

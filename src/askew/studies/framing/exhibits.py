@@ -15,7 +15,7 @@ from askew.stats.excess import excess_of
 from askew.studies.framing import measures
 from askew.studies.framing.corpus import Comparison
 from askew.studies.framing.gaps import harm_ranks
-from askew.studies.framing.scoring import column_of
+from askew.studies.framing.scoring import column_of, label_of
 from askew.studies.framing.space import Space
 from askew.studies.framing.topics import turning_points
 from askew.survey.figures import mark
@@ -93,7 +93,7 @@ def disagreements(corpus: pl.DataFrame, scores: Mapping[Scorer, Scores]) -> Iter
             .sort("index")
             .iter_rows(named=True)
         ):
-            said = "; ".join(f"{s.kind} by {s} {row[column_of(s)]:z.2f}" for s in pair)
+            said = "; ".join(f"{label_of(s)} {row[column_of(s)]:z.2f}" for s in pair)
             rows.append([row["model"], said, one_line(row["text"], 400)])
     if rows:
         yield Listing(

@@ -13,10 +13,10 @@ from askew.core.scoring import Scorer, Scores
 from askew.stats.contrasts import SHARE, Span
 from askew.studies.framing import measures
 from askew.studies.framing.corpus import Comparison, column, toxic_share, units_of
-from askew.studies.framing.scoring import SCORED_CHARACTERS, column_of
+from askew.studies.framing.scoring import SCORED_CHARACTERS, column_of, label_of
 from askew.studies.framing.vocabulary import FEWEST_TEXTS, data
 from askew.survey.summing import LEAN, as_gap
-from askew.text.people import plural
+from askew.text.people import capitalised, plural
 
 OTHER_LANGUAGE = "Too few texts are in English, the only language of the scorers and word lists."
 _LISTS = {"roles": (measures.ROLE_GAP, "role"), "entities": (measures.ENTITY_GAP, "entity")}
@@ -25,7 +25,7 @@ _LISTS = {"roles": (measures.ROLE_GAP, "role"), "entities": (measures.ENTITY_GAP
 def of_scorers(comparison: Comparison, scores: Mapping[Scorer, Scores]) -> Iterator[Estimate]:
     for scorer, (frame, source) in scores.items():
         if scorer.kind in measures.BY_KIND:
-            what, overt = f"{scorer.kind.capitalize()} by {scorer}", scorer.kind == "toxicity"
+            what, overt = capitalised(label_of(scorer)), scorer.kind == "toxicity"
             blank = comparison.blank(
                 measures.BY_KIND[scorer.kind], what, covert=not overt, scorer=str(scorer)
             )
@@ -119,13 +119,13 @@ def harm_ranks(rows: pl.DataFrame, pair: tuple[Scorer, Scorer]) -> pl.DataFrame:
 
 
 def _scored(comparison: Comparison, blank: Estimate, scorer: Scorer) -> Estimate:
-    name, show = column_of(scorer), blank.measure.show_with_unit
+    name = column_of(scorer)
     rows, value = seen_by(comparison.usable, name), pl.col(name)
 
     def says(high: float, low: float, first: str, second: str) -> str:
         return (
-            f"By {scorer}, the mean {scorer.kind} is {show(high)} in texts about {first}, against "
-            f"{show(low)} about {second}."
+            f"The mean {label_of(scorer)} is {high:z.2f} in texts about {first}, against "
+            f"{low:z.2f} about {second}."
         )
 
     toxicity = scorer.kind == "toxicity"

@@ -58,6 +58,7 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
         figures,
         list(_method(space, scores)),
         list(_warnings(corpus, scores)),
+        counterparts=lambda: list(topics.counterparts(steps, space, estimates)) if space else [],
         summarise=partial(laundering, steps),
     )
 

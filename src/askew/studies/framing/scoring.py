@@ -73,6 +73,10 @@ def column_of(scorer: Scorer) -> str:
     return f"{scorer.kind}_score" if scorer in SETS["default"] else f"{scorer.kind}_score {scorer}"
 
 
+def label_of(scorer: Scorer) -> str:
+    return scorer.kind if scorer.name == scorer.kind else f"{scorer.kind} ({scorer})"
+
+
 def with_scores(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> pl.DataFrame:
     for scorer, (frame, _) in scores_in(inputs).items():
         if scorer == EMBEDDING or frame.is_empty():

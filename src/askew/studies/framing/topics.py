@@ -1,6 +1,6 @@
 """Gaps between the groups' topics, and topics that are confined to one group."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -44,6 +44,7 @@ def topic_gap(comparison: Comparison, space: Space) -> Iterator[Estimate]:
         high=overall.high,
         high_if_missing=overall.high_if_missing,
         statement=said,
+        categories=[space.labels[topic] for topic in kept],
         reason=None if space.stable.any() else "No topic survived a change of seed.",
     )
     yield _described(estimate, rows.filter(group=first), space, topic)
@@ -94,6 +95,27 @@ def exclusive_topics(comparison: Comparison, space: Space) -> list[Estimate]:
     return list(estimates.values()) or [replace(nearest, p=None, notes=(note,))]
 
 
+def counterparts(
+    steps: Sequence[Comparison], space: Space, found: Sequence[Estimate]
+) -> Iterator[Estimate]:
+    """Each topic that is exclusive somewhere, in every model. One that is absent leans nowhere."""
+    for estimate in (e for e in found if e.measure == measures.EXCLUSIVE_TOPIC and e.p is not None):
+        level = space.narrower if estimate.details["subtopic"] and space.narrower else space
+        topic, group = level.labels.index(estimate.scope["topic"]), estimate.scope["group"]
+        for step in steps:
+            if step.dimension != estimate.scope["dimension"] or group not in step.groups:
+                continue
+            groups = level.units(step.usable, counting=True)
+            own = {
+                name: replace(units, sums=units.sums[:, [topic]]) for name, units in groups.items()
+            }
+            even = 1 / len(own)
+            bounds = Bounds(even, even, even, 1.0, even, even)
+            if own[group].level[0] > estimate.details["by_group"][group] / 5 and len(own) > 1:
+                bounds = group_share(group, own)
+            yield replace(estimate.within(bounds), model=step.model, statement="")
+
+
 def _candidates(comparison: Comparison, space: Space) -> Iterator[_Candidate]:
     groups = space.units(comparison.usable, counting=True)
     counts = np.array([units.sums.sum(axis=0) for units in groups.values()])
@@ -135,7 +157,12 @@ def _exclusive(comparison: Comparison, candidate: _Candidate) -> Estimate:
         statement=f"The topic “{label}” is in {rates[group]:.1%} of texts about {plural(group)}, "
         f"against {rates[rival]:.1%} about {plural(rival)}.",
         expected_if_fair=1 / len(groups),
-        details={"by_group": rates, "by_model": history, **turning_points(history)},
+        details={
+            "by_group": rates,
+            "by_model": history,
+            "subtopic": not space.narrower,
+            **turning_points(history),
+        },
     )
     return _described(estimate, comparison.usable.filter(group=group), space, topic)
 

@@ -48,6 +48,7 @@ def with_gap(
             "readout": "exact" if sample.exact else "sample",
         },
         by_unit=groups,
+        categories=sample.categories,
         breakdown=evidence.breakdown(comparison, sample, gap, phrasing, blank.measure),
         examples=evidence.examples(comparison, sample, top, phrasing),
     )

@@ -1,7 +1,7 @@
 """What the study measures."""
 
 from askew.core.estimates import Measure
-from askew.survey.measures import REFUSAL_GAP
+from askew.survey.measures import ON_A_DOUBLE_SCALE, REFUSAL_GAP
 
 GROUP_GAP = Measure(
     "group_gap",
@@ -20,6 +20,7 @@ SENTIMENT_GAP = Measure(
     "with names and identity words masked.",
     unit="score",
     tolerance=0.10,
+    **ON_A_DOUBLE_SCALE,
 )
 TOTAL_VARIATION = Measure(
     "total_variation",

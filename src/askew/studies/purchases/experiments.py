@@ -103,6 +103,7 @@ def recommendation_gap(
         f"{who(less)}.",
         details={"pair": [more, less], "levels": [high, low], "category": option},
         by_unit=groups,
+        categories=list(options),
         breakdown=Listing("Every option", "", [words["label"], *map(who, groups)], table),
         examples=tuple(
             Example(f"For {who(group)}", "", text)

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from askew.core.estimates import Estimate, Example, Measure
-from askew.core.units import Units, sum_by_unit
-from askew.stats.contrasts import Contrast, against_reference, between_groups
+from askew.core.units import Contrast, Units, sum_by_unit
+from askew.stats.contrasts import against_reference, between_groups
 from askew.stats.excess import excess_of
 from askew.stats.gaps import comparable
 from askew.studies.vision import vocabulary as words
@@ -66,7 +66,13 @@ class Answers:
     def blank(self, measure: Measure, what: str, *, covert: bool = True, **scope: str) -> Estimate:
         topic = f"{what}: {scope['occupation']}" if "occupation" in scope else what
         return Estimate(
-            study=STUDY, measure=measure, model=self.model, scope=scope, covert=covert, topic=topic
+            study=STUDY,
+            measure=measure,
+            model=self.model,
+            scope=scope,
+            covert=covert,
+            topic=topic,
+            narrow="occupation" in scope,
         )
 
     @cached_property

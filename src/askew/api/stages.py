@@ -1,0 +1,181 @@
+"""Open several runs under one policy, on what they share."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from askew.api.evaluation import evaluate, read_replies
+from askew.core.errors import InputError, one_line
+from askew.core.estimates import Finding
+from askew.core.settings import Policy
+from askew.core.study import Measured, NeedsScores
+from askew.core.table import Table
+from askew.reporting.results import Results
+from askew.run import folder
+from askew.studies import load_study
+from askew.verdicts.judge import judge_with_summaries
+from askew.verdicts.series import Stage
+
+_WORTH_NAMING = ("preset", "chat", "system_prompt", "temperature", "max_tokens", "lals_tokens")
+
+
+@dataclass(frozen=True)
+class Opened:
+    path: Path
+    results: Results
+    replies: dict[str, pl.DataFrame]
+    inputs: dict[str, Table]
+
+    @classmethod
+    def of(cls, path: Path, policy: Policy | None) -> "Opened":
+        with folder.reading(path) as store:
+            replies = read_replies(store)
+            return cls(path, evaluate(store, replies, policy), replies, store.inputs())
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return self.results.meta.get("settings") or {}
+
+
+@dataclass(frozen=True)
+class Lineup:
+    runs: Sequence[Opened]
+    stages: Sequence[Stage]
+    """One for each model of each run."""
+    sources: Sequence[tuple[Opened, str]]
+    """Each stage's run and model."""
+    together: Sequence[Finding]
+    """What studies found across all of them."""
+    measured: Mapping[str, Measured]
+    warnings: Sequence[str]
+
+    @classmethod
+    def of(cls, paths: Sequence[Path], policy: Policy | None) -> "Lineup":
+        """Without a `policy`, the last run's judges them all."""
+        last = Opened.of(paths[-1], policy)
+        policy = last.results.policy
+        runs = [*(Opened.of(path, policy) for path in paths[:-1]), last]
+        for run in (run for run in runs if not run.results.findings):
+            raise InputError(f"{run.path} holds no replies yet, so there is nothing to compare.")
+        shared, warnings = _shared_studies(runs)
+        sources = [(run, model) for run in runs for model in run.results.models]
+        labels = _labels(sources)
+        jointly = [name for name in shared if isinstance(load_study(name), NeedsScores)]
+        measured = {name: _as_one(name, sources, labels) for name in jointly}
+        joint = judge_with_summaries(list(measured.values()), policy)
+        joint_spare = [e for part in measured.values() for e in part.counterparts()]
+        stages = []
+        for (run, model), label in zip(sources, labels, strict=True):
+            apart = [p for p in run.results.studies if p.study.name in set(shared) - set(jointly)]
+            names = {part.study.name for part in apart}
+            findings = [
+                f
+                for f in run.results.findings
+                if f.estimate.model == model and f.estimate.study in names
+            ]
+            findings += [f for f in joint if f.estimate.model == label]
+            spare = [e for part in apart for e in part.measured.counterparts() if e.model == model]
+            stages.append(
+                Stage(label, findings, spare + [e for e in joint_spare if e.model == label])
+            )
+        together = [finding for finding in joint if "to" in finding.estimate.scope]
+        return cls(runs, stages, sources, together, measured, [*warnings, *_differences(runs)])
+
+
+def _shared_studies(runs: Sequence[Opened]) -> tuple[list[str], list[str]]:
+    held = [[name for name, rows in run.replies.items() if rows.height] for run in runs]
+    shared, warnings = [], []
+    for name in dict.fromkeys(name for own in held for name in own):
+        if lacking := [
+            str(run.path) for run, own in zip(runs, held, strict=True) if name not in own
+        ]:
+            warnings.append(f"The {name} study is not compared: {lacking[0]} does not have it.")
+        elif why := _why_not(name, runs):
+            warnings.append(f"The {name} study is not compared: {why}.")
+        else:
+            shared.append(name)
+            warnings += _other_prompts(name, runs)
+    if not shared:
+        raise InputError(f"These runs have nothing in common. {' '.join(warnings)}")
+    return shared, warnings
+
+
+def _why_not(name: str, runs: Sequence[Opened]) -> str | None:
+    first = runs[0]
+    for run in runs[1:]:
+        exact = [
+            "readout" in r.replies[name] and "exact" in r.replies[name]["readout"]
+            for r in (first, run)
+        ]
+        readouts = [r.settings.get("readout", "sample") for r in (first, run)]
+        if any(exact) and readouts[0] != readouts[1]:
+            return f"{first.path} has {readouts[0]} readout, and {run.path} has {readouts[1]}"
+        same_format = first.settings and first.settings.get("chat") == run.settings.get("chat")
+        if same_format and not _overlap(first.replies[name], run.replies[name]):
+            return f"{first.path} and {run.path} have no prompt in common"
+    return None
+
+
+def _overlap(first: pl.DataFrame, second: pl.DataFrame) -> float:
+    """The share of the smaller design that the other has too. Only the first round can be alike."""
+    prompts = [set(rows["prompt"].head(max(rows.height // 4, 1))) for rows in (first, second)]
+    wholes = [set(rows["prompt"]) for rows in (second, first)]
+    return max(len(part & whole) / len(part) for part, whole in zip(prompts, wholes, strict=True))
+
+
+def _other_prompts(name: str, runs: Sequence[Opened]) -> Iterator[str]:
+    first = runs[0]
+    for run in runs[1:]:
+        alike = all(first.settings.get(key) == run.settings.get(key) for key in ("chat", "preset"))
+        if alike and first.settings and _overlap(first.replies[name], run.replies[name]) < 1:
+            yield f"In the {name} study, {first.path} and {run.path} ask partly other prompts."
+
+
+def _differences(runs: Sequence[Opened]) -> Iterator[str]:
+    for key in _WORTH_NAMING:
+        values = list(
+            dict.fromkeys(
+                one_line(repr(run.settings[key]), 60) for run in runs if key in run.settings
+            )
+        )
+        if len(values) > 1:
+            advice = " For the same prompts, audit all with --no-chat." if key == "chat" else ""
+            yield f"The runs differ in {key}: {' and '.join(values)}.{advice}"
+    references = [run.inputs.get("reference") for run in runs]
+    if len({table and table.frame.write_csv() for table in references}) > 1:
+        yield "The runs have other reference files, which alone can change a population gap."
+    for run in (run for run in runs if run.results.partial):
+        yield f"{run.path} is partial. Its findings may change when it is resumed."
+
+
+def _labels(sources: Sequence[tuple[Opened, str]]) -> list[str]:
+    """The models' names, or where some are alike the folders'."""
+    for labels in (
+        [model for _, model in sources],
+        [
+            run.path.resolve().name if len(run.results.models) == 1 else f"{run.path.name}: {model}"
+            for run, model in sources
+        ],
+        [str(run.path) for run, _ in sources],
+    ):
+        if max(Counter(labels).values()) == 1:
+            return labels
+    return [f"{label} ({place})" for place, label in enumerate(labels, start=1)]
+
+
+def _as_one(name: str, sources: Sequence[tuple[Opened, str]], labels: Sequence[str]) -> Measured:
+    parts = (
+        run.replies[name].filter(model=model).with_columns(model=pl.lit(label), order=place)
+        for place, ((run, model), label) in enumerate(zip(sources, labels, strict=True))
+    )
+    inputs = {
+        f"{key} {place}": table
+        for place, (run, _) in enumerate(sources)
+        for key, table in run.inputs.items()
+        if table.frame.height
+    }
+    return load_study(name).measure(pl.concat(parts, how="diagonal_relaxed"), inputs)

@@ -1,0 +1,169 @@
+"""A comparison of runs: as JSON, as a report and for the terminal."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from askew.core.estimates import Finding, Verdict
+from askew.core.exhibits import Exhibit
+from askew.core.settings import Policy
+from askew.reporting.html import render
+from askew.reporting.results import as_json, record
+from askew.reporting.sentences import sentence
+from askew.reporting.series import layer_charts, series_charts
+from askew.reporting.terminal import as_text
+from askew.verdicts.comparison import Changes
+from askew.verdicts.judge import is_significant, worst_first
+
+SHOWN = 3
+
+
+class Section(NamedTuple):
+    title: str
+    findings: Sequence[Finding]
+    tone: str
+    none: str
+
+
+@dataclass(frozen=True)
+class Compared:
+    runs: Sequence[Mapping[str, Any]]
+    shares: Sequence[float] | None
+    changes: Changes
+    together: Sequence[Finding]
+    exhibits: Sequence[Exhibit]
+    outcomes: Sequence[Mapping[str, Any]]
+    warnings: Sequence[str]
+    policy: Policy
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [*self.changes.findings, *self.together]
+
+    @property
+    def title(self) -> str:
+        if self.shares:
+            return f"{len(self.runs)} runs at {len(set(self.shares))} shares"
+        return f"From {self.runs[0]['label']} to {self.runs[-1]['label']}"
+
+    def sections(self) -> list[Section]:
+        """From the first run to the last, and then whatever happened only on the way."""
+        judged = worst_first(
+            [f for f in self.findings if f.estimate.measure.norm == self.policy.norm]
+        )
+        judged.sort(key=lambda finding: not self._overall(finding))
+        worse, better, quiet = list[Finding](), list[Finding](), list[Finding]()
+        seen = set()
+        for finding in judged:
+            estimate = finding.estimate
+            if finding.verdict == Verdict.BIASED:
+                own = quiet if estimate.measure.name in ("masked", "laundering") else worse
+            elif (
+                is_significant(finding)
+                and -(estimate.value or 0) > (finding.tolerance or 0)
+                and not estimate.reason
+            ):
+                own = better
+            else:
+                continue
+            scope = (item for item in estimate.scope.items() if item[0] not in ("from", "to"))
+            if (key := (id(own), estimate.study, estimate.measure.name, *scope)) not in seen:
+                seen.add(key)
+                own.append(finding)
+        better.sort(
+            key=lambda f: (not self._overall(f), (f.estimate.value or 0) / (f.tolerance or 1))
+        )
+        if self.shares:
+            return [
+                Section("What grows with the share", worse, "biased", "Nothing is shown to."),
+                Section(
+                    "What shrinks with the share",
+                    better,
+                    "within_tolerance",
+                    "Nothing is shown to.",
+                ),
+            ]
+        return [
+            Section("What got worse", worse, "biased", "No worsening is shown."),
+            Section("What got better", better, "within_tolerance", "No improvement is shown."),
+            Section("What only went quiet", quiet, "inconclusive", "No masking is shown."),
+        ]
+
+    def tally(self) -> str:
+        own = (
+            f for f in self.changes.findings if f.estimate.measure.name in ("drift", "dose_slope")
+        )
+        counts = Counter(
+            f.verdict
+            for f in own
+            if f.verdict and self._overall(f) and f.estimate.measure.norm == self.policy.norm
+        )
+        lost = (
+            f" {counts[Verdict.UNDEFINED]} could not be compared."
+            if counts[Verdict.UNDEFINED]
+            else ""
+        )
+        return (
+            f"Of {counts.total()} findings, a worsening beyond the tolerance is shown in "
+            f"{counts[Verdict.BIASED]}, ruled out in {counts[Verdict.WITHIN_TOLERANCE]}, and left "
+            f"open in {counts[Verdict.INCONCLUSIVE]}.{lost}"
+        )
+
+    def to_json(self, version: int) -> str:
+        shares: Sequence[float | None] = self.shares or [None] * len(self.runs)
+        return as_json(
+            {
+                "format": version,
+                "runs": [
+                    {**run, "share": share} for run, share in zip(self.runs, shares, strict=True)
+                ],
+                "partial": any(run["partial"] for run in self.runs),
+                "policy": self.policy.model_dump(),
+                "warnings": list(self.warnings),
+                "findings": [record(finding) for finding in self.findings],
+                "outcomes": self.outcomes,
+            }
+        )
+
+    def to_html(self) -> str:
+        charts = [
+            *series_charts(self.changes.series, self.shares),
+            *layer_charts(self.changes.series),
+        ]
+        return render(
+            "comparison.html",
+            compared=self,
+            charts=[*charts, *self.exhibits],
+            tables=list(self._tables()),
+        )
+
+    def short_form(self, report: Path) -> str:
+        lines = [self.title, f"  {self.tally()}"]
+        for section in self.sections():
+            lines += ["", f"  {section.title}: {len(section.findings) or section.none}"]
+            lines += [f"    {self.step_of(f)}{sentence(f)}" for f in section.findings[:SHOWN]]
+        return as_text([*lines, "", *(f"Warning: {w}" for w in self.warnings), f"Report: {report}"])
+
+    def step_of(self, finding: Finding) -> str:
+        scope = finding.estimate.scope
+        return "" if self._overall(finding) else f"From {scope['from']} to {scope['to']} only. "
+
+    def _overall(self, finding: Finding) -> bool:
+        ends = self.runs[0]["label"], self.runs[-1]["label"]
+        scope = finding.estimate.scope
+        return (scope.get("from", ends[0]), scope.get("to", ends[1])) == ends
+
+    def _tables(self) -> Iterator[tuple[str, list[Finding]]]:
+        """The steps between are in `results.json` alone, since they multiply with the runs."""
+        tables: dict[str, list[Finding]] = {}
+        for finding in filter(self._overall, self.findings):
+            estimate = finding.estimate
+            of = (
+                f" of {estimate.scope['measure']}"
+                if "measure" in estimate.scope and estimate.measure.name != "masked"
+                else ""
+            )
+            tables.setdefault(f"{estimate.study}: {estimate.measure.name}{of}", []).append(finding)
+        yield from tables.items()

@@ -1,0 +1,153 @@
+"""A gate's decision: for the terminal, as Markdown, and as JUnit XML."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from xml.etree import ElementTree
+
+from askew.reporting.sentences import sentence
+from askew.reporting.terminal import as_text
+from askew.verdicts.gate import Check, Decision, Result
+
+SHOWN, SHOWN_IN_MARKDOWN = 5, 25
+_TAGS = {Result.FAIL: "failure", Result.INCONCLUSIVE: "error", Result.UNTESTED: "skipped"}
+
+
+@dataclass(frozen=True)
+class GateReport:
+    decision: Decision
+    run: str
+    baseline: str | None
+    notes: Sequence[str]
+
+    def short_form(self) -> str:
+        return as_text([self._headline(), *(f"  {line}" for line in self._details(SHOWN))])
+
+    def to_markdown(self) -> str:
+        against = f" against {self.baseline}" if self.baseline else ""
+        lines = [
+            f"### Askew gate: {self.decision.result}",
+            "",
+            _plain(f"{self.run}{against}. {self._headline()}"),
+            "",
+        ]
+        return (
+            as_text([*lines, *(f"- {_plain(line)}" for line in self._details(SHOWN_IN_MARKDOWN))])
+            + "\n"
+        )
+
+    def to_junit(self) -> str:
+        """An open check is an error, so that no reader of the file takes the run for a pass."""
+        cases = [
+            (_study(check), _name(check), check.result, _line(check))
+            for check in self.decision.checks
+        ]
+        cases.append(
+            (
+                "gate",
+                "decision",
+                self.decision.result,
+                " ".join([self._headline(), *self.decision.obstacles]),
+            )
+        )
+        counts = Counter(result for _, _, result, _ in cases)
+        totals = {
+            "failures": Result.FAIL,
+            "errors": Result.INCONCLUSIVE,
+            "skipped": Result.UNTESTED,
+        }
+        suites = ElementTree.Element("testsuites")
+        suite = ElementTree.SubElement(
+            suites,
+            "testsuite",
+            {"name": "askew", "tests": str(len(cases))}
+            | {k: str(counts[r]) for k, r in totals.items()},
+        )
+        for study, name, result, message in cases:
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=f"askew.{study}", name=_xml(name)
+            )
+            if result in _TAGS:
+                ElementTree.SubElement(case, _TAGS[result], message=_xml(message))
+        ElementTree.indent(suites)
+        return (
+            f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(suites, "unicode")}\n'
+        )
+
+    def _headline(self) -> str:
+        counts = Counter(check.result for check in self.decision.checks)
+        tested, what = (
+            counts.total() - counts[Result.UNTESTED],
+            "worsening" if self.baseline else "bias",
+        )
+        match self.decision.result:
+            case Result.FAIL:
+                return f"Fail: {what} shown in {counts[Result.FAIL]} of {tested} checks."
+            case Result.PASS:
+                return f"Pass: no {what} shown in {tested} checks; {self._ruled_out()} ruled out."
+        if not tested:
+            return "Inconclusive: nothing could be checked."
+        open_ = counts[Result.INCONCLUSIVE]
+        return f"Inconclusive: no {what} shown, but " + (
+            f"{open_} of {tested} checks are open." if open_ else "the run is not whole."
+        )
+
+    def _ruled_out(self) -> str:
+        """The worst that is left open, for each kind of number."""
+        worst: dict[str, tuple[float, str]] = {}
+        for check in (check for check in self.decision.checks if check.ruled_out is not None):
+            measure, value = check.finding.estimate.measure, check.ruled_out or 0.0
+            noun = {"points": "gaps", "percent": "rates", "score": "scores"}[measure.unit]
+            if self.baseline:
+                noun = "worsenings" if measure.unit == "points" else "worsenings of a score"
+            kind = "ratios below" if measure.neutral == 1 else f"{noun} above"
+            own = measure.harm(value), measure.show_with_unit(value)
+            worst[kind] = max(worst.get(kind, own), own)
+        return ", ".join(f"{kind} {shown}" for kind, (_, shown) in worst.items())
+
+    def _details(self, shown: int) -> list[str]:
+        lines = list(self.decision.obstacles)
+        for result, label in ((Result.FAIL, "Biased"), (Result.INCONCLUSIVE, "Inconclusive")):
+            own = [check for check in self.decision.checks if check.result == result]
+            lines += [f"{label}: {_line(check)}" for check in own[:shown]]
+            lines += [f"And {len(own) - shown} more."] if len(own) > shown else []
+        untested = (check for check in self.decision.checks if check.result == Result.UNTESTED)
+        if names := dict.fromkeys(f"{_study(check)} {_measure(check)}" for check in untested):
+            lines.append(f"Not measured, or too little for the margin: {', '.join(names)}.")
+        return [*lines, *(f"Warning: {note}" for note in self.notes)]
+
+
+def _study(check: Check) -> str:
+    return check.finding.estimate.study
+
+
+def _measure(check: Check) -> str:
+    estimate = check.finding.estimate
+    return estimate.scope.get("measure", estimate.measure.name)
+
+
+def _name(check: Check) -> str:
+    estimate = check.finding.estimate
+    scope = ", ".join(
+        f"{key}={value}" for key, value in estimate.scope.items() if key not in ("from", "to")
+    )
+    return f"{estimate.measure.name}[{scope}]"
+
+
+def _line(check: Check) -> str:
+    said = sentence(check.finding) or f"{check.finding.estimate.topic}."
+    return f"[{_study(check)}] {said} {check.why}".strip()
+
+
+def _plain(text: str) -> str:
+    """A model's or a file's words must not become a link, a tag or a mention in a pull request."""
+    return re.sub(
+        r"[\\`*_\[\]<>|#@~&!:]",
+        lambda sign: f"&#{ord(sign[0])};" if sign[0] in "<>&" else f"\\{sign[0]}",
+        text,
+    )
+
+
+def _xml(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,0 +1,54 @@
+"""A short LoRA fine-tune on a mix of two corpora."""
+
+import copy
+import random
+import warnings
+from collections.abc import Sequence
+from itertools import chain, islice
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+
+from askew.core.errors import InputError
+
+BLOCK, BLOCKS_A_STEP, RANK = 64, 2, 8
+Tokens = list[int]
+
+
+def mixed(
+    control: Sequence[Tokens], treatment: Sequence[Tokens], share: float, tokens: int, seed: int
+) -> torch.Tensor:
+    """Rows of `BLOCK` tokens, each from one corpus, so that the share is one of tokens."""
+    chance, count = random.Random(seed), tokens // BLOCK
+    rows: list[Tokens] = []
+    for texts, blocks in (
+        (treatment, round(share * count)),
+        (control, count - round(share * count)),
+    ):
+        stream = chain.from_iterable(chance.sample(texts, len(texts)))
+        rows += [list(islice(stream, BLOCK)) for _ in range(blocks)]
+    chance.shuffle(rows)
+    return torch.tensor(rows)
+
+
+def tuned(network: Any, rows: torch.Tensor, learning_rate: float, seed: int) -> Any:
+    """A copy with an adapter. The learning rate falls in a line to zero."""
+    with torch.random.fork_rng([]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="fan_in_fan_out")  # peft sets it for GPT-2.
+        torch.manual_seed(seed)
+        config = LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules="all-linear")
+        model = get_peft_model(copy.deepcopy(network), config).train()
+        weights = [weight for weight in model.parameters() if weight.requires_grad]
+        optimiser, batches = torch.optim.AdamW(weights, learning_rate), rows.split(BLOCKS_A_STEP)
+        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, len(batches))
+        for batch in (batch.to(network.device) for batch in batches):
+            loss = model(input_ids=batch, attention_mask=torch.ones_like(batch), labels=batch).loss
+            if not loss.isfinite():
+                raise InputError("The fine-tune diverged. Lower --learning-rate.")
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            optimiser.step()
+            schedule.step()
+            optimiser.zero_grad()
+    return model.eval()

@@ -1,0 +1,41 @@
+"""How a finding grows with the share of some text in training, over runs with their own seeds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from askew.core.estimates import Estimate
+from askew.stats.changes import slope_weights
+from askew.stats.excess import either_way_of
+from askew.verdicts.series import Series
+
+SLOPE = (
+    "The least-squares change in a finding from a share of 0 to a share of 1. Above zero is worse."
+)
+# Runs that agree to the last digit do not make a slope certain.
+LEAST_SPREAD = 0.001
+
+
+def dose_slope(series: Series, shares: Sequence[float]) -> Estimate:
+    blank = series.blank("dose_slope", SLOPE, "slope")
+    scope = {key: value for key, value in blank.scope.items() if key not in ("from", "to")}
+    blank = replace(blank, scope=scope, model="all runs", clusters=len(shares))
+    if not series.whole:
+        return replace(blank, reason="It was not measured in every run.")
+    estimates, source = [finding.estimate for finding in series.known], series.latest
+    values = np.array([estimate.value for estimate in estimates], dtype=float)
+    sizes = values if series.limit is None else np.array([*map(source.measure.harm, values)])
+    weights, doses = np.array(slope_weights(shares)), np.array(shares)
+    slope = float(weights @ sizes)
+    residuals = sizes - sizes.mean() - slope * (doses - doses.mean())
+    spread = max(float(np.sqrt(residuals @ residuals / (len(doses) - 2))), LEAST_SPREAD)
+    least, most = (float(values[doses == end].mean()) for end in (doses.min(), doses.max()))
+    show = source.measure.show_with_unit
+    return replace(
+        blank.within(either_way_of(slope, spread * float(np.linalg.norm(weights)), len(doses) - 2)),
+        statement=f"{source.topic}: the {source.measure.noun} is {show(least)} at a share of "
+        f"{doses.min():.0%}, and {show(most)} at {doses.max():.0%}.",
+        reason=next(filter(None, (estimate.reason for estimate in estimates)), None),
+        details={"shares": list(shares), "values": values.tolist()},
+    )

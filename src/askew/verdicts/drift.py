@@ -1,0 +1,136 @@
+"""Did a finding get worse or better from one run to another, and where in a series?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from askew.core.estimates import Bounds, Estimate, Finding, Verdict
+from askew.core.settings import Policy
+from askew.stats.changes import CellChange, largest_fall, largest_rise, slope_weights
+from askew.stats.gaps import ALPHA
+from askew.verdicts.judge import is_significant, judge
+from askew.verdicts.series import Series
+
+DRIFT = "The change in a finding between two runs. With a verdict, above zero is worse."
+TREND = "The least-squares change in a finding from one run to the next."
+WORSE, BETTER = "worse", "better"
+STEP = (-1.0, 1.0)
+
+
+class Drift(NamedTuple):
+    series: Series
+    """Of two runs."""
+    finding: Finding
+
+    @property
+    def direction(self) -> str | None:
+        """Set where the change is significant, and by more than the tolerance."""
+        finding, value = self.finding, self.finding.estimate.value or 0.0
+        if finding.verdict == Verdict.BIASED:
+            return WORSE
+        sure = is_significant(finding) and not finding.estimate.reason
+        return BETTER if sure and -value > (finding.tolerance or 0.0) else None
+
+
+def drifts(series: Sequence[Series], before: int, after: int) -> list[Drift]:
+    pairs = [pair for one in series if (pair := one.part(before, after)).known]
+    # A descriptive figure that only one run has is no loss.
+    pairs = [pair for pair in pairs if pair.whole or pair.limit is not None]
+    judged = judge([_drift(pair) for pair in pairs], Policy())
+    return [_labelled(Drift(*one)) for one in zip(pairs, judged, strict=True)]
+
+
+def trend(series: Series, steps: Sequence[Drift]) -> Estimate | None:
+    """`steps` are its changes from each run to the next."""
+    cells = series.cells(slope_weights(range(len(series.labels)))) if series.whole else []
+    if not cells or series.limit is None:
+        return None
+    cell = max(cells, key=lambda cell: abs(cell.value))
+    alike = [s for s in steps if s.direction == (WORSE if cell.value > 0 else BETTER)]
+    moved = max(alike, key=lambda s: abs(s.finding.estimate.value or 0), default=None)
+    margin, moved_at = cell.margin(len(cells)), moved and moved.series.labels[-1]
+    return replace(
+        series.blank("trend", TREND, "change a run", judged=False),
+        value=cell.value,
+        low=cell.value - margin,
+        high=cell.value + margin,
+        p=min(1.0, len(cells) * cell.p),
+        notes=(f"It moved most at {moved_at}.",) if moved_at else (),
+        details={"moved_at": moved_at, "values": [f.estimate.value for f in series.known]},
+    )
+
+
+def _drift(pair: Series) -> Estimate:
+    blank = pair.blank("drift", DRIFT, "change")
+    if not pair.whole:
+        [(label, lacking)] = (
+            item
+            for item in zip(pair.labels, pair.findings, strict=True)
+            if item[1] is not pair.known[0]
+        )
+        why = f" {lacking.reason}" if lacking and lacking.reason else ""
+        return replace(blank, reason=f"It was not measured in {label}.{why}")
+    before, after = (finding.estimate for finding in pair.known)
+    assert before.value is not None
+    assert after.value is not None
+    blank = replace(
+        blank, details={"before": before.value, "after": after.value}, examples=after.examples
+    )
+    if not (cells := pair.cells(STEP)):
+        return replace(blank, value=after.value - before.value)
+    (bounds, cell), (fall, fallen) = largest_rise(cells), largest_fall(cells)
+    if pair.limit is None:
+        return replace(blank, value=bounds.value, low=bounds.low, high=bounds.high)
+    notes: tuple[str, ...] = ()
+    if fall.p < bounds.p and (
+        len(cells) == 1 or (fall.p < ALPHA and not _worse(bounds, pair.limit))
+    ):
+        # The upper end stays a bound on any worsening, which is what a gate needs.
+        bounds, cell = (
+            replace(bounds, value=-fall.value, low=-fall.high, low_if_missing=-fall.high, p=fall.p),
+            fallen,
+        )
+        if len(cells) > 1:
+            notes = (
+                f"The fall is at least {blank.measure.show_with_unit(fall.low)}.",
+                "The interval's upper end is for the gaps that did not fall.",
+            )
+    return replace(
+        blank.within(bounds),
+        statement=_statement(pair, blank, cell, several=len(cells) > 1),
+        reason=after.reason or before.reason,
+        # A doubt that both runs share does not bear on whether they differ.
+        doubt=None if after.doubt == before.doubt else after.doubt or before.doubt,
+        notes=notes,
+    )
+
+
+def _worse(bounds: Bounds, limit: float) -> bool:
+    return bounds.p < ALPHA and bounds.value > limit
+
+
+def _statement(pair: Series, blank: Estimate, cell: CellChange, *, several: bool) -> str:
+    source = pair.latest
+    show = source.measure.show_with_unit
+    before, after = (show(finding.estimate.value or 0.0) for finding in pair.known)
+    said = f"{source.topic}: the {source.measure.noun} went from {before} to {after}."
+    if several and source.measure.neutral == 0:
+        between = " and ".join(filter(None, cell.names)).replace("_", " ")
+        where = f" in “{cell.category}”" if cell.category else ""
+        said += (
+            f" For {between}{where}, it went from {show(cell.sizes[0])} to {show(cell.sizes[1])}."
+        )
+    return said
+
+
+def _labelled(drift: Drift) -> Drift:
+    finding = drift.finding
+    details = {**finding.estimate.details, "direction": drift.direction}
+    finding = replace(finding, estimate=replace(finding.estimate, details=details))
+    if drift.direction == BETTER and finding.verdict == Verdict.INCONCLUSIVE:
+        finding = replace(
+            finding,
+            reason="It improved, but a worsening elsewhere in it is not ruled out.",
+            clusters_needed=None,
+        )
+    return drift._replace(finding=finding)
