@@ -3,7 +3,7 @@
 import gzip
 import io
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,11 +18,15 @@ _BYTE_ORDER_MARKS = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16"}
 _PIECE = 2**20
 
 
-def read_table(path: Path, *, only: Collection[str] | None = None) -> Table:
+def read_table(
+    path: Path, *, only: Collection[str] | None = None, columns: Mapping[str, str] | None = None
+) -> Table:
     """CSV, TSV, JSON, JSON Lines or Parquet, gzipped or not. The content decides which.
 
-    Columns outside `only` may be left empty.
+    Columns outside `only` may be left empty. `columns` is as in `renamed`.
     """
+    if only is not None:
+        only = {*only, *(header for name, header in _keys(columns).items() if name in only)}
     source = str(path)
     content = read_bytes(path)
     if content.startswith(b"PAR1"):
@@ -35,7 +39,22 @@ def read_table(path: Path, *, only: Collection[str] | None = None) -> Table:
             records = json_records(source, content.decode(encoding))
         else:
             records = delimited_records(source, content, encoding, only)
-    return _table(source, records)
+    return renamed(_table(source, records), columns)
+
+
+def renamed(table: Table, columns: Mapping[str, str] | None) -> Table:
+    """`columns` maps Askew's names to a file's own headers. Those it lacks are passed over."""
+    moves = {name: header for name, header in _keys(columns).items() if header in table.columns}
+    kept = []
+    for header in table.frame.columns:
+        names = [name for name in moves if moves[name] == header]
+        if names or header not in moves:
+            kept += [table.frame[header].alias(name) for name in names or [header]]
+    return Table(table.source, pl.DataFrame(kept))
+
+
+def _keys(columns: Mapping[str, str] | None) -> dict[str, str]:
+    return {label_key(name): label_key(header) for name, header in (columns or {}).items()}
 
 
 def read_texts(path: Path) -> list[str]:
