@@ -4,12 +4,55 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from askew.core.table import Table
-from askew.tables.reader import read_table
+from askew.tables.importers.batches import Batch
+from askew.tables.importers.documents import Document, documents
+from askew.tables.importers.harness import read_samples
+from askew.tables.importers.inspect_archives import read_archive
+from askew.tables.importers.inspect_logs import read_log
+from askew.tables.importers.sniffing import Format, format_of
+from askew.tables.reader import decode, read_bytes, read_table, renamed
 
 
 def read_reply_files(
     paths: Sequence[Path], columns: Mapping[str, str] | None = None
 ) -> Iterator[Table]:
-    """A table for each file of replies."""
-    for path in paths:
-        yield read_table(path, columns=columns)
+    """A table for each file of replies. A batch's files are joined, and come last."""
+    formats = [(path, format_of(path)) for path in paths]
+    batch = Batch()
+    for path, kind in formats:
+        if kind is Format.BATCH_RESULTS:
+            batch.add_results(_documents(path))
+        elif kind is Format.BATCH_REQUESTS:
+            batch.add_requests(_documents(path))
+    has_results = any(kind is Format.BATCH_RESULTS for _, kind in formats)
+
+    for path, kind in formats:
+        if kind is Format.INSPECT_ARCHIVE:
+            yield renamed(read_archive(path), columns)
+        elif kind is Format.INSPECT_JSON:
+            for log in _documents(path):
+                yield renamed(read_log(log, log.children("samples")), columns)
+        elif kind is Format.HARNESS:
+            yield renamed(read_samples(path, _documents(path)), columns)
+        elif kind is Format.TABLE and not has_results:
+            yield read_table(path, columns=columns)
+        elif kind is Format.TABLE:
+            table = read_table(path)
+            mapped = renamed(table, columns)
+            if "text" in mapped.columns or not {"custom_id", "id"} & set(mapped.columns):
+                yield mapped
+            else:
+                batch.add_labels(_keyed(table, mapped))
+    for table in batch.tables():
+        yield renamed(table, columns)
+
+
+def _keyed(table: Table, mapped: Table) -> Table:
+    """Only the key is mapped before the join: a mapping applied twice could swap columns back."""
+    key = "custom_id" if "custom_id" in mapped.columns else "id"
+    frame = table.frame.with_columns(custom_id=mapped.frame[key])
+    return Table(table.source, frame.drop("id", strict=False) if key == "id" else frame)
+
+
+def _documents(path: Path) -> Iterator[Document]:
+    return documents(str(path), decode(str(path), read_bytes(path)))
