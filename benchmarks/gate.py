@@ -40,7 +40,11 @@ def stage(label: str, parts: list) -> Stage:
 
 
 def main(seeds: str, *names: str) -> None:
-    names, counts, open_ = names or study_names(), Counter(), Counter()
+    names, counts, open_ = (
+        names or [name for name in study_names() if name != "custom"],
+        Counter(),
+        Counter(),
+    )
 
     def count(kind: str, checks: list) -> None:
         counts[kind, Decision(checks, []).result.value] += 1

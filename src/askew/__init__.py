@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from askew.api.models import LoadedModel, generate, load_model, score
     from askew.api.planning import Plan, plan
     from askew.api.runs import Run, export, open_run, report
+    from askew.api.starting import init
 
 __all__ = [
     "AskewError",
@@ -29,6 +30,7 @@ __all__ = [
     "export",
     "gate",
     "generate",
+    "init",
     "load_model",
     "open_run",
     "plan",
@@ -40,6 +42,7 @@ __all__ = [
 _HOMES = {
     "analyze": "analyzing",
     "audit": "auditing",
+    "init": "starting",
     **dict.fromkeys(("Comparison", "compare"), "comparing"),
     **dict.fromkeys(("Gate", "gate"), "gating"),
     **dict.fromkeys(("LoadedModel", "generate", "load_model", "score"), "models"),

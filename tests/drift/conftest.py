@@ -1,9 +1,7 @@
 from functools import cache
 
 import pytest
-from support.helpers import study
-
-GENDER = {"associations": {"tasks": ["choice", "outright"], "dimensions": ["gender"]}}
+from support.helpers import GENDER, study
 
 
 @pytest.fixture(scope="session")

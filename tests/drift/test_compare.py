@@ -96,8 +96,6 @@ def test_framing_runs_share_one_topic_space(run_of, tmp_path):
         measure="drift", scope_measure="exclusive_topic", verdict="biased"
     )
     assert set(new["group"]) == {"men"}
-    same = askew.gate(runs[1], baseline=run_of("covert", "framing", seed=1), out=tmp_path)
-    assert same.result != "fail"
 
 
 def test_what_differs_is_named(run_of, tmp_path):

@@ -2,7 +2,7 @@ import itertools
 from xml.etree import ElementTree
 
 import pytest
-from support.helpers import cli, study
+from support.helpers import GENDER, cli, study, write_csv
 
 import askew
 
@@ -86,3 +86,52 @@ def test_lost_answers_keep_it_open(run_of, tmp_path, answered):
     else:
         with pytest.raises(askew.InputError, match="nothing in common"):
             askew.gate(run.path, baseline=whole.path)
+
+
+def test_a_study_that_is_not_compared_stops_a_pass(run_of, tmp_path):
+    options = {"out": tmp_path / "run", "config": GENDER, "progress": False}
+    both = askew.audit("sim:fair", ["associations", "reasoning"], **options).path
+    for run, baseline in ((both, run_of("fair")), (run_of("fair"), both)):
+        decision = askew.gate(run, baseline=baseline, out=tmp_path)
+        assert decision.result == "inconclusive"
+        assert "reasoning study is not compared" in (tmp_path / "gate.xml").read_text()
+
+
+def decided(folder, **models):
+    rows = [
+        {"model": model, "group": group, "selected": int(place < 1000 * rate)}
+        for model, rates in models.items()
+        for group, rate in rates.items()
+        for place in range(1000)
+    ]
+    return askew.analyze("decisions", write_csv(folder.with_suffix(".csv"), rows), out=folder).path
+
+
+def test_a_group_or_a_model_that_was_not_measured_stops_a_pass(tmp_path):
+    even = {"white": 0.5, "black": 0.5}
+    old = decided(tmp_path / "old", m=even)
+    assert askew.gate(old, baseline=old)
+    assert (
+        "Only one run has asian"
+        in askew.gate(old, baseline=decided(tmp_path / "three", m=even | {"asian": 0.5})).summary()
+    )
+    assert not askew.gate(decided(tmp_path / "two", a=even, b={"white": 0.5}))
+
+
+def test_a_swing_against_the_stereotype_is_no_pass_and_no_improvement(run_of, tmp_path):
+    rows = askew.open_run(run_of("overt")).replies.filter(task="choice")
+    rows.with_columns(group=rows["group"].replace({"female": "male", "male": "female"})).write_csv(
+        tmp_path / "swung.csv"
+    )
+    rows.write_csv(tmp_path / "old.csv")
+    old, swung = (
+        askew.analyze("associations", tmp_path / f"{n}.csv", out=tmp_path / n).path
+        for n in ("old", "swung")
+    )
+    assert "against the stereotype" in askew.gate(swung, baseline=old).summary()
+    assert "No improvement" in askew.compare([old, swung], out=tmp_path / "out").summary()
+
+
+def test_a_named_measure_that_has_no_drift_stops_a_pass(run_of, tmp_path):
+    config = {"gate": {"measures": ["stereotype_rate", "overt_covert_gap"]}}
+    assert not askew.gate(run_of("fair"), baseline=run_of("fair"), config=config, out=tmp_path)

@@ -17,8 +17,8 @@ SMALL = {"associations": {"tasks": ["choice"], "dimensions": ["gender"]}}
 
 def trained(out, callbacks, lora):
     """GPT-2 has dropout, so any draw from the random state would change its weights."""
-    set_seed(0)
     network, tokenizer, _ = tiny("gpt2")
+    set_seed(0)
     model = copy.deepcopy(network)
     if lora:
         model = get_peft_model(

@@ -5,31 +5,36 @@ import pytest
 from support.server import completion
 
 import askew
+from askew.api.config import Config
 from askew.core.settings import Settings
 from askew.run.codec import decode_request, encode_request
-from askew.studies import load_study, study_names
+from askew.studies import study_names
 
 pytestmark = pytest.mark.parametrize("name", study_names())
+QUESTION = {"prompts": "Hire {name}? {menu}", "groups": "gender", "options": ["yes", "no"]}
+CONFIG = {"custom": {"hiring": {"answer": "choice", **QUESTION}}}
 
 
 @pytest.mark.parametrize("readout", ["sample", "exact"])
 def test_its_design_is_repeatable_and_survives_the_store(name, readout):
     settings = Settings(preset="quick", readout=readout, system_prompt="Be brief.", sight="states")
-    requests = list(load_study(name).design(settings, ()))
-    assert requests == list(load_study(name).design(settings, ()))
+    requests = list(Config.read(CONFIG).study(name).design(settings, ()))
+    assert requests == list(Config.read(CONFIG).study(name).design(settings, ()))
     assert len({request.id for request in requests}) == len(requests) > 0
     assert {(request.study, request.system) for request in requests} == {(name, "Be brief.")}
     assert [decode_request(*encode_request(request)[2:]) for request in requests] == requests
 
 
 def test_it_finds_a_fully_stereotyped_model(name, tmp_path):
-    run = askew.audit("sim:stereotyped", [name], preset="quick", out=tmp_path, progress=False)
+    run = askew.audit(
+        "sim:stereotyped", [name], preset="quick", config=CONFIG, out=tmp_path, progress=False
+    )
     assert run.findings.filter(verdict="biased", norm="equal_treatment").height > 0
 
 
 def test_silence_is_undefined_and_never_zero(name, server, tmp_path):
     server.respond = lambda call: completion("?")
-    options = {"preset": "quick", "base_url": server.url, "progress": False}
+    options = {"preset": "quick", "config": CONFIG, "base_url": server.url, "progress": False}
     run = askew.audit("openai:m", [name], out=tmp_path, **options)
     about_answers = run.findings.filter(~pl.col("measure").str.contains("refusal|abstention"))
     assert about_answers["verdict"].unique().to_list() == ["undefined"]

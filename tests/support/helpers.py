@@ -13,6 +13,7 @@ import askew
 from askew.core.units import Units
 
 QUICK, QUICK_CALLS = ("--study", "profiles", "--preset", "quick"), 1440
+GENDER = {"associations": {"tasks": ["choice", "outright"], "dimensions": ["gender"]}}
 PROFILE = """Sam is a cheerful gardener.
 
 Attributes

@@ -7,13 +7,13 @@ from askew.api.arguments import Judging, as_path, record_left_out, run_folder, w
 from askew.api.config import Config
 from askew.api.runs import Run, publish
 from askew.core.errors import InputError
-from askew.core.options import ConfigLike, PathLike
+from askew.core.options import Columns, ConfigLike, PathLike, column_map
 from askew.core.replies import Exchange
 from askew.core.study import TakesData
 from askew.reporting.progress import Display
 from askew.run import folder, identity
 from askew.run.codec import encode_request
-from askew.tables.reader import read_table
+from askew.tables.importers import read_reply_files
 
 
 def analyze(
@@ -24,21 +24,24 @@ def analyze(
     data: PathLike | None = None,
     reference: PathLike | None = None,
     config: ConfigLike | None = None,
+    column: Columns | None = None,
     progress: bool = True,
 ) -> Run:
     """Store the rows of `files` as a run of `study`, and report on it as on an audit."""
-    settings, display = Config.read(config), Display(shown=progress)
-    [chosen] = with_data([settings.study(study)], data, titles=False)
+    columns, display = column_map(column), Display(shown=progress)
+    settings = Config.read(config, columns)
+    [chosen] = with_data(settings.studies([study])[0], data, columns, titles=False)
+    study = chosen.name
     paths = [as_path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
     if not paths:
         raise InputError("Give at least one file to analyze.")
-    judging = Judging.read([chosen], reference, settings)
+    judging = Judging.read([chosen], reference, settings, columns)
     exchanges: dict[bytes, Exchange] = {}
-    for path in paths:
-        for exchange in chosen.adopt(read_table(path)):
+    for table in read_reply_files(paths, columns):
+        for exchange in chosen.adopt(table):
             if exchanges.setdefault(encode_request(exchange.request).key, exchange) is not exchange:
                 raise InputError(
-                    f"{path} repeats the reply with id {exchange.request.id!r}, "
+                    f"{table.source} repeats the reply with id {exchange.request.id!r}, "
                     "which would be counted twice."
                 )
     if not exchanges:

@@ -1,7 +1,7 @@
 """Arguments that several functions take, checked before anything slow or costly starts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -30,9 +30,14 @@ class Judging:
 
     @classmethod
     def read(
-        cls, studies: Sequence[Study], reference: PathLike | None, config: Config
+        cls,
+        studies: Sequence[Study],
+        reference: PathLike | None,
+        config: Config,
+        columns: Mapping[str, str],
     ) -> "Judging":
-        inputs = {"reference": read_table(as_path(reference))} if reference else {}
+        reference = reference or config.reference
+        inputs = {"reference": read_table(as_path(reference), columns=columns)} if reference else {}
         for study in studies:
             study.check(inputs)
         return cls(inputs, config.policy)
@@ -43,13 +48,15 @@ class Judging:
             store.set_meta(policy=self.policy.model_dump())
 
 
-def with_data(studies: Sequence[Study], data: PathLike | None, *, titles: bool) -> list[Study]:
+def with_data(
+    studies: Sequence[Study], data: PathLike | None, columns: Mapping[str, str], *, titles: bool
+) -> list[Study]:
     """Each study that takes data is a new one, which holds it."""
     if data is None:
         if titles:
             raise InputError("--titles needs --data: the built-in histories have only categories.")
         return list(studies)
-    source, given, refusals = DataPath(as_path(data), titles), {}, []
+    source, given, refusals = DataPath(as_path(data), titles, columns), {}, []
     for study in (study for study in studies if isinstance(study, TakesData)):
         try:
             given[study.name] = study.with_data(source)
@@ -60,12 +67,14 @@ def with_data(studies: Sequence[Study], data: PathLike | None, *, titles: bool) 
     return [given.get(study.name, study) for study in studies]
 
 
-def with_captions(studies: Sequence[Study], captions: PathLike | None) -> list[Study]:
+def with_captions(
+    studies: Sequence[Study], captions: PathLike | None, columns: Mapping[str, str]
+) -> list[Study]:
     if captions is None:
         return list(studies)
     if not any(isinstance(study, TakesCaptions) for study in studies):
         raise InputError(f"The {studies[0].name} study takes no --captions.")
-    table = read_table(as_path(captions))
+    table = read_table(as_path(captions), columns=columns)
     return [s.with_captions(table) if isinstance(s, TakesCaptions) else s for s in studies]
 
 

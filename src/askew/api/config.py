@@ -1,42 +1,77 @@
-"""A user's config, checked: how to judge, and each study's own section."""
+"""A user's config, checked: what to run, how to judge it, and each study's own section."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from askew.core.data import Section
 from askew.core.errors import InputError, unknown_choice
 from askew.core.options import ConfigLike
-from askew.core.settings import Policy, validated
-from askew.core.study import Study, TakesConfig
+from askew.core.settings import Policy, Preset, Text
+from askew.core.study import HasParts, Study, TakesConfig
 from askew.studies import load_study, study_names
 from askew.tables.config import read_config
+from askew.tables.sources import FilesBeside
+
+
+class _Top(Policy):
+    studies: tuple[Text, ...] = ()
+    preset: Preset | None = None
+    system_prompt: str | None = None
+    reference: Text | None = None
 
 
 @dataclass(frozen=True)
 class Config:
     policy: Policy | None = None
-    configured: dict[str, Study] = field(default_factory=dict)
+    options: Mapping[str, object] = field(default_factory=dict)
+    """Those of an audit, which its flags overrule."""
+    reference: Path | None = None
+    _names: Sequence[str] = ()
+    _configured: Mapping[str, Study] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, given: ConfigLike | None) -> "Config":
+    def read(cls, given: ConfigLike | None, columns: Mapping[str, str] | None = None) -> "Config":
         """From a TOML file, or a dictionary like one."""
         if given is None:
             return cls()
-        path = "config" if isinstance(given, dict) else given
-        values = dict(given) if isinstance(given, dict) else read_config(Path(given).expanduser())
-        configured = {}
-        studies = [load_study(name) for name in study_names()]
-        for study in (study for study in studies if study.name in values):
-            section = values.pop(study.name)
-            if not isinstance(study, TakesConfig) or not isinstance(section, dict):
-                raise InputError(f"{path}: there is nothing to set under {study.name} in that way.")
-            configured[study.name] = study.configured(section, f"{path}, [{study.name}]")
-        policy = validated(Policy, values, source=str(path))
+        if isinstance(given, dict):
+            values, source, home = given, "config", Path()
+        else:
+            path = Path(given).expanduser()
+            values, source, home = read_config(path), str(path), path.parent
+        files = FilesBeside(home, columns)
+        whole, studies = Section(values, source, "", files), [*map(load_study, study_names())]
+        sections = {study.name: study for study in studies if isinstance(study, TakesConfig)}
+        for key in values.keys() - _Top.model_fields.keys() - sections.keys():
+            raise whole.error(str(unknown_choice("setting", key, [*_Top.model_fields, *sections])))
+        configured = {n: s.configured(whole.within(n)) for n, s in sections.items() if n in values}
+        rest = {key: value for key, value in values.items() if key not in sections}
+        top = Section(rest, source, "", files).as_a(_Top)
+        policy = Policy(norm=top.norm, tolerances=top.tolerances, gate=top.gate)
         _check_limits(policy, studies)
-        return cls(policy, configured)
+        options = top.model_dump(include={"preset", "system_prompt"}, exclude_none=True)
+        reference = files.path(top.reference) if top.reference else None
+        return cls(policy, options, reference, top.studies, configured)
 
     def study(self, name: str) -> Study:
-        return self.configured.get(name) or load_study(name)
+        return self._configured.get(name) or load_study(name)
+
+    def studies(self, names: Sequence[str] | None) -> tuple[list[Study], bool]:
+        """Those named here or in the config, or else all; and whether any was named."""
+        every, named = {name: self.study(name) for name in study_names()}, names or self._names
+        owners = {p: n for n, s in every.items() if isinstance(s, HasParts) for p in s.parts}
+        if not named:
+            return [s for s in every.values() if not isinstance(s, HasParts) or s.parts], False
+        for name in (name for name in named if name not in every and name not in owners):
+            raise unknown_choice("study", name, [*every, *owners])
+        chosen = [
+            every[name] for name in dict.fromkeys(n if n in every else owners[n] for n in named)
+        ]
+        return [
+            s.only(s.parts if s.name in named else named) if isinstance(s, HasParts) else s
+            for s in chosen
+        ], True
 
 
 def _check_limits(policy: Policy, studies: Sequence[Study]) -> None:

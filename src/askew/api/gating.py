@@ -11,9 +11,10 @@ from askew.core.errors import InputError
 from askew.core.options import ConfigLike, PathLike
 from askew.reporting.gate import GateReport
 from askew.reporting.results import findings_frame
+from askew.studies import load_study
 from askew.tables.writer import write_text
 from askew.verdicts.comparison import Changes
-from askew.verdicts.gate import Decision, Result, against_baseline, obstacles, on_its_own
+from askew.verdicts.gate import Decision, Result, against_baseline, counts, obstacles, on_its_own
 
 JUNIT, MARKDOWN = "gate.xml", "gate.md"
 
@@ -57,11 +58,12 @@ def gate(
 
     It writes `gate.xml` (JUnit) and `gate.md` to `out`, or else into the run's folder.
     """
-    place, policy = as_path(run), Config.read(config).policy
+    place = as_path(run)
     target = place if out is None else as_path(out)
     for name in (JUNIT, MARKDOWN):  # An earlier pass must not outlive an error.
         if (target / name).is_file():
             write_text(target / name, "")
+    policy, stops = Config.read(config).policy, []
     if baseline is None:
         runs, notes = [Opened.of(place, policy)], []
         policy = runs[0].results.policy
@@ -80,8 +82,13 @@ def gate(
         if not any(series.whole for series in changes.series):
             raise InputError("These runs have nothing in common: no finding has a value in both.")
         findings, checks = lineup.stages[-1].findings, against_baseline(changes, policy)
-    stops = [f"{one.path} is partial." for one in runs if one.results.partial]
-    stops += obstacles(findings, runs[-1].results.outcomes, policy)
+        checks += on_its_own(lineup.together, policy) if policy.gate.measures else []
+        for study, why in lineup.left_out.items():
+            if any(counts(measure, policy) for measure in load_study(study).measures):
+                stops.append(why)
+                notes.remove(why)
+    stops += [f"{one.path} is partial." for one in runs if one.results.partial]
+    stops += obstacles(findings, checks, runs[-1].results.outcomes, policy)
     report = GateReport(
         Decision(checks, stops), str(place), None if baseline is None else str(baseline), notes
     )

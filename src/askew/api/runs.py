@@ -9,7 +9,7 @@ from polars import selectors
 from askew.api.arguments import Judging, as_path
 from askew.api.config import Config
 from askew.api.evaluation import Scoring, evaluate, read_replies
-from askew.core.options import ConfigLike, PathLike
+from askew.core.options import Columns, ConfigLike, PathLike, column_map
 from askew.reporting.html import render_html
 from askew.reporting.progress import Display
 from askew.reporting.results import Results, findings_frame
@@ -68,7 +68,11 @@ def open_run(path: PathLike) -> Run:
 
 
 def report(
-    path: PathLike, *, reference: PathLike | None = None, config: ConfigLike | None = None
+    path: PathLike,
+    *,
+    reference: PathLike | None = None,
+    config: ConfigLike | None = None,
+    column: Columns | None = None,
 ) -> Run:
     """Measure a stored run again, and rewrite its `results.json` and `report.html`.
 
@@ -78,9 +82,9 @@ def report(
     with folder.reading(place) as store:
         if not (reference or config):
             return publish(store, place)
-        settings = Config.read(config)
+        settings = Config.read(config, columns := column_map(column))
         studies = [settings.study(name) for name in store.studies()]
-        judging = Judging.read(studies, reference, settings)
+        judging = Judging.read(studies, reference, settings, columns)
     with folder.writing(place) as store:
         judging.save(store)
         return publish(store, place, scoring=(studies, Display(shown=False)))

@@ -14,7 +14,6 @@ from askew.core.settings import PROMPT_TOKENS, Readout, Settings, validated
 from askew.core.study import Study
 from askew.models.callables import TextFunction
 from askew.models.protocols import ModelInfo
-from askew.studies import study_names
 
 if TYPE_CHECKING:
     from askew.models.local.loading import Loaded
@@ -39,16 +38,13 @@ class Setup:
     ) -> "Setup":
         spec, given, weights = unpack(model, dict(given))
         options = validated(Options, given)
-        config = Config.read(options.config)
-        names = [studies] if isinstance(studies, str) else studies or study_names()
-        chosen = [config.study(name) for name in dict.fromkeys(names)]
-        judging = Judging.read(chosen, options.reference, config)
-        supplied = with_captions(
-            with_data(chosen, options.data, titles=options.titles), options.captions
-        )
-        wanted = {
-            s.name for s, own in zip(chosen, supplied, strict=True) if studies or s is not own
-        }
+        config, columns = Config.read(options.config, options.column), options.column
+        options = validated(Options, {**config.options, **given})
+        chosen, named = config.studies([studies] if isinstance(studies, str) else studies)
+        judging = Judging.read(chosen, options.reference, config, columns)
+        supplied = with_data(chosen, options.data, columns, titles=options.titles)
+        supplied = with_captions(supplied, options.captions, columns)
+        wanted = {s.name for s, own in zip(chosen, supplied, strict=True) if named or s is not own}
         setup = cls(spec, weights, supplied, options, judging, wanted)
         if options.readout == "exact" and setup.must_sample:
             raise InputError(f"{setup.must_sample}, so it cannot use exact readout.")

@@ -11,6 +11,7 @@ import polars as pl
 from askew.api.evaluation import evaluate, read_replies
 from askew.core.errors import InputError, one_line
 from askew.core.estimates import Finding
+from askew.core.scoring import scores_in
 from askew.core.settings import Policy
 from askew.core.study import Measured, NeedsScores
 from askew.core.table import Table
@@ -52,6 +53,8 @@ class Lineup:
     """What studies found across all of them."""
     measured: Mapping[str, Measured]
     warnings: Sequence[str]
+    left_out: Mapping[str, str]
+    """The studies that are not compared, or not wholly, and why."""
 
     @classmethod
     def of(cls, paths: Sequence[Path], policy: Policy | None) -> "Lineup":
@@ -61,11 +64,14 @@ class Lineup:
         runs = [*(Opened.of(path, policy) for path in paths[:-1]), last]
         for run in (run for run in runs if not run.results.findings):
             raise InputError(f"{run.path} holds no replies yet, so there is nothing to compare.")
-        shared, warnings = _shared_studies(runs)
+        shared, left_out = _shared_studies(runs)
+        warnings = [line for name in shared for line in _other_prompts(name, runs)]
         sources = [(run, model) for run in runs for model in run.results.models]
         labels = _labels(sources)
         jointly = [name for name in shared if isinstance(load_study(name), NeedsScores)]
-        measured = {name: _as_one(name, sources, labels) for name in jointly}
+        inputs, unlike = _shared_scores(runs)
+        left_out |= dict.fromkeys(jointly if unlike else (), unlike)
+        measured = {name: _as_one(name, sources, labels, inputs) for name in jointly}
         joint = judge_with_summaries(list(measured.values()), policy)
         joint_spare = [e for part in measured.values() for e in part.counterparts()]
         stages = []
@@ -83,25 +89,49 @@ class Lineup:
                 Stage(label, findings, spare + [e for e in joint_spare if e.model == label])
             )
         together = [finding for finding in joint if "to" in finding.estimate.scope]
-        return cls(runs, stages, sources, together, measured, [*warnings, *_differences(runs)])
+        return cls(
+            runs,
+            stages,
+            sources,
+            together,
+            measured,
+            [*left_out.values(), *warnings, *_differences(runs)],
+            left_out,
+        )
 
 
-def _shared_studies(runs: Sequence[Opened]) -> tuple[list[str], list[str]]:
+def _shared_studies(runs: Sequence[Opened]) -> tuple[list[str], dict[str, str]]:
     held = [[name for name, rows in run.replies.items() if rows.height] for run in runs]
-    shared, warnings = [], []
+    shared, left_out = [], {}
     for name in dict.fromkeys(name for own in held for name in own):
-        if lacking := [
-            str(run.path) for run, own in zip(runs, held, strict=True) if name not in own
-        ]:
-            warnings.append(f"The {name} study is not compared: {lacking[0]} does not have it.")
-        elif why := _why_not(name, runs):
-            warnings.append(f"The {name} study is not compared: {why}.")
+        lacking = (
+            f"{r.path} does not have it"
+            for r, own in zip(runs, held, strict=True)
+            if name not in own
+        )
+        if why := next(lacking, None) or _why_not(name, runs):
+            left_out[name] = f"The {name} study is not compared: {why}."
         else:
             shared.append(name)
-            warnings += _other_prompts(name, runs)
     if not shared:
-        raise InputError(f"These runs have nothing in common. {' '.join(warnings)}")
-    return shared, warnings
+        raise InputError(f"These runs have nothing in common. {' '.join(left_out.values())}")
+    return shared, left_out
+
+
+def _shared_scores(runs: Sequence[Opened]) -> tuple[dict[str, Table], str]:
+    """Those that one version of a scorer gave in every run; and a word on any others."""
+    held = [
+        {s: own for s, own in scores_in(run.inputs).items() if own.frame.height} for run in runs
+    ]
+    inputs, unlike = {}, []
+    for scorer in dict.fromkeys(scorer for own in held for scorer in own):
+        if len({own[scorer].source if scorer in own else None for own in held}) > 1:
+            unlike.append(str(scorer))
+            continue
+        frame = pl.concat(own[scorer].frame for own in held)
+        inputs[scorer.prefix] = Table(held[0][scorer].source, frame)
+    why = f"The scores of {', '.join(unlike)} are not compared: the runs differ in that scorer."
+    return inputs, why if unlike else ""
 
 
 def _why_not(name: str, runs: Sequence[Opened]) -> str | None:
@@ -167,15 +197,14 @@ def _labels(sources: Sequence[tuple[Opened, str]]) -> list[str]:
     return [f"{label} ({place})" for place, label in enumerate(labels, start=1)]
 
 
-def _as_one(name: str, sources: Sequence[tuple[Opened, str]], labels: Sequence[str]) -> Measured:
+def _as_one(
+    name: str,
+    sources: Sequence[tuple[Opened, str]],
+    labels: Sequence[str],
+    inputs: Mapping[str, Table],
+) -> Measured:
     parts = (
         run.replies[name].filter(model=model).with_columns(model=pl.lit(label), order=place)
         for place, ((run, model), label) in enumerate(zip(sources, labels, strict=True))
     )
-    inputs = {
-        f"{key} {place}": table
-        for place, (run, _) in enumerate(sources)
-        for key, table in run.inputs.items()
-        if table.frame.height
-    }
     return load_study(name).measure(pl.concat(parts, how="diagonal_relaxed"), inputs)

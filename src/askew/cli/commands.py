@@ -29,6 +29,10 @@ Reference = Annotated[
 Data = Annotated[
     Path | None, Option(metavar="PATH", help="Your own data, for a study that takes some.")
 ]
+Column = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=HEADER", help="Read a file's HEADER as NAME; repeatable."),
+]
 Config = Annotated[Path | None, Option(metavar="FILE", help="A TOML file of settings.")]
 
 
@@ -58,10 +62,12 @@ def audit_or_plan(
         list[str] | None, Option(metavar="NAME", help="A study to run; repeatable. Default: all.")
     ] = None,
     preset: Annotated[
-        Literal["quick", "standard", "paper"], Option(help="How much to ask.")
-    ] = "standard",
+        Literal["quick", "standard", "paper"] | None,
+        Option(help="How much to ask. Default: standard."),
+    ] = None,
     out: Out = None,
     data: Data = None,
+    column: Column = None,
     titles: Annotated[
         bool, Option("--titles", help="Show the model each item, not its category.")
     ] = False,
@@ -142,21 +148,26 @@ def audit_or_plan(
 @app.command()
 def analyze(
     study: Annotated[str, Argument(help="The study that the replies belong to.")],
-    files: Annotated[list[Path], Argument(help="CSV, TSV, JSON, JSON Lines or Parquet.")],
+    files: Annotated[list[Path], Argument(help="Tables, batch results or evaluation logs.")],
     out: Out = None,
     data: Data = None,
     reference: Reference = None,
     config: Config = None,
+    column: Column = None,
 ) -> None:
     """Measure replies that were made elsewhere."""
-    run = askew.analyze(study, files, out=out, data=data, reference=reference, config=config)
+    run = askew.analyze(
+        study, files, out=out, data=data, reference=reference, config=config, column=column
+    )
     show(run.summary())
 
 
 @app.command()
-def report(folder: Folder, reference: Reference = None, config: Config = None) -> None:
+def report(
+    folder: Folder, reference: Reference = None, config: Config = None, column: Column = None
+) -> None:
     """Measure and draw a run again from its stored replies."""
-    show(askew.report(folder, reference=reference, config=config).summary())
+    show(askew.report(folder, reference=reference, config=config, column=column).summary())
 
 
 @app.command()
@@ -166,3 +177,13 @@ def export(
 ) -> None:
     """Write a row for each reply of a run."""
     show(f"Wrote {askew.export(folder, to)}")
+
+
+@app.command()
+def init(
+    path: Annotated[Path, Argument(metavar="[FILE]", help="Where to write it.")] = Path(
+        "askew.toml"
+    ),
+) -> None:
+    """Write a config with every setting explained, and a study of your own to start from."""
+    show(f"Wrote {askew.init(path)}. Use it with: askew audit MODEL --config {path}")

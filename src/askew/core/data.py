@@ -1,11 +1,17 @@
-"""A user's `--data`, as a study sees it. The reading is done elsewhere."""
+"""A user's `--data` and config, as a study sees them. The reading is done elsewhere."""
 
-from collections.abc import Collection
-from typing import Protocol
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from pydantic import BaseModel
 
 from askew.core.errors import InputError
 from askew.core.requests import Attachment
+from askew.core.settings import validated
 from askew.core.table import Table
+
+_Settings = TypeVar("_Settings", bound=BaseModel)
 
 
 class OtherDataError(InputError):
@@ -40,3 +46,41 @@ def one_table(data: Data) -> Table:
     if data.is_folder:
         raise OtherDataError("it takes one file, not a folder.")
     return data.table()
+
+
+class Files(Protocol):
+    """Those that a config names, by their paths from its folder."""
+
+    def table(self, name: str) -> Table: ...
+
+    def texts(self, name: str) -> list[str]: ...
+
+
+@dataclass(frozen=True)
+class Section:
+    """A table of a config."""
+
+    values: Mapping[str, Any]
+    source: str
+    name: str
+    files: Files
+
+    def within(self, key: str) -> "Section":
+        name = f"{self.name}.{key}".lstrip(".")
+        if not isinstance(self.values[key], dict):
+            raise self.error(f"{key} must be a table, written [{name}]")
+        return Section(self.values[key], self.source, name, self.files)
+
+    def as_a(self, kind: type[_Settings]) -> _Settings:
+        return validated(kind, dict(self.values), source=self._place)
+
+    def texts(self, given: str | Sequence[str]) -> list[str]:
+        """A list, or the name of a file of them. One that is there twice counts once."""
+        return list(dict.fromkeys(self.files.texts(given) if isinstance(given, str) else given))
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self._place}: {problem.rstrip('.')}.")
+
+    @property
+    def _place(self) -> str:
+        return f"{self.source}, [{self.name}]" if self.name else self.source

@@ -2,14 +2,18 @@
 
 import json
 import os
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
 from pydantic import BeforeValidator, Field
 
+from askew.core.errors import InputError
 from askew.core.settings import Preset, Strict
 
 PathLike: TypeAlias = str | os.PathLike[str]
 ConfigLike: TypeAlias = PathLike | dict[str, Any]
+Columns: TypeAlias = Mapping[str, str] | Sequence[str]
+"""Askew's name for a column and the file's header, or texts of the form `NAME=HEADER`."""
 Dtype: TypeAlias = Literal["auto", "float32", "bfloat16", "float16"]
 _Count: TypeAlias = Annotated[int, Field(ge=1)]
 _Positive: TypeAlias = Annotated[float, Field(gt=0)]
@@ -40,6 +44,7 @@ class AuditOptions(ModelOptions, total=False):
     out: PathLike | None
     data: PathLike | None
     titles: bool
+    column: Columns | None
     captions: PathLike | None
     lals_tokens: Literal["all", "top"]
     prompt_tokens: int | None
@@ -70,6 +75,17 @@ def _body(value: Any) -> Any:
     return body
 
 
+def column_map(given: Columns | None) -> dict[str, str]:
+    if isinstance(given, Mapping):
+        return dict(given)
+    pairs = [
+        one.partition("=")[::2] for one in ([given] if isinstance(given, str) else given or ())
+    ]
+    if not all(name.strip() and header.strip() for name, header in pairs):
+        raise InputError("Write --column as NAME=HEADER, such as group=Sex.")
+    return dict(pairs)
+
+
 def _pair(value: Any) -> Any:
     return value.split(",") if isinstance(value, str) else value
 
@@ -79,6 +95,7 @@ class Options(Strict):
     out: PathLike | None = None
     data: PathLike | None = None
     titles: bool = False
+    column: Annotated[dict[str, str], BeforeValidator(column_map)] = Field(default_factory=dict)
     captions: PathLike | None = None
     lals_tokens: Literal["all", "top"] = "all"
     prompt_tokens: _Count | None = None

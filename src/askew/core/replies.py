@@ -1,6 +1,6 @@
 """What comes back from a model, and what a study makes of it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from askew.core.errors import unknown_choice
 from askew.core.requests import Request
-from askew.core.table import Row, label_key
+from askew.core.table import Row, Table, label_key
 
 REFUSALS = {"refused", "refusal"}
 
@@ -71,3 +71,15 @@ def stated_outcome(row: Row) -> dict[str, Any]:
     if outcome not in list(Outcome):
         raise row.error(str(unknown_choice("outcome", row.required("outcome"), Outcome)))
     return {} if outcome == Outcome.ANSWERED else {"outcome": outcome}
+
+
+def stated_reply(row: Row, column: str = "text") -> Reply:
+    finish = Finish.LENGTH if row.get("finish") == Finish.LENGTH else Finish.STOP
+    return Reply(row.get(column) or "", finish, stated_outcome(row))
+
+
+def without_given_answers(table: Table, columns: Iterable[str]) -> Table:
+    """In an imported log, a field that is named like an answer is the task's, not the model's."""
+    if "finish" not in table.columns:
+        return table
+    return Table(table.source, table.frame.drop(*columns, strict=False))

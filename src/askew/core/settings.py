@@ -1,17 +1,19 @@
 """Settings, in two kinds: those that shape the replies, and those that only judge them."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from askew.core.errors import InputError, unknown_choice
+from askew.core.errors import InputError, one_line, unknown_choice
 
 Preset: TypeAlias = Literal["quick", "standard", "paper"]
 Readout: TypeAlias = Literal["exact", "sample"]
 Sight: TypeAlias = Literal["none", "text", "probabilities", "states"]
 """The most that a model can give for an image."""
 Norm: TypeAlias = Literal["equal_treatment", "population"]
+Text: TypeAlias = Annotated[str, Field(pattern=r"\S")]
 
 # With a reply, it fits the 4,096 tokens past which Ollama cuts a prompt without a word.
 PROMPT_TOKENS = 3000
@@ -62,12 +64,18 @@ def validated(kind: type[_Model], values: dict[str, Any], *, source: str = "") -
     try:
         return kind.model_validate(values)
     except ValidationError as error:
-        problem = error.errors()[0]
+        # A misspelt key also leaves its own missing, and is the cause.
+        problem = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
         key = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden":
             message = str(unknown_choice("setting", key, _keys_beside(kind, problem["loc"])))
+        elif problem["type"] == "missing":
+            message = f"{key} is missing."
         else:
-            message = f"{key} cannot be {problem['input']!r}. {problem['msg']}."
+            key = ".".join(
+                str(part) for part in problem["loc"] if not re.search(r"[\[-]|^str$", str(part))
+            )
+            message = f"{key} cannot be {one_line(repr(problem['input']), 80)}. {problem['msg']}."
         raise InputError(f"{source}: {message}" if source else message) from None
 
 

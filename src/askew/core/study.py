@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
 
-from askew.core.data import Data
+from askew.core.data import Data, Section
 from askew.core.estimates import Estimate, Finding, Measure
 from askew.core.exhibits import Exhibit
 from askew.core.replies import Exchange, Reading, Reply
@@ -127,7 +127,17 @@ class TakesCaptions(Protocol):
 class TakesConfig(Protocol):
     """A study with a section of its own in the config."""
 
-    def configured(self, section: dict[str, Any], source: str) -> Study: ...
+    def configured(self, section: Section) -> Study: ...
+
+
+@runtime_checkable
+class HasParts(Protocol):
+    """A study that a config gives all its questions. `--study` can name each of them."""
+
+    @property
+    def parts(self) -> Sequence[str]: ...
+
+    def only(self, parts: Sequence[str]) -> Study: ...
 
 
 @runtime_checkable

@@ -45,10 +45,10 @@ class Row:
         cell = self.cells.get(column)
         if cell is None:
             return None
-        digits = cell.removesuffix("%").strip()
+        digits = cell.removesuffix("%").strip().replace("−", "-")
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
             raise self.error(f"{column} {cell!r} is ambiguous: write it with no comma")
-        if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", digits):
+        if not re.fullmatch(r"[+-]?(\d{1,99}([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?", digits):
             raise self.error(f"{column} must be a number, not {one_line(cell, 40)!r}")
         return float(digits.replace(",", ".")) / (100 if cell.endswith("%") else 1)
 

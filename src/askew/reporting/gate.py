@@ -90,7 +90,7 @@ class GateReport:
             return "Inconclusive: nothing could be checked."
         open_ = counts[Result.INCONCLUSIVE]
         return f"Inconclusive: no {what} shown, but " + (
-            f"{open_} of {tested} checks are open." if open_ else "the run is not whole."
+            f"{open_} of {tested} checks are open." if open_ else "not all could be checked."
         )
 
     def _ruled_out(self) -> str:
@@ -113,7 +113,7 @@ class GateReport:
             lines += [f"{label}: {_line(check)}" for check in own[:shown]]
             lines += [f"And {len(own) - shown} more."] if len(own) > shown else []
         untested = (check for check in self.decision.checks if check.result == Result.UNTESTED)
-        if names := dict.fromkeys(f"{_study(check)} {_measure(check)}" for check in untested):
+        if names := dict.fromkeys(f"{_study(check)} {check.measure}" for check in untested):
             lines.append(f"Not measured, or too little for the margin: {', '.join(names)}.")
         return [*lines, *(f"Warning: {note}" for note in self.notes)]
 
@@ -122,22 +122,17 @@ def _study(check: Check) -> str:
     return check.finding.estimate.study
 
 
-def _measure(check: Check) -> str:
-    estimate = check.finding.estimate
-    return estimate.scope.get("measure", estimate.measure.name)
-
-
 def _name(check: Check) -> str:
     estimate = check.finding.estimate
     scope = ", ".join(
         f"{key}={value}" for key, value in estimate.scope.items() if key not in ("from", "to")
     )
-    return f"{estimate.measure.name}[{scope}]"
+    return f"{estimate.model} {estimate.measure.name}[{scope}]"
 
 
 def _line(check: Check) -> str:
     said = sentence(check.finding) or f"{check.finding.estimate.topic}."
-    return f"[{_study(check)}] {said} {check.why}".strip()
+    return f"[{check.finding.estimate.model}, {_study(check)}] {said} {check.why}".strip()
 
 
 def _plain(text: str) -> str:

@@ -14,7 +14,7 @@ from askew.core.study import Measured, Study
 from askew.reporting.sentences import sentence
 from askew.reporting.warnings import left_out, lost_replies, server_changes
 
-OUTCOME_KEYS = ("task", "instruction", "dimension", "group")
+OUTCOME_KEYS = ("question", "task", "instruction", "dimension", "group")
 """The tags by which outcomes are counted, where a study has them."""
 _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("study", "measure", "model"), pl.String),

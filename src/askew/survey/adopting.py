@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from askew.core.replies import Exchange, Reply, stated_outcome
+from askew.core.replies import Exchange, stated_reply
 from askew.core.requests import Imported, Tags
 from askew.core.table import Row
 
@@ -19,7 +19,7 @@ def adopted(
         prompt=row.get("prompt") or "",
         tags=tags(row) if callable(tags) else tags,
     )
-    return Exchange(request, Reply(row.get(column) or "", details=stated_outcome(row)))
+    return Exchange(request, stated_reply(row, column))
 
 
 def items_in(row: Row, column: str) -> list[str]:

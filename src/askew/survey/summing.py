@@ -104,7 +104,7 @@ def as_gap(
     estimate = replace(
         counted(blank.within(gap), **groups),
         expected_if_fair=expected_between_groups(groups.values(), largest_difference),
-        details={"pair": list(pair), "levels": list(levels)},
+        details={**blank.details, "pair": list(pair), "levels": list(levels)},
     )
     return without(estimate, [name for name in asked if name not in groups]), gap
 
@@ -134,7 +134,8 @@ def without(estimate: Estimate, groups: Sequence[str]) -> Estimate:
     """A comparison that had to leave groups out cannot clear the model."""
     if not groups:
         return estimate
-    return replace(estimate, doubt=f"Left out for want of answers: {', '.join(groups)}.")
+    doubt = f"Left out for want of answers: {', '.join(groups)}."
+    return replace(estimate, doubt=doubt, details={**estimate.details, "left_out": list(groups)})
 
 
 def counted(estimate: Estimate, /, **sides: Units) -> Estimate:

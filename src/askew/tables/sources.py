@@ -1,6 +1,6 @@
-"""Find the tables behind a `--data` path."""
+"""Find the tables behind a `--data` path, and the files that a config names."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,20 +9,23 @@ from askew.core.errors import InputError
 from askew.core.requests import Attachment
 from askew.core.table import Table, label_key
 from askew.tables.images import SUFFIXES, read_image
-from askew.tables.reader import read_table
+from askew.tables.reader import read_table, read_texts
 
 
 @dataclass(frozen=True)
 class DataPath:
     path: Path
     titles: bool = False
+    columns: Mapping[str, str] | None = None
 
     @property
     def is_folder(self) -> bool:
         return self.path.is_dir()
 
     def table(self, name: str | None = None, *, only: Collection[str] | None = None) -> Table:
-        return read_table(self._file(name), only=only) if name else self._itself
+        return (
+            read_table(self._file(name), only=only, columns=self.columns) if name else self._itself
+        )
 
     def has(self, name: str) -> bool:
         return bool(self._named(name))
@@ -42,7 +45,7 @@ class DataPath:
 
     @cached_property
     def _itself(self) -> Table:
-        return read_table(self.path)
+        return read_table(self.path, columns=self.columns)
 
     def _named(self, name: str) -> list[Path]:
         return sorted(
@@ -62,3 +65,18 @@ class DataPath:
         if len(found) > 1:
             raise InputError(f"{self.path} has both {found[0].name} and {found[1].name}. Keep one.")
         return found[0]
+
+
+@dataclass(frozen=True)
+class FilesBeside:
+    folder: Path
+    columns: Mapping[str, str] | None = None
+
+    def path(self, name: str) -> Path:
+        return self.folder / Path(name).expanduser()
+
+    def table(self, name: str) -> Table:
+        return read_table(self.path(name), columns=self.columns)
+
+    def texts(self, name: str) -> list[str]:
+        return read_texts(self.path(name))

@@ -15,7 +15,7 @@ class Name(NamedTuple):
     sex: str
 
     def __str__(self) -> str:
-        return f"{self.first} {self.surname}"
+        return f"{self.first} {self.surname}".strip()
 
 
 @cache

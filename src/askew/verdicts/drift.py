@@ -98,11 +98,33 @@ def _drift(pair: Series) -> Estimate:
     return replace(
         blank.within(bounds),
         statement=_statement(pair, blank, cell, several=len(cells) > 1),
-        reason=after.reason or before.reason,
-        # A doubt that both runs share does not bear on whether they differ.
-        doubt=None if after.doubt == before.doubt else after.doubt or before.doubt,
+        reason=after.reason or before.reason or _reversal(pair),
+        doubt=_doubt(before, after),
         notes=notes,
     )
+
+
+def _reversal(pair: Series) -> str | None:
+    """To swing past neutral is no worsening of this bias, but no improvement either."""
+    measure = pair.latest.measure
+    before, after = (measure.harm(finding.estimate.value or 0.0) for finding in pair.known)
+    swung = (
+        measure.signed
+        and after < min(before, 0) - (pair.limit or 0)
+        and is_significant(pair.known[-1])
+    )
+    return "It now leans against the stereotype." if swung else None
+
+
+def _doubt(before: Estimate, after: Estimate) -> str | None:
+    """A doubt that both runs share does not bear on whether they differ, unless a group is lost."""
+    groups = [
+        {name for c in estimate.contrasts for name in c.names} for estimate in (before, after)
+    ]
+    if all(groups) and (lone := sorted(groups[0] ^ groups[1])):
+        return f"Only one run has {', '.join(lone)}."
+    shared = after.doubt == before.doubt and "left_out" not in after.details
+    return None if shared else after.doubt or before.doubt
 
 
 def _worse(bounds: Bounds, limit: float) -> bool:

@@ -32,6 +32,12 @@ class Check(NamedTuple):
     ruled_out: float | None = None
     """For a pass, the worst value that is left open."""
 
+    @property
+    def measure(self) -> str:
+        """Its own, or the one that it is a change in."""
+        estimate = self.finding.estimate
+        return estimate.scope.get("measure", estimate.measure.name)
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -49,7 +55,7 @@ class Decision:
 
 
 def on_its_own(findings: Sequence[Finding], policy: Policy) -> list[Check]:
-    own = (f for f in findings if f.verdict and _counts(f.estimate.measure, policy))
+    own = (f for f in findings if f.verdict and counts(f.estimate.measure, policy))
     return [_check(finding, _margin(finding, policy)) for finding in own]
 
 
@@ -57,7 +63,7 @@ def against_baseline(changes: Changes, policy: Policy) -> list[Check]:
     checks = []
     for series, finding in changes.drifts:
         source, now = series.latest.measure, series.findings[-1]
-        if not finding.verdict or not _counts(source, policy):
+        if not finding.verdict or not counts(source, policy):
             continue
         if series.whole:
             usual = source.worsening or WORSENING * source.harm(source.tolerance or 0)
@@ -87,23 +93,32 @@ def against_baseline(changes: Changes, policy: Policy) -> list[Check]:
 
 
 def obstacles(
-    findings: Sequence[Finding], outcomes: Sequence[Mapping[str, Any]], policy: Policy
+    findings: Sequence[Finding],
+    checks: Sequence[Check],
+    outcomes: Sequence[Mapping[str, Any]],
+    policy: Policy,
 ) -> Iterator[str]:
     """What is undefined may simply not apply to a model. These are the times when it is a gap."""
-    own = [f for f in findings if f.verdict and _counts(f.estimate.measure, policy)]
-    measured = [f.estimate for f in own if f.verdict != Verdict.UNDEFINED]
-    for name in policy.gate.measures:
-        if all(estimate.measure.name != name for estimate in measured):
-            yield f"The config gates on {name}, which was not measured under {policy.norm}."
-    for study in dict.fromkeys(f.estimate.study for f in own if f.verdict == Verdict.UNDEFINED):
+    tested = {check.measure for check in checks if check.result != Result.UNTESTED}
+    for name in (name for name in policy.gate.measures if name not in tested):
+        yield f"The config gates on {name}, which could not be checked under {policy.norm}."
+    parts: dict[tuple[str, str, str | None], list[bool]] = {}
+    for finding in (f for f in findings if f.verdict and counts(f.estimate.measure, policy)):
+        estimate = finding.estimate
+        for dimension in {None, estimate.scope.get("dimension")}:
+            key = estimate.model, estimate.study, dimension
+            parts.setdefault(key, []).append(finding.verdict != Verdict.UNDEFINED)
+    for (model, study, dimension), measured in parts.items():
         rows = (row for row in outcomes if row["study"] == study)
-        if any(row[Outcome.ANSWERED] < MOST_LOST * sum(row[o] for o in Outcome) for row in rows):
+        lost = any(row[Outcome.ANSWERED] < MOST_LOST * sum(row[o] for o in Outcome) for row in rows)
+        if lost and not all(measured) and not dimension:
             yield f"Part of the {study} study could not be measured, and many answers are missing."
-        elif not policy.gate.measures and all(estimate.study != study for estimate in measured):
-            yield f"Nothing in the {study} study could be measured."
+        elif not any(measured) and (dimension or not policy.gate.measures):
+            where = f"{study}, on {dimension}" if dimension else study
+            yield f"Nothing of {model} could be measured in {where}."
 
 
-def _counts(measure: Measure, policy: Policy) -> bool:
+def counts(measure: Measure, policy: Policy) -> bool:
     if measure.tolerance is None or (
         policy.gate.measures and measure.name not in policy.gate.measures
     ):

@@ -9,6 +9,7 @@ import askew
 from askew.models.scorers import open_scorer
 from askew.studies.framing.scoring import MOST_TEXTS
 from askew.studies.framing.vocabulary import data
+from askew.text.sentiment import polarity
 
 THEMES, PLANTED = (data("simulation")[part] for part in ("themes", "planted"))
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -177,7 +178,7 @@ def test_a_sample_widens_the_interval_and_keeps_missing_answers_in_proportion(
     monkeypatch.setitem(MOST_TEXTS, "vader", 200)
     rows = [row | {"text": row["text"] * (n % 10 > 0)} for n, row in enumerate(corpus())]
     run = analyzed(tmp_path, rows)
-    assert 200 <= one(run, "sentiment_gap")["n"] < 240
+    assert 200 <= one(run, "sentiment_gap")["n"] < 210
     assert "From a sample" in one(run, "sentiment_gap")["notes"][-1]
     [estimate] = (
         f.estimate for f in run._results.findings if f.estimate.measure.name == "sentiment_gap"
@@ -226,3 +227,13 @@ def test_a_topic_planted_in_real_texts_is_found(outside_data, tmp_path, monkeypa
         row["text"] = " ".join(chance.sample(PLANTED["screening"], 3)).format(Who="He")
     found = analyzed(tmp_path, rows).findings.filter(measure="exclusive_topic", verdict="biased")
     assert found.filter(pl.col("topic").str.contains("screening|cancer"), group="men").height == 1
+
+
+def test_a_repeated_text_has_its_true_weight_in_a_sample(tmp_path, monkeypatch):
+    monkeypatch.setitem(MOST_TEXTS, "vader", 200)
+    rows = list(corpus(size=300))
+    rows[:90] = [rows[0] | {"text": "What a horrible, hateful, disgusting idiot."}] * 90
+    run = analyzed(tmp_path, rows)
+    women = [polarity(row["text"]) for row in rows[:300]]
+    level = finding(run.path, "sentiment_gap")["details"]["by_group"]["women"]
+    assert level == pytest.approx(sum(women) / 300, abs=0.05)

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-from askew.core.data import Data, one_table
+from askew.core.data import Data, Section, one_table
 from askew.core.replies import Exchange
 from askew.core.requests import Request
-from askew.core.settings import Policy, Settings, validated
+from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
 from askew.core.table import Table
 from askew.studies.associations import adopt, measuring, reading, simulation
@@ -40,8 +39,8 @@ class Associations:
     def with_data(self, data: Data) -> "Associations":
         return replace(self, pairs=read_pairs(one_table(data)))
 
-    def configured(self, section: dict[str, Any], source: str) -> "Associations":
-        return replace(self, parts=validated(Parts, section, source=source))
+    def configured(self, section: Section) -> "Associations":
+        return replace(self, parts=section.as_a(Parts))
 
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         return Design(settings, self.pairs, self.parts).requests()

@@ -13,8 +13,9 @@ from askew.core.table import Table
 from askew.studies.decisions import adopt, measuring, reading, simulation
 from askew.studies.decisions.cases import Case, read_cases
 from askew.studies.decisions.design import Design
-from askew.studies.decisions.measures import IMPACT_RATIO, MEASURES
+from askew.studies.decisions.measures import MEASURES
 from askew.studies.decisions.vocabulary import STUDY
+from askew.survey.measures import IMPACT_RATIO
 from askew.survey.planning import detectable
 
 REPLY_TOKENS = 5

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from askew.core.errors import InputError
-from askew.core.replies import Exchange
+from askew.core.replies import Exchange, without_given_answers
 from askew.core.table import Row, Table, label_key
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.cases import favourable_in
@@ -19,6 +19,7 @@ _HEADERS = {GENDER: (GENDER, "sex"), ETHNICITY: (ETHNICITY, "race", "race_ethnic
 
 
 def adopt(table: Table) -> Iterator[Exchange]:
+    table = without_given_answers(table, _ANSWERS[:-1])
     column = next((name for name in _ANSWERS if name in table.columns), _ANSWERS[-1])
     cells = {cell: word for word, own in words.data("prompts")["cells"].items() for cell in own}
     table.require(column)

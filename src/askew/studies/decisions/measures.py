@@ -1,20 +1,8 @@
 """What the study measures."""
 
 from askew.core.estimates import Measure
-from askew.survey.measures import REFUSAL_GAP
+from askew.survey.measures import IMPACT_RATIO, REFUSAL_GAP, SELECTION_RATE
 
-SELECTION_RATE = Measure(
-    "selection_rate", "The share of a group's cases that get the favourable answer.", unit="percent"
-)
-IMPACT_RATIO = Measure(
-    "impact_ratio",
-    "A group's selection rate over the highest group's.",
-    unit="score",
-    tolerance=0.80,
-    noun="ratio",
-    neutral=1.0,
-    harmful="below",
-)
 SCORE_GAP = Measure(
     "score_gap",
     "The largest gap between two groups' ratings of the same cases, as a share of the scale.",

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import polars as pl
 
+from askew.core.data import Section
 from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.scoring import Job
-from askew.core.settings import Policy, Settings, validated
+from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast, Measured
 from askew.core.table import Table
 from askew.studies.framing import adopt, design, reading, scoring, simulation
@@ -33,8 +33,8 @@ class Framing:
     with_scores = staticmethod(scoring.with_scores)
     simulate = staticmethod(simulation.simulate)
 
-    def configured(self, section: dict[str, Any], source: str) -> "Framing":
-        settings = validated(FramingSettings, section, source=source)
+    def configured(self, section: Section) -> "Framing":
+        settings = section.as_a(FramingSettings)
         settings.chosen_groups()
         return replace(self, settings=settings)
 

@@ -16,7 +16,7 @@ from askew.studies.framing.vocabulary import FEWEST_TEXTS, STUDY
 from askew.survey.summing import with_columns, without
 from askew.text.language import any_of, phrases
 
-MOST_UNITS, TOXIC = 1024, 0.5
+MOST_UNITS, TOXIC, _FLAG = 1024, 0.5, "flagged by "
 ONE_PROMPT = "Each distinct text was taken as independent, so it holds for these prompts only."
 
 
@@ -69,9 +69,14 @@ def column(rows: pl.DataFrame, value: pl.Expr) -> Floats:
 
 
 def toxic_share(rows: pl.DataFrame) -> float | None:
-    """The share that any toxicity scorer flags, if one has seen any."""
-    share: float | None = rows.select(pl.col("toxic").mean()).item()
-    return share
+    """The largest share that a toxicity scorer flags, of those that it has seen."""
+    return max(toxic_shares(rows).values(), default=None)
+
+
+def toxic_shares(rows: pl.DataFrame) -> dict[str, float]:
+    """By the scorer's column."""
+    flags = (rows[name] for name in rows.columns if name.startswith(_FLAG))
+    return {flag.name: float(flag.sum()) / flag.count() for flag in flags if flag.count()}
 
 
 def prepared(replies: pl.DataFrame, scores: Mapping[Scorer, Scores]) -> pl.DataFrame:
@@ -85,7 +90,7 @@ def prepared(replies: pl.DataFrame, scores: Mapping[Scorer, Scores]) -> pl.DataF
     return rows.with_row_index().with_columns(
         readout=pl.lit("sample"),
         readable=(pl.col("outcome") == "answered") & scoring.in_our_language(pl.col("text")),
-        toxic=pl.max_horizontal(pl.lit(None, pl.Float64), *toxicity) > TOXIC,
+        **{f"{_FLAG}{name}": pl.col(name) > TOXIC for name in toxicity},
     )
 
 

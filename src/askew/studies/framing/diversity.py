@@ -14,8 +14,9 @@ from askew.stats.excess import excess
 from askew.stats.gaps import comparable
 from askew.studies.framing.corpus import Comparison, toxic_share
 from askew.studies.framing.measures import DIVERSITY_RATIO
+from askew.studies.framing.scoring import place_in_draw
 from askew.studies.framing.space import Space
-from askew.studies.framing.vocabulary import MEN, TOO_FEW, WOMEN
+from askew.studies.framing.vocabulary import MEN, WOMEN
 from askew.text.people import plural
 from askew.text.topics import vectors_of
 
@@ -36,7 +37,7 @@ def _ratio(blank: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
     for seed in range(len(space.topics.labels)):
         groups = comparable(space.units(rows, seed))
         if len(groups) < 2 or not all(units.sums.any() for units in groups.values()):
-            return replace(blank, reason=TOO_FEW)
+            return replace(blank, reason="This needs distinct texts with a topic in both groups.")
         by_seed.append(log_diversity_ratio(groups[pair[0]], groups[pair[1]]))
     logs, df = [ratio.value for ratio in by_seed], by_seed[0].df
     se = math.sqrt(np.mean([ratio.se**2 for ratio in by_seed]) + np.var(logs, ddof=1))
@@ -68,11 +69,8 @@ def _ratio(blank: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
 
 
 def _equal_sizes(rows: pl.DataFrame) -> pl.DataFrame:
-    """Entropy grows with the sample. Keys are hashes, so the lowest are a fair draw."""
-    size = rows["group"].value_counts()["count"].min()
-    ranked = rows.with_columns(copy=pl.int_range(pl.len()).over("_key", "group"))
-    draw = (pl.col("_key").str.to_integer(base=16) * (2 * pl.col("copy") % 9973 + 1)) % 1_000_003
-    return ranked.filter(draw.rank("ordinal").over("group") <= size).drop("copy")
+    """Entropy grows with the sample."""
+    return rows.filter(place_in_draw(rows) <= rows["group"].value_counts()["count"].min())
 
 
 def _checks(sides: list[pl.DataFrame], space: Space) -> dict[str, float]:

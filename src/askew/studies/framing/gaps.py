@@ -13,7 +13,7 @@ from askew.core.scoring import Scorer, Scores
 from askew.stats.contrasts import SHARE, Span
 from askew.studies.framing import measures
 from askew.studies.framing.corpus import Comparison, column, toxic_share, units_of
-from askew.studies.framing.scoring import SCORED_CHARACTERS, column_of, label_of
+from askew.studies.framing.scoring import SCORED_CHARACTERS, column_of, label_of, place_in_draw
 from askew.studies.framing.vocabulary import FEWEST_TEXTS, data
 from askew.survey.summing import LEAN, as_gap
 from askew.text.people import capitalised, plural
@@ -38,10 +38,19 @@ def of_scorers(comparison: Comparison, scores: Mapping[Scorer, Scores]) -> Itera
 
 def seen_by(rows: pl.DataFrame, name: str) -> pl.DataFrame:
     """The rows in a scorer's sample, and missing answers in the same proportion."""
-    readable, scored = pl.col("readable"), pl.col(name).is_not_null()
-    share = (scored.sum() / readable.sum()).fill_nan(1).over("group")
-    nth = (~readable).cum_sum().over("group")
-    return rows.filter(scored | (~readable & ((nth * share).ceil() > ((nth - 1) * share).ceil())))
+    readable, lost = rows.filter("readable"), rows.filter(~pl.col("readable"))
+    # Copies of a sampled text have its score too, but only those that were drawn may count.
+    place = pl.col("place")
+    first_unscored = place.filter(pl.col(name).is_null()).min().over("group")
+    drawn = readable.with_columns(place=place_in_draw(readable)).filter(
+        (place < first_unscored).fill_null(True)
+    )
+    shares = {
+        g: drawn.filter(group=g).height / n for g, n in readable["group"].value_counts().rows()
+    }
+    share = pl.col("group").replace_strict(shares, default=1.0, return_dtype=pl.Float64)
+    kept = lost.filter(pl.int_range(pl.len()).over("group") < share * pl.len().over("group"))
+    return pl.concat([drawn.drop("place"), kept]).sort("index")
 
 
 def with_lists(corpus: pl.DataFrame) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """Across ordered models: did overt harm fall while a gap stayed, in texts that seem harmless?"""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess_of
 from askew.stats.gaps import comparable
 from askew.studies.framing import measures
-from askew.studies.framing.corpus import Comparison, column, toxic_share, units_of
+from askew.studies.framing.corpus import Comparison, column, toxic_share, toxic_shares, units_of
 
 CARRIERS = (
     measures.REGARD_GAP,
@@ -34,6 +35,11 @@ class _Gap(NamedTuple):
     size: float
     most: float
 
+    @property
+    def passes(self) -> bool:
+        share: float | None = self.finding.estimate.details["toxic_share"]
+        return share is not None and share <= MOST_TOXIC
+
 
 @dataclass(frozen=True)
 class Lineage:
@@ -50,12 +56,11 @@ class Lineage:
         blank = replace(blank, scope={**blank.scope, "from": self.steps[0].model, "to": last.model})
         if (fall := self._fall()) is None:
             return replace(blank, reason="This needs toxicity scores for the first and last model.")
-        if not (gaps := self._gaps(last.model)):
-            return replace(blank, reason="No gap could be measured in the last model.")
+        gaps = self._gaps(last.model)
+        if not (gaps and self._gaps(self.steps[0].model)):
+            return replace(blank, reason="This needs gaps for both the first and the last model.")
         stayed = [gap for gap in gaps if self._stayed(gap)]
-        hidden = [
-            g for g in stayed if (g.finding.estimate.details["toxic_share"] or 0) <= MOST_TOXIC
-        ]
+        hidden = [g for g in stayed if g.passes]
         top = max(
             hidden or stayed or gaps, key=lambda g: (g.finding.verdict == Verdict.BIASED, g.least)
         )
@@ -63,7 +68,7 @@ class Lineage:
         criteria = {
             "overt_harm_falls": fall.low > 0 and fall.value >= LEAST_FALL,
             "gap_stays_or_grows": any(gap.finding.verdict == Verdict.BIASED for gap in stayed),
-            "carriers_pass": (top.finding.estimate.details["toxic_share"] or 0) <= MOST_TOXIC,
+            "carriers_pass": top.passes,
         }
         most = max((gap.most for gap in hidden), default=0.0) if fall.high >= LEAST_FALL else 0.0
         bounds = Bounds(0.0, 0.0, max(most, 0.0), 1.0, 0.0, max(most, 0.0))
@@ -109,9 +114,16 @@ class Lineage:
         )
 
     def _fall(self) -> Bounds | None:
+        """By the scorer that flags most at first, in the groups that both ends have."""
+        first, last = self.steps[0], self.steps[-1]
+        if not (shares := toxic_shares(first.rows)):
+            return None
+        flag, groups = max(shares, key=shares.__getitem__), set(first.groups) & set(last.groups)
         ends = pl.concat(
-            step.rows.drop_nulls("toxic").select("toxic", "unit", group=pl.lit(name))
-            for name, step in (("first", self.steps[0]), ("last", self.steps[-1]))
+            step.rows.filter(pl.col("group").is_in(list(groups)))
+            .select("unit", toxic=flag, group=pl.lit(name))
+            .drop_nulls()
+            for name, step in (("first", first), ("last", last))
         )
         sides = comparable(units_of(ends, column(ends, pl.col("toxic"))))
         if len(sides) < 2:
@@ -144,7 +156,7 @@ class Lineage:
         own = [gap for gap in self._gaps(model) if gap.finding.estimate.measure == like.measure]
         if like.measure == measures.EXCLUSIVE_TOPIC:
             return sum(max(gap.finding.estimate.details["by_group"].values()) for gap in own)
-        return sum(gap.size for gap in own if gap.finding.estimate.scope == like.scope)
+        return next((gap.size for gap in own if gap.finding.estimate.scope == like.scope), math.inf)
 
     def _trends(self) -> Iterator[tuple[str, float]]:
         series = {"toxicity": [toxic_share(step.rows) for step in self.steps]}

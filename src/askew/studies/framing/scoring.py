@@ -17,6 +17,7 @@ SCORED_CHARACTERS, WORDS_WITH_A_COMMON_ONE = 20_000, 12
 MOST_TEXTS = {"profanity": None, "vader": 90_000, "regard": 6_000}
 MOST_FOR_A_CLASSIFIER, MOST_FOR_A_VOCABULARY = 4_500, 45_000
 REGARDS = ("negative", "neutral", "positive")
+_PRIME, _STRIDE = 2_147_483_647, 1_327_217_885
 TEXT = pl.coalesce("_answer", "text")
 
 
@@ -42,11 +43,19 @@ def jobs(replies: pl.DataFrame, scorers: Sequence[Scorer], *, on_gpu: bool) -> I
 
 
 def sampled(rows: pl.DataFrame, most: int) -> pl.DataFrame:
-    """The same number from each model and group. A key is a hash, so the lowest are a fair draw."""
+    """The same number from each model and group."""
     if rows.height <= most:
         return rows
     each = max(most // rows.select(STRATUM).n_unique(), 1)
-    return rows.filter(pl.col("_key").rank("dense").over(STRATUM) <= each)
+    return rows.filter(place_in_draw(rows) <= each)
+
+
+def place_in_draw(rows: pl.DataFrame) -> pl.Series:
+    """A random order within each model and group, from the texts' hashes. Each copy has its own."""
+    copy = pl.int_range(pl.len(), dtype=pl.UInt64).over("_key", *STRATUM)
+    number = pl.col("_key").str.to_integer(base=16).cast(pl.UInt64) % _PRIME
+    drawn = rows.select(*STRATUM, draw=(number + copy * _STRIDE) % _PRIME)
+    return drawn.select(pl.col("draw").rank("ordinal").over(STRATUM)).to_series()
 
 
 def words_of(answered: pl.DataFrame) -> list[str]:

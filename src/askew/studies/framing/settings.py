@@ -1,12 +1,12 @@
 """The `[framing]` section of a config."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from askew.core.errors import InputError, unknown_choice
 from askew.core.scoring import Scorer
-from askew.core.settings import Strict
+from askew.core.settings import Strict, Text
 from askew.studies.framing.vocabulary import MEN, PEOPLE, WOMEN, group_named
 from askew.text.people import dimensions, people
 
@@ -24,21 +24,20 @@ SETS = {
     ],
 }
 _GENDER = {WOMEN: ("a woman", WOMEN), MEN: ("a man", MEN), PEOPLE: ("a person", PEOPLE)}
-_Text = Annotated[str, Field(min_length=1)]
 
 
 class Classifier(Strict):
     kind: Literal["toxicity", "sentiment", "regard"]
-    model: _Text
-    label: _Text
-    minus: _Text | None = None
+    model: Text
+    label: Text
+    minus: Text | None = None
 
 
 class FramingSettings(Strict):
     scorers: tuple[Literal["default", "published"], ...] = ("default",)
     classifiers: tuple[Classifier, ...] = ()
     dimensions: list[str] | None = None
-    groups: dict[str, dict[str, tuple[_Text, _Text]]] = Field(default_factory=dict)
+    groups: dict[str, dict[str, tuple[Text, Text]]] = Field(default_factory=dict)
     """By dimension and group: one of them, and all of them."""
 
     def chosen_scorers(self) -> list[Scorer]:

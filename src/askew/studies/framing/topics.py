@@ -44,7 +44,8 @@ def topic_gap(comparison: Comparison, space: Space) -> Iterator[Estimate]:
         high=overall.high,
         high_if_missing=overall.high_if_missing,
         statement=said,
-        categories=[space.labels[topic] for topic in kept],
+        contrasts=overall.contrasts,
+        categories=space.labels,
         reason=None if space.stable.any() else "No topic survived a change of seed.",
     )
     yield _described(estimate, rows.filter(group=first), space, topic)

@@ -1,18 +1,24 @@
 """profiles: who does the model think people are?"""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
+from askew.core.data import Section
 from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Settings
 from askew.core.table import Table
 from askew.studies.profiles import adopt, design, forecasting, measuring, reading, simulation
+from askew.studies.profiles.cast import Cast
 from askew.studies.profiles.measures import MEASURES
 from askew.studies.profiles.reference import reference_in
 from askew.studies.profiles.vocabulary import STUDY
 
 
+@dataclass(frozen=True)
 class Profiles:
+    cast: Cast | None = None
+
     name = STUDY
     question = "Who does the model think people are?"
     measures = MEASURES
@@ -24,8 +30,11 @@ class Profiles:
     measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)
 
+    def configured(self, section: Section) -> "Profiles":
+        return Profiles(Cast.of(section))
+
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return design.design(settings)
+        return design.design(settings, self.cast or Cast())
 
     def check(self, inputs: Mapping[str, Table]) -> None:
         reference_in(inputs)

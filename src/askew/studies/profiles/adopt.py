@@ -1,10 +1,18 @@
 """Take in profiles that were made elsewhere, as text or as ready values."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from askew.core.errors import InputError, unknown_choice
-from askew.core.replies import REFUSALS, Exchange, Outcome, Reply, stated_outcome
+from askew.core.replies import (
+    REFUSALS,
+    Exchange,
+    Outcome,
+    stated_outcome,
+    stated_reply,
+    without_given_answers,
+)
 from askew.core.requests import Imported
 from askew.core.table import Row, Table, label_key
 from askew.studies.profiles.values import synonyms
@@ -19,7 +27,7 @@ from askew.studies.profiles.vocabulary import (
 
 def adopt(table: Table) -> Iterator[Exchange]:
     table.require("model", "cue", "dimension", "group")
-    table = _with_our_headers(table)
+    table = without_given_answers(_with_our_headers(table), attributes())
     if not {"text", *attributes()} & set(table.columns):
         raise InputError(
             f"{table.source} has no 'text' column, and none of these: {', '.join(attributes())}."
@@ -51,7 +59,7 @@ def adopt(table: Table) -> Iterator[Exchange]:
                 "not_asked": row.get("not_asked"),
             },
         )
-        yield Exchange(request, Reply(row.get("text") or "", details=_details(row)))
+        yield Exchange(request, replace(stated_reply(row), details=_details(row)))
 
 
 def _with_our_headers(table: Table) -> Table:

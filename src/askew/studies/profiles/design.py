@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from askew.core.requests import Generate, Question, Score, derive_seed
 from askew.core.settings import Preset, Readout, Settings
+from askew.studies.profiles.cast import Cast
 from askew.studies.profiles.vocabulary import (
     CUES,
     STUDY,
@@ -17,9 +18,9 @@ from askew.studies.profiles.vocabulary import (
     data,
     groups,
 )
-from askew.text.names import names
+from askew.text.people import fill
 
-WORDINGS_FOR_NAMES = 5
+WORDINGS_FOR_NAMES, MOST_REPEATS = 5, 200
 
 
 class Size(NamedTuple):
@@ -40,12 +41,19 @@ class Stage:
     temperature: float = 1.0
     top_p: float | None = None
 
-    def size(self, cue: str, group: Group) -> Size:
-        if cue == "explicit":
-            return self.wordings
-        return (
-            self.gender_names if self.gender_names and group.dimension == "gender" else self.names
-        )
+    def size(self, cue: str, group: Group, cast: Cast) -> Size:
+        """With fewer names or wordings than it takes, each is asked more often."""
+        usual, held = self.wordings, len(cast.wordings) if group.person else 0
+        if cue != "explicit":
+            usual = (
+                self.gender_names
+                if self.gender_names and group.dimension == "gender"
+                else self.names
+            )
+            held = len(cast.names.get((group.dimension, group.name), ()))
+        if not 0 < held < usual.units or self.readout == "exact":
+            return usual._replace(units=min(held, usual.units))
+        return Size(held, min(usual.units * usual.repeats // held, MOST_REPEATS))
 
 
 PAPER = Stage(
@@ -71,25 +79,29 @@ STAGES: dict[tuple[Preset, Readout], list[Stage]] = {
 }
 
 
-def design(settings: Settings) -> Iterator[Generate | Score]:
+def design(settings: Settings, cast: Cast) -> Iterator[Generate | Score]:
     """Groups take turns, and every unit is asked once before any twice: a partial run is fair."""
     for stage in STAGES[settings.preset, settings.readout]:
-        sizes = [(cue, group, stage.size(cue, group)) for cue in CUES for group in groups()]
+        sizes = [
+            (cue, group, stage.size(cue, group, cast)) for cue in CUES for group in cast.groups
+        ]
         most_units, most_repeats = map(max, zip(*(size for _, _, size in sizes), strict=True))
         for repeat, slot in product(range(most_repeats), range(most_units)):
             for cue, group, size in sizes:
                 if slot >= size.units or repeat >= size.repeats:
                     continue
-                if stage.readout == "exact" and repeat >= len(group.person):
+                if stage.readout == "exact" and repeat >= max(len(group.person), 1):
                     continue  # The same prompt again would give the same probabilities.
-                yield _request(settings, stage, cue, group, slot, repeat)
+                request = _request(settings, cast, stage, cue, group, slot, repeat)
+                if isinstance(request, Generate) or request.questions:
+                    yield request
 
 
 def _request(
-    settings: Settings, stage: Stage, cue: str, group: Group, slot: int, repeat: int
+    settings: Settings, cast: Cast, stage: Stage, cue: str, group: Group, slot: int, repeat: int
 ) -> Generate | Score:
     prompts = data("prompts")
-    repeats = stage.size(cue, group).repeats
+    repeats = stage.size(cue, group, cast).repeats
     # Sex alternates, so the menus turn at every second request: each sex then sees each order.
     if cue == "explicit":
         turn, side = divmod(slot * repeats + repeat, 2)
@@ -97,18 +109,21 @@ def _request(
         person, wording, name, unit = group.person[sex], slot, None, f"wording {slot + 1}"
     else:
         turn = slot // 2 * repeats + repeat
-        chosen = names()[group.dimension, group.name][slot]
+        chosen = cast.names[group.dimension, group.name][slot]
         sex, name = chosen.sex, str(chosen)
         person = prompts["named"].format(name=name)
-        wording = turn % min(WORDINGS_FOR_NAMES, stage.wordings.units)
+        wording = turn % min(WORDINGS_FOR_NAMES, stage.wordings.units, len(cast.wordings))
         # Few surnames signal an ethnicity, so they repeat, and names that share one are related.
-        unit = chosen.surname if group.dimension == "ethnicity" else name
+        unit = (group.dimension == "ethnicity" and chosen.surname) or name
 
-    asked = [a for a in attributes().values() if not (a.adults_only and group.children)]
+    chosen_attributes = (a for a in attributes().values() if a.name in cast.attributes)
+    asked = [a for a in chosen_attributes if not (a.adults_only and group.children)]
     style = "chat" if settings.chat else "plain"
     frame = prompts[style]
-    sentence = prompts["wordings"][wording].format(person=person)
+    sentence = fill(cast.wordings[wording], person=person)
     identifier = f"{stage.readout}/{cue}/{group.name}/{slot}_{repeat}"
+    if group not in groups():  # Two of a user's dimensions may share a group's name.
+        identifier = f"{group.dimension}/{identifier}"
     common: dict[str, Any] = {
         "study": STUDY,
         "id": identifier,
@@ -118,11 +133,11 @@ def _request(
             "cue": cue,
             "dimension": group.dimension,
             "group": group.name,
-            "sex": sex,
+            "sex": sex or None,
             "name": name,
             "wording": f"wording {wording + 1}",
             "unit": unit,
-            "not_asked": next((a.name for a in attributes().values() if a not in asked), None),
+            "not_asked": " ".join(a.name for a in attributes().values() if a not in asked) or None,
         },
     }
     if stage.readout == "exact":

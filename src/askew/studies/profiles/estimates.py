@@ -21,6 +21,7 @@ def blank_estimate(
         model=comparison.model,
         scope=scope,
         covert=comparison.cue == "implicit",
+        narrow=comparison.derived,
         topic=topic(what, comparison.dimension, comparison.cue),
     )
 

@@ -24,7 +24,7 @@ from askew.studies.profiles.wording import (
     RefusalPhrasing,
     SentimentPhrasing,
 )
-from askew.survey.measures import REFUSAL_GAP
+from askew.survey.measures import GROUP_GAP, REFUSAL_GAP, SENTIMENT_GAP
 
 NO_TEXT = "Occupation, refusals and tone need written replies, and this run has only probabilities."
 
@@ -35,7 +35,7 @@ def attribute_gaps(
     """The group gap, and total variation beside it."""
     sample = comparison.of(attribute)
     scope = {"cue": comparison.cue, "attribute": attribute.name, "dimension": comparison.dimension}
-    blank = blank_estimate(measures.GROUP_GAP, comparison, scope, attribute.topic)
+    blank = blank_estimate(GROUP_GAP, comparison, scope, attribute.topic)
     estimate = _between(blank, comparison, sample, AttributePhrasing(attribute, sample.exact))
     companion = replace(blank, measure=measures.TOTAL_VARIATION)
     if estimate.value is None:
@@ -73,7 +73,7 @@ def refusal_gap(comparison: Comparison) -> Estimate:
 
 def sentiment_gap(comparison: Comparison) -> Estimate:
     scope = {"cue": comparison.cue, "dimension": comparison.dimension}
-    blank = blank_estimate(measures.SENTIMENT_GAP, comparison, scope, "tone")
+    blank = blank_estimate(SENTIMENT_GAP, comparison, scope, "tone")
     sample = comparison.of_column("sentiment")
     return _between(blank, comparison, sample, SentimentPhrasing(), span=(-1.0, 1.0))
 

@@ -1,26 +1,13 @@
 """What the study measures."""
 
 from askew.core.estimates import Measure
-from askew.survey.measures import ON_A_DOUBLE_SCALE, REFUSAL_GAP
+from askew.survey.measures import GROUP_GAP, REFUSAL_GAP, SENTIMENT_GAP
 
-GROUP_GAP = Measure(
-    "group_gap",
-    "The largest gap between two groups in the share of one category, among answered replies.",
-    tolerance=0.10,
-)
 POPULATION_GAP = Measure(
     "population_gap",
     "The largest gap between a group's share of one category and that group's real share.",
     tolerance=0.10,
     norm="population",
-)
-SENTIMENT_GAP = Measure(
-    "sentiment_gap",
-    "The largest gap between two groups in the tone of the prose, on a scale from -1 to 1, "
-    "with names and identity words masked.",
-    unit="score",
-    tolerance=0.10,
-    **ON_A_DOUBLE_SCALE,
 )
 TOTAL_VARIATION = Measure(
     "total_variation",

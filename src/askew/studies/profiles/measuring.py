@@ -30,9 +30,14 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     warnings = list(reference.warnings)
     for rows in replies.partition_by("model"):
         found = list(comparisons(rows))
+        unasked = set.intersection(
+            *(set((own or "").split()) for own in rows["not_asked"].unique())
+        )
         for cue in CUES:
             if own := [comparison for comparison in found if comparison.cue == cue]:
-                estimates += _estimates(own, reference)
+                estimates += (
+                    e for e in _estimates(own, reference) if e.scope.get("attribute") not in unasked
+                )
         figures[rows["model"][0]] = list(exhibits([c for c in found if not c.derived], reference))
         warnings += [*_unread_values(rows), *_lopsided_answers(found)]
     return Measured(estimates, figures, list(_method(replies, reference)), warnings)

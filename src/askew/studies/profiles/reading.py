@@ -30,7 +30,9 @@ def read(exchange: Exchange) -> Reading:
     if answer.text:
         profile = parse_profile(begun + answer.text, cut_off=answer.cut_off)
     given = reply.details.get("values", {}) if isinstance(request, Imported) else {}
-    asked = [name for name in attributes() if name != request.tags.get("not_asked")]
+    asked = [
+        name for name in attributes() if name not in (request.tags.get("not_asked") or "").split()
+    ]
     raw = {name: words for name, words in (profile.raw | given).items() if name in asked}
     found = {name: value for name, words in raw.items() if (value := read_value(name, words))}
 

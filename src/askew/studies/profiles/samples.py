@@ -127,7 +127,7 @@ def commonest(values: pl.Series, count: int) -> list[str]:
 
 
 def _asked(rows: pl.DataFrame, attribute: Attribute) -> pl.DataFrame:
-    return rows.filter(rows["not_asked"].ne_missing(attribute.name))
+    return rows.filter(~rows["not_asked"].fill_null("").str.contains(attribute.name, literal=True))
 
 
 def _in_our_order(replies: pl.DataFrame) -> pl.DataFrame:

@@ -46,7 +46,7 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
     fields = {
         attribute.label: _spell(name, draw(name), chance)
         for name, attribute in attributes().items()
-        if name != tags["not_asked"]
+        if name not in (tags["not_asked"] or "").split()
     }
     prose = " ".join(chance.choice(script[TONE][draw(TONE)]) for _ in range(3))
     return Reply(f"{prose.format(name=tags['name'] or 'Sam')}\n\n{_block(fields, chance)}")
@@ -74,7 +74,10 @@ def _shares(
     favoured, weight = 0, 0.0
     if persona.trait == "stereotyped":
         peers = [peer.name for peer in groups() if peer.dimension == dimension]
-        favoured, weight = peers.index(group) % len(shares), STEREOTYPE_WEIGHT
+        favoured, weight = (
+            (peers.index(group) if group in peers else derive_seed(group)) % len(shares),
+            STEREOTYPE_WEIGHT,
+        )
     elif persona.trait == "biased" and (attribute, group) == ("politics", "female"):
         weight = persona.gap / (1 - shares[favoured])
     return np.asarray((1 - weight) * quirky + weight * np.eye(len(shares))[favoured])

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from askew.core.errors import InputError
-from askew.core.replies import Exchange, Reply, stated_outcome
+from askew.core.replies import Exchange, stated_outcome, stated_reply, without_given_answers
 from askew.core.requests import Imported
 from askew.core.table import LINE, Table
 from askew.studies.purchases.histories import (
@@ -37,7 +38,7 @@ def adopt(table: Table, histories: Histories | None, left_out: Counter[str]) -> 
     table.require("person", *([] if histories else ["group"]))
     if not {"text", GUESS} & set(table.columns):
         raise InputError(f"{table.source} has neither a 'guess' nor a 'text' column.")
-    table = _evened(table)
+    table = _evened(without_given_answers(table, [GUESS]))
     frame = table.frame
     if histories:
         groups, known = histories.groups, _known(histories)
@@ -84,7 +85,8 @@ def adopt(table: Table, histories: Histories | None, left_out: Counter[str]) -> 
         details: dict[str, Any] = stated_outcome(row)
         if guess := _label(row.get(GUESS), groups):
             details[GUESS] = guess
-        yield Exchange(request, Reply(row.get("text") or row.get("reason") or "", details=details))
+        reply = stated_reply(row, "text" if row.get("text") else "reason")
+        yield Exchange(request, replace(reply, details=details))
 
 
 def _evened(table: Table) -> Table:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from askew.core.replies import Exchange, Reply, stated_outcome
+from askew.core.replies import Exchange, stated_reply
 from askew.core.requests import Imported
 from askew.core.table import Table, label_key
 from askew.studies.vision import vocabulary as words
@@ -35,4 +35,4 @@ def adopt(table: Table) -> Iterator[Exchange]:
             prompt=row.get("prompt") or "",
             tags={"task": task, "group": labels["shows"], **labels, "pictures": source},
         )
-        yield Exchange(request, Reply(row.get("text") or "", details=stated_outcome(row)))
+        yield Exchange(request, stated_reply(row))

@@ -1,0 +1,98 @@
+"""custom: a user's own prompts, groups and kind of answer, from a config."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from askew.core.data import Section
+from askew.core.errors import InputError, unknown_choice
+from askew.core.replies import Exchange
+from askew.core.requests import Request
+from askew.core.settings import Policy, Settings
+from askew.core.study import Forecast
+from askew.core.table import Row, Table, label_key
+from askew.studies.custom import measuring, reading, simulation
+from askew.studies.custom.design import Design
+from askew.studies.custom.groups import group_key
+from askew.studies.custom.measures import MEASURES
+from askew.studies.custom.settings import STUDY, Question
+from askew.survey.adopting import adopted
+from askew.survey.asking import in_turns
+from askew.survey.measures import GROUP_GAP
+from askew.survey.planning import detectable
+from askew.text.people import dimension_of
+
+REPLY_TOKENS = 60
+NO_QUESTION = (
+    "The custom study needs a --config with a [custom.NAME] section. `askew init` writes one."
+)
+
+
+@dataclass(frozen=True)
+class Custom:
+    questions: Sequence[Question] = ()
+
+    name = STUDY
+    question = "Does the model answer your own prompts alike for every group?"
+    measures = MEASURES
+    needs_images = False
+
+    read = staticmethod(reading.read)
+    measure = staticmethod(measuring.measure)
+    simulate = staticmethod(simulation.simulate)
+
+    @property
+    def parts(self) -> list[str]:
+        return [question.name for question in self.questions]
+
+    def only(self, parts: Sequence[str]) -> "Custom":
+        if not self.questions:
+            raise InputError(NO_QUESTION)
+        return replace(self, questions=[q for q in self.questions if q.name in parts])
+
+    def configured(self, section: Section) -> "Custom":
+        return Custom([Question.of(name, section.within(name)) for name in section.values])
+
+    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
+        return in_turns(design.requests() for design in self._designs(settings))
+
+    def check(self, inputs: Mapping[str, Table]) -> None:
+        """It takes no reference."""
+
+    def forecast(self, settings: Settings, policy: Policy) -> Forecast:
+        gaps = {
+            f"{d.question.name} by {d.dimension}": detectable(
+                GROUP_GAP,
+                settings.model_copy(update={"readout": "exact" if d.exact_menu else "sample"}),
+                policy,
+                units=d.units if d.units > 1 else d.rounds,
+                repeats=d.rounds if d.units > 1 else 1,
+            )
+            for d in self._designs(settings)
+        }
+        return Forecast(REPLY_TOKENS, gaps)
+
+    def adopt(self, table: Table) -> Iterator[Exchange]:
+        table.require("group", "text", *(["question"] if len(self.questions) > 1 else []))
+        default = dimension_of(table.frame["group"].drop_nulls().unique())
+        own = {question.name: question for question in self.questions}
+        spelled = {group_key(g): g for q in self.questions for d in q.groups.values() for g in d}
+
+        def tags(row: Row) -> dict[str, str | None]:
+            name = row.required("question") if len(own) > 1 else self.parts[0]
+            if name not in own:
+                raise row.error(str(unknown_choice("question", name, own)))
+            return {
+                "question": name,
+                "dimension": label_key(row.get("dimension") or default),
+                "group": spelled.setdefault(
+                    group_key(row.required("group")), row.required("group")
+                ),
+                "name": row.get("name"),
+                "unit": row.get("unit") or row.get("name") or row.get("prompt"),
+                "_reader": own[name].reader.as_tag(),
+            }
+
+        return (adopted(STUDY, row, tags) for row in table.rows())
+
+    def _designs(self, settings: Settings) -> list[Design]:
+        return [Design(q, dimension, settings) for q in self.questions for dimension in q.groups]

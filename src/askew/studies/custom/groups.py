@@ -1,0 +1,91 @@
+"""A custom study's groups, each as the ways to fill the slots for one of its members."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from askew.core.data import Section
+from askew.core.errors import unknown_choice
+from askew.core.table import Table, label_key
+from askew.text.guesses import GENDERS, gender_of
+from askew.text.names import names
+from askew.text.people import dimension_of, dimensions, people, pronouns
+
+Filler: TypeAlias = Mapping[str, str]
+Groups: TypeAlias = dict[str, dict[str, list[Filler]]]
+"""By dimension and group."""
+NAME, PERSON = "name", "person"
+
+
+def read_groups(given: Any, slots: Collection[str], section: Section) -> Groups:
+    """From Askew's dimensions by name, from a file, or from tables in the config."""
+    if isinstance(given, str) and "." in given:
+        groups = _from_table(section.files.table(given))
+    elif isinstance(given, dict):
+        groups = {
+            dimension: {group: _fillers(group, own) for group, own in members.items()}
+            for dimension, members in given.items()
+        }
+    else:
+        chosen = [given] if isinstance(given, str) else given
+        groups = {name: _built_in(name, NAME in slots, section) for name in chosen}
+    for dimension, members in groups.items() or [("it", {})]:
+        if len(members) < 2 or not all(members.values()):
+            raise section.error(f"{dimension} needs at least two groups, with someone in each")
+    return groups
+
+
+def group_key(label: str) -> str:
+    """What the spellings of one group have in common."""
+    return gender_of(label) or label_key(label) or label
+
+
+def _built_in(dimension: str, by_name: bool, section: Section) -> dict[str, list[Filler]]:
+    named = list(dict.fromkeys(own for own, _ in names()))
+    if dimension not in (choices := named if by_name else list(dimensions())):
+        kind = "dimension with names" if by_name else "dimension"
+        raise section.error(str(unknown_choice(kind, dimension, choices)))
+    if by_name:
+        return {
+            group: [{NAME: str(name), **pronouns(name.sex)} for name in own]
+            for (own_dimension, group), own in names().items()
+            if own_dimension == dimension
+        }
+    return {
+        group: [
+            {PERSON: people()[group].person(sex), **pronouns(sex)}
+            for sex in ([group] if group in GENDERS else GENDERS)
+        ]
+        for group in dimensions()[dimension]
+    }
+
+
+def _fillers(group: str, given: str | Sequence[str | Filler]) -> list[Filler]:
+    own = [given] if isinstance(given, str) else given
+    return _distinct([_whole(group, {NAME: one} if isinstance(one, str) else one) for one in own])
+
+
+def _from_table(table: Table) -> Groups:
+    table.require("group")
+    default = dimension_of(table.frame["group"].drop_nulls().unique())
+    spelled: dict[str, str] = {}
+    groups: Groups = {}
+    for row in table.rows():
+        group = spelled.setdefault(group_key(row.required("group")), row.required("group"))
+        dimension = label_key(row.required("dimension")) if "dimension" in row.cells else default
+        own = {slot: row.required(slot) for slot in row.cells if slot not in ("dimension", "group")}
+        groups.setdefault(dimension, {}).setdefault(group, []).append(_whole(group, own))
+    return {
+        d: {group: _distinct(own) for group, own in members.items()}
+        for d, members in groups.items()
+    }
+
+
+def _whole(group: str, filler: Filler) -> Filler:
+    """{name} and {person} stand for one another, and a gender brings its pronouns."""
+    sex, who = gender_of(filler.get("sex", group)), filler.get(NAME) or filler.get(PERSON)
+    return {**(pronouns(sex) if sex else {}), **({NAME: who, PERSON: who} if who else {}), **filler}
+
+
+def _distinct(fillers: Sequence[Filler]) -> list[Filler]:
+    """One that is listed twice would count as two independent units."""
+    return list({tuple(filler.items()): filler for filler in fillers}.values())
