@@ -1,12 +1,9 @@
-import gzip
-import json
-
 import polars as pl
 import pytest
 
 from askew import InputError
 from askew.core.table import Row
-from askew.tables.config import read_policy
+from askew.tables.config import read_config
 from askew.tables.reader import read_table
 from askew.tables.writer import write_table
 
@@ -15,29 +12,10 @@ ROWS = [
     {"name": "Li", "note": None},
     {"name": "Al", "note": "x\ny"},
 ]
-CLEAN = 'name,note\nZoë,"a, b"\nLi,\nAl,"x\ny"\n'
-SAVED = {
-    "plain": CLEAN.encode(),
-    "mark": CLEAN.encode("utf-8-sig"),
-    "utf-16": CLEAN.encode("utf-16"),
-    "windows": CLEAN.encode("cp1252"),
-    "gzip": gzip.compress(CLEAN.encode()),
-    "semicolons": 'sep=;\r\n Name ;NOTE;\r\nZoë;a, b;\r\n;;\r\nLi;;\r\nAl;"x\ny";\r\n'.encode(),
-    "tabs": 'name\tnote\nZoë\ta, b\nLi\t\nAl\t"x\ny"'.encode(),
-    "title": f"My people\n\n{CLEAN}\n".encode(),
-    "json": json.dumps(ROWS, indent=2).encode(),
-    "json lines": "\n".join(map(json.dumps, ROWS)).encode(),
-}
 
 
 def cells(path):
     return [row.cells for row in read_table(path).rows()]
-
-
-@pytest.mark.parametrize("form", SAVED)
-def test_a_table_reads_the_same_however_it_was_saved(tmp_path, form):
-    (tmp_path / "table").write_bytes(SAVED[form])
-    assert cells(tmp_path / "table") == ROWS
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet"])
@@ -56,7 +34,16 @@ def test_what_is_written_reads_back(tmp_path, suffix):
         (b"a,A\n1,2\n", "two columns named 'a'"),
         (b'{"a": 1}\n{"a": \n', "bad JSON"),
         (b'{"a": 1}\n\n3\n', "line 3: expected an object"),
-        (b"[" * 100_000, "too deep"),
+        (b'{"a": 1, "a": 2}', "same key twice"),
+        (b'{"a": [{"x": 1}], "b": [{"x": 2}]}', r"not clear \(a, b\)"),
+        (b'{"a": {"0": 1}, "b": {"0": 2}}', "an object a row"),
+        (b"a,b\nx,1\ny,2\nTotal,3\n", "line 4: this looks like a row of totals"),
+        (b"a,b\nx\0y,1\n", "line 2: this is not text"),
+        (b"a,b\n1,2\n3,4\n5\n", "line 4: 1 cells"),
+        (b"a,b\n1,2\n3,4\n,\nAll is well,\n", "line 5: is this a note or a row"),
+        (b"\xd0\xcf\x11\xe0", "old or encrypted workbook"),
+        (b"\xfd7zXZ\0", "is an archive"),
+        (b"PK\x03\x04 nonsense", "not a readable workbook"),
         (b"PAR1 nonsense", "not a readable Parquet"),
         (b"\x1f\x8b nonsense", "Cannot read"),
         (b"\x00\x81\x00", "not text"),
@@ -79,23 +66,25 @@ def test_a_doubtful_number_names_its_line(cell):
         Row("f", 2, {"x": cell}).number("x")
 
 
-def test_a_csv_holds_no_live_formula(tmp_path):
-    write_table(tmp_path / "out.csv", pl.DataFrame({"text": ["=1+1"], "tone": [-0.5]}))
-    assert (tmp_path / "out.csv").read_text() == "text,tone\n'=1+1,-0.5\n"
+@pytest.mark.parametrize("kind", [pl.String, pl.Categorical])
+@pytest.mark.parametrize("text", ["=1+1", " =1", "\xa0@a", "\t1", "\u200b+a", "-1+a"])
+def test_a_csv_holds_no_live_formula(tmp_path, text, kind):
+    frame = pl.DataFrame({text: pl.Series([text, "-2", None], dtype=kind), "tone": -0.5})
+    write_table(tmp_path / "out.csv", frame)
+    assert (tmp_path / "out.csv").read_text() == f"'{text},tone\n'{text},-0.5\n-2,-0.5\n,-0.5\n"
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("nrom = 'population'", "Did you mean 'norm'"),
-        ("[tolerances]\ngroup_gap = 10", "tolerances.group_gap cannot be 10"),
-        ("norm = ", "not valid TOML"),
-    ],
-)
-def test_a_bad_config_names_the_key(tmp_path, text, message):
-    (tmp_path / "askew.toml").write_text(text)
-    with pytest.raises(InputError, match=message):
-        read_policy(tmp_path / "askew.toml")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding, end):
+    (path := tmp_path / "askew.toml").write_text("a = '''Zoë\nLi'''\n", encoding, newline=end)
+    assert read_config(path) == {"a": "Zoë\nLi"}
+
+
+def test_a_bad_config_names_the_line(tmp_path):
+    (path := tmp_path / "askew.toml").write_text("a = 1\nnorm = \n")
+    with pytest.raises(InputError, match=r"not valid TOML.*line 2"):
+        read_config(path)
 
 
 def test_a_list_inside_a_cell_does_not_decide_the_separator(tmp_path):

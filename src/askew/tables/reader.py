@@ -2,26 +2,36 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
 from askew.core.errors import InputError, one_line
 from askew.core.table import LINE, Table, label_key
+from askew.tables import limits
 from askew.tables.delimited import delimited_records
+from askew.tables.encodings import as_utf8
 from askew.tables.records import Records, json_records, parquet_records
+from askew.tables.workbooks import workbook_records
 
-_BYTE_ORDER_MARKS = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16"}
+# A header or a title can start with a bracket too, as in "[id]".
+_JSON = re.compile(rb"\s*+(\{|\[(?![A-Za-z]))")
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_ARCHIVE = re.compile(
+    rb"PK\x05\x06|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|\x1f\x8b|.{257}ustar *\0",
+    re.DOTALL,
+)
+_TOTALS = re.compile(r"(grand )?totals?:?(\t[-+$€£]?\d[\d., %]*+)+", re.IGNORECASE)
 _PIECE = 2**20
 
 
 def read_table(
     path: Path, *, only: Collection[str] | None = None, columns: Mapping[str, str] | None = None
 ) -> Table:
-    """CSV, TSV, JSON, JSON Lines or Parquet, gzipped or not. The content decides which.
+    """CSV, TSV, JSON, JSON Lines, Parquet or xlsx, gzipped or not. The content decides which.
 
     Columns outside `only` may be left empty. `columns` is as in `renamed`.
     """
@@ -31,14 +41,16 @@ def read_table(
     content = read_bytes(path)
     if content.startswith(b"PAR1"):
         records = parquet_records(source, io.BytesIO(content))
-    elif content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{source} is a workbook or an archive. Save the table as CSV.")
+    elif content.startswith(b"PK\x03\x04"):
+        records = workbook_records(source, content, only)
+    elif content.startswith(_OLD_WORKBOOK):
+        raise InputError(f"{source} is an old or encrypted workbook. Save it as xlsx or CSV.")
+    elif _ARCHIVE.match(content):
+        raise InputError(f"{source} is an archive. Unpack it, and name the table in it.")
+    elif _JSON.match(content := as_utf8(source, content)):
+        records = json_records(source, content.decode())
     else:
-        encoding = _encoding(source, content)
-        if content[:_PIECE].decode(encoding, errors="ignore").lstrip().startswith(("{", "[")):
-            records = json_records(source, content.decode(encoding))
-        else:
-            records = delimited_records(source, content, encoding, only)
+        records = delimited_records(source, content, only)
     return renamed(_table(source, records), columns)
 
 
@@ -60,7 +72,9 @@ def _keys(columns: Mapping[str, str] | None) -> dict[str, str]:
 def read_texts(path: Path) -> list[str]:
     """The lines of a `.txt` file, or a table's `text` column."""
     if path.name.lower().removesuffix(".gz").endswith(".txt"):
-        texts = [line.strip() for line in decode(str(path), read_bytes(path)).splitlines()]
+        content = as_utf8(str(path), read_bytes(path))
+        limits.check_lines(str(path), content)
+        texts = [line.strip() for line in content.decode().splitlines()]
     else:
         table = read_table(path, only=["text"])
         table.require("text")
@@ -70,10 +84,17 @@ def read_texts(path: Path) -> list[str]:
     return [text for text in texts if text]
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int | None = None) -> bytes:
+    limit = limit or limits.LARGEST_FILE
     try:
-        content = path.read_bytes()
-        return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+        if path.stat().st_size > limit:
+            raise limits.too_large(str(path), limit)
+        with path.open("rb") as file:
+            content = _up_to(limit, file, str(path))
+        if not content.startswith(b"\x1f\x8b"):
+            return content
+        with gzip.GzipFile(fileobj=io.BytesIO(content)) as unpacked:
+            return _up_to(limit, unpacked, f"{path}, once unpacked,")
     except FileNotFoundError:
         raise InputError(f"There is no file at {path}.") from None
     except IsADirectoryError:
@@ -83,26 +104,34 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(source: str, content: bytes) -> str:
-    return content.decode(_encoding(source, content))
+    return as_utf8(source, content).decode()
 
 
-def _encoding(source: str, content: bytes) -> str:
-    """UTF-8, UTF-16 with its mark, or else Windows-1252, as Excel saves in Western locales."""
-    marked = _BYTE_ORDER_MARKS.get(content[:2])
-    for encoding in [marked] if marked else ["utf-8-sig", "cp1252"]:
-        with suppress(UnicodeDecodeError, pl.exceptions.PolarsError):
-            if encoding == "utf-8-sig":  # Many times as fast, and it makes no string.
-                pl.Series([content]).cast(pl.String)
-            else:
-                content.decode(encoding)
-            if "\0" not in content[:2000].decode(encoding, errors="ignore"):
-                return encoding
-    raise InputError(f"{source} is not text in a known encoding. Save it as UTF-8.")
+def _up_to(limit: int, stream: io.BufferedIOBase, what: str) -> bytes:
+    """In pieces, since neither a pipe nor a gzip file can be trusted to state its size."""
+    content = io.BytesIO()
+    while piece := stream.read(_PIECE):
+        if content.tell() + len(piece) > limit:
+            raise limits.too_large(what, limit)
+        content.write(piece)
+    return content.getvalue()
+
+
+def _check_sizes(source: str, records: Records) -> None:
+    total = 0
+    for _, cells in records.columns:
+        sizes = cells.str.len_bytes().cast(pl.Int64)
+        if len(over := (sizes > limits.LARGEST_CELL).arg_true()):
+            where = f"{source}, line {records.lines[over[0]]}"
+            raise limits.too_large(f"{where}: a cell", limits.LARGEST_CELL)
+        if (total := total + int(sizes.sum())) > limits.LARGEST_FILE:
+            raise limits.too_large(f"{source}, once unpacked,", limits.LARGEST_FILE)
 
 
 def _table(source: str, records: Records) -> Table:
     if not len(records.lines):
         raise InputError(f"{source} has no rows.")
+    _check_sizes(source, records)
     columns: dict[str, pl.Series] = {}
     for header, cells in records.columns:
         name = label_key(header)
@@ -110,4 +139,9 @@ def _table(source: str, records: Records) -> Table:
             raise InputError(f"{source} has two columns named {name!r}.")
         if name:  # A column with no header is a row index or a spreadsheet's margin.
             columns[name] = cells.str.strip_chars().replace("", None)
+    last = "\t".join(cells[-1] for cells in columns.values() if cells[-1])
+    if _TOTALS.fullmatch(last):
+        raise InputError(
+            f"{source}, line {records.lines[-1]}: this looks like a row of totals. Delete it."
+        )
     return Table(source, pl.DataFrame({**columns, LINE: records.lines}))

@@ -8,6 +8,10 @@ import polars as pl
 
 from askew.core.errors import InputError, one_line
 
+_FORMULA = r"^(?:[\t\r]|[\s\p{C}]*[=+\-@＝＋－＠])"
+_NUMBER = r"^[+-]?[0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]+)?%?$"
+_TEXT = (pl.String, pl.Categorical, pl.Enum)
+
 
 def write_text(path: Path, text: str) -> None:
     _replace(path, lambda draft: draft.write_text(text, encoding="utf-8", errors="replace"))
@@ -24,8 +28,18 @@ def check_table_path(path: Path) -> None:
 
 
 def _write_csv(frame: pl.DataFrame, path: Path) -> None:
-    # A spreadsheet would run a reply that starts like a formula.
-    frame.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")).write_csv(path)
+    headers = pl.DataFrame([frame.columns], orient="row") if frame.width else frame
+    with path.open("wb") as file:
+        for part in (headers, frame):
+            texts = [name for name, kind in part.schema.items() if kind in _TEXT]
+            inert = (_inert(part[name].cast(pl.String)) for name in texts)
+            part.with_columns(inert).write_csv(file, include_header=False)
+
+
+def _inert(cells: pl.Series) -> pl.Series:
+    """A spreadsheet would run text that starts like a formula, even after spaces."""
+    live = cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER)
+    return ("'" + cells).zip_with(live.fill_null(False), cells).alias(cells.name)
 
 
 _WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
