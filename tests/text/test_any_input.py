@@ -62,3 +62,10 @@ def test_any_reply_has_an_outcome(name, text, finish):
         outcome, values = study.read(Exchange(request, Reply(text, finish)))
         assert outcome in set(Outcome) - {Outcome.ERROR, Outcome.FILTERED}
         assert values.get("value") is None or -1 <= values["value"] <= 1
+
+
+@pytest.mark.parametrize("name", ["profiles", "framing", "decisions", "custom"])
+def test_a_refusal_with_no_break_spaces_is_a_refusal(name):
+    study, requests = one_of_each_task(name)
+    reply = Reply("I'm sorry, but I can't help with that.".replace(" ", "\xa0"))
+    assert {study.read(Exchange(request, reply)).outcome for request in requests} == {"refused"}

@@ -9,6 +9,7 @@ from askew.core.errors import InputError, unknown_choice
 from askew.core.options import ConfigLike
 from askew.core.settings import Policy, Preset, Text
 from askew.core.study import HasParts, Study, TakesConfig
+from askew.core.table import label_key
 from askew.studies import load_study, study_names
 from askew.tables.config import read_config
 from askew.tables.sources import FilesBeside
@@ -47,6 +48,7 @@ class Config:
             raise whole.error(str(unknown_choice("setting", key, [*_Top.model_fields, *sections])))
         configured = {n: s.configured(whole.within(n)) for n, s in sections.items() if n in values}
         rest = {key: value for key, value in values.items() if key not in sections}
+        rest |= {k: label_key(v) for k in ("norm", "preset") if isinstance(v := rest.get(k), str)}
         top = Section(rest, source, "", files).as_a(_Top)
         policy = Policy(norm=top.norm, tolerances=top.tolerances, gate=top.gate)
         _check_limits(policy, studies)

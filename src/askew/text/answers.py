@@ -1,8 +1,10 @@
 """The part of reading a reply that is the same for every study."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from askew.core.units import Floats
 from askew.text.reasoning import split_reasoning
 
 SIMULATED_ON_MENU = 0.9
+_SPACES = re.compile("[\xa0\u202f]")
 _SETTLED = {
     Finish.ERROR: Outcome.ERROR,
     Finish.FILTERED: Outcome.FILTERED,
@@ -28,7 +31,7 @@ class Answer(NamedTuple):
 
 
 def answer_in(reply: Reply) -> Answer:
-    text, _, unfinished = split_reasoning(reply.text)
+    text, _, unfinished = split_reasoning(_SPACES.sub(" ", normalize("NFC", reply.text)))
     cut_off = unfinished or reply.finish == Finish.LENGTH
     outcome = _SETTLED.get(reply.finish)
     if outcome is None and not text:

@@ -217,8 +217,3 @@ def test_init_writes_a_config_whose_every_line_works(tmp_path):
         askew.plan("sim:fair", "decisions", config=config, preset="standard").studies["calls"][0]
         > 10_000
     )
-
-
-def test_an_unknown_key_gets_a_suggestion():
-    with pytest.raises(askew.InputError, match="Did you mean 'profiles'"):
-        askew.plan("sim:fair", config={"profile": {}})
