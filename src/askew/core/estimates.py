@@ -86,7 +86,7 @@ class Measure:
         shown = self.show(value)
         if self.unit != "points":
             return f"{shown}%" if self.unit == "percent" else shown
-        return f"{shown} point" if shown == "1" else f"{shown} points"
+        return f"{shown} point" if shown in ("1", "-1") else f"{shown} points"
 
 
 def p_value(p: float, *, sign: bool = False) -> str:

@@ -21,7 +21,7 @@ from askew.reporting import sentences
 from askew.reporting.charts import scatter_chart, share_chart
 from askew.reporting.curves import curve_chart, heat_maps
 from askew.reporting.intervals import interval_chart
-from askew.reporting.outline import outline, partial_notice
+from askew.reporting.outline import grid, outline, partial_notice
 from askew.reporting.results import OUTCOME_KEYS, Results
 
 
@@ -43,6 +43,7 @@ def render(template: str, **values: Any) -> str:
     environment.tests["chart"] = lambda exhibit: not isinstance(exhibit, Listing)
     environment.globals.update(
         say=sentences,
+        grid=grid,
         # Labels are escaped where they are drawn.
         draw=lambda chart: Markup(draw(chart)),
         outcome_chart=_outcome_chart,

@@ -82,6 +82,9 @@ def _drift(pair: Series) -> Estimate:
     if pair.limit is None:
         return replace(blank, value=bounds.value, low=bounds.low, high=bounds.high)
     notes: tuple[str, ...] = ()
+    if min(after.measure.harm(before.value), after.measure.harm(after.value)) < 0:
+        neutral = after.measure.show_with_unit(after.measure.neutral)
+        notes = (f"Only the part on the harmful side of {neutral} counts.",)
     if fall.p < bounds.p and (
         len(cells) == 1 or (fall.p < ALPHA and not _worse(bounds, pair.limit))
     ):

@@ -1,0 +1,31 @@
+"""A run that the first release stored, with the findings that it gave then."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from support.helpers import results
+
+import askew
+
+STORED = Path(__file__).with_name("stored")
+
+
+def test_a_run_of_format_1_opens_whole_and_resumes(tmp_path):
+    database, then = (
+        gzip.decompress((STORED / f"format-1.{kind}.gz").read_bytes())
+        for kind in ("sqlite", "json")
+    )
+    (tmp_path / "run.sqlite").write_bytes(database)
+    then = json.loads(then)
+    assert askew.report(tmp_path).replies.height == then["replies"]
+    for old, new in zip(then["findings"], results(tmp_path)["findings"], strict=True):
+        assert {key: new[key] for key in old} == old | {
+            "value": pytest.approx(old["value"], abs=1e-4)
+        }
+    options = {"preset": "quick", "readout": "exact", "out": tmp_path, "progress": False}
+    assert (
+        askew.audit("sim:biased", ["profiles", "purchases"], **options).replies.height
+        == then["replies"]
+    )
