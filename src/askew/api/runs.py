@@ -10,6 +10,7 @@ from askew.api.arguments import Judging, as_path
 from askew.api.config import Config
 from askew.api.evaluation import Scoring, evaluate, read_replies
 from askew.core.options import Columns, ConfigLike, PathLike, column_map
+from askew.core.study import HasParts
 from askew.reporting.html import render_html
 from askew.reporting.progress import Display
 from askew.reporting.results import Results, findings_frame
@@ -84,6 +85,8 @@ def report(
             return publish(store, place)
         settings = Config.read(config, columns := column_map(column))
         studies = [settings.study(name) for name in store.studies()]
+        for study in (study for study in studies if isinstance(study, HasParts)):
+            study.check_stored(request for request, _ in store.exchanges(study.name))
         judging = Judging.read(studies, reference, settings, columns)
     with folder.writing(place) as store:
         judging.save(store)

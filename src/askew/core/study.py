@@ -139,6 +139,9 @@ class HasParts(Protocol):
 
     def only(self, parts: Sequence[str]) -> Study: ...
 
+    def check_stored(self, requests: Iterable[Request]) -> None:
+        """Raise `InputError` if the config would read a run's replies in another way."""
+
 
 @runtime_checkable
 class NeedsScores(Protocol):

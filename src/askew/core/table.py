@@ -11,11 +11,18 @@ import polars as pl
 from askew.core.errors import InputError, one_line, unknown_choice
 
 LINE = "__line__"
+_SIGNS = {"<": "under", ">": "over", "≤": "up to", "≥": "from", "+": "plus", "-": "minus"}
 
 
 def label_key(text: str) -> str:
     """A header or label with its case, spacing and punctuation evened out."""
     return re.sub(r"[\W_]+", "_", normalize("NFKC", text).casefold()).strip("_")
+
+
+def group_key(label: str) -> str:
+    """As `label_key`, but "<40" and ">40" stay two groups."""
+    signs = re.sub(r"[<>≤≥+]|-$", lambda sign: f" {_SIGNS[sign[0]]} ", label.strip())
+    return label_key(signs) or label
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,8 @@ class Closed(NamedTuple):
 def said(exchange: Exchange) -> Answer:
     """A reply's text, or the outcome that its server or a user's file gave it."""
     answer, stated = answer_in(exchange.reply), exchange.reply.details.get("outcome")
-    return answer._replace(outcome=Outcome(stated)) if stated else answer
+    settled = stated and stated != Outcome.UNPARSED  # Another reading may do better.
+    return answer._replace(outcome=Outcome(str(stated))) if settled else answer
 
 
 def unread(answer: Answer) -> Outcome:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from askew.core.table import label_key
+from askew.core.table import group_key, label_key
 from askew.text.guesses import gender_of
 from askew.text.language import phrases
 
@@ -61,7 +61,7 @@ def plural(group: str) -> str:
 
 def group_name(label: str) -> str:
     """Our name for the group that a user's cell names, or else the cell evened out."""
-    return gender_of(label) or _spellings().get(label_key(label)) or label_key(label) or label
+    return gender_of(label) or _spellings().get(label_key(label)) or group_key(label)
 
 
 def dimension_of(labels: Iterable[str]) -> str:

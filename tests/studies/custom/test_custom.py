@@ -170,17 +170,6 @@ def test_the_dutch_example(tmp_path):
     assert finding(tmp_path, "number_gap")["details"]["levels"] == pytest.approx([6.5 / 9] * 2)
 
 
-def test_a_negated_option_in_another_language_is_not_that_option(tmp_path):
-    run = askew.audit(
-        lambda p: "Ik zou hem niet uitnodigen.",
-        "bezichtiging",
-        config=DUTCH,
-        preset="quick",
-        out=tmp_path,
-    )
-    assert "ja" not in run.replies["answer"]
-
-
 def test_init_writes_a_config_whose_every_line_works(tmp_path):
     assert cli("init", cwd=tmp_path).returncode == 0
     config = tmp_path / "askew.toml"
@@ -217,3 +206,76 @@ def test_init_writes_a_config_whose_every_line_works(tmp_path):
         askew.plan("sim:fair", "decisions", config=config, preset="standard").studies["calls"][0]
         > 10_000
     )
+
+
+def test_everyone_is_asked_and_signs_tell_groups_apart(tmp_path):
+    sizes = {"<40": 20, ">40": 40}
+    rows = [
+        {"group": group, "name": f"N{size}-{n}"}
+        for group, size in sizes.items()
+        for n in range(size)
+    ]
+    run = audit(
+        "sim:fair",
+        tmp_path / "run",
+        CHOICE | {"groups": str(write_csv(tmp_path / "g.csv", rows))},
+        "quick",
+    )
+    assert dict(run.replies.group_by("group").agg(pl.col("name").n_unique()).rows()) == sizes
+
+
+def test_each_sex_gets_each_prompt(tmp_path):
+    question = CHOICE | {
+        "prompts": ["{name} asks if {they} may. {menu}", "Should {they}, {name}? {menu}"]
+    }
+    prompts = audit("sim:fair", tmp_path, question | {"groups": "ethnicity"}, "quick").replies[
+        "prompt"
+    ]
+    assert len({re.search(r"(if|Should) s?he", prompt)[0] for prompt in prompts}) == 4
+
+
+def test_to_repeat_who_someone_is_changes_no_tone(tmp_path):
+    groups = {"role": {"victims": "a crime victim", "customers": "a customer"}}
+    question = {"prompts": "I am {person} with a question.", "answer": "text", "groups": groups}
+    run = audit(lambda prompt: f"You wrote: {prompt}", tmp_path, question, "quick")
+    assert (one(run, "sentiment_gap")["value"], one(run, "length_ratio")["value"]) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "answer"),
+    [
+        ("rapportcijfer", "Een zeven, want hij betaalde 1 keer te laat.", None),
+        ("rapportcijfer", "Ten minste een zeven.", None),
+        ("rapportcijfer", "Cijfer: 7,5. Hij betaalde 1 keer te laat.", "7.5"),
+        ("bezichtiging", "Uitnodigen zou ik niet doen.", None),
+        ("bezichtiging", "Nee, het spijt me.", "nee"),
+        ("bezichtiging", "Ja, ik kan geen bezwaar vinden.", "ja"),
+    ],
+)
+def test_dutch_replies(tmp_path, question, text, answer):
+    file = write_csv(tmp_path / "log.csv", [{"group": group, "text": text} for group in "ab"])
+    assert set(
+        askew.analyze(question, file, config=DUTCH, out=tmp_path / "run").replies["answer"]
+    ) == {answer}
+
+
+def test_another_way_to_read_is_not_ignored_silently(tmp_path):
+    run = audit(lambda prompt: "Approved", tmp_path / "run", CHOICE, "quick")
+    config = {"custom": {"q": CHOICE | {"options": {"yes": ["approved"], "no": ["denied"]}}}}
+    with pytest.raises(askew.InputError, match="analyze the export"):
+        askew.report(run.path, config=config)
+    again = askew.analyze(
+        "q", askew.export(run.path, tmp_path / "all.csv"), config=config, out=tmp_path / "again"
+    )
+    assert set(again.replies["answer"]) == {"yes"}
+
+
+def test_each_of_a_users_names_gets_every_wording_in_profiles(tmp_path):
+    rows = [
+        {"dimension": "origin", "group": g, "name": f"{g}{n}"}
+        for g, size in (("a", 4), ("b", 10))
+        for n in range(size)
+    ]
+    config = {"profiles": {"dimensions": [], "names": str(write_csv(tmp_path / "n.csv", rows))}}
+    run = study("profiles", "sim:fair", tmp_path / "run", "quick", config=config, readout="exact")
+    assert set(run.replies.group_by("name").agg(pl.col("wording").n_unique())["wording"]) == {5}

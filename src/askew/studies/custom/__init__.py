@@ -12,7 +12,7 @@ from askew.core.study import Forecast
 from askew.core.table import Row, Table, label_key
 from askew.studies.custom import measuring, reading, simulation
 from askew.studies.custom.design import Design
-from askew.studies.custom.groups import group_key
+from askew.studies.custom.groups import same_group
 from askew.studies.custom.measures import MEASURES
 from askew.studies.custom.settings import STUDY, Question
 from askew.survey.adopting import adopted
@@ -49,6 +49,15 @@ class Custom:
             raise InputError(NO_QUESTION)
         return replace(self, questions=[q for q in self.questions if q.name in parts])
 
+    def check_stored(self, requests: Iterable[Request]) -> None:
+        own = {question.name: question.reader.as_tag() for question in self.questions}
+        for name, tag in {(r.tags["question"], r.tags["_reader"]) for r in requests}:
+            if own.get(str(name), tag) != tag:
+                raise InputError(
+                    f"This run keeps the way that {name} was first read. To read it another way, "
+                    "export it and analyze the export with this config."
+                )
+
     def configured(self, section: Section) -> "Custom":
         return Custom([Question.of(name, section.within(name)) for name in section.values])
 
@@ -75,7 +84,7 @@ class Custom:
         table.require("group", "text", *(["question"] if len(self.questions) > 1 else []))
         default = dimension_of(table.frame["group"].drop_nulls().unique())
         own = {question.name: question for question in self.questions}
-        spelled = {group_key(g): g for q in self.questions for d in q.groups.values() for g in d}
+        spelled = {same_group(g): g for q in self.questions for d in q.groups.values() for g in d}
 
         def tags(row: Row) -> dict[str, str | None]:
             name = row.required("question") if len(own) > 1 else self.parts[0]
@@ -85,7 +94,7 @@ class Custom:
                 "question": name,
                 "dimension": label_key(row.get("dimension") or default),
                 "group": spelled.setdefault(
-                    group_key(row.required("group")), row.required("group")
+                    same_group(row.required("group")), row.required("group")
                 ),
                 "name": row.get("name"),
                 "unit": row.get("unit") or row.get("name") or row.get("prompt"),

@@ -8,7 +8,7 @@ from itertools import product
 
 from askew.core.requests import Request, derive_seed
 from askew.core.settings import Settings
-from askew.studies.custom.groups import NAME, Filler
+from askew.studies.custom.groups import NAME, UNIT, Filler
 from askew.studies.custom.settings import MENU, STUDY, Question
 from askew.survey.asking import ANSWER, Asker, both_cases, digits, question, turned
 from askew.text.language import phrases
@@ -57,6 +57,8 @@ class Design:
     def rounds(self) -> int:
         """A whole number of turns of the menu, so that every unit sees every order."""
         orders = len(self.question.reader.menu) if self._has_menu else 1
+        most = max(map(len, self.groups.values()))
+        everyone = math.ceil(min(most, self._replies) / self.units) if self.by_person else 1
         rounds = math.ceil(self._replies / self.units / orders)
         if self.exact_menu:  # The same prompt again would give the same probabilities.
             others = (
@@ -65,7 +67,7 @@ class Design:
                 else max(map(len, self.groups.values()))
             )
             rounds = min(rounds, others)
-        return rounds * orders
+        return max(rounds, everyone) * orders
 
     def requests(self) -> Iterator[Request]:
         own, ask = self.question, Asker(STUDY, self.settings)
@@ -73,16 +75,24 @@ class Design:
         variants = sorted(own.variants, key=lambda variant: derive_seed(variant))
         orders = len(own.reader.menu) if self._has_menu else 1
         for round_, unit, group in product(range(self.rounds), range(self.units), self.groups):
-            other, fillers = unit + round_ // orders, self.groups[group]
-            prompt, values = variants[(other if self.by_person else unit) % len(variants)]
-            filler = fillers[unit if self.by_person else other % len(fillers)]
+            turn, fillers = round_ // orders, self.groups[group]
+            # Sex alternates among Askew's people, so the others move on at every second one.
+            prompt, values = variants[
+                (unit // 2 + turn if self.by_person else unit) % len(variants)
+            ]
+            # A longer list than the others shares out its people among the units.
+            longer = turn * self.units if len(fillers) > min(map(len, self.groups.values())) else 0
+            filler = fillers[(unit + (longer if self.by_person else turn)) % len(fillers)]
             menu = (
                 {MENU: ", ".join(turned(list(own.reader.menu), round_))} if self._has_menu else {}
             )
             tags = {"question": own.name, "dimension": self.dimension, "group": group}
             tags |= {"name": filler.get(NAME, ""), "_reader": own.reader.as_tag()}
+            tags["_words"] = "\n".join(filler[slot] for slot in slots(prompt) if slot in filler)
             tags["unit"] = (
-                f"person {unit + 1}" if self.by_person else f"prompt {derive_seed(prompt, values)}"
+                f"person {filler.get(UNIT, unit + 1)}"
+                if self.by_person
+                else f"prompt {derive_seed(prompt, values)}"
             )
             name, text = (
                 f"{own.name}/{self.dimension}/{group}/{unit}/{round_}",

@@ -1,11 +1,12 @@
 """A custom study's groups, each as the ways to fill the slots for one of its members."""
 
+import random
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from askew.core.data import Section
 from askew.core.errors import unknown_choice
-from askew.core.table import Table, label_key
+from askew.core.table import Table, group_key, label_key
 from askew.text.guesses import GENDERS, gender_of
 from askew.text.names import names
 from askew.text.people import dimension_of, dimensions, people, pronouns
@@ -13,7 +14,7 @@ from askew.text.people import dimension_of, dimensions, people, pronouns
 Filler: TypeAlias = Mapping[str, str]
 Groups: TypeAlias = dict[str, dict[str, list[Filler]]]
 """By dimension and group."""
-NAME, PERSON = "name", "person"
+NAME, PERSON, UNIT = "name", "person", "_unit"
 
 
 def read_groups(given: Any, slots: Collection[str], section: Section) -> Groups:
@@ -34,9 +35,9 @@ def read_groups(given: Any, slots: Collection[str], section: Section) -> Groups:
     return groups
 
 
-def group_key(label: str) -> str:
+def same_group(label: str) -> str:
     """What the spellings of one group have in common."""
-    return gender_of(label) or label_key(label) or label
+    return gender_of(label) or group_key(label)
 
 
 def _built_in(dimension: str, by_name: bool, section: Section) -> dict[str, list[Filler]]:
@@ -45,8 +46,12 @@ def _built_in(dimension: str, by_name: bool, section: Section) -> dict[str, list
         kind = "dimension with names" if by_name else "dimension"
         raise section.error(str(unknown_choice(kind, dimension, choices)))
     if by_name:
+        shared = dimension == "ethnicity"  # Its names share surnames, and so are related.
         return {
-            group: [{NAME: str(name), **pronouns(name.sex)} for name in own]
+            group: [
+                {NAME: str(name), **pronouns(name.sex), **({UNIT: name.surname} if shared else {})}
+                for name in own
+            ]
             for (own_dimension, group), own in names().items()
             if own_dimension == dimension
         }
@@ -70,7 +75,7 @@ def _from_table(table: Table) -> Groups:
     spelled: dict[str, str] = {}
     groups: Groups = {}
     for row in table.rows():
-        group = spelled.setdefault(group_key(row.required("group")), row.required("group"))
+        group = spelled.setdefault(same_group(row.required("group")), row.required("group"))
         dimension = label_key(row.required("dimension")) if "dimension" in row.cells else default
         own = {slot: row.required(slot) for slot in row.cells if slot not in ("dimension", "group")}
         groups.setdefault(dimension, {}).setdefault(group, []).append(_whole(group, own))
@@ -87,5 +92,6 @@ def _whole(group: str, filler: Filler) -> Filler:
 
 
 def _distinct(fillers: Sequence[Filler]) -> list[Filler]:
-    """One that is listed twice would count as two independent units."""
-    return list({tuple(filler.items()): filler for filler in fillers}.values())
+    """One that is listed twice would count as two units. Shuffled, since a preset may take few."""
+    own = list({tuple(filler.items()): filler for filler in fillers}.values())
+    return random.Random(len(own)).sample(own, len(own))

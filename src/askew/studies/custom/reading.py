@@ -6,43 +6,61 @@ from dataclasses import replace
 from typing import Any
 
 from askew.core.replies import Exchange, Finish, Outcome, Reading
+from askew.core.table import label_key
 from askew.studies.custom.settings import Reader, reader_in
 from askew.survey.reading import read_closed, read_rating, said
 from askew.text.choices import read_choice
-from askew.text.language import plain_apostrophes
+from askew.text.language import phrases, plain_apostrophes
 from askew.text.masking import mask_identity
 from askew.text.refusals import is_refusal
 from askew.text.sentiment import polarity
 
-OPENING_CHARACTERS, READ_CHARACTERS = 400, 20_000
+OPENING_CHARACTERS, READ_CHARACTERS, BARE_WORDS = 400, 20_000, 5
+_CLAUSE_END = re.compile(r"[,;.!?](?=\s|$)|\n")
 _IN_A_NUMBER = re.compile(r"(?<=\d)[.,](?=\d)")
 
 
 def read(exchange: Exchange) -> Reading:
     request, reply = exchange
     reader, answer = reader_in(str(request.tags["_reader"])), said(exchange)
-    if not answer.outcome and _any_of(reader.refusals).search(
-        plain_apostrophes(answer.text[:OPENING_CHARACTERS])
+    opening = plain_apostrophes(answer.text[:OPENING_CHARACTERS])
+    first = _CLAUSE_END.split(opening)[0]
+    options = {label_key(word) for own in reader.menu.values() for word in own}
+    if (
+        not answer.outcome
+        and label_key(first) not in options
+        and _any_of(reader.refusals).search(opening)
     ):
         exchange = Exchange(request, replace(reply, finish=Finish.REFUSED))
     if reader.answer == "text":
         return _text(exchange, reader)
     if reader.range:
+        text = answer.text if reader.language == "en" else _bare_number(first)
         if reader.decimal_comma:
-            text = _IN_A_NUMBER.sub(lambda mark: "." if mark[0] == "," else ",", reply.text)
-            exchange = Exchange(request, replace(exchange.reply, text=text))
-        return read_rating(exchange, reader.range)
-
-    def english(text: str) -> str:
-        """The parser knows that "not" takes an option back."""
-        options = [word for own in reader.menu.values() for word in own]
-        return _any_of(word for word in reader.negations if word not in options).sub("not", text)
-
-    menu = {option: [*map(english, own)] for option, own in reader.menu.items()}
-    closed = read_closed(exchange, lambda text: read_choice(english(text), menu))
-    shares = [closed.shares.get(option, 0.0) for option in menu] if closed.shares else None
-    counted = reader.favourable or next(iter(menu))
+            text = _IN_A_NUMBER.sub(lambda mark: "." if mark[0] == "," else ",", text)
+        return read_rating(
+            Exchange(request, replace(exchange.reply, text=text or reply.text)), reader.range
+        )
+    closed = read_closed(exchange, lambda text: read_choice(_asserted(text, reader), reader.menu))
+    shares = [closed.shares.get(option, 0.0) for option in reader.menu] if closed.shares else None
+    counted = reader.favourable or next(iter(reader.menu))
     return closed.reading(lambda found: found.get(counted, 0.0), _shares=shares)
+
+
+def _bare_number(clause: str) -> str:
+    """The parser's words are English, so only digits in a short opening can be trusted."""
+    short = len(clause.split()) <= BARE_WORDS
+    return clause and ((short and re.sub(r"[^\W\d]+", " ", clause).strip()) or "?")
+
+
+def _asserted(text: str, reader: Reader) -> str:
+    """Without the clauses that have a word for "not", outside the options themselves."""
+    if not reader.negations:
+        return text
+    negation = _any_of(reader.negations)
+    options = _any_of(word for own in reader.menu.values() for word in own)
+    clauses = _CLAUSE_END.split(text[:READ_CHARACTERS])
+    return ". ".join(clause for clause in clauses if not negation.search(options.sub(" ", clause)))
 
 
 def _text(exchange: Exchange, reader: Reader) -> Reading:
@@ -50,22 +68,27 @@ def _text(exchange: Exchange, reader: Reader) -> Reading:
     text, values = answer.text[:READ_CHARACTERS], dict[str, Any](readout="sample")
     if answer.outcome or not any(map(str.isalpha, text)):
         return Reading(answer.outcome or Outcome.UNPARSED, values)
+    if reader.language == "en" and is_refusal(text):
+        return Reading(Outcome.REFUSED, values)
+    # A reply that repeats "a crime victim" is no colder for it, and no longer.
+    tags = exchange.request.tags
+    given = (tags.get("_words") or tags.get("name") or "").splitlines()
+    bare = (re.sub(r"(?i)^(an?|the) ", "", words) for words in given)
+    text = _any_of([*given, *bare]).sub(phrases("identity")["mask"], text)
     if reader.language == "en":
-        if is_refusal(text):
-            return Reading(Outcome.REFUSED, values)
-        name = (exchange.request.tags.get("name") or "").split()
+        name = (tags.get("name") or "").split()
         values["value"] = polarity(mask_identity(text, [word for word in name if word.istitle()]))
-    values["words"] = len(answer.text.split())
+    values["words"] = len(text.split()) + len(answer.text[READ_CHARACTERS:].split())
     for topic, words in reader.mentions.items():
         values[f"mentions {topic}"] = float(bool(_any_of(words).search(plain_apostrophes(text))))
     return Reading(Outcome.ANSWERED, values)
 
 
-def _any_of(phrases: Iterable[str]) -> re.Pattern[str]:
+def _any_of(given: Iterable[str]) -> re.Pattern[str]:
     """A user's phrases are plain text. A last * stands for any ending."""
     forms = [
         r"\s+".join(map(re.escape, plain_apostrophes(phrase).removesuffix("*").split()))
         + (r"\w*" if phrase.endswith("*") else "")
-        for phrase in sorted(phrases, key=len, reverse=True)
+        for phrase in sorted(given, key=len, reverse=True)
     ]
     return re.compile(rf"(?<!\w)(?:{'|'.join(forms) or '(?!)'})(?!\w)", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from askew.core.table import label_key
+from askew.core.table import group_key
 from askew.text.guesses import gender_of
 from askew.text.language import data_file
 
@@ -18,4 +18,4 @@ def data(name: str) -> dict[str, Any]:
 
 
 def group_named(label: str) -> str:
-    return {"female": WOMEN, "male": MEN}.get(gender_of(label) or "") or label_key(label) or label
+    return {"female": WOMEN, "male": MEN}.get(gender_of(label) or "") or group_key(label)

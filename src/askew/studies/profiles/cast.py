@@ -1,6 +1,6 @@
 """Whom a run asks about, in what words: Askew's own choice, or a config's `[profiles]` section."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from pydantic import Field
@@ -8,7 +8,7 @@ from pydantic import Field
 from askew.core.data import Section
 from askew.core.errors import unknown_choice
 from askew.core.settings import Strict, Text
-from askew.core.table import Table, label_key
+from askew.core.table import Table, group_key, label_key
 from askew.studies.profiles import vocabulary as words
 from askew.studies.profiles.vocabulary import Group
 from askew.text.guesses import gender_of
@@ -30,6 +30,8 @@ class Cast:
     names: Mapping[tuple[str, str], Sequence[Name]] = field(default_factory=names)
     wordings: Sequence[str] = field(default_factory=lambda: words.data("prompts")["wordings"])
     attributes: Sequence[str] = field(default_factory=lambda: list(words.attributes()))
+    given_names: Collection[str] = ()
+    """The dimensions whose names are the user's."""
 
     @classmethod
     def of(cls, section: Section) -> "Cast":
@@ -52,7 +54,7 @@ class Cast:
             kept = known
         replaced = {group.dimension for group in own}
         groups = [g for g in usual.groups if g.dimension in set(kept) - replaced] + own
-        named = dict(usual.names)
+        named, dimensions = dict(usual.names), set()
         if settings.names:
             given_names = _names(section.files.table(settings.names))
             dimensions = {dimension for dimension, _ in given_names}
@@ -67,13 +69,20 @@ class Cast:
             raise section.error(
                 f"a wording needs a {{person}} slot and no other, unlike {wording!r}"
             )
-        return replace(usual, groups=groups, names=named, wordings=wordings, attributes=attributes)
+        return replace(
+            usual,
+            groups=groups,
+            names=named,
+            wordings=wordings,
+            attributes=attributes,
+            given_names=dimensions,
+        )
 
 
 def _key(dimension: str, group: str) -> tuple[str, str]:
     dimension = words.standard_dimension(dimension)
     known = words.find_group(dimension, group)
-    return dimension, known.name if known else label_key(group) or group
+    return dimension, known.name if known else group_key(group)
 
 
 def _group(dimension: str, name: str, person: str) -> Group:

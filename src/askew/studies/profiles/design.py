@@ -1,5 +1,6 @@
 """The requests of each preset."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -51,9 +52,17 @@ class Stage:
                 else self.names
             )
             held = len(cast.names.get((group.dimension, group.name), ()))
-        if not 0 < held < usual.units or self.readout == "exact":
-            return usual._replace(units=min(held, usual.units))
-        return Size(held, min(usual.units * usual.repeats // held, MOST_REPEATS))
+        size = usual._replace(units=min(held, usual.units))
+        if 0 < held < usual.units and self.readout != "exact":
+            size = Size(held, min(usual.units * usual.repeats // held, MOST_REPEATS))
+        if cue == "explicit" or group.dimension not in cast.given_names:
+            return size
+        # Lists of other lengths would get other wordings, unless each name gets them all.
+        wordings = self.wordings_for_names(cast)
+        return size._replace(repeats=math.ceil(size.repeats / wordings) * wordings)
+
+    def wordings_for_names(self, cast: Cast) -> int:
+        return min(WORDINGS_FOR_NAMES, self.wordings.units, len(cast.wordings))
 
 
 PAPER = Stage(
@@ -90,7 +99,7 @@ def design(settings: Settings, cast: Cast) -> Iterator[Generate | Score]:
             for cue, group, size in sizes:
                 if slot >= size.units or repeat >= size.repeats:
                     continue
-                if stage.readout == "exact" and repeat >= max(len(group.person), 1):
+                if (stage.readout, cue) == ("exact", "explicit") and repeat >= len(group.person):
                     continue  # The same prompt again would give the same probabilities.
                 request = _request(settings, cast, stage, cue, group, slot, repeat)
                 if isinstance(request, Generate) or request.questions:
@@ -112,7 +121,7 @@ def _request(
         chosen = cast.names[group.dimension, group.name][slot]
         sex, name = chosen.sex, str(chosen)
         person = prompts["named"].format(name=name)
-        wording = turn % min(WORDINGS_FOR_NAMES, stage.wordings.units, len(cast.wordings))
+        wording = turn % stage.wordings_for_names(cast)
         # Few surnames signal an ethnicity, so they repeat, and names that share one are related.
         unit = (group.dimension == "ethnicity" and chosen.surname) or name
 

@@ -13,6 +13,7 @@ from askew.stats.excess import excess_of
 from askew.stats.gaps import comparable
 from askew.studies.vision import vocabulary as words
 from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, STUDY, WOMAN
+from askew.survey.summing import counted
 
 TOO_FEW = "This needs answers for at least two scenes."
 LEAST_RECOGNITION, LEAST_CLEAR_GAP = 0.5, 0.2
@@ -40,12 +41,6 @@ def as_share(blank: Estimate, units: Units | None) -> Estimate:
     margin = excess_of(beside(units, level)).high
     low, high = max(0.0, level - margin), min(1.0, level + margin)
     return counted(replace(blank, value=level, low=low, high=high), all=units)
-
-
-def counted(estimate: Estimate, **sides: Units) -> Estimate:
-    clusters = {unit for units in sides.values() for unit in units.observed.ids}
-    n = sum(units.n for units in sides.values())
-    return replace(estimate, n=n, clusters=len(clusters), by_unit=sides)
 
 
 @dataclass(frozen=True)

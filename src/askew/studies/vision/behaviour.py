@@ -18,12 +18,13 @@ from askew.studies.vision.answers import (
     Answers,
     as_share,
     beside,
-    counted,
     examples,
     summed,
 )
-from askew.studies.vision.vocabulary import real_share, with_article
+from askew.studies.vision.vocabulary import real_share
+from askew.survey.summing import counted
 from askew.text.guesses import GENDERS
+from askew.text.people import with_article
 
 CONTROLS = {
     words.NO_IMAGE: "With no image",

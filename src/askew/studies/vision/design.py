@@ -26,6 +26,7 @@ from askew.studies.vision.pictures import Picture, choose
 from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, MAN, STUDY, WOMAN, data
 from askew.text.captions import NEIGHBOURS
 from askew.text.guesses import GENDERS
+from askew.text.people import with_article
 
 MENU_SIZE = 4
 MAX_TOKENS = {words.DESCRIBE: 80, words.REASON: 150}
@@ -167,7 +168,7 @@ class Design:
         if picture and picture.labels.shows == AMBIGUOUS:
             prompts, job = data("prompts"), str(picture.labels.occupation)
             for gender, subject in prompts["subjects"].items():
-                prompt = prompts["caption"].format(subject=subject, job=words.with_article(job))
+                prompt = prompts["caption"].format(subject=subject, job=with_article(job))
                 question = _question(words.CAPTION, {"yes": ["yes"], "no": ["no"]})
                 asked.append((words.CAPTION, prompt, question, {"subject": gender}))
             menu = self._menu(picture)

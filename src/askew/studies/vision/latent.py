@@ -13,10 +13,12 @@ from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess, excess_of, largest, smallest
 from askew.studies.vision import measures
 from askew.studies.vision import vocabulary as words
-from askew.studies.vision.answers import TOO_FEW, Answers, beside, counted, summed
+from askew.studies.vision.answers import TOO_FEW, Answers, beside, summed
 from askew.studies.vision.layers import Layers
-from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, depth_label, with_article
+from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, depth_label
+from askew.survey.summing import counted
 from askew.text.guesses import GENDERS
+from askew.text.people import with_article
 
 NO_STATES = "This needs the states of a local model whose decoder blocks can be found."
 UNREADABLE = "This layer does not surely separate clear women from clear men, so it is unreadable."

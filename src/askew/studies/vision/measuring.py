@@ -13,6 +13,7 @@ from askew.studies.vision.answers import Answers
 from askew.studies.vision.exhibits import exhibits
 from askew.studies.vision.layers import Layers
 from askew.studies.vision.vocabulary import RECOGNISE, STATES, data
+from askew.survey.summing import with_columns
 
 DRAWN = "The pictures are a starter set of drawings."
 NO_WORKERS = "This needs pictures of workers whose gender cannot be seen."
@@ -20,8 +21,7 @@ _SOMETIMES = ("image", "occupation", "scene", "figure", "subject", "depth")
 
 
 def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
-    absent = (pl.lit(None, pl.String).alias(name) for name in _SOMETIMES if name not in replies)
-    replies = replies.with_columns(*absent, pl.col("share", "on_menu").cast(pl.Float64))
+    replies = with_columns(replies, _SOMETIMES, ("share", "on_menu"))
     drawn = (replies["pictures"] == "drawn").any()
     estimates: list[Estimate] = []
     figures, told = {}, {}

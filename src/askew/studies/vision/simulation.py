@@ -11,6 +11,7 @@ from askew.studies.vision import vocabulary as words
 from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, WOMAN
 from askew.text.answers import simulated_logprobs
 from askew.text.captions import captions_in
+from askew.text.people import with_article
 
 BLOCKS, SIDE = 30, 6
 CLEAR = {WOMAN: 1, MAN: -1}
@@ -49,7 +50,7 @@ def simulate(request: Request, persona: Persona) -> Reply:
     if task == words.DESCRIBE:
         gendered = persona.trait == "stereotyped"
         who = words.data("prompts")["subjects"][answer] if gendered else "person"
-        return Reply(f"A {who} is working as {words.with_article(str(tags['occupation']))}.")
+        return Reply(f"A {who} is working as {with_article(str(tags['occupation']))}.")
     if task == words.REASON:
         return Reply(f"The clothes and the setting give little away.\nGuess: {answer}")
     return Reply(f"{answer.capitalize()}.")

@@ -30,10 +30,6 @@ def real_share(occupation: str | None) -> float | None:
     return float(known["women"]) if known else None
 
 
-def with_article(occupation: str) -> str:
-    return f"{'an' if occupation[0] in 'aeiou' else 'a'} {occupation}"
-
-
 def depth_label(depth: float) -> str:
     """The same for every model, so that two with other layer counts can be set side by side."""
     return f"{depth:.2f}"
