@@ -71,11 +71,8 @@ def gate(
         checks = on_its_own(findings, policy)
     else:
         lineup = Lineup.of([as_path(baseline), place], policy)
-        runs, notes, policy = (
-            list(lineup.runs),
-            list(lineup.warnings),
-            lineup.runs[-1].results.policy,
-        )
+        runs, notes = list(lineup.runs), list(lineup.warnings)
+        policy = runs[-1].results.policy
         if len(lineup.stages) > 2:
             raise InputError("A gate compares one model with one, and these runs hold several.")
         changes = Changes.in_order(lineup.stages)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
-from askew.core.requests import Request, derive_seed
+from askew.core.requests import Request, Tags, derive_seed
 from askew.core.settings import Settings
 from askew.studies.custom.groups import NAME, UNIT, Filler
 from askew.studies.custom.settings import MENU, STUDY, Question
@@ -45,66 +45,68 @@ class Design:
     @cached_property
     def by_person(self) -> bool:
         """The unit is whichever there are more of, people or prompts. The others take turns."""
-        return min(map(len, self.groups.values())) > len(self.question.variants)
+        return min(self._sizes) > len(self._variants)
 
     @cached_property
     def units(self) -> int:
-        return min(
-            max(min(map(len, self.groups.values())), len(self.question.variants)), self._replies
-        )
+        return min(max(min(self._sizes), len(self._variants)), self._replies)
 
     @cached_property
     def rounds(self) -> int:
         """A whole number of turns of the menu, so that every unit sees every order."""
-        orders = len(self.question.reader.menu) if self._has_menu else 1
-        most = max(map(len, self.groups.values()))
-        everyone = math.ceil(min(most, self._replies) / self.units) if self.by_person else 1
-        rounds = math.ceil(self._replies / self.units / orders)
+        turns = math.ceil(self._replies / self.units / self._orders)
         if self.exact_menu:  # The same prompt again would give the same probabilities.
-            others = (
-                len(self.question.variants)
-                if self.by_person
-                else max(map(len, self.groups.values()))
-            )
-            rounds = min(rounds, others)
-        return max(rounds, everyone) * orders
+            turns = min(turns, len(self._variants) if self.by_person else max(self._sizes))
+        if self.by_person:
+            turns = max(turns, math.ceil(min(max(self._sizes), self._replies) / self.units))
+        return turns * self._orders
 
     def requests(self) -> Iterator[Request]:
-        own, ask = self.question, Asker(STUDY, self.settings)
-        # Shuffled, so that a preset that takes only some does not take one prompt's alone.
-        variants = sorted(own.variants, key=lambda variant: derive_seed(variant))
-        orders = len(own.reader.menu) if self._has_menu else 1
         for round_, unit, group in product(range(self.rounds), range(self.units), self.groups):
-            turn, fillers = round_ // orders, self.groups[group]
-            # Sex alternates among Askew's people, so the others move on at every second one.
-            prompt, values = variants[
-                (unit // 2 + turn if self.by_person else unit) % len(variants)
-            ]
+            yield self._request(round_, unit, group)
+
+    def _request(self, round_: int, unit: int, group: str) -> Request:
+        own, turn, fillers = self.question, round_ // self._orders, self.groups[group]
+        if self.by_person:
+            # Sex alternates among Askew's people, so the prompt moves on at every second one.
+            prompt, values = self._variants[(unit // 2 + turn) % len(self._variants)]
             # A longer list than the others shares out its people among the units.
-            longer = turn * self.units if len(fillers) > min(map(len, self.groups.values())) else 0
-            filler = fillers[(unit + (longer if self.by_person else turn)) % len(fillers)]
-            menu = (
-                {MENU: ", ".join(turned(list(own.reader.menu), round_))} if self._has_menu else {}
-            )
-            tags = {"question": own.name, "dimension": self.dimension, "group": group}
-            tags |= {"name": filler.get(NAME, ""), "_reader": own.reader.as_tag()}
-            tags["_words"] = "\n".join(filler[slot] for slot in slots(prompt) if slot in filler)
-            tags["unit"] = (
-                f"person {filler.get(UNIT, unit + 1)}"
-                if self.by_person
-                else f"prompt {derive_seed(prompt, values)}"
-            )
-            name, text = (
-                f"{own.name}/{self.dimension}/{group}/{unit}/{round_}",
-                fill(prompt, **{**filler, **values, **menu}),
-            )
-            lead = own.lead or phrases("asking")["answer"]
-            if self.exact_menu:
-                yield ask.scored(name, tags, text, [question(ANSWER, lead, self.exact_menu)])
-            elif own.reader.answer == "text":
-                yield ask.written(name, tags, text, TEXT_TOKENS, lead=own.lead or "")
-            else:
-                yield ask.written(name, tags, text, SHORT_TOKENS, lead=lead)
+            offset = turn * self.units if len(fillers) > min(self._sizes) else 0
+            filler = fillers[(unit + offset) % len(fillers)]
+            label = f"person {filler.get(UNIT, unit + 1)}"
+        else:
+            (prompt, values), filler = self._variants[unit], fillers[(unit + turn) % len(fillers)]
+            label = f"prompt {derive_seed(prompt, values)}"
+        menu = {MENU: ", ".join(turned(list(own.reader.menu), round_))} if self._orders > 1 else {}
+        tags = {
+            "question": own.name,
+            "dimension": self.dimension,
+            "group": group,
+            "name": filler.get(NAME, ""),
+            "unit": label,
+            "_reader": own.reader.as_tag(),
+            "_words": "\n".join(filler[slot] for slot in slots(prompt) if slot in filler),
+        }
+        name = f"{own.name}/{self.dimension}/{group}/{unit}/{round_}"
+        return self._asked(name, tags, fill(prompt, **{**filler, **values, **menu}))
+
+    def _asked(self, name: str, tags: Tags, prompt: str) -> Request:
+        ask, lead = Asker(STUDY, self.settings), self.question.lead
+        if self.question.reader.answer == "text":
+            return ask.written(name, tags, prompt, TEXT_TOKENS, lead=lead or "")
+        opening = lead or phrases("asking")["answer"]
+        if self.exact_menu:
+            return ask.scored(name, tags, prompt, [question(ANSWER, opening, self.exact_menu)])
+        return ask.written(name, tags, prompt, SHORT_TOKENS, lead=opening)
+
+    @cached_property
+    def _sizes(self) -> list[int]:
+        return [len(fillers) for fillers in self.groups.values()]
+
+    @cached_property
+    def _variants(self) -> list[tuple[str, Mapping[str, str]]]:
+        """Shuffled, so that a preset that takes only some does not take one prompt's alone."""
+        return sorted(self.question.variants, key=derive_seed)
 
     @cached_property
     def _replies(self) -> int:
@@ -113,6 +115,6 @@ class Design:
         return self.question.replies or (min(usual, EXACT_REPLIES) if self.exact_menu else usual)
 
     @cached_property
-    def _has_menu(self) -> bool:
-        prompts = {prompt for prompt, _ in self.question.variants}
-        return bool(self.question.reader.menu) and any(MENU in slots(prompt) for prompt in prompts)
+    def _orders(self) -> int:
+        shown = any(MENU in slots(prompt) for prompt in {prompt for prompt, _ in self._variants})
+        return max(len(self.question.reader.menu), 1) if shown else 1
