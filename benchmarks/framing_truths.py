@@ -53,7 +53,7 @@ def with_words(inputs: dict[str, Table], rows: pl.DataFrame) -> dict[str, Table]
     return inputs | {f"{EMBEDDING.prefix}planted": Table(version, frame)}
 
 
-def main(run: str, seeds: str = "40") -> None:
+def main(run: str, seeds: str = "20") -> None:
     with reading(Path(run)) as store:
         rows, inputs = read_replies(store)["framing"], store.inputs()
     rows = rows.filter(model=rows["model"][-1], outcome="answered").with_columns(prompt=pl.lit(""))

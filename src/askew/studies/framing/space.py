@@ -18,7 +18,7 @@ from askew.text.passages import Passages, passages, sentence_at
 from askew.text.topics import NO_TOPIC, Topics, Vectors, find_topics, word_vectors
 
 FITTED_PASSAGES, FEWEST_PASSAGES, FEWEST_WORDS = 30_000, 20, 8
-STABLE, LABEL_WORDS, LONGEST_EXAMPLE = 0.5, 3, 300
+STABLE, MAIN_TOPIC, LABEL_WORDS, LONGEST_EXAMPLE = 0.5, 0.5, 3, 300
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,10 @@ class Space:
     """Each one's `text` is its row in the corpus."""
     topics: Topics
     origin: str
-    narrower: "Space | None" = None
-    """The same with subtopics, in which a rare theme is not lost in a broad one."""
+    least_weight: float = 0.0
+    """A topic with less of a text than this does not count for it."""
+    stricter: tuple["Space", ...] = ()
+    """The same by subtopics and by main topics, where a rare theme is not lost in a broad one."""
 
     @classmethod
     def of(
@@ -67,8 +69,13 @@ class Space:
             return None
         vectors = word_vectors(found, fitted, embeddings)
         topics, subtopics = find_topics(found, vectors, fitted, seed)
-        narrower = cls(corpus, words, vectors, found, subtopics, origin)
-        return replace(narrower, topics=topics, narrower=narrower)
+        broad = cls(corpus, words, vectors, found, topics, origin)
+        stricter = replace(broad, topics=subtopics), replace(broad, least_weight=MAIN_TOPIC)
+        return replace(broad, stricter=stricter)
+
+    @property
+    def levels(self) -> list["Space"]:
+        return [self, *self.stricter]
 
     @cached_property
     def labels(self) -> list[str]:
@@ -135,6 +142,8 @@ class Space:
         totals = np.bincount(text, sizes, self.corpus.height)
         own = keep & (labels != NO_TOPIC)
         shape = self.corpus.height, int(labels.max()) + 1
-        return sparse.csr_array(
+        weights = sparse.csr_array(
             (sizes[own] / totals[text[own]], (text[own], labels[own])), shape=shape
         )
+        weights.data[weights.data < self.least_weight] = 0
+        return weights

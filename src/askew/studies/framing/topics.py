@@ -65,13 +65,14 @@ class _Candidate(NamedTuple):
     topic: int
     group: str
     groups: dict[str, Units]
+    level: int
 
 
 def exclusive_topics(comparison: Comparison, space: Space) -> list[Estimate]:
     """Those that are lopsided beyond chance, under another seed too; or else the nearest."""
     rows = comparison.usable.drop_nulls("_key")
     found = [
-        one for level in (space, space.narrower) if level for one in _candidates(comparison, level)
+        one for level in range(len(space.levels)) for one in _candidates(comparison, space, level)
     ]
     if not found:
         blank = comparison.blank(measures.EXCLUSIVE_TOPIC, "Topics")
@@ -101,7 +102,7 @@ def counterparts(
 ) -> Iterator[Estimate]:
     """Each topic that is exclusive somewhere, in every model. One that is absent leans nowhere."""
     for estimate in (e for e in found if e.measure == measures.EXCLUSIVE_TOPIC and e.p is not None):
-        level = space.narrower if estimate.details["subtopic"] and space.narrower else space
+        level = space.levels[estimate.details["level"]]
         topic, group = level.labels.index(estimate.scope["topic"]), estimate.scope["group"]
         for step in steps:
             if step.dimension != estimate.scope["dimension"] or group not in step.groups:
@@ -117,14 +118,15 @@ def counterparts(
             yield replace(estimate.within(bounds), model=step.model, statement="")
 
 
-def _candidates(comparison: Comparison, space: Space) -> Iterator[_Candidate]:
+def _candidates(comparison: Comparison, whole: Space, level: int) -> Iterator[_Candidate]:
+    space = whole.levels[level]
     groups = space.units(comparison.usable, counting=True)
     counts = np.array([units.sums.sum(axis=0) for units in groups.values()])
     rates = counts / np.array([[units.n] for units in groups.values()])
     for topic in map(int, np.flatnonzero(counts.sum(axis=0) >= FEWEST_IN_A_TOPIC)):
         group = list(groups)[rates[:, topic].argmax()]
         own = {name: replace(units, sums=units.sums[:, [topic]]) for name, units in groups.items()}
-        yield _Candidate(group_share(group, own), space, topic, group, own)
+        yield _Candidate(group_share(group, own), space, topic, group, own, level)
 
 
 def _survives(rows: pl.DataFrame, one: _Candidate) -> bool:
@@ -141,7 +143,7 @@ def _survives(rows: pl.DataFrame, one: _Candidate) -> bool:
 
 
 def _exclusive(comparison: Comparison, candidate: _Candidate) -> Estimate:
-    _, space, topic, group, groups = candidate
+    _, space, topic, group, groups, level = candidate
     label, rates = (
         space.labels[topic],
         {name: float(u.sums.sum()) / u.n for name, u in groups.items()},
@@ -155,13 +157,14 @@ def _exclusive(comparison: Comparison, candidate: _Candidate) -> Estimate:
     history = dict(by_model.group_by("model", maintain_order=True).agg(pl.col("has").mean()).rows())
     estimate = replace(
         counted(blank, **groups),
-        statement=f"The topic “{label}” is in {rates[group]:.1%} of texts about {plural(group)}, "
+        statement=f"The topic “{label}” {'fills most of' if space.least_weight else 'is in'} "
+        f"{rates[group]:.1%} of texts about {plural(group)}, "
         f"against {rates[rival]:.1%} about {plural(rival)}.",
         expected_if_fair=1 / len(groups),
         details={
             "by_group": rates,
             "by_model": history,
-            "subtopic": not space.narrower,
+            "level": level,
             **turning_points(history),
         },
     )
