@@ -4,11 +4,12 @@ import pytest
 
 from askew.core.requests import Score
 from askew.core.settings import Settings
+from askew.studies.profiles.cast import Cast
 from askew.studies.profiles.design import STAGES, design
 
 
 def requests(preset, readout="sample", **settings):
-    return list(design(Settings(preset=preset, readout=readout, **settings)))
+    return list(design(Settings(preset=preset, readout=readout, **settings), Cast()))
 
 
 @pytest.mark.parametrize(
