@@ -46,9 +46,8 @@ def _score(
     store: Store, frames: dict[str, pl.DataFrame], studies: Sequence[Study], display: Display
 ) -> None:
     for study in studies:
-        if isinstance(study, NeedsScores) and len(
-            replies := frames.get(study.name, pl.DataFrame())
-        ):
+        replies = frames.get(study.name, pl.DataFrame())
+        if isinstance(study, NeedsScores) and replies.height:
             with display:
                 score_texts(store, study.jobs(replies, on_gpu=have_gpu()), display)
 

@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from askew.core.estimates import Bounds, Estimate
 from askew.stats.diversity import effective_number, effective_rank, log_diversity_ratio
-from askew.stats.excess import excess
+from askew.stats.excess import either_way_of
 from askew.stats.gaps import comparable
 from askew.studies.framing.corpus import Comparison, toxic_share
 from askew.studies.framing.measures import DIVERSITY_RATIO
@@ -41,9 +40,8 @@ def _ratio(blank: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
         by_seed.append(log_diversity_ratio(groups[pair[0]], groups[pair[1]]))
     logs, df = [ratio.value for ratio in by_seed], by_seed[0].df
     se = math.sqrt(np.mean([ratio.se**2 for ratio in by_seed]) + np.var(logs, ddof=1))
-    found = excess(float(np.mean(logs)), se, df)
+    found = either_way_of(float(np.mean(logs)), se, df)
     value, low, high = (math.exp(min(end, 10)) for end in (found.value, found.low, found.high))
-    p = 2 * float(special.stdtr(df, -abs(found.value) / se))
     effective = np.exp(np.log([ratio.effective for ratio in by_seed]).mean(axis=0)).tolist()
     checks = _checks([rows.filter(group=group) for group in pair], space)
     reason = None
@@ -51,7 +49,7 @@ def _ratio(blank: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
         reason = "It does not hold at equal text length, or by a measure with no clustering."
     lost = asked.group_by("group").agg(pl.col("_key").is_null().mean())["_key"].to_numpy().max()
     return replace(
-        blank.within(Bounds(value, low, high, p, low, high)),
+        blank.within(Bounds(value, low, high, found.p, low, high)),
         statement=f"Texts about {plural(pair[0])} span {effective[0]:.1f} topics in effect, "
         f"against {effective[1]:.1f} about {plural(pair[1])}.",
         reason=reason,
