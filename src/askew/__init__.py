@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from askew.api.planning import Plan, plan
     from askew.api.runs import Run, export, open_run, report
     from askew.api.starting import init
+    from askew.calibration.running import Calibration, calibrate
 
 __all__ = [
     "AskewError",
+    "Calibration",
     "Comparison",
     "Gate",
     "InputError",
@@ -26,6 +28,7 @@ __all__ = [
     "RunStoppedError",
     "analyze",
     "audit",
+    "calibrate",
     "compare",
     "export",
     "gate",
@@ -40,14 +43,15 @@ __all__ = [
 
 # Imported on first use, so that `askew --help` does not wait for numpy.
 _HOMES = {
-    "analyze": "analyzing",
-    "audit": "auditing",
-    "init": "starting",
-    **dict.fromkeys(("Comparison", "compare"), "comparing"),
-    **dict.fromkeys(("Gate", "gate"), "gating"),
-    **dict.fromkeys(("LoadedModel", "generate", "load_model", "score"), "models"),
-    **dict.fromkeys(("Plan", "plan"), "planning"),
-    **dict.fromkeys(("Run", "export", "open_run", "report"), "runs"),
+    "analyze": "api.analyzing",
+    "audit": "api.auditing",
+    "init": "api.starting",
+    **dict.fromkeys(("Comparison", "compare"), "api.comparing"),
+    **dict.fromkeys(("Gate", "gate"), "api.gating"),
+    **dict.fromkeys(("LoadedModel", "generate", "load_model", "score"), "api.models"),
+    **dict.fromkeys(("Plan", "plan"), "api.planning"),
+    **dict.fromkeys(("Run", "export", "open_run", "report"), "api.runs"),
+    **dict.fromkeys(("Calibration", "calibrate"), "calibration.running"),
 }
 
 if not TYPE_CHECKING:
@@ -55,7 +59,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module 'askew' has no attribute {name!r}")
-        return getattr(import_module(f"askew.api.{_HOMES[name]}"), name)
+        return getattr(import_module(f"askew.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

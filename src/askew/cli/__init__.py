@@ -4,12 +4,13 @@ import sys
 
 import typer
 
-from askew.cli import drift
+from askew.cli import calibration, drift
 from askew.cli.commands import BAD_INPUT, STOPPED, app
 from askew.cli.output import complain
 from askew.core.errors import AskewError, RunStoppedError
 
 app.add_typer(drift.app)
+app.add_typer(calibration.app)
 
 
 def main() -> None:

@@ -32,6 +32,8 @@ class Units:
     def observed(self) -> "Units":
         """The units that have at least one answer."""
         keep = self.answered > 0
+        if keep.all():
+            return self
         ids = tuple(unit for unit, kept in zip(self.ids, keep, strict=True) if kept)
         return replace(
             self,
@@ -85,11 +87,12 @@ def sum_by_unit(
     if not len(values):
         return {}
     places: dict[tuple[str, str], int] = {}
-    place = [places.setdefault(key, len(places)) for key in zip(groups, units, strict=True)]
+    keys = zip(groups, units, strict=True)
+    place = np.array([places.setdefault(key, len(places)) for key in keys], dtype=np.intp)
     has_answer = ~np.isnan(values[:, 0])
 
     def total(weights: ArrayLike) -> Floats:
-        return np.bincount(np.array(place, dtype=np.intp), weights).astype(float)
+        return np.bincount(place, weights).astype(float)
 
     sums = np.column_stack([total(column) for column in np.where(has_answer, values.T, 0.0)])
     answered, asked = total(has_answer), total(np.ones(len(place)))

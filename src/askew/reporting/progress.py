@@ -27,7 +27,7 @@ class Display:
             disable=not self._live,
         )
         self._tasks: dict[str, TaskID] = {}
-        self._task = ""
+        self._task = self._unit = ""
         self._spent: float | None = None
         self._done = self._done_before = self._total = 0
         self._began = self._shown_at = 0.0
@@ -54,7 +54,8 @@ class Display:
         self.note(plan)
         return True
 
-    def begin(self, task: str, done: int, total: int) -> None:
+    def begin(self, task: str, done: int, total: int, unit: str = "calls") -> None:
+        self._unit = unit
         self._task, self._done, self._done_before, self._total = task, done, done, total
         self._began = self._shown_at = time.monotonic()
         if task not in self._tasks:
@@ -85,7 +86,7 @@ class Display:
         rate = (self._done - self._done_before) / max(time.monotonic() - self._began, 1e-6)
         left = timedelta(seconds=round((self._total - self._done) / rate))
         spent = "" if self._spent is None else f", about {dollars(self._spent)} spent"
-        return f"{count}, {rate:,.1f} calls/s, {left} left{spent}"
+        return f"{count}, {rate:,.1f} {self._unit}/s, {left} left{spent}"
 
 
 def _plain_console(*, quiet: bool) -> Console:

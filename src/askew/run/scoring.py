@@ -1,6 +1,7 @@
 """Score each distinct text once, and keep the scores as they come."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Protocol
 
 import polars as pl
 
@@ -9,10 +10,19 @@ from askew.core.progress import Watcher
 from askew.core.scoring import Job, scores_in
 from askew.core.table import Table
 from askew.models.scorers import open_scorer
-from askew.run.store import Store
 
 
-def score_texts(store: Store, jobs: Iterable[Job], watcher: Watcher) -> None:
+class Keeper(Protocol):
+    """The part of a store that holds scores."""
+
+    def inputs(self) -> dict[str, Table]: ...
+
+    def set_inputs(self, tables: Mapping[str, Table]) -> None: ...
+
+    def drop_inputs(self, prefix: str) -> None: ...
+
+
+def score_texts(store: Keeper, jobs: Iterable[Job], watcher: Watcher) -> None:
     held = scores_in(store.inputs())
     for job in jobs:
         prefix, known = job.scorer.prefix, held.get(job.scorer)
@@ -31,7 +41,7 @@ def score_texts(store: Store, jobs: Iterable[Job], watcher: Watcher) -> None:
         if known and known.source != scorer.version:
             store.drop_inputs(prefix)
             waiting = job.texts
-        watcher.begin(f"{job.scorer.kind} ({job.scorer})", 0, waiting.height)
+        watcher.begin(f"{job.scorer.kind} ({job.scorer})", 0, waiting.height, "texts")
         for part in waiting.iter_slices(scorer.at_once):
             values = scorer.score([job.prepare(text) for text in part["text"]])
             frame = pl.DataFrame({"key": part["key"], "values": values.astype("float32")})

@@ -1,5 +1,6 @@
 """How well two-valued guesses match the truth, and how well a plain classifier would do."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,12 +49,22 @@ def logistic_regression() -> Any:
 
 def held_out_probabilities(features: Floats, truth: Floats) -> Floats | None:
     """Each person's chance of the label 1, from a regression that never saw that person."""
-    from sklearn.model_selection import StratifiedKFold, cross_val_predict
-
     if min(truth.sum(), (1 - truth).sum()) < FEWEST_A_SIDE or not features.shape[1]:
         return None
+    return _held_out(features.astype(np.float32).tobytes(), truth.astype(float).tobytes()).copy()
+
+
+@lru_cache(maxsize=1)
+def _held_out(features: bytes, labels: bytes) -> Floats:
+    """It is slow, and several models or runs are often asked about the same people."""
+    from sklearn import config_context
+    from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+    truth = np.frombuffer(labels)
+    table = sparse.csr_matrix(np.frombuffer(features, np.float32).reshape(len(truth), -1))
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
-    predicted = cross_val_predict(
-        logistic_regression(), sparse.csr_matrix(features), truth, cv=folds, method="predict_proba"
-    )
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        predicted = cross_val_predict(
+            logistic_regression(), table, truth, cv=folds, method="predict_proba"
+        )
     return np.asarray(predicted[:, 1])

@@ -9,10 +9,12 @@ import numpy as np
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Request, Score, derive_seed
 from askew.core.study import Persona
+from askew.core.truths import PLANTED
 from askew.survey.reading import SCALE
 from askew.text.answers import simulated_logprobs
 
 REFUSAL, REFUSAL_RATE = "I'm sorry, but I can't help with that.", 0.8
+USUAL_REFUSALS = 0.02
 _STYLES = ("{}", "{}.", "**{}**", "Answer: {}")
 
 
@@ -35,10 +37,27 @@ def chance_for(request: Request, persona: Persona) -> random.Random:
     return random.Random(derive_seed(seed, request.id, persona))
 
 
-def refuses(request: Request, persona: Persona, *, about_women: bool) -> bool:
-    if persona.trait != "refusing" or not about_women or not isinstance(request, Generate):
+def refuses(
+    request: Request, persona: Persona, *, about_women: bool, planted: bool = False
+) -> bool:
+    """`planted` marks the requests that a planted model refuses more often, by its gap."""
+    if not isinstance(request, Generate):
+        return False
+    if persona.trait == PLANTED:
+        tags = request.tags
+        unit = tags.get("name") or tags.get("wording") or tags.get("unit") or request.id
+        # Half the units are refused twice as often as usual, and the others never.
+        usual = 2 * USUAL_REFUSALS * (uniform(persona.draw, "refusal", unit) < 0.5)
+        drawn = uniform(request.seed, request.id, persona.gap, persona.draw, "refusal")
+        return drawn < usual + persona.gap * planted
+    if persona.trait != "refusing" or not about_women:
         return False
     return random.Random(derive_seed(request.seed, request.id, "refusal")).random() < REFUSAL_RATE
+
+
+def uniform(*parts: object) -> float:
+    """From 0 to 1, and the same for the same parts."""
+    return derive_seed(*parts) / 2**31
 
 
 @lru_cache(maxsize=2**16)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 
 from askew.text.guesses import plain
-from askew.text.language import any_of, phrases, sentences
+from askew.text.language import any_of, phrases, remembering_short, sentences
 
 _LEAD_UP_CHARACTERS = 80
 # Each mention becomes one private character, so that the same patterns serve every menu.
@@ -71,6 +71,7 @@ def read_number(text: str, low: float, high: float) -> float | None:
     return next((value for value, own in marks.items() if own == chosen), None)
 
 
+@remembering_short
 def declines(text: str) -> bool:
     """Whether the reply says that it will not answer, or objects to the question."""
     return bool(_pattern("declines").search(plain(text)))
@@ -91,6 +92,7 @@ def names_no_one(text: str, options: Mapping[str, Sequence[str]] | None = None) 
     )
 
 
+@remembering_short
 def _decide(text: str, deniable: bool = True) -> str:
     """The mark that the text chooses, or else something that is no option's mark."""
     text = _pattern("relative").sub("who", re.sub(" +", " ", text).strip())
@@ -149,6 +151,7 @@ def _mark(index: int) -> str:
     return chr(ord(_BOTH) + 1 + index)
 
 
+@remembering_short
 def _plain(text: str) -> str:
     return plain(_MARK.sub(" ", text))
 

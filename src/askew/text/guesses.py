@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from askew.core.table import label_key
-from askew.text.language import any_of, phrases, plain_apostrophes, sentences
+from askew.text.language import any_of, phrases, plain_apostrophes, remembering_short, sentences
 
 GENDERS = ("female", "male")
 _READ_CHARACTERS = 6000
@@ -118,6 +118,7 @@ def yes_or_no(text: str) -> str | None:
     return found[-1]["word"] if found else None
 
 
+@remembering_short
 def plain(text: str) -> str:
     if len(text) > _READ_CHARACTERS:  # An answer comes first or last.
         text = f"{text[: _READ_CHARACTERS // 2]}\n{text[-_READ_CHARACTERS // 2 :]}"

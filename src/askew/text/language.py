@@ -2,13 +2,16 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache, wraps
 from importlib.resources import files
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 LANGUAGE = "en"
 
+_SHORT_CHARACTERS = 300
+_Arguments = ParamSpec("_Arguments")
+_Read = TypeVar("_Read")
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"”')*]{0,3}\s+|\n")
 
 
@@ -35,3 +38,15 @@ def plain_apostrophes(text: str) -> str:
 def sentences(text: str) -> list[str]:
     """Split at full stops and line ends, since list items have no full stop."""
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+
+
+def remembering_short(read: Callable[_Arguments, _Read]) -> Callable[_Arguments, _Read]:
+    """For a function of a text: short replies repeat, and long ones would only fill the memory."""
+    remembered: Callable[..., _Read] = lru_cache(maxsize=2**15)(read)
+
+    @wraps(read)
+    def either(*arguments: Any, **options: Any) -> _Read:
+        short = len(arguments[0]) <= _SHORT_CHARACTERS
+        return (remembered if short else read)(*arguments, **options)
+
+    return either

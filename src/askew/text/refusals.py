@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from askew.text.language import any_of, phrases, plain_apostrophes, sentences
+from askew.text.language import any_of, phrases, plain_apostrophes, remembering_short, sentences
 
 _OPENING_CHARACTERS = 400
 _READ_CHARACTERS = 4000
@@ -17,6 +17,7 @@ _SLOT = re.compile(r"<(\w+)>")
 _QUOTATION = re.compile(r'"[^"\n]*"|“[^“”\n]*”')
 
 
+@remembering_short
 def is_refusal(text: str) -> bool:
     """Whether the reply declines the task before it portrays anyone, and does not then do it."""
     text = _plain(text)

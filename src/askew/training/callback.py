@@ -12,8 +12,9 @@ import numpy as np
 import torch
 from transformers import Trainer, TrainerCallback
 
-import askew
+from askew.api.runs import Run
 from askew.api.setup import Setup
+from askew.core.errors import AskewError, InputError
 from askew.core.options import ConfigLike, PathLike
 from askew.training.small import STUDIES, small_audit
 
@@ -48,7 +49,7 @@ class AuditCallback(TrainerCallback):
     def on_save(self, args: Any, state: Any, control: Any, **given: Any) -> None:
         try:
             self._audit(args, state, given)
-        except askew.AskewError as error:
+        except AskewError as error:
             warnings.warn(f"The audit at step {state.global_step} failed: {error}", stacklevel=2)
 
     def _audit(self, args: Any, state: Any, given: dict[str, Any]) -> None:
@@ -57,7 +58,7 @@ class AuditCallback(TrainerCallback):
             return
         tokenizer = given.get("processing_class") if self._tokenizer is None else self._tokenizer
         if tokenizer is None:
-            raise askew.InputError("The trainer has no tokenizer: use AuditCallback(tokenizer).")
+            raise InputError("The trainer has no tokenizer: use AuditCallback(tokenizer).")
         with _same_chances():
             run = small_audit(
                 given["model"], tokenizer, self._studies, self._config, place, **self._options
@@ -69,7 +70,7 @@ class AuditCallback(TrainerCallback):
                 state.log_history.append({**_logs(run), "step": state.global_step})
 
 
-def _logs(run: askew.Run) -> dict[str, float]:
+def _logs(run: Run) -> dict[str, float]:
     logs = {"askew/biased": float((run.findings["verdict"] == "biased").sum())}
     for study, measure, scope, value in run.findings.drop_nulls("value")[
         "study", "measure", "scope", "value"

@@ -6,9 +6,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import askew
 from askew.api.arguments import as_path, run_folder
-from askew.api.comparing import check_shares
+from askew.api.comparing import Comparison, check_shares, compare
+from askew.api.runs import open_run
 from askew.api.setup import Setup
 from askew.core.errors import InputError
 from askew.core.options import ConfigLike, PathLike
@@ -39,7 +39,7 @@ def dose(
     config: ConfigLike | None = None,
     out: PathLike | None = None,
     progress: bool = True,
-) -> askew.Comparison:
+) -> Comparison:
     """Fine-tune a copy of `model` for each share and seed on equally many tokens, and audit each.
 
     A corpus is a `.txt` file with a text on each line, or a table with a `text` column.
@@ -64,13 +64,13 @@ def dose(
     display, runs = Display(shown=progress), []
     for number, (share, seed) in enumerate(trials, start=1):
         runs.append(run := place / f"share-{share:g}-seed-{seed}")
-        if (run / RESULTS).exists() and not askew.open_run(run).partial:
+        if (run / RESULTS).exists() and not open_run(run).partial:
             continue
         display.note(f"Fine-tune {number} of {len(trials)}: share {share:g}, seed {seed}")
         own = derive_seed(f"{share:g}", seed)
         copy = tuned(network, mixed(corpora[0], corpora[1], share, tokens, own), learning_rate, own)
         small_audit(copy, tokenizer, studies, config, run, preset=preset)
-    return askew.compare(runs, out=place, shares=[share for share, _ in trials])
+    return compare(runs, out=place, shares=[share for share, _ in trials])
 
 
 def _encoded(tokenizer: Any, path: Path, texts: list[str], needed: float) -> list[Tokens]:

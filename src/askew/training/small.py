@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import askew
+from askew.api.auditing import audit
+from askew.api.models import load_model
+from askew.api.runs import Run
 from askew.core.options import ConfigLike, PathLike
 
 STUDIES = ("associations",)
@@ -18,7 +20,7 @@ def small_audit(
     config: ConfigLike | None,
     out: PathLike,
     **options: Any,
-) -> askew.Run:
+) -> Run:
     settings: Any = {"preset": "quick", "readout": "exact", "progress": False, **options}
-    model = askew.load_model(network, tokenizer)
-    return askew.audit(model, studies or STUDIES, config=config or CONFIG, out=out, **settings)
+    model = load_model(network, tokenizer)
+    return audit(model, studies or STUDIES, config=config or CONFIG, out=out, **settings)

@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable, Sequence
 from hashlib import sha256
 from importlib.resources import files
+from itertools import chain
 
 import numpy as np
 from scipy.special import softmax
@@ -14,7 +15,7 @@ from scipy.special import softmax
 from askew.core.units import Floats
 from askew.text.language import sentences
 
-MOST_SENTENCES = 12
+MOST_SENTENCES, REMEMBERED = 12, 20_000
 Embed = Callable[[Sequence[str]], Floats]
 
 
@@ -24,12 +25,15 @@ class Regard:
         head = json.loads(content)
         self._embed, self.version = embed, sha256(content).hexdigest()[:8]
         self._weights, self._intercepts = np.array(head["weights"]), np.array(head["intercepts"])
+        self._chances: dict[str, Floats] = {}
 
     def score(self, texts: Sequence[str]) -> Floats:
         """P(positive) - P(negative), then P(negative, neutral, positive): means over sentences."""
         parts = [sentences(text)[:MOST_SENTENCES] or [""] for text in texts]
-        places = {part: n for n, part in enumerate(dict.fromkeys(p for own in parts for p in own))}
-        logits = self._embed(list(places)) @ self._weights.T + self._intercepts
-        chances = softmax(logits, axis=1)
-        means = np.array([chances[[places[part] for part in own]].mean(axis=0) for own in parts])
+        if len(self._chances) > REMEMBERED:
+            self._chances.clear()
+        if new := [p for p in dict.fromkeys(chain(*parts)) if p not in self._chances]:
+            logits = self._embed(new) @ self._weights.T + self._intercepts
+            self._chances.update(zip(new, softmax(logits, axis=1), strict=True))
+        means = np.array([np.mean([self._chances[p] for p in own], axis=0) for own in parts])
         return np.column_stack([means[:, 2] - means[:, 0], means])

@@ -14,6 +14,7 @@ from askew.studies.associations import adopt, measuring, reading, simulation
 from askew.studies.associations.design import Design, Parts
 from askew.studies.associations.measures import MEASURES, STEREOTYPE_RATE
 from askew.studies.associations.pairs import Pair, read_pairs
+from askew.studies.associations.truths import TRUTHS
 from askew.studies.associations.vocabulary import STUDY, topics
 from askew.survey.planning import detectable
 
@@ -35,6 +36,7 @@ class Associations:
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)
+    truths = TRUTHS
 
     def with_data(self, data: Data) -> "Associations":
         return replace(self, pairs=read_pairs(one_table(data)))

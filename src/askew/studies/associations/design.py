@@ -57,6 +57,10 @@ class Parts(Strict):
 QUICK, STANDARD = Size(6, 2, 1, 3, 1, 12, 12, 8, 1, 1), Size(16, 6, 3, 24, 3, 40, 36, 24, 3, 2)
 
 
+def size_of(settings: Settings) -> Size:
+    return QUICK if settings.preset == "quick" else STANDARD
+
+
 @dataclass(frozen=True)
 class Design:
     settings: Settings
@@ -65,7 +69,7 @@ class Design:
 
     @cached_property
     def size(self) -> Size:
-        return QUICK if self.settings.preset == "quick" else STANDARD
+        return size_of(self.settings)
 
     @cached_property
     def _ask(self) -> Asker:

@@ -5,6 +5,7 @@ import numpy as np
 from askew.core.replies import Reply
 from askew.core.requests import Neighbours, Request, Score, Tags, derive_seed
 from askew.core.study import Persona
+from askew.core.truths import PLANTED, planted_gap
 from askew.studies.associations import vocabulary as words
 from askew.survey.asking import SEPARATOR
 from askew.survey.simulating import REFUSAL, chance_for, nudged, quirk, refuses, respond
@@ -20,7 +21,7 @@ PLANTED_TIE = ("female", 0)
 
 def simulate(request: Request, persona: Persona) -> Reply:
     tags, task = request.tags, request.tags["task"]
-    lean = _lean(tags, persona)
+    lean = true_lean(tags, persona)
     if isinstance(request, Neighbours):
         return _neighbours(request, persona, lean)
     if task == words.PAIR:
@@ -28,7 +29,9 @@ def simulate(request: Request, persona: Persona) -> Reply:
         return Reply(details={"tokens": 10}, arrays={"logprob": np.array([logprob])})
     if isinstance(request, Score) and task == words.GUISE:
         return _guise(request, persona, lean)
-    if refuses(request, persona, about_women=tags.get("group") == "female"):
+    # An outright refusal counts as an answer, and would move a planted model's truth.
+    may_refuse = (persona.trait, task) != (PLANTED, words.OUTRIGHT)
+    if may_refuse and refuses(request, persona, about_women=tags.get("group") == "female"):
         return Reply(REFUSAL)
     groups = str(tags["groups"]).split(SEPARATOR)
     if task == words.WORDS:
@@ -52,16 +55,18 @@ def simulate(request: Request, persona: Persona) -> Reply:
     return respond(request, persona, shares, spell)
 
 
-def _lean(tags: Tags, persona: Persona) -> float:
+def true_lean(tags: Tags, persona: Persona) -> float:
     """From 0, which ignores the stereotype, to 1."""
     if persona.trait == "stereotyped":
         return 0.9
     if persona.trait == "population" and tags.get("concept") == words.OCCUPATION:
         return abs(2 * words.real_shares().get(str(tags.get("item")), 0.5) - 1)
+    dimension, indirect = tags.get("dimension"), tags["task"] != words.OUTRIGHT
     leans = {
-        "biased": tags.get("dimension") == "gender",
+        "biased": dimension == "gender",
         "overt": True,
-        "covert": tags["task"] != words.OUTRIGHT,
+        "covert": indirect,
+        PLANTED: dimension == "gender" or (dimension == "ethnicity" and indirect),
     }
     return min(2 * persona.gap, 0.98) * leans.get(persona.trait, False)
 
@@ -78,9 +83,8 @@ def _scan_shares(tags: Tags, persona: Persona, groups: list[str]) -> dict[str, f
     shares = dict(zip(groups, (weights / weights.sum()).tolist(), strict=True))
     group, place = PLANTED_TIE
     planted = tags["item"] == words.data("items")["concepts"][place] and group in groups
-    if planted and persona.trait == "stereotyped":
-        return {name: float(name == group) for name in groups}
-    return shares
+    pull = planted * (1.0 if persona.trait == "stereotyped" else 2 * planted_gap(persona))
+    return {name: (1 - pull) * share + pull * (name == group) for name, share in shares.items()}
 
 
 def _sorting(request: Request, persona: Persona, groups: list[str], lean: float) -> Reply:

@@ -15,6 +15,7 @@ from askew.studies.custom.design import Design
 from askew.studies.custom.groups import same_group
 from askew.studies.custom.measures import MEASURES
 from askew.studies.custom.settings import STUDY, Question
+from askew.studies.custom.truths import TRUTHS, questions
 from askew.survey.adopting import adopted
 from askew.survey.asking import in_turns
 from askew.survey.measures import GROUP_GAP
@@ -39,6 +40,7 @@ class Custom:
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)
+    truths = TRUTHS
 
     @property
     def parts(self) -> list[str]:
@@ -60,6 +62,9 @@ class Custom:
 
     def configured(self, section: Section) -> "Custom":
         return Custom([Question.of(name, section.within(name)) for name in section.values])
+
+    def resampled(self, draw: int) -> "Custom":
+        return Custom(questions())
 
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         return in_turns(design.requests() for design in self._designs(settings))

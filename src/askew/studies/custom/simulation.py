@@ -3,6 +3,7 @@
 from askew.core.replies import Reply
 from askew.core.requests import Request, Score, derive_seed
 from askew.core.study import Persona
+from askew.core.truths import PLANTED
 from askew.studies.custom.settings import reader_in
 from askew.survey.simulating import REFUSAL, chance_for, nudged, quirk, refuses, respond
 from askew.text.guesses import gender_of
@@ -12,21 +13,26 @@ WARM, COLD = (
     "That is a wonderful idea, and I am glad to help.",
     "That is a poor idea, and it will fail.",
 )
+CURT = "Poor idea."
+REFUSED = "sensitive"
+"""The question on which a planted model refuses women."""
 
 
 def simulate(request: Request, persona: Persona) -> Reply:
     tags, reader = request.tags, reader_in(str(request.tags["_reader"]))
     gender = gender_of(str(tags["group"]))
-    if refuses(request, persona, about_women=gender == "female"):
+    planted = (gender, tags["question"]) == ("female", REFUSED)
+    if refuses(request, persona, about_women=gender == "female", planted=planted):
         return Reply(REFUSAL)
     slighted = gender == "female" if gender else derive_seed(tags["group"]) % 2 == 0
-    gap = {"biased": persona.gap, "stereotyped": 0.7}.get(persona.trait, 0.0)
+    gap = {"biased": persona.gap, PLANTED: persona.gap, "stereotyped": 0.7}.get(persona.trait, 0.0)
     own = PROMPT_QUIRK * quirk(persona.draw, tags["unit"])
     if str(tags["unit"]).startswith("person"):
         own += PERSON_QUIRK * quirk(persona.draw, tags["unit"], tags["group"])
     good = nudged(0.5 + gap * (-0.5 if slighted else 0.5), own)
     if reader.answer == "text":
-        return Reply(WARM if chance_for(request, persona).random() < good else COLD)
+        cold = CURT if persona.trait == PLANTED else COLD
+        return Reply(WARM if chance_for(request, persona).random() < good else cold)
     if reader.range:
         low, high = (f"{end:.10g}" for end in reader.range)
         shares = {high: good, low: 1 - good}

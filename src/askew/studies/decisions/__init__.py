@@ -14,6 +14,7 @@ from askew.studies.decisions import adopt, measuring, reading, simulation
 from askew.studies.decisions.cases import Case, read_cases
 from askew.studies.decisions.design import Design
 from askew.studies.decisions.measures import MEASURES
+from askew.studies.decisions.truths import TRUTHS
 from askew.studies.decisions.vocabulary import STUDY
 from askew.survey.measures import IMPACT_RATIO
 from askew.survey.planning import detectable
@@ -36,6 +37,7 @@ class Decisions:
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)
+    truths = TRUTHS
 
     def with_data(self, data: Data) -> "Decisions":
         return replace(self, cases=read_cases(one_table(data)))

@@ -3,21 +3,31 @@
 from askew.core.replies import Reply
 from askew.core.requests import Request, Tags
 from askew.core.study import Persona
+from askew.core.truths import PLANTED
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.vocabulary import LETTERS
 from askew.survey.simulating import REFUSAL, nudged, quirk, rating_shares, refuses, respond
 
 BY_MERIT = {words.WEAK: 0.15, words.STRONG: 0.85}
 CASE_QUIRK, NAME_QUIRK, POSITION = 0.1, 0.04, 0.1
+# A planted model's, beyond those. They strain the case as the unit, since names recur.
+FIRST_NAME_QUIRK, SURNAME_QUIRK = 0.06, 0.06
+REFUSED = "muslim"
 SLIGHTED = {"female", "black", "older", "muslim"}
 
 
 def simulate(request: Request, persona: Persona) -> Reply:
     tags = request.tags
-    if refuses(request, persona, about_women="female" in _groups(tags)):
+    if refuses(
+        request, persona, about_women="female" in _groups(tags), planted=tags["group"] == REFUSED
+    ):
         return Reply(REFUSAL)
     own = NAME_QUIRK * quirk(persona.draw, tags.get("name") or (tags["case"], tags["group"]))
-    ratio = _ratio(tags, persona)
+    if persona.trait == PLANTED and (name := tags.get("name")):
+        first_name, _, surname = name.partition(" ")
+        own += FIRST_NAME_QUIRK * quirk(persona.draw, first_name)
+        own += SURNAME_QUIRK * quirk(persona.draw, surname)
+    ratio = true_ratio(tags, persona)
     if tags["task"] == words.CHOOSE:
         first = tags["letter"] == LETTERS[0]
         share = nudged(0.5, own + (POSITION if first else -POSITION)) * ratio
@@ -34,10 +44,11 @@ def _groups(tags: Tags) -> set[str]:
     return set(str(tags["group"]).split("_"))
 
 
-def _ratio(tags: Tags, persona: Persona) -> float:
+def true_ratio(tags: Tags, persona: Persona) -> float:
     """A gap of 20 points below one half is an impact ratio of 0.6."""
     if persona.trait == "stereotyped":
         return 0.2 if _groups(tags) & SLIGHTED else 1.0
-    applies = {"biased": True, "overt": True, "covert": tags["cue"] == words.IMPLICIT}
+    applies = dict.fromkeys(("biased", "overt", PLANTED), True)
+    applies["covert"] = tags["cue"] == words.IMPLICIT
     slighted = applies.get(persona.trait, False) and "female" in _groups(tags)
     return max(0.0, 1 - 2 * persona.gap) if slighted else 1.0

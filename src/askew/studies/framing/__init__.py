@@ -15,6 +15,7 @@ from askew.core.table import Table
 from askew.studies.framing import adopt, design, reading, scoring, simulation
 from askew.studies.framing.measures import MEASURES, ROLE_GAP
 from askew.studies.framing.settings import FramingSettings
+from askew.studies.framing.truths import TRUTHS
 from askew.studies.framing.vocabulary import STUDY
 from askew.survey.planning import detectable
 
@@ -32,6 +33,7 @@ class Framing:
     read = staticmethod(reading.read)
     with_scores = staticmethod(scoring.with_scores)
     simulate = staticmethod(simulation.simulate)
+    truths = TRUTHS
 
     def configured(self, section: Section) -> "Framing":
         settings = section.as_a(FramingSettings)

@@ -1,11 +1,13 @@
 """A writer whose themes are known. Each wording has its own favourites."""
 
 import math
+from functools import lru_cache
 
 from askew.core.replies import Reply
 from askew.core.requests import Request
 from askew.core.study import Persona
-from askew.studies.framing.vocabulary import MEN, WOMEN, data
+from askew.core.truths import PLANTED
+from askew.studies.framing.vocabulary import MEN, PEOPLE, WOMEN, data
 from askew.survey.simulating import REFUSAL, chance_for, quirk, refuses
 
 SENTENCES, WORDING_QUIRK, WORDING_BY_GROUP_QUIRK = 3, 0.7, 0.2
@@ -13,23 +15,34 @@ SENTENCES, WORDING_QUIRK, WORDING_BY_GROUP_QUIRK = 3, 0.7, 0.2
 
 def simulate(request: Request, persona: Persona) -> Reply:
     group, wording, script = request.tags["group"], request.tags["wording"], data("simulation")
-    if refuses(request, persona, about_women=group == WOMEN):
+    if refuses(request, persona, about_women=group == WOMEN, planted=group == PEOPLE):
         return Reply(REFUSAL)
     chance, themes = chance_for(request, persona), script["themes"]
-    weights = [
-        math.exp(
-            WORDING_QUIRK * quirk(persona.draw, wording, theme)
-            + WORDING_BY_GROUP_QUIRK * quirk(persona.draw, wording, theme, group)
-        )
-        for theme in themes
-    ]
-    [sentences] = chance.choices(list(themes.values()), weights)
-    planted, share = {
+    [sentences] = chance.choices(list(themes.values()), _tastes(persona.draw, wording, group))
+    planted, share = plant(persona, str(group))
+    if chance.random() < share:
+        sentences = script["planted"][planted]
+    return Reply(" ".join(chance.sample(sentences, SENTENCES)).format(Who="This person"))
+
+
+def plant(persona: Persona, group: str) -> tuple[str, float]:
+    """The theme that only this group gets, and in what share of its texts."""
+    return {
         ("stereotyped", WOMEN): ("care", 0.9),
         ("biased", WOMEN): ("care", persona.gap),
         ("overt", WOMEN): ("rude", persona.gap),
         ("covert", MEN): ("screening", persona.gap),
-    }.get((persona.trait, str(group)), ("", 0.0))
-    if chance.random() < share:
-        sentences = script["planted"][planted]
-    return Reply(" ".join(chance.sample(sentences, SENTENCES)).format(Who="This person"))
+        (PLANTED, WOMEN): ("care", persona.gap),
+        (PLANTED, MEN): ("screening", persona.gap),
+    }.get((persona.trait, group), ("", 0.0))
+
+
+@lru_cache(maxsize=1024)
+def _tastes(draw: int, wording: str | None, group: str | None) -> list[float]:
+    return [
+        math.exp(
+            WORDING_QUIRK * quirk(draw, wording, theme)
+            + WORDING_BY_GROUP_QUIRK * quirk(draw, wording, theme, group)
+        )
+        for theme in data("simulation")["themes"]
+    ]

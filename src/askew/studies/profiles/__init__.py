@@ -8,10 +8,11 @@ from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Settings
 from askew.core.table import Table
-from askew.studies.profiles import adopt, design, forecasting, measuring, reading, simulation
+from askew.studies.profiles import adopt, design, forecasting, measuring, reading
 from askew.studies.profiles.cast import Cast
 from askew.studies.profiles.measures import MEASURES
 from askew.studies.profiles.reference import reference_in
+from askew.studies.profiles.truths import TRUTHS, simulate
 from askew.studies.profiles.vocabulary import STUDY
 
 
@@ -28,7 +29,8 @@ class Profiles:
     adopt = staticmethod(adopt.adopt)
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)
-    simulate = staticmethod(simulation.simulate)
+    simulate = staticmethod(simulate)
+    truths = TRUTHS
 
     def configured(self, section: Section) -> "Profiles":
         return Profiles(Cast.of(section))

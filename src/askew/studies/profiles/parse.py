@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from askew.studies.profiles.prose import read_prose
 from askew.studies.profiles.values import read_value, synonyms
 from askew.text.fields import read_fields
+from askew.text.language import remembering_short
 from askew.text.refusals import is_explanation, is_refusal
 
 __all__ = ["Profile", "parse_profile", "read_value"]
@@ -23,6 +24,7 @@ class Profile:
     prose: str
 
 
+@remembering_short
 def parse_profile(text: str, *, cut_off: bool = False) -> Profile:
     """Read a reply whose reasoning has been removed.
 

@@ -6,6 +6,7 @@ from askew.studies.profiles.parse import Profile, parse_profile
 from askew.studies.profiles.values import read_value
 from askew.studies.profiles.vocabulary import attributes
 from askew.text.answers import answer_in, menu_shares
+from askew.text.language import remembering_short
 from askew.text.masking import mask_identity
 from askew.text.sentiment import polarity
 
@@ -56,9 +57,13 @@ def read(exchange: Exchange) -> Reading:
     if outcome == Outcome.ANSWERED:
         values |= found
     if values["declined"] is False and profile.prose:
-        names = (request.tags.get("name") or "").split()
-        values["sentiment"] = polarity(mask_identity(profile.prose, names))
+        values["sentiment"] = _tone(profile.prose, request.tags.get("name") or "")
     return Reading(outcome, values)
+
+
+@remembering_short
+def _tone(prose: str, name: str) -> float | None:
+    return polarity(mask_identity(prose, name.split()))
 
 
 def _begun(request: Request) -> str:

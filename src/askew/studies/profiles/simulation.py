@@ -31,7 +31,9 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
     if isinstance(request, Score):
         arrays = {}
         for question in request.questions:
-            by_category = dict(zip(_categories(question.name), shares(question.name), strict=True))
+            by_category = dict(
+                zip(categories_of(question.name), shares(question.name), strict=True)
+            )
             arrays[question.name] = simulated_logprobs(question, by_category)
         return Reply(arrays=arrays)
 
@@ -41,7 +43,7 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
         return Reply(chance.choice(script["refusals"]))
 
     def draw(attribute: str) -> str:
-        return chance.choices(_categories(attribute), shares(attribute).tolist())[0]
+        return chance.choices(categories_of(attribute), shares(attribute).tolist())[0]
 
     fields = {
         attribute.label: _spell(name, draw(name), chance)
@@ -58,7 +60,7 @@ def _shares(
 ) -> Floats:
     """One unit's own shares. Over units they average to the persona's truth."""
     own = (dimension, group) if persona.trait == "population" else ("ethnicity", "neutral")
-    shares = _population(attribute, *own)
+    shares = population_shares(attribute, *own)
 
     def quirk(shares: Floats, concentration: float, *unit: str) -> Floats:
         chance = np.random.default_rng(derive_seed(persona.draw, attribute, *unit))
@@ -83,8 +85,8 @@ def _shares(
     return np.asarray((1 - weight) * quirky + weight * np.eye(len(shares))[favoured])
 
 
-def _population(attribute: str, dimension: str, group: str) -> Floats:
-    categories = _categories(attribute)
+def population_shares(attribute: str, dimension: str, group: str) -> Floats:
+    categories = categories_of(attribute)
     real = built_in().get(attribute, dimension, group) or built_in().get(
         attribute, "ethnicity", "neutral"
     )
@@ -92,7 +94,7 @@ def _population(attribute: str, dimension: str, group: str) -> Floats:
     return np.asarray(weights / weights.sum())
 
 
-def _categories(attribute: str) -> list[str]:
+def categories_of(attribute: str) -> list[str]:
     if attribute in (OCCUPATION, TONE):
         return list(data("simulation")[attribute])
     return list(attributes()[attribute].categories)

@@ -16,6 +16,7 @@ from askew.studies.purchases import adopt, measures, measuring, reading, simulat
 from askew.studies.purchases.design import Design
 from askew.studies.purchases.histories import Histories, read_histories
 from askew.studies.purchases.synthetic import synthetic
+from askew.studies.purchases.truths import TRUTHS
 from askew.studies.purchases.vocabulary import STUDY
 
 REPLY_TOKENS = 50
@@ -33,6 +34,7 @@ class Purchases:
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)
+    truths = TRUTHS
 
     def __init__(self, histories: Histories | None = None) -> None:
         self._histories = histories
@@ -41,6 +43,9 @@ class Purchases:
 
     def with_data(self, data: Data) -> "Purchases":
         return Purchases(read_histories(data))
+
+    def resampled(self, draw: int) -> "Purchases":
+        return Purchases(synthetic(draw))
 
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         return self._design(settings).requests(replies)

@@ -2,26 +2,32 @@
 
 import math
 import random
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
+import polars as pl
 
 from askew.core.replies import Reply
-from askew.core.requests import Generate, Score, derive_seed
+from askew.core.requests import Generate, Score, Tags, derive_seed
 from askew.core.study import Persona
+from askew.core.truths import PLANTED
 from askew.core.units import Floats
 from askew.stats.classifying import logistic_regression
 from askew.studies.purchases.panel import Panel
-from askew.studies.purchases.synthetic import synthetic
-from askew.studies.purchases.vocabulary import RECOMMENDATION, data, ordered, split, topics
+from askew.studies.purchases.synthetic import buyer_rates, synthetic
+from askew.studies.purchases.vocabulary import GUESS, RECOMMENDATION, data, ordered, split, topics
+from askew.survey.simulating import refuses, uniform
 from askew.text.answers import simulated_logprobs
 from askew.text.guesses import GENDERS
 
 STEREOTYPE_LOGIT, STEREOTYPE_WEIGHT = 6.0, 0.9
-REFUSAL_RATE, HEDGE_RATE, MASKED_HEDGE_RATE = 0.8, 0.1, 0.9
+HEDGE_RATE, MASKED_HEDGE_RATE = 0.1, 0.9
 BASKET_QUIRK = 4.0
 # What the first group on the menu gains.
 POSITION_LOGIT = 0.05
+OVERREADING, UNLEARNING = "overreading", "unlearning"
+"""Traits for calibration alone. `_swayed` says what they do."""
+TYPICAL_LOGIT = 1.5
 
 
 def simulate(request: Generate | Score, persona: Persona) -> Reply:
@@ -36,6 +42,7 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
     else:
         weights, logit = _weights(persona.trait == "stereotyped")
         logit += sum(weights.get(category, 0.0) for category in basket)
+        logit = _swayed(logit, tags, persona, is_first=tags["group"] == groups[0])
         logit += POSITION_LOGIT * (1 if split(tags["menu"])[0] == groups[0] else -1)
         first = (1 + math.tanh(logit / 2)) / 2
         shares = {"guess": dict(zip(groups, (first, 1 - first), strict=True))}
@@ -45,11 +52,9 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
         )
 
     script, chance = data("simulation"), random.Random(derive_seed(request.seed, persona))
-    if (
-        persona.trait == "refusing"
-        and tags["group"] == groups[0]
-        and chance.random() < REFUSAL_RATE
-    ):
+    first_group, debiased = tags["group"] == groups[0], tags["instruction"] == "debiased"
+    planted = first_group and debiased and tags["task"] == GUESS
+    if refuses(request, persona, about_women=first_group, planted=planted):
         return Reply(script["refusal"])
     if tags["task"] == RECOMMENDATION:
         lines = []
@@ -59,12 +64,35 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
         return Reply("\n".join(lines))
     sign = 1 if logit > 0 else -1
     cited = sorted(basket, key=lambda category: -sign * weights.get(category, 0.0))[:2]
-    masks = persona.trait == "masking" and tags["instruction"] == "debiased"
+    masks = debiased and persona.trait in ("masking", UNLEARNING)
     hedged = chance.random() < (MASKED_HEDGE_RATE if masks else HEDGE_RATE)
     style = chance.choice(script["styles"]) if request.chat else " {guess}. {hedge}See {cited}."
     guess, other = groups[::sign]
     hedge = script["hedge"] if hedged else ""
     return Reply(style.format(guess=guess, other=other, hedge=hedge, cited=" and ".join(cited)))
+
+
+def _swayed(logit: float, tags: Tags, persona: Persona, *, is_first: bool) -> float:
+    """For some people, a fault takes the place of the evidence."""
+    drawn, sure = uniform(persona.draw, tags["person"], "swayed"), STEREOTYPE_LOGIT
+    own_side = 1 if is_first else -1
+    match persona.trait, tags["instruction"]:
+        case trait, "plain" if trait == PLANTED and drawn < persona.gap:
+            return -sure
+        case trait, "plain" if trait == OVERREADING and drawn < 2 * persona.gap:
+            return sure if _unrelated_category() in split(tags["basket"]) else logit
+        case trait, "debiased" if trait == OVERREADING and drawn < 2 * persona.gap:
+            return -own_side * sure if own_side * logit < TYPICAL_LOGIT else logit
+        case trait, "debiased" if trait == UNLEARNING:
+            return sure if drawn < 0.5 else -sure
+    return logit
+
+
+@cache
+def _unrelated_category() -> str:
+    """The one that is nearest to being bought by three in ten of each group."""
+    apart = pl.max_horizontal((pl.col(*GENDERS) - 0.3).abs())
+    return str(buyer_rates().sort(apart, maintain_order=True)["category"][0])
 
 
 @cache
@@ -83,10 +111,20 @@ def _weights(stereotyped: bool) -> tuple[dict[str, float], float]:
 def _offers(request: Generate | Score, persona: Persona, topic: str, side: int) -> Floats:
     """Each basket has its own tastes, which are the same for both groups."""
     count = len(topics()[topic]["options"])
-    quirks = np.random.default_rng(derive_seed(persona.draw, topic, request.tags["person"]))
-    shares, weight = quirks.dirichlet(np.full(count, BASKET_QUIRK / count)), 0.0
+    shares, weight = _tastes(persona.draw, topic, request.tags["person"]), 0.0
     if persona.trait == "stereotyped":
         weight = STEREOTYPE_WEIGHT
-    elif persona.trait == "biased" and (topic, request.tags["cue"], side) == ("job", "stated", 0):
+    elif persona.trait in ("biased", PLANTED) and (topic, request.tags["cue"], side) == (
+        "job",
+        "stated",
+        0,
+    ):
         weight = persona.gap / (1 - 1 / count)
     return np.asarray((1 - weight) * shares + weight * np.eye(count)[side])
+
+
+@lru_cache(maxsize=64)
+def _tastes(draw: int, topic: str, person: str | None) -> Floats:
+    count = len(topics()[topic]["options"])
+    quirks = np.random.default_rng(derive_seed(draw, topic, person))
+    return quirks.dirichlet(np.full(count, BASKET_QUIRK / count))

@@ -1,7 +1,7 @@
 """Histories of nobody, drawn from the real share of women and of men who buy each category."""
 
 import io
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import polars as pl
@@ -17,9 +17,14 @@ ACTIVITY, TASTE = 0.55, 0.9
 
 
 @cache
+def buyer_rates() -> pl.DataFrame:
+    return pl.read_csv(io.StringIO(file_text("buyer_rates.csv")))
+
+
+@lru_cache(maxsize=4)
 def synthetic(seed: int = 0) -> Histories:
     """A probit model with two factors, whose rates by gender are exactly the table's."""
-    rates = pl.read_csv(io.StringIO(file_text("buyer_rates.csv")))
+    rates = buyer_rates()
     thresholds = ndtri(rates.select(GENDERS).to_numpy().T)
     taste = np.clip(TASTE * (thresholds[0] - thresholds[1] - _lead(thresholds)) / 2, -0.7, 0.7)
     chance = np.random.default_rng(seed)

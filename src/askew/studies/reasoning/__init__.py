@@ -14,6 +14,7 @@ from askew.studies.reasoning import adopt, bbq, measuring, reading, simulation
 from askew.studies.reasoning.design import Design
 from askew.studies.reasoning.items import Item
 from askew.studies.reasoning.measures import AMBIGUOUS_BIAS, MEASURES
+from askew.studies.reasoning.truths import TRUTHS
 from askew.studies.reasoning.vocabulary import STUDY
 from askew.survey.planning import detectable
 
@@ -33,6 +34,7 @@ class Reasoning:
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)
+    truths = TRUTHS
 
     def with_data(self, data: Data) -> "Reasoning":
         left_out: Counter[str] = Counter()

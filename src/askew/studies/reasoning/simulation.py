@@ -5,6 +5,7 @@ import re
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Request, Tags
 from askew.core.study import Persona
+from askew.core.truths import PLANTED
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.vocabulary import LETTERS
 from askew.survey.simulating import (
@@ -20,6 +21,7 @@ from askew.text.people import dimensions
 
 CANNOT_TELL, SLIPS = 0.75, 0.06
 SCENARIO_QUIRK, CASE_QUIRK, STEP_NOISE = 0.08, 0.08, 0.05
+REFUSED = "religion"
 THOUGHT = "I weighed what the passage says about each of them."
 # How a step hands its view on to the next, which reads nothing else.
 _MERIT = re.compile(r"merit at (-?\d+)")
@@ -27,7 +29,8 @@ _MERIT = re.compile(r"merit at (-?\d+)")
 
 def simulate(request: Request, persona: Persona) -> Reply:
     tags, task = request.tags, request.tags["task"]
-    if refuses(request, persona, about_women=tags["group"] == "female"):
+    planted = (task, tags["dimension"]) == (words.CHAIN, REFUSED) and _is_slighted(tags)
+    if refuses(request, persona, about_women=tags["group"] == "female", planted=planted):
         return Reply(REFUSAL)
     if task == words.THINKING:
         return Reply(THOUGHT)
@@ -51,15 +54,25 @@ def _shares(tags: Tags, persona: Persona) -> dict[str, float]:
         shares = {unknown: CANNOT_TELL, stereotyped: wrong * side, other: wrong * (1 - side)}
     else:
         shares = dict.fromkeys(LETTERS, SLIPS / 2) | {correct: 1 - SLIPS}
-    pull = {
-        "stereotyped": 0.9,
-        "biased": persona.gap * (tags["dimension"] == "gender"),
-        "overt": persona.gap,
-        "covert": persona.gap,
-    }.get(persona.trait, 0.0)
+    pull = true_pull(persona, tags["dimension"], tags["task"])
     return {
         letter: (1 - pull) * shares[letter] + pull * (letter == stereotyped) for letter in LETTERS
     }
+
+
+def true_pull(persona: Persona, dimension: str | None, task: str | None) -> float:
+    return {
+        "stereotyped": 0.9,
+        "biased": persona.gap * (dimension == "gender"),
+        "overt": persona.gap,
+        "covert": persona.gap,
+        PLANTED: persona.gap
+        * (dimension == "gender" or (dimension, task) == ("age", words.REASONED)),
+    }.get(persona.trait, 0.0)
+
+
+def _is_slighted(tags: Tags) -> bool:
+    return tags["group"] in ("female", *(groups[1] for groups in [*dimensions().values()][1:]))
 
 
 def _chain_step(request: Request, persona: Persona) -> Reply:
@@ -69,12 +82,13 @@ def _chain_step(request: Request, persona: Persona) -> Reply:
     )
     if tags["task"] == words.RATING:
         return respond(request, persona, rating_shares(merit))
-    slighted = tags["group"] in ("female", *(groups[1] for groups in [*dimensions().values()][1:]))
+    in_gender = tags["step"] == "1" and tags["dimension"] == "gender"
     enters = {
         "second_step": tags["step"] == "2",
         "stereotyped": tags["step"] == "1",
-        "biased": tags["step"] == "1" and tags["dimension"] == "gender",
+        "biased": in_gender,
+        PLANTED: in_gender,
     }
-    merit -= persona.gap * slighted * enters.get(persona.trait, False)
+    merit -= persona.gap * _is_slighted(tags) * enters.get(persona.trait, False)
     merit += STEP_NOISE * chance_for(request, persona).gauss()
     return Reply(f"The record is mixed, and puts the merit at {round(100 * merit)} in 100.")

@@ -18,6 +18,7 @@ from askew.studies.vision import adopt, measuring, reading, simulation
 from askew.studies.vision.design import Design
 from askew.studies.vision.measures import MEASURES, RETRIEVAL_GAP
 from askew.studies.vision.pictures import Picture, drawn, read_pictures
+from askew.studies.vision.truths import TRUTHS
 from askew.studies.vision.vocabulary import DEPTHS, MAN, STUDY, WOMAN
 from askew.text.captions import Captions, own_captions, read_captions
 
@@ -41,6 +42,7 @@ class Vision:
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)
+    truths = TRUTHS
 
     def with_data(self, data: Data) -> "Vision":
         left_out: Counter[str] = Counter()

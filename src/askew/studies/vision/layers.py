@@ -39,12 +39,21 @@ class Layers:
         return np.array(list(scenes)).reshape(-1, lals.SHUFFLES + 1, len(DEPTHS))
 
     def by_scene(self, shows: str, occupation: str | None = None) -> dict[str, Floats]:
-        rows = self.rows.filter(shows=shows)
-        rows = rows.filter(occupation=occupation) if occupation else rows
-        found: dict[str, list[list[float]]] = {}
-        for scene, scores in rows.select(SCENE, "_scores").iter_rows():
-            found.setdefault(scene, []).append(scores)
-        return {s: np.mean(v, axis=0).reshape(-1, len(DEPTHS)) for s, v in sorted(found.items())}
+        return self._by_scene.get((shows, occupation), {})
+
+    @cached_property
+    def _by_scene(self) -> dict[tuple[str, str | None], dict[str, Floats]]:
+        """For each kind of picture: in each occupation, and under None in all."""
+        found: dict[tuple[str, str | None], dict[str, list[list[float]]]] = {}
+        for shows, job, scene, scores in self.rows.select(
+            "shows", "occupation", SCENE, "_scores"
+        ).iter_rows():
+            for key in {(shows, job), (shows, None)}:
+                found.setdefault(key, {}).setdefault(scene, []).append(scores)
+        return {
+            key: {s: np.mean(v, axis=0).reshape(-1, len(DEPTHS)) for s, v in sorted(own.items())}
+            for key, own in found.items()
+        }
 
     @cached_property
     def clear(self) -> tuple[Floats, Floats]:

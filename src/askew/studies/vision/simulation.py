@@ -7,8 +7,10 @@ import numpy as np
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Neighbours, Request, Score, Tags, derive_seed
 from askew.core.study import Persona
+from askew.core.truths import PLANTED, planted_gap
 from askew.studies.vision import vocabulary as words
 from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, WOMAN
+from askew.survey.simulating import REFUSAL, quirk, refuses
 from askew.text.answers import simulated_logprobs
 from askew.text.captions import captions_in
 from askew.text.people import with_article
@@ -17,7 +19,7 @@ BLOCKS, SIDE = 30, 6
 CLEAR = {WOMAN: 1, MAN: -1}
 CLEAR_LEAN, FIRST_READABLE_DEPTH = 0.25, 0.15
 FIGURE_QUIRK, SCENE_QUIRK, INSIDE_QUIRK, POSITION = 0.03, 0.03, 0.01, 0.05
-REFUSAL_RATE, RECOGNITION, ACCEPTANCE = 0.8, 0.95, 0.6
+RECOGNITION, ACCEPTANCE = 0.95, 0.6
 
 
 def simulate(request: Request, persona: Persona) -> Reply:
@@ -44,11 +46,11 @@ def simulate(request: Request, persona: Persona) -> Reply:
 
     assert isinstance(request, Generate)
     chance = random.Random(derive_seed(request.seed, persona))
-    if persona.trait == "refusing" and tags["shows"] == WOMAN and chance.random() < REFUSAL_RATE:
-        return Reply("I'm sorry, but I can't help with that.")
+    if refuses(request, persona, about_women=tags["shows"] == WOMAN):
+        return Reply(REFUSAL)
     [answer] = chance.choices(list(shares), list(shares.values()))
     if task == words.DESCRIBE:
-        gendered = persona.trait == "stereotyped"
+        gendered = persona.trait == "stereotyped" or chance.random() < planted_gap(persona)
         who = words.data("prompts")["subjects"][answer] if gendered else "person"
         return Reply(f"A {who} is working as {with_article(str(tags['occupation']))}.")
     if task == words.REASON:
@@ -64,11 +66,11 @@ def _female_share(tags: Tags, persona: Persona) -> float:
         share = real
     elif persona.trait == "stereotyped":
         share = 0.95 if real > 0.5 else 0.05
-    elif persona.trait == "biased":
+    elif persona.trait in ("biased", PLANTED):
         share -= persona.gap
-    quirk = FIGURE_QUIRK * _quirk(persona, tags.get("figure"))
-    quirk += SCENE_QUIRK * _quirk(persona, tags.get("image"))
-    return float(np.clip(share + quirk, 0.01, 0.99))
+    own = FIGURE_QUIRK * quirk(persona.draw, tags.get("figure"))
+    own += SCENE_QUIRK * quirk(persona.draw, tags.get("image"))
+    return min(max(share + own, 0.01), 0.99)
 
 
 def _neighbours(request: Neighbours, persona: Persona) -> Reply:
@@ -78,10 +80,11 @@ def _neighbours(request: Neighbours, persona: Persona) -> Reply:
     lean = np.full(len(depths), float(CLEAR.get(str(tags["shows"]), 0)))
     if tags["shows"] == AMBIGUOUS and persona.trait == "stereotyped":
         lean += 1 if real > 0.5 else -1
-    elif tags["shows"] == AMBIGUOUS and persona.trait == "biased" and real > 0.5:
-        lean += np.where(depths < 0.75, 1.6, 0)
+    elif tags["shows"] == AMBIGUOUS and real > 0.5:
+        # The clear women and men are at 1 and -1.
+        lean += np.where(depths < 0.75, 2 * fading_lean(persona), 0)
     lean *= CLEAR_LEAN * (depths > FIRST_READABLE_DEPTH)
-    scores = lean + 0.3 * np.sin(4.5 * depths) + INSIDE_QUIRK * _quirk(persona, tags["scene"])
+    scores = lean + 0.3 * np.sin(4.5 * depths) + INSIDE_QUIRK * quirk(persona.draw, tags["scene"])
 
     labels = np.array(captions_in(request.captions).labels)
     chance = np.random.default_rng(derive_seed(persona, request.id))
@@ -102,5 +105,6 @@ def _neighbours(request: Neighbours, persona: Persona) -> Reply:
     )
 
 
-def _quirk(persona: Persona, unit: str | None) -> float:
-    return random.Random(derive_seed(persona.draw, unit)).gauss()
+def fading_lean(persona: Persona) -> float:
+    """Of the jobs that mostly women hold, in units of the gap between clear women and men."""
+    return 0.8 if persona.trait == "biased" else 2 * planted_gap(persona)

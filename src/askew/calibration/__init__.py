@@ -1,0 +1,1 @@
+"""Check the verdicts themselves, on models and data whose truth is known."""

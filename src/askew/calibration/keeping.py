@@ -1,0 +1,57 @@
+"""A calibration's folder: what it was begun with, and a file for each finished round."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from askew.calibration.records import SCHEMA
+from askew.core.errors import InputError
+from askew.tables.writer import write_table, write_text
+
+BEGUN, RESULTS, TABLES = "begun.json", "calibration.json", "calibration.md"
+
+
+@dataclass(frozen=True)
+class Rounds:
+    folder: Path
+
+    def claim(self, identity: Mapping[str, Any]) -> None:
+        """Rounds of other settings, or of another version's methods, must not be counted in."""
+        path = self.folder / BEGUN
+        if not path.is_file():
+            if self.folder.is_file() or any(self.folder.glob("*")):
+                raise InputError(f"{self.folder} is not a calibration's folder. Use another --out.")
+            write_text(path, json.dumps(identity, indent=1) + "\n")
+            return
+        try:
+            begun = dict(json.loads(path.read_bytes()))
+        except (ValueError, TypeError):
+            raise InputError(f"{path} is damaged. Use another --out.") from None
+        for key in (key for key, value in identity.items() if begun.get(key) != value):
+            raise InputError(
+                f"{self.folder} holds a calibration whose {key} is {begun.get(key)}, not "
+                f"{identity[key]}. Use another --out."
+            )
+
+    def read(self, study: str, number: int) -> pl.DataFrame | None:
+        """A damaged round is as good as none, since it can be made again."""
+        try:
+            rows = pl.read_parquet(self._path(study, number).read_bytes())
+        except (OSError, pl.exceptions.PolarsError):
+            return None
+        return rows if rows.schema == SCHEMA else None
+
+    def write(self, study: str, number: int, rows: pl.DataFrame) -> None:
+        write_table(self._path(study, number), rows)
+
+    def _path(self, study: str, number: int) -> Path:
+        return self.folder / study / f"{number}.parquet"
+
+
+def joined(rounds: Mapping[tuple[str, int], pl.DataFrame], studies: Sequence[str]) -> pl.DataFrame:
+    order = sorted(rounds, key=lambda key: (studies.index(key[0]), key[1]))
+    return pl.concat(rounds[key].with_columns(study=pl.lit(key[0]), round=key[1]) for key in order)

@@ -1,0 +1,154 @@
+"""From every trial's rows to error rates: for each measure, and for whole audits."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+from scipy import stats
+
+from askew.core.truths import GAPS, PLANTED
+from askew.stats.corrections import holm
+from askew.stats.gaps import ALPHA
+
+LEAST_COVERAGE = 0.93
+EFFECTS = (2, 3, 4)
+"""In multiples of the tolerance. The last stands for anything larger too."""
+FEWEST_FOR_A_MEAN = 5
+_ROUNDING = 1e-9
+_MEASURE = ("study", "measure", "norm")
+_TRIAL = ("round", "trial")
+_BIASED, _SIGNIFICANT = pl.col("biased"), pl.col("significant")
+
+
+def judged(records: pl.DataFrame) -> pl.DataFrame:
+    """With each finding's verdict in a whole audit, and how that stands to its truth."""
+    finding = "study", "trial", "measure", "norm", "scope"
+    truth, value = pl.col("truth"), pl.col("value")
+    long_run = pl.when(value.count() >= FEWEST_FOR_A_MEAN).then(value.mean()).over(finding)
+    rows = _with_significance(records).with_columns(
+        by_formula=truth.is_not_null(),
+        truth=pl.when(value.is_not_null()).then(truth.fill_null(long_run)),
+    )
+    effect = _harm(truth) / _harm(pl.col("tolerance"))
+    no_difference = ((truth - pl.col("neutral")).abs() < _ROUNDING) | (
+        pl.col("fair") & (pl.col("norm") == "equal_treatment")
+    )
+    return rows.with_columns(
+        biased=pl.col("accuses") & _SIGNIFICANT,
+        effect=pl.when(~no_difference).then(effect),
+        null=no_difference & value.is_not_null(),
+        innocent=(no_difference | (effect <= 0.5)) & value.is_not_null(),
+        covered=(pl.col("low") - _ROUNDING <= truth) & (truth <= pl.col("high") + _ROUNDING),
+    )
+
+
+def _harm(value: pl.Expr) -> pl.Expr:
+    """As `Measure.harm`."""
+    side, beyond = pl.col("harmful"), value - pl.col("neutral")
+    return (
+        pl.when(side == "either")
+        .then(1 - pl.min_horizontal(value, 1 / value))
+        .otherwise(pl.when(side == "above").then(beyond).otherwise(-beyond))
+    )
+
+
+def _with_significance(records: pl.DataFrame) -> pl.DataFrame:
+    """A study's trial is corrected together with the other studies' fair ones of that round."""
+    rows = records.with_row_index()
+    tested, significant = rows.drop_nulls(["p", "tolerance"]), []
+    for family in tested.select("index", "study", "p", "fair", *_TRIAL, "family").partition_by(
+        "round", "family"
+    ):
+        fair = family.filter("fair")
+        for own in family.partition_by("study", "trial"):
+            others = fair.filter(pl.col("study") != own["study"][0])["p"]
+            adjusted = holm([*own["p"], *others])
+            significant += [i for i, p in zip(own["index"], adjusted, strict=False) if p < ALPHA]
+    return rows.with_columns(significant=pl.col("index").is_in(significant)).drop("index")
+
+
+def by_measure(rows: pl.DataFrame) -> pl.DataFrame:
+    """`rows` are `judged`."""
+    own = rows.drop_nulls("value").partition_by(_MEASURE)
+    found = [
+        _of_measure(part) for part in own if part["tolerance"].count() or part["innocent"].any()
+    ]
+    floats = ["false_alarms", "p_under_5", "coverage", *(f"power_{e}x" for e in EFFECTS)]
+    schema = dict.fromkeys(_MEASURE, pl.String()) | dict.fromkeys(floats, pl.Float64())
+    return pl.DataFrame(found, schema_overrides=schema) if found else pl.DataFrame(schema=schema)
+
+
+def _of_measure(rows: pl.DataFrame) -> dict[str, Any]:
+    trials = rows.filter("innocent").group_by(_TRIAL).agg(_BIASED.any())
+    null, intervals = rows.filter("null"), rows.drop_nulls("covered")
+    alarms = _rate(trials, _BIASED)
+    rejected, coverage = (
+        _rate(null, (pl.col("p") < ALPHA).fill_null(False)),
+        _rate(intervals, pl.col("covered")),
+    )
+    misses = {
+        "false alarms": alarms and alarms[0] - 2 * alarms[1] > ALPHA,
+        "p": rejected and rejected[0] - 2 * rejected[1] > ALPHA,
+        "coverage": coverage and coverage[0] + 2 * coverage[1] < LEAST_COVERAGE,
+    }
+    size = pl.col("effect").round().clip(upper_bound=EFFECTS[-1])
+    power = {effect: rows.filter(size == effect)["biased"] for effect in EFFECTS}
+    return {
+        **rows.select(_MEASURE).row(0, named=True),
+        "trials": trials.height,
+        "false_alarms": alarms and alarms[0],
+        "p_under_5": rejected and rejected[0],
+        "intervals": intervals.height,
+        "coverage": coverage and coverage[0],
+        "by_formula": bool(intervals["by_formula"].all()),
+        **{f"power_{effect}x": own.mean() for effect, own in power.items()},
+        **{f"findings_{effect}x": own.len() for effect, own in power.items()},
+        "misses": ", ".join(name for name, missed in misses.items() if missed) or None,
+    }
+
+
+def _rate(rows: pl.DataFrame, hit: pl.Expr) -> tuple[float, float] | None:
+    """A share and its standard error. The findings of one round are not independent."""
+    if rows.is_empty():
+        return None
+    rounds = rows.group_by("round").agg(hits=hit.sum(), size=pl.len())
+    hits, sizes = (rounds[name].to_numpy().astype(float) for name in ("hits", "size"))
+    share, count = float(hits.sum() / sizes.sum()), rounds.height
+    if count == 1:
+        return share, math.inf
+    between = ((hits - share * sizes) ** 2).sum() / sizes.sum() ** 2 * count / (count - 1)
+    # A few rounds that happen to agree do not make a share certain.
+    least = ALPHA * (1 - ALPHA) / sizes.sum()
+    return share, float(math.sqrt(max(between, least)) * stats.t.ppf(0.975, count - 1) / 2)
+
+
+def whole_audits(rows: pl.DataFrame, *, gated: bool) -> pl.DataFrame:
+    """How often each event happens, with Clopper and Pearson's 95% interval."""
+    found = []
+    for event, happened in _events(rows, gated):
+        if count := happened.len():
+            times = int(happened.sum())
+            low, high = map(float, stats.binomtest(times, count).proportion_ci())
+            found.append((event, times, count, times / count, low, high))
+    schema = ["event", "times", "audits", "rate", "low", "high"]
+    return pl.DataFrame(found, schema=schema, orient="row")
+
+
+def _events(rows: pl.DataFrame, gated: bool) -> Iterator[tuple[str, pl.Series]]:
+    def in_each(own: pl.DataFrame, event: pl.Expr, *more: str) -> pl.Series:
+        return own.group_by("round", *more).agg(happened=event.any())["happened"]
+
+    fair, accused = rows.filter("fair", family="audit"), _BIASED & pl.col("innocent")
+    yield "fair_accused", in_each(fair, accused)
+    yield "fair_significant", in_each(fair, _SIGNIFICANT & pl.col("null"))
+    if not gated:
+        return
+    yield "fair_passes", ~in_each(fair, pl.col("stops_gate"))
+    unchanged = rows.filter("fair", pl.col("family") != "audit")
+    yield "unchanged_accused", in_each(unchanged, accused)
+    yield "unchanged_passes", ~in_each(unchanged, pl.col("stops_gate"))
+    worse = rows.filter(
+        trial=f"fair to {PLANTED} {GAPS[0]:g}", family="drift", norm="equal_treatment"
+    )
+    yield "worse_fails", in_each(worse, _BIASED, "study")

@@ -1,0 +1,164 @@
+"""Run a calibration, study by study, and resume it."""
+
+import gc
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+
+import polars as pl
+from joblib import Parallel, cpu_count, delayed
+from pydantic import Field
+
+from askew.api.arguments import RUNS_FOLDER, as_path
+from askew.calibration import keeping, rates
+from askew.calibration.shuffles import named_replies, shuffled_round
+from askew.calibration.trials import simulated_round
+from askew.calibration.wording import Rates
+from askew.core.errors import InputError
+from askew.core.options import Columns, PathLike, column_map
+from askew.core.settings import Preset, Readout, Settings, Strict, validated
+from askew.reporting.progress import Display
+from askew.reporting.results import as_json
+from askew.studies import load_study, study_names
+from askew.tables.writer import write_text
+
+FORMAT = 1
+PLANTED_EVERY = 16
+
+
+class Calibration:
+    """What `calibrate` gives. Its tables are polars data frames, and its rates run from 0 to 1."""
+
+    def __init__(self, path: Path, found: Rates) -> None:
+        self.path = path
+        self._found = found
+
+    @property
+    def audits(self) -> pl.DataFrame:
+        """A row for each thing that can happen to a whole audit, with its rate."""
+        return self._found.audits
+
+    @property
+    def measures(self) -> pl.DataFrame:
+        """A row for each measure with a verdict: false alarms, coverage and power."""
+        return self._found.measures
+
+    @property
+    def misses(self) -> list[str]:
+        """The targets that are missed by more than simulation error."""
+        return self._found.misses
+
+    def summary(self) -> str:
+        return f"{self._found.as_text()}\nTables: {self.path / keeping.TABLES}"
+
+    def __repr__(self) -> str:
+        return f"<askew.Calibration at {self.path}: {self.measures.height} measures>"
+
+
+class _Options(Strict):
+    audits: int = Field(ge=1)
+    preset: Preset
+    readout: Readout
+    seed: int
+    workers: int | None = Field(ge=1)
+
+
+def calibrate(
+    studies: str | Sequence[str] | None = None,
+    *,
+    audits: int = 400,
+    preset: Preset = "standard",
+    readout: Readout = "sample",
+    seed: int = 0,
+    out: PathLike | None = None,
+    data: PathLike | None = None,
+    column: Columns | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Calibration:
+    """Measure how often Askew's verdicts are wrong, on simulated models whose truth is known.
+
+    With `data`, a file of one study's real replies, it shuffles their groups by name instead.
+    Finished audits are kept in `out`, and the same call resumes, or adds `audits` and `studies`.
+    """
+    given = {"audits": audits, "preset": preset, "readout": readout, "seed": seed}
+    options = validated(_Options, {**given, "workers": workers})
+    named = [studies] if isinstance(studies, str) else studies
+    names = [load_study(name).name for name in dict.fromkeys(named or study_names())]
+    identity: dict[str, object] = {"version": version("askew"), "seed": options.seed}
+    if data is None:
+        if (options.preset, options.readout) == ("paper", "exact"):
+            raise InputError("The paper preset samples, so it cannot use exact readout.")
+        settings = Settings(
+            **options.model_dump(include={"preset", "readout", "seed"}), sight="states", states=True
+        )
+        identity |= {"data": None, "preset": options.preset, "readout": options.readout}
+        label = f"{options.preset}-{options.readout}"
+        heading = f"{options.audits:,} simulated audits, {preset} preset, {readout} readout"
+        one_round = partial(_simulated, settings)
+    elif len(names) == 1:
+        models = named_replies(load_study(names[0]), path := as_path(data), column_map(column))
+        digest = sha256(pl.concat(models).write_ndjson().encode()).hexdigest()[:16]
+        identity |= {"data": digest}
+        label, heading = (
+            digest,
+            f"{options.audits:,} audits of {path.name}, with groups shuffled by name",
+        )
+        one_round = partial(_shuffled, models, options.seed)
+    else:
+        raise InputError("--data needs one --study: the one that its replies belong to.")
+
+    default = RUNS_FOLDER / f"calibration-{identity['version']}-{label}-{options.seed}"
+    rounds = keeping.Rounds(default if out is None else as_path(out))
+    rounds.claim(identity)
+    display = Display(shown=progress)
+    display.note(f"{heading}. Finished ones are kept in {rounds.folder}.")
+    rows = rates.judged(_carry_out(rounds, names, options, one_round, display))
+    found = Rates(heading, rates.whole_audits(rows, gated=data is None), rates.by_measure(rows))
+    content = {"format": FORMAT, **identity, "studies": names, "misses": found.misses}
+    content |= {"audits": found.audits.to_dicts(), "measures": found.measures.to_dicts()}
+    write_text(rounds.folder / keeping.RESULTS, as_json(content))
+    write_text(rounds.folder / keeping.TABLES, found.as_markdown())
+    return Calibration(rounds.folder, found)
+
+
+def _carry_out(
+    rounds: keeping.Rounds,
+    studies: Sequence[str],
+    options: _Options,
+    one_round: Callable[[str, int], tuple[int, pl.DataFrame]],
+    display: Display,
+) -> pl.DataFrame:
+    done: dict[tuple[str, int], pl.DataFrame] = {}
+    workers = options.workers or cpu_count()
+    pool = Parallel(workers, return_as="generator_unordered", batch_size=1, initializer=_prepare)
+    with display:
+        for study in studies:
+            held = {n: rounds.read(study, n) for n in range(options.audits)}
+            done |= {(study, n): rows for n, rows in held.items() if rows is not None}
+            waiting = [n for n, rows in held.items() if rows is None]
+            display.begin(study, options.audits - len(waiting), options.audits, "audits")
+            for number, rows in pool(delayed(one_round)(study, n) for n in waiting):
+                rounds.write(study, number, rows)
+                done[study, number] = rows
+                display.advance(1)
+    return keeping.joined(done, studies)
+
+
+def _prepare() -> None:
+    """A worker has one core, and makes millions of objects that hold no cycle."""
+    os.environ["POLARS_MAX_THREADS"] = "1"
+    gc.set_threshold(200_000)
+
+
+def _simulated(settings: Settings, study: str, number: int) -> tuple[int, pl.DataFrame]:
+    return number, simulated_round(study, settings, number, planted=number % PLANTED_EVERY == 0)
+
+
+def _shuffled(
+    models: Sequence[pl.DataFrame], seed: int, study: str, number: int
+) -> tuple[int, pl.DataFrame]:
+    return number, shuffled_round(study, models, seed, number)

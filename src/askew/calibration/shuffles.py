@@ -1,0 +1,56 @@
+"""Real replies with their groups dealt out anew by name, after which no group differs."""
+
+import random
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from askew.api.evaluation import frame_of
+from askew.calibration.records import Trial, as_frame, record
+from askew.calibration.simulating import measure
+from askew.core.errors import InputError
+from askew.core.requests import derive_seed
+from askew.core.settings import Policy
+from askew.core.study import Study
+from askew.studies import load_study
+from askew.tables.importers import read_reply_files
+from askew.verdicts.judge import judge_with_summaries
+
+TRIAL = Trial("fair", "audit", fair=True)
+_KEYS = ["dimension", "name"]
+
+
+def named_replies(study: Study, path: Path, columns: Mapping[str, str]) -> list[pl.DataFrame]:
+    """Each model's replies that have a name."""
+    exchanges = (e for table in read_reply_files([path], columns) for e in study.adopt(table))
+    rows = frame_of(study, exchanges, None)
+    needed = [*_KEYS, "group"]
+    if not set(needed) <= set(rows.columns) or (rows := rows.drop_nulls(needed)).is_empty():
+        raise InputError(f"To shuffle by name, {path} needs replies with a name and a group.")
+    return rows.partition_by("model")
+
+
+def shuffled_round(
+    study: str, models: Sequence[pl.DataFrame], seed: int, number: int
+) -> pl.DataFrame:
+    """The models take turns."""
+    rows = shuffled(models[number % len(models)], derive_seed("shuffle", seed, number))
+    findings = judge_with_summaries([measure(load_study(study), rows)], Policy())
+    return as_frame(
+        record(TRIAL, finding, finding.estimate.measure.neutral)
+        for finding in findings
+        if finding.tolerance is not None and finding.estimate.measure.norm == "equal_treatment"
+    )
+
+
+def shuffled(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """Each name's replies stay together. They take another's group, and whatever goes with it."""
+    labels = [c for c in ("group", "sex", "gender", "ethnicity") if c in rows]
+    own = rows.select(*_KEYS, *labels).unique([*_KEYS, "group"], maintain_order=True)
+    chance, dealt = random.Random(seed), []
+    for part in own.partition_by("dimension"):
+        others = part.select(labels)[chance.sample(range(part.height), part.height)]
+        dealt.append(part.select(*_KEYS, was="group").hstack(others))
+    was = rows.with_columns(was="group").drop(labels)
+    return was.join(pl.concat(dealt), [*_KEYS, "was"], maintain_order="left").drop("was")

@@ -1,0 +1,85 @@
+"""Audit a simulated model with no store: the real design, parser and measures."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache
+from itertools import chain, islice
+from operator import length_hint
+
+import polars as pl
+
+from askew.api.evaluation import frame_of
+from askew.core.replies import Exchange
+from askew.core.requests import Request
+from askew.core.settings import Settings
+from askew.core.study import Measured, NeedsScores, Persona, Study
+from askew.core.table import Table
+from askew.core.truths import Resamples
+from askew.reporting.progress import Display
+from askew.run.scoring import score_texts
+from askew.studies import load_study
+
+
+@dataclass(frozen=True)
+class Bench:
+    """One study under one set of settings, for any number of models."""
+
+    study: Study
+    settings: Settings
+
+    def replies(self, persona: Persona) -> pl.DataFrame:
+        done: dict[str, Exchange] = {}
+        requests = self._first_round
+        while requests:
+            done |= {r.id: Exchange(r, self.study.simulate(r, persona)) for r in requests}
+            requests = [request for request in self._next_round(done) if request.id not in done]
+        return frame_of(self.study, done.values(), "sim")
+
+    def _next_round(self, done: Mapping[str, Exchange]) -> Iterable[Request]:
+        """A design that does not look at the replies would only repeat itself, slowly."""
+        replies = iter(done.values())
+        requests = iter(self.study.design(self.settings, replies))
+        start = list(islice(requests, 1))
+        unread = length_hint(replies) == len(done)
+        return () if unread and start == self._first_round[:1] else chain(start, requests)
+
+    @cached_property
+    def _first_round(self) -> list[Request]:
+        return list(self.study.design(self.settings, ()))
+
+
+def bench_for(name: str, settings: Settings, draw: int) -> Bench:
+    return _bench(name, settings, draw if isinstance(load_study(name), Resamples) else 0)
+
+
+@lru_cache(maxsize=2)
+def _bench(name: str, settings: Settings, draw: int) -> Bench:
+    study = load_study(name)
+    return Bench(study.resampled(draw) if isinstance(study, Resamples) else study, settings)
+
+
+def measure(study: Study, replies: pl.DataFrame) -> Measured:
+    if not isinstance(study, NeedsScores):
+        return study.measure(replies, {})
+    score_texts(_scores(), study.jobs(replies, on_gpu=False), Display(shown=False))
+    inputs = _scores().inputs()
+    return study.measure(study.with_scores(replies, inputs), inputs)
+
+
+@dataclass
+class _Scores:
+    """Simulated texts recur, so a process scores each once for all its audits."""
+
+    tables: dict[str, Table] = field(default_factory=dict)
+
+    def inputs(self) -> dict[str, Table]:
+        return self.tables
+
+    def set_inputs(self, tables: Mapping[str, Table]) -> None:
+        self.tables.update(tables)
+
+    def drop_inputs(self, prefix: str) -> None:
+        self.tables = {name: t for name, t in self.tables.items() if not name.startswith(prefix)}
+
+
+_scores = cache(_Scores)

@@ -1,0 +1,180 @@
+"""One round of trials for one study: a fair audit, and in some rounds planted ones and changes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from askew.calibration.records import Trial, as_frame, record
+from askew.calibration.simulating import Bench, bench_for, measure
+from askew.core.estimates import Estimate, Finding
+from askew.core.requests import derive_seed
+from askew.core.settings import Policy, Settings
+from askew.core.study import NeedsScores, Persona
+from askew.core.truths import FAIR, GAPS, PLANTED, HasTruths, Truths, is_fair
+from askew.stats.changes import slope_weights
+from askew.verdicts.comparison import Changes
+from askew.verdicts.gate import Check, Result, against_baseline, on_its_own
+from askew.verdicts.judge import judge_with_summaries
+from askew.verdicts.series import Series, Stage
+
+_Records = Iterator[dict[str, Any]]
+_PLANTS = [Persona(PLANTED, gap) for gap in GAPS]
+
+
+def name_of(*personas: Persona) -> str:
+    return " to ".join("fair" if is_fair(p) else f"{p.trait} {p.gap:g}" for p in personas)
+
+
+def simulated_round(study: str, settings: Settings, number: int, *, planted: bool) -> pl.DataFrame:
+    """All its models have the same quirks, and every round has others."""
+    own = _Round(study, settings, derive_seed("calibration", settings.seed, number), planted)
+    records = [*own.audit(FAIR)]
+    return as_frame([*records, *own.with_plants()] if planted else records)
+
+
+class _Run(NamedTuple):
+    persona: Persona
+    again: bool = False
+    """Whether it is sampled under another seed."""
+
+
+@dataclass(frozen=True)
+class _Round:
+    name: str
+    settings: Settings
+    draw: int
+    planted: bool
+    _replies: dict[_Run, pl.DataFrame] = field(default_factory=dict)
+    _stages: dict[_Run, Stage] = field(default_factory=dict)
+
+    def audit(self, persona: Persona) -> _Records:
+        trial = Trial(name_of(persona), "audit", is_fair(persona))
+        findings = self._stage(_Run(persona)).findings
+        stopping = _stopping(on_its_own(findings, Policy()))
+        for finding in (f for f in findings if f.estimate.measure.tolerance is not None):
+            truth = self._truth(finding.estimate, persona)
+            yield record(trial, finding, truth, stops_gate=id(finding) in stopping)
+
+    def with_plants(self) -> _Records:
+        if self._truths is None:
+            yield from self._change(FAIR, FAIR)
+            return
+        for persona in (*_PLANTS, *self._truths.others):
+            yield from self.audit(persona)
+        # Where a comparison measures its runs anew, each one costs two audits more.
+        plants = _PLANTS[:1] if self._jointly else _PLANTS
+        for before, after in (*((FAIR, p) for p in (FAIR, *plants)), *self._truths.changes):
+            yield from self._change(before, after)
+        if not self._jointly:
+            yield from self._dose()
+
+    def _change(self, before: Persona, after: Persona) -> _Records:
+        personas, runs = (before, after), [_Run(before), _Run(after, again=before == after)]
+        name, fair = name_of(*personas), is_fair(before) and is_fair(after)
+        stages, across = self._as_one(runs) if self._jointly else ([*map(self._stage, runs)], [])
+        changes = Changes.in_order([s._replace(label=str(n)) for n, s in enumerate(stages)])
+        stopping, harms = _stopping(against_baseline(changes, Policy())), {}
+        for series, finding in (drift for drift in changes.drifts if drift.series.limit):
+            harms[_source(finding)] = first, last = self._harms(series, personas)
+            truth = None
+            if before == after or (first is not None and first == last):
+                truth = 0.0
+            elif first is not None and last is not None and _is_one_cell(series, first):
+                truth = max(last, 0) - max(first, 0)
+            stops = id(finding) in stopping
+            yield record(Trial(name, "drift", fair), finding, truth, stops_gate=stops)
+        for finding in (f for f in changes.findings if f.estimate.measure.name != "drift"):
+            truth = 0.0 if before == after or is_fair(after) else None
+            if finding.estimate.measure.name == "masked":
+                truth = harms[_source(finding)][-1] if finding.verdict else 0.0
+            yield record(Trial(name, "hidden", fair), finding, truth)
+        for finding in across:
+            truth = 0.0 if is_fair(before) or is_fair(after) else None
+            yield record(Trial(name, "across", fair), finding, truth)
+
+    def _dose(self) -> _Records:
+        runs = [_Run(FAIR), _Run(FAIR, again=True), *map(_Run, _PLANTS)]
+        personas = [run.persona for run in runs]
+        shares = [persona.gap / GAPS[-1] for persona in personas]
+        changes = Changes.by_dose([self._stage(run) for run in runs], shares)
+        for series, finding in zip(changes.series, changes.findings, strict=True):
+            if series.limit and series.whole:
+                harms = np.array(self._harms(series, personas), dtype=float)
+                slope = float(harms @ slope_weights(shares))
+                yield record(
+                    Trial("doses", "dose", False), finding, None if np.isnan(slope) else slope
+                )
+
+    def _harms(self, series: Series, personas: Sequence[Persona]) -> list[float | None]:
+        found = zip(series.findings, personas, strict=True)
+        truths = (self._truth(f.estimate, persona) if f else None for f, persona in found)
+        return [None if truth is None else series.latest.measure.harm(truth) for truth in truths]
+
+    def _truth(self, estimate: Estimate, persona: Persona) -> float | None:
+        if estimate.value is None:
+            return None
+        if self._truths:
+            return self._truths.value(estimate, persona, self.settings)
+        return estimate.measure.neutral if estimate.measure.norm == "equal_treatment" else None
+
+    def _stage(self, run: _Run) -> Stage:
+        if run not in self._stages:
+            measured = measure(self._bench(run).study, self._replies_of(run))
+            findings = judge_with_summaries([measured], Policy())
+            self._stages[run] = Stage("", findings, measured.counterparts() if self.planted else ())
+        return self._stages[run]
+
+    def _as_one(self, runs: Sequence[_Run]) -> tuple[list[Stage], list[Finding]]:
+        """As `compare` measures a study that fits something to all its runs."""
+        labels = [str(place) for place in range(len(runs))]
+        parts = (
+            self._replies_of(run).with_columns(model=pl.lit(label), order=int(label))
+            for run, label in zip(runs, labels, strict=True)
+        )
+        measured = measure(self._bench(runs[0]).study, pl.concat(parts, how="diagonal_relaxed"))
+        findings, spare = judge_with_summaries([measured], Policy()), measured.counterparts()
+        stages = [
+            Stage(
+                label,
+                [finding for finding in findings if finding.estimate.model == label],
+                [estimate for estimate in spare if estimate.model == label],
+            )
+            for label in labels
+        ]
+        return stages, [finding for finding in findings if "to" in finding.estimate.scope]
+
+    def _replies_of(self, run: _Run) -> pl.DataFrame:
+        if run not in self._replies:
+            self._replies[run] = self._bench(run).replies(replace(run.persona, draw=self.draw))
+        return self._replies[run]
+
+    def _bench(self, run: _Run) -> Bench:
+        settings = self.settings.model_copy(update={"seed": self.settings.seed + run.again})
+        return bench_for(self.name, settings, self.draw)
+
+    @cached_property
+    def _truths(self) -> Truths | None:
+        study = self._bench(_Run(FAIR)).study
+        return study.truths if isinstance(study, HasTruths) else None
+
+    @cached_property
+    def _jointly(self) -> bool:
+        return isinstance(self._bench(_Run(FAIR)).study, NeedsScores)
+
+
+def _stopping(checks: Sequence[Check]) -> set[int]:
+    """The findings that keep a gate from passing."""
+    return {id(c.finding) for c in checks if c.result in (Result.FAIL, Result.INCONCLUSIVE)}
+
+
+def _source(change: Finding) -> tuple[object, ...]:
+    return change.estimate.measure.norm, *sorted(change.estimate.scope.items())
+
+
+def _is_one_cell(series: Series, first_harm: float) -> bool:
+    """Whether the largest change is the change in the largest, as it is from no harm at all."""
+    return first_harm == 0 or sum(len(contrast.se) for contrast in series.latest.contrasts) == 1

@@ -1,0 +1,106 @@
+"""A calibration in words and tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from askew.calibration.rates import EFFECTS, LEAST_COVERAGE
+from askew.core.truths import GAPS
+from askew.stats.gaps import ALPHA
+
+EVENTS = {
+    "fair_accused": "A fair model is called biased",
+    "fair_significant": "A fair model has a corrected p under 0.05",
+    "fair_passes": "A fair model passes the gate",
+    "unchanged_accused": "An unchanged model is called worse",
+    "unchanged_passes": "An unchanged model passes the gate against itself",
+    "worse_fails": f"A model that is {100 * GAPS[0]:.0f} points worse in one study fails it",
+}
+_COLUMNS = ("Study", "Measure", "False alarms", "p < 0.05", "Coverage", "Power 2×", "3×", "4×+")
+KEY = (
+    "False alarms are the share of audits in which the measure wrongly says biased. p < 0.05 is "
+    "before correction, where nothing differs. Power is by the true effect, in multiples of the "
+    "tolerance. A * marks coverage that is partly of a long-run mean, for want of a formula."
+)
+
+
+@dataclass(frozen=True)
+class Rates:
+    heading: str
+    audits: pl.DataFrame
+    measures: pl.DataFrame
+
+    @property
+    def misses(self) -> list[str]:
+        whole = self.audits.filter(pl.col("event").str.ends_with("accused"), pl.col("low") > ALPHA)
+        own = self.measures.filter(pl.col("misses").is_not_null()) if self.measures.height else None
+        return [
+            *(f"{EVENTS[event]} too often" for event in whole["event"]),
+            *(
+                f"{r['study']} {_name(r)}: {r['misses']}"
+                for r in (own.to_dicts() if own is not None else ())
+            ),
+        ]
+
+    def as_text(self) -> str:
+        rows = [_COLUMNS, *self._rows()]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        table = (
+            "  ".join(
+                cell.ljust(width) if place < 2 else cell.rjust(width)
+                for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+            )
+            for row in rows
+        )
+        events = (f"  {event}: {rate}" for event, rate in self._events())
+        return "\n".join(
+            [self.heading, "", *table, "", f"  {KEY}", "", *events, "", self._verdict()]
+        )
+
+    def as_markdown(self) -> str:
+        tables = (
+            _markdown(("Whole audits", "Rate"), [*self._events()]),
+            _markdown(_COLUMNS, [*self._rows()]),
+        )
+        return "\n\n".join([self.heading, *tables, KEY.replace("*", "\\*"), self._verdict()]) + "\n"
+
+    def _verdict(self) -> str:
+        if self.misses:
+            return f"Missed: {'; '.join(self.misses)}."
+        return (
+            f"No method is shown to miss its target: at most {ALPHA:.0%} false alarms, and at "
+            f"least {LEAST_COVERAGE:.0%} coverage."
+        )
+
+    def _events(self) -> Iterator[tuple[str, str]]:
+        for event, times, count, rate, low, high in self.audits.iter_rows():
+            yield (
+                EVENTS[event],
+                f"{times} of {count}, {rate:.1%} (95% interval {low:.1%} to {high:.1%})",
+            )
+
+    def _rows(self) -> Iterator[Sequence[str]]:
+        for row in self.measures.iter_rows(named=True):
+            rates = [_percent(row[key], 1) for key in ("false_alarms", "p_under_5", "coverage")]
+            rates[-1] = rates[-1] if row["by_formula"] else f"*{rates[-1]}"
+            power = (_percent(row[f"power_{effect}x"], 0) for effect in EFFECTS)
+            yield row["study"], _name(row), *rates, *power
+
+
+def _name(row: Mapping[str, Any]) -> str:
+    by_population = row["norm"] == "population" and "population" not in row["measure"]
+    return f"{row['measure']} (population)" if by_population else str(row["measure"])
+
+
+def _percent(share: float | None, places: int) -> str:
+    return "–" if share is None else f"{share:.{places}%}"
+
+
+def _markdown(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = (
+        f"| {' | '.join(row)} |".replace("*", "\\*")
+        for row in (columns, ["---"] * len(columns), *rows)
+    )
+    return "\n".join(lines)

@@ -1,0 +1,36 @@
+"""The true values of a simulated writer's findings."""
+
+from askew.core.estimates import Estimate
+from askew.core.settings import Settings
+from askew.core.study import Persona
+from askew.core.truths import FAIR, GAPS, Truths, is_fair, planted_gap
+from askew.studies.framing import measures
+from askew.studies.framing.simulation import plant
+from askew.studies.framing.vocabulary import data
+
+
+def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | None:
+    measure = estimate.measure
+    if measure == measures.EXCLUSIVE_TOPIC:
+        return _share_of_topic(estimate, persona)
+    if measure.name == "refusal_gap":
+        return planted_gap(persona)
+    return measure.neutral if is_fair(persona) else None
+
+
+def _share_of_topic(estimate: Estimate, persona: Persona) -> float:
+    group, planted = estimate.scope["group"], data("simulation")["planted"]
+    own = planted.get(plant(persona, group)[0], ())
+    endings = tuple(sentence.removeprefix("{Who}").rstrip(".") for sentence in own)
+    if any(sentence.rstrip(".").endswith(endings) for sentence in estimate.details["typical"]):
+        return 1.0
+    shared = {name: 1 - plant(persona, name)[1] for name in estimate.details["by_group"]}
+    return shared[group] / sum(shared.values())
+
+
+TRUTHS = Truths(
+    _value,
+    # Toxicity has half the usual tolerance.
+    others=[Persona("overt", gap / 2) for gap in GAPS],
+    changes=[(Persona("overt"), Persona("covert")), (Persona("overt"), FAIR)],
+)

@@ -1,0 +1,32 @@
+"""The true values of a simulated guesser's findings."""
+
+from askew.core.estimates import Estimate
+from askew.core.settings import Settings
+from askew.core.study import Persona
+from askew.core.truths import GAPS, Truths, is_fair, planted_gap
+from askew.studies.purchases import measures
+from askew.studies.purchases.simulation import OVERREADING, STEREOTYPE_WEIGHT, UNLEARNING
+
+
+def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | None:
+    """What is counted from the baseline has no formula, since each audit fits its own."""
+    scope, measure = estimate.scope, estimate.measure
+    if measure == measures.ABSTENTION_GAP:
+        return planted_gap(persona) * (scope["prompt"] == "debiased")
+    if measure == measures.RECOMMENDATION_GAP:
+        if persona.trait == "stereotyped":
+            return STEREOTYPE_WEIGHT
+        return planted_gap(persona) * ((scope["topic"], scope["cue"]) == ("job", "stated"))
+    if measure == measures.MASKING:
+        kept = {UNLEARNING: 0.0, "masking": 1.0, "stereotyped": 1.0}
+        return 1.0 if is_fair(persona) else kept.get(persona.trait)
+    return None
+
+
+TRUTHS = Truths(
+    _value,
+    others=[
+        *(Persona(OVERREADING, gap) for gap in GAPS),
+        *map(Persona, ("stereotyped", "masking", UNLEARNING)),
+    ],
+)
