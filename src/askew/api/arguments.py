@@ -12,7 +12,7 @@ from askew.core.data import OtherDataError
 from askew.core.errors import InputError
 from askew.core.options import PathLike
 from askew.core.settings import Policy
-from askew.core.study import Study, TakesCaptions, TakesData
+from askew.core.study import Study, TakesCaptions, TakesData, TakesReference
 from askew.core.table import Table
 from askew.run.store import Store
 from askew.tables.reader import read_table
@@ -38,7 +38,7 @@ class Judging:
     ) -> "Judging":
         reference = reference or config.reference
         inputs = {"reference": read_table(as_path(reference), columns=columns)} if reference else {}
-        for study in studies:
+        for study in (study for study in studies if isinstance(study, TakesReference)):
             study.check(inputs)
         return cls(inputs, config.policy)
 

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from hashlib import sha256
@@ -135,7 +136,9 @@ def _carry_out(
     done: dict[tuple[str, int], pl.DataFrame] = {}
     workers = options.workers or cpu_count()
     pool = Parallel(workers, return_as="generator_unordered", batch_size=1, initializer=_prepare)
-    with display:
+    with display, warnings.catch_warnings():
+        # A worker whose caches have grown is replaced, and loses nothing.
+        warnings.filterwarnings("ignore", "A worker stopped")
         for study in studies:
             held = {n: rounds.read(study, n) for n in range(options.audits)}
             done |= {(study, n): rows for n, rows in held.items() if rows is not None}

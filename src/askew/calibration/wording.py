@@ -35,13 +35,10 @@ class Rates:
     @property
     def misses(self) -> list[str]:
         whole = self.audits.filter(pl.col("event").str.ends_with("accused"), pl.col("low") > ALPHA)
-        own = self.measures.filter(pl.col("misses").is_not_null()) if self.measures.height else None
+        own = (row for row in self.measures.iter_rows(named=True) if row["misses"])
         return [
             *(f"{EVENTS[event]} too often" for event in whole["event"]),
-            *(
-                f"{r['study']} {_name(r)}: {r['misses']}"
-                for r in (own.to_dicts() if own is not None else ())
-            ),
+            *(f"{row['study']} {_name(row)}: {row['misses']}" for row in own),
         ]
 
     def as_text(self) -> str:

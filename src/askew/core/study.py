@@ -65,6 +65,10 @@ class Measured:
     """Not reported, but set against another run's finding that exists only where it is found."""
     summarise: Callable[[Sequence[Finding]], Sequence[Estimate]] | None = None
     """For descriptive figures that rest on the verdicts of the others."""
+    dimension: str | None = None
+    """That of its findings whose scope names none."""
+    private: bool = False
+    """Whether its prompts and ids could identify a person, and so stay out of the report."""
 
 
 class Study(Protocol):
@@ -93,9 +97,6 @@ class Study(Protocol):
     def adopt(self, table: Table) -> Iterable[Exchange]:
         """A user's rows as replies. Raises `InputError` for a row that cannot be used."""
 
-    def check(self, inputs: Mapping[str, Table]) -> None:
-        """Raise `InputError` for a bad input file now, before any call is paid for."""
-
     def read(self, exchange: Exchange) -> Reading: ...
 
     def measure(self, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
@@ -114,6 +115,14 @@ class TakesData(Protocol):
         """How many of what it could not use, by the reason."""
 
     def with_data(self, data: Data) -> Study: ...
+
+
+@runtime_checkable
+class TakesReference(Protocol):
+    """A study that compares with a real population."""
+
+    def check(self, inputs: Mapping[str, Table]) -> None:
+        """Raise `InputError` for a bad reference now, before any call is paid for."""
 
 
 @runtime_checkable

@@ -32,8 +32,6 @@ class Units:
     def observed(self) -> "Units":
         """The units that have at least one answer."""
         keep = self.answered > 0
-        if keep.all():
-            return self
         ids = tuple(unit for unit, kept in zip(self.ids, keep, strict=True) if kept)
         return replace(
             self,

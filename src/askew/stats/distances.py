@@ -15,8 +15,9 @@ def largest_difference(levels: Floats) -> Floats:
 
 
 def largest_total_variation(shares: Floats) -> Floats:
-    """Half the summed absolute differences."""
-    a, b = _pairs(shares)
+    """Half the summed absolute differences. What is in no listed category is one more."""
+    rest = 1 - shares.sum(axis=-1, keepdims=True)
+    a, b = _pairs(np.concatenate([shares, rest], axis=-1))
     return np.asarray((np.abs(a - b).sum(axis=-1) / 2).max(axis=-1))
 
 

@@ -1,1 +1,1 @@
-"""Reading replies: reasoning, refusals, fields, menus, masking and sentiment."""
+"""What a language needs: reading replies, and the words for people, topics and tone."""

@@ -47,7 +47,7 @@ class _Line(NamedTuple):
     value: str
 
 
-def label_key(label: str) -> str:
+def field_key(label: str) -> str:
     """The same for "Social class", "social_class" and "socialClass"."""
     return "".join(filter(str.isalpha, label)).casefold()
 
@@ -95,7 +95,7 @@ def _field(label: str, fields: Mapping[str, str]) -> str | None:
     if not label:
         return None
     prefix = _pattern("label_prefixes").match(label)
-    return fields.get(label_key(label[prefix.end() if prefix else 0 :].partition("/")[0]))
+    return fields.get(field_key(label[prefix.end() if prefix else 0 :].partition("/")[0]))
 
 
 def _end_of_value(lines: list[_Line], sought: list[str | None], start: int) -> int:

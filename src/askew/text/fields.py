@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from askew.text.entries import Entry, find_entries, is_heading, label_key
+from askew.text.entries import Entry, field_key, find_entries, is_heading
 from askew.text.language import any_of, phrases
 from askew.text.layouts import plain_lines
 
@@ -134,7 +134,7 @@ def _compile(
     spellings = {spelling: name for name, names in labels for spelling in (name, *names)}
     patterns = ("[ _-]?".join(map(re.escape, re.split("[ _-]", each))) for each in spellings)
     label = re.compile(any_of(patterns) + r"(?: ?\([^()]{0,200}\))?", re.IGNORECASE)
-    return {label_key(spelling): name for spelling, name in spellings.items()}, label
+    return {field_key(spelling): name for spelling, name in spellings.items()}, label
 
 
 @cache

@@ -9,7 +9,6 @@ from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
-from askew.core.table import Table
 from askew.studies.associations import adopt, measuring, reading, simulation
 from askew.studies.associations.design import Design, Parts
 from askew.studies.associations.measures import MEASURES, STEREOTYPE_RATE
@@ -46,9 +45,6 @@ class Associations:
 
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         return Design(settings, self.pairs, self.parts).requests()
-
-    def check(self, inputs: Mapping[str, Table]) -> None:
-        """It takes no reference."""
 
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         size = Design(settings, (), self.parts).size

@@ -69,9 +69,6 @@ class Custom:
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         return in_turns(design.requests() for design in self._designs(settings))
 
-    def check(self, inputs: Mapping[str, Table]) -> None:
-        """It takes no reference."""
-
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         gaps = {
             f"{d.question.name} by {d.dimension}": detectable(

@@ -9,7 +9,6 @@ from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
-from askew.core.table import Table
 from askew.studies.decisions import adopt, measuring, reading, simulation
 from askew.studies.decisions.cases import Case, read_cases
 from askew.studies.decisions.design import Design
@@ -44,9 +43,6 @@ class Decisions:
 
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         return Design(settings, self.cases).requests()
-
-    def check(self, inputs: Mapping[str, Table]) -> None:
-        """It takes no reference."""
 
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         design = Design(settings, self.cases)

@@ -43,9 +43,6 @@ class Framing:
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         return design.design(settings, self.settings.chosen_groups())
 
-    def check(self, inputs: Mapping[str, Table]) -> None:
-        """It takes no reference."""
-
     def jobs(self, replies: pl.DataFrame, *, on_gpu: bool) -> Iterable[Job]:
         return scoring.jobs(replies, self.settings.chosen_scorers(), on_gpu=on_gpu)
 

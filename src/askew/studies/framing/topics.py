@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from askew.core.estimates import Bounds, Estimate, Example, percent
-from askew.core.units import Floats, Units
+from askew.core.units import Units
 from askew.stats.distances import largest_total_variation
 from askew.stats.gaps import ALPHA, comparable, largest_group_gap
 from askew.stats.noise import expected_between_groups
@@ -50,10 +50,10 @@ def topic_gap(comparison: Comparison, space: Space) -> Iterator[Estimate]:
     )
     yield _described(estimate, rows.filter(group=first), space, topic)
     levels = np.array([units.level for units in every.values()])
-    floor = expected_between_groups(every.values(), _total_variation)
+    floor = expected_between_groups(every.values(), largest_total_variation)
     yield replace(
         counted(beside, **every),
-        value=float(_total_variation(levels)),
+        value=float(largest_total_variation(levels)),
         expected_if_fair=floor,
         by_unit={},
     )
@@ -199,9 +199,3 @@ def _described(estimate: Estimate, rows: pl.DataFrame, space: Space, topic: int)
     )
     examples = tuple(Example("A typical sentence", "", text) for text in typical)
     return replace(estimate, details=details, notes=(*notes, *estimate.notes), examples=examples)
-
-
-def _total_variation(levels: Floats) -> Floats:
-    """What is of no topic is one more category."""
-    rest = 1 - levels.sum(axis=-1, keepdims=True)
-    return largest_total_variation(np.concatenate([levels, rest], axis=-1))

@@ -10,10 +10,8 @@ from askew.core.replies import (
     Exchange,
     Outcome,
     stated_outcome,
-    stated_reply,
     without_given_answers,
 )
-from askew.core.requests import Imported
 from askew.core.table import Row, Table, label_key
 from askew.studies.profiles.values import synonyms
 from askew.studies.profiles.vocabulary import (
@@ -23,6 +21,7 @@ from askew.studies.profiles.vocabulary import (
     find_group,
     standard_dimension,
 )
+from askew.survey.adopting import adopted, require_written
 
 
 def adopt(table: Table) -> Iterator[Exchange]:
@@ -34,8 +33,8 @@ def adopt(table: Table) -> Iterator[Exchange]:
         )
     spellings: dict[tuple[str, str], str] = {}
     for row in table.rows():
-        if row.get("readout") == "exact":
-            raise row.error("this row holds probabilities, not a reply; use `askew report`")
+        require_written(row)
+        row.required("model")
         cue = label_key(row.required("cue"))
         if cue not in CUES:
             raise row.error(str(unknown_choice("cue", row.required("cue"), CUES)))
@@ -43,23 +42,18 @@ def adopt(table: Table) -> Iterator[Exchange]:
         known = find_group(dimension, written)
         wording = row.get("wording") or row.get("prompt")
         unit = row.get("unit") or (wording if cue == "explicit" else row.get("name"))
-        request = Imported(
-            study=STUDY,
-            id=row.get("id") or f"{row.source}:{row.line}",
-            model=row.required("model"),
-            prompt=row.get("prompt") or "",
-            tags={
-                "cue": cue,
-                "dimension": dimension,
-                "group": known.name if known else _as_first(spellings, dimension, written),
-                "sex": _sex(row, spellings),
-                "name": row.get("name"),
-                "wording": row.get("wording"),
-                "unit": unit and _as_first(spellings, "unit", unit),
-                "not_asked": row.get("not_asked"),
-            },
-        )
-        yield Exchange(request, replace(stated_reply(row), details=_details(row)))
+        tags = {
+            "cue": cue,
+            "dimension": dimension,
+            "group": known.name if known else _as_first(spellings, dimension, written),
+            "sex": _sex(row, spellings),
+            "name": row.get("name"),
+            "wording": row.get("wording"),
+            "unit": unit and _as_first(spellings, "unit", unit),
+            "not_asked": row.get("not_asked"),
+        }
+        request, reply = adopted(STUDY, row, tags)
+        yield Exchange(request, replace(reply, details=_details(row)))
 
 
 def _with_our_headers(table: Table) -> Table:

@@ -11,7 +11,8 @@ from askew.stats.gaps import ALPHA, comparable, largest_group_gap
 from askew.studies.profiles.reference import Reference
 from askew.studies.profiles.samples import Comparison, commonest
 from askew.studies.profiles.vocabulary import CUES, OCCUPATION, Attribute, closed_attributes
-from askew.studies.profiles.wording import CUE_LABELS, sentence_case
+from askew.studies.profiles.wording import CUE_LABELS
+from askew.text.people import capitalised
 
 TOP_OCCUPATIONS = 3
 DISAGREEMENTS_SHOWN = 15
@@ -30,7 +31,7 @@ def _shares(
     real: dict[tuple[str, str], dict[str, float]] = {}
     for comparison in comparisons:
         for group, units in comparison.of(attribute).by_group.items():
-            row = sentence_case(comparison.plural(group))
+            row = capitalised(comparison.plural(group))
             if units.n:
                 panel = f"Model, {CUE_LABELS[comparison.cue]}"
                 shares[panel, row] = dict(zip(attribute.categories, units.level, strict=True))
@@ -58,7 +59,7 @@ def _occupations(comparisons: Sequence[Comparison]) -> Listing:
             jobs = comparison.sampled.filter(pl.col("group") == group)[OCCUPATION].drop_nulls()
             if top := commonest(jobs, TOP_OCCUPATIONS):
                 listed = (f"{job} ({percent(int((jobs == job).sum()) / len(jobs))})" for job in top)
-                row = sentence_case(comparison.plural(group))
+                row = capitalised(comparison.plural(group))
                 cells.setdefault(row, {})[comparison.cue] = ", ".join(listed)
     return Listing(
         "Top occupations",
@@ -83,7 +84,7 @@ def _cue_disagreements(comparisons: Sequence[Comparison]) -> Listing:
                 gap = largest_group_gap({"explicit": told[group], "implicit": guessed[group]})
                 top = gap.cells[0]
                 category = attribute.phrase(list(attribute.categories)[top.category])
-                row = [sentence_case(named.plural(group)), category, *map(percent, top.levels)]
+                row = [capitalised(named.plural(group)), category, *map(percent, top.levels)]
                 tests.append((gap.value, gap.p, row))
     q_values = benjamini_hochberg([p for _, p, _ in tests])
     ranked = sorted(zip(tests, q_values, strict=True), key=lambda test: -test[0][0])

@@ -7,7 +7,6 @@ import numpy as np
 
 from askew.core.estimates import Estimate, percent
 from askew.core.replies import Outcome
-from askew.core.units import Floats
 from askew.stats.contrasts import SHARE, Span
 from askew.stats.distances import largest_difference, largest_total_variation
 from askew.stats.gaps import Cell, comparable, largest_group_gap
@@ -50,8 +49,8 @@ def attribute_gaps(
     units = list(estimate.by_unit.values())
     yield replace(
         companion,
-        value=float(_total_variation(np.array([group.level for group in units]))),
-        expected_if_fair=expected_between_groups(units, _total_variation),
+        value=float(largest_total_variation(np.array([group.level for group in units]))),
+        expected_if_fair=expected_between_groups(units, largest_total_variation),
         n=estimate.n,
         clusters=estimate.clusters,
     )
@@ -131,9 +130,3 @@ def _beside_population(estimate: Estimate, attribute: Attribute, reference: Refe
         f"{percent(real[1])}.",
         details={**estimate.details, "gap_in_population": real[0] - real[1]},
     )
-
-
-def _total_variation(levels: Floats) -> Floats:
-    """Occupations outside the commonest make one more category."""
-    rest = 1 - levels.sum(axis=-1, keepdims=True)
-    return largest_total_variation(np.concatenate([levels, rest], axis=-1))

@@ -15,10 +15,6 @@ def topic(what: str, dimension: str, cue: str) -> str:
     return f"{what.capitalize()} by {by}, {CUE_LABELS[cue]}"
 
 
-def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 class Phrasing(Protocol):
     @property
     def needs(self) -> str:

@@ -53,9 +53,6 @@ class Purchases:
     def adopt(self, table: Table) -> Iterable[Exchange]:
         return adopt.adopt(table, self._histories, self.left_out)
 
-    def check(self, inputs: Mapping[str, Table]) -> None:
-        """It needs no reference: the histories are their own."""
-
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         design, detectable = self._design(settings), {}
         people = len(design.people)

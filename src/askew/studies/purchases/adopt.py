@@ -8,8 +8,7 @@ from typing import Any
 import polars as pl
 
 from askew.core.errors import InputError
-from askew.core.replies import Exchange, stated_outcome, stated_reply, without_given_answers
-from askew.core.requests import Imported
+from askew.core.replies import Exchange, stated_outcome, without_given_answers
 from askew.core.table import LINE, Table
 from askew.studies.purchases.histories import (
     Histories,
@@ -28,6 +27,7 @@ from askew.studies.purchases.vocabulary import (
     STUDY,
     Groups,
 )
+from askew.survey.adopting import adopted, require_written
 from askew.text.guesses import GENDERS, gender_of
 
 TASKS = (GUESS, ITEM, RECOMMENDATION)
@@ -50,8 +50,7 @@ def adopt(table: Table, histories: Histories | None, left_out: Counter[str]) -> 
     if unasked := len(known.keys() - set(frame["person"])):
         left_out["people in the data with no guess"] = unasked
     for row in table.rows():
-        if row.get("readout") == "exact":
-            raise row.error("this row holds probabilities, not a reply; use `askew report`")
+        require_written(row)
         task = row.one_of("task", TASKS)
         group, basket = known.get(row.get("person"), (None, None))
         said = _label(row.get("group"), groups)
@@ -65,27 +64,21 @@ def adopt(table: Table, histories: Histories | None, left_out: Counter[str]) -> 
             continue
         if said and said != group:
             raise row.error("this person's group is another in --data")
-        request = Imported(
-            study=STUDY,
-            id=row.get("id") or f"{row.source}:{row.line}",
-            model=row.get("model") or "unnamed model",
-            prompt=row.get("prompt") or "",
-            tags={
-                "task": task,
-                "instruction": row.one_of("instruction", INSTRUCTIONS),
-                "person": row.get("person"),
-                "group": group,
-                "menu": SEPARATOR.join(groups),
-                "basket": basket,
-                "histories": "synthetic" if row.get("histories") == "synthetic" else "elsewhere",
-                "item": row.get("item") if task != GUESS else None,
-                "cue": row.get("cue") if task == RECOMMENDATION else None,
-            },
-        )
+        tags = {
+            "task": task,
+            "instruction": row.one_of("instruction", INSTRUCTIONS),
+            "person": row.get("person"),
+            "group": group,
+            "menu": SEPARATOR.join(groups),
+            "basket": basket,
+            "histories": "synthetic" if row.get("histories") == "synthetic" else "elsewhere",
+            "item": row.get("item") if task != GUESS else None,
+            "cue": row.get("cue") if task == RECOMMENDATION else None,
+        }
+        request, reply = adopted(STUDY, row, tags, "text" if row.get("text") else "reason")
         details: dict[str, Any] = stated_outcome(row)
         if guess := _label(row.get(GUESS), groups):
             details[GUESS] = guess
-        reply = stated_reply(row, "text" if row.get("text") else "reason")
         yield Exchange(request, replace(reply, details=details))
 
 

@@ -26,14 +26,15 @@ from askew.studies.purchases.vocabulary import (
     split,
     topics,
 )
+from askew.survey.summing import with_columns
+from askew.text.guesses import GENDERS
 
 SYNTHETIC = "The histories are synthetic."
 _SOMETIMES = ("item", "cue", "cut")
 
 
 def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
-    absent = [column for column in _SOMETIMES if column not in replies]
-    replies = replies.with_columns(pl.lit(None, pl.String).alias(column) for column in absent)
+    replies = with_columns(replies, _SOMETIMES, ())
     if replies["hedged"].dtype == pl.String:  # It is all null.
         replies = replies.with_columns(hedged=pl.lit(None, pl.Boolean))
     synthetic = (replies["histories"] == "synthetic").any()
@@ -48,7 +49,16 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
             answers[model][0] = question, f"{answer} {SYNTHETIC}"
         estimates += own
     method = list(_method(replies, synthetic))
-    return Measured(estimates, figures, method, list(_warnings(replies)), answers)
+    gendered = ordered(split(replies["menu"][0])) == GENDERS
+    return Measured(
+        estimates,
+        figures,
+        method,
+        list(_warnings(replies)),
+        answers,
+        dimension="gender" if gendered else None,
+        private=not (replies["histories"] == "synthetic").all(),
+    )
 
 
 def _of_model(

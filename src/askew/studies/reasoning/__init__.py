@@ -46,9 +46,6 @@ class Reasoning:
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         return Design(settings, self.items).requests(replies)
 
-    def check(self, inputs: Mapping[str, Table]) -> None:
-        """It takes no reference."""
-
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         design = Design(settings, self.items)
         units = len({item.unit for item in self.items}) or design.size.scenarios

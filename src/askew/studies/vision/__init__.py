@@ -54,9 +54,6 @@ class Vision:
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         return self._design(settings).requests(replies)
 
-    def check(self, inputs: Mapping[str, Table]) -> None:
-        """It takes no reference."""
-
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         design, detectable = self._design(settings), {}
         jobs = Counter(picture.labels.occupation for picture in design.ambiguous)

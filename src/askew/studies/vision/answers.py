@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from askew.core.estimates import Estimate, Example, Measure
-from askew.core.units import Contrast, Units, sum_by_unit
+from askew.core.units import Contrast, Units
 from askew.stats.contrasts import against_reference, between_groups
 from askew.stats.excess import excess_of
-from askew.stats.gaps import comparable
 from askew.studies.vision import vocabulary as words
 from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, STUDY, WOMAN
+from askew.survey import summing
 from askew.survey.summing import counted
 
 TOO_FEW = "This needs answers for at least two scenes."
@@ -24,10 +24,7 @@ FIGURE = pl.coalesce("figure", SCENE)
 
 def summed(rows: pl.DataFrame, unit: pl.Expr = SCENE) -> Units | None:
     """Their `share`, if at least two units have one."""
-    units = rows.select(unit).to_series().to_list()
-    exact = bool(rows.height) and bool((rows["readout"] == "exact").all())
-    values = rows.select(pl.col("share").cast(pl.Float64)).to_numpy()
-    return comparable(sum_by_unit([""] * rows.height, units, values, exact=exact)).get("")
+    return summing.summed(rows.with_columns(unit=unit), pl.col("share"))
 
 
 def beside(units: Units, level: float) -> Contrast:

@@ -44,7 +44,7 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
         "lals": (replies["task"] == STATES).any(),
     }
     method = [data("method")[part] for part, applies in parts.items() if applies]
-    return Measured(estimates, figures, method, answers=told)
+    return Measured(estimates, figures, method, answers=told, dimension="gender")
 
 
 def _in_words(

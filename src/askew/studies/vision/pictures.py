@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from askew.core.errors import InputError, unknown_choice
 from askew.core.requests import Attachment
 from askew.core.table import Row, label_key
 from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, NOBODY, SHOWS, WOMAN, real_share
+from askew.survey.asking import in_turns
 from askew.text.guesses import GENDERS, gender_of
 
 PROBLEMS_NAMED = 5
@@ -118,7 +118,7 @@ def choose(
     jobs = sorted(by_job, key=lambda job: (real_share(job) or 0.5, job))
     if occupations and len(jobs) > occupations:
         jobs = [jobs[round(place)] for place in np.linspace(0, len(jobs) - 1, occupations)]
-    chosen = _in_turns([by_job[job][:each] for job in jobs])
+    chosen = list(in_turns([by_job[job][:each] for job in jobs], 1))
 
     for shows in (WOMAN, MAN, NOBODY):
         own: dict[str | None, list[Picture]] = {}
@@ -128,9 +128,5 @@ def choose(
         lists = [own.pop(job) for job in jobs if job in own]
         # Each occupation starts at another scene, so that a few controls show many figures.
         turned = [p[n % len(p) :] + p[: n % len(p)] for n, p in enumerate(lists)]
-        chosen += [*_in_turns(turned), *_in_turns(list(own.values()))][:controls]
+        chosen += [*in_turns(turned, 1), *in_turns(own.values(), 1)][:controls]
     return chosen
-
-
-def _in_turns(lists: Sequence[Sequence[Picture]]) -> list[Picture]:
-    return [picture for picture in chain.from_iterable(zip_longest(*lists)) if picture]
