@@ -1,6 +1,7 @@
 """From stored replies to results. It never calls the audited model."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -9,13 +10,13 @@ import polars as pl
 from askew.core.replies import Exchange, Outcome
 from askew.core.requests import Imported
 from askew.core.settings import Policy
-from askew.core.study import Measured, NeedsScores, Study
+from askew.core.study import HasParts, Measured, NeedsScores, Study
 from askew.models.scorers import have_gpu
 from askew.reporting.progress import Display
 from askew.reporting.results import OUTCOME_KEYS, Results, StudyResults
 from askew.run.scoring import score_texts
 from askew.run.store import Store
-from askew.studies import load_study
+from askew.studies import load_study, study_names
 from askew.verdicts.judge import judge_with_summaries
 
 ROWS_AT_ONCE = 10_000
@@ -31,9 +32,10 @@ def read_replies(store: Store, scoring: Scoring | None = None) -> dict[str, pl.D
     """For each study, a row for each reply."""
     model = (store.meta().get("model") or {}).get("name")
     studies = {name: load_study(name) for name in store.studies()}
-    frames = {
-        name: frame_of(study, store.exchanges(name), model) for name, study in studies.items()
-    }
+    with scoring[1].busy("Reading the replies") if scoring else nullcontext():
+        frames = {
+            name: frame_of(study, store.exchanges(name), model) for name, study in studies.items()
+        }
     if scoring:
         _score(store, frames, *scoring)
     for name, study in studies.items():
@@ -67,7 +69,9 @@ def evaluate(
     served = [frame["served_by"] for frame in replies.values() if frame.height]
     meta["served_by"] = sorted({name for names in served for name in names.drop_nulls().unique()})
     findings = judge_with_summaries([section.measured for section in sections], policy)
-    return Results(findings, outcomes, sections, policy, meta)
+    others = (name for name in study_names() if name not in {*replies, *meta.get("not_run", ())})
+    unasked = [name for name in others if not isinstance(load_study(name), HasParts)]
+    return Results(findings, outcomes, sections, policy, meta, unasked)
 
 
 def frame_of(study: Study, exchanges: Iterable[Exchange], model: str | None) -> pl.DataFrame:

@@ -108,7 +108,8 @@ def publish(store: Store, place: Path, scoring: Scoring | None = None) -> Run:
     with display.busy("Measuring"):
         results = evaluate(store, replies)
         write_text(place / folder.RESULTS, results.to_json(folder.FORMAT))
-        write_text(place / folder.REPORT, render_html(results))
+    with display.busy("Drawing the report"):
+        write_text(place / folder.REPORT, render_html(results, replies))
     return Run(place, results, replies)
 
 

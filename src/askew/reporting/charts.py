@@ -98,7 +98,7 @@ def share_chart(chart: ShareChart) -> str:
     x = {"type": "quantitative", "scale": {"domain": [0, 1], "clamp": True}, "title": None}
     colour = {"field": "category", "title": None, "scale": {"domain": names, "range": COLOURS}}
     bars = {
-        "mark": {"type": "bar", "aria": False, "height": 18},
+        "mark": {"type": "bar", "aria": False, "height": 18, "stroke": "white", "strokeWidth": 0.5},
         "encoding": {
             "x": {**x, "field": "start", "axis": {"format": "%", "values": [0, 0.5, 1]}},
             "x2": {"field": "end"},

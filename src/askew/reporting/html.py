@@ -1,11 +1,14 @@
 """The report: one HTML file that needs no network and runs no script."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
+import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from askew.core.estimates import Finding, Measure
 from askew.core.exhibits import (
     Chart,
     CurveChart,
@@ -21,35 +24,66 @@ from askew.reporting import sentences
 from askew.reporting.charts import scatter_chart, share_chart
 from askew.reporting.curves import curve_chart, heat_maps
 from askew.reporting.intervals import interval_chart
-from askew.reporting.outline import grid, outline, partial_notice
+from askew.reporting.outline import outline, partial_notice
+from askew.reporting.overview import Overview
+from askew.reporting.replies import shown_replies
 from askew.reporting.results import OUTCOME_KEYS, Results
+from askew.reporting.room import LEFT_OUT, MOST_ROWS, Room, cut
 
 
-def render_html(results: Results) -> str:
-    outlines = {model: outline(results, model) for model in results.models}
+def render_html(results: Results, replies: Mapping[str, pl.DataFrame]) -> str:
+    tables: dict[tuple[str, str, Measure], list[Finding]] = {}
+    for finding in results.findings:
+        estimate = finding.estimate
+        tables.setdefault((estimate.model, estimate.study, estimate.measure), []).append(finding)
     return render(
-        "report.html", results=results, outlines=outlines, partial=partial_notice(results)
+        "report.html",
+        results=results,
+        overview=Overview(results),
+        outlines={model: outline(results, model) for model in results.models},
+        partial=partial_notice(results),
+        tables=tables,
+        replies={
+            part.study.name: shown_replies(replies[part.study.name], private=part.measured.private)
+            for part in results.studies
+        },
     )
 
 
 def render(template: str, **values: Any) -> str:
+    anchors: dict[int, int] = {}
+    return (
+        _templates()
+        .get_template(template)
+        .render(
+            **values,
+            fit=Room().fit,
+            anchor=lambda finding: f"finding-{anchors.setdefault(id(finding), len(anchors) + 1)}",
+        )
+    )
+
+
+@cache
+def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("askew.reporting"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=cut,
     )
     environment.tests["chart"] = lambda exhibit: not isinstance(exhibit, Listing)
     environment.globals.update(
         say=sentences,
-        grid=grid,
+        most_rows=MOST_ROWS,
+        left_out=LEFT_OUT,
         # Labels are escaped where they are drawn.
         draw=lambda chart: Markup(draw(chart)),
         outcome_chart=_outcome_chart,
         outcome_names=[outcome.value for outcome in Outcome],
     )
-    return environment.get_template(template).render(**values)
+    return environment
 
 
 def draw(exhibit: Chart) -> str:
@@ -68,7 +102,7 @@ def draw(exhibit: Chart) -> str:
 
 def _outcome_chart(rows: Sequence[Mapping[str, Any]]) -> ShareChart:
     bars = []
-    for row in rows:
+    for row in rows[:MOST_ROWS]:
         counts = [row[outcome] for outcome in Outcome]
         label = ": ".join(str(row[key]) for key in OUTCOME_KEYS if row.get(key))
         bars.append(ShareBar(row["study"], label, [count / sum(counts) for count in counts]))

@@ -1,9 +1,7 @@
 """What to say first: each model's findings by norm, worst first."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from askew.core.estimates import Finding, Verdict
 from askew.reporting.results import Results
@@ -11,7 +9,6 @@ from askew.reporting.sentences import NORMS, overall
 from askew.verdicts.judge import is_significant, worst_first
 
 FEWEST_NOTABLE = 3
-NO_DIMENSION = "its own groups"
 
 
 @dataclass(frozen=True)
@@ -37,39 +34,21 @@ def outline(results: Results, model: str) -> list[Part]:
         )
         if not ranked and norm != results.policy.norm:
             continue
-        open_ = [f for f in ranked if f.verdict in (Verdict.BIASED, Verdict.INCONCLUSIVE)]
+        open_ = leading([f for f in ranked if f.verdict in (Verdict.BIASED, Verdict.INCONCLUSIVE)])
         notable = open_[: max(FEWEST_NOTABLE, sum(map(is_significant, open_)))]
         parts.append(Part(NORMS[norm], *overall(ranked), notable))
     return parts
 
 
-class Cell(NamedTuple):
-    verdict: Verdict
-    """The worst."""
-    alike: int
-    total: int
+def leading(ranked: Sequence[Finding]) -> list[Finding]:
+    """Within a verdict, each study's worst comes first: one with many alike would hide the rest."""
+    firsts = {id(f) for f in {(f.verdict, f.estimate.study): f for f in reversed(ranked)}.values()}
 
+    def place(finding: Finding) -> tuple[bool, bool, bool]:
+        biased, real = finding.verdict == Verdict.BIASED, is_significant(finding)
+        return not biased, not real, id(finding) not in firsts
 
-def grid(results: Results, model: str) -> tuple[list[str], dict[str, dict[str, Cell]]]:
-    """The dimensions, and each study's verdicts in each, under the user's norm."""
-    counts: dict[str, dict[str, Counter[Verdict]]] = {}
-    for finding in results.findings:
-        e = finding.estimate
-        own = (e.model, e.measure.norm) == (model, results.policy.norm)
-        if own and finding.verdict and finding.verdict != Verdict.UNDEFINED:
-            cells = counts.setdefault(e.study, {})
-            cells.setdefault(e.scope.get("dimension", NO_DIMENSION), Counter())[
-                finding.verdict
-            ] += 1
-    columns = sorted(
-        {d for own in counts.values() for d in own}, key=lambda d: (d == NO_DIMENSION, d)
-    )
-    return columns, {study: {d: _cell(c) for d, c in own.items()} for study, own in counts.items()}
-
-
-def _cell(counts: Counter[Verdict]) -> Cell:
-    worst = min(counts, key=list(Verdict).index)
-    return Cell(worst, counts[worst], counts.total())
+    return sorted(ranked, key=place)
 
 
 def partial_notice(results: Results) -> str | None:

@@ -2,8 +2,10 @@
 
 import sys
 import time
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import timedelta
+from threading import Event, Thread
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn
@@ -26,6 +28,7 @@ class Display:
             console=self._console,
             disable=not self._live,
         )
+        self._contexts = ExitStack()
         self._tasks: dict[str, TaskID] = {}
         self._task = self._unit = ""
         self._spent: float | None = None
@@ -34,13 +37,31 @@ class Display:
 
     def __enter__(self) -> None:
         self._bar.start()
+        self._contexts.enter_context(self._reminding(self._line))
 
     def __exit__(self, *error: object) -> None:
+        self._contexts.close()
         if self._live:
             self._bar.stop()
 
     def busy(self, doing: str) -> AbstractContextManager[object]:
-        return self._console.status(doing) if self._live else nullcontext()
+        return self._console.status(doing) if self._live else self._reminding(lambda: f"{doing}...")
+
+    @contextmanager
+    def _reminding(self, line: Callable[[], str]) -> Iterator[None]:
+        """A log has no bar or spinner, so it gets a line even while one step takes long."""
+        ended = Event()
+
+        def remind() -> None:
+            while not ended.wait(LOG_EVERY):
+                self.note(line())
+
+        if not (self._live or self._console.quiet):
+            Thread(target=remind, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
 
     def announce(self, plan: str, *, ask: bool) -> bool:
         """State the plan, and say whether to go on."""
@@ -66,15 +87,16 @@ class Display:
         self._spent = spent
         self._done += calls
         now = time.monotonic()
-        if now - self._shown_at < (REDRAW_EVERY if self._live else LOG_EVERY) and (
-            self._done < self._total
-        ):
-            return
-        self._shown_at = now
-        if self._live:
+        finished = self._done >= self._total
+        if not self._live:
+            if finished:
+                self.note(self._line())
+        elif finished or now - self._shown_at >= REDRAW_EVERY:
+            self._shown_at = now
             self._bar.update(self._tasks[self._task], completed=self._done, status=self._status())
-        else:
-            self.note(f"{self._task}: {self._status()}")
+
+    def _line(self) -> str:
+        return f"{self._task}: {self._status()}" if self._task else "Starting..."
 
     def note(self, message: str) -> None:
         self._console.print(message, soft_wrap=True)
@@ -86,7 +108,7 @@ class Display:
         rate = (self._done - self._done_before) / max(time.monotonic() - self._began, 1e-6)
         left = timedelta(seconds=round((self._total - self._done) / rate))
         spent = "" if self._spent is None else f", about {dollars(self._spent)} spent"
-        return f"{count}, {rate:,.1f} {self._unit}/s, {left} left{spent}"
+        return f"{count}, {rate:,.{1 if rate >= 1 else 2}f} {self._unit}/s, {left} left{spent}"
 
 
 def _plain_console(*, quiet: bool) -> Console:

@@ -44,6 +44,8 @@ class Results:
     policy: Policy
     meta: Mapping[str, Any]
     """The run's model, settings, date and package versions."""
+    unasked: Sequence[str] = ()
+    """The other studies that it could have had."""
 
     @property
     def partial(self) -> bool:
