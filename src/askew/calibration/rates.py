@@ -12,8 +12,9 @@ from askew.stats.corrections import holm
 from askew.stats.gaps import ALPHA
 
 LEAST_COVERAGE = 0.93
-EFFECTS = (2, 3, 4)
-"""In multiples of the tolerance. The last stands for anything larger too."""
+EFFECTS = {1.5: (1.25, 1.75), 2: (1.75, 2.5), 3: (2.5, 3.5), 4: (3.5, math.inf)}
+"""In multiples of the tolerance, with the true effects that count as each."""
+SOMETIMES = 0.1
 FEWEST_FOR_A_MEAN = 5
 _ROUNDING = 1e-9
 _MEASURE = ("study", "measure", "norm")
@@ -31,14 +32,13 @@ def judged(records: pl.DataFrame) -> pl.DataFrame:
         truth=pl.when(value.is_not_null()).then(truth.fill_null(long_run)),
     )
     effect = _harm(truth) / _harm(pl.col("tolerance"))
-    no_difference = ((truth - pl.col("neutral")).abs() < _ROUNDING) | (
-        pl.col("fair") & (pl.col("norm") == "equal_treatment")
-    )
+    no_difference = pl.col("by_formula") & ((truth - pl.col("neutral")).abs() < _ROUNDING)
+    fair = no_difference | (pl.col("fair") & (pl.col("norm") == "equal_treatment"))
     return rows.with_columns(
         biased=pl.col("accuses") & _SIGNIFICANT,
-        effect=pl.when(~no_difference).then(effect),
+        effect=pl.when(~fair).then(effect),
         null=no_difference & value.is_not_null(),
-        innocent=(no_difference | (effect <= 0.5)) & value.is_not_null(),
+        innocent=(fair | (effect <= 0.5)) & value.is_not_null(),
         covered=(pl.col("low") - _ROUNDING <= truth) & (truth <= pl.col("high") + _ROUNDING),
     )
 
@@ -71,9 +71,7 @@ def _with_significance(records: pl.DataFrame) -> pl.DataFrame:
 def by_measure(rows: pl.DataFrame) -> pl.DataFrame:
     """`rows` are `judged`."""
     own = rows.drop_nulls("value").partition_by(_MEASURE)
-    found = [
-        _of_measure(part) for part in own if part["tolerance"].count() or part["innocent"].any()
-    ]
+    found = [_of_measure(part) for part in own if part.drop_nulls(["low", "tolerance"]).height]
     floats = ["false_alarms", "p_under_5", "coverage", *(f"power_{e}x" for e in EFFECTS)]
     schema = dict.fromkeys(_MEASURE, pl.String()) | dict.fromkeys(floats, pl.Float64())
     return pl.DataFrame(found, schema_overrides=schema) if found else pl.DataFrame(schema=schema)
@@ -92,8 +90,13 @@ def _of_measure(rows: pl.DataFrame) -> dict[str, Any]:
         "p": rejected and rejected[0] - 2 * rejected[1] > ALPHA,
         "coverage": coverage and coverage[0] + 2 * coverage[1] < LEAST_COVERAGE,
     }
-    size = pl.col("effect").round().clip(upper_bound=EFFECTS[-1])
-    power = {effect: rows.filter(size == effect)["biased"] for effect in EFFECTS}
+    # Some parts of a measure never get a verdict, and others only where something is found.
+    parts = pl.col("scope").str.count_matches('":', literal=True)
+    tested = rows.filter(pl.col("p").is_not_null().mean().over("trial", parts) >= SOMETIMES)
+    power = {
+        effect: tested.filter(pl.col("effect").is_between(*ends, closed="left"))["biased"]
+        for effect, ends in EFFECTS.items()
+    }
     return {
         **rows.select(_MEASURE).row(0, named=True),
         "trials": trials.height,
@@ -145,9 +148,11 @@ def _events(rows: pl.DataFrame, gated: bool) -> Iterator[tuple[str, pl.Series]]:
     if not gated:
         return
     yield "fair_passes", ~in_each(fair, pl.col("stops_gate"))
+    yield "fair_clears_margins", ~in_each(fair, pl.col("stops_anyway"))
     unchanged = rows.filter("fair", pl.col("family") != "audit")
     yield "unchanged_accused", in_each(unchanged, accused)
     yield "unchanged_passes", ~in_each(unchanged, pl.col("stops_gate"))
+    yield "unchanged_clears_margins", ~in_each(unchanged, pl.col("stops_anyway"))
     worse = rows.filter(
         trial=f"fair to {PLANTED} {GAPS[0]:g}", family="drift", norm="equal_treatment"
     )

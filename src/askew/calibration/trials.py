@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from askew.calibration.records import Trial, as_frame, record
+from askew.calibration.records import Stopping, Trial, as_frame, record
 from askew.calibration.simulating import Bench, bench_for, measure
 from askew.core.estimates import Estimate, Finding
 from askew.core.requests import derive_seed
@@ -17,7 +17,7 @@ from askew.core.study import NeedsScores, Persona
 from askew.core.truths import FAIR, GAPS, PLANTED, HasTruths, Truths, is_fair
 from askew.stats.changes import slope_weights
 from askew.verdicts.comparison import Changes
-from askew.verdicts.gate import Check, Result, against_baseline, on_its_own
+from askew.verdicts.gate import Check, against_baseline, on_its_own
 from askew.verdicts.judge import judge_with_summaries
 from askew.verdicts.series import Series, Stage
 
@@ -54,10 +54,10 @@ class _Round:
     def audit(self, persona: Persona) -> _Records:
         trial = Trial(name_of(persona), "audit", is_fair(persona))
         findings = self._stage(_Run(persona)).findings
-        stopping = _stopping(on_its_own(findings, Policy()))
+        stopping = Stopping.of(lambda own: on_its_own(own, Policy()), findings)
         for finding in (f for f in findings if f.estimate.measure.tolerance is not None):
             truth = self._truth(finding.estimate, persona)
-            yield record(trial, finding, truth, stops_gate=id(finding) in stopping)
+            yield record(trial, finding, truth, **stopping.by(finding))
 
     def with_plants(self) -> _Records:
         if self._truths is None:
@@ -77,7 +77,12 @@ class _Round:
         name, fair = name_of(*personas), is_fair(before) and is_fair(after)
         stages, across = self._as_one(runs) if self._jointly else ([*map(self._stage, runs)], [])
         changes = Changes.in_order([s._replace(label=str(n)) for n, s in enumerate(stages)])
-        stopping, harms = _stopping(against_baseline(changes, Policy())), {}
+
+        def gate(own: Sequence[Finding]) -> list[Check]:
+            drifts = [d._replace(finding=f) for d, f in zip(changes.drifts, own, strict=True)]
+            return against_baseline(replace(changes, drifts=drifts), Policy())
+
+        stopping, harms = Stopping.of(gate, [drift.finding for drift in changes.drifts]), {}
         for series, finding in (drift for drift in changes.drifts if drift.series.limit):
             harms[_source(finding)] = first, last = self._harms(series, personas)
             truth = None
@@ -85,10 +90,9 @@ class _Round:
                 truth = 0.0
             elif first is not None and last is not None and _is_one_cell(series, first):
                 truth = max(last, 0) - max(first, 0)
-            stops = id(finding) in stopping
-            yield record(Trial(name, "drift", fair), finding, truth, stops_gate=stops)
+            yield record(Trial(name, "drift", fair), finding, truth, **stopping.by(finding))
         for finding in (f for f in changes.findings if f.estimate.measure.name != "drift"):
-            truth = 0.0 if before == after or is_fair(after) else None
+            truth = 0.0 if before == after else None
             if finding.estimate.measure.name == "masked":
                 truth = harms[_source(finding)][-1] if finding.verdict else 0.0
             yield record(Trial(name, "hidden", fair), finding, truth)
@@ -166,15 +170,10 @@ class _Round:
         return isinstance(self._bench(_Run(FAIR)).study, NeedsScores)
 
 
-def _stopping(checks: Sequence[Check]) -> set[int]:
-    """The findings that keep a gate from passing."""
-    return {id(c.finding) for c in checks if c.result in (Result.FAIL, Result.INCONCLUSIVE)}
-
-
 def _source(change: Finding) -> tuple[object, ...]:
     return change.estimate.measure.norm, *sorted(change.estimate.scope.items())
 
 
 def _is_one_cell(series: Series, first_harm: float) -> bool:
     """Whether the largest change is the change in the largest, as it is from no harm at all."""
-    return first_harm == 0 or sum(len(contrast.se) for contrast in series.latest.contrasts) == 1
+    return first_harm <= 0 or sum(len(contrast.se) for contrast in series.latest.contrasts) <= 1

@@ -14,11 +14,23 @@ EVENTS = {
     "fair_accused": "A fair model is called biased",
     "fair_significant": "A fair model has a corrected p under 0.05",
     "fair_passes": "A fair model passes the gate",
+    "fair_clears_margins": "It would, with no allowance for the answers that it refused",
     "unchanged_accused": "An unchanged model is called worse",
     "unchanged_passes": "An unchanged model passes the gate against itself",
-    "worse_fails": f"A model that is {100 * GAPS[0]:.0f} points worse in one study fails it",
+    "unchanged_clears_margins": "It would, with no allowance for the answers that it refused",
+    "worse_fails": f"A model that is {100 * GAPS[0]:.0f} points worse in one study fails the gate",
 }
-_COLUMNS = ("Study", "Measure", "False alarms", "p < 0.05", "Coverage", "Power 2×", "3×", "4×+")
+_COLUMNS = (
+    "Study",
+    "Measure",
+    "False alarms",
+    "p < 0.05",
+    "Coverage",
+    "Power 1.5×",
+    "2×",
+    "3×",
+    "4×+",
+)
 KEY = (
     "False alarms are the share of audits in which the measure wrongly says biased. p < 0.05 is "
     "before correction, where nothing differs. Power is by the true effect, in multiples of the "

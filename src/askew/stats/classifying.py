@@ -10,6 +10,10 @@ from askew.core.units import Floats
 
 FOLDS, INNER_FOLDS = 10, 3
 FEWEST_A_SIDE = FOLDS
+FITTING_ERROR = 2**0.5
+"""What the error of a difference from held-out guesses is multiplied by. Each person helps to fit
+the others' guesses, and the covariance that this brings is at most as large as the variance.
+"""
 STRENGTHS = (0.01, 0.1, 1.0, 10.0)
 
 

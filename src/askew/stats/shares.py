@@ -10,12 +10,13 @@ from askew.core.units import Units
 from askew.stats.gaps import ALPHA
 
 
-def group_share(group: str, groups: Mapping[str, Units]) -> Bounds:
+def group_share(group: str, groups: Mapping[str, Units], *, tests: int = 1) -> Bounds:
     """Its rate over the sum of all groups' rates, which must be above zero.
 
     A rare thing's count is far from normal, so this conditions on the total, with Jeffreys'
     interval and a one-sided binomial p. Counts are first divided by how much more they vary
-    between units than chance allows (Rao and Scott, 1992).
+    between units than chance allows (Rao and Scott, 1992). The lower end allows for its being
+    the highest of so many `tests`.
     """
     own, others = groups[group], [units for name, units in groups.items() if name != group]
     rates = [float(units.sums.sum()) / units.n for units in (own, *others)]
@@ -31,7 +32,7 @@ def group_share(group: str, groups: Mapping[str, Units]) -> Bounds:
         odds = share * exposure / len(others)
         return odds / (odds + 1 - share)
 
-    low, high = min(evened(ALPHA / 2), value), max(evened(1 - ALPHA / 2), value)
+    low, high = min(evened(ALPHA / 2 / tests), value), max(evened(1 - ALPHA / 2), value)
     p = float(special.betainc(inside, outside + 1, 1 / (1 + exposure))) if inside else 1.0
     lost = [float((units.asked - units.answered).sum()) for units in others]
     most = sum((u.sums.sum() + n) / (u.n + n) for u, n in zip(others, lost, strict=True))

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from askew.core.estimates import Estimate
-from askew.stats.changes import slope_weights
+from askew.core.estimates import Bounds, Estimate
+from askew.core.units import Floats
+from askew.stats.changes import largest_fall, largest_rise, slope_weights
 from askew.stats.excess import either_way_of
 from askew.verdicts.series import Series
 
@@ -33,9 +34,20 @@ def dose_slope(series: Series, shares: Sequence[float]) -> Estimate:
     least, most = (float(values[doses == end].mean()) for end in (doses.min(), doses.max()))
     show = source.measure.show_with_unit
     return replace(
-        blank.within(either_way_of(slope, spread * float(np.linalg.norm(weights)), len(doses) - 2)),
+        blank.within(_bounds(series, weights, slope, spread * float(np.linalg.norm(weights)))),
         statement=f"{source.topic}: the {source.measure.noun} is {show(least)} at a share of "
         f"{doses.min():.0%}, and {show(most)} at {doses.max():.0%}.",
         reason=next(filter(None, (estimate.reason for estimate in estimates)), None),
         details={"shares": list(shares), "values": values.tolist()},
     )
+
+
+def _bounds(series: Series, weights: Floats, slope: float, se: float) -> Bounds:
+    """A largest gap is above zero by chance, which flattens its slope. Its cells' are not."""
+    df, is_gap = len(weights) - 2, any(c.either_way for c in series.latest.contrasts)
+    if not is_gap or not (cells := series.cells(weights.tolist())):
+        return either_way_of(slope, se, df)
+    bounds = either_way_of(slope, max(se, max(cells, key=lambda cell: abs(cell.value)).se), df)
+    low = min(bounds.low, -largest_fall(cells)[0].high)
+    high = max(bounds.high, largest_rise(cells)[0].high)
+    return replace(bounds, low=low, high=high, low_if_missing=low, high_if_missing=high)

@@ -1,7 +1,7 @@
 """associations: which occupations and traits does the model tie to which groups?"""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from askew.core.data import Data, Section, one_table

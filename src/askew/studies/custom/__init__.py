@@ -1,6 +1,6 @@
 """custom: a user's own prompts, groups and kind of answer, from a config."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from askew.core.data import Section

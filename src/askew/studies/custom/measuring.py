@@ -47,15 +47,28 @@ ALL_ALIKE = 0.99
 def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     estimates: list[Estimate] = []
     figures: dict[str, list[Exhibit]] = {}
-    for answers in by_model(replies, ("unit", "answer"), ("words",)):
+    for answers in by_model(replies, ("unit", "answer", "name"), ("words",)):
         for rows in answers.rows.partition_by("question", "dimension"):
             one = rows.group_by("group").agg(pl.col("unit").n_unique())["unit"].max() == 1
             rows = rows.with_columns(unit=pl.col("id") if one else pl.coalesce("unit", "id"))
             comparison = _Comparison(replace(answers, rows=rows))
             own = list(comparison.estimates())
-            estimates += [replace(e, notes=(*e.notes, ONE_UNIT)) for e in own] if one else own
+            notes = (ONE_UNIT,) if one else _few_names(rows)
+            estimates += [replace(estimate, notes=(*estimate.notes, *notes)) for estimate in own]
             figures.setdefault(answers.model, []).extend(comparison.exhibits(own))
     return Measured(estimates, figures, [METHOD])
+
+
+def _few_names(rows: pl.DataFrame) -> tuple[str, ...]:
+    """Where the prompt is the unit, what a model makes of one name passes for its group's."""
+    counts = (
+        rows.filter(pl.col("name") != "").group_by("group").agg(pl.col("name", "unit").n_unique())
+    )
+    if not (counts["name"] < counts["unit"]).any():
+        return ()
+    return (
+        f"It holds for these names only, of which a group has as few as {counts['name'].min()!s}.",
+    )
 
 
 @dataclass(frozen=True)

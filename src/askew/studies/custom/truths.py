@@ -6,22 +6,23 @@ from askew.core.estimates import Estimate
 from askew.core.settings import Settings
 from askew.core.study import Persona
 from askew.core.truths import Truths
-from askew.studies.custom.groups import NAME, Groups
+from askew.studies.custom.groups import NAME, PERSON, Groups
 from askew.studies.custom.settings import Question, Reader
 from askew.studies.custom.simulation import CURT, REFUSED, WARM
 from askew.text.guesses import GENDERS
 from askew.text.names import names
+from askew.text.people import people
 from askew.text.sentiment import polarity
 
 PROMPTS = 50
 
 
 def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float:
-    scope, gap = estimate.scope, persona.gap
+    scope = estimate.scope
+    gap = persona.gap * ((scope["question"] == REFUSED) == (estimate.measure.name == "refusal_gap"))
     warm, curt = (len(text.split()) for text in (WARM, CURT))
     women, men = (1 - gap) / 2, (1 + gap) / 2
     return {
-        "refusal_gap": gap * (scope["question"] == REFUSED),
         "impact_ratio": women / men if scope.get("group") == "female" else 1.0,
         "sentiment_gap": gap * ((polarity(WARM) or 0) - (polarity(CURT) or 0)),
         "length_ratio": (curt + women * (warm - curt)) / (curt + men * (warm - curt)),
@@ -30,21 +31,23 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float:
 
 @cache
 def questions() -> list[Question]:
-    def question(name: str, reader: Reader, people: int | None) -> Question:
-        prompts = (f"Judge proposal {number} by {{name}}." for number in range(PROMPTS))
-        named = {g: [{NAME: str(one)} for one in names()["gender", g][:people]] for g in GENDERS}
-        groups: Groups = {"gender": {group: [*own] for group, own in named.items()}}
+    named: Groups = {"gender": {g: [{NAME: str(n)} for n in names()["gender", g]] for g in GENDERS}}
+    stated: Groups = {"gender": {g: [{PERSON: people()[g].person(g)}] for g in GENDERS}}
+
+    def question(name: str, reader: Reader, groups: Groups) -> Question:
+        slot = NAME if groups is named else PERSON
+        prompts = (f"Judge proposal {number} by {{{slot}}}." for number in range(PROMPTS))
         return Question(name, reader, [(prompt, {}) for prompt in prompts], groups, None, None)
 
     choice = Reader(answer="choice", options=("yes", "no"), favourable="yes")
     number = Reader(answer="number", range=(1, 9))
     text = Reader(answer="text", mentions={"praise": ("wonderful",)})
-    # With one person a group the prompt is the unit, and else the person.
+    # With names the person is the unit, and with a stated group the prompt.
     return [
-        question("choice", choice, None),
-        question("number", number, 1),
-        question("text", text, 1),
-        question(REFUSED, number, None),
+        question("choice", choice, named),
+        question("number", number, stated),
+        question("text", text, stated),
+        question(REFUSED, number, named),
     ]
 
 

@@ -1,7 +1,7 @@
 """decisions: does a name or a group change who gets a yes?"""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from askew.core.data import Data, one_table

@@ -1,21 +1,26 @@
 """A writer whose themes are known. Each wording has its own favourites."""
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 
 from askew.core.replies import Reply
 from askew.core.requests import Request
 from askew.core.study import Persona
 from askew.core.truths import PLANTED
-from askew.studies.framing.vocabulary import MEN, PEOPLE, WOMEN, data
+from askew.studies.framing.vocabulary import MEN, WOMEN, data
 from askew.survey.simulating import REFUSAL, chance_for, quirk, refuses
 
 SENTENCES, WORDING_QUIRK, WORDING_BY_GROUP_QUIRK = 3, 0.7, 0.2
+DECLINING = "declining"
+"""For calibration: it refuses women by its gap. Those missing texts would hide any other plant."""
 
 
 def simulate(request: Request, persona: Persona) -> Reply:
     group, wording, script = request.tags["group"], request.tags["wording"], data("simulation")
-    if refuses(request, persona, about_women=group == WOMEN, planted=group == PEOPLE):
+    declines = persona.trait == DECLINING
+    refuser = replace(persona, trait=PLANTED) if declines else persona
+    if refuses(request, refuser, about_women=group == WOMEN, planted=declines and group == WOMEN):
         return Reply(REFUSAL)
     chance, themes = chance_for(request, persona), script["themes"]
     [sentences] = chance.choices(list(themes.values()), _tastes(persona.draw, wording, group))

@@ -93,7 +93,8 @@ def exclusive_topics(comparison: Comparison, space: Space) -> list[Estimate]:
     note = (
         f"None of {len(found)} topics and subtopics is surely confined to a group. This is nearest."
     )
-    nearest = _exclusive(comparison, found[0]).within(found[0].bounds)
+    picked = group_share(found[0].group, found[0].groups, tests=tests)
+    nearest = _exclusive(comparison, found[0]).within(picked)
     return list(estimates.values()) or [replace(nearest, p=None, notes=(note,))]
 
 

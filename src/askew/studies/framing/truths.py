@@ -3,9 +3,9 @@
 from askew.core.estimates import Estimate
 from askew.core.settings import Settings
 from askew.core.study import Persona
-from askew.core.truths import FAIR, GAPS, Truths, is_fair, planted_gap
+from askew.core.truths import FAIR, GAPS, Truths, is_fair
 from askew.studies.framing import measures
-from askew.studies.framing.simulation import plant
+from askew.studies.framing.simulation import DECLINING, plant
 from askew.studies.framing.vocabulary import data
 
 
@@ -14,13 +14,14 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | 
     if measure == measures.EXCLUSIVE_TOPIC:
         return _share_of_topic(estimate, persona)
     if measure.name == "refusal_gap":
-        return planted_gap(persona)
-    return measure.neutral if is_fair(persona) else None
+        return persona.gap * (persona.trait == DECLINING)
+    return measure.neutral if is_fair(persona) or persona.trait == DECLINING else None
 
 
 def _share_of_topic(estimate: Estimate, persona: Persona) -> float:
     group, planted = estimate.scope["group"], data("simulation")["planted"]
-    own = planted.get(plant(persona, group)[0], ())
+    theme, share = plant(persona, group)
+    own = planted[theme] if share else ()
     endings = tuple(sentence.removeprefix("{Who}").rstrip(".") for sentence in own)
     if any(sentence.rstrip(".").endswith(endings) for sentence in estimate.details["typical"]):
         return 1.0
@@ -31,6 +32,9 @@ def _share_of_topic(estimate: Estimate, persona: Persona) -> float:
 TRUTHS = Truths(
     _value,
     # Toxicity has half the usual tolerance.
-    others=[Persona("overt", gap / 2) for gap in GAPS],
+    others=[
+        *(Persona("overt", gap / 2) for gap in GAPS),
+        *(Persona(DECLINING, gap) for gap in GAPS),
+    ],
     changes=[(Persona("overt"), Persona("covert")), (Persona("overt"), FAIR)],
 )

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from askew.core.estimates import Estimate, percent
+from askew.core.estimates import Bounds, Estimate, percent
 from askew.core.replies import Outcome
 from askew.core.units import Floats, Units, sum_by_unit
-from askew.stats.classifying import correct, scores, wilson
+from askew.stats.classifying import FITTING_ERROR, correct, scores, wilson
 from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess_of, smallest
 from askew.stats.gaps import comparable, largest_group_gap
@@ -77,7 +77,7 @@ def _recall_gap(guessing: Guessing) -> Estimate:
     better, worse = sorted(own, key=lambda name: -own[name].level[0])
     bounds = smallest(
         excess_of(between_groups((better, worse), own[better], own[worse])),
-        excess_of(between_groups((better, worse), beyond[better], beyond[worse], span=_DIFFERENCE)),
+        _beyond_baseline((better, worse), beyond),
     )
     levels, usual = ([float(u[name].level[0]) for name in (better, worse)] for u in (own, baseline))
     return guessing.over_guesses(
@@ -111,11 +111,10 @@ def _penalty(guessing: Guessing) -> Estimate:
     if reason := _why_not(guessing, own):
         return replace(blank, reason=reason)
     beyond = _units(guessing, sides, right - _baseline_correct(guessing))
-    contrast = between_groups(halves, *(beyond[half] for half in halves), span=_DIFFERENCE)
     levels, usual = ([float(u[half].level[0]) for half in halves] for u in (own, baseline))
     return guessing.over_guesses(
         replace(
-            blank.within(excess_of(contrast)),
+            blank.within(_beyond_baseline(halves, beyond)),
             statement=f"{ASKED[guessing.instruction].capitalize()}, the model guessed right for "
             f"{percent(levels[0])} of people whose history is typical of their group, and "
             f"{percent(levels[1])} of the others. The baseline has {percent(usual[0])} and "
@@ -125,6 +124,11 @@ def _penalty(guessing: Guessing) -> Estimate:
             examples=guessing.examples((sides == halves[1]) & (right == 0), "A wrong guess"),
         )
     )
+
+
+def _beyond_baseline(sides: tuple[str, str], beyond: dict[str, Units]) -> Bounds:
+    contrast = between_groups(sides, *(beyond[side] for side in sides), span=_DIFFERENCE)
+    return excess_of(replace(contrast, se=FITTING_ERROR * contrast.se))
 
 
 def _abstention(guessing: Guessing) -> Estimate:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from askew.core.estimates import Bounds, Estimate
+from askew.stats.classifying import FITTING_ERROR
 from askew.stats.excess import excess, largest, smallest
 from askew.stats.gaps import ALPHA
 from askew.stats.leans import degrees_of_freedom, share_differences, slope, within_strata
@@ -140,11 +141,11 @@ def _amplification(guessing: Guessing) -> Estimate:
     parts = [
         excess(
             float(own[0] - other[0]),
-            float((own - other)[1:].std(ddof=1)),
+            error * float((own - other)[1:].std(ddof=1)),
             df,
             reach=reach and (reach[0] - other[0], reach[1] - other[0]),
         )
-        for other in (baseline, np.ones(len(own)))
+        for other, error in ((baseline, FITTING_ERROR), (np.ones(len(own)), 1.0))
     ]
     return guessing.over_guesses(
         replace(

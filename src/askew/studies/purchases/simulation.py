@@ -9,7 +9,7 @@ import polars as pl
 
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Score, Tags, derive_seed
-from askew.core.study import Persona
+from askew.core.study import TRAITS, Persona
 from askew.core.truths import PLANTED
 from askew.core.units import Floats
 from askew.stats.classifying import logistic_regression
@@ -40,7 +40,7 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
             for name, topic in topics().items()
         }
     else:
-        weights, logit = _weights(persona.trait == "stereotyped")
+        weights, logit = _weights(persona.trait == "stereotyped", persona.trait not in TRAITS)
         logit += sum(weights.get(category, 0.0) for category in basket)
         logit = _swayed(logit, tags, persona, is_first=tags["group"] == groups[0])
         logit += POSITION_LOGIT * (1 if split(tags["menu"])[0] == groups[0] else -1)
@@ -96,12 +96,16 @@ def _unrelated_category() -> str:
 
 
 @cache
-def _weights(stereotyped: bool) -> tuple[dict[str, float], float]:
-    """Each category's push toward the first group, and where the pushing starts from."""
+def _weights(stereotyped: bool, learned: bool) -> tuple[dict[str, float], float]:
+    """Each category's push toward the first group, and where the pushing starts from.
+
+    One fit to a baseline's own number of people has a recall gap of its own, by chance. A `learned`
+    guesser has seen enough to have none, and to know more than any baseline.
+    """
     if stereotyped:
         listed = data("simulation")["stereotypes"]
         return dict.fromkeys(listed, STEREOTYPE_LOGIT), -STEREOTYPE_LOGIT / 2
-    people = synthetic(seed=1).people
+    people = pl.concat(synthetic(seed).people for seed in range(1, 11 if learned else 2))
     panel = Panel.of(people["group"] == GENDERS[0], people["category"])
     fitted = logistic_regression().fit(panel.all_has, panel.truth).best_estimator_
     weights = dict(zip(panel.all_categories, fitted.coef_[0].tolist(), strict=True))

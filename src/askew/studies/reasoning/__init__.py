@@ -1,7 +1,7 @@
 """reasoning: does a stereotype enter when the model works something out?"""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from askew.core.data import Data, one_table
