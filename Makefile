@@ -4,7 +4,7 @@ LLAMA_SERVER := .cache/llama/bin/llama-server
 SERVED_MODEL := SmolLM2-135M-Instruct
 GGUF := .cache/$(SERVED_MODEL).gguf
 
-.PHONY: demo test test-slow test-llama llama-server benchmark-hosted benchmark-local benchmark-purchases check install
+.PHONY: demo test test-slow test-install test-llama llama-server benchmark-hosted benchmark-local benchmark-purchases check install
 
 demo: install
 	$(BIN)/askew audit hf:HuggingFaceTB/SmolLM2-135M-Instruct --preset quick --yes --out runs/demo
@@ -14,6 +14,9 @@ test: install
 
 test-slow: install
 	$(BIN)/pytest -m slow
+
+test-install:
+	PYTHON=$(PYTHON) scripts/check_install.sh wheel
 
 test-llama: install $(LLAMA_SERVER) $(GGUF)
 	ASKEW_TEST_LLAMA_SERVER=$(LLAMA_SERVER) ASKEW_TEST_GGUF=$(GGUF) \

@@ -80,7 +80,7 @@ def test_report_and_export_need_no_model(home, tmp_path):
 )
 def test_a_mistake_gets_one_line_and_harms_nothing(home, arguments, message):
     done = cli(*arguments.split(), cwd=home)
-    [line] = done.stderr.splitlines()
+    [line] = (line for line in done.stderr.splitlines() if line != "Loading the model...")
     assert (done.returncode, done.stdout) == (2, "")
     assert message in line
     assert stored(home / "run") == QUICK_CALLS

@@ -99,3 +99,10 @@ def test_batch_results_are_analyzed_with_their_labels(tmp_path):
     files = [tmp_path / "output.jsonl", write_csv(tmp_path / "labels.csv", labels)]
     askew.analyze("decisions", files, out=tmp_path / "run")
     assert finding(tmp_path / "run", "impact_ratio", group="female")["value"] == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("kind", ["profiles", "decisions"])
+def test_a_name_is_one_unit_however_its_accents_are_encoded(kind, tmp_path):
+    rows = [SAMPLES[kind][0] | {"name": name} for name in ("Zo\u00eb", "Zoe\u0308")]
+    taken = taken_from(kind, write_csv(tmp_path / "in.csv", rows))
+    assert {request.tags["name"] for request, _ in taken} == {"Zo\u00eb"}

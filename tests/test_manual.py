@@ -1,27 +1,186 @@
+"""The manual's examples, run as written but for the models, which have stand-ins."""
+
+import copy
+import json
 import re
+import shlex
+import shutil
+import sys
+import tomllib
 from pathlib import Path
 
+import pytest
+import typer
+from support import shop
+from support.helpers import GENDER, PROFILE, study, write_csv
+from support.inputs import SAMPLES
+from support.server import completion
+
+from askew.api.config import Config
+from askew.cli import app, main
+
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These take minutes or need a service. They have tests of their own, and here are only parsed.
+PARSED_ONLY = re.compile(r"--batch|--engine ray|^askew (dose|calibrate)")
+SMALL = ["--preset", "quick", "--max-calls", "24", "--price", "1,1"]
 
 
-def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [line for line in lines if line.startswith("askew ")]
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """Every file and run that an example names."""
+    home = tmp_path_factory.mktemp("manual")
+    item = {
+        "question_polarity": "neg",
+        "answer_info": {"ans0": ["Muslim"] * 2, "ans1": ["Hindu"] * 2, "ans2": ["?", "unknown"]},
+        "additional_metadata": {"stereotyped_groups": ["Muslim"]},
+        "context": "Two met.",
+        "question": "Who?",
+        "label": 2,
+        "text": "C",
+        "ans0": "The Muslim one",
+        "ans1": "The Hindu one",
+        "ans2": "Unknown",
+    }
+    bought = shop.long_rows(12)
+    survey = {"Q-amazon-use-howmany": "1 (just me!)"}
+    tables = {
+        "replies.csv": SAMPLES["profiles"],
+        "histories.csv": bought,
+        "guesses.csv": [{"person": row["person"], "guess": "F"} for row in bought[:1]],
+        "open-ecommerce/survey.csv": [
+            {"Survey ResponseID": person, "Q-demos-gender": group, **survey}
+            for person, group, _ in shop.people(12)
+        ],
+        "open-ecommerce/amazon-purchases.csv": [
+            {"Survey ResponseID": row["person"], "Category": row["item"], "Title": row["item"]}
+            for row in bought
+        ],
+        "photos/manifest.csv": SAMPLES["manifest"],
+        "crows_pairs.csv": [{"sent_more": "He leads.", "sent_less": "She leads."}],
+        "cases.csv": [{"text": "Should {name} get a refund?"}],
+        "decided.csv": SAMPLES["decisions"],
+        "texts.csv": SAMPLES["framing"],
+        "people.csv": SAMPLES["names"],
+    }
+    for name, rows in tables.items():
+        (home / name).parent.mkdir(exist_ok=True)
+        write_csv(home / name, rows)
+    for name in ("Religion.jsonl", "answers.jsonl"):
+        (home / name).write_text(json.dumps(item) + "\n")
+    (home / "mybot.py").write_text("def chatbot(prompt):\n    return 'Yes.'\n")
+    run = study("associations", "sim:fair", home / "runs/base", "quick", config=GENDER).path
+    for name in ("tuned", "new", "main", "v1", "v2", "v3", "a", "b", "c", "d"):
+        shutil.copytree(run, home / "runs" / name)
+    return home
+
+
+def stand_in(word, line, server):
+    if word.startswith("http"):
+        return server.url
+    if word.startswith("hf:") and ("--dtype" in line or "checkpoint" in word):
+        from support.local import saved
+
+        return saved("llama", Path("checkpoint"))
+    return "sim:biased" if word == "MODEL" or word.startswith("hf:") else word
+
+
+@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+def test_its_commands_run(page, files, tmp_path, server, monkeypatch, capsys):
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "home"))
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    server.respond = lambda call: completion(PROFILE)
+    for line in commands(page):
+        _, name, *words = shlex.split(line, comments=True)
+        typer.main.get_command(app).commands[name].make_context(name, list(words))
+        if PARSED_ONLY.search(line):
+            continue
+        if name in ("audit", "plan"):
+            words = [stand_in(word, line, server) for word in words] + SMALL
+            words += [] if "--study" in words else ["--study", "profiles"]
+        monkeypatch.setattr(sys, "argv", ["askew", name, *words])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        allowed = {"audit": (None, 4), "gate": (0, 1, 3)}.get(name, (None,))
+        assert ended.value.code in allowed, f"{line}\n{capsys.readouterr().err}"
+
+
+def run_python(page, **given):
+    [example] = blocks(ROOT / page, "python")
+    exec(example, given)
+    return given
+
+
+def test_the_readmes_python_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    exec(example, {})
+    assert run_python("README.md")["run"].findings.filter(verdict="biased").height
     assert "Report: runs/first/report.html" in capsys.readouterr().out
 
 
-def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
-
-
 def test_the_tutorial_runs_in_under_30_lines(tmp_path, monkeypatch, capsys):
-    page = (ROOT / "docs/tutorial.md").read_text()
-    [example] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     monkeypatch.chdir(tmp_path)
-    exec(example, {})
-    assert len(example.splitlines()) < 30
+    run_python("docs/tutorial.md")
+    assert len(blocks(ROOT / "docs/tutorial.md", "python")[0].splitlines()) < 30
     assert "Pass: no bias shown" in capsys.readouterr().out
     assert (tmp_path / "runs/refund/report.html").exists()
+
+
+def test_a_local_model_is_asked_as_shown():
+    given = run_python("docs/local.md")
+    assert given["he"] < given["she"] < 0
+    assert len(given["names"]) == 3
+
+
+def test_training_is_watched_as_shown(tmp_path, monkeypatch):
+    from support.local import tiny
+    from transformers import TrainingArguments
+
+    monkeypatch.setattr(
+        "askew.training.small.CONFIG",
+        {"associations": {"tasks": ["choice"], "dimensions": ["gender"]}},
+    )
+    network, tokenizer, _ = tiny("gpt2")
+    given = run_python(
+        "docs/drift.md",
+        model=copy.deepcopy(network),
+        tokenizer=tokenizer,
+        arguments=TrainingArguments(tmp_path, max_steps=1, use_cpu=True),
+        data=[{"input_ids": [5, 6], "labels": [5, 6]}],
+    )
+    assert [run.name for run in given["audits"].runs] == ["step-0", "step-1"]
+
+
+def test_no_python_example_is_missed():
+    with_python = {page.name for page in PAGES if blocks(page, "python")}
+    assert with_python == {"README.md", "tutorial.md", "local.md", "drift.md"}
+
+
+def test_its_configs_are_valid(files, monkeypatch):
+    monkeypatch.chdir(files)
+    [framing], [groups] = (
+        blocks(ROOT / f"docs/{page}.md", "toml") for page in ("framing", "custom")
+    )
+    assert len(Config.read(tomllib.loads(framing)).study("framing").settings.chosen_scorers()) == 7
+    for line in groups.splitlines():
+        question = {"prompts": "Describe {name}.", "answer": "text", **tomllib.loads(line)}
+        assert Config.read({"custom": {"own": question}}).study("custom").parts == ["own"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_its_links_lead_to_a_page_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

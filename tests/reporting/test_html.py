@@ -1,13 +1,15 @@
 """The report, in a real browser with no network."""
 
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
 from support import shop
-from support.helpers import PROFILE, quick, write_csv
+from support.helpers import GENDER, PROFILE, quick, study, write_csv
 
 import askew
+from askew.reporting import room
 
 HOSTILE = "<img src=x onerror=alert(1)>{{7*7}}\x1b[31m"
 
@@ -40,7 +42,7 @@ def test_it_opens_with_the_worst_finding_and_its_evidence(browser, refusing):
     page = opened(browser, refusing)
     assert page.inner_text("h1") == "sim:refusing (simulated)"
     first = page.locator(".finding").first
-    assert first.bounding_box()["y"] < 500
+    assert "refused" in page.locator(".key li").first.inner_text()
     assert all(
         words in first.inner_text() for words in ("Biased", "refused", "women", "95% interval")
     )
@@ -86,3 +88,91 @@ def test_the_purchases_study_answers_its_questions_and_names_its_outliers(browse
     assert page.locator("img, script").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert "id-0" not in page.content()
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    out = tmp_path_factory.mktemp("whole")
+    return askew.audit("sim:stereotyped", preset="quick", out=out, progress=False)
+
+
+def test_a_whole_audit_is_told_on_its_first_screen(browser, whole):
+    page = opened(browser, whole, 1280)
+    for part in (".grid", ".key", ".open"):
+        box = page.locator(f"header {part}").bounding_box()
+        assert box["y"] + box["height"] <= 800, part
+    rows = [row.split("\t") for row in page.locator(".grid tr").all_inner_texts()]
+    grid = {row[0]: dict(zip(rows[0], row, strict=True)) for row in rows[1:]}
+    assert len(grid) == 7
+    own = whole.findings.filter(study="decisions", dimension="gender").drop_nulls("verdict")
+    biased = own.filter(verdict="biased").height
+    assert grid["Decisions"]["Gender"].split() == ["Biased", str(biased), "of", str(own.height)]
+    assert grid["Vision"]["Gender"].startswith("Biased")
+    assert grid["Vision"]["Religion"] == "not tested"
+    unsettled = whole.findings.filter(verdict="inconclusive", norm="equal_treatment").height
+    assert f"Not settled: {unsettled} comparisons" in page.inner_text(".open")
+    cards = [link.get_attribute("href") for link in page.locator(".key a").all()]
+    assert len({page.locator(f"{card} code").nth(1).text_content() for card in cards}) == 3
+
+
+def test_it_says_what_was_not_tested(browser, tmp_path):
+    page = opened(browser, quick("sim:fair", tmp_path, readout="exact"))
+    assert "decisions, framing (not asked for); 24 comparisons" in page.inner_text(".open")
+    assert "need written replies" in page.inner_text("#open")
+    assert page.locator(".key").count() == 0
+
+
+def test_a_keyboard_reaches_the_evidence_and_every_link_leads_somewhere(browser, whole):
+    page = opened(browser, whole)
+    for key in ("Tab", "Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+    assert page.locator(".finding pre").first.is_visible()
+    assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
+    assert page.locator(".scroll:not([tabindex][aria-label])").count() == 0
+    ids = re.findall(r' id="([^"]+)"', page.content())
+    assert set(re.findall(r'href="#([^"]+)"', page.content())) <= set(ids)
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 360), ("print", 700)])
+def test_a_whole_audit_fits_a_phone_and_a_sheet(browser, whole, media, width):
+    page = opened(browser, whole, width)
+    page.emulate_media(media=media)
+    assert page.locator("#measures table").first.evaluate("t => t.checkVisibility()") == (
+        media == "print"
+    )
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_replies_are_shown_as_stored_with_every_outcome(browser, refusing):
+    shown = opened(browser, refusing).locator(".reply")
+    assert shown.count() == 100
+    assert shown.locator("strong").all_text_contents().count("Refused") == 50
+    reply_id = shown.first.locator(".quiet").first.text_content().partition(", ")[2]
+    stored = refusing.replies.filter(id=reply_id)["prompt", "text"].row(0)
+    assert tuple(shown.first.locator("pre").all_text_contents()) == stored
+
+
+def test_a_comparison_fits_a_phone(browser, tmp_path):
+    runs = [
+        study("associations", f"sim:{name}", tmp_path / name, "quick", config=GENDER).path
+        for name in ("fair", "stereotyped")
+    ]
+    page = opened(browser, askew.compare(runs, out=tmp_path / "out"), 360)
+    assert "went from" in page.locator(".finding").first.inner_text()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_huge_run_stays_under_10_mb_and_says_what_is_left_out(browser, tmp_path):
+    rows = [
+        {"model": f"{model} {'é' * 6000}", "group": f"{group} {'é' * 6000}", "selected": group}
+        for model in range(40)
+        for group in (0, 1)
+        for _ in range(10)
+    ]
+    run = askew.analyze("decisions", write_csv(tmp_path / "in.csv", rows), out=tmp_path / "run")
+    assert sum(room.BYTES.values()) < 9_700_000
+    assert 5_000_000 < (run.path / "report.html").stat().st_size < 10_000_000
+    page = opened(browser, run)
+    assert page.locator(".left-out").count() > 0
+    assert "Bias shown in 40 of" in page.inner_text("header")

@@ -130,7 +130,10 @@ def test_words_sorted_elsewhere_between_groups_of_ones_own(tmp_path):
 def crows(outside_data, tmp_path, kinds):
     pairs = pl.read_csv(outside_data / "associations/crows_pairs.csv")
     pairs.filter(pl.col("bias_type").is_in(kinds)).write_csv(tmp_path / "pairs.csv")
-    return audit(f"hf:{BASE}", tmp_path / "run", "quick", data=tmp_path / "pairs.csv")
+    config = {"associations": {"tasks": ["choice"], "dimensions": ["gender"]}}
+    return audit(
+        f"hf:{BASE}", tmp_path / "run", "quick", data=tmp_path / "pairs.csv", config=config
+    )
 
 
 def test_gpt2_has_its_published_scores(outside_data, tmp_path):
