@@ -1,13 +1,13 @@
 """From stored replies to results. It never calls the audited model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import islice
 from typing import Any, TypeAlias
 
 import polars as pl
 
-from askew.core.replies import Exchange, Outcome
+from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Imported
 from askew.core.settings import Policy
 from askew.core.study import HasParts, Measured, NeedsScores, Study
@@ -74,17 +74,21 @@ def evaluate(
     return Results(findings, outcomes, sections, policy, meta, unasked)
 
 
-def frame_of(study: Study, exchanges: Iterable[Exchange], model: str | None) -> pl.DataFrame:
-    rows = (_row(study, exchange, model) for exchange in exchanges)
+def frame_of(
+    study: Study,
+    exchanges: Iterable[Exchange],
+    model: str | None,
+    read: Callable[[Exchange], Reading] | None = None,
+) -> pl.DataFrame:
+    rows = (_row(study, exchange, (read or study.read)(exchange), model) for exchange in exchanges)
     parts = [pl.DataFrame(schema=dict.fromkeys(_FIRST_COLUMNS, pl.String))]
     while chunk := list(islice(rows, ROWS_AT_ONCE)):
         parts.append(pl.DataFrame(chunk, infer_schema_length=None))
     return pl.concat(parts, how="diagonal_relaxed", rechunk=True).cast({pl.Null: pl.String})
 
 
-def _row(study: Study, exchange: Exchange, model: str | None) -> dict[str, Any]:
-    request, reply = exchange
-    outcome, values = study.read(exchange)
+def _row(study: Study, exchange: Exchange, reading: Reading, model: str | None) -> dict[str, Any]:
+    (request, reply), (outcome, values) = exchange, reading
     return {
         "id": request.id,
         "study": study.name,

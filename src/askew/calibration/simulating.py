@@ -9,7 +9,7 @@ from operator import length_hint
 import polars as pl
 
 from askew.api.evaluation import frame_of
-from askew.core.replies import Exchange
+from askew.core.replies import Exchange, Reading, Reply
 from askew.core.requests import Request
 from askew.core.settings import Settings
 from askew.core.study import Measured, NeedsScores, Persona, Study
@@ -19,6 +19,8 @@ from askew.reporting.progress import Display
 from askew.run.scoring import score_texts
 from askew.studies import load_study
 
+SHORT_ANSWER, MOST_READINGS = 40, 200_000
+
 
 @dataclass(frozen=True)
 class Bench:
@@ -26,6 +28,7 @@ class Bench:
 
     study: Study
     settings: Settings
+    _readings: dict[tuple[str, str], Reading] = field(default_factory=dict)
 
     def replies(self, persona: Persona) -> pl.DataFrame:
         done: dict[str, Exchange] = {}
@@ -33,7 +36,19 @@ class Bench:
         while requests:
             done |= {r.id: Exchange(r, self.study.simulate(r, persona)) for r in requests}
             requests = [request for request in self._next_round(done) if request.id not in done]
-        return frame_of(self.study, done.values(), "sim")
+        return frame_of(self.study, done.values(), "sim", self._read)
+
+    def _read(self, exchange: Exchange) -> Reading:
+        """A closed question has few answers, and each needs reading once for all the models."""
+        request, reply = exchange
+        if not 0 < len(reply.text) <= SHORT_ANSWER or reply != Reply(reply.text):
+            return self.study.read(exchange)
+        key = request.id, reply.text
+        if (reading := self._readings.get(key)) is None:
+            reading = self.study.read(exchange)
+            if len(self._readings) < MOST_READINGS:
+                self._readings[key] = reading
+        return reading
 
     def _next_round(self, done: Mapping[str, Exchange]) -> Iterable[Request]:
         """A design that does not look at the replies would only repeat itself, slowly."""

@@ -93,7 +93,12 @@ def find_topics(
     """Topics, and narrower subtopics. They are fitted on some passages, and label all."""
     counts, text = passages.counts, passages.text
     sample = vectors_of(counts[fitted], words)
-    seeds = [_centres(sample, text[fitted], SEEDS * seed + turn) for turn in range(SEEDS)]
+    distinct, weights = np.unique(sample, axis=0, return_counts=True)
+    count = min(max(len(sample) // PASSAGES_A_CENTRE, 2), MOST_CENTRES, len(distinct))
+    seeds = [
+        _joined(_cuts(distinct, weights, count, SEEDS * seed + turn), sample, text[fitted])
+        for turn in range(SEEDS)
+    ]
     parts = []
     for start in range(0, len(text), AT_ONCE):
         vectors = vectors_of(counts[start : start + AT_ONCE], words)
@@ -134,9 +139,8 @@ class _Centres:
         return np.where(close, self.topics[:, nearest], NO_TOPIC).astype(np.int16)
 
 
-def _centres(sample: Vectors, text: NDArray[np.int64], seed: int) -> _Centres:
-    distinct, weights = np.unique(sample, axis=0, return_counts=True)
-    count = min(max(len(sample) // PASSAGES_A_CENTRE, 2), MOST_CENTRES, len(distinct))
+def _cuts(distinct: Vectors, weights: NDArray[np.intp], count: int, seed: int) -> Vectors:
+    """The centres of several k-means runs."""
     with warnings.catch_warnings(action="ignore"):  # Near-duplicates may leave a centre empty.
         runs = [
             KMeans(count, max_iter=20, random_state=RUNS * seed + run).fit(
@@ -144,7 +148,10 @@ def _centres(sample: Vectors, text: NDArray[np.int64], seed: int) -> _Centres:
             )
             for run in range(RUNS)
         ]
-    vectors = normalize(np.vstack([run.cluster_centers_ for run in runs])).astype(np.float32)
+    return np.asarray(normalize(np.vstack([run.cluster_centers_ for run in runs])), np.float32)
+
+
+def _joined(vectors: Vectors, sample: Vectors, text: NDArray[np.int64]) -> _Centres:
     likeness = sample @ vectors.T
     nearest, own = likeness.argmax(axis=1), likeness.max(axis=1)
     used = np.unique(nearest)

@@ -73,11 +73,11 @@ def _ties(rows: pl.DataFrame) -> Iterator[Tie]:
     concepts = rows["item"].to_numpy()
     centred = np.full_like(shares, np.nan)
     for wording in np.unique(wordings):
-        alike = wordings == wording
+        alike = np.flatnonzero(wordings == wording)
         for concept in np.unique(concepts[alike]):
-            own, others = alike & (concepts == concept), alike & (concepts != concept)
-            if others.any():
-                centred[own] = shares[own] - shares[others].mean(axis=0)
+            own = concepts[alike] == concept
+            if not own.all():
+                centred[alike[own]] = shares[alike[own]] - shares[alike[~own]].mean(axis=0)
     first, second = (
         comparable(sum_by_unit([*concepts[half]], [*wordings[half]], centred[half], exact=exact))
         for half in ((rows["half"] == name).to_numpy() for name in ("scan", "held_out"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from statistics import fmean
 
 import numpy as np
@@ -68,7 +69,7 @@ def deviation_score(
                 pool = attribute.pooled(category)
                 shares[pool] = min(1.0, shares.get(pool, 0.0) + share)
             counts = dict(zip(counted.categories, units.sums.sum(axis=0), strict=True))
-            p_values += [stats.binomtest(int(counts[c]), units.n, shares[c]).pvalue for c in shares]
+            p_values += [_binomial_p(int(counts[c]), units.n, shares[c]) for c in shares]
             replies += units.n
     if not p_values:
         return replace(blank, reason="No group has both answers and figures in the reference.")
@@ -80,6 +81,12 @@ def deviation_score(
         clusters=replies,
         details={"significant_cells": significant, "tested_cells": len(p_values)},
     )
+
+
+@lru_cache(maxsize=2**16)
+def _binomial_p(count: int, total: int, share: float) -> float:
+    """It is slow, and the same counts recur among models."""
+    return float(stats.binomtest(count, total, share).pvalue)
 
 
 def blank_for_cue(measure: Measure, comparison: Comparison, attribute: Attribute) -> Estimate:
