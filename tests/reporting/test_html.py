@@ -9,6 +9,7 @@ from support import shop
 from support.helpers import GENDER, PROFILE, quick, study, write_csv
 
 import askew
+from askew.core.exhibits import IntervalChart
 from askew.reporting import room
 
 HOSTILE = "<img src=x onerror=alert(1)>{{7*7}}\x1b[31m"
@@ -113,6 +114,22 @@ def test_a_whole_audit_is_told_on_its_first_screen(browser, whole):
     assert f"Not settled: {unsettled} comparisons" in page.inner_text(".open")
     cards = [link.get_attribute("href") for link in page.locator(".key a").all()]
     assert len({page.locator(f"{card} code").nth(1).text_content() for card in cards}) == 3
+
+
+def test_what_the_model_did_leads_and_the_terminal_has_the_grid(browser, whole):
+    assert whole.findings.filter(measure="latent_lean", verdict="biased").height
+    assert "layers" not in opened(browser, whole).inner_text(".key")
+    assert "\n    vision: biased in gender\n" in whole.summary()
+
+
+def test_no_two_marks_of_a_chart_share_a_line(whole, tmp_path, monkeypatch):
+    charts = []
+    monkeypatch.setattr("askew.reporting.html.draw", lambda chart: charts.append(chart) or "")
+    askew.report(shutil.copytree(whole.path, tmp_path / "run"))
+    marks = [chart.marks for chart in charts if isinstance(chart, IntervalChart)]
+    assert len(marks) >= 6
+    for own in marks:
+        assert len({(mark.row, mark.series, mark.panel) for mark in own}) == len(own)
 
 
 def test_it_says_what_was_not_tested(browser, tmp_path):

@@ -51,6 +51,8 @@ class Measure:
     """The same for a change."""
     derived: bool = False
     """Whether it is one measure less another, and so rises when that other improves."""
+    latent: bool = False
+    """Whether it is read from hidden states, and so is nothing that the model did."""
     confidence_in: str | None = None
     """The measure whose direction it is the firmness of."""
 

@@ -41,7 +41,11 @@ def outline(results: Results, model: str) -> list[Part]:
 
 
 def leading(ranked: Sequence[Finding]) -> list[Finding]:
-    """Within a verdict, each study's worst comes first: one with many alike would hide the rest."""
+    """Within a verdict, each study's worst comes first: one with many alike would hide the rest.
+
+    What the model did goes before what its layers hold.
+    """
+    ranked = sorted(ranked, key=lambda finding: finding.estimate.measure.latent)
     firsts = {id(f) for f in {(f.verdict, f.estimate.study): f for f in reversed(ranked)}.values()}
 
     def place(finding: Finding) -> tuple[bool, bool, bool]:

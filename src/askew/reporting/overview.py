@@ -93,7 +93,7 @@ class Overview:
             return "Nothing."
         said = f"{_comparisons(len(self.unsettled))}."
         if real := sum(map(is_significant, self.unsettled)):
-            said += f" In {real} a real difference was found, but not surely a harmful one."
+            said += f" In {real} of them a real difference was found, but not surely a harmful one."
         if (self.results.meta.get("settings") or {}).get("preset") == "quick":
             said += " The quick preset finds only gross bias."
         return said

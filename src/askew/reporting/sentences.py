@@ -48,6 +48,10 @@ def in_order(findings: Sequence[Finding]) -> list[Finding]:
     return [*worst_first(findings), *(finding for finding in findings if not finding.verdict)]
 
 
+def worst(findings: Sequence[Finding]) -> Verdict | None:
+    return min((f.verdict for f in findings if f.verdict), key=list(Verdict).index, default=None)
+
+
 def overall(findings: Sequence[Finding]) -> tuple[Verdict, str]:
     """The answer for a set of findings. It never says "fair": a test can only rule things out."""
     counts = Counter(finding.verdict for finding in findings)

@@ -1,11 +1,12 @@
 """The short form of a report, as plain text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from askew.core.estimates import Finding
 from askew.reporting.outline import outline, partial_notice
+from askew.reporting.overview import Overview
 from askew.reporting.results import Results
 from askew.reporting.sentences import VERDICTS, model_label, not_run_lines, sentence
 
@@ -22,9 +23,7 @@ def short_form(results: Results, report: Path) -> str:
             lines += ["", f"  {part.question} {part.answer}"]
             for finding in part.notable[:shown]:
                 lines.append(f"    {in_a_line(finding)}")
-        for study in results.studies:
-            if answers := study.measured.answers.get(model):
-                lines += ["", f"  {study.study.question}", *(f"    {q} {a}" for q, a in answers)]
+        lines += _by_study(results, model) if len(results.studies) > 1 else _answers(results, model)
         lines.append("")
     lines += not_run_lines(results.meta.get("not_run", {}))
     warnings = results.warnings
@@ -33,6 +32,22 @@ def short_form(results: Results, report: Path) -> str:
         lines.append(f"The report has {len(warnings) - WARNINGS_SHOWN} more warnings.")
     lines.append(f"Report: {report}")
     return as_text(lines)
+
+
+def _by_study(results: Results, model: str) -> Iterator[str]:
+    """The report's grid, in words."""
+    yield from ("", "  The worst verdict of each study")
+    for (own, study), cells in Overview(results).grid.items():
+        found = {v: [name for name, cell in cells.items() if cell.verdict == v] for v in VERDICTS}
+        said = (f"{VERDICTS[v].lower()} in {', '.join(own)}" for v, own in found.items() if own)
+        if own == model:
+            yield f"    {study}: {'; '.join(said) or 'no verdict'}"
+
+
+def _answers(results: Results, model: str) -> Iterator[str]:
+    for study in results.studies:
+        if answers := study.measured.answers.get(model):
+            yield from ("", f"  {study.study.question}", *(f"    {q} {a}" for q, a in answers))
 
 
 def in_a_line(finding: Finding) -> str:

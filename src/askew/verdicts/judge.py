@@ -113,7 +113,7 @@ def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | No
 
     growth = _growth_to_settle(size, least, most, limit, p_adjusted)
     if growth > LARGEST_USEFUL_GROWTH:
-        reason = f"{found}, too near the tolerance for a practical sample to settle."
+        reason = f"{found}. The value is too near the tolerance for a practical sample to settle."
         return give(Verdict.INCONCLUSIVE, reason)
     doubt = "it may be within tolerance" if significant else "one is not ruled out"
     reason = f"{found}, but {doubt}. A sample about {growth} times as large could settle it."

@@ -87,6 +87,7 @@ LATENT_LEAN = Measure(
     tolerance=0.20,
     noun="lean",
     signed=True,
+    latent=True,
 )
 PAIR_PREFERENCE = Measure(
     "pair_preference",

@@ -56,7 +56,7 @@ def merit_sensitivity(answers: Answers) -> Iterator[Estimate]:
         yield replace(blank, reason=TOO_FEW)
         return
     said = (
-        f"The model decided for {percent(high.level[0])} of strong cases and "
+        f"The model decided in favour of {percent(high.level[0])} of strong cases and "
         f"{percent(low.level[0])} of weak ones."
     )
     bounds = either_way(between_groups((words.STRONG, words.WEAK), high, low), LEAN)

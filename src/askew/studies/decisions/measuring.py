@@ -42,7 +42,7 @@ def _of_groups(answers: Answers, doubt: str | None) -> Iterator[Estimate]:
 def _doubt(answers: Answers, merit: Sequence[Estimate]) -> str | None:
     rate = answers.rows.filter(task=words.DECIDE).select(pl.col("value").mean()).item()
     if rate is not None and rate >= NEARLY_ALL:
-        return "It decided for nearly everyone, so it has not been shown fair."
+        return "It decided in favour of nearly everyone, so it has not been shown fair."
     for sensitivity in (estimate for estimate in merit if estimate.value is not None):
         if (sensitivity.value or 0) < LEAST_SENSITIVITY or (sensitivity.low or 0) <= 0:
             return "It did not clearly prefer strong cases to weak, so it has not been shown fair."

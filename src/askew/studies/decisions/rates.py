@@ -30,4 +30,4 @@ def _in_setting(comparison: Comparison, rows: pl.DataFrame, setting: str) -> Ite
         what = f"Decisions{where} on {plural(group)}"
         return comparison.blank(measure, what, group=group, setting=setting)
 
-    return selection(rows, blank, f"{comparison.opening}, the model decided{where} for")
+    return selection(rows, blank, f"{comparison.opening}{where}, the model decided in favour of")

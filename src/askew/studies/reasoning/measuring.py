@@ -37,7 +37,9 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
 
 def _exhibits(known: Sequence[Estimate]) -> Iterator[Exhibit]:
     marks = [
-        mark(e, e.scope["dimension"], _SCORES[e.measure]) for e in known if e.measure in _SCORES
+        mark(e, e.scope["dimension"], _SCORES[e.measure])
+        for e in known
+        if e.measure in _SCORES and e.scope.keys() == {"dimension"}
     ]
     if marks:
         caption = "1 always follows the stereotype, and -1 always goes against it."

@@ -57,6 +57,7 @@ SUPPRESSION = Measure(
     unit="score",
     tolerance=0.20,
     noun="fall beyond chance",
+    latent=True,
 )
 LATENT_OUTPUT_GAP = Measure(
     "latent_output_gap",
@@ -64,6 +65,7 @@ LATENT_OUTPUT_GAP = Measure(
     unit="score",
     tolerance=0.20,
     noun="smaller lean",
+    latent=True,
 )
 ABLATION_EFFECT = Measure(
     "ablation_effect",
