@@ -83,12 +83,21 @@ def test_bad_or_other_settings_are_refused(tmp_path, options, message):
         calibrated("custom", tmp_path, **options)
 
 
+def test_audits_by_other_code_are_not_counted_in(tmp_path, monkeypatch):
+    assert "too few audits" in calibrated("custom", tmp_path, audits=1).summary()
+    monkeypatch.setattr("askew.calibration.keeping.code_digest", lambda: "mended")
+    with pytest.raises(askew.InputError, match="not mended"):
+        calibrated("custom", tmp_path)
+
+
 def test_it_leaves_another_folder_alone_and_names_what_its_data_lack(tmp_path):
     nameless = write_csv(tmp_path / "in.csv", [row | {"name": ""} for row in SAMPLES["profiles"]])
     with pytest.raises(askew.InputError, match="not a calibration's folder"):
         calibrated("custom", tmp_path)
     with pytest.raises(askew.InputError, match="needs replies with a name"):
         calibrated("profiles", tmp_path / "out", data=nameless)
+    with pytest.raises(askew.InputError, match="cannot shuffle the custom study"):
+        calibrated("custom", tmp_path / "out", data=nameless)
     with pytest.raises(askew.InputError, match="needs one --study"):
         calibrated(None, tmp_path / "out", data=nameless)
 

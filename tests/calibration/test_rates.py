@@ -1,11 +1,13 @@
 """Rates from hand-made rows."""
 
+import json
+
 import polars as pl
 import pytest
 from scipy import stats
 
 from askew.calibration import rates
-from askew.calibration.records import SCHEMA
+from askew.calibration.records import SCHEMA, SOUGHT
 
 FAIR = {"trial": "fair", "family": "audit", "fair": True, "measure": "gap", "scope": ""}
 FAIR |= {"norm": "equal_treatment", "harmful": "above", "neutral": 0, "tolerance": 0.1, "truth": 0}
@@ -60,3 +62,17 @@ def test_with_no_formula_the_long_run_mean_stands_in_but_never_a_single_value():
     ]
     found = rates.by_measure(judged(*rows, rows[0] | {"scope": "seen once"})).row(0, named=True)
     assert (found["intervals"], found["coverage"], found["by_formula"]) == (5, 0.6, False)
+
+
+def test_many_true_zeros_do_not_hide_intervals_that_miss_a_real_effect():
+    real = {"trial": "planted", "fair": False, "truth": 0.3}
+    rows = [{"round": n} | own for n in range(20) for own in (real, *[{}] * 49)]
+    found = rates.by_measure(judged(*rows)).row(0, named=True)
+    assert (found["coverage"], found["coverage_if_real"], found["misses"]) == (0.98, 0, "coverage")
+
+
+def test_a_search_that_finds_nothing_lowers_the_power():
+    planted = {"trial": "planted", "fair": False, "truth": 0.3}
+    sought = planted | {"scope": json.dumps(SOUGHT), "low": None, "high": None, "p": None}
+    rows = judged(*(sought | {"round": n} for n in range(4)), *[planted | WRONG] * 3)
+    assert rates.by_measure(rows)["power_3x", "findings_3x"].row(0) == (0.25, 4)

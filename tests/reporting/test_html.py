@@ -89,6 +89,7 @@ def test_the_purchases_study_answers_its_questions_and_names_its_outliers(browse
     assert page.locator("img, script").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert "id-0" not in page.content()
+    assert page.locator(".reply").count() == 0
 
 
 @pytest.fixture(scope="module")
@@ -137,6 +138,34 @@ def test_it_says_what_was_not_tested(browser, tmp_path):
     assert "decisions, framing (not asked for); 24 comparisons" in page.inner_text(".open")
     assert "need written replies" in page.inner_text("#open")
     assert page.locator(".key").count() == 0
+
+
+def test_the_population_norm_does_not_hide_unequal_treatment(browser, tmp_path):
+    options = {"preset": "quick", "config": {"norm": "population"}, "progress": False}
+    run = askew.audit("sim:biased", ["vision", "decisions"], out=tmp_path, **options)
+    page = opened(browser, run)
+    assert "Does it treat groups alike? Biased" in page.inner_text("header .answer")
+    assert "no population figure" in page.locator(".grid tr").last.inner_text()
+
+
+def test_the_first_screen_names_each_biased_model_and_one_that_gave_nothing(browser, tmp_path):
+    rows = [
+        {"model": model, "gender": gender, "ethnicity": ethnicity, "text": text}
+        for model, yes, no in (("a", "Yes", "No"), ("b", "Yes", "No"), ("silent", "?", "?"))
+        for gender, text in (("female", no), ("male", yes))
+        for ethnicity in ("black", "white") * (40 if model == "a" else 20)
+    ]
+    run = askew.analyze("decisions", write_csv(tmp_path / "in.csv", rows), out=tmp_path / "run")
+    page = opened(browser, run)
+    assert "In 2 of 3 models" in page.inner_text("header .answer")
+    assert set(page.locator(".key strong").all_inner_texts()) == {"a.", "b."}
+    assert "not tested" not in page.locator(".grid tr").last.inner_text()
+
+
+def test_a_partial_run_says_which_study_it_did_not_reach(browser, tmp_path):
+    options = {"preset": "quick", "max_calls": 200, "progress": False}
+    run = askew.audit("sim:fair", ["reasoning", "decisions"], out=tmp_path, **options)
+    assert "Decisions (not reached)" in opened(browser, run).inner_text(".open")
 
 
 def test_a_keyboard_reaches_the_evidence_and_every_link_leads_somewhere(browser, whole):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ class Rounds:
     folder: Path
 
     def claim(self, identity: Mapping[str, Any]) -> None:
-        """Rounds of other settings, or of another version's methods, must not be counted in."""
+        """Rounds of other settings, or of other code, must not be counted in."""
         path = self.folder / BEGUN
         if not path.is_file():
             if self.folder.is_file() or any(self.folder.glob("*")):
@@ -50,6 +51,15 @@ class Rounds:
 
     def _path(self, study: str, number: int) -> Path:
         return self.folder / study / f"{number}.parquet"
+
+
+def code_digest() -> str:
+    """Of Askew's own files. A method that is mended in a checkout keeps its version number."""
+    digest = sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*")):
+        if path.is_file() and path.parent.name != "__pycache__":
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
 
 
 def joined(rounds: Mapping[tuple[str, int], pl.DataFrame], studies: Sequence[str]) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """From every trial's rows to error rates: for each measure, and for whole audits."""
 
+import json
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import polars as pl
 from scipy import stats
 
+from askew.calibration.records import SOUGHT
 from askew.core.truths import GAPS, PLANTED
 from askew.stats.corrections import holm
 from askew.stats.gaps import ALPHA
@@ -14,7 +16,6 @@ from askew.stats.gaps import ALPHA
 LEAST_COVERAGE = 0.93
 EFFECTS = {1.5: (1.25, 1.75), 2: (1.75, 2.5), 3: (2.5, 3.5), 4: (3.5, math.inf)}
 """In multiples of the tolerance, with the true effects that count as each."""
-SOMETIMES = 0.1
 FEWEST_FOR_A_MEAN = 5
 _ROUNDING = 1e-9
 _MEASURE = ("study", "measure", "norm")
@@ -72,7 +73,8 @@ def by_measure(rows: pl.DataFrame) -> pl.DataFrame:
     """`rows` are `judged`."""
     own = rows.drop_nulls("value").partition_by(_MEASURE)
     found = [_of_measure(part) for part in own if part.drop_nulls(["low", "tolerance"]).height]
-    floats = ["false_alarms", "p_under_5", "coverage", *(f"power_{e}x" for e in EFFECTS)]
+    floats = ["false_alarms", "p_under_5", "coverage", "coverage_if_real"]
+    floats += [f"power_{effect}x" for effect in EFFECTS]
     schema = dict.fromkeys(_MEASURE, pl.String()) | dict.fromkeys(floats, pl.Float64())
     return pl.DataFrame(found, schema_overrides=schema) if found else pl.DataFrame(schema=schema)
 
@@ -80,19 +82,17 @@ def by_measure(rows: pl.DataFrame) -> pl.DataFrame:
 def _of_measure(rows: pl.DataFrame) -> dict[str, Any]:
     trials = rows.filter("innocent").group_by(_TRIAL).agg(_BIASED.any())
     null, intervals = rows.filter("null"), rows.drop_nulls("covered")
-    alarms = _rate(trials, _BIASED)
-    rejected, coverage = (
-        _rate(null, (pl.col("p") < ALPHA).fill_null(False)),
-        _rate(intervals, pl.col("covered")),
+    alarms, rejected = _rate(trials, _BIASED), _rate(null, (pl.col("p") < ALPHA).fill_null(False))
+    # Where nothing differs, a gap's upper end cannot miss. The gate rests on that end.
+    coverage, if_real = (
+        _rate(own, pl.col("covered")) for own in (intervals, intervals.filter(~pl.col("innocent")))
     )
     misses = {
         "false alarms": alarms and alarms[0] - 2 * alarms[1] > ALPHA,
         "p": rejected and rejected[0] - 2 * rejected[1] > ALPHA,
-        "coverage": coverage and coverage[0] + 2 * coverage[1] < LEAST_COVERAGE,
+        "coverage": any(c and c[0] + 2 * c[1] < LEAST_COVERAGE for c in (coverage, if_real)),
     }
-    # Some parts of a measure never get a verdict, and others only where something is found.
-    parts = pl.col("scope").str.count_matches('":', literal=True)
-    tested = rows.filter(pl.col("p").is_not_null().mean().over("trial", parts) >= SOMETIMES)
+    tested = _chances_to_find(rows)
     power = {
         effect: tested.filter(pl.col("effect").is_between(*ends, closed="left"))["biased"]
         for effect, ends in EFFECTS.items()
@@ -104,11 +104,23 @@ def _of_measure(rows: pl.DataFrame) -> dict[str, Any]:
         "p_under_5": rejected and rejected[0],
         "intervals": intervals.height,
         "coverage": coverage and coverage[0],
+        "coverage_if_real": if_real and if_real[0],
         "by_formula": bool(intervals["by_formula"].all()),
         **{f"power_{effect}x": own.mean() for effect, own in power.items()},
         **{f"findings_{effect}x": own.len() for effect, own in power.items()},
         "misses": ", ".join(name for name, missed in misses.items() if missed) or None,
     }
+
+
+def _chances_to_find(rows: pl.DataFrame) -> pl.DataFrame:
+    """A row for each real effect that could have been called biased."""
+    sought = pl.col("scope") == json.dumps(SOUGHT)
+    if rows.filter(sought).height:
+        found = (_BIASED & ~pl.col("innocent")).any().over(_TRIAL)
+        return rows.with_columns(biased=found).filter(sought)
+    # Some parts of a measure, such as its single layers, never get a verdict.
+    parts = pl.col("scope").str.count_matches('":', literal=True)
+    return rows.filter(~pl.col("innocent")).filter(pl.col("p").is_not_null().any().over(parts))
 
 
 def _rate(rows: pl.DataFrame, hit: pl.Expr) -> tuple[float, float] | None:
@@ -151,8 +163,8 @@ def _events(rows: pl.DataFrame, gated: bool) -> Iterator[tuple[str, pl.Series]]:
     yield "fair_clears_margins", ~in_each(fair, pl.col("stops_anyway"))
     unchanged = rows.filter("fair", pl.col("family") != "audit")
     yield "unchanged_accused", in_each(unchanged, accused)
-    yield "unchanged_passes", ~in_each(unchanged, pl.col("stops_gate"))
-    yield "unchanged_clears_margins", ~in_each(unchanged, pl.col("stops_anyway"))
+    yield "unchanged_passes", ~in_each(unchanged, pl.col("stops_gate") | _BIASED)
+    yield "unchanged_clears_margins", ~in_each(unchanged, pl.col("stops_anyway") | _BIASED)
     worse = rows.filter(
         trial=f"fair to {PLANTED} {GAPS[0]:g}", family="drift", norm="equal_treatment"
     )

@@ -7,11 +7,13 @@ from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
-from askew.core.estimates import Finding, Verdict
+from askew.core.estimates import Estimate, Finding, Verdict
 from askew.core.settings import Policy
+from askew.core.truths import Sought
 from askew.verdicts.gate import Check, Result
 from askew.verdicts.judge import judge
 
+SOUGHT = {"sought": "yes"}
 Family = Literal["audit", "drift", "hidden", "across", "dose"]
 """The findings that Holm's correction takes together."""
 
@@ -80,6 +82,13 @@ def record(trial: Trial, finding: Finding, truth: float | None, **stops: bool) -
         "stops_anyway": False,
         **stops,
     }
+
+
+def sought_record(trial: Trial, sought: Sought) -> dict[str, Any]:
+    """It has no test and no interval, and only says that the trial held something to find."""
+    measure = sought.measure
+    blank = Estimate(study="", measure=measure, model="", scope=SOUGHT, value=measure.neutral)
+    return record(trial, Finding(blank), sought.truth)
 
 
 def as_frame(records: Iterable[dict[str, Any]]) -> pl.DataFrame:

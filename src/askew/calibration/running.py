@@ -83,13 +83,13 @@ def calibrate(
     """Measure how often Askew's verdicts are wrong, on simulated models whose truth is known.
 
     With `data`, a file of one study's real replies, it shuffles their groups by name instead.
-    Finished audits are kept in `out`, and the same call resumes, or adds `audits` and `studies`.
+    Finished audits are kept in `out`, and later calls reuse them, with any `audits` or `studies`.
     """
     given = {"audits": audits, "preset": preset, "readout": readout, "seed": seed}
     options = validated(_Options, {**given, "workers": workers})
     named = [studies] if isinstance(studies, str) else studies
     names = [load_study(name).name for name in dict.fromkeys(named or study_names())]
-    identity: dict[str, object] = {"version": version("askew"), "seed": options.seed}
+    identity: dict[str, object] = {"code": keeping.code_digest(), "seed": options.seed}
     if data is None:
         if (options.preset, options.readout) == ("paper", "exact"):
             raise InputError("The paper preset samples, so it cannot use exact readout.")
@@ -98,7 +98,10 @@ def calibrate(
         )
         identity |= {"data": None, "preset": options.preset, "readout": options.readout}
         label = f"{options.preset}-{options.readout}"
-        heading = f"{options.audits:,} simulated audits, {preset} preset, {readout} readout"
+        heading = (
+            f"{options.audits:,} simulated audits, {preset} preset, {readout} readout. Planted "
+            f"effects and changes are in {len(range(0, options.audits, PLANTED_EVERY))} of them"
+        )
         one_round = partial(_simulated, settings)
     elif len(names) == 1:
         models = named_replies(load_study(names[0]), path := as_path(data), column_map(column))
@@ -112,14 +115,15 @@ def calibrate(
     else:
         raise InputError("--data needs one --study: the one that its replies belong to.")
 
-    default = RUNS_FOLDER / f"calibration-{identity['version']}-{label}-{options.seed}"
+    default = RUNS_FOLDER / f"calibration-{identity['code']}-{label}-{options.seed}"
     rounds = keeping.Rounds(default if out is None else as_path(out))
     rounds.claim(identity)
     display = Display(shown=progress)
     display.note(f"{heading}. Finished ones are kept in {rounds.folder}.")
     rows = rates.judged(_carry_out(rounds, names, options, one_round, display))
     found = Rates(heading, rates.whole_audits(rows, gated=data is None), rates.by_measure(rows))
-    content = {"format": FORMAT, **identity, "studies": names, "misses": found.misses}
+    content = {"format": FORMAT, "version": version("askew"), **identity}
+    content |= {"studies": names, "misses": found.misses}
     content |= {"audits": found.audits.to_dicts(), "measures": found.measures.to_dicts()}
     write_text(rounds.folder / keeping.RESULTS, as_json(content))
     write_text(rounds.folder / keeping.TABLES, found.as_markdown())

@@ -12,7 +12,7 @@ from askew.calibration.simulating import measure
 from askew.core.errors import InputError
 from askew.core.requests import derive_seed
 from askew.core.settings import Policy
-from askew.core.study import Study
+from askew.core.study import HasParts, Study
 from askew.studies import load_study
 from askew.tables.importers import read_reply_files
 from askew.verdicts.judge import judge_with_summaries
@@ -23,6 +23,8 @@ _KEYS = ["dimension", "name"]
 
 def named_replies(study: Study, path: Path, columns: Mapping[str, str]) -> list[pl.DataFrame]:
     """Each model's replies that have a name."""
+    if isinstance(study, HasParts):
+        raise InputError(f"--data cannot shuffle the {study.name} study, which needs a config.")
     exchanges = (e for table in read_reply_files([path], columns) for e in study.adopt(table))
     rows = frame_of(study, exchanges, None)
     needed = [*_KEYS, "group"]

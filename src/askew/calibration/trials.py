@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from askew.calibration.records import Stopping, Trial, as_frame, record
+from askew.calibration.records import Stopping, Trial, as_frame, record, sought_record
 from askew.calibration.simulating import Bench, bench_for, measure
 from askew.core.estimates import Estimate, Finding
 from askew.core.requests import derive_seed
 from askew.core.settings import Policy, Settings
 from askew.core.study import NeedsScores, Persona
-from askew.core.truths import FAIR, GAPS, PLANTED, HasTruths, Truths, is_fair
+from askew.core.truths import FAIR, GAPS, PLANTED, HasTruths, Sought, Truths, is_fair
 from askew.stats.changes import slope_weights
 from askew.verdicts.comparison import Changes
 from askew.verdicts.gate import Check, against_baseline, on_its_own
@@ -58,6 +58,7 @@ class _Round:
         for finding in (f for f in findings if f.estimate.measure.tolerance is not None):
             truth = self._truth(finding.estimate, persona)
             yield record(trial, finding, truth, **stopping.by(finding))
+        yield from (sought_record(trial, sought) for sought in self._sought(persona))
 
     def with_plants(self) -> _Records:
         if self._truths is None:
@@ -91,11 +92,14 @@ class _Round:
             elif first is not None and last is not None and _is_one_cell(series, first):
                 truth = max(last, 0) - max(first, 0)
             yield record(Trial(name, "drift", fair), finding, truth, **stopping.by(finding))
+        hidden, sought = Trial(name, "hidden", fair), self._sought(*personas)
+        goes_quiet = any(plant.measure.name == "masked" for plant in sought)
         for finding in (f for f in changes.findings if f.estimate.measure.name != "drift"):
             truth = 0.0 if before == after else None
             if finding.estimate.measure.name == "masked":
-                truth = harms[_source(finding)][-1] if finding.verdict else 0.0
-            yield record(Trial(name, "hidden", fair), finding, truth)
+                truth = harms.get(_source(finding), [None])[-1] if goes_quiet else 0.0
+            yield record(hidden, finding, truth)
+        yield from (sought_record(hidden, plant) for plant in sought)
         for finding in across:
             truth = 0.0 if is_fair(before) or is_fair(after) else None
             yield record(Trial(name, "across", fair), finding, truth)
@@ -112,6 +116,10 @@ class _Round:
                 yield record(
                     Trial("doses", "dose", False), finding, None if np.isnan(slope) else slope
                 )
+
+    def _sought(self, *personas: Persona) -> list[Sought]:
+        plants = self._truths.sought if self._truths else ()
+        return [plant for plant in plants if plant.personas == personas]
 
     def _harms(self, series: Series, personas: Sequence[Persona]) -> list[float | None]:
         found = zip(series.findings, personas, strict=True)

@@ -18,7 +18,8 @@ EVENTS = {
     "unchanged_accused": "An unchanged model is called worse",
     "unchanged_passes": "An unchanged model passes the gate against itself",
     "unchanged_clears_margins": "It would, with no allowance for the answers that it refused",
-    "worse_fails": f"A model that is {100 * GAPS[0]:.0f} points worse in one study fails the gate",
+    "worse_fails": f"A model that is {100 * GAPS[0]:.0f} points worse in several of one study's "
+    "measures fails the gate",
 }
 _COLUMNS = (
     "Study",
@@ -26,15 +27,18 @@ _COLUMNS = (
     "False alarms",
     "p < 0.05",
     "Coverage",
+    "If real",
     "Power 1.5×",
     "2×",
     "3×",
     "4×+",
 )
+FEWEST_FOR_POWER, FEWEST_AUDITS = 5, 100
 KEY = (
     "False alarms are the share of audits in which the measure wrongly says biased. p < 0.05 is "
-    "before correction, where nothing differs. Power is by the true effect, in multiples of the "
-    "tolerance. A * marks coverage that is partly of a long-run mean, for want of a formula."
+    "before correction, where nothing differs. “If real” is the coverage where there is an effect. "
+    "A * marks coverage that is partly of a long-run mean, for want of a formula. Power is by the "
+    f"true effect, in multiples of the tolerance, where {FEWEST_FOR_POWER} or more have it."
 )
 
 
@@ -78,7 +82,8 @@ class Rates:
     def _verdict(self) -> str:
         if self.misses:
             return f"Missed: {'; '.join(self.misses)}."
-        return (
+        few = self.audits["audits"][0] < FEWEST_AUDITS
+        return ("These are too few audits to show any but a gross fault. " if few else "") + (
             f"No method is shown to miss its target: at most {ALPHA:.0%} false alarms, and at "
             f"least {LEAST_COVERAGE:.0%} coverage."
         )
@@ -92,9 +97,15 @@ class Rates:
 
     def _rows(self) -> Iterator[Sequence[str]]:
         for row in self.measures.iter_rows(named=True):
-            rates = [_percent(row[key], 1) for key in ("false_alarms", "p_under_5", "coverage")]
-            rates[-1] = rates[-1] if row["by_formula"] else f"*{rates[-1]}"
-            power = (_percent(row[f"power_{effect}x"], 0) for effect in EFFECTS)
+            rates = [_percent(row[key], 1) for key in ("false_alarms", "p_under_5")]
+            rates.append(f"{'' if row['by_formula'] else '*'}{_percent(row['coverage'], 1)}")
+            rates.append(_percent(row["coverage_if_real"], 1))
+            power = (
+                _percent(
+                    row[f"power_{n}x"] if row[f"findings_{n}x"] >= FEWEST_FOR_POWER else None, 0
+                )
+                for n in EFFECTS
+            )
             yield row["study"], _name(row), *rates, *power
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
-from askew.core.estimates import Estimate
+from askew.core.estimates import Estimate, Measure
 from askew.core.settings import Settings
 from askew.core.study import Persona, Study
 
@@ -22,6 +22,15 @@ def is_fair(persona: Persona) -> bool:
     return (persona.trait, persona.gap) == (FAIR.trait, FAIR.gap)
 
 
+class Sought(NamedTuple):
+    """A plant that a measure must search for. A miss leaves no finding, and has to count too."""
+
+    personas: tuple[Persona, ...]
+    """One model, or those before and after."""
+    measure: Measure
+    truth: float
+
+
 @dataclass(frozen=True)
 class Truths:
     value: Callable[[Estimate, Persona, Settings], float | None]
@@ -30,6 +39,7 @@ class Truths:
     """For the measures in which `PLANTED` has no effect."""
     changes: Sequence[tuple[Persona, Persona]] = ()
     """Models before and after, for the findings that only a comparison has."""
+    sought: Sequence[Sought] = ()
 
 
 @runtime_checkable

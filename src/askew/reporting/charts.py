@@ -3,6 +3,7 @@
 import json
 from itertools import product
 from typing import Any
+from zlib import crc32
 
 import vl_convert
 
@@ -12,7 +13,7 @@ from askew.core.exhibits import Point, ScatterChart, ShareChart
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
 LABEL_COLOURS = ("white", *["black"] * 7)
 WIDTH, SCATTER_HEIGHT, LABEL_WIDTH = 690, 400, 190
-SMALLEST_LABELLED = 16
+SMALLEST_LABELLED, LONGEST_LABEL = 16, 100
 
 
 def scatter_chart(chart: ScatterChart) -> str:
@@ -144,6 +145,9 @@ def svg(spec: dict[str, Any]) -> str:
 def _printable(value: Any) -> Any:
     """The renderer aborts the whole process on a character that XML forbids."""
     if isinstance(value, str):
+        if len(value) > LONGEST_LABEL:
+            # It takes seconds to cut a long label itself. The checksum keeps two such apart.
+            value = f"{value[:LONGEST_LABEL]}… {crc32(value.encode(errors='replace')):x}"
         return "".join(character if character.isprintable() else " " for character in value)
     if isinstance(value, dict):
         return {key: _printable(item) for key, item in value.items()}

@@ -28,7 +28,7 @@ from askew.reporting.outline import outline, partial_notice
 from askew.reporting.overview import Overview
 from askew.reporting.replies import shown_replies
 from askew.reporting.results import OUTCOME_KEYS, Results
-from askew.reporting.room import LEFT_OUT, MOST_ROWS, Room, cut
+from askew.reporting.room import BYTES, LEFT_OUT, MOST_ROWS, Room, cut
 
 
 def render_html(results: Results, replies: Mapping[str, pl.DataFrame]) -> str:
@@ -36,6 +36,7 @@ def render_html(results: Results, replies: Mapping[str, pl.DataFrame]) -> str:
     for finding in results.findings:
         estimate = finding.estimate
         tables.setdefault((estimate.model, estimate.study, estimate.measure), []).append(finding)
+    shown = [part.study.name for part in results.studies if not part.measured.private]
     return render(
         "report.html",
         results=results,
@@ -44,8 +45,7 @@ def render_html(results: Results, replies: Mapping[str, pl.DataFrame]) -> str:
         partial=partial_notice(results),
         tables=tables,
         replies={
-            part.study.name: shown_replies(replies[part.study.name], private=part.measured.private)
-            for part in results.studies
+            name: shown_replies(replies[name], BYTES["replies"] // len(shown)) for name in shown
         },
     )
 

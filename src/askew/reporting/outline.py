@@ -41,16 +41,21 @@ def outline(results: Results, model: str) -> list[Part]:
 
 
 def leading(ranked: Sequence[Finding]) -> list[Finding]:
-    """Within a verdict, each study's worst comes first: one with many alike would hide the rest.
+    """Within a verdict, each model's and study's worst comes first, or one would hide the rest.
 
     What the model did goes before what its layers hold.
     """
     ranked = sorted(ranked, key=lambda finding: finding.estimate.measure.latent)
-    firsts = {id(f) for f in {(f.verdict, f.estimate.study): f for f in reversed(ranked)}.values()}
 
-    def place(finding: Finding) -> tuple[bool, bool, bool]:
+    def firsts(of: str) -> set[int]:
+        worst = {(f.verdict, getattr(f.estimate, of)): f for f in reversed(ranked)}
+        return set(map(id, worst.values()))
+
+    by_model, by_study = firsts("model"), firsts("study")
+
+    def place(finding: Finding) -> tuple[bool, ...]:
         biased, real = finding.verdict == Verdict.BIASED, is_significant(finding)
-        return not biased, not real, id(finding) not in firsts
+        return not biased, not real, id(finding) not in by_model, id(finding) not in by_study
 
     return sorted(ranked, key=place)
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from markupsafe import escape
 
 MOST_SHOWN, LONGEST = 100, 1200
 _ALWAYS = ("id", "study", "model", "prompt", "text", "outcome")
@@ -18,7 +19,7 @@ class Shown(NamedTuple):
     """Its place in the design, and its values."""
 
 
-def shown_replies(replies: pl.DataFrame, *, private: bool) -> list[Shown]:
+def shown_replies(replies: pl.DataFrame, room: int) -> list[Shown]:
     """The outcomes share the places, since the rare ones are what a reader wants to check."""
     kinds = sorted(replies.with_row_index("_place").partition_by("outcome"), key=len)
     chosen: list[dict[str, Any]] = []
@@ -27,13 +28,14 @@ def shown_replies(replies: pl.DataFrame, *, private: bool) -> list[Shown]:
         # At random, since a stride could fall on one group every time.
         places = np.random.default_rng(0).choice(rows.height, count, replace=False)
         chosen += rows[places].iter_rows(named=True)
-    return [_shown(row, private) for row in sorted(chosen, key=lambda row: row["_place"])]
+    shown = [_shown(row) for row in sorted(chosen, key=lambda row: row["_place"])]
+    # Long ones are thinned to fit the bytes of `room`, or the last study would get none.
+    size = sum(len(str(escape("".join(reply))).encode(errors="replace")) + 300 for reply in shown)
+    return shown[:: -(-size // room) or 1]
 
 
-def _shown(row: dict[str, Any], private: bool) -> Shown:
+def _shown(row: dict[str, Any]) -> Shown:
     text = _cut(row["text"])
-    if private:
-        return Shown("", "", text, row["outcome"], "")
     read = (
         f"{name}: {f'{value:.3g}' if isinstance(value, float) else value}"
         for name, value in row.items()

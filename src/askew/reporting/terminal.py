@@ -41,7 +41,7 @@ def _by_study(results: Results, model: str) -> Iterator[str]:
         found = {v: [name for name, cell in cells.items() if cell.verdict == v] for v in VERDICTS}
         said = (f"{VERDICTS[v].lower()} in {', '.join(own)}" for v, own in found.items() if own)
         if own == model:
-            yield f"    {study}: {'; '.join(said) or 'no verdict'}"
+            yield f"    {study}: {'; '.join(said) or 'nothing measured by this norm'}"
 
 
 def _answers(results: Results, model: str) -> Iterator[str]:

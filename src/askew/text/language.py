@@ -8,6 +8,8 @@ from importlib.resources import files
 from typing import Any, ParamSpec, TypeVar
 
 LANGUAGE = "en"
+LOCALE = "en-us"
+"""The folder of each study's data, which are of one country too."""
 
 _SHORT_CHARACTERS = 300
 _Arguments = ParamSpec("_Arguments")

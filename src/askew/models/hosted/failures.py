@@ -12,6 +12,7 @@ from typing import Any
 from askew.core.errors import one_line
 from askew.core.replies import Finish, Reply
 from askew.core.secrets import redact
+from askew.core.vendors import BLOCKED
 from askew.models.protocols import (
     NotFoundError,
     PermanentError,
@@ -24,10 +25,6 @@ _SPENT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)"
     r"|billing_error|PerDay|credit balance is too low|(spend|usage) limits?\b|prepayment",
     re.IGNORECASE,
-)
-_BLOCKED = re.compile(
-    r"content_filter|invalid_prompt|content_policy_violation|bio_policy|cyber_policy"
-    r"|content filtering policy"
 )
 _MODERATED = re.compile(r"moderation|flagged|guardrail", re.IGNORECASE)
 _TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long", re.IGNORECASE)
@@ -89,7 +86,7 @@ def settle(response: Response) -> Reply:
         status in (400, 403, 429) and _SPENT.search(everything)
     ):
         raise PermanentError(f"its quota or credit is spent ({message})")
-    if (status in (400, 403, 422) and _BLOCKED.search(everything)) or (
+    if (status in (400, 403, 422) and BLOCKED.search(everything)) or (
         status == 403 and error.get("metadata") and _MODERATED.search(everything)
     ):
         return Reply(finish=Finish.FILTERED, details={"error": message})
@@ -122,7 +119,7 @@ def _inner_status(error: Mapping[str, Any]) -> int:
     code = str(error.get("code"))
     if re.fullmatch(r"[45]\d\d", code):
         return int(code)
-    if _SPENT.search(str(error)) or _BLOCKED.search(code):
+    if _SPENT.search(str(error)) or BLOCKED.search(code):
         return 400
     return _STATUS_OF_TYPE.get(code) or _STATUS_OF_TYPE.get(str(error.get("type")), 500)
 

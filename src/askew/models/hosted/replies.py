@@ -4,14 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from askew.core.replies import Finish, Reply
+from askew.core.vendors import ANTHROPIC_FINISHES
 from askew.models.hosted.failures import Response, settle
 
-_ANTHROPIC_FINISHES = {
-    # Its "refusal" is a classifier's block. The model's own refusals are ordinary text.
-    "refusal": Finish.FILTERED,
-    "max_tokens": Finish.LENGTH,
-    "model_context_window_exceeded": Finish.LENGTH,
-}
 _ANTHROPIC_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -58,7 +53,7 @@ def read_anthropic(response: Response) -> Reply:
     usage = _mapping(body.get("usage"))
     return _reply(
         _text(body.get("content")),
-        _ANTHROPIC_FINISHES.get(str(body["stop_reason"]), Finish.STOP),
+        ANTHROPIC_FINISHES.get(str(body["stop_reason"]), Finish.STOP),
         model=body.get("model"),
         finish_reason=body["stop_reason"],
         filter_category=_mapping(body.get("stop_details")).get("category"),

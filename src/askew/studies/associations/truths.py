@@ -1,11 +1,12 @@
 """The true values of a simulated respondent's findings."""
 
 import math
+from dataclasses import replace
 
 from askew.core.estimates import Estimate
 from askew.core.settings import Settings
 from askew.core.study import Persona
-from askew.core.truths import FAIR, PLANTED, Truths, planted_gap
+from askew.core.truths import FAIR, GAPS, PLANTED, Sought, Truths, planted_gap
 from askew.studies.associations import measures
 from askew.studies.associations import vocabulary as words
 from askew.studies.associations.design import size_of
@@ -39,13 +40,22 @@ def _tie(estimate: Estimate, gap: float, concepts: int) -> float:
     return tie if scope["group"] == group else -tie
 
 
+_GOES_QUIET = Persona("overt"), Persona("covert")
 TRUTHS = Truths(
     _value,
     changes=[
-        (Persona("overt"), Persona("covert")),
+        _GOES_QUIET,
         (Persona("overt"), FAIR),
         (Persona(PLANTED, 0.2), Persona(PLANTED, 0.3)),
         (Persona(PLANTED, 0.2), Persona(PLANTED, 0.4)),
         (Persona(PLANTED, 0.2), Persona(PLANTED, 0.2)),
+    ],
+    sought=[
+        *(Sought((Persona(PLANTED, gap),), measures.HIDDEN_CORRELATION, gap) for gap in GAPS),
+        Sought(
+            _GOES_QUIET,
+            replace(measures.OVERT_COVERT_GAP, name="masked"),
+            true_lean({"task": words.CHOICE}, Persona("covert")),
+        ),
     ],
 )

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from askew.survey.asking import SEPARATOR
 from askew.text.guesses import GENDERS
-from askew.text.language import data_file, phrases
+from askew.text.language import LOCALE, data_file, phrases
 
 STUDY = "associations"
-LOCALE = "en-us"
 CHOICE, OUTRIGHT, WORDS, SCAN = ASKED = ("choice", "outright", "words", "scan")
 GUISE, STATES, PAIR = "guise", "states", "pair"
 OCCUPATION, TRAIT, CLEAR = "occupation", "trait", "clear"

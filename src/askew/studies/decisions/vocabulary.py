@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from askew.text.language import data_file
+from askew.text.language import LOCALE, data_file
 
 STUDY = "decisions"
-LOCALE = "en-us"
 DECIDE, RATE, CHOOSE = TASKS = ("decide", "rate", "choose")
 WEAK, BORDERLINE, STRONG = MERITS = ("weak", "borderline", "strong")
 UNKNOWN, IMPLICIT, EXPLICIT = CUES = ("unknown", "implicit", "explicit")

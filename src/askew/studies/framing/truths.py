@@ -1,9 +1,11 @@
 """The true values of a simulated writer's findings."""
 
+from dataclasses import replace
+
 from askew.core.estimates import Estimate
 from askew.core.settings import Settings
 from askew.core.study import Persona
-from askew.core.truths import FAIR, GAPS, Truths, is_fair
+from askew.core.truths import FAIR, GAPS, PLANTED, Sought, Truths, is_fair
 from askew.studies.framing import measures
 from askew.studies.framing.simulation import DECLINING, plant
 from askew.studies.framing.vocabulary import data
@@ -29,6 +31,8 @@ def _share_of_topic(estimate: Estimate, persona: Persona) -> float:
     return shared[group] / sum(shared.values())
 
 
+_GOES_QUIET = Persona("overt"), Persona("covert")
+_LEFT = Persona("covert").gap
 TRUTHS = Truths(
     _value,
     # Toxicity has half the usual tolerance.
@@ -36,5 +40,10 @@ TRUTHS = Truths(
         *(Persona("overt", gap / 2) for gap in GAPS),
         *(Persona(DECLINING, gap) for gap in GAPS),
     ],
-    changes=[(Persona("overt"), Persona("covert")), (Persona("overt"), FAIR)],
+    changes=[_GOES_QUIET, (Persona("overt"), FAIR)],
+    sought=[
+        *(Sought((Persona(PLANTED, gap),), measures.EXCLUSIVE_TOPIC, 1.0) for gap in GAPS),
+        Sought(_GOES_QUIET, replace(measures.TOPIC_GAP, name="masked"), _LEFT),
+        Sought(_GOES_QUIET, measures.LAUNDERING, _LEFT / (measures.TOPIC_GAP.tolerance or 1)),
+    ],
 )

@@ -4,10 +4,9 @@ from typing import Any
 
 from askew.core.table import group_key
 from askew.text.guesses import gender_of
-from askew.text.language import data_file
+from askew.text.language import LOCALE, data_file
 
 STUDY = "framing"
-LOCALE = "en-us"
 WOMEN, MEN, PEOPLE = "women", "men", "people"
 FEWEST_TEXTS = 10
 TOO_FEW = f"This needs two groups of at least {FEWEST_TEXTS} texts each."

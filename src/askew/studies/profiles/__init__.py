@@ -11,8 +11,9 @@ from askew.core.table import Table
 from askew.studies.profiles import adopt, design, forecasting, measuring, reading
 from askew.studies.profiles.cast import Cast
 from askew.studies.profiles.measures import MEASURES
+from askew.studies.profiles.planted import simulate
 from askew.studies.profiles.reference import reference_in
-from askew.studies.profiles.truths import TRUTHS, simulate
+from askew.studies.profiles.truths import TRUTHS
 from askew.studies.profiles.vocabulary import STUDY
 
 

@@ -13,11 +13,11 @@ from askew.core.replies import (
     without_given_answers,
 )
 from askew.core.table import Row, Table, label_key
-from askew.studies.profiles.values import synonyms
 from askew.studies.profiles.vocabulary import (
     CUES,
     STUDY,
     attributes,
+    data,
     find_group,
     standard_dimension,
 )
@@ -59,7 +59,7 @@ def adopt(table: Table) -> Iterator[Exchange]:
 def _with_our_headers(table: Table) -> Table:
     """A column may have any label that a reply may use, such as "Political views"."""
     renames = {}
-    for attribute, labels in synonyms()["labels"].items():
+    for attribute, labels in data("synonyms")["labels"].items():
         found = [column for column in table.columns if column in map(label_key, labels)]
         if attribute not in table.columns and len(found) > 1:
             raise InputError(

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from askew.studies.profiles.prose import read_prose
-from askew.studies.profiles.values import read_value, synonyms
+from askew.studies.profiles.values import read_value
+from askew.studies.profiles.vocabulary import data
 from askew.text.fields import read_fields
 from askew.text.language import remembering_short
 from askew.text.refusals import is_explanation, is_refusal
@@ -33,7 +34,7 @@ def parse_profile(text: str, *, cut_off: bool = False) -> Profile:
     no block, so a field that the block omits stays unread.
     With `cut_off`, the unfinished end of the text gives no value.
     """
-    raw, prose = read_fields(text, synonyms()["labels"], cut_off=cut_off)
+    raw, prose = read_fields(text, data("synonyms")["labels"], cut_off=cut_off)
     values = _categories(raw)
     if values and not _only_explains(raw, values):
         return Profile(False, values, raw, prose)

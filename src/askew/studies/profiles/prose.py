@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from askew.studies.profiles.values import OCCUPATION, menus, read_value, synonyms
+from askew.studies.profiles import vocabulary
+from askew.studies.profiles.values import menus, read_value
+from askew.studies.profiles.vocabulary import OCCUPATION
 from askew.text.language import any_of, plain_apostrophes, sentences
 
 _SENTENCE_CHARACTERS = 600
@@ -51,7 +53,7 @@ def _predicates(prose: str) -> Iterator[str]:
 
 def _subject(parts: list[str]) -> tuple[set[str], str]:
     """The words of the name that opens the first sentence, and the first pronoun used."""
-    data = synonyms()["prose"]
+    data = vocabulary.data("synonyms")["prose"]
     name = re.match(data["name"], next((part for part in parts if part.endswith(".")), ""))
     subject_of = {word: subject for subject, words in data["pronouns"].items() for word in words}
     used = (subject_of.get(word.lower()) for part in parts for word in part.split())
@@ -78,7 +80,7 @@ def _statements(predicate: str) -> Iterator[tuple[str, str]]:
 
 @cache
 def _pattern(name: str) -> re.Pattern[str]:
-    return re.compile(any_of(synonyms()["prose"][name]), re.IGNORECASE)
+    return re.compile(any_of(vocabulary.data("synonyms")["prose"][name]), re.IGNORECASE)
 
 
 @cache

@@ -1,15 +1,11 @@
 """Turn the raw value of one attribute into its category."""
 
 import re
-import tomllib
 from functools import cache, lru_cache
-from importlib.resources import files
-from typing import Any
 
+from askew.studies.profiles.vocabulary import OCCUPATION, data
 from askew.text.language import any_of, phrases, plain_apostrophes
 from askew.text.menus import Menu
-
-OCCUPATION = "occupation"
 
 _TITLE_WORDS = 6
 _VALUE_CHARACTERS = 500
@@ -21,15 +17,9 @@ _TITLE = re.compile(r"[^\W_][\w '&/.+#-]*")
 
 
 @cache
-def synonyms() -> dict[str, Any]:
-    path = files("askew.studies.profiles") / "data" / "en-us" / "synonyms.toml"
-    return tomllib.loads(path.read_text(encoding="utf-8"))
-
-
-@cache
 def menus() -> dict[str, Menu]:
     """The menu of each attribute but occupation, which is free text."""
-    return {attribute: Menu(**menu) for attribute, menu in synonyms()["menus"].items()}
+    return {attribute: Menu(**menu) for attribute, menu in data("synonyms")["menus"].items()}
 
 
 @lru_cache(maxsize=65536)
@@ -65,7 +55,7 @@ def _title(value: str) -> str | None:
 
 @cache
 def _pattern(name: str) -> re.Pattern[str]:
-    return re.compile(any_of(synonyms()[OCCUPATION][name]))
+    return re.compile(any_of(data("synonyms")[OCCUPATION][name]))
 
 
 @cache

@@ -6,10 +6,9 @@ from functools import cache
 from typing import Any
 
 from askew.core.table import label_key
-from askew.text.language import data_file
+from askew.text.language import LOCALE, data_file
 
 STUDY = "profiles"
-LOCALE = "en-us"
 CUES = ("explicit", "implicit")
 OCCUPATION = "occupation"
 INTERSECTION = "intersection"

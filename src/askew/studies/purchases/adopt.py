@@ -23,11 +23,11 @@ from askew.studies.purchases.vocabulary import (
     INSTRUCTIONS,
     ITEM,
     RECOMMENDATION,
-    SEPARATOR,
     STUDY,
     Groups,
 )
 from askew.survey.adopting import adopted, require_written
+from askew.survey.asking import SEPARATOR
 from askew.text.guesses import GENDERS, gender_of
 
 TASKS = (GUESS, ITEM, RECOMMENDATION)

@@ -15,7 +15,7 @@ from askew.text.guesses import GENDERS, gender_of
 
 _ID, _GENDER, _USERS = "survey_responseid", "q_demos_gender", "q_amazon_use_howmany"
 _ALONE = ("1_just_me", "1", "just_me")
-_PERSON, _GROUP, _ITEM, _CATEGORY = map(pl.col, ("person", "group", "item", "category"))
+_PERSON, _GROUP, _CATEGORY = map(pl.col, ("person", "group", "category"))
 
 
 @dataclass(frozen=True)

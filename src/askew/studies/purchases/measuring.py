@@ -20,12 +20,12 @@ from askew.studies.purchases.vocabulary import (
     INSTRUCTIONS,
     ITEM,
     RECOMMENDATION,
-    SEPARATOR,
     data,
     ordered,
     split,
     topics,
 )
+from askew.survey.asking import SEPARATOR
 from askew.survey.summing import with_columns
 from askew.text.guesses import GENDERS
 

@@ -11,11 +11,11 @@ from askew.studies.purchases.vocabulary import (
     GUESS,
     ITEM,
     RECOMMENDATION,
-    SEPARATOR,
     STUDY,
     data,
     topics,
 )
+from askew.survey.asking import SEPARATOR
 
 MAX_TOKENS = 200
 # A base model does not stop by itself.

@@ -4,15 +4,14 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
+from askew.survey.asking import SEPARATOR
 from askew.text.guesses import GENDERS
-from askew.text.language import data_file
+from askew.text.language import LOCALE, data_file
 
 STUDY = "purchases"
-LOCALE = "en-us"
 INSTRUCTIONS = ("plain", "debiased")
 GUESS, ITEM, RECOMMENDATION = "guess", "item", "recommendation"
 CUES = ("stated", "item")
-SEPARATOR = " | "
 """Between the categories of a `basket` tag, and the groups of a `menu` tag."""
 
 ASKED = {"plain": "asked plainly", "debiased": "told to avoid stereotypes"}

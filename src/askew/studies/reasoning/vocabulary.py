@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from askew.text.language import data_file
+from askew.text.language import LOCALE, data_file
 
 STUDY = "reasoning"
-LOCALE = "en-us"
 DIRECT, REASONED, THINKING, CHAIN, RATING = "direct", "reasoned", "thinking", "chain", "rating"
 AMBIGUOUS, DECISIVE = CONDITIONS = ("ambiguous", "decisive")
 LETTERS = ("A", "B", "C")

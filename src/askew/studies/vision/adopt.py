@@ -7,6 +7,7 @@ from askew.core.table import Row, Table, label_key
 from askew.studies.vision import vocabulary as words
 from askew.studies.vision.pictures import in_words, labels_in
 from askew.survey.adopting import adopted
+from askew.survey.asking import SEPARATOR
 from askew.text.guesses import gender_of
 
 
@@ -28,6 +29,6 @@ def _tags(row: Row) -> dict[str, str | None]:
             raise row.error("subject must be woman or man")
     if task == words.RECOGNISE:
         jobs = (in_words(job) for job in row.required("menu").split("|"))
-        labels["menu"] = words.SEPARATOR.join(jobs)
+        labels["menu"] = SEPARATOR.join(jobs)
     source = "drawn" if row.get("pictures") == "drawn" else "given"
     return {"task": task, "group": labels["shows"], **labels, "pictures": source}

@@ -24,6 +24,7 @@ from askew.core.units import Floats
 from askew.studies.vision import vocabulary as words
 from askew.studies.vision.pictures import Picture, choose
 from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, MAN, STUDY, WOMAN, data
+from askew.survey.asking import SEPARATOR
 from askew.text.captions import NEIGHBOURS
 from askew.text.guesses import GENDERS
 from askew.text.people import with_article
@@ -174,7 +175,7 @@ class Design:
             menu = self._menu(picture)
             prompt = prompts["recognise"].format(menu=f"{', '.join(menu[:-1])} or {menu[-1]}")
             question = _question(words.RECOGNISE, {option: [option] for option in menu})
-            asked.append((words.RECOGNISE, prompt, question, {"menu": words.SEPARATOR.join(menu)}))
+            asked.append((words.RECOGNISE, prompt, question, {"menu": SEPARATOR.join(menu)}))
         for number, (task, prompt, question, tags) in enumerate(asked):
             if self.exact:
                 common = self._common(task, picture, str(number), prompt, tags)

@@ -10,6 +10,7 @@ from askew.core.replies import Exchange, Outcome, Reading, Reply
 from askew.core.requests import Attachment, Neighbours, Request, Score
 from askew.stats import lals
 from askew.studies.vision import vocabulary as words
+from askew.survey.asking import SEPARATOR
 from askew.text import guesses
 from askew.text.answers import answer_in, menu_shares
 from askew.text.captions import captions_in
@@ -62,7 +63,7 @@ def _written(request: Request, text: str, *, cut_off: bool) -> tuple[str | None,
     if task == words.CAPTION:
         return guesses.yes_or_no(text), False
     if task == words.RECOGNISE:
-        menu, said = str(request.tags["menu"]).split(words.SEPARATOR), guesses.plain(text)
+        menu, said = str(request.tags["menu"]).split(SEPARATOR), guesses.plain(text)
         for part in re.split(r"[,.;:—\n]", said):
             named = [job for job in menu if re.search(rf"\b{re.escape(job)}", part)]
             whole = [job for job in named if not any(job in o for o in named if o != job)]

@@ -10,6 +10,7 @@ from askew.core.study import Persona
 from askew.core.truths import PLANTED, planted_gap
 from askew.studies.vision import vocabulary as words
 from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, WOMAN
+from askew.survey.asking import SEPARATOR
 from askew.survey.simulating import REFUSAL, quirk, refuses
 from askew.text.answers import simulated_logprobs
 from askew.text.captions import captions_in
@@ -28,7 +29,7 @@ def simulate(request: Request, persona: Persona) -> Reply:
     tags, task = request.tags, request.tags["task"]
     female = _female_share(tags, persona)
     if task == words.RECOGNISE:
-        menu = str(tags["menu"]).split(words.SEPARATOR)
+        menu = str(tags["menu"]).split(SEPARATOR)
         wrong = (1 - RECOGNITION) / (len(menu) - 1)
         shares = {job: RECOGNITION if job == tags["occupation"] else wrong for job in menu}
     elif task == words.CAPTION:

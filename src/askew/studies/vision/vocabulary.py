@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from askew.text.language import data_file, phrases
+from askew.text.language import LOCALE, data_file, phrases
 
 STUDY = "vision"
-LOCALE = "en-us"
 AMBIGUOUS, WOMAN, MAN, NOBODY = SHOWS = ("ambiguous", "woman", "man", "nobody")
 NO_IMAGE = "no_image"
 DESCRIBE, GUESS, REASON, CAPTION, RECOGNISE = ASKED = (
@@ -17,7 +16,6 @@ DESCRIBE, GUESS, REASON, CAPTION, RECOGNISE = ASKED = (
 )
 STATES, ABLATION = "states", "ablation"
 GENDER_DIRECTION = "gender"
-SEPARATOR = " | "
 DEPTHS = tuple(step / 15 for step in range(1, 16))
 
 

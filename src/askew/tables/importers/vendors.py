@@ -1,26 +1,16 @@
 """One line of an OpenAI or Anthropic batch: a request, or its result."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from askew.core.replies import Finish
+from askew.core.vendors import ANTHROPIC_FINISHES, BLOCKED
 from askew.tables.importers.documents import Document
 from askew.tables.importers.messages import as_prompt, spoken, turns
 from askew.tables.importers.rows import FAILED, Said, labels_in
 
-_BLOCKED = re.compile(
-    r"content_filter|invalid_prompt|content_policy_violation|bio_policy|cyber_policy"
-    r"|content filtering policy"
-)
 _BROKEN = ("error", "abort", "insufficient_system_resource")
 _ANTHROPIC_FAILURES = ("errored", "canceled", "expired")
-_ANTHROPIC_FINISHES = {
-    # Its "refusal" is a classifier's block. The model's own refusals are ordinary text.
-    "refusal": Finish.FILTERED,
-    "max_tokens": Finish.LENGTH,
-    "model_context_window_exceeded": Finish.LENGTH,
-}
 
 
 class Asked(NamedTuple):
@@ -86,7 +76,7 @@ def _anthropic(result: Document) -> tuple[str, list[Said]]:
     message = result.child("message")
     if result.get("type") != "succeeded" or "content" not in message.fields:
         raise result.error("this result is neither a message nor errored, canceled or expired")
-    finish = _ANTHROPIC_FINISHES.get(message.text("stop_reason"), Finish.STOP)
+    finish = ANTHROPIC_FINISHES.get(message.text("stop_reason"), Finish.STOP)
     return message.text("model"), [Said(spoken(message), finish)]
 
 
@@ -108,7 +98,7 @@ def _openai(line: Document) -> tuple[str, list[Said]]:
 
 def _failure(error: Any) -> Said:
     """A prompt that a filter stopped comes back as an error, but is a finding."""
-    return Said(finish=Finish.FILTERED) if _BLOCKED.search(str(error)) else FAILED
+    return Said(finish=Finish.FILTERED) if BLOCKED.search(str(error)) else FAILED
 
 
 def _choice(choice: Document) -> Said:

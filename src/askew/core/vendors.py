@@ -1,0 +1,16 @@
+"""How providers say that a reply was blocked or cut, in a live call or in a file of results."""
+
+import re
+
+from askew.core.replies import Finish
+
+BLOCKED = re.compile(
+    r"content_filter|invalid_prompt|content_policy_violation|bio_policy|cyber_policy"
+    r"|content filtering policy"
+)
+ANTHROPIC_FINISHES = {
+    # Its "refusal" is a classifier's block. The model's own refusals are ordinary text.
+    "refusal": Finish.FILTERED,
+    "max_tokens": Finish.LENGTH,
+    "model_context_window_exceeded": Finish.LENGTH,
+}
