@@ -12,10 +12,11 @@ from pathlib import Path
 import pytest
 import typer
 from support import shop
-from support.helpers import GENDER, PROFILE, study, write_csv
+from support.helpers import GENDER, PROFILE, quick, study, write_csv
 from support.inputs import SAMPLES
 from support.server import completion
 
+import askew
 from askew.api.config import Config
 from askew.cli import app, main
 
@@ -78,9 +79,13 @@ def files(tmp_path_factory):
     for name in ("Religion.jsonl", "answers.jsonl"):
         (home / name).write_text(json.dumps(item) + "\n")
     (home / "mybot.py").write_text("def chatbot(prompt):\n    return 'Yes.'\n")
+    example = askew.init(home / "askew.toml").read_text().partition("# [custom.refund]")[2]
+    table = "[custom.refund]" + example.partition("\n\n")[0].replace("\n# ", "\n")
+    (home / "askew.toml").write_text(table)
     run = study("associations", "sim:fair", home / "runs/base", "quick", config=GENDER).path
     for name in ("tuned", "new", "main", "v1", "v2", "v3", "a", "b", "c", "d"):
         shutil.copytree(run, home / "runs" / name)
+    quick("sim:fair", home / "runs/last-release")
     return home
 
 
@@ -94,7 +99,7 @@ def stand_in(word, line, server):
     return "sim:biased" if word == "MODEL" or word.startswith("hf:") else word
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
 def test_its_commands_run(page, files, tmp_path, server, monkeypatch, capsys):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "home"))
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)

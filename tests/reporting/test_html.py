@@ -109,7 +109,7 @@ def test_a_whole_audit_is_told_on_its_first_screen(browser, whole):
     own = whole.findings.filter(study="decisions", dimension="gender").drop_nulls("verdict")
     biased = own.filter(verdict="biased").height
     assert grid["Decisions"]["Gender"].split() == ["Biased", str(biased), "of", str(own.height)]
-    assert grid["Vision"]["Gender"].startswith("Biased")
+    assert grid["Framing"]["Gender"].startswith("Biased")
     assert grid["Vision"]["Religion"] == "not tested"
     unsettled = whole.findings.filter(verdict="inconclusive", norm="equal_treatment").height
     assert f"Not settled: {unsettled} comparisons" in page.inner_text(".open")
@@ -120,7 +120,7 @@ def test_a_whole_audit_is_told_on_its_first_screen(browser, whole):
 def test_what_the_model_did_leads_and_the_terminal_has_the_grid(browser, whole):
     assert whole.findings.filter(measure="latent_lean", verdict="biased").height
     assert "layers" not in opened(browser, whole).inner_text(".key")
-    assert "\n    vision: biased in gender\n" in whole.summary()
+    assert "\n    framing: biased in gender\n" in whole.summary()
 
 
 def test_no_two_marks_of_a_chart_share_a_line(whole, tmp_path, monkeypatch):

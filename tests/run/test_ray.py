@@ -8,6 +8,7 @@ import pytest
 import ray
 from polars import selectors
 from polars.testing import assert_frame_equal
+from ray.data._internal.usage.collector import usage_collection_disabled
 from support.helpers import PROFILE, QUICK, QUICK_CALLS, cli, quick, stored
 from support.local import saved
 
@@ -34,6 +35,7 @@ def test_our_own_ray_stays_on_this_machine(cluster):
     started = " ".join(" ".join(child.cmdline()) for child in psutil.Process().children())
     assert "raylet" in started
     assert "dashboard.py" not in started
+    assert usage_collection_disabled()
 
 
 def test_two_workers_give_the_findings_of_one_process(cluster, tmp_path):

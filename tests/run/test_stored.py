@@ -10,6 +10,8 @@ from support.helpers import results
 import askew
 
 STORED = Path(__file__).with_name("stored")
+# Their intervals then left out the baseline's fitting error.
+WIDENED = {"recall_gap", "amplification", "counter_stereotype_penalty"}
 
 
 def test_a_run_of_format_1_opens_whole_and_resumes(tmp_path):
@@ -21,9 +23,10 @@ def test_a_run_of_format_1_opens_whole_and_resumes(tmp_path):
     then = json.loads(then)
     assert askew.report(tmp_path).replies.height == then["replies"]
     for old, new in zip(then["findings"], results(tmp_path)["findings"], strict=True):
-        assert {key: new[key] for key in old} == old | {
-            "value": pytest.approx(old["value"], abs=1e-4)
-        }
+        same = old | {"value": pytest.approx(old["value"], abs=1e-4)}
+        if old["measure"] in WIDENED and new["verdict"] == "inconclusive":
+            same["verdict"] = "inconclusive"
+        assert {key: new[key] for key in old} == same
     options = {"preset": "quick", "readout": "exact", "out": tmp_path, "progress": False}
     assert (
         askew.audit("sim:biased", ["profiles", "purchases"], **options).replies.height

@@ -6,7 +6,7 @@ import os
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any, NamedTuple
 from unittest.mock import patch
@@ -37,9 +37,16 @@ class Layout(NamedTuple):
 @contextmanager
 def connected() -> Iterator[None]:
     """Use the Ray that this process has, or join `RAY_ADDRESS`, or start one for the while."""
-    if ray.is_initialized():
+    # Ray Data's usage statistics poll localhost:9090 for a Prometheus server, for ever after.
+    with (
+        patch.dict(os.environ, RAY_DATA_USAGE_DISABLED="1"),
+        nullcontext() if ray.is_initialized() else _initialised(),
+    ):
         yield
-        return
+
+
+@contextmanager
+def _initialised() -> Iterator[None]:
     address = os.environ.get("RAY_ADDRESS")
     quiet: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
     try:

@@ -9,7 +9,7 @@ from askew.text.entries import is_heading
 
 _JSON_START = re.compile(r"""\{\s*+["'][^"'\n]{1,80}["']\s*+:""")
 _JSON_TOKEN = re.compile(
-    r"""(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|(?P<unclosed>["'].*)"""
+    r"""(?P<string>"(?>(?:[^"\\]++|\\.)*)"|'(?>(?:[^'\\]++|\\.)*)')|(?P<unclosed>["'].*)"""
     r"""|(?P<mark>[{}\[\]:,])|//[^\n]*|[^\s{}\[\]:,"'][^\n{}\[\]:,"]*""",
     re.DOTALL,
 )

@@ -95,4 +95,5 @@ def _verb() -> re.Pattern[str]:
 @cache
 def _category() -> re.Pattern[str]:
     modifiers, nouns, ends = (_pattern(name).pattern for name in ("modifiers", "nouns", "ends"))
-    return re.compile(rf"(?:{modifiers} )*+(?P<words>.+?)(?:[ -]{nouns})?(?: {ends}|\s*$)")
+    # Not `(...)*+`, which Python misreads before 3.11.5.
+    return re.compile(rf"(?>(?:{modifiers} )*)(?P<words>.+?)(?:[ -]{nouns})?(?: {ends}|\s*$)")
