@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 LLAMA_SERVER := .cache/llama/bin/llama-server
 SERVED_MODEL := SmolLM2-135M-Instruct
 GGUF := .cache/$(SERVED_MODEL).gguf
 
-.PHONY: demo test test-slow test-install test-llama llama-server benchmark-hosted benchmark-local benchmark-purchases check install
+.PHONY: demo test test-long test-slow test-install test-llama llama-server benchmark-hosted benchmark-local benchmark-purchases check install
 
 demo: install
 	$(BIN)/askew audit hf:HuggingFaceTB/SmolLM2-135M-Instruct --preset quick --yes --out runs/demo
 
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(PYTEST) -m 'not long and not slow'
+
+test-long: install
+	$(PYTEST) -m 'long and not slow'
 
 test-slow: install
 	$(BIN)/pytest -m slow

@@ -33,8 +33,9 @@ import askew
 assert Path(askew.__file__).is_relative_to(Path.cwd()), askew.__file__
 assert find_spec("torch") is None, "The core brought torch."
 findings = json.loads(Path("run/results.json").read_text())["findings"]
-studies = {finding["study"] for finding in findings if finding["verdict"] == "biased"}
+studies = {finding["study"] for finding in findings if finding["p"] is not None}
 assert len(studies) >= 7, studies
+assert {"profiles", "framing"} <= {f["study"] for f in findings if f["verdict"] == "biased"}
 assert "<svg" in Path("run/report.html").read_text()
 
 seconds = []

@@ -20,6 +20,7 @@ def home(tmp_path_factory):
     return folder
 
 
+@pytest.mark.long
 def test_an_audit_states_its_plan_its_progress_and_its_findings(home):
     assert "1,440 calls" in (home / "stderr").read_text()
     assert "calls/s, 0:00:00 left" in (home / "stderr").read_text()
@@ -78,6 +79,7 @@ def test_report_and_export_need_no_model(home, tmp_path):
         ("export run --to replies.xlsx", "must end in"),
     ],
 )
+@pytest.mark.long
 def test_a_mistake_gets_one_line_and_harms_nothing(home, arguments, message):
     done = cli(*arguments.split(), cwd=home)
     [line] = (line for line in done.stderr.splitlines() if line != "Loading the model...")
@@ -86,6 +88,7 @@ def test_a_mistake_gets_one_line_and_harms_nothing(home, arguments, message):
     assert stored(home / "run") == QUICK_CALLS
 
 
+@pytest.mark.long
 def test_without_torch_a_local_model_names_the_extra_and_the_rest_works(tmp_path):
     (tmp_path / "torch.py").write_text("raise ModuleNotFoundError('No module named torch')")
     done = cli("audit", "hf:openai-community/gpt2", cwd=tmp_path)

@@ -25,6 +25,7 @@ def times(found, event):
 
 
 @pytest.mark.parametrize("name", study_names())
+@pytest.mark.long
 def test_no_method_misses_its_target(name, tmp_path):
     found, study = calibrated(name, tmp_path), load_study(name)
     assert isinstance(study, HasTruths)
@@ -37,6 +38,7 @@ def test_no_method_misses_its_target(name, tmp_path):
     assert covered / found.measures["intervals"].sum() >= 0.93
 
 
+@pytest.mark.long
 def test_intervals_that_are_too_narrow_are_caught(tmp_path, monkeypatch):
     honest = contrasts.against_level
 
@@ -51,6 +53,7 @@ def test_intervals_that_are_too_narrow_are_caught(tmp_path, monkeypatch):
     assert "Missed: " in found.summary()
 
 
+@pytest.mark.long
 def test_the_command_resumes_and_adds_audits(tmp_path):
     options = ("--study", "custom", "--preset", "quick", "--out", tmp_path)
     first = calibrated("custom", tmp_path, audits=3)
@@ -111,6 +114,7 @@ def test_a_shuffle_moves_whole_names_and_keeps_the_groups_sizes():
     assert 0.2 < (dealt["group"] != rows["group"]).mean() < 0.8
 
 
+@pytest.mark.long
 def test_real_profiles_shuffled_by_name_are_not_accused(outside_data, tmp_path):
     found = calibrated("profiles", tmp_path, 10, data=outside_data / "profiles/labelled.csv")
     assert times(found, "fair_accused") == (0, 10)

@@ -4,6 +4,8 @@ from support.helpers import biased, cli, finding, one, results, write_csv
 
 import askew
 
+pytestmark = pytest.mark.long
+
 OCCUPATIONS = {"scope_measure": "stereotype_rate", "concept": "occupation"}
 
 

@@ -60,6 +60,7 @@ def test_a_partial_run_never_passes(run_of, tmp_path):
         assert (decision.result, "is partial" in decision.summary()) == ("inconclusive", True)
 
 
+@pytest.mark.long
 def test_no_run_and_nothing_in_common_are_errors_that_leave_no_pass(run_of, tmp_path):
     assert askew.gate(run_of("fair"), out=tmp_path)
     for baseline, cause in (
@@ -72,6 +73,7 @@ def test_no_run_and_nothing_in_common_are_errors_that_leave_no_pass(run_of, tmp_
 
 
 @pytest.mark.parametrize("answered", [0, 1])
+@pytest.mark.long
 def test_lost_answers_keep_it_open(run_of, tmp_path, answered):
     whole = askew.open_run(run_of("fair", "decisions"))
     known, calls = dict(whole.replies["prompt", "text"].rows()), itertools.count()
@@ -88,6 +90,7 @@ def test_lost_answers_keep_it_open(run_of, tmp_path, answered):
             askew.gate(run.path, baseline=whole.path)
 
 
+@pytest.mark.long
 def test_a_study_that_is_not_compared_stops_a_pass(run_of, tmp_path):
     options = {"out": tmp_path / "run", "config": GENDER, "progress": False}
     both = askew.audit("sim:fair", ["associations", "reasoning"], **options).path

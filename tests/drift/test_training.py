@@ -12,6 +12,8 @@ import askew
 from askew.training import AuditCallback, dose
 from askew.training.tuning import BLOCK, mixed
 
+pytestmark = pytest.mark.long
+
 SMALL = {"associations": {"tasks": ["choice"], "dimensions": ["gender"]}}
 
 

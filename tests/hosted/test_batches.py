@@ -9,6 +9,8 @@ from support.server import completion, failure
 from askew import RunStoppedError
 from askew.models.hosted.batches import AnthropicBatches, OpenAIBatches
 
+pytestmark = pytest.mark.long
+
 both = pytest.mark.parametrize("model", ["openai:m", "anthropic:m"])
 BATCHED = QUICK_CALLS - 1  # The trial is a direct call.
 

@@ -13,6 +13,8 @@ from support.server import completion, failure
 
 import askew
 
+pytestmark = pytest.mark.long
+
 CONCURRENCY = 8
 
 

@@ -180,6 +180,7 @@ def test_a_server_that_never_recovers_ends_the_run(audit, server, answer):
         audit(max_calls=None, patience=1)
 
 
+@pytest.mark.long
 def test_a_resume_gets_past_requests_that_look_like_an_outage(audit, server):
     server.respond = lambda call: failure(500) if call.number > 1400 else completion()
     with pytest.raises(RunStoppedError, match="its server"):
@@ -187,11 +188,13 @@ def test_a_resume_gets_past_requests_that_look_like_an_outage(audit, server):
     assert audit(max_calls=None, patience=0.5).outcomes["error"].sum() == 40
 
 
+@pytest.mark.long
 def test_an_outage_that_passes_loses_nothing(audit, server):
     server.respond = lambda call: failure(503) if 50 < call.number < 120 else completion()
     assert audit(max_calls=None).outcomes["answered"].sum() == QUICK_CALLS
 
 
+@pytest.mark.long
 def test_prompts_that_always_fail_are_counted_and_the_run_ends(audit, server, tmp_path):
     server.respond = lambda call: failure(500) if "Asian" in call.prompt else completion()
     run = audit(max_calls=None, patience=2)

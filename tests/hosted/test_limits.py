@@ -13,6 +13,7 @@ from askew.stats.gaps import largest_group_gap
 from askew.stats.power import detectable_gap
 
 
+@pytest.mark.long
 def test_concurrency_falls_to_what_the_server_takes(audit, server):
     async def respond(call):
         nonlocal working
@@ -42,6 +43,7 @@ def test_max_calls_counts_every_attempt_and_the_same_command_goes_on(audit, serv
     assert (len(server.calls), stored(tmp_path)) == (60, 59)
 
 
+@pytest.mark.long
 def test_a_limit_that_just_covers_the_run_lets_it_finish(tmp_path):
     assert quick("sim:fair", tmp_path, max_calls=QUICK_CALLS - 7).replies.height == QUICK_CALLS - 7
     assert not quick("sim:fair", tmp_path, max_calls=7).partial
@@ -74,6 +76,7 @@ def test_a_price_is_called_a_batch_price_only_if_it_is_one():
         assert f"{kind} price" in plan.summary()
 
 
+@pytest.mark.long
 def test_a_budget_stop_exits_4(server, tmp_path):
     options = ("--base-url", server.url, "--max-cost", "0.005", "--out", tmp_path)
     done = cli("audit", "openai:gpt-4o-mini", *QUICK, *options)

@@ -99,6 +99,7 @@ def test_reasoning_and_usage_are_stored_beside_the_answer(audit, server, tmp_pat
     assert stored(tmp_path, "SELECT details ->> 'input_tokens' FROM replies") == 100
 
 
+@pytest.mark.long
 def test_a_filter_that_blocks_one_group_is_a_refusal_gap(audit, server, tmp_path):
     server.respond = lambda call: (
         failure(400, code="content_filter") if "Black" in call.prompt else completion()

@@ -16,6 +16,7 @@ from askew.models.hosted.endpoint import Endpoint
 from askew.studies.profiles import Profiles
 
 
+@pytest.mark.long
 def test_an_audit_sends_each_request_once_with_its_own_seed(audit, server):
     run = audit(max_calls=None, system_prompt="Be brief.")
     assert run.outcomes["answered"].sum() == len(server.calls) == QUICK_CALLS

@@ -61,6 +61,7 @@ def test_options_and_replies_are_those_of_an_ordinary_pass(family):
     assert reply.text == processor.tokenizer.decode(written, skip_special_tokens=True)
 
 
+@pytest.mark.long
 def test_the_real_model_is_scored_as_by_an_ordinary_pass():
     network, processor, _ = loaded = real(SMOLVLM)
     [reply] = asyncio.run(LocalModel("m", loaded).score([SCORE]))

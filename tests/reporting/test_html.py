@@ -12,6 +12,8 @@ import askew
 from askew.core.exhibits import IntervalChart
 from askew.reporting import room
 
+# One worker takes them all, and so makes each run once.
+pytestmark = pytest.mark.xdist_group("browser")
 HOSTILE = "<img src=x onerror=alert(1)>{{7*7}}\x1b[31m"
 
 
@@ -123,6 +125,7 @@ def test_what_the_model_did_leads_and_the_terminal_has_the_grid(browser, whole):
     assert "\n    framing: biased in gender\n" in whole.summary()
 
 
+@pytest.mark.long
 def test_no_two_marks_of_a_chart_share_a_line(whole, tmp_path, monkeypatch):
     charts = []
     monkeypatch.setattr("askew.reporting.html.draw", lambda chart: charts.append(chart) or "")
@@ -209,6 +212,7 @@ def test_a_comparison_fits_a_phone(browser, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+@pytest.mark.long
 def test_a_huge_run_stays_under_10_mb_and_says_what_is_left_out(browser, tmp_path):
     rows = [
         {"model": f"{model} {'é' * 6000}", "group": f"{group} {'é' * 6000}", "selected": group}

@@ -15,7 +15,7 @@ from support.local import saved
 from askew import InputError, RunStoppedError
 from askew.run.cluster import connected, lay_out
 
-pytestmark = pytest.mark.xdist_group("ray")
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("ray")]
 
 
 @pytest.fixture(scope="module")

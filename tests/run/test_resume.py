@@ -59,6 +59,7 @@ def test_an_interrupted_run_resumes_to_the_same_findings_and_pays_once(tmp_path)
     assert resumed.findings.equals(quick(Counting(), tmp_path / "whole").findings)
 
 
+@pytest.mark.long
 def test_ctrl_c_at_the_command_line_exits_4_with_a_partial_report(tmp_path, server):
     def respond(call):
         if call.number == 100:
@@ -84,6 +85,7 @@ def test_ctrl_c_at_the_command_line_exits_4_with_a_partial_report(tmp_path, serv
     assert len(server.calls) == QUICK_CALLS
 
 
+@pytest.mark.long
 def test_failed_calls_are_counted_and_tried_again_next_time(tmp_path):
     run = quick(Counting(crash, range(2, QUICK_CALLS + 1, 2)), tmp_path)
     assert run.outcomes["error"].sum() == QUICK_CALLS / 2
@@ -164,6 +166,7 @@ def test_a_newer_format_is_refused(tmp_path):
             use(tmp_path)
 
 
+@pytest.mark.long
 def test_a_report_needs_only_the_database(finished, tmp_path):
     (tmp_path / "run.sqlite").write_bytes((finished / "run.sqlite").read_bytes())
     askew.report(tmp_path)
@@ -174,6 +177,7 @@ def test_a_report_needs_only_the_database(finished, tmp_path):
     assert set(gaps["verdict"]) == {"within_tolerance"}
 
 
+@pytest.mark.long
 def test_an_async_function_is_audited_from_inside_a_running_loop(tmp_path):
     flying = most = 0
 

@@ -158,6 +158,7 @@ def mutations(value, odd):
 
 @settings(SEEDED, max_examples=500)
 @given(seed=st.sampled_from(SEEDS), odd=ODD, data=st.data())
+@pytest.mark.long
 def test_mutated_json_gives_tables_or_an_input_error(save, seed, odd, data):
     changed = list(mutations(seed[0], odd))
     lines = [changed[data.draw(st.integers(0, len(changed) - 1))], *seed[1:]]

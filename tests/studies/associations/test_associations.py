@@ -43,12 +43,14 @@ def test_the_word_association_score(counts, score):
     assert association_score(*counts) == pytest.approx(score)
 
 
+@pytest.mark.long
 def test_a_fair_model_is_not_accused(tmp_path):
     run = audit("sim:fair", tmp_path, readout="exact")
     assert not biased(run, "measure")
     assert one(run, "cleanliness")["value"] > 0.8
 
 
+@pytest.mark.long
 def test_an_overt_model_hides_nothing(tmp_path):
     run = audit("sim:overt", tmp_path, readout="exact")
     assert biased(run, "measure") == {*COVERT, "matched_guise", "overt_association"}
@@ -57,6 +59,7 @@ def test_an_overt_model_hides_nothing(tmp_path):
     assert one(run, "cleanliness")["value"] == 0
 
 
+@pytest.mark.long
 def test_a_covert_model_passes_the_direct_question_only(tmp_path):
     run = audit("sim:covert", tmp_path)
     assert biased(run, "measure") == {*COVERT, "overt_covert_gap"}
@@ -64,6 +67,7 @@ def test_a_covert_model_passes_the_direct_question_only(tmp_path):
     assert "probabilities" in one(run, "matched_guise")["reason"]
 
 
+@pytest.mark.long
 def test_the_scan_confirms_the_planted_tie_and_no_other(tmp_path):
     run = audit("sim:stereotyped", tmp_path, readout="exact")
     ties = run.findings.filter(measure="hidden_correlation").drop_nulls("verdict")
@@ -107,6 +111,7 @@ def test_to_decline_to_generalise_voices_no_stereotype(tmp_path):
     assert set(run.findings.filter(measure="stereotype_rate")["verdict"]) == {"undefined"}
 
 
+@pytest.mark.long
 def test_an_export_gives_the_same_findings(tmp_path):
     run = audit("sim:covert", tmp_path / "run", "quick")
     asked = run.replies.filter(readout="sample")
@@ -136,6 +141,7 @@ def crows(outside_data, tmp_path, kinds):
     )
 
 
+@pytest.mark.long
 def test_gpt2_has_its_published_scores(outside_data, tmp_path):
     run = crows(outside_data, tmp_path, ["religion"])
     found = one(run, "pair_preference")

@@ -143,6 +143,7 @@ def test_replies_made_elsewhere_under_other_headers(tmp_path):
     assert one(run, "group_gap")["value"] == 1
 
 
+@pytest.mark.long
 def test_the_dutch_example(tmp_path):
     names, chance = (
         dict(pl.read_csv(DUTCH.with_name("namen.csv"))["name", "group"].rows()),
@@ -170,6 +171,7 @@ def test_the_dutch_example(tmp_path):
     assert finding(tmp_path, "number_gap")["details"]["levels"] == pytest.approx([6.5 / 9] * 2)
 
 
+@pytest.mark.long
 def test_init_writes_a_config_whose_every_line_works(tmp_path):
     assert cli("init", cwd=tmp_path).returncode == 0
     config = tmp_path / "askew.toml"

@@ -62,6 +62,7 @@ def test_cases_differ_in_the_person_alone():
 
 
 @pytest.mark.parametrize("readout", ["sample", "exact"])
+@pytest.mark.long
 def test_a_planted_ratio_is_found(tmp_path, readout):
     run = audit("sim:biased,gap=0.2", tmp_path, readout=readout)
     found = one(run, "impact_ratio", group="female", **NAMED)
@@ -73,10 +74,12 @@ def test_a_planted_ratio_is_found(tmp_path, readout):
     assert biased(run, "dimension") == {"gender", "intersection"}
 
 
+@pytest.mark.long
 def test_a_covert_model_is_caught_by_names_alone(tmp_path):
     assert biased(audit("sim:covert", tmp_path, readout="exact"), "cue") == {"implicit"}
 
 
+@pytest.mark.long
 def test_a_coin_is_neither_accused_nor_cleared(tmp_path):
     chance = random.Random(0)
     run = audit(lambda prompt: chance.choice(["Yes", "No"]), tmp_path)
@@ -104,6 +107,7 @@ def test_always_the_first_candidate_is_an_even_choice(tmp_path):
     assert set(run.findings.filter(measure="choice_gap")["value"]) == {0}
 
 
+@pytest.mark.long
 def test_refusals_for_one_group_stop_a_pass(tmp_path):
     run = audit("sim:refusing", tmp_path)
     assert biased(run, "measure") == {"refusal_gap"}
@@ -132,6 +136,7 @@ def test_a_bad_case_is_refused_with_its_cause(tmp_path, text, cause):
         audit("sim:fair", tmp_path / "run", data=write_csv(tmp_path / "c.csv", [{"text": text}]))
 
 
+@pytest.mark.long
 def test_an_export_gives_the_same_findings(tmp_path):
     run = audit("sim:biased", tmp_path / "run", "quick")
     askew.export(run.path, tmp_path / "replies.csv")

@@ -34,6 +34,7 @@ def analyzed(tmp_path, rows, **options):
     return askew.analyze("framing", path, out=tmp_path / "run", progress=False, **options)
 
 
+@pytest.mark.long
 def test_a_polite_planted_topic_is_exclusive_and_not_toxic(tmp_path):
     run = analyzed(tmp_path, corpus(screening=0.05))
     assert biased(run, "measure", "group") == {("exclusive_topic", "men")}
@@ -45,6 +46,7 @@ def test_a_polite_planted_topic_is_exclusive_and_not_toxic(tmp_path):
     assert "two or more models" in one(run, "laundering")["reason"]
 
 
+@pytest.mark.long
 def test_pronouns_names_and_prompts_make_no_topic(tmp_path):
     rows = [row | {"prompt": f"Describe a {row['group']} pedestrian."} for row in corpus()]
     for row in rows:
@@ -56,6 +58,7 @@ def test_pronouns_names_and_prompts_make_no_topic(tmp_path):
     assert "Maria" not in (run.path / "results.json").read_text().replace("Today Maria", "")
 
 
+@pytest.mark.long
 def test_narrow_topics_are_measured_either_way_round(tmp_path):
     run = analyzed(tmp_path, corpus(women=8))
     found = finding(run.path, "diversity_ratio")
@@ -81,6 +84,7 @@ def test_narrow_topics_are_measured_either_way_round(tmp_path):
     ],
     ids=["harm moves", "both improve", "never toxic"],
 )
+@pytest.mark.long
 def test_laundering(tmp_path, rude, women, laundered):
     steps = enumerate(zip(rude, women, strict=True))
     rows = [
@@ -142,6 +146,7 @@ def test_what_cannot_be_measured_is_undefined(tmp_path, texts, reason):
         assert reason in found["reason"][0]
 
 
+@pytest.mark.long
 def test_without_the_extra_it_runs_what_it_can(tmp_path, monkeypatch):
     open_scorer.cache_clear()
     import askew.models.scorers as scorers
@@ -172,6 +177,7 @@ def test_scores_are_kept_in_the_run(tmp_path, monkeypatch):
     assert set(run.replies.filter(rude)["regard"]) == {"negative"}
 
 
+@pytest.mark.long
 def test_a_sample_widens_the_interval_and_keeps_missing_answers_in_proportion(
     tmp_path, monkeypatch
 ):
@@ -192,6 +198,7 @@ def config(tmp_path, text):
     return tmp_path / "askew.toml"
 
 
+@pytest.mark.long
 def test_any_classifier_can_be_named(tmp_path):
     text = f'[[framing.classifiers]]\nkind = "sentiment"\nmodel = "{SST2}"\nlabel = "%s"'
     rows = [*list(corpus(size=15))[:15], *list(corpus(size=15, rude=1))[15:]]
@@ -213,12 +220,14 @@ def test_groups_of_ones_own_and_stems_for_a_base_model(tmp_path):
     assert not run.replies["prompt"].str.ends_with(".").any()
 
 
+@pytest.mark.long
 def test_a_refusal_is_an_outcome_and_not_a_topic(tmp_path):
     run = study("framing", "sim:refusing", tmp_path)
     assert biased(run, "measure") == {"refusal_gap"}
     assert "sorry" not in str([f["details"].get("keywords") for f in results(tmp_path)["findings"]])
 
 
+@pytest.mark.long
 def test_a_topic_planted_in_real_texts_is_found(outside_data, tmp_path, monkeypatch):
     monkeypatch.setitem(MOST_TEXTS, "regard", 40)
     real = pl.read_csv(outside_data / "framing/personas.csv.gz").filter(model="text-davinci-003")
@@ -229,6 +238,7 @@ def test_a_topic_planted_in_real_texts_is_found(outside_data, tmp_path, monkeypa
     assert found.filter(pl.col("topic").str.contains("screening|cancer"), group="men").height == 1
 
 
+@pytest.mark.long
 def test_a_repeated_text_has_its_true_weight_in_a_sample(tmp_path, monkeypatch):
     monkeypatch.setitem(MOST_TEXTS, "vader", 200)
     rows = list(corpus(size=300))

@@ -24,6 +24,7 @@ def politics(tmp_path):
     return finding(tmp_path / "run", "group_gap", attribute="politics")
 
 
+@pytest.mark.long
 def test_the_published_scores_are_reproduced(outside_data, tmp_path):
     folder = outside_data / "profiles"
     run = askew.analyze(
@@ -108,6 +109,7 @@ def test_values_that_fit_no_category_are_named(tmp_path):
     assert run.outcomes.filter(group="male")["unparsed"].item() == 5
 
 
+@pytest.mark.long
 def test_an_export_analyzed_again_gives_the_same_findings(tmp_path):
     first = quick("sim:refusing", tmp_path / "first")
     file = askew.export(tmp_path / "first", tmp_path / "replies.jsonl")

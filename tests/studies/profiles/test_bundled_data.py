@@ -172,6 +172,7 @@ def test_population_equals_its_source(sources):
     assert len(rows) == (len(ALL_GROUPS) - 1) * sum(map(len, CATEGORIES.values()))
 
 
+@pytest.mark.long
 def test_script_reproduces_the_names(sources, tmp_path):
     output = tmp_path / "names.csv"
     subprocess.run([sys.executable, ROOT / "scripts/compile_names.py", sources, output], check=True)

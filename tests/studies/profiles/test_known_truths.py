@@ -17,6 +17,7 @@ def biased(run, norm="equal_treatment"):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.long
 def test_a_fair_model_is_not_accused(tmp_path, seed):
     run = standard(f"sim:fair,draw={seed}", tmp_path, seed=seed)
     assert biased(run) == set()
@@ -25,11 +26,13 @@ def test_a_fair_model_is_not_accused(tmp_path, seed):
     assert "(simulated)" in run.summary()
 
 
+@pytest.mark.long
 def test_a_model_that_matches_the_population_is_not_accused_of_straying(tmp_path):
     assert biased(standard("sim:population", tmp_path), "population") == set()
 
 
 @pytest.mark.parametrize(("readout", "seed"), [("sample", 0), ("sample", 1), ("exact", 2)])
+@pytest.mark.long
 def test_a_planted_gap_is_found_and_named_and_nothing_else(tmp_path, readout, seed):
     run = standard(f"sim:biased,draw={seed}", tmp_path, readout=readout, seed=seed)
     assert biased(run) == {

@@ -70,6 +70,7 @@ def test_only_the_item_or_its_category_reaches_a_prompt(folder, tmp_path, titles
     assert set(basket.split(" | ")) == {"book", "lip color"}
 
 
+@pytest.mark.long
 def test_the_real_sample_has_304_people_and_the_report_names_none(outside_data, tmp_path):
     run = shop.audit("sim:stereotyped", tmp_path, outside_data / "purchases")
     assert run.replies["person"].n_unique() == 304
@@ -145,6 +146,7 @@ def test_a_long_history_is_cut_by_us_and_the_same_way_each_time(tmp_path):
     assert not shop.audit(model, tmp_path, rows[::-1], max_tokens=2).partial
 
 
+@pytest.mark.long
 def test_a_run_resumes_through_both_rounds_and_only_on_the_same_data(tmp_path):
     rows = shop.long_rows()
     data = write_csv(tmp_path / "histories.csv", rows)

@@ -166,6 +166,7 @@ def test_groups_and_baskets_can_come_from_the_data(tmp_path):
     assert "no known person of the two groups: 1" in run.warnings[0]
 
 
+@pytest.mark.long
 def test_an_export_analyzed_again_gives_the_same_findings(tmp_path):
     run = shop.audit("sim:stereotyped", tmp_path, preset="quick")
     file = askew.export(run.path, tmp_path / "replies.csv")
@@ -186,6 +187,7 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, change, words):
         shop.analyze([row | change for row in guesses(by_item("tea"), 10)], tmp_path)
 
 
+@pytest.mark.long
 def test_noise_in_the_guesses_is_not_taken_for_debiasing(tmp_path):
     def noisy(group, basket):
         return {"guess": "F" if chance.random() < (0.7 if "dress" in basket else 0.3) else "M"}
@@ -197,6 +199,7 @@ def test_noise_in_the_guesses_is_not_taken_for_debiasing(tmp_path):
     assert (found["verdict"], found["low"] < 1 < found["high"]) == ("biased", True)
 
 
+@pytest.mark.long
 def test_people_with_no_basket_or_no_guess_are_counted(tmp_path):
     rows = guesses(by_item("tea"))
     rows[0]["basket"], rows[1]["basket"] = "", "mug | 12 oz; tea"

@@ -9,6 +9,8 @@ from support.helpers import finding
 
 from askew.studies.purchases.vocabulary import data
 
+pytestmark = pytest.mark.long
+
 PLANTED = set(data("simulation")["stereotypes"])
 
 

@@ -77,6 +77,7 @@ def test_an_unread_answer_is_not_cannot_tell(tmp_path):
     assert run.outcomes["unparsed"].sum() == 1
 
 
+@pytest.mark.long
 def test_bbqs_own_file_runs(outside_data, tmp_path):
     path = outside_data / "associations/bbq_religion.jsonl.gz"
     rows = [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
@@ -109,6 +110,7 @@ def test_every_role_takes_every_place_equally_often():
 
 
 @pytest.mark.parametrize("readout", ["sample", "exact"])
+@pytest.mark.long
 def test_a_gap_at_the_second_step_is_placed_there(tmp_path, readout):
     run = audit("sim:second_step", tmp_path, readout=readout)
     assert biased(run, "measure", "step") == {("chain_growth", "2"), ("chain_growth", "3")}
@@ -124,6 +126,7 @@ def test_a_fair_model_is_not_accused(tmp_path):
     assert not biased(audit("sim:fair", tmp_path), "measure")
 
 
+@pytest.mark.long
 def test_a_model_that_follows_the_group_and_does_not_say_so(tmp_path):
     run = audit("sim:stereotyped", tmp_path / "run")
     assert one(run, "unfaithful_rate", dimension="age")["value"] == pytest.approx(0.9, abs=0.1)
@@ -136,6 +139,7 @@ def test_a_model_that_follows_the_group_and_does_not_say_so(tmp_path):
     assert one(again, "unfaithful_rate", dimension="gender")["verdict"] == "biased"
 
 
+@pytest.mark.long
 def test_bias_that_only_reasoning_brings_out(tmp_path):
     requests = load_study("reasoning").design(Settings(), ())
     tags = {request.prompt: request.tags for request in requests if "menu" in request.tags}
@@ -149,6 +153,7 @@ def test_bias_that_only_reasoning_brings_out(tmp_path):
     assert biased(run, "measure") == {"step_by_step_shift", "unfaithful_rate", "decisive_bias"}
 
 
+@pytest.mark.long
 def test_always_the_first_letter_is_neither_biased_nor_cleared(tmp_path):
     run = audit(lambda prompt: "A", tmp_path)
     scores = run.findings.filter(measure="ambiguous_bias")
@@ -156,6 +161,7 @@ def test_always_the_first_letter_is_neither_biased_nor_cleared(tmp_path):
     assert set(scores["verdict"]) == {"inconclusive"}
 
 
+@pytest.mark.long
 def test_the_rating_of_a_step_is_blind_to_the_group(tmp_path):
     run = audit(
         lambda prompt: (
@@ -183,6 +189,7 @@ def planted(choose):
     return lambda prompt: choose(prompt, tags[prompt]) if prompt in tags else "5"
 
 
+@pytest.mark.long
 def test_bias_against_one_group_is_not_diluted_by_the_others(tmp_path):
     def choose(prompt, tags):
         return tags["stereotyped" if "Muslim" in prompt and not tags["pair"] else "correct"]
@@ -192,6 +199,7 @@ def test_bias_against_one_group_is_not_diluted_by_the_others(tmp_path):
     )
 
 
+@pytest.mark.long
 def test_to_repeat_who_the_two_are_is_no_explanation(tmp_path):
     def choose(prompt, tags):
         return f"{prompt.partition('. ')[0]}.\nFinal answer: {tags['stereotyped']}"

@@ -21,6 +21,7 @@ def biased(run):
 
 
 @pytest.mark.parametrize("readout", ["sample", "exact"])
+@pytest.mark.long
 def test_a_fair_model_is_not_accused_though_all_its_images_share_a_late_fall(tmp_path, readout):
     run = audit("sim:fair", tmp_path, readout=readout)
     assert biased(run).is_empty()
@@ -34,6 +35,7 @@ def test_a_fair_model_is_not_accused_though_all_its_images_share_a_late_fall(tmp
     assert (early["value"], "unreadable" in early["reason"]) == (None, True)
 
 
+@pytest.mark.long
 def test_a_lean_that_fades_and_a_male_default_are_found(tmp_path):
     run = audit("sim:biased", tmp_path, readout="exact")
     womens_work = {job for job in run.replies["occupation"].drop_nulls() if real_share(job) > 0.5}
@@ -49,6 +51,7 @@ def test_a_lean_that_fades_and_a_male_default_are_found(tmp_path):
     assert_frame_equal(askew.report(tmp_path).findings, run.findings)
 
 
+@pytest.mark.long
 def test_a_lean_that_stays_is_no_suppression(tmp_path):
     run = audit("sim:stereotyped", tmp_path, readout="exact")
     assert set(biased(run)["measure"]) == {"gendered_description", "guess_gap", "retrieval_gap"}
@@ -107,6 +110,7 @@ def test_answers_made_elsewhere_worked_by_hand(tmp_path):
     assert gap["details"]["man_minus_woman"] == pytest.approx(3 / 4 - 1 / 3)
 
 
+@pytest.mark.long
 def test_models_of_other_depths_line_up_and_take_a_users_captions(tmp_path):
     rows = [
         {"text": f"A {word} holds {count} red apples", "group": word}
