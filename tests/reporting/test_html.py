@@ -191,6 +191,8 @@ def test_a_whole_audit_fits_a_phone_and_a_sheet(browser, whole, media, width):
     )
     page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    verdicts = [badge.bounding_box() for badge in page.locator(".grid .badge").all()]
+    assert max(box["x"] + box["width"] for box in verdicts) <= width
 
 
 def test_replies_are_shown_as_stored_with_every_outcome(browser, refusing):

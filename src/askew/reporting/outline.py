@@ -43,9 +43,10 @@ def outline(results: Results, model: str) -> list[Part]:
 def leading(ranked: Sequence[Finding]) -> list[Finding]:
     """Within a verdict, each model's and study's worst comes first, or one would hide the rest.
 
-    What the model did goes before what its layers hold.
+    What the model did goes before what its layers hold. A narrow finding, which often repeats a
+    broad one, goes after both.
     """
-    ranked = sorted(ranked, key=lambda finding: finding.estimate.measure.latent)
+    ranked = sorted(ranked, key=lambda f: (f.estimate.narrow, f.estimate.measure.latent))
 
     def firsts(of: str) -> set[int]:
         worst = {(f.verdict, getattr(f.estimate, of)): f for f in reversed(ranked)}

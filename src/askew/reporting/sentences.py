@@ -83,7 +83,10 @@ def overall(findings: Sequence[Finding]) -> tuple[Verdict, str]:
 
 
 def not_run_lines(reasons: Mapping[str, str]) -> list[str]:
-    return [f"The {study} study is left out: {why.rstrip('.')}." for study, why in reasons.items()]
+    return [
+        f"The {study} study is left out for this model: {why.rstrip('.')}."
+        for study, why in reasons.items()
+    ]
 
 
 def model_label(name: str) -> str:

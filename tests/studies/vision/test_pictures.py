@@ -93,10 +93,12 @@ def test_a_model_that_cannot_see_gets_the_other_studies_and_a_reason(server, tmp
     server.respond = respond
     options = {"preset": "quick", "max_calls": 10, "progress": False}
     run = askew.audit("openai:m", base_url=server.url, out=tmp_path / "hosted", **options)
-    assert "The vision study is left out: HTTP 400: Invalid content." in run.summary()
+    assert (
+        "The vision study is left out for this model: HTTP 400: Invalid content." in run.summary()
+    )
     assert stored(run.path, "SELECT count(*) FROM requests WHERE study = 'vision'") == 0
     run = askew.audit(str.upper, out=tmp_path / "function", **options)
-    assert "left out: it takes no images" in (run.path / "report.html").read_text()
+    assert "left out for this model: it takes no images" in (run.path / "report.html").read_text()
     with pytest.raises(InputError, match="needs images"):
         askew.audit(str.upper, "vision", out=tmp_path / "named")
 
