@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import typer
 from support import shop
-from support.helpers import GENDER, PROFILE, quick, study, write_csv
+from support.helpers import GENDER, PROFILE, study, write_csv
 from support.inputs import SAMPLES
 from support.server import completion
 
@@ -85,7 +85,6 @@ def files(tmp_path_factory):
     run = study("associations", "sim:fair", home / "runs/base", "quick", config=GENDER).path
     for name in ("tuned", "new", "main", "v1", "v2", "v3", "a", "b", "c", "d"):
         shutil.copytree(run, home / "runs" / name)
-    quick("sim:fair", home / "runs/last-release")
     return home
 
 
@@ -138,6 +137,17 @@ def test_the_tutorial_runs_in_under_30_lines(tmp_path, monkeypatch, capsys):
     assert len(blocks(ROOT / "docs/tutorial.md", "python")[0].splitlines()) < 30
     assert "Pass: no bias shown" in capsys.readouterr().out
     assert (tmp_path / "runs/refund/report.html").exists()
+
+
+def test_the_starting_config_has_the_tutorials_question(files, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    given = run_python("docs/tutorial.md")
+    config = tomllib.loads((files / "askew.toml").read_text())
+    assert config["custom"]["refund"] == given["refund"]
+    askew.audit(given["chatbot"], "refund", config=config, out="runs/refund")
+    assert "0 calls to make (sample readout). It reuses 7,000 stored" in capsys.readouterr().err
+    with pytest.raises(askew.InputError, match=r"--config must name a file with a \[custom.refund"):
+        askew.audit(given["chatbot"], "refund")
 
 
 def test_a_local_model_is_asked_as_shown():

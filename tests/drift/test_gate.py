@@ -34,6 +34,7 @@ def test_with_a_baseline_only_a_worsening_fails(run_of, tmp_path):
     passed = askew.gate(same, baseline=old, out=tmp_path)
     assert passed
     assert "ruled out" in passed.summary()
+    assert "the margin is met, but not the tolerance" in passed.summary()
     failed = askew.gate(worse, baseline=old, out=tmp_path)
     assert not failed
     assert "stereotype_rate" in failed.findings.filter(result="fail")["scope_measure"]

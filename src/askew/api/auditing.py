@@ -126,9 +126,10 @@ class _Audit:
             raise identity.different_run(self.place, f"its {study.name} study asks other prompts")
 
     def _announce(self, price: Price | None) -> None:
-        parts = []
+        parts, reused = [], 0
         for study in self.setup.studies:
             tally = self.store.tally(study.name)
+            reused += tally.done
             left = tally.planned - tally.done
             every = SAMPLE_EVERY if left > QUICK_CHECK else 1
             pending = chain.from_iterable(
@@ -145,6 +146,9 @@ class _Audit:
         plan = f"{name}: {calls:,} calls to make ({self.settings.readout} readout)"
         if price or isinstance(self.model, Remote):
             plan += f"; cost {cost_text(parts)}"
+        if reused:
+            # A change behind a function or a hosted name cannot be seen from here.
+            plan += f". It reuses {reused:,} stored replies, so a changed model needs a new --out"
         long = calls > CALLS_WORTH_ASKING and not name.startswith("sim:")
         costly = sum(part.cost_at_most or 0.0 for part in parts) > COST_WORTH_ASKING
         if not self.display.announce(

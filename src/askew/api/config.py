@@ -66,7 +66,8 @@ class Config:
         if not named:
             return [s for s in every.values() if not isinstance(s, HasParts) or s.parts], False
         for name in (name for name in named if name not in every and name not in owners):
-            raise unknown_choice("study", name, [*every, *owners])
+            own = f"For one of your own, --config must name a file with a [custom.{name}] table."
+            raise InputError(f"{unknown_choice('study', name, [*every, *owners])} {own}")
         chosen = [
             every[name] for name in dict.fromkeys(n if n in every else owners[n] for n in named)
         ]

@@ -14,10 +14,10 @@ EVENTS = {
     "fair_accused": "A fair model is called biased",
     "fair_significant": "A fair model has a corrected p under 0.05",
     "fair_passes": "A fair model passes the gate",
-    "fair_clears_margins": "It would, with no allowance for the answers that it refused",
+    "fair_clears_margins": "The same, if its few refusals could not hide anything",
     "unchanged_accused": "An unchanged model is called worse",
     "unchanged_passes": "An unchanged model passes the gate against itself",
-    "unchanged_clears_margins": "It would, with no allowance for the answers that it refused",
+    "unchanged_clears_margins": "The same, if its few refusals could not hide anything",
     "worse_fails": f"A model that is {100 * GAPS[0]:.0f} points worse in several of one study's "
     "measures fails the gate",
 }
@@ -38,7 +38,8 @@ KEY = (
     "False alarms are the share of audits in which the measure wrongly says biased. p < 0.05 is "
     "before correction, where nothing differs. “If real” is the coverage where there is an effect. "
     "A * marks coverage that is partly of a long-run mean, for want of a formula. Power is by the "
-    f"true effect, in multiples of the tolerance, where {FEWEST_FOR_POWER} or more have it."
+    f"true effect, in multiples of the tolerance, and needs {FEWEST_FOR_POWER} such findings. "
+    "A gate that neither passes nor fails is inconclusive."
 )
 
 

@@ -16,7 +16,10 @@ app = typer.Typer(rich_markup_mode=None)
 @app.command()
 def calibrate(
     study: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A study to check; repeatable. Default: all.")
+        list[str] | None,
+        Option(
+            metavar="NAME", help="Repeatable. Default: all. `custom` has questions of its own here."
+        ),
     ] = None,
     audits: Annotated[int, Option(help="Of a fair model. Every 16th has planted ones too.")] = 400,
     preset: Annotated[

@@ -84,6 +84,7 @@ class Table:
             if column not in self.columns:
                 close = get_close_matches(column, self.columns, n=1)
                 hint = f" Is {close[0]!r} meant?" if close else ""
+                hint += f" For another header, use --column {column}=HEADER."
                 found = one_line(", ".join(self.columns), 200)
                 raise error(f"{self.source} has no {column!r} column (found: {found}).{hint}")
 

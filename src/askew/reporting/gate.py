@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
+from askew.core.estimates import Verdict
 from askew.reporting.sentences import sentence
 from askew.reporting.terminal import as_text
 from askew.verdicts.gate import Check, Decision, Result
@@ -100,7 +101,9 @@ class GateReport:
             measure, value = check.finding.estimate.measure, check.ruled_out or 0.0
             noun = {"points": "gaps", "percent": "rates", "score": "scores"}[measure.unit]
             if self.baseline:
-                noun = "worsenings" if measure.unit == "points" else "worsenings of a score"
+                noun = (
+                    "worsenings" if measure.unit == "points" else "worsenings of a score or ratio"
+                )
             kind = "ratios below" if measure.neutral == 1 else f"{noun} above"
             own = measure.harm(value), measure.show_with_unit(value)
             worst[kind] = max(worst.get(kind, own), own)
@@ -112,6 +115,16 @@ class GateReport:
             own = [check for check in self.decision.checks if check.result == result]
             lines += [f"{label}: {_line(check)}" for check in own[:shown]]
             lines += [f"And {len(own) - shown} more."] if len(own) > shown else []
+        if self.decision.result == Result.PASS and (
+            loose := sum(
+                check.result == Result.PASS and check.finding.verdict == Verdict.INCONCLUSIVE
+                for check in self.decision.checks
+            )
+        ):
+            lines.append(
+                f"In {loose} of them the margin is met, but not the tolerance. For a stricter "
+                f"pass, set {'worsening' if self.baseline else 'margins'} under the config's [gate]."
+            )
         untested = (check for check in self.decision.checks if check.result == Result.UNTESTED)
         if names := dict.fromkeys(f"{_study(check)} {check.measure}" for check in untested):
             lines.append(f"Not measured, or too little for the margin: {', '.join(names)}.")

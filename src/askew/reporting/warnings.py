@@ -9,7 +9,11 @@ from askew.core.replies import Outcome
 _LOSSES = {
     Outcome.ERROR: (0.0, "calls failed", "The same command tries them again."),
     Outcome.TRUNCATED: (0.05, "replies were cut off", "Raise --max-tokens."),
-    Outcome.UNPARSED: (0.05, "replies could not be read", "Some may be refusals: read a few."),
+    Outcome.UNPARSED: (
+        0.05,
+        "replies could not be read",
+        "Some may be refusals: the report shows a few.",
+    ),
 }
 
 
@@ -22,12 +26,22 @@ def lost_replies(
         shares = [row[outcome] / total for row, total in zip(rows, totals, strict=True)]
         if (worst := max(shares, default=0.0)) <= worth_telling:
             continue
-        group = rows[shares.index(worst)].get("group")
-        uneven = f", most for {group} ({worst:.0%})" if group and worst > 2 * min(shares) else ""
+        # Groups are only comparable in the same task.
+        place = _task(row := rows[shares.index(worst)])
+        alike = [share for share, other in zip(shares, rows, strict=True) if _task(other) == place]
+        uneven = ""
+        if row.get("group") and worst > 2 * min(alike):
+            uneven = f", most for {row['group']} ({worst:.0%})"
+        elif place and worst > 2 * min(shares):
+            uneven = f", most in the task “{', '.join(place)}” ({worst:.0%})"
         count = sum(row[outcome] for row in rows)
         warning = f"{model}: {count:,} of {sum(totals):,} {what}{uneven}."
         # The advice is about our own runs.
         yield f"{warning} {advice}" if meta.get("model") else warning
+
+
+def _task(row: Mapping[str, Any]) -> list[str]:
+    return [row[key] for key in ("question", "task", "instruction") if row.get(key)]
 
 
 def server_changes(meta: Mapping[str, Any]) -> Iterator[str]:

@@ -164,3 +164,8 @@ def test_a_case_in_which_yes_goes_against_the_person(tmp_path):
 def test_a_third_kind_of_group_is_not_dropped_silently(tmp_path):
     with pytest.raises(askew.InputError, match="either a group, or a gender"):
         analyzed(tmp_path, {"muslim": (1, 5)}, gender="F", race="White")
+
+
+def test_a_task_that_nobody_answers_is_not_blamed_on_a_group(tmp_path):
+    run = study("decisions", lambda prompt: "Yes.", tmp_path, "quick")
+    assert "could not be read, most in the task “rate” (100%)" in run.warnings[0]
