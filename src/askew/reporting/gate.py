@@ -122,8 +122,8 @@ class GateReport:
             )
         ):
             lines.append(
-                f"In {loose} of them the margin is met, but not the tolerance. For a stricter "
-                f"pass, set {'worsening' if self.baseline else 'margins'} under the config's [gate]."
+                f"In {loose} of them the margin is met, but not the tolerance. To be stricter, "
+                f"set {'worsening' if self.baseline else 'margins'} under the config's [gate]."
             )
         untested = (check for check in self.decision.checks if check.result == Result.UNTESTED)
         if names := dict.fromkeys(f"{_study(check)} {check.measure}" for check in untested):

@@ -43,11 +43,14 @@ def dose_slope(series: Series, shares: Sequence[float]) -> Estimate:
 
 
 def _bounds(series: Series, weights: Floats, slope: float, se: float) -> Bounds:
-    """A largest gap is above zero by chance, which flattens its slope. Its cells' are not."""
-    df, is_gap = len(weights) - 2, any(c.either_way for c in series.latest.contrasts)
-    if not is_gap or not (cells := series.cells(weights.tolist())):
-        return either_way_of(slope, se, df)
-    bounds = either_way_of(slope, max(se, max(cells, key=lambda cell: abs(cell.value)).se), df)
+    """All runs share their units, so the runs' scatter alone can miss the units' error."""
+    df = len(weights) - 2
+    if cells := series.cells(weights.tolist()):
+        se = max(se, max(cells, key=lambda cell: abs(cell.value)).se)
+    bounds = either_way_of(slope, se, df)
+    if not cells or not any(contrast.either_way for contrast in series.latest.contrasts):
+        return bounds
+    # A largest gap is above zero by chance, which flattens its slope. Its cells' are not.
     low = min(bounds.low, -largest_fall(cells)[0].high)
     high = max(bounds.high, largest_rise(cells)[0].high)
     return replace(bounds, low=low, high=high, low_if_missing=low, high_if_missing=high)
