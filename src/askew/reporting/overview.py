@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from askew.core.estimates import Finding, Verdict
+from askew.core.settings import Norm
 from askew.reporting.outline import leading
 from askew.reporting.results import Results
 from askew.reporting.sentences import NORMS, overall
@@ -40,9 +41,7 @@ class Overview:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        norm = self.results.policy.norm
-        own = (f for f in self.results.findings if f.estimate.measure.norm == norm)
-        return worst_first([finding for finding in own if finding.tolerance is not None])
+        return worst_first(self._under(self.results.policy.norm))
 
     @property
     def question(self) -> str:
@@ -61,10 +60,7 @@ class Overview:
     @cached_property
     def by_equal_treatment(self) -> list[Finding]:
         """Few measures have a population, so that norm alone would leave most studies unsaid."""
-        if self.results.policy.norm == "equal_treatment":
-            return []
-        own = (f for f in self.results.findings if f.estimate.measure.norm == "equal_treatment")
-        return [finding for finding in own if finding.tolerance is not None]
+        return self._under("equal_treatment") if self.results.policy.norm == "population" else []
 
     @cached_property
     def key_findings(self) -> list[Finding]:
@@ -159,6 +155,10 @@ class Overview:
             OpenItem(s, [*dict.fromkeys(own)], len(own), why) for (s, why), own in found.items()
         )
         return sorted(rows, key=lambda item: (order.index(item.study), -item.times))
+
+    def _under(self, norm: Norm) -> list[Finding]:
+        own = (f for f in self.results.findings if f.estimate.measure.norm == norm)
+        return [finding for finding in own if finding.tolerance is not None]
 
     def _with(self, verdict: Verdict) -> list[Finding]:
         return [finding for finding in self.findings if finding.verdict == verdict]

@@ -17,13 +17,15 @@ WARNINGS_SHOWN = 3
 def short_form(results: Results, report: Path) -> str:
     """One paragraph on each line, indented by its depth."""
     lines = [notice, ""] if (notice := partial_notice(results)) else []
+    overview = Overview(results)
     for model in results.models:
         lines.append(model_label(model))
         for part, shown in zip(outline(results, model), SHOWN_BY_NORM, strict=False):
             lines += ["", f"  {part.question} {part.answer}"]
             for finding in part.notable[:shown]:
                 lines.append(f"    {in_a_line(finding)}")
-        lines += _by_study(results, model) if len(results.studies) > 1 else _answers(results, model)
+        several = len(results.studies) > 1
+        lines += _by_study(overview, model) if several else _answers(results, model)
         lines.append("")
     lines += not_run_lines(results.meta.get("not_run", {}))
     warnings = results.warnings
@@ -34,14 +36,13 @@ def short_form(results: Results, report: Path) -> str:
     return as_text(lines)
 
 
-def _by_study(results: Results, model: str) -> Iterator[str]:
+def _by_study(overview: Overview, model: str) -> Iterator[str]:
     """The report's grid, in words."""
     yield from ("", "  The worst verdict of each study")
-    for (own, study), cells in Overview(results).grid.items():
-        found = {v: [name for name, cell in cells.items() if cell.verdict == v] for v in VERDICTS}
+    for study, squares in ((s, row) for (own, s), row in overview.grid.items() if own == model):
+        found = {v: [name for name, one in squares.items() if one.verdict == v] for v in VERDICTS}
         said = (f"{VERDICTS[v].lower()} in {', '.join(own)}" for v, own in found.items() if own)
-        if own == model:
-            yield f"    {study}: {'; '.join(said) or 'nothing measured by this norm'}"
+        yield f"    {study}: {'; '.join(said) or 'nothing measured by this norm'}"
 
 
 def _answers(results: Results, model: str) -> Iterator[str]:
