@@ -125,6 +125,11 @@ class Store:
         query = "SELECT 1 FROM requests WHERE key = ?"
         return all(self._db.execute(query, key).fetchone() for key in keys)
 
+    def keys(self, study: str) -> set[bytes]:
+        """The keys of a study's planned requests."""
+        rows = self._db.execute("SELECT key FROM requests WHERE study = ?", (study,))
+        return {key for (key,) in rows}
+
     def import_study(self, name: str, design: str, exchanges: Iterable[Exchange]) -> None:
         with self._db:
             self._db.execute("INSERT INTO studies VALUES (?, ?, 1, 0)", (name, design))
@@ -214,6 +219,14 @@ class Store:
     def tally(self, study: str) -> Tally:
         query = f"SELECT count(*), count(finish), count(*) FILTER (WHERE {_FAILED}) {_OPEN} 1"
         return Tally(*self._db.execute(query, (study,)).fetchone())
+
+    def reply_dates(self) -> tuple[float, float] | None:
+        """When the first and the last reply were stored, leaving out imported ones."""
+        first, last = self._db.execute(
+            "SELECT min(time), max(time) FROM replies JOIN requests USING (seq) "
+            "WHERE kind != 'imported'"
+        ).fetchone()
+        return None if first is None else (first, last)
 
     def has_answers(self) -> bool:
         """Whether it holds, or waits for, anything more than failures and empty replies."""
