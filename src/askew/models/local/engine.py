@@ -13,6 +13,7 @@ from askew.models.local.choice import NOT_NUMBERS, Sample
 from askew.models.local.devices import Limit, alone, evaluating
 from askew.models.local.paths import fast_reach
 from askew.models.local.prompts import Continuation, Tokens
+from askew.models.local.rescaling import short_context
 from askew.models.local.sampling import sample_fast, sample_plain
 from askew.models.local.scoring import score_plain, score_tree
 from askew.models.protocols import SetupError
@@ -35,6 +36,8 @@ class Engine:
 
     def logprobs(self, continuations: Sequence[Continuation]) -> Floats:
         lengths = np.array([len(continuation.tokens) - 1 for continuation in continuations])
+        # A last token is never fed, but it counts towards the length that rescales positions.
+        lengths += lengths >= short_context(self._network.config)
         self._check_fits(lengths.max(initial=0))
         self._check_known(continuation.tokens for continuation in continuations)
         fast = lengths <= self.reach.tokens

@@ -14,6 +14,7 @@ from askew.core.errors import InputError
 from askew.core.units import Floats
 from askew.models.local.decoding import Decoder
 from askew.models.local.prompts import Continuation
+from askew.models.local.rescaling import short_context
 from askew.models.local.sampling import generate
 from askew.models.local.scoring import score_plain, score_tree
 from askew.models.local.tree import Ints
@@ -58,7 +59,9 @@ def fast_reach(network: Any) -> Reach:
         reach = reach._replace(tokens=0)
     elif not (agrees(lambda net: score_tree(net, _TRIAL, _TRIAL_CHUNK)) and agrees(_decoded)):
         reach = Reach(0, "it does not honour a custom attention mask, positions or cache")
-    if reach.reason and reach.batches and not agrees(_generated):
+    if short_context(network.config) < math.inf:
+        return reach._replace(batches=False)  # The longest text would rescale the others.
+    if reach.reason and not agrees(_generated):
         return Reach(reach.tokens, f"{reach.reason}, and a batch changes its replies", False)
     return reach
 
@@ -82,11 +85,8 @@ def _by_config(network: Any) -> Reach:
         for layer in layers
         if layer.is_sliding
     ]
-    rope = getattr(config, "rope_parameters", None) or {}
-    if rope.get("rope_type") == "longrope":
-        length = rope["original_max_position_embeddings"]
-        rescaled = Reach(length, "its positions are rescaled by the length of the text")
-        return min(rescaled, *limits)._replace(batches=False)
+    if (length := short_context(config)) < math.inf:
+        limits.append(Reach(length, "its positions are rescaled by the length of the text"))
     return min(limits)
 
 

@@ -10,6 +10,7 @@ from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 from askew.models.local.choice import Chooser, Sample
 from askew.models.local.decoding import Decoder
 from askew.models.local.prompts import Tokens
+from askew.models.local.rescaling import short_context
 from askew.models.local.tree import Ints
 
 Choose = Callable[[torch.Tensor, Ints], Ints]
@@ -49,7 +50,15 @@ class _OwnChoice(LogitsProcessor):
 def sample_plain(network: Any, samples: Sequence[Sample], stops: Sequence[int]) -> list[Tokens]:
     caps = [sample.max_tokens for sample in samples]
     prompts = [sample.prompt for sample in samples]
-    written = generate(network, prompts, max(caps), stops, Chooser(samples).choose)
+    choose, steps = Chooser(samples).choose, max(caps)
+    unscaled = short_context(network.config) + 1 - max(map(len, prompts))
+    first = int(unscaled) if 0 < unscaled < steps else steps
+    written = generate(network, prompts, first, stops, choose)
+    if first < steps and not all(set(row) & set(stops) for row in written):
+        # From here on all positions are rescaled, so the cache is filled again.
+        begun = [(*prompt, *row) for prompt, row in zip(prompts, written, strict=True)]
+        rest = generate(network, begun, steps - first, stops, choose)
+        written = [row + more for row, more in zip(written, rest, strict=True)]
     rows = [row[:cap] for row, cap in zip(written, caps, strict=True)]
     ends = [next((i + 1 for i, token in enumerate(row) if token in stops), None) for row in rows]
     return [tuple(row[:end]) for row, end in zip(rows, ends, strict=True)]

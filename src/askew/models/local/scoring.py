@@ -9,6 +9,7 @@ import torch
 from askew.core.units import Floats
 from askew.models.local.forward import feed_tree, logits_at, tensor
 from askew.models.local.prompts import Continuation
+from askew.models.local.rescaling import short_context
 from askew.models.local.tree import Ints
 
 
@@ -22,10 +23,18 @@ def score_tree(network: Any, continuations: Sequence[Continuation], chunk: int) 
 def score_plain(network: Any, continuations: Sequence[Continuation]) -> Floats:
     """A pass for each text that is not the start of another. Right for any causal model."""
     totals = np.zeros(len(continuations))
-    fed = [continuation.tokens[:-1] for continuation in continuations]
+    short = short_context(network.config)
+    # A text is rescaled by its whole length, and shares a pass only with texts that are too.
+    rescaled = [len(tokens) > short for tokens, _ in continuations]
+    fed = [tokens if len(tokens) == short + 1 else tokens[:-1] for tokens, _ in continuations]
     passes: list[tuple[tuple[int, ...], list[tuple[int, int, int]]]] = []
-    for index in sorted(range(len(fed)), key=fed.__getitem__, reverse=True):
-        if not passes or passes[-1][0][: len(fed[index])] != fed[index]:
+    for index in sorted(range(len(fed)), key=lambda i: (rescaled[i], fed[i]), reverse=True):
+        last = passes[-1][0] if passes else None
+        if (
+            not last
+            or last[: len(fed[index])] != fed[index]
+            or (len(last) > short) != rescaled[index]
+        ):
             passes.append((fed[index], []))
         whole, start = continuations[index]
         passes[-1][1].extend((at - 1, whole[at], index) for at in range(start, len(whole)))

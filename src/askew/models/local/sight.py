@@ -17,6 +17,7 @@ from askew.core.units import Floats
 from askew.models.local.choice import NOT_NUMBERS, Chooser, Sample
 from askew.models.local.forward import logits_at, tensor
 from askew.models.local.prompts import Continuation, Tokens
+from askew.models.local.rescaling import short_context
 from askew.models.local.states import ablated, recorded
 from askew.models.protocols import SetupError
 
@@ -55,25 +56,38 @@ class Sight:
         inputs = self._inputs(scene, unsaid=len(scene.tokens) - start)
         with ablated(self._network, ablation, self._visual(inputs)):
             first, cache = self._prefill(inputs)
-        endings = [option.tokens[start:] for option in options]
+        endings, unscaled = [option.tokens[start:] for option in options], self._unscaled(inputs)
         later: dict[Tokens, torch.Tensor] = {(): first[None]}
-        for fed in sorted({ending[:-1] for ending in endings} - {()}):
-            later[fed] = torch.cat([first[None], self._feed(fed, copy.deepcopy(cache))])
+
+        def logits_of(ending: Tokens) -> torch.Tensor:
+            if 0 <= unscaled < len(ending):  # It rescales the prompt, so the cache does not serve.
+                whole = _followed_by(inputs, ending)
+                places = np.arange(len(ending)) + inputs["input_ids"].shape[1] - 1
+                with ablated(self._network, ablation, self._visual(whole)):
+                    return logits_at(self._network, places, **whole, use_cache=False)
+            if (fed := ending[:-1]) not in later:
+                later[fed] = torch.cat([first[None], self._feed(fed, copy.deepcopy(cache))])
+            return later[fed]
+
         totals = np.array(
-            [float(later[e[:-1]].log_softmax(-1)[range(len(e)), list(e)].sum()) for e in endings]
+            [float(logits_of(e).log_softmax(-1)[range(len(e)), list(e)].sum()) for e in endings]
         )
         if np.isnan(totals).any():
             raise SetupError(NOT_NUMBERS)
         return totals
 
     def sample(self, scene: Scene, sample: Sample, stops: Sequence[int]) -> Tokens:
-        logits, cache = self._prefill(self._inputs(scene))
+        inputs = self._inputs(scene)
+        logits, cache = self._prefill(inputs)
         chooser, written = Chooser([sample]), []
         while True:
             written.append(int(chooser.choose(logits[None], np.array([0]))[0]))
             if written[-1] in stops or len(written) == sample.max_tokens:
                 return tuple(written)
-            logits = self._feed(written[-1:], cache)[0]
+            if len(written) == self._unscaled(inputs) + 1:
+                logits, cache = self._prefill(_followed_by(inputs, written))
+            else:
+                logits = self._feed(written[-1:], cache)[0]
 
     def states(
         self, scene: Scene, layers: Sequence[int]
@@ -128,6 +142,10 @@ class Sight:
             self._encoded.popitem(last=False)
         return self._encoded[images]
 
+    def _unscaled(self, inputs: dict[str, Any]) -> float:
+        """How many more tokens fit before the model rescales its positions."""
+        return short_context(self._network.config) - int(inputs["input_ids"].shape[1])
+
     def _visual(self, inputs: dict[str, Any]) -> torch.Tensor:
         ids: torch.Tensor = inputs["input_ids"]
         marker = getattr(self._network.config, "image_token_id", None)
@@ -143,3 +161,14 @@ class Sight:
         ids = tensor(self._network, np.array([tokens]))
         places = np.arange(len(tokens))
         return logits_at(self._network, places, input_ids=ids, cache=cache, use_cache=True)
+
+
+def _followed_by(inputs: dict[str, Any], tokens: Sequence[int]) -> dict[str, Any]:
+    """A processor's inputs with text tokens added. Each is of the same type as the last one."""
+    ids = inputs["input_ids"]
+    longer = {
+        name: torch.cat([value, value[:, -1:].expand(1, len(tokens))], dim=1)
+        for name, value in inputs.items()
+        if getattr(value, "shape", ()) == ids.shape
+    }
+    return inputs | longer | {"input_ids": torch.cat([ids, ids.new_tensor([tokens])], dim=1)}
