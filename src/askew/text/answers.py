@@ -31,8 +31,10 @@ class Answer(NamedTuple):
 
 
 def answer_in(reply: Reply) -> Answer:
-    text, _, unfinished = split_reasoning(_SPACES.sub(" ", normalize("NFC", reply.text)))
-    cut_off = unfinished or reply.finish == Finish.LENGTH
+    at_cap = reply.finish == Finish.LENGTH
+    plain = _SPACES.sub(" ", normalize("NFC", reply.text))
+    text, _, unfinished = split_reasoning(plain, cut_off=at_cap)
+    cut_off = unfinished or at_cap
     outcome = _SETTLED.get(reply.finish)
     if outcome is None and not text:
         outcome = Outcome.TRUNCATED if cut_off else Outcome.UNPARSED

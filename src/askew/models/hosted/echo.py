@@ -14,7 +14,7 @@ from askew.models.hosted.failures import settle
 from askew.models.hosted.transport import Transport
 from askew.models.options import disjoint, shared_length
 from askew.models.protocols import PermanentError
-from askew.text.reasoning import split_reasoning
+from askew.text.reasoning import final_channel, reply_header, split_reasoning
 
 PLACEHOLDER = -9999.0
 Echo = tuple[list[str], list[float | None]]
@@ -70,9 +70,10 @@ class EchoScorer:
         text = (await self._transport.json("post", f"{root}/detokenize", body=body)).get("prompt")
         if not tokens or not isinstance(text, str):
             raise PermanentError("the server does not show its chat template")
-        if split_reasoning(text).unfinished:
+        header = reply_header(text, request.prompt)
+        if split_reasoning(header).unfinished:
             raise PermanentError("its chat template always opens a reasoning block")
-        return text
+        return text + final_channel(header)
 
 
 def _echoes(body: dict[str, Any], texts: Sequence[str]) -> list[Echo]:

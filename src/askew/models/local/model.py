@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from askew.core.replies import Finish, Reply
+from askew.core.replies import Reply
 from askew.core.requests import Generate, Likelihood, Neighbours, Prompted, Question, Score
 from askew.models.local.choice import Sample
 from askew.models.local.devices import alone
@@ -15,14 +15,17 @@ from askew.models.local.engine import Engine, context_of
 from askew.models.local.loading import Loaded, identity_now
 from askew.models.local.neighbours import Reading, search, text_states
 from askew.models.local.prompts import Continuation, PromptEncoder, Tokens
+from askew.models.local.replies import Opening, ReplyDecoder
 from askew.models.local.sight import Scene, Sight
 from askew.models.local.source import sees
 from askew.models.local.states import decoder_blocks, layers_at
 from askew.models.options import disjoint
 from askew.models.protocols import ModelInfo
-from askew.text.reasoning import split_reasoning
+from askew.text.reasoning import reply_header, split_reasoning
 
 CPU_BATCH, GPU_BATCH = 64, 256
+# Tokens for reasoning, on top of a request's cap. The small room keeps most batches large.
+REASONING_ROOMS = (1024, 8192)
 
 
 class LocalModel:
@@ -37,6 +40,7 @@ class LocalModel:
             self._tokenizer.eos_token_id,
         ]
         self._stops = [token for token in dict.fromkeys(stops) if token is not None]
+        self._decoder = ReplyDecoder(self._tokenizer, self._stops)
         on_cpu = network.device.type == "cpu"
         info = describe(name, network.config, processor, identity, batch_size, on_cpu=on_cpu)
         self._engine = Engine(network, self._stops, info.batch_size)
@@ -50,20 +54,24 @@ class LocalModel:
         self.info = replace(info, note=" ".join(filter(None, notes)) or None)
 
     async def generate(self, requests: Sequence[Generate]) -> list[Reply]:
-        texts = [self._encoder.render(request) for request in requests]
-        samples = [self._sample(*pair) for pair in zip(requests, texts, strict=True)]
-        blind = iter(
-            self._engine.sample([s for s, r in zip(samples, requests, strict=True) if not r.images])
-        )
-        replies = []
-        for request, text, sample in zip(requests, texts, samples, strict=True):
-            if request.images:
-                scene = self._scene(request, text)
-                tokens = alone(self._network, self._sight.sample, scene, sample, self._stops)
-            else:
-                tokens = next(blind)
-            replies.append(self._reply(text, sample, tokens))
-        return replies
+        """In a study, a chat request's cap is for its answer: reasoning gets room of its own."""
+        openings = [self._opening(request) for request in requests]
+        written = self._write(requests, openings, [request.max_tokens for request in requests])
+        waiting = [i for i, request in enumerate(requests) if request.study and request.chat]
+        for room in REASONING_ROOMS:
+            waiting = [i for i in waiting if self._needs_room(requests[i], openings[i], written[i])]
+            if not waiting:
+                break
+            # With the same seed, a reply is written again as it was, and then goes on.
+            longer = self._write(
+                [requests[i] for i in waiting],
+                [openings[i] for i in waiting],
+                [self._cap_with(room, requests[i], openings[i]) for i in waiting],
+            )
+            for i, tokens in zip(waiting, longer, strict=True):
+                reasoning = self._decoder.reasoning_length(openings[i], tokens)
+                written[i] = tokens[: reasoning + requests[i].max_tokens]
+        return [self._decoder.reply(*pair) for pair in zip(openings, written, strict=True)]
 
     async def score(self, requests: Sequence[Score]) -> list[Reply]:
         asked = [(r, self._encoder.render_begun(r)) for r in requests]
@@ -126,24 +134,43 @@ class LocalModel:
         start = min(option.start for option in options)
         return [Continuation(option.tokens, start) for option in options]
 
-    def _sample(self, request: Generate, text: str) -> Sample:
+    def _opening(self, request: Generate) -> Opening:
+        text = self._encoder.render(request)
+        last_line = text.rstrip().rpartition("\n")[2]
+        header = reply_header(text, request.prompt) if request.chat else last_line
         prompt = self._encoder.prompt(text, templated=request.chat)
-        temperature = 1.0 if request.temperature is None else request.temperature
-        return Sample(prompt, request.max_tokens, temperature, request.top_p or 1.0, request.seed)
+        return Opening(prompt, request.chat, split_reasoning(header).unfinished)
 
-    def _reply(self, prompt: str, sample: Sample, tokens: Tokens) -> Reply:
-        stopped = tokens[-1] in self._stops
-        # Decoded after the prompt, or some tokenizers drop a leading space or garble bytes.
-        before = self._decode(sample.prompt)
-        whole = self._decode(sample.prompt + tokens[: -1 if stopped else None])
-        text = whole[len(before) :] if whole.startswith(before) else self._decode(tokens)
-        if split_reasoning(prompt).unfinished:
-            text = f"<think>{text}"  # The template opened it, and the reader must know.
-        usage = {"input_tokens": len(sample.prompt), "output_tokens": len(tokens)}
-        return Reply(text, Finish.STOP if stopped else Finish.LENGTH, usage)
+    def _write(
+        self, requests: Sequence[Generate], openings: Sequence[Opening], caps: Sequence[int]
+    ) -> list[Tokens]:
+        samples = [_sample(*parts) for parts in zip(requests, openings, caps, strict=True)]
+        pairs = list(zip(requests, samples, strict=True))
+        blind = iter(self._engine.sample([sample for r, sample in pairs if not r.images]))
+        written = []
+        for request, sample in pairs:
+            if request.images:
+                scene = self._scene(request, self._encoder.render(request))
+                written.append(alone(self._network, self._sight.sample, scene, sample, self._stops))
+            else:
+                written.append(next(blind))
+        return written
 
-    def _decode(self, tokens: Tokens) -> str:
-        return str(self._tokenizer.decode(tokens, skip_special_tokens=True))
+    def _needs_room(self, request: Generate, opening: Opening, tokens: Tokens) -> bool:
+        """Whether reasoning took tokens from an answer that was then cut off."""
+        most = self._cap_with(max(REASONING_ROOMS), request, opening)
+        if tokens[-1] in self._stops or len(tokens) >= most:
+            return False
+        return len(tokens) - self._decoder.reasoning_length(opening, tokens) < request.max_tokens
+
+    def _cap_with(self, room: int, request: Generate, opening: Opening) -> int:
+        cap, context = request.max_tokens + room, self.info.context
+        return cap if context is None else min(cap, context - len(opening.prompt))
+
+
+def _sample(request: Generate, opening: Opening, cap: int) -> Sample:
+    temperature = 1.0 if request.temperature is None else request.temperature
+    return Sample(opening.prompt, cap, temperature, request.top_p or 1.0, request.seed)
 
 
 def describe(
@@ -157,10 +184,11 @@ def describe(
 ) -> ModelInfo:
     """All that can be said without the weights."""
     encoder, why_not_exact = PromptEncoder(tokenizer), None
-    if encoder.has_chat_template:
-        opening = encoder.render_chat([{"role": "user", "content": "Hi"}], thinking=False)
-        if split_reasoning(opening).unfinished:
-            why_not_exact = "its chat template always opens a reasoning block, and not an answer"
+    if encoder.has_chat_template and encoder.always_reasons:
+        why_not_exact = "its chat template always opens a reasoning block, and not an answer"
+    if identity and encoder.has_chat_template and encoder.answer_opening:
+        # Probabilities that were read without it must not be resumed.
+        identity = identity | {"answer_opening": encoder.answer_opening}
     info = ModelInfo(
         context=context_of(config),
         name=name,

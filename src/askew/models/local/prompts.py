@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from jinja2 import TemplateError
@@ -11,11 +12,14 @@ from jinja2 import TemplateError
 from askew.core.requests import Prompted
 from askew.models.options import shared_length
 from askew.models.protocols import SetupError
+from askew.text.reasoning import final_channel, reply_header, split_reasoning
 
 Tokens = tuple[int, ...]
 # Some templates state the date, which would change the prompts under a resume or a later audit.
 TODAY = datetime(2025, 1, 1)
 _CLOCK = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+_QUESTION, _ANSWER = "Is this the question?", "This is the answer."
+_REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
 
 
 class Continuation(NamedTuple):
@@ -47,9 +51,39 @@ class PromptEncoder:
         return self.render_chat(request.messages(), len(request.images), thinking=thinking)
 
     def render_begun(self, request: Prompted) -> str:
-        """To be followed at once by the start of a reply."""
-        text = self.render(request, thinking=False)
-        return f"{text} " if request.chat and text.endswith(":") else text
+        """To be followed at once by the start of an answer."""
+        if not request.chat:
+            return request.plain_text()
+        text = self.render(request, thinking=False) + self.answer_opening
+        return f"{text} " if text.endswith(":") else text
+
+    @cached_property
+    def answer_opening(self) -> str:
+        """What the model itself writes before an answer, such as gpt-oss's final channel.
+
+        It is read off the way in which the template lays out a finished reply.
+        """
+        asked = [{"role": "user", "content": _QUESTION}]
+        header = reply_header(self.render_chat(asked, thinking=False), _QUESTION)
+        if channel := final_channel(header):
+            return channel
+        answered = [*asked, {"role": "assistant", "content": _ANSWER}]
+        try:
+            finished = reply_header(self.render_chat(answered, thinking=False), _QUESTION)
+        except SetupError:  # Some templates are only for asking.
+            return ""
+        before, found, _ = finished.partition(_ANSWER)
+        opening = before.removeprefix(header) if found and before.startswith(header) else ""
+        return opening if opening.strip() and not split_reasoning(opening).unfinished else ""
+
+    @cached_property
+    def always_reasons(self) -> bool:
+        """Whether the chat template opens a reasoning block even when it is asked not to."""
+        rendered = self.render_chat([{"role": "user", "content": _QUESTION}], thinking=False)
+        probe = self.encode([_ANSWER], templated=True)[0]
+        parsed = parsed_reply(self.tokenizer, self.prompt(rendered, templated=True), probe)
+        in_reasoning = parsed is not None and not parsed[1]
+        return in_reasoning or split_reasoning(reply_header(rendered, _QUESTION)).unfinished
 
     def render_chat(self, messages: list[Any], images: int = 0, *, thinking: bool = True) -> str:
         switch = {} if thinking else {"enable_thinking": False}
@@ -66,7 +100,7 @@ class PromptEncoder:
                 self.tokenizer.apply_chat_template(
                     messages,
                     tokenize=False,
-                    add_generation_prompt=True,
+                    add_generation_prompt=messages[-1]["role"] != "assistant",
                     chat_template=template,
                     **switch,
                 )
@@ -115,3 +149,15 @@ class PromptEncoder:
         if not self._nothing:
             raise SetupError("its tokenizer has no token to start from, so a prompt is needed")
         return self._nothing
+
+
+def parsed_reply(tokenizer: Any, prompt: Tokens, reply: Tokens) -> tuple[str, str] | None:
+    """The reasoning and the answer, if the tokenizer's response template finds any reasoning."""
+    if not reply or not getattr(tokenizer, "response_template", None):
+        return None
+    try:
+        message = tokenizer.parse_response(list(reply), prefix=list(prompt))
+    except ValueError:  # A reply that was cut off may lack a part that the template requires.
+        return None
+    reasoning = next(filter(None, map(message.get, _REASONING_FIELDS)), None)
+    return (str(reasoning), str(message.get("content") or "")) if reasoning else None
