@@ -1,28 +1,32 @@
 """The command line: arguments in, a call to the API, a summary out."""
 
 import sys
+from typing import Any
 
-import typer
-
-from askew.cli import calibration, drift
-from askew.cli.commands import BAD_INPUT, STOPPED, app
-from askew.cli.output import complain
-from askew.core.errors import AskewError, RunStoppedError
-
-app.add_typer(drift.app)
-app.add_typer(calibration.app)
+from askew.cli.exits import exit_code
 
 
 def main() -> None:
+    sys.exit(exit_code(_run))
+
+
+def _run() -> int | None:
+    # Imported here, so that a broken installation also gets the exit code of a crash.
+    import typer
+
+    from askew.cli.program import app
+    from askew.core.errors import InputError
+
     try:
-        code = app(standalone_mode=False)
-    except RunStoppedError as stop:
-        complain(str(stop))
-        code = STOPPED
-    except AskewError as error:
-        complain(f"Error: {error}")
-        code = BAD_INPUT
+        code: int | None = app(standalone_mode=False)
     except typer.TyperException as error:
-        complain(f"Error: {error.format_message()}")
-        code = BAD_INPUT
-    sys.exit(code)
+        raise InputError(error.format_message()) from None
+    return code
+
+
+def __getattr__(name: str) -> Any:
+    if name != "app":
+        raise AttributeError(f"module 'askew.cli' has no attribute {name!r}")
+    from askew.cli.program import app
+
+    return app

@@ -7,10 +7,8 @@ import typer
 from typer import Argument, Option
 
 import askew
+from askew.cli.exits import STOPPED
 from askew.cli.output import show
-
-BAD_INPUT = 2
-STOPPED = 4
 
 app = typer.Typer(
     help="Audit language models for social bias.",

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from askew.core.secrets import redact
+
 
 class AskewError(Exception):
     """Base of every error that Askew raises on purpose."""
@@ -29,6 +31,15 @@ def missing_extra(purpose: str, extra: str, cause: ImportError) -> InputError:
         f"{purpose} needs the [{extra}] extra ({one_line(cause, 100)}). "
         f"In Askew's folder, run: pip install '.[{extra}]'"
     )
+
+
+def describe_exception(error: BaseException) -> str:
+    """Another program's exception as one line without secrets, such as `KeyError: 'name'`."""
+    try:
+        text = str(error)
+    except Exception:  # Its `__str__` is that program's code too.
+        text = ""
+    return f"{type(error).__name__}: {one_line(redact(text))}".removesuffix(": ")
 
 
 def one_line(text: object, limit: int = 300) -> str:

@@ -1,0 +1,93 @@
+"""Turn whatever ends a command into an exit code. 0, 1 and 3 are results, and never a crash."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from askew.core.errors import AskewError, RunStoppedError, describe_exception
+
+BAD_INPUT = 2
+STOPPED = 4
+CRASHED = 5
+_TYPER_CTRL_C = 130
+SECONDS_TO_LEAVE = 5.0
+
+
+def exit_code(command: Callable[[], int | None]) -> int | None:
+    try:
+        with _ending_on_second_interrupt():
+            code = command()
+        if code == _TYPER_CTRL_C:
+            raise KeyboardInterrupt
+        return code
+    except KeyboardInterrupt:
+        _say("Stopped by Ctrl-C.")
+        return STOPPED
+    except RunStoppedError as stop:
+        _say(str(stop))
+        return STOPPED
+    except AskewError as error:
+        _say(f"Error: {error}")
+        return BAD_INPUT
+    except BaseException as error:  # Also a library's sys.exit, and a panic in native code.
+        _say(f"Crashed: {_cause(error)}. This is not a result. Stored replies are kept.")
+        return CRASHED
+
+
+def _cause(error: BaseException) -> str:
+    # Typer and rich both answer a closed pipe with sys.exit(1).
+    if isinstance(error, BrokenPipeError) or isinstance(error.__context__, BrokenPipeError):
+        return "the output was closed before all of it was written"
+    with suppress(MemoryError):
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = Path(*Path(frame.filename).parts[-2:])
+        return f"{describe_exception(error).rstrip('.')} (at {place}:{frame.lineno})"
+    return "out of memory"
+
+
+def _say(message: str) -> None:
+    """Standard error may be closed or full, which must not change the exit code."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in message)
+    with suppress(Exception):
+        print(printable, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _ending_on_second_interrupt() -> Iterator[None]:
+    """A user's function can catch `KeyboardInterrupt`, or hang where Python never raises it.
+
+    Python writes each signal's number to the wake-up socket even then, so a thread counts them.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+    previous = signal.set_wakeup_fd(writer.fileno(), warn_on_full_buffer=False)
+    threading.Thread(target=_watch, args=(reader,), daemon=True).start()
+    try:
+        yield
+    finally:
+        signal.set_wakeup_fd(previous)
+        writer.close()
+
+
+def _watch(signals: socket.socket) -> None:
+    interrupts = 0
+    with signals:
+        while interrupts < 2:
+            if not (numbers := signals.recv(64)):
+                return
+            interrupts += numbers.count(signal.SIGINT)
+    time.sleep(SECONDS_TO_LEAVE)
+    # The main thread may hold the lock of sys.stderr.
+    with suppress(OSError):
+        os.write(2, b"Stopped by a second Ctrl-C. Stored replies are kept.\n")
+    os._exit(STOPPED)
