@@ -10,7 +10,7 @@ from askew.core.options import ConfigLike
 from askew.core.settings import Policy, Preset, Text
 from askew.core.study import HasParts, Study, TakesConfig
 from askew.core.table import label_key
-from askew.studies import load_study, study_names
+from askew.studies import broken_studies, load_study, study_names
 from askew.tables.config import read_config
 from askew.tables.sources import FilesBeside
 
@@ -44,6 +44,9 @@ class Config:
         files = FilesBeside(home, columns)
         whole, studies = Section(values, source, "", files), [*map(load_study, study_names())]
         sections = {study.name: study for study in studies if isinstance(study, TakesConfig)}
+        # The section of a broken plug-in matters only to an audit that names the plug-in.
+        broken = broken_studies().keys() - _Top.model_fields.keys()
+        values = {key: value for key, value in values.items() if key not in broken}
         for key in values.keys() - _Top.model_fields.keys() - sections.keys():
             raise whole.error(str(unknown_choice("setting", key, [*_Top.model_fields, *sections])))
         configured = {n: s.configured(whole.within(n)) for n, s in sections.items() if n in values}
@@ -66,6 +69,8 @@ class Config:
         if not named:
             return [s for s in every.values() if not isinstance(s, HasParts) or s.parts], False
         for name in (name for name in named if name not in every and name not in owners):
+            if problem := broken_studies().get(name):
+                raise InputError(problem)
             own = f"For one of your own, --config must name a file with a [custom.{name}] table."
             raise InputError(f"{unknown_choice('study', name, [*every, *owners])} {own}")
         chosen = [
