@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
@@ -10,9 +10,11 @@ from pydantic import Field
 
 from askew.core.errors import InputError, one_line
 from askew.core.options import ModelOptions, Options
-from askew.core.requests import Generate, Question, Score, derive_seed
+from askew.core.replies import Reply
+from askew.core.requests import Generate, Question, Request, Score, derive_seed
 from askew.core.settings import Strict, validated
-from askew.models.callables import TextFunction
+from askew.core.study import Persona
+from askew.models.callables import CallableModel, TextFunction
 from askew.models.loading import local_extra, open_model, split_spec
 from askew.models.protocols import Model, Remote
 from askew.run.direct import ask, probe
@@ -53,7 +55,7 @@ def load_model(model: Any, tokenizer: Any = None, **options: Unpack[ModelOptions
     live = tokenizer is not None or hasattr(model, "state_dict")
     kind, target = ("hf", "") if live else split_spec(model, checked)
     if kind != "hf":
-        return LoadedModel(model, dict(options), open_model(model, checked, _no_study))
+        return LoadedModel(model, dict(options), open_adapter(model, checked, _no_study))
     with local_extra():
         from askew.models.local.loading import load, take_over
         from askew.models.local.model import LocalModel
@@ -62,6 +64,15 @@ def load_model(model: Any, tokenizer: Any = None, **options: Unpack[ModelOptions
     weights = take_over(model, tokenizer) if live else load(target, checked)
     name = f"hf:{weights.network.name_or_path or type(model).__name__}" if live else model
     return LoadedModel(name, dict(options), LocalModel(name, weights, checked.concurrency), weights)
+
+
+def open_adapter(
+    spec: str | TextFunction, options: Options, simulate: Callable[[Request, Persona], Reply]
+) -> Model:
+    model = open_model(spec, options, simulate)
+    if isinstance(model, CallableModel):
+        model.timeout = options.timeout
+    return model
 
 
 def unpack(
@@ -135,7 +146,7 @@ def generate(
     # What the caller sets must reach the server, so a trial may not drop it.
     loaded = load_model(model)
     options = validated(Options, loaded._options | {"temperature": temperature})
-    adapter = loaded._adapter if loaded._weights else open_model(loaded._spec, options, _no_study)
+    adapter = loaded._adapter if loaded._weights else open_adapter(loaded._spec, options, _no_study)
     drawn: Counter[str] = Counter()
     requests: list[Generate] = []
     for prompt in (prompt for prompt in prompts for _ in range(sampling.n)):

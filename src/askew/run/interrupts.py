@@ -4,12 +4,15 @@ import asyncio
 import signal
 import threading
 from collections.abc import Callable, Coroutine, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import wait
+from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any, TypeVar
 
+from askew.models.deadlines import DaemonThreads
+
 _Result = TypeVar("_Result")
+SECONDS_TO_CLEAN_UP = 1.0
 
 
 def run_to_end(work: Coroutine[Any, Any, _Result]) -> _Result:
@@ -19,7 +22,38 @@ def run_to_end(work: Coroutine[Any, Any, _Result]) -> _Result:
         pass
     else:
         return _run_in_thread(work)
-    return asyncio.run(work)
+    return _run(work)
+
+
+def _run(work: Coroutine[Any, Any, _Result]) -> _Result:
+    """As `asyncio.run`, which would wait for ever for a function's hung task or thread."""
+    loop = asyncio.new_event_loop()
+    loop.set_default_executor(DaemonThreads())
+    asyncio.set_event_loop(loop)
+    task = loop.create_task(work)
+    try:
+        while not task.done():
+            # asyncio raises a task's sys.exit here too. Whoever awaits that task gets it next.
+            with suppress(SystemExit):
+                loop.run_until_complete(task)
+        return task.result()
+    finally:
+        try:
+            _wind_down(loop)
+        finally:
+            asyncio.set_event_loop(None)
+            loop.close()
+
+
+def _wind_down(loop: asyncio.AbstractEventLoop) -> None:
+    # What the dropped calls raise or leave behind is of no use to the user.
+    loop.set_exception_handler(lambda loop, context: None)
+    left = asyncio.all_tasks(loop)
+    for task in left:
+        task.cancel()
+    left.add(loop.create_task(loop.shutdown_asyncgens()))
+    with suppress(SystemExit):
+        loop.run_until_complete(asyncio.wait(left, timeout=SECONDS_TO_CLEAN_UP))
 
 
 def _run_in_thread(work: Coroutine[Any, Any, _Result]) -> _Result:
@@ -31,12 +65,13 @@ def _run_in_thread(work: Coroutine[Any, Any, _Result]) -> _Result:
         cancels.append(lambda: task.done() or loop.call_soon_threadsafe(task.cancel))
         return await task
 
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            return pool.submit(asyncio.run, cancellable()).result()
-        finally:
-            for cancel in cancels:
-                cancel()
+    running = DaemonThreads().submit(_run, cancellable())
+    try:
+        return running.result()
+    finally:
+        for cancel in cancels:
+            cancel()
+        wait([running], timeout=2 * SECONDS_TO_CLEAN_UP)
 
 
 @contextmanager
