@@ -7,6 +7,8 @@ import textwrap
 
 import typer
 
+from askew.core.secrets import Scrubber, redact
+
 _COLOURS = {
     "Biased:": "red",
     "Inconclusive:": "yellow",
@@ -19,7 +21,7 @@ _COLOURS = {
 
 def show(summary: str) -> None:
     width = min(shutil.get_terminal_size().columns, 110)
-    for line in summary.splitlines():
+    for line in Scrubber.current().text(summary).splitlines():
         indent = line[: len(line) - len(line.lstrip())]
         if indent:
             line = textwrap.fill(line, width, subsequent_indent=indent + "  ")
@@ -31,4 +33,4 @@ def show(summary: str) -> None:
 
 
 def complain(message: str) -> None:
-    typer.echo(re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", message), err=True)
+    typer.echo(re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", redact(message)), err=True)

@@ -5,9 +5,10 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from askew.core.errors import InputError
+from askew.core.secrets import masked_fields, redact, well_formed
 from askew.core.settings import Preset, Strict
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -67,11 +68,27 @@ class AuditOptions(ModelOptions, total=False):
 
 
 def _body(value: Any) -> Any:
-    body = json.loads(value) if isinstance(value, str) else value
-    if isinstance(body, dict) and (taken := _RESERVED & body.keys()):
+    try:
+        return _checked_body(json.loads(value) if isinstance(value, str) else value)
+    except (ValueError, TypeError) as error:
+        # The message quotes the input, which may hold a key.
+        shown = redact(value if isinstance(value, str) else repr(masked_fields(value)))
+        problem: Any = {"type": "value_error", "input": shown, "ctx": {"error": error}}
+        raise ValidationError.from_exception_data("extra_body", [problem]) from None
+
+
+def _checked_body(body: Any) -> Any:
+    masked_fields(body)  # From here on, its secrets are known in any text.
+    if body is None:
+        return None
+    if not isinstance(body, dict):
+        raise ValueError("it must be a JSON object")
+    if taken := _RESERVED & body.keys():
         raise ValueError(f"it may not set {min(taken)}")
-    if isinstance(body, dict) and _CAPS & body.keys():
+    if _CAPS & body.keys():
         raise ValueError("set the cap with --max-tokens, which the budget knows of")
+    if well_formed(text := json.dumps(body, ensure_ascii=False)) != text:
+        raise ValueError("it holds half of a surrogate pair, which cannot be sent")
     return body
 
 
@@ -101,7 +118,7 @@ class Options(Strict):
     prompt_tokens: _Count | None = None
     reference: PathLike | None = None
     config: ConfigLike | None = None
-    system_prompt: str | None = None
+    system_prompt: Annotated[str, AfterValidator(well_formed)] | None = None
     readout: Literal["auto", "exact", "sample"] = "auto"
     chat: bool | None = None
     max_tokens: _Count | None = None

@@ -8,6 +8,7 @@ from askew.core.errors import InputError, missing_extra, unknown_choice
 from askew.core.options import Options
 from askew.core.replies import Reply
 from askew.core.requests import Request
+from askew.core.secrets import well_formed
 from askew.core.settings import Sight
 from askew.core.study import Persona
 from askew.models.callables import CallableModel, TextFunction, import_function
@@ -116,6 +117,8 @@ def split_spec(spec: object, options: Options) -> tuple[str, str]:
         raise InputError(f"{spec!r} is not a model. Write one of: {', '.join(FORMS.values())}.")
     elif kind not in FORMS:
         raise unknown_choice("kind of model", kind, FORMS)
+    elif kind in DEFAULT_URLS and well_formed(target) != target:
+        raise InputError(f"The model's name is not valid text: {target!a}.")
     elif not target:
         raise InputError(f"{spec!r} names no model. Write it as {FORMS[kind]}.")
     for option, kinds in _ONLY_FOR.items():

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from askew.core.errors import InputError
 from askew.core.replies import Finish, Reply
 from askew.core.requests import Generate, Imported, Likelihood, Neighbours, Request, Score
+from askew.core.secrets import well_formed
 
 _KINDS: dict[type, str] = {
     Generate: "generate",
@@ -34,7 +35,12 @@ class EncodedRequest(NamedTuple):
 def encode_request(request: Request) -> EncodedRequest:
     kind = _KINDS[type(request)]
     # Leaving defaults out keeps old keys valid when a kind gains a field.
-    body = _ADAPTERS[kind].dump_json(request, exclude_defaults=True)
+    adapter = _ADAPTERS[kind]
+    try:
+        body = adapter.dump_json(request, exclude_defaults=True)
+    except ValueError:  # Half of a surrogate pair, which pydantic will not write.
+        text = json.dumps(adapter.dump_python(request, exclude_defaults=True), ensure_ascii=False)
+        body = adapter.dump_json(adapter.validate_json(well_formed(text)), exclude_defaults=True)
     return EncodedRequest(
         blake2b(body, digest_size=16).digest(), request.study, kind, body.decode()
     )
@@ -54,8 +60,7 @@ def encode_reply(reply: Reply) -> tuple[str, str, str | None, bytes | None]:
         np.savez(buffer, allow_pickle=False, **reply.arrays)
         arrays = buffer.getvalue()
     details = _to_json(dict(reply.details)) if reply.details else None
-    # A server's JSON can hold half of a surrogate pair, which SQLite would reject.
-    return reply.finish.value, reply.text.encode(errors="replace").decode(), details, arrays
+    return reply.finish.value, well_formed(reply.text), details, arrays
 
 
 def decode_reply(finish: str, text: str, details: str | None, arrays: bytes | None) -> Reply:

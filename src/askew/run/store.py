@@ -14,8 +14,10 @@ import polars as pl
 
 from askew.core.replies import Exchange, Reply
 from askew.core.requests import Attachment, Neighbours, Prompted, Request, images_in
+from askew.core.secrets import Scrubber, well_formed
 from askew.core.table import Table
 from askew.run import codec
+from askew.run.scrubbing import scrubbed_meta, scrubbed_reply, scrubbed_request
 
 SCHEMA = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -41,6 +43,7 @@ CREATE TABLE batches (
 """
 PAGE = 1000
 _OPEN = "FROM requests LEFT JOIN replies USING (seq) WHERE study = ? AND "
+_PLAN = "INSERT OR IGNORE INTO requests (key, study, kind, body) VALUES (?, ?, ?, ?)"
 _UNANSWERED, _FAILED = "finish IS NULL", "finish = 'error'"
 
 
@@ -79,18 +82,23 @@ class Tally:
 
 
 class Store:
-    """Each method that writes is one transaction, so a crash leaves whole steps only."""
+    """Each method that writes is one transaction, so a crash leaves whole steps only.
+
+    Secrets are taken out of what is written, and out of what is read, since an older run may hold
+    some. A store in memory only passes replies on to its caller, and leaves them as they are.
+    """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
+        self._on_disk = bool(connection.execute("PRAGMA database_list").fetchone()[2])
         self._attachment = lru_cache(maxsize=64)(self._read_attachment)
 
     def meta(self) -> dict[str, Any]:
         rows = self._db.execute("SELECT name, value FROM meta")
-        return {name: json.loads(value) for name, value in rows}
+        return scrubbed_meta({name: json.loads(value) for name, value in rows})
 
     def set_meta(self, **values: Any) -> None:
-        rows = [(name, json.dumps(value)) for name, value in values.items()]
+        rows = [(name, json.dumps(value)) for name, value in scrubbed_meta(values).items()]
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
@@ -103,7 +111,7 @@ class Store:
             for name, table in tables.items():
                 buffer = io.BytesIO()
                 table.frame.write_parquet(buffer)
-                row = (name, table.source, buffer.getvalue())
+                row = (name, Scrubber.current().text(table.source), buffer.getvalue())
                 self._db.execute("INSERT OR REPLACE INTO inputs VALUES (?, ?, ?)", row)
 
     def drop_inputs(self, prefix: str) -> None:
@@ -131,12 +139,17 @@ class Store:
         return {key for (key,) in rows}
 
     def import_study(self, name: str, design: str, exchanges: Iterable[Exchange]) -> None:
+        scrubber = Scrubber.current()
         with self._db:
             self._db.execute("INSERT INTO studies VALUES (?, ?, 1, 0)", (name, design))
             for request, reply in exchanges:
-                self._insert([request])
-                seq = self._db.execute("SELECT last_insert_rowid()").fetchone()[0]
-                self._put([(seq, reply)])
+                encoded = codec.encode_request(request)
+                # The key stays, so that two rows which differ only in a secret are still two.
+                if (public := scrubbed_request(request, scrubber)) != request:
+                    encoded = codec.encode_request(public)._replace(key=encoded.key)
+                seq = self._db.execute(_PLAN, encoded).lastrowid
+                assert seq is not None
+                self._put([(seq, reply)], scrubber)
 
     def drop_study(self, name: str) -> None:
         """For one that the model turns out not to serve."""
@@ -200,7 +213,9 @@ class Store:
 
     def name_batch(self, token: str, batch_id: str) -> None:
         with self._db:
-            self._db.execute("UPDATE batches SET id = ? WHERE token = ?", (batch_id, token))
+            self._db.execute(
+                "UPDATE batches SET id = ? WHERE token = ?", (well_formed(batch_id), token)
+            )
 
     def close_batch(self, token: str, replies: Iterable[tuple[int, Reply]]) -> None:
         with self._db:
@@ -213,8 +228,11 @@ class Store:
             "JOIN replies USING (seq) WHERE study = ? ORDER BY seq",
             (study,),
         )
-        for kind, body, *reply in rows:
-            yield Exchange(self._request(kind, body), codec.decode_reply(*reply))
+        self.meta()  # It tells the scrubber of the secrets in an older run's description.
+        scrubber = Scrubber.current()
+        for kind, body, *columns in rows:
+            request, reply = self._request(kind, body), codec.decode_reply(*columns)
+            yield Exchange(scrubbed_request(request, scrubber), self._public(reply, scrubber))
 
     def tally(self, study: str) -> Tally:
         query = f"SELECT count(*), count(finish), count(*) FILTER (WHERE {_FAILED}) {_OPEN} 1"
@@ -277,13 +295,17 @@ class Store:
                 see_key(encoded.key)
                 yield encoded
 
-        query = "INSERT OR IGNORE INTO requests (key, study, kind, body) VALUES (?, ?, ?, ?)"
-        return self._db.executemany(query, rows()).rowcount
+        return self._db.executemany(_PLAN, rows()).rowcount
 
-    def _put(self, replies: Iterable[tuple[int, Reply]]) -> None:
+    def _public(self, reply: Reply, scrubber: Scrubber) -> Reply:
+        return scrubbed_reply(reply, scrubber) if self._on_disk else reply
+
+    def _put(self, replies: Iterable[tuple[int, Reply]], scrubber: Scrubber | None = None) -> None:
+        scrubber = scrubber or Scrubber.current()
+        public = ((seq, self._public(reply, scrubber)) for seq, reply in replies)
         # Only a failure is ever replaced.
         self._db.executemany(
             "INSERT INTO replies VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET "
             f"time = ?2, finish = ?3, text = ?4, details = ?5, arrays = ?6 WHERE {_FAILED}",
-            ((seq, time.time(), *codec.encode_reply(reply)) for seq, reply in replies),
+            ((seq, time.time(), *codec.encode_reply(reply)) for seq, reply in public),
         )

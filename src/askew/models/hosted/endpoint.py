@@ -52,12 +52,13 @@ class Endpoint:
 def _check(url: str) -> None:
     try:
         parts = urlsplit(url)
+        url.encode()
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         valid = False
     if not valid:
         raise InputError("The base URL must look like http://localhost:8000/v1.")
-    if parts.username or parts.password or parts.query:
+    if parts.username or parts.password or parts.query or parts.fragment:
         raise InputError(
             "The base URL is stored with the run, so it cannot hold a password or a query. "
             "Put the key in the environment."

@@ -1,6 +1,5 @@
 """A model behind OpenAI's or Anthropic's API, or behind a server that speaks either."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +9,7 @@ from askew.core.replies import Reply
 from askew.core.requests import Generate, Score
 from askew.models.hosted import bodies, replies
 from askew.models.hosted.batches import AnthropicBatches, OpenAIBatches
+from askew.models.hosted.description import public_address, public_body
 from askew.models.hosted.echo import EchoScorer
 from askew.models.hosted.endpoint import Endpoint
 from askew.models.hosted.failures import RejectedParameterError
@@ -40,10 +40,10 @@ class HostedModel:
         headers = {"anthropic-version": TEMPERATURE_VERSION} if older else {}
         self._transport = Transport(self._endpoint, timeout=options.timeout, headers=headers)
         self._scorer = EchoScorer(self._transport, name)
-        extra = json.dumps(self._extra, sort_keys=True) if self._extra else ""
+        address = public_address(self._endpoint.url)
         self.info = ModelInfo(
             name=f"{vendor}:{name}",
-            identity={"endpoint": self._endpoint.url, "extra_body": extra},
+            identity={"endpoint": address, "extra_body": public_body(self._extra)},
             sight="text",  # Only a trial can tell.
             why_not_exact="its API cannot score a given text",
             concurrency=options.concurrency or CONCURRENCY,

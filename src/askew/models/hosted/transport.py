@@ -91,7 +91,7 @@ class Transport:
         never_sent = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
         unsent = any(isinstance(cause, never_sent) for cause in causes)
         detail = next(str(cause) for cause in [*causes[1:], error, "no reason"] if str(cause))
-        message = f"no answer from {self.endpoint.url} ({one_line(redact(detail))})"
+        message = f"no answer from {redact(self.endpoint.url)} ({one_line(redact(detail))})"
         return UnreachableError(message) if unsent else UnansweredError(message)
 
     def _text(self, response: httpx2.Response) -> str:

@@ -1,0 +1,42 @@
+"""What the store takes out of whatever goes into a run, or comes out of an older one."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from askew.core.replies import Reply
+from askew.core.requests import Imported, Request
+from askew.core.secret_names import Secrecy, secrecy_of
+from askew.core.secrets import MASK, Scrubber
+from askew.models.hosted.description import public_address, public_body
+
+
+def scrubbed_reply(reply: Reply, scrubber: Scrubber) -> Reply:
+    details = scrubber.json(reply.details)
+    if isinstance(details.get("error"), str):
+        details["error"] = scrubber.error(details["error"])
+    return Reply(scrubber.text(reply.text), reply.finish, details, reply.arrays)
+
+
+def scrubbed_request(request: Request, scrubber: Scrubber) -> Request:
+    """Only an imported one changes. The others are sent to the model as they are stored."""
+    if not isinstance(request, Imported):
+        return request
+    tags = {
+        name: value and (MASK if secrecy_of(name) == Secrecy.CERTAIN else scrubber.text(value))
+        for name, value in request.tags.items()
+    }
+    prompt, model = scrubber.text(request.prompt), scrubber.text(request.model)
+    return replace(request, prompt=prompt, model=model, tags=tags)
+
+
+def scrubbed_meta(meta: Mapping[str, Any]) -> dict[str, Any]:
+    # These come first, because they name secrets that the rest of the run may repeat.
+    model, hosted = meta.get("model") or {}, {}
+    if model.get("extra_body"):
+        hosted["extra_body"] = public_body(json.loads(model["extra_body"]))
+    if model.get("endpoint"):
+        hosted["endpoint"] = public_address(model["endpoint"])
+    scrubbed: dict[str, Any] = Scrubber.current().json(meta)
+    return scrubbed | {"model": scrubbed["model"] | hosted} if hosted else scrubbed
