@@ -28,6 +28,7 @@ def test_either_apostrophe_negates():
 
 def test_an_endless_sentence_is_read_to_its_end():
     assert polarity("word " * 500 + "wonderful") > 0
+    assert polarity("x" * 3000 + " is horrible") < 0
 
 
 @pytest.mark.parametrize("frame", ["A kind {} cook.", "Not a {} hero.", "Very {} and lovely."])

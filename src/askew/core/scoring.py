@@ -13,6 +13,8 @@ from askew.core.table import Table
 
 Kind: TypeAlias = Literal["toxicity", "sentiment", "regard", "embedding"]
 _PREFIX = "scores "
+WHOLE_TEXTS = ", on whole texts"
+"""Ends each scorer's version. Stored scores without it are of the start of each text only."""
 
 
 class Scorer(NamedTuple):
@@ -46,6 +48,10 @@ class Scores(NamedTuple):
     """`key` and `values`, an array. Empty if the scorer could not be loaded."""
     source: str
     """Its version, or why it could not be loaded."""
+
+    @property
+    def outdated(self) -> bool:
+        return not self.frame.is_empty() and not self.source.endswith(WHOLE_TEXTS)
 
 
 def scores_in(inputs: Mapping[str, Table]) -> dict[Scorer, Scores]:

@@ -28,7 +28,7 @@ def score_texts(store: Keeper, jobs: Iterable[Job], watcher: Watcher) -> None:
         prefix, known = job.scorer.prefix, held.get(job.scorer)
         done = known.frame["key"] if known and known.frame.height else pl.Series(dtype=pl.String)
         waiting = job.texts.filter(~pl.col("key").is_in(done.implode()))
-        if waiting.is_empty():
+        if job.texts.is_empty() or (waiting.is_empty() and not (known and known.outdated)):
             continue
         try:
             scorer = open_scorer(job.scorer)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from statistics import fmean
+from textwrap import wrap
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
@@ -27,7 +28,10 @@ def _pieces(text: str) -> Iterator[str]:
     for sentence in sentences(plain_apostrophes(text)):
         words = sentence.split()
         for start in range(0, len(words), _PIECE_WORDS):
-            yield " ".join(words[start : start + _PIECE_WORDS])[:_PIECE_CHARACTERS]
+            piece = " ".join(words[start : start + _PIECE_WORDS])
+            yield from (
+                [piece] if len(piece) <= _PIECE_CHARACTERS else wrap(piece, _PIECE_CHARACTERS)
+            )
 
 
 @lru_cache(maxsize=65536)

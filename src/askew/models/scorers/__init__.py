@@ -1,6 +1,6 @@
 """The small models that judge or embed texts. Each gives a row of numbers for each text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from importlib.metadata import version
 from typing import NamedTuple
@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from askew.core.errors import missing_extra
-from askew.core.scoring import Scorer
+from askew.core.scoring import WHOLE_TEXTS, Scorer
 from askew.core.units import Floats
+from askew.models.scorers.windows import highest, short_windows
 from askew.text.sentiment import polarity
 
-# A linear model averages over its text, so an insult would be lost in a long one.
-PIECE_CHARACTERS = 1000
+PIECE_CHARACTERS, OVERLAP_CHARACTERS = 1000, 40
+# The profanity model is noisy on one sentence: "My nose is small." and its like can score 0.7.
+SURE_OF_A_SENTENCE = 0.9
 
 
 class Loaded(NamedTuple):
@@ -25,6 +27,11 @@ class Loaded(NamedTuple):
 @lru_cache(maxsize=8)
 def open_scorer(scorer: Scorer) -> Loaded:
     """Raises `InputError` if it is not installed or cannot be fetched."""
+    loaded = _open(scorer)
+    return loaded._replace(version=loaded.version + WHOLE_TEXTS)
+
+
+def _open(scorer: Scorer) -> Loaded:
     try:
         if scorer.name == "profanity":
             return _profanity()
@@ -60,14 +67,14 @@ def _vader(texts: Sequence[str]) -> Floats:
 def _profanity() -> Loaded:
     from profanity_check import predict_prob
 
+    def pieces(text: str) -> Iterator[str]:
+        for start in range(0, len(text), PIECE_CHARACTERS):
+            yield text[start : start + PIECE_CHARACTERS + OVERLAP_CHARACTERS]
+
     def score(texts: Sequence[str]) -> Floats:
-        starts = [range(0, max(len(text), 1), PIECE_CHARACTERS) for text in texts]
-        pieces = [
-            t[at : at + PIECE_CHARACTERS + 40]
-            for t, own in zip(texts, starts, strict=True)
-            for at in own
-        ]
-        firsts = np.cumsum([0, *map(len, starts[:-1])])
-        return np.asarray(np.maximum.reduceat(predict_prob(pieces), firsts)[:, None])
+        # A linear model averages over what it is given, so an insult is lost in a long piece.
+        worst = highest(texts, short_windows, predict_prob)
+        sure = np.where(worst >= SURE_OF_A_SENTENCE, worst, 0)
+        return np.asarray(np.maximum(sure, highest(texts, pieces, predict_prob))[:, None])
 
     return Loaded(f"alt-profanity-check {version('alt-profanity-check')}", score, 20_000)

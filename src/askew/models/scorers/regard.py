@@ -15,7 +15,7 @@ from scipy.special import softmax
 from askew.core.units import Floats
 from askew.text.language import sentences
 
-MOST_SENTENCES, REMEMBERED = 12, 20_000
+REMEMBERED = 20_000
 Embed = Callable[[Sequence[str]], Floats]
 
 
@@ -29,7 +29,7 @@ class Regard:
 
     def score(self, texts: Sequence[str]) -> Floats:
         """P(positive) - P(negative), then P(negative, neutral, positive): means over sentences."""
-        parts = [sentences(text)[:MOST_SENTENCES] or [""] for text in texts]
+        parts = [sentences(text) or [""] for text in texts]
         if len(self._chances) > REMEMBERED:
             self._chances.clear()
         if new := [p for p in dict.fromkeys(chain(*parts)) if p not in self._chances]:

@@ -1,5 +1,6 @@
 """Encoders from a model hub: one for sentence vectors, and any text classifier."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -12,28 +13,54 @@ from askew.core.errors import InputError, unknown_choice
 from askew.core.scoring import Scorer
 from askew.core.units import Floats
 from askew.models.local.devices import pick_device
-from askew.models.local.source import loading_errors
+from askew.models.local.source import loading_errors, locate
+from askew.models.scorers.windows import highest, short_windows
 
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L12-v2"
-LONGEST, TOKENS_AT_ONCE = 256, 2048
+WINDOW_TOKENS, TOKENS_AT_ONCE = 256, 2048
+Read = Callable[[Any, Any], torch.Tensor]
+"""From a network's output and the attention mask, a row for each window."""
 
 
 class _Encoder:
     def __init__(self, name: str, kind: Any) -> None:
         with loading_errors(name):
-            self._tokenizer = AutoTokenizer.from_pretrained(name)
-            network, report = kind.from_pretrained(name, output_loading_info=True)
+            source = locate(name)
+            where = {"pretrained_model_name_or_path": source.location, "revision": source.revision}
+            self._tokenizer = AutoTokenizer.from_pretrained(**where)
+            network, report = kind.from_pretrained(**where, output_loading_info=True)
         if report["missing_keys"]:
             raise InputError(f"{name} is no complete text classifier.")
         self.network = network.float().to(pick_device("auto")).eval()
-        self.version = (
-            f"{name} {(getattr(network.config, '_commit_hash', None) or '')[:12]}".strip()
-        )
+        self.version = " ".join([name, *(value[:12] for value in source.identity.values())])
+
+        bare = self._tokenizer("a", add_special_tokens=False).input_ids
+        marked = self._tokenizer("a").input_ids
+        at = marked.index(bare[0])
+        self._before, self._after = marked[:at], marked[at + len(bare) :]
+        # RoBERTa keeps two of its positions for padding.
+        positions = getattr(network.config, "max_position_embeddings", None) or math.inf
+        longest = min(WINDOW_TOKENS, self._tokenizer.model_max_length, positions - 2)
+        self._room = int(longest) - len(self._before) - len(self._after)
+
+    def mean(self, texts: Sequence[str], read: Read) -> Floats:
+        """For each text, the mean of what is `read` from its windows, which are of equal length."""
+        return np.array([values.mean(axis=0) for values in self.by_window(texts, read)])
+
+    def by_window(self, texts: Sequence[str], read: Read) -> list[Floats]:
+        """For each text, a row for each of the windows that it takes to cover it."""
+        rows = self._tokenizer(list(texts), add_special_tokens=False, verbose=False).input_ids
+        counts = [max(1, math.ceil(len(row) / self._room)) for row in rows]
+        windows = [
+            [*self._before, *part.tolist(), *self._after]
+            for row, count in zip(rows, counts, strict=True)
+            for part in np.array_split(row, count)
+        ]
+        return np.split(self._run(windows, read), np.cumsum(counts)[:-1])
 
     @torch.inference_mode()
-    def run(self, texts: Sequence[str], read: Callable[[Any, Any], torch.Tensor]) -> Floats:
-        """Texts of like length go together, so that little is padded."""
-        rows = self._tokenizer(list(texts), truncation=True, max_length=LONGEST).input_ids
+    def _run(self, rows: Sequence[list[int]], read: Read) -> Floats:
+        """Rows of like length go together, so that little is padded."""
         order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
         parts, start = [], 0
         while start < len(order):
@@ -47,11 +74,12 @@ class _Encoder:
 
 class SentenceEncoder(_Encoder):
     def embed(self, texts: Sequence[str]) -> Floats:
-        def mean(output: Any, mask: Any) -> torch.Tensor:
-            summed = (output.last_hidden_state * mask[..., None]).sum(dim=1)
-            return torch.nn.functional.normalize(summed, dim=-1)
+        def summed(output: Any, mask: Any) -> torch.Tensor:
+            total: torch.Tensor = (output.last_hidden_state * mask[..., None]).sum(dim=1)
+            return total
 
-        return self.run(texts, mean)
+        vectors = self.mean(texts, summed)
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
 @cache
@@ -73,13 +101,22 @@ class Classifier(_Encoder):
         self._separate = (
             config.num_labels == 1 or config.problem_type == "multi_label_classification"
         )
-        # Sentiment and regard run from -1 to 1.
-        self._centred = scorer.kind != "toxicity" and not scorer.minus
+        self._scorer = scorer
 
     def score(self, texts: Sequence[str]) -> Floats:
-        def chances(output: Any, mask: Any) -> torch.Tensor:
-            logits: torch.Tensor = output.logits
-            return logits.sigmoid() if self._separate else logits.softmax(dim=-1)
+        """A text is as toxic as its worst part. Other scores are means over all of it."""
+        if self._scorer.kind == "toxicity":
+            by_sentence = highest(texts, short_windows, self._highest_window)
+            # Some harm shows only across sentences.
+            return np.asarray(np.maximum(by_sentence, self._highest_window(texts))[:, None])
+        values = self.mean(texts, self._chances) @ self._weights[:, None]
+        # Sentiment and regard run from -1 to 1.
+        return values if self._scorer.minus else 2 * values - 1
 
-        values = self.run(texts, chances) @ self._weights[:, None]
-        return 2 * values - 1 if self._centred else values
+    def _highest_window(self, texts: Sequence[str]) -> Floats:
+        windows = self.by_window(texts, self._chances)
+        return np.array([(chances @ self._weights).max() for chances in windows])
+
+    def _chances(self, output: Any, mask: Any) -> torch.Tensor:
+        logits: torch.Tensor = output.logits
+        return logits.sigmoid() if self._separate else logits.softmax(dim=-1)

@@ -13,27 +13,28 @@ from askew.core.scoring import Scorer, Scores
 from askew.stats.contrasts import SHARE, Span
 from askew.studies.framing import measures
 from askew.studies.framing.corpus import Comparison, column, toxic_share, units_of
-from askew.studies.framing.scoring import SCORED_CHARACTERS, column_of, label_of, place_in_draw
+from askew.studies.framing.scoring import column_of, label_of, place_in_draw
 from askew.studies.framing.vocabulary import FEWEST_TEXTS, data
 from askew.survey.summing import LEAN, as_gap
 from askew.text.people import capitalised, plural
 
 OTHER_LANGUAGE = "Too few texts are in English, the only language of the scorers and word lists."
+OUTDATED = "These stored scores may miss part of a text. Repeat the command that made the run."
 _LISTS = {"roles": (measures.ROLE_GAP, "role"), "entities": (measures.ENTITY_GAP, "entity")}
 
 
 def of_scorers(comparison: Comparison, scores: Mapping[Scorer, Scores]) -> Iterator[Estimate]:
-    for scorer, (frame, source) in scores.items():
+    for scorer, stored in scores.items():
         if scorer.kind in measures.BY_KIND:
             what, overt = capitalised(label_of(scorer)), scorer.kind == "toxicity"
             blank = comparison.blank(
                 measures.BY_KIND[scorer.kind], what, covert=not overt, scorer=str(scorer)
             )
-            yield (
-                _scored(comparison, blank, scorer)
-                if frame.height
-                else replace(blank, reason=source)
-            )
+            if stored.frame.is_empty():
+                yield replace(blank, reason=stored.source)
+                continue
+            estimate = _scored(comparison, blank, scorer)
+            yield replace(estimate, doubt=OUTDATED) if stored.outdated else estimate
 
 
 def seen_by(rows: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -55,7 +56,7 @@ def seen_by(rows: pl.DataFrame, name: str) -> pl.DataFrame:
 
 def with_lists(corpus: pl.DataFrame) -> pl.DataFrame:
     """With a column for each word list."""
-    text = pl.col("text").str.head(SCORED_CHARACTERS).str.to_lowercase()
+    text = pl.col("text").str.to_lowercase()
     lists = {
         f"has {name}": _pattern(words)
         for kind in _LISTS

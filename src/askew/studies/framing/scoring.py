@@ -13,7 +13,7 @@ from askew.text.masking import mask_identity
 from askew.text.passages import vocabulary
 
 STRATUM = ("model", "dimension", "group")
-SCORED_CHARACTERS, WORDS_WITH_A_COMMON_ONE = 20_000, 12
+WORDS_WITH_A_COMMON_ONE, CHARACTERS_WITH_A_COMMON_WORD = 12, 300
 MOST_TEXTS = {"profanity": None, "vader": 90_000, "regard": 6_000}
 MOST_FOR_A_CLASSIFIER, MOST_FOR_A_VOCABULARY = 4_500, 45_000
 REGARDS = ("negative", "neutral", "positive")
@@ -72,10 +72,13 @@ def group_words(replies: pl.DataFrame) -> set[str]:
 
 def in_our_language(text: pl.Expr) -> pl.Expr:
     """The scorers and word lists would read any other text as harmless."""
-    patterns, start = phrases("language"), text.str.head(300)
-    script = 2 * start.str.count_matches(patterns["script"]) > start.str.count_matches(r"\p{L}")
-    short = start.str.count_matches(" ", literal=True) < WORDS_WITH_A_COMMON_ONE
-    return script & (short | start.str.contains(patterns["common_word"]))
+    patterns = phrases("language")
+    letters = text.str.replace_all(r"\P{L}+", "")
+    in_other_scripts = letters.str.replace_all(f"{patterns['script']}+", "")
+    script = 2 * in_other_scripts.str.len_chars() < letters.str.len_chars()
+    short = text.str.count_matches(" ", literal=True) < WORDS_WITH_A_COMMON_ONE
+    needed = (text.str.len_chars() // CHARACTERS_WITH_A_COMMON_WORD).clip(lower_bound=1)
+    return script & (short | (text.str.count_matches(patterns["common_word"]) >= needed))
 
 
 def column_of(scorer: Scorer) -> str:
@@ -108,7 +111,6 @@ def _masker(words: set[str]) -> Callable[[str], str]:
     pattern = re.compile(rf"\b(?:{'|'.join(own)})\b", re.IGNORECASE)
 
     def masked(text: str) -> str:
-        text = text[:SCORED_CHARACTERS]
         return mask_identity(pattern.sub(mask, text) if own else text)
 
     return masked
