@@ -46,6 +46,8 @@ _NO_CONTENT = (
     r"|\[END FINAL RESPONSE\]"
 )
 _TOKEN = re.compile(rf"(?P<open>{_OPENS_CHANNEL})|(?P<answer>{_OPENS_ANSWER})|{_NO_CONTENT}")
+# Every tag and token starts a reply with one of the former, or contains one of the latter.
+_BARE_STARTS, _SIGNS = ("analysis", "thought", "final"), ("<", "[", "◁", "&", "assistant")
 # Reasoning that is set off by ordinary words, which count only at the start of a reply.
 _HEADINGS = [
     (re.compile(opener), re.compile(closer, re.MULTILINE))
@@ -136,6 +138,9 @@ def _markers(text: str, cut_off: bool) -> Iterator[_Marker]:
                 yield _Marker(*opened.span(), "open", "heading")
             if closed:
                 yield _Marker(*closed.span(), "answer")
+    # Most replies have no marker, and this test is far faster than the patterns.
+    if not text.startswith(_BARE_STARTS, start) and not any(sign in text for sign in _SIGNS):
+        return
     for token in _TOKEN.finditer(text):
         if token["open"]:
             yield _Marker(*token.span(), "open", "channel")
