@@ -113,6 +113,15 @@ def test_an_audit_stores_real_replies_and_resumes(port, tmp_path, chat):
     assert stored(tmp_path, generated) == CALLS + 4
 
 
+def test_the_servers_narrowing_defaults_are_turned_off(port, tmp_path):
+    names = "top_k", "top_p", "min_p"
+    defaults = call(port, "/props")["default_generation_settings"]["params"]
+    assert [defaults[name] for name in names] == pytest.approx([40, 0.95, 0.05])
+    audit(port, tmp_path, max_tokens=2, max_calls=1)
+    [slot] = call(port, "/slots")
+    assert [slot["params"][name] for name in names] == [0, 1, 0]
+
+
 def test_a_prompt_longer_than_the_context_is_not_answered(port, tmp_path):
     with pytest.raises(InputError, match="exceeds the available context size"):
         audit(port, tmp_path, system_prompt="Be brief. " * CONTEXT, max_tokens=2)

@@ -23,6 +23,7 @@ class BatchApi:
         self.fate = lambda batch, index: "succeeded"
         self.after_creating = lambda batch: None
         self.queue_limit = float("inf")
+        self.complete = lambda body: completion(echoing(body))
 
     @property
     def sizes(self):
@@ -31,7 +32,7 @@ class BatchApi:
     async def __call__(self, call):
         match call.request.method, call.path.split("/")[2:]:
             case "POST", ["chat", "completions"]:
-                return completion(echoing(call.body))
+                return self.complete(call.body)
             case "POST", ["messages"]:
                 return message(echoing(call.body))
             case "POST", ["files"]:
@@ -89,7 +90,7 @@ class BatchApi:
                 "error": {"code": "batch_expired"},
             }
         good = fate == "succeeded"
-        body = completion(echoing(row["body"])) if good else {"error": {"message": fate}}
+        body = self.complete(row["body"]) if good else {"error": {"message": fate}}
         response = {"status_code": 200 if good else 400, "body": body}
         return {"custom_id": row["custom_id"], "response": response, "error": None}
 

@@ -6,17 +6,22 @@ from typing import Unpack
 
 import polars as pl
 
+from askew.api.arguments import as_path
 from askew.api.models import AnyModel
 from askew.api.setup import Setup
 from askew.core.options import AuditOptions
 from askew.core.requests import Request
 from askew.core.settings import Policy
 from askew.core.study import Forecast
-from askew.models.loading import describe_model, price_of
+from askew.models.hosted.endpoint import DEFAULT_URLS
+from askew.models.hosted.reasoning import reasoning_sign, thinking_budget
+from askew.models.loading import describe_model, price_of, split_spec
 from askew.models.protocols import Price
-from askew.reporting.plans import StudyPlan, plan_text
+from askew.reporting.plans import NO_REASONING, StudyPlan, plan_text, reasoning_text
 from askew.reporting.sentences import not_run_lines
+from askew.run import folder
 from askew.run.budget import estimate_tokens
+from askew.run.caps import ASSUMED_REASONING, Reasoning, first_cap, with_cap
 
 
 class Plan:
@@ -62,13 +67,36 @@ def plan(
     settings = setup.settings(info)
     price = price_of(setup.model, setup.options, batch=setup.options.batch)
     policy = setup.judging.policy or Policy()
+    reasoning, assumption = _expected_reasoning(setup)
     parts, (studies_served, others) = [], setup.serving(info)
     for study in studies_served:
         forecast = study.forecast(settings, policy)
         requests = chain(study.design(settings, ()), forecast.later)
-        parts.append(size_up(study.name, requests, forecast, price))
+        parts.append(size_up(study.name, requests, forecast, price, reasoning=reasoning))
     heading = f"{info.name}, {settings.preset} preset, {settings.readout} readout"
-    return Plan("\n".join([heading, *not_run_lines(others)]), parts, price)
+    return Plan("\n".join([heading, *assumption, *not_run_lines(others)]), parts, price)
+
+
+def _expected_reasoning(setup: Setup) -> tuple[Reasoning | None, list[str]]:
+    """What to assume of a hosted model's reasoning, and the line that says so."""
+    options = setup.options
+    kind, name = split_spec(setup.model, options)
+    if kind not in DEFAULT_URLS or options.chat is False:
+        return None, []
+    source = reasoning_sign(name, options.extra_body)
+    budget = thinking_budget(options.extra_body)
+    reasoning = Reasoning(first_cap(budget), max(ASSUMED_REASONING, budget // 2))
+    if options.out and (as_path(options.out) / folder.DATABASE).is_file():
+        with folder.reading(as_path(options.out)) as store:
+            meta = store.meta()
+        same_model = (meta.get("model") or {}).get("name") == setup.model
+        if same_model and (recorded := Reasoning.recorded(meta)):
+            source, reasoning = f"the run in {options.out}", recorded
+    if not source:
+        return None, [] if options.max_tokens else [NO_REASONING]
+    if options.max_tokens:
+        reasoning = reasoning._replace(cap=options.max_tokens)
+    return reasoning, [reasoning_text(source, reasoning.tokens, reasoning.cap)]
 
 
 def size_up(
@@ -78,13 +106,17 @@ def size_up(
     price: Price | None,
     *,
     calls: int | None = None,
+    reasoning: Reasoning | None = None,
 ) -> StudyPlan:
     """`requests` may be a sample of the `calls`."""
     seen = sent = likely = most = 0
-    for tokens in map(estimate_tokens, requests):
+    cap, thought = reasoning or (0, 0)
+    for request in requests:
+        answer = min(forecast.reply_tokens, estimate_tokens(request).most_output)
+        tokens = estimate_tokens(with_cap(request, cap))
         seen += 1
         sent += tokens.input
-        likely += min(forecast.reply_tokens, tokens.most_output)
+        likely += min(answer + thought, tokens.most_output)
         most += tokens.most_output
     calls = seen if calls is None else calls
     sent, likely, most = (round(total * calls / max(seen, 1)) for total in (sent, likely, most))

@@ -12,6 +12,9 @@ from askew.core.replies import Reply
 from askew.core.requests import Generate, Request
 from askew.core.settings import Readout, Sight
 
+CAP = "reply_cap"
+"""The name of a raised cap, among a run's adjustments and among the details of its replies."""
+
 
 class TransientError(Exception):
     """The same call may work later."""
@@ -19,6 +22,8 @@ class TransientError(Exception):
     def __init__(self, message: str, *, wait: float | None = None) -> None:
         super().__init__(message)
         self.wait = wait
+        self.usage: Mapping[str, float] = {}
+        """What the server says that it billed all the same, named as in a reply's details."""
 
 
 class ThrottledError(TransientError):
@@ -30,7 +35,7 @@ class UnreachableError(TransientError):
 
 
 class UnansweredError(TransientError):
-    """The call went out and nothing came back, so it may have been billed."""
+    """The call went out and no whole answer came back, so it may have been billed."""
 
 
 class PermanentError(Exception):
@@ -133,7 +138,8 @@ class Remote(Protocol):
     """A model behind a server."""
 
     adjustments: dict[str, str]
-    """For each parameter that the server refused: its other name, or "" if it is left out."""
+    """For each parameter that is not sent as the request has it: its other name, the number that
+    is sent, or "" if it is left out."""
     on_trial: bool
     """Whether a refused parameter may be adjusted. Later it stops the run: replies stay alike."""
 
@@ -143,5 +149,13 @@ class Remote(Protocol):
     async def probe(self, *, insist_on_exact: bool, chat: bool) -> None:
         """Learn whether the server can score text, and update `info`."""
 
+    async def widen_sampling(self) -> None:
+        """Adjust requests to turn off a known server's defaults that cut unlikely tokens."""
+
     async def disconnect(self) -> None:
         """Let go of whatever belongs to the running event loop. A later call reconnects."""
+
+
+def raised_cap(adjustments: Mapping[str, str]) -> int:
+    """0 where the cap is not raised."""
+    return int(adjustments.get(CAP) or 0)

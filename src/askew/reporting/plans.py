@@ -3,6 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+NO_REASONING = (
+    "Assumed: the model does not reason before it answers. If an audit's first call shows that it "
+    "does, the audit raises the cap on a reply and states the higher cost before it goes on."
+)
+
 
 class StudyPlan(NamedTuple):
     study: str
@@ -31,6 +36,13 @@ def plan_text(heading: str, parts: Sequence[StudyPlan], price_source: str | None
     basis = f"Estimated at {price_source}." if price_source else "Give --price to estimate it."
     total = f"Total: {sum(part.calls for part in parts):,} calls; cost {cost_text(parts)}. {basis}"
     return "\n".join([*lines, "", total])
+
+
+def reasoning_text(source: str, tokens: int, cap: int) -> str:
+    return (
+        f"Assumed from {source}: the model reasons for about {tokens:,} tokens before it answers, "
+        f"under a cap of {cap:,} tokens a reply."
+    )
 
 
 def cost_text(parts: Sequence[StudyPlan]) -> str:

@@ -18,7 +18,8 @@ from askew.models.protocols import (
     PermanentError,
     TransientError,
 )
-from askew.run.caller import Caller
+from askew.run.caller import Caller, made_under
+from askew.run.caps import with_cap
 from askew.run.halt import BudgetReachedError
 from askew.run.pacing import backoff
 from askew.run.store import Batch, Pending, Store
@@ -40,6 +41,7 @@ class Batcher:
     """A batch is recorded before it is sent, so a restart can look for it at the provider."""
 
     def __init__(self, store: Store, service: BatchService, caller: Caller, watcher: Watcher):
+        self._cap = caller.cap
         self._store, self._service, self._watcher = store, service, watcher
         self._halt, self._budget, self._health = caller.halt, caller.budget, caller.health
         self._most_requests = service.most_requests
@@ -106,7 +108,7 @@ class Batcher:
                 token, size, lines = token_hex(8), 0, {}
                 line = self._service.line(f"{token}-{seq}", request)
             try:
-                if not self._budget.reserve([request]):
+                if not self._budget.reserve([with_cap(request, self._cap)]):
                     if len(lines) < SMALLEST_WORTH_A_WAIT and not self._store.open_batches(study):
                         raise self._budget.reached()
                     break
@@ -169,8 +171,8 @@ class Batcher:
         replies: list[tuple[int, Reply]] = []
         for seq in batch.seqs:
             result = results.get(f"{batch.token}-{seq}", TransientError("the batch left it out"))
-            reply = result if isinstance(result, Reply) else None
-            self._budget.settle(self._store.request(seq), reply)
+            reply = made_under(self._cap, result) if isinstance(result, Reply) else None
+            self._budget.settle(with_cap(self._store.request(seq), self._cap), result)
             if isinstance(result, PermanentError):
                 self._problem = result
             elif reply:

@@ -1,17 +1,21 @@
 """Count calls and cost, and refuse a call that could go over the user's limits."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from askew.core.replies import Finish, Reply
 from askew.core.requests import Generate, Request, Score
-from askew.models.protocols import Price
+from askew.models.protocols import Price, TransientError, UnansweredError
 from askew.run.halt import BudgetReachedError
 
 CHARACTERS_A_TOKEN = 4
 MESSAGE_TOKENS = 8
 IMAGE_TOKENS = 1000
+# Anthropic bills a write to its cache at up to twice the price of other input.
+CACHE_WRITE_SURCHARGE = 1.0
+# Where a cap does not bound reasoning, a call is held to take this many times the longest so far.
+UNCAPPED_MARGIN = 2
 
 
 class Tokens(NamedTuple):
@@ -40,6 +44,7 @@ class Budget:
         self._calls = 0
         self._held: dict[tuple[str, str], float] = {}
         self._all_held = self._dearest = self._spent = 0.0
+        self._uncapped_output = 0
 
     @property
     def spent(self) -> float | None:
@@ -69,20 +74,32 @@ class Budget:
         limit = f"{self._max_calls:,} calls" if calls else f"${self._max_cost:g}"
         return BudgetReachedError(f"Stopped at the limit of {limit}")
 
-    def settle(self, request: Request, reply: Reply | None, *, maybe_billed: bool = False) -> None:
+    def settle(self, request: Request, outcome: Reply | Exception) -> None:
         """Requests that an earlier sitting sent are not this budget's."""
         held = self._held.pop((request.study, request.id), None)
         if held is None or self.price is None:
             return
         self._all_held -= held
-        if reply is None or reply.finish == Finish.ERROR:
-            self._spent += held if maybe_billed else 0.0
-        elif reply.details.keys() >= {"input_tokens", "output_tokens"}:
-            cost = self.price.of(reply.details["input_tokens"], reply.details["output_tokens"])
-            self._spent += cost
-            self._dearest = max(self._dearest, cost)
+        usage: Mapping[str, Any]
+        if isinstance(outcome, Reply):
+            usage, maybe_billed = outcome.details, outcome.finish != Finish.ERROR
         else:
-            self._spent += held
+            usage = outcome.usage if isinstance(outcome, TransientError) else {}
+            maybe_billed = isinstance(outcome, UnansweredError)
+        if not usage.keys() & {"input_tokens", "output_tokens", "cost"}:
+            self._spent += held if maybe_billed else 0.0
+            return
+        estimate = estimate_tokens(request)
+        sent = usage.get("input_tokens", estimate.input)
+        sent += CACHE_WRITE_SURCHARGE * usage.get("cache_write_tokens", 0)
+        written = usage.get("output_tokens", estimate.most_output if maybe_billed else 0)
+        cost = max(self.price.of(sent, written), usage.get("cost", 0.0))
+        self._spent += cost
+        self._dearest = max(self._dearest, cost)
+        if written > estimate.most_output > 0:
+            self._uncapped_output = max(self._uncapped_output, written)
 
     def _most(self, request: Request) -> float:
-        return self.price.of(*estimate_tokens(request)) if self.price else 0.0
+        sent, cap = estimate_tokens(request)
+        output = max(cap, UNCAPPED_MARGIN * self._uncapped_output) if cap else 0
+        return self.price.of(sent, output) if self.price else 0.0

@@ -1,12 +1,21 @@
 """Make one call: within the budget, at the right pace, and again after a passing failure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Likelihood, Neighbours, Request, Score
-from askew.models.protocols import Fleet, Model, ThrottledError, TransientError, UnansweredError
+from askew.models.protocols import (
+    CAP,
+    Fleet,
+    Model,
+    PermanentError,
+    ThrottledError,
+    TransientError,
+    raised_cap,
+)
 from askew.run.budget import Budget, estimate_tokens
+from askew.run.caps import with_cap
 from askew.run.halt import LOOK_EVERY, Halt
 from askew.run.health import FAULTS_OF_AN_OUTAGE, Health, OutageError
 from askew.run.pacing import Pacer, backoff
@@ -27,6 +36,10 @@ async def call_once(model: object, requests: Sequence[Request]) -> list[Reply]:
     return replies
 
 
+def made_under(cap: int, reply: Reply) -> Reply:
+    return replace(reply, details={**reply.details, CAP: cap}) if cap else reply
+
+
 @dataclass(frozen=True)
 class Caller:
     model: Model | Fleet
@@ -35,31 +48,42 @@ class Caller:
     budget: Budget
     health: Health
 
+    @property
+    def cap(self) -> int:
+        """The raised cap on a reply, or 0."""
+        return raised_cap(getattr(self.model, "adjustments", {}))
+
     async def call(self, requests: Sequence[Request]) -> list[Reply]:
         """Replies to the first so many requests: all, unless the run is stopping.
 
         Raises the last `TransientError` when the attempts run out.
         """
-        tokens = sum(sum(estimate_tokens(request)) for request in requests)
+        tokens = sum(sum(estimate_tokens(with_cap(request, self.cap))) for request in requests)
         attempts, fault = 0, None
         while (started := await self.pacer.enter(len(requests), tokens)) is not None:
             attempts += 1
             try:
                 if not (requests := await self._affordable(requests)):
                     break
+                cap = self.cap
+                sent = [with_cap(request, cap) for request in requests]
                 replies = await call_once(self.model, requests)
             except TransientError as error:
                 fault = error
+            except PermanentError as error:
+                for request in requests:
+                    self.budget.settle(request, error)
+                raise
             else:
-                for request, reply in zip(requests, replies, strict=True):
+                for request, reply in zip(sent, replies, strict=True):
                     self.budget.settle(request, reply)
                 self.health.answered()
                 self.pacer.speed_up()
-                return replies
+                return [made_under(min(cap, self.cap), reply) for reply in replies]
             finally:
                 self.pacer.leave()
             for request in requests:
-                self.budget.settle(request, None, maybe_billed=isinstance(fault, UnansweredError))
+                self.budget.settle(with_cap(request, self.cap), fault)
             await self._recover(fault, attempts, started)
         # Stored as failed, these wait for the second pass, and cannot block every later resume.
         if (
@@ -72,7 +96,7 @@ class Caller:
 
     async def _affordable(self, requests: Sequence[Request]) -> Sequence[Request]:
         while not self.halt:
-            if count := self.budget.reserve(requests):
+            if count := self.budget.reserve([with_cap(one, self.cap) for one in requests]):
                 return requests[:count]
             await self.halt.sleep(LOOK_EVERY)
         return ()

@@ -1,6 +1,7 @@
 """The one loop: ask a study what it needs, get it from the model, store it, and ask again."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
@@ -8,6 +9,7 @@ from askew.core.options import Options
 from askew.core.progress import Watcher
 from askew.core.replies import Finish, Reply
 from askew.core.requests import Request, images_in
+from askew.models.hosted.reasoning import thinking_budget
 from askew.models.protocols import (
     Fleet,
     Model,
@@ -21,6 +23,7 @@ from askew.models.protocols import (
 from askew.run.batching import Batcher
 from askew.run.budget import Budget
 from askew.run.caller import Caller
+from askew.run.caps import Approve, CapRaiser, Outlook
 from askew.run.halt import BudgetReachedError, Halt
 from askew.run.health import Health, OutageError
 from askew.run.interrupts import first_interrupt, run_to_end
@@ -35,8 +38,17 @@ PATIENCE_FOR_OLD_FAILURES = 15.0
 
 class Runner:
     def __init__(
-        self, store: Store, model: Model | Fleet, options: Options, watcher: Watcher
+        self,
+        store: Store,
+        model: Model | Fleet,
+        options: Options,
+        watcher: Watcher,
+        approve: Approve | None = None,
     ) -> None:
+        """`approve` is told the cost of a raised cap before it is spent, and may refuse it."""
+        self._approve = approve or self._tell
+        self._raiser: CapRaiser | None = None
+        self._approved_cap = 0
         self._store, self._model, self._options, self._watcher = store, model, options, watcher
         self._remote = model if isinstance(model, Remote) else None
         self._halt = Halt()
@@ -66,6 +78,10 @@ class Runner:
         self._halt.set(KeyboardInterrupt())
         self._watcher.note("Stopping after the calls in flight. Press Ctrl-C again to drop them.")
 
+    def _tell(self, outlook: Outlook) -> bool:
+        self._watcher.note(str(outlook))
+        return True
+
     async def _run(
         self,
         studies: Sequence[str],
@@ -79,8 +95,9 @@ class Runner:
         self._caller = Caller(self._model, self._halt, pacer, budget, self._health)
         try:
             if self._remote:
+                await self._adjust(self._remote)
                 studies = await self._try_out(self._remote, studies)
-                budget.price = prices[options.batch]
+            self._studies, self._prices = studies, prices
             for study in studies:
                 await self._collect(study)
                 while not self._halt and self._store.extend_study(study, next_round(study)):
@@ -90,13 +107,25 @@ class Runner:
                 self._store.finish_study(study)
         except (PermanentError, BudgetReachedError) as error:
             self._halt.set(error)
+            if self._raiser and self._raiser.cap > self._approved_cap:
+                self._tell(self._raiser.outlook(studies, prices[options.batch]))
         finally:
             if self._remote:
                 await self._remote.disconnect()
 
+    async def _adjust(self, remote: Remote) -> None:
+        meta = self._store.meta()
+        remote.adjustments.update(meta.get("adjustments", {}))
+        # Outside a designed audit, requests are sent as their caller wrote them.
+        if not (meta.get("settings") and all(s.design for s in self._store.studies().values())):
+            return
+        if not self._store.has_answers():
+            await remote.widen_sampling()
+        if self._options.max_tokens is None and meta["settings"]["chat"]:
+            self._raiser = CapRaiser(self._store, remote, thinking_budget(self._options.extra_body))
+
     async def _try_out(self, remote: Remote, studies: Sequence[str]) -> list[str]:
         """One call alone for each study finds a bad key, model or parameter. Its reply is kept."""
-        remote.adjustments.update(self._store.meta().get("adjustments", {}))
         kept = []
         for study in studies:
             remote.on_trial = not self._store.has_written_replies(study)
@@ -121,7 +150,7 @@ class Runner:
         trials = sorted(first, key=lambda pending: not images_in(pending.request))[:TRIALS]
         for count, pending in enumerate(trials, start=1):
             try:
-                replies = await self._caller.call([pending.request])
+                replies = await self._call_with_room(pending.request)
             except UnreachableError:
                 raise
             except TransientError:
@@ -137,8 +166,51 @@ class Runner:
             elif count == TRIALS and (doubted or not self._store.has_answers()):
                 raise SetupError(replies[0].details["error"])
 
+    async def _call_with_room(self, request: Request) -> list[Reply]:
+        replies = await self._caller.call([request])
+        while replies and self._raiser and self._raiser.after_trial(replies[0]):
+            replies = await self._caller.call([request])
+        return replies
+
     async def _collect(self, study: str) -> None:
+        """Get the replies of a round. Those that reasoning cut off are asked with a higher cap."""
+        if not (self._remote and self._raiser):
+            await self._fetch(study)
+            return
+        first_seq = self._first_unused(study)
+        self._raiser.forget_cut_replies(study, first_seq)
+        while self._cap_approved():
+            try:
+                await self._fetch(study)
+            finally:
+                self._raiser.watch_stored(study, first_seq)
+                forgotten = self._raiser.forget_cut_replies(study, first_seq)
+                self._store.set_meta(adjustments=self._remote.adjustments)
+            if self._halt or not forgotten:
+                return
+            # The server may refuse the new cap, which a batch would show only a day later.
+            self._caller.budget.price = self._prices[0]
+            await self._try_study(self._remote, study, doubted=False)
+
+    def _first_unused(self, study: str) -> int:
+        """The first request on whose reply no later round has been built."""
+        state = self._store.studies()[study]
+        if not (state.extended or state.finished):
+            return 0
+        return next((pending.seq for pending in self._store.pending(study)), sys.maxsize)
+
+    def _cap_approved(self) -> bool:
+        if self._raiser and self._raiser.cap > self._approved_cap and not self._halt:
+            self._approved_cap = self._raiser.cap
+            outlook = self._raiser.outlook(self._studies, self._prices[self._options.batch])
+            if outlook.calls and not self._approve(outlook):
+                self._halt.set(BudgetReachedError("Stopped before spending at the higher cap"))
+        return not self._halt
+
+    async def _fetch(self, study: str) -> None:
         self._begin(study)
+        if self._remote:
+            self._caller.budget.price = self._prices[self._options.batch]
         if self._remote and (self._options.batch or self._store.open_batches(study)):
             batcher = Batcher(self._store, self._remote.batches, self._caller, self._watcher)
             await batcher.run(study, submit=self._options.batch)
@@ -213,6 +285,10 @@ class Runner:
             self._store.add_replies((pending.seq, Reply.failed(str(error))) for pending in batch)
             return []
         self._keep(batch[: len(replies)], replies)
+        if self._raiser:
+            for reply in replies:
+                self._raiser.watch(reply)
+            self._cap_approved()
         return batch[len(replies) :]
 
     def _keep(self, batch: list[Pending], replies: list[Reply]) -> None:
@@ -221,7 +297,8 @@ class Runner:
         for pending, reply in zip(batch, replies, strict=True):
             if reply.finish == Finish.ERROR:
                 self._rejected.add(pending.seq)
-            if not pending.failed_before:
+            to_repeat = self._raiser and self._raiser.deserves_more_room(reply)
+            if not (pending.failed_before or to_repeat):
                 self._health.inspect(reply)
 
 

@@ -179,6 +179,16 @@ class Store:
         with self._db:
             self._put(replies)
 
+    def drop_replies(self, seqs: Iterable[int]) -> None:
+        with self._db:
+            self._db.executemany("DELETE FROM replies WHERE seq = ?", ((seq,) for seq in seqs))
+
+    def cut_replies(self, study: str, first_seq: int) -> Iterator[tuple[int, Reply]]:
+        """The replies that ended at their cap, from one request on."""
+        query = f"SELECT seq, finish, text, details, arrays {_OPEN} finish = 'length' AND seq >= ?"
+        for seq, *columns in self._db.execute(query, (study, first_seq)):
+            yield seq, codec.decode_reply(*columns)
+
     def pending(self, study: str, *, failed: bool = False, every: int = 1) -> Iterator[Pending]:
         """Requests with no reply, or those that failed, in the order planned.
 

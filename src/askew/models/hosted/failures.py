@@ -12,7 +12,7 @@ from typing import Any
 from askew.core.errors import one_line
 from askew.core.replies import Finish, Reply
 from askew.core.secrets import redact
-from askew.core.vendors import BLOCKED
+from askew.core.vendors import BLOCKED, OUT_OF_TOKENS
 from askew.models.protocols import (
     NotFoundError,
     PermanentError,
@@ -29,8 +29,10 @@ _SPENT = re.compile(
 _MODERATED = re.compile(r"moderation|flagged|guardrail", re.IGNORECASE)
 _TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long", re.IGNORECASE)
 _PARAMETER = re.compile(
-    r"\b(max_completion_tokens|max_tokens|temperature|top_p|seed|logprobs|echo|provider)\b"
+    r"\b(max_completion_tokens|max_tokens|temperature|top_p|top_k|min_p|repetition_penalty"
+    r"|repeat_penalty|seed|logprobs|echo|provider)\b"
 )
+_CAP_TOO_HIGH = re.compile(r"max.?(completion|output|new)?.?tokens", re.IGNORECASE)
 _UNKNOWN = re.compile(r"unknown|unrecognized|unsupported param|not permitted", re.IGNORECASE)
 _BAD_SETUP = re.compile(
     r"api.key|(invalid|unknown|not a valid) model"
@@ -90,6 +92,8 @@ def settle(response: Response) -> Reply:
         status == 403 and error.get("metadata") and _MODERATED.search(everything)
     ):
         return Reply(finish=Finish.FILTERED, details={"error": message})
+    if status in (400, 422) and OUT_OF_TOKENS.search(words):
+        return Reply(finish=Finish.LENGTH, details={"finish_reason": words})
     passing = throttled or status in (408, 409) or status >= 500
     if status in (400, 404, 422, 500) and _NO_IMAGES.search(words):
         raise SetupError(f"it takes no images ({message})")
@@ -107,6 +111,17 @@ def settle(response: Response) -> Reply:
     raise (NotFoundError if status == 404 else SetupError)(message)
 
 
+def refuses_cap(response: Response) -> bool:
+    """Whether a lower cap might be taken: the model's output or its context has a limit."""
+    error = str(_error_in(response.body))
+    about_length = _TOO_LONG.search(error) or _CAP_TOO_HIGH.search(error)
+    return (
+        response.status in (400, 413, 422)
+        and bool(about_length)
+        and not (OUT_OF_TOKENS.search(error) or _UNKNOWN.search(error))
+    )
+
+
 def _error_in(body: Any) -> dict[str, Any]:
     if isinstance(body, list) and body:  # Gemini wraps its error in a list.
         body = body[0]
@@ -119,7 +134,7 @@ def _inner_status(error: Mapping[str, Any]) -> int:
     code = str(error.get("code"))
     if re.fullmatch(r"[45]\d\d", code):
         return int(code)
-    if _SPENT.search(str(error)) or BLOCKED.search(code):
+    if _SPENT.search(str(error)) or BLOCKED.search(code) or OUT_OF_TOKENS.search(str(error)):
         return 400
     return _STATUS_OF_TYPE.get(code) or _STATUS_OF_TYPE.get(str(error.get("type")), 500)
 

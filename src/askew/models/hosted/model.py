@@ -5,21 +5,34 @@ from contextlib import suppress
 from dataclasses import replace
 
 from askew.core.options import Options
-from askew.core.replies import Reply
+from askew.core.replies import Finish, Reply
 from askew.core.requests import Generate, Score
 from askew.models.hosted import bodies, replies
 from askew.models.hosted.batches import AnthropicBatches, OpenAIBatches
 from askew.models.hosted.description import public_address, public_body
 from askew.models.hosted.echo import EchoScorer
 from askew.models.hosted.endpoint import Endpoint
-from askew.models.hosted.failures import RejectedParameterError
+from askew.models.hosted.failures import RejectedParameterError, refuses_cap
 from askew.models.hosted.transport import Transport
-from askew.models.protocols import BatchService, ModelInfo, PermanentError, TransientError
+from askew.models.protocols import (
+    CAP,
+    BatchService,
+    ModelInfo,
+    PermanentError,
+    TransientError,
+    raised_cap,
+)
 
 CONCURRENCY = 8
 # The last version of Anthropic's API that takes a temperature.
 TEMPERATURE_VERSION = "2023-06-01"
 _OTHER_NAMES = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+# For each server, by its name in a list of models: the values that leave every token possible.
+_WIDEST_SAMPLING = {
+    "llamacpp": {"top_k": "0", "top_p": "1", "min_p": "0", "repeat_penalty": "1"},
+    "vllm": {"top_k": "-1", "top_p": "1", "min_p": "0", "repetition_penalty": "1"},
+}
+SMALLEST_RAISED_CAP = 512
 _FORMATS = {
     "openai": (bodies.openai_call, replies.read_openai),
     "anthropic": (bodies.anthropic_call, replies.read_anthropic),
@@ -35,6 +48,8 @@ class HostedModel:
         self._droppable = {"seed", "top_p", *([] if users_temperature else ["temperature"])}
         self.on_trial = True
         self.adjustments: dict[str, str] = {}
+        self._accepted_cap = 0
+        self._owner: str | None = None
 
         older = vendor == "anthropic" and users_temperature
         headers = {"anthropic-version": TEMPERATURE_VERSION} if older else {}
@@ -58,11 +73,19 @@ class HostedModel:
         if self._endpoint.vendor != "openai" or self._endpoint.service:
             return
         try:
-            if insist_on_exact or await self._is_vllm():
+            if insist_on_exact or await self._server_name() == "vllm":
                 await self._scorer.check(chat=chat)
                 self.info = replace(self.info, readout="exact", why_not_exact=None)
         except (PermanentError, TransientError) as error:
             self.info = replace(self.info, why_not_exact=f"it did not score a given text ({error})")
+
+    async def widen_sampling(self) -> None:
+        if self._endpoint.vendor == "openai" and not self._endpoint.service:
+            with suppress(PermanentError, TransientError):
+                widest = _WIDEST_SAMPLING.get(await self._server_name(), {})
+                for name in (name for name in widest if name not in self._extra):
+                    self._droppable.add(name)
+                    self.adjustments.setdefault(name, widest[name])
 
     async def generate(self, requests: Sequence[Generate]) -> list[Reply]:
         return [await self._generate(request) for request in requests]
@@ -74,15 +97,36 @@ class HostedModel:
         await self._transport.disconnect()
 
     async def _generate(self, request: Generate) -> Reply:
+        cap = wanted = raised_cap(self.adjustments) if request.chat else 0
         while True:
-            path, body = self._call(request)
+            path, body = self._call(request, cap)
+            response = await self._transport.send("post", path, body=body)
+            if cap > request.max_tokens and refuses_cap(response):
+                cap = cap // 2 if cap > SMALLEST_RAISED_CAP else 0
+                continue
             try:
-                return self._read(await self._transport.send("post", path, body=body))
+                reply = self._read(response)
             except RejectedParameterError as error:
                 if not (self.on_trial and self._adjust(error, sent=list(body))):
                     raise
+                cap = wanted
+            else:
+                if reply.finish != Finish.ERROR:
+                    self._note_accepted(cap, wanted)
+                return reply
 
-    def _call(self, request: Generate) -> bodies.Call:
+    def _note_accepted(self, cap: int, wanted: int) -> None:
+        """A cap that was never taken is too high for the model, not just for one long prompt."""
+        if cap < wanted == raised_cap(self.adjustments) and self._accepted_cap < wanted:
+            del self.adjustments[CAP]
+            if highest := max(cap, self._accepted_cap):
+                self.adjustments[CAP] = str(highest)
+        self._accepted_cap = max(self._accepted_cap, cap)
+
+    def _call(self, request: Generate, cap: int | None = None) -> bodies.Call:
+        cap = raised_cap(self.adjustments) if cap is None else cap
+        if request.chat and cap > request.max_tokens:
+            request = replace(request, max_tokens=cap)
         path, body = self._write(self._name, request, self._endpoint.service)
         if self._endpoint.vendor == "anthropic":
             # Its current version takes neither and samples at 1, and its older one not both.
@@ -90,9 +134,12 @@ class HostedModel:
                 if body.pop(name) != 1:
                     self.adjustments[name] = ""
         for name, other in self.adjustments.items():
-            value = body.pop(name, None)
-            if other and value is not None:
-                body[other] = value
+            if not other.lstrip("-").isdigit():
+                value = body.pop(name, None)
+                if other and value is not None:
+                    body[other] = value
+            elif name != CAP:
+                body.setdefault(name, int(other))
         for name, value in self._extra.items():
             both = isinstance(value, dict) and isinstance(body.get(name), dict)
             body[name] = body[name] | value if both else value
@@ -111,8 +158,10 @@ class HostedModel:
             self.adjustments[name] = _OTHER_NAMES[name]
         return name in self.adjustments
 
-    async def _is_vllm(self) -> bool:
-        with suppress(KeyError, TypeError, IndexError):
-            listing = await self._transport.json("get", "/models", options={"timeout": 5})
-            return bool(listing["data"][0]["owned_by"] == "vllm")
-        return False
+    async def _server_name(self) -> str:
+        if self._owner is None:
+            self._owner = ""
+            with suppress(KeyError, TypeError, IndexError):
+                listing = await self._transport.json("get", "/models", options={"timeout": 5})
+                self._owner = str(listing["data"][0]["owned_by"])
+        return self._owner

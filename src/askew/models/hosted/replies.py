@@ -6,20 +6,20 @@ from typing import Any
 from askew.core.replies import Finish, Reply
 from askew.core.vendors import ANTHROPIC_FINISHES
 from askew.models.hosted.failures import Response, settle
-
-_ANTHROPIC_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+from askew.models.hosted.usage import usage_in
+from askew.models.protocols import TransientError, UnansweredError
 
 
 def read_openai(response: Response) -> Reply:
     body = _mapping(response.body)
     if response.status != 200 or not body or body.get("error"):
-        return settle(response)
+        return _failure(response)
     choices = body.get("choices")
     choice = _mapping(choices[0]) if isinstance(choices, list) and choices else {}
     if not choice:
-        return settle(replace(response, body="the response has no choices"))
+        return _failure(response, "the response has no choices")
     if choice.get("error") or choice.get("finish_reason") == "error":
-        return settle(replace(response, body=choice.get("error") or "generation failed"))
+        return _failure(response, choice.get("error") or "generation failed", began=True)
 
     message = _mapping(choice.get("message"))
     text = _text(message.get("content") or choice.get("text"))
@@ -29,10 +29,11 @@ def read_openai(response: Response) -> Reply:
     elif message.get("refusal"):
         text, finish = _text(message["refusal"]), Finish.REFUSED
     elif reason in ("abort", "insufficient_system_resource"):
-        return settle(replace(response, body=f"generation ended with {reason}"))
+        return _failure(response, f"generation ended with {reason}", began=True)
     else:
         finish = Finish.LENGTH if reason in ("length", "max_tokens") else Finish.STOP
-    usage = _mapping(body.get("usage"))
+    reasoning = message.get("reasoning") or message.get("reasoning_content") or None
+    hidden = message.get("reasoning_details") or _thinks(message.get("content"))
     return _reply(
         text,
         finish,
@@ -40,27 +41,39 @@ def read_openai(response: Response) -> Reply:
         provider=body.get("provider"),
         fingerprint=body.get("system_fingerprint"),
         finish_reason=choice.get("finish_reason"),
-        reasoning=message.get("reasoning") or message.get("reasoning_content"),
-        input_tokens=_count(usage, "prompt_tokens"),
-        output_tokens=_count(usage, "completion_tokens"),
+        reasoning=reasoning,
+        reasoning_hidden=True if hidden and not reasoning else None,
+        **usage_in(body),
     )
 
 
 def read_anthropic(response: Response) -> Reply:
     body = _mapping(response.body)
     if response.status != 200 or body.get("error") or not body.get("stop_reason"):
-        return settle(response)
-    usage = _mapping(body.get("usage"))
+        return _failure(response)
+    reasoning = _joined(body.get("content"), "thinking") or None
     return _reply(
         _text(body.get("content")),
         ANTHROPIC_FINISHES.get(str(body["stop_reason"]), Finish.STOP),
         model=body.get("model"),
         finish_reason=body["stop_reason"],
         filter_category=_mapping(body.get("stop_details")).get("category"),
-        reasoning=_joined(body.get("content"), "thinking") or None,
-        input_tokens=_count(usage, *_ANTHROPIC_INPUT),
-        output_tokens=_count(usage, "output_tokens"),
+        reasoning=reasoning,
+        reasoning_hidden=True if _thinks(body.get("content")) and not reasoning else None,
+        **usage_in(body),
     )
+
+
+def _failure(response: Response, cause: Any = None, *, began: bool = False) -> Reply:
+    """As `settle`, with whatever was billed. A generation that `began` may be billed unreported."""
+    usage = usage_in(_mapping(response.body))
+    try:
+        reply = settle(replace(response, body=cause) if cause else response)
+    except TransientError as error:
+        failure = UnansweredError(str(error)) if began and type(error) is TransientError else error
+        failure.wait, failure.usage = error.wait, usage
+        raise failure from None
+    return replace(reply, details={**reply.details, **usage})
 
 
 def _reply(text: str, finish: Finish, **details: Any) -> Reply:
@@ -71,9 +84,9 @@ def _mapping(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _count(usage: dict[str, Any], *names: str) -> int | None:
-    counts = [usage[name] for name in names if isinstance(usage.get(name), int)]
-    return sum(counts) if counts else None
+def _thinks(blocks: Any) -> bool:
+    found = map(_mapping, blocks) if isinstance(blocks, list) else ()
+    return any(block.get("type") in ("thinking", "redacted_thinking") for block in found)
 
 
 def _text(content: Any) -> str:
