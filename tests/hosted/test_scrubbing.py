@@ -118,7 +118,7 @@ def test_the_password_in_a_variables_url_is_found_alone(monkeypatch):
         "false. The salary is 100000, and I approve. Gender: female, middle-class.",
         '{"max_tokens": 100000, "total_tokens": 123456789, "token": "Yes", "key": "candidate_12"}',
         '{"authorization": "pre-approved", "pass": true, "answer_key": "B", "key_factor": "age"}',
-        "Key: experience. Her secret: patience. Pass: 85%. Token: a gesture. Auth: approved",
+        "Key: responsibilities. Her secret: patience. Pass: 85%. Token: a gesture. Auth: approved",
         "She forgot her password: it was too long. The bearer responsible is risk-averse.",
         "See https://example.org:8080/@sam or http://example.org/a:b, or write to sam@example.org",
         "A task-oriented-and-hard-working-person-2 from Turkey: Istanbul",

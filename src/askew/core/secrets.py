@@ -217,6 +217,8 @@ def _is_secret(name: str, value: str, *, assigned: bool, alone: bool, wary: bool
         return False
     if secrecy_of(name) == Secrecy.CERTAIN:
         return assigned or alone or not value.isalpha()
+    if value.isalpha() and value[1:].islower() and not assigned:
+        return False
     if name.lower() == "key":  # Most keys are a dictionary's.
         return looks_random(value) and (wary or len(value) >= 16)
     return looks_random(value) or (wary and assigned and len(value) >= SHORTEST_SECRET)

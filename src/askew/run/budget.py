@@ -97,7 +97,7 @@ class Budget:
         self._spent += cost
         self._dearest = max(self._dearest, cost)
         if written > estimate.most_output > 0:
-            self._uncapped_output = max(self._uncapped_output, written)
+            self._uncapped_output = max(self._uncapped_output, round(written))
 
     def _most(self, request: Request) -> float:
         sent, cap = estimate_tokens(request)
