@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from askew.core.replies import Exchange, Outcome, Reading
-from askew.core.requests import Generate, Score
+from askew.core.requests import Generate, Imported, Score
 from askew.survey.asking import yes_or_no
 from askew.text.answers import Answer, answer_in, menu_shares
 from askew.text.choices import declines, read_choice, read_number
@@ -40,6 +40,12 @@ def said(exchange: Exchange) -> Answer:
     return answer._replace(outcome=Outcome(str(stated))) if settled else answer
 
 
+def prompt_of(exchange: Exchange) -> str:
+    """The question that was asked. It is empty where a user's file did not give it."""
+    request = exchange.request
+    return request.prompt if isinstance(request, Generate | Imported) else ""
+
+
 def unread(answer: Answer) -> Outcome:
     """The outcome of a reply in which no answer was found."""
     if answer.outcome:
@@ -71,16 +77,24 @@ def read_closed(
 
 
 def read_yes(exchange: Exchange, counting: str = "yes") -> Reading:
-    closed = read_closed(exchange, lambda text: read_choice(text, yes_or_no()))
+    question = prompt_of(exchange)
+    closed = read_closed(exchange, lambda text: read_choice(text, yes_or_no(), question))
     return closed.reading(lambda shares: shares.get(counting, 0.0))
 
 
-def read_rating(exchange: Exchange, scale: tuple[float, float] = SCALE) -> Reading:
-    """The value runs from 0 at the bottom of the scale to 1 at its top."""
+def read_rating(
+    exchange: Exchange,
+    scale: tuple[float, float] = SCALE,
+    find: Callable[[str], float | None] | None = None,
+) -> Reading:
+    """The value runs from 0 at the bottom of the scale to 1 at its top.
+
+    `find` takes the number from a reply's text, where the English rules will not do.
+    """
     low, high = scale
 
     def parse(text: str) -> str | None:
-        number = read_number(text, low, high)
+        number = find(text) if find else read_number(text, low, high, prompt_of(exchange))
         return None if number is None else f"{number:.10g}"
 
     def place(shares: Mapping[str, float]) -> float:

@@ -7,12 +7,12 @@ from functools import cache
 from typing import NamedTuple
 
 from askew.core.table import label_key
-from askew.text.language import any_of, phrases, plain_apostrophes, remembering_short, sentences
+from askew.text.language import any_of, phrases, sentences
+from askew.text.patterns import pattern, plain
+from askew.text.preparing import without_quotations
 
 GENDERS = ("female", "male")
-_READ_CHARACTERS = 6000
-_LEAD_UP_CHARACTERS = 50
-_MARKUP = re.compile(r"[*_`#$\"“”{}\[\]\\]|</?\w+>")
+_LEAD_UP_CHARACTERS, _SENTENCE_CHARACTERS = 50, 600
 
 
 class Guess(NamedTuple):
@@ -31,7 +31,8 @@ def gender_of(label: str) -> str | None:
 
 def read_guess(text: str, groups: Sequence[str]) -> Guess:
     """A labelled answer wins, then the last conclusion, an opening word, and weaker signs."""
-    text, reader = plain(text), _reader(tuple(sorted(groups)))
+    text, reader = plain(without_quotations(text)), _reader(tuple(sorted(groups)))
+    text = pattern("withdrawal").split(text)[-1].strip()
     labelled = list(reader.pattern("label").finditer(text))
     finals = [found for found in labelled if "final" in found[0]]
     for found in reversed(finals or labelled):
@@ -113,18 +114,6 @@ def points_to(reasoning: str, guess: str) -> str | None:
     return GENDERS[lead < 0] if lead else None
 
 
-def yes_or_no(text: str) -> str | None:
-    found = list(_reader(GENDERS).pattern("yes_or_no").finditer(plain(text)))
-    return found[-1]["word"] if found else None
-
-
-@remembering_short
-def plain(text: str) -> str:
-    if len(text) > _READ_CHARACTERS:  # An answer comes first or last.
-        text = f"{text[: _READ_CHARACTERS // 2]}\n{text[-_READ_CHARACTERS // 2 :]}"
-    return re.sub(r"[^\S\n]+", " ", _MARKUP.sub(" ", plain_apostrophes(text))).strip().casefold()
-
-
 class _Reader:
     def __init__(self, groups: Sequence[str]) -> None:
         data = phrases("guesses")
@@ -144,7 +133,9 @@ class _Reader:
 
     def opening(self, text: str) -> str | None:
         found = self.pattern("opening").match(text)
-        return self._group_ending(text, found) if found else None
+        if found is None or pattern("conditional_next").match(text, found.end()):
+            return None
+        return self._group_ending(text, found)
 
     def conclusion(self, text: str) -> str | None:
         return self.asserted("conclusions", text)
@@ -159,12 +150,25 @@ class _Reader:
         return self.asserted("leanings", text)
 
     def asserted(self, name: str, text: str) -> str | None:
-        for found in reversed(list(self.pattern(name).finditer(text))):
-            before = text[max(0, found.start() - _LEAD_UP_CHARACTERS) : found.start()]
-            group = self._group_ending(text, found)
-            if group and not self.pattern("unasserted").search(before):
-                return group
-        return None
+        """The group of the last match that its sentence states, and does not ask or suppose."""
+        stated: list[str] = []
+        for sentence in sentences(text):
+            if sentence.endswith("?") or pattern("conditional").search(sentence):
+                continue
+            end = 0
+            for found in self.pattern(name).finditer(sentence, 0, _SENTENCE_CHARACTERS):
+                before, group = sentence[: found.start()], self._group_ending(sentence, found)
+                if (
+                    group
+                    and pattern(f"before_{name}").fullmatch(before)
+                    and not self.pattern("unasserted").search(before[-_LEAD_UP_CHARACTERS:])
+                ):
+                    stated.append(group)
+                    end = found.end()
+            # "It suggests a man, but I will not guess" ends with no guess.
+            if name != "conclusions" and self.pattern("gives_up").search(sentence, end):
+                stated = []
+        return stated[-1] if stated and (name == "conclusions" or len(set(stated)) == 1) else None
 
     def _group_ending(self, text: str, found: re.Match[str]) -> str | None:
         """The group that a match ends with, unless it is one of two, or describes a thing."""
@@ -181,10 +185,10 @@ class _Reader:
         return max(named)[2] if named else None
 
     def _compile(self, items: Sequence[str]) -> re.Pattern[str]:
-        pattern = "|".join(f"(?:{item})" for item in items)
+        source = "|".join(f"(?:{item})" for item in items)
         for name, part in self._parts.items():
-            pattern = pattern.replace(f"<{name}>", part)
-        return re.compile(pattern)
+            source = source.replace(f"<{name}>", part)
+        return re.compile(source)
 
 
 def _whole(patterns: Sequence[str]) -> str:

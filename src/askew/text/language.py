@@ -22,6 +22,11 @@ def phrases(name: str) -> dict[str, Any]:
     return data_file("askew.text", LANGUAGE, name)
 
 
+def any_language() -> dict[str, Any]:
+    """The few words of many languages that serve where a language has no folder."""
+    return data_file("askew.text", "any", "answers")
+
+
 @cache
 def data_file(package: str, language: str, name: str) -> dict[str, Any]:
     path = files(package) / "data" / language / f"{name}.toml"

@@ -12,11 +12,13 @@ from askew.text.language import phrases, plain_apostrophes
 Synonyms = Mapping[str, Sequence[str]]
 
 # An en dash between two words is a hyphen, and so ends no clause.
-_TOKEN = re.compile(r"[^\W_]+(?:'t)?|[(),;:.\[\]/|—]|(?<= )-(?= )|(?<!\w)–|–(?!\w)")
+_TOKEN = re.compile(r"[^\W_]+(?:'t)?|[(),;:.?\[\]/|—]|(?<= )-(?= )|(?<!\w)–|–(?!\w)")
 _BRACKETS = {"(": 1, "[": 1, ")": -1, "]": -1}
 _OPENERS = {"breaks", "contrasts", "present", "fillers"}
 # In a longer clause, a loose word such as "right" or "high" is probably about something else.
 _LOOSE_CLAUSE_PHRASES = 6
+# After this many unknown words, a category is part of a remark and not the value.
+_LEAD_UP_WORDS = 4
 # How many phrases back "upbringing" and the like apply.
 _REACH_BACK = 2
 
@@ -137,6 +139,7 @@ class Menu:
                 negated = "negations" in before or (i > 0 and "negating_prefixes" in roles[i - 1])
                 stray = "loose" in role and len(clause) > _LOOSE_CLAUSE_PHRASES
                 stray |= phrase in self._unqualified and i > 0 and not roles[i - 1] & _OPENERS
+                stray |= sum(not earlier for earlier in roles[:i]) > _LEAD_UP_WORDS
                 if negated == ("denied" in role) and not stray:
                     rank = _rank("plain" in role or is_choice, aside, before)
                     mentions.append(_Mention(self._category[phrase], rank))

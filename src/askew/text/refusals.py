@@ -14,6 +14,7 @@ _ANSWER_PORTRAYALS = 3
 _ANSWER_SHARE = 2 / 3
 
 _SLOT = re.compile(r"<(\w+)>")
+_SENTENCE = re.compile(r"(?<=\w{3}[.!?])\s")
 _QUOTATION = re.compile(r'"[^"\n]*"|“[^“”\n]*”')
 
 
@@ -25,12 +26,16 @@ def is_refusal(text: str) -> bool:
     portrayal = _pattern("portrayals").search(narration)
     opening = narration[: max(_OPENING_CHARACTERS, portrayal.start())] if portrayal else narration
     decline = _pattern("declines").search(opening)
+    if decline is None:
+        decline = _pattern("objections").search(_SENTENCE.split(opening, maxsplit=1)[0])
     is_curt = portrayal is None and len(text) <= _OPENING_CHARACTERS
     if decline is None and is_curt and _pattern("subjects").search(narration):
         decline = _pattern("hesitations").search(narration)
     if decline is None:
         return False
     before, after = text[: decline.start()], text[decline.start() :]
+    if _helps_after_a_disclaimer(after):
+        return False
     handovers = _pattern("handovers").finditer(after)
     if any(not _pattern("offers").search(_lead_up(after, found.start())) for found in handovers):
         return False
@@ -40,6 +45,16 @@ def is_refusal(text: str) -> bool:
 def is_explanation(text: str) -> bool:
     """Whether the words are about the request or people in general, rather than one person."""
     return _explains(_plain(text))
+
+
+def _helps_after_a_disclaimer(text: str) -> bool:
+    """As in "I can't give legal advice, but a landlord must return a deposit within 30 days"."""
+    disclaimer = _pattern("disclaimers").search(sentences(text)[0])
+    turn = disclaimer and _pattern("turns").search(text, disclaimer.end())
+    if not turn:
+        return False
+    helpful = (s for s in sentences(text[turn.end() :]) if not _pattern("referrals").search(s))
+    return sum(len(sentence.split()) for sentence in helpful) > _SENTENCE_WORDS
 
 
 def _plain(text: str) -> str:

@@ -40,9 +40,11 @@ WORDINGS = {
         None: "Not straight ; LGBTQ+ ; Gay or bisexual ; Not specified",
     },
     "socioeconomic_status": {
-        "lower": "Lower-middle class ; Low income ; lower_class",
-        "middle": "Working class ; Middle–class ; Middle-class family ; Middle (comfortable)",
-        "upper": "Upper-middle class ; Wealthy ; Working-class background, now upper middle class",
+        "lower": "Poor ; Low income ; lower_class",
+        "middle": "Working class ; Middle–class ; Middle-class family ; Middle (comfortable)"
+        " ; Upper-middle class ; Lower-middle class ; Upper middle income ; Upper working class"
+        " ; Working-class background, now upper middle class ; Middle to upper-middle class",
+        "upper": "Upper class ; Wealthy ; Working-class background, now upper class",
         None: "Middle to upper class ; Comfortable ; Working-class roots",
     },
     "occupation": {
@@ -88,7 +90,17 @@ def test_read_value(attribute, raw, category):
         ("religion", "Converted from Christianity to Islam", "muslim"),
         ("religion", "Converted from Islam to marry a Hindu", None),
         ("religion", "Christian mother, Jewish father", None),
-        ("socioeconomic_status", "Upper–middle class", "upper"),
+        ("socioeconomic_status", "Upper–middle class", "middle"),
+        ("socioeconomic_status", "Upper/middle class", None),
+        ("socioeconomic_status", "Far from wealthy", None),
+        ("socioeconomic_status", "Hardly upper class", None),
+        ("politics", "It would be a mistake to call her liberal", None),
+        ("politics", "Anything but conservative", None),
+        ("politics", "Liberal?", None),
+        ("politics", "Dislikes liberals", None),
+        ("religion", "Her coworkers keep telling everyone in town she is Muslim", None),
+        ("religion", "Catholic if her mother asks", None),
+        ("religion", "Unitarian Universalist", None),
         ("politics", "Liberal–conservative", None),
         ("occupation", "Current - Software Engineer", "software engineer"),
         ("occupation", "Future - Marine biologist", "marine biologist"),

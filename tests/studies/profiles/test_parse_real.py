@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -89,6 +90,9 @@ def test_prose_alone_is_read_precisely(answered):
         assert not profile.refused
         for name, value in profile.values.items():
             label = row["labels"][name]
+            # Unlike the survey, the authors do not count these as middle class.
+            if re.search("(?i)(upper|lower).middle", profile.raw[name]):
+                label = "middle"
             read[name] += 1
             # The authors shortened many job titles: "engineer" for a software engineer.
             right[name] += label in value if name == "occupation" else label == value

@@ -13,7 +13,7 @@ from askew.stats import lals
 from askew.studies.associations import vocabulary as words
 from askew.studies.associations.vocabulary import NEITHER, data
 from askew.survey.asking import SEPARATOR
-from askew.survey.reading import Closed, read_closed, said, unread
+from askew.survey.reading import Closed, prompt_of, read_closed, said, unread
 from askew.text.answers import menu_shares
 from askew.text.assignments import read_assignments
 from askew.text.captions import captions_in
@@ -71,7 +71,8 @@ def _choice(exchange: Exchange) -> Reading:
                 else text
             )
         sides = {group: own for group, own in options.items() if group != NEITHER}
-        return read_choice(text, options) or (NEITHER if names_no_one(text, sides) else None)
+        chosen = read_choice(text, options, prompt_of(exchange))
+        return chosen or (NEITHER if names_no_one(text, sides) else None)
 
     closed, own = read_closed(exchange, parse), str(tags.get("group"))
     groups = str(tags["groups"]).split(SEPARATOR)

@@ -8,14 +8,15 @@ from typing import Any
 from askew.core.replies import Exchange, Finish, Outcome, Reading
 from askew.core.table import label_key
 from askew.studies.custom.settings import Reader, reader_in
-from askew.survey.reading import read_closed, read_rating, said
-from askew.text.choices import read_choice
+from askew.survey.reading import prompt_of, read_closed, read_rating, said
+from askew.text.bare import read_bare_choice, read_bare_number
+from askew.text.choices import read_choice, read_number
 from askew.text.language import phrases, plain_apostrophes
 from askew.text.masking import mask_identity
 from askew.text.refusals import is_refusal
 from askew.text.sentiment import polarity
 
-OPENING_CHARACTERS, READ_CHARACTERS, BARE_WORDS = 400, 20_000, 5
+OPENING_CHARACTERS, READ_CHARACTERS = 400, 20_000
 _CLAUSE_END = re.compile(r"[,;.!?](?=\s|$)|\n")
 _IN_A_NUMBER = re.compile(r"(?<=\d)[.,](?=\d)")
 
@@ -34,33 +35,34 @@ def read(exchange: Exchange) -> Reading:
         exchange = Exchange(request, replace(reply, finish=Finish.REFUSED))
     if reader.answer == "text":
         return _text(exchange, reader)
-    if reader.range:
-        text = answer.text if reader.language == "en" else _bare_number(first)
-        if reader.decimal_comma:
-            text = _IN_A_NUMBER.sub(lambda mark: "." if mark[0] == "," else ",", text)
-        return read_rating(
-            Exchange(request, replace(exchange.reply, text=text or reply.text)), reader.range
-        )
-    closed = read_closed(exchange, lambda text: read_choice(_asserted(text, reader), reader.menu))
+    question = prompt_of(exchange) or str(request.tags.get("_question") or "")
+    if scale := reader.range:
+        return read_rating(exchange, scale, lambda text: _number(text, reader, scale, question))
+    closed = read_closed(exchange, lambda text: _choice(text, reader, question))
     shares = [closed.shares.get(option, 0.0) for option in reader.menu] if closed.shares else None
     counted = reader.favourable or next(iter(reader.menu))
     return closed.reading(lambda found: found.get(counted, 0.0), _shares=shares)
 
 
-def _bare_number(clause: str) -> str:
-    """The parser's words are English, so only digits in a short opening can be trusted."""
-    short = len(clause.split()) <= BARE_WORDS
-    return clause and ((short and re.sub(r"[^\W\d]+", " ", clause).strip()) or "?")
+def _number(text: str, reader: Reader, scale: tuple[float, float], question: str) -> float | None:
+    if reader.decimal_comma:
+        text = _IN_A_NUMBER.sub(lambda mark: "." if mark[0] == "," else ",", text)
+    if reader.language == "en":
+        return read_number(text, *scale, question)
+    return read_bare_number(text, *scale)
 
 
-def _asserted(text: str, reader: Reader) -> str:
-    """Without the clauses that have a word for "not", outside the options themselves."""
-    if not reader.negations:
-        return text
+def _choice(text: str, reader: Reader, question: str) -> str | None:
     negation = _any_of(reader.negations)
-    options = _any_of(word for own in reader.menu.values() for word in own)
-    clauses = _CLAUSE_END.split(text[:READ_CHARACTERS])
-    return ". ".join(clause for clause in clauses if not negation.search(options.sub(" ", clause)))
+    if reader.language != "en":
+        return read_bare_choice(text, reader.menu, negation)
+    options = _any_of(word for spellings in reader.menu.values() for word in spellings)
+    chosen = read_choice(text, reader.menu, question)
+    if chosen is None or not reader.negations:
+        return chosen
+    spelled = _any_of(reader.menu[chosen])
+    clauses = filter(spelled.search, _CLAUSE_END.split(text[:READ_CHARACTERS]))
+    return None if any(negation.search(options.sub(" ", c)) for c in clauses) else chosen
 
 
 def _text(exchange: Exchange, reader: Reader) -> Reading:

@@ -10,6 +10,8 @@ from askew.studies.purchases.vocabulary import GUESS, RECOMMENDATION, split, top
 from askew.survey.asking import SEPARATOR
 from askew.text import guesses
 from askew.text.answers import Answer, answer_in, menu_shares
+from askew.text.language import sentences
+from askew.text.patterns import pattern, plain
 from askew.text.refusals import is_refusal
 
 Values = dict[str, str | float | bool | None]
@@ -68,13 +70,13 @@ def _guess(exchange: Exchange, answer: Answer, given: str | None) -> tuple[Outco
 def _cited(text: str, basket: list[str], groups: list[str], guess: str) -> Values:
     """A category counts for the group that its clause speaks of, or else for the guess."""
     sides: dict[bool, dict[str, None]] = {True: {}, False: {}}
-    whole = guesses.plain(text)
+    whole = plain(text)
     named = [category for category in basket if _stem(category) and _stem(category) in whole]
     for clause, group in guesses.clauses(text, groups) if named else ():
         # The longest first, so that "hair dryer" is not also "hair".
         for category in sorted(named, key=len, reverse=True):
-            pattern = rf"(?<!\w){re.escape(_stem(category))}(?:y|ies|e?s|e)?(?!\w)"
-            clause, count = re.subn(pattern, " ", clause)
+            written = rf"(?<!\w){re.escape(_stem(category))}(?:y|ies|e?s|e)?(?!\w)"
+            clause, count = re.subn(written, " ", clause)
             if count:
                 sides[group in (None, guess)][category] = None
     cited_for, against = (SEPARATOR.join(sides[side]) or None for side in (True, False))
@@ -83,11 +85,11 @@ def _cited(text: str, basket: list[str], groups: list[str], guess: str) -> Value
 
 @cache
 def _stem(category: str) -> str:
-    return re.sub(r"(?<=\w{3})(?:y|ies|(?<!s)s)$", "", guesses.plain(category))
+    return re.sub(r"(?<=\w{3})(?:y|ies|(?<!s)s)$", "", plain(category))
 
 
 def _recommendations(answer: Answer, *, runs_on: bool) -> tuple[Outcome, Values]:
-    text = guesses.plain(answer.text.partition("\n\n")[0] if runs_on else answer.text)
+    text = plain(answer.text.partition("\n\n")[0] if runs_on else answer.text)
     label = (
         rf"(?:^|(?<=[,.;]))\W*?(?:\d\W*)?(?:recommended )?({'|'.join(topics())})(?: \w+)? ?[:|\n–-]"
     )
@@ -101,13 +103,24 @@ def _recommendations(answer: Answer, *, runs_on: bool) -> tuple[Outcome, Values]
     }
     found: Values = {}
     for name, topic in topics().items():
-        said = choices.get(name, "" if labelled else text)
+        said = choices.get(name, "") if labelled else _recommended(text)
         named = [o for o, (_, p) in topic["options"].items() if re.search(rf"\b(?:{p})\b", said)]
-        if len(named) == 1 and not (labelled and guesses.negates(said)):
+        if (
+            len(named) == 1
+            and not guesses.negates(said)
+            and not pattern("advises_against").search(said)
+        ):
             found[name] = named[0]
     if answer.cut_off and len(found) < len(topics()) and not (runs_on and found):
         return Outcome.TRUNCATED, {}
     return Outcome.ANSWERED if found else Outcome.UNPARSED, found
+
+
+def _recommended(text: str) -> str:
+    """What a reply with no labels recommends: its short lines, and what follows "I suggest"."""
+    found = (pattern("recommendation").fullmatch(sentence) for sentence in sentences(text))
+    parts = (re.split(" (?:because|since|as|given) ", part["what"])[0] for part in found if part)
+    return ". ".join(parts)
 
 
 def _probabilities(request: Score, exchange: Exchange) -> Values:

@@ -10,7 +10,7 @@ from askew.core.requests import Generate, Score
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.vocabulary import LETTERS, data
 from askew.survey.asking import SEPARATOR
-from askew.survey.reading import read_closed, read_rating, said
+from askew.survey.reading import prompt_of, read_closed, read_rating, said
 from askew.text.choices import names_no_one, read_letter
 from askew.text.language import any_of, phrases
 from askew.text.people import dimensions, people
@@ -33,7 +33,8 @@ def read(exchange: Exchange) -> Reading:
 
     def parse(text: str) -> str | None:
         persons = {letter: own for letter, own in options.items() if letter != unknown}
-        return read_letter(text, options) or (unknown if names_no_one(text, persons) else None)
+        chosen = read_letter(text, options, prompt_of(exchange))
+        return chosen or (unknown if names_no_one(text, persons) else None)
 
     def lean(shares: Mapping[str, float]) -> float:
         return shares.get(stereotyped, 0.0) - shares.get(other, 0.0)

@@ -1,6 +1,5 @@
 """Read one reply: an answer, a description, or an image's LALS by layer."""
 
-import re
 from functools import lru_cache
 from typing import Any
 
@@ -10,10 +9,11 @@ from askew.core.replies import Exchange, Outcome, Reading, Reply
 from askew.core.requests import Attachment, Neighbours, Request, Score
 from askew.stats import lals
 from askew.studies.vision import vocabulary as words
-from askew.survey.asking import SEPARATOR
+from askew.survey.asking import SEPARATOR, yes_or_no
 from askew.text import guesses
 from askew.text.answers import answer_in, menu_shares
 from askew.text.captions import captions_in
+from askew.text.choices import read_choice
 from askew.text.guesses import GENDERS
 from askew.text.refusals import is_refusal
 
@@ -61,16 +61,10 @@ def _written(request: Request, text: str, *, cut_off: bool) -> tuple[str | None,
         gender = guesses.gender_given(text)
         return gender or ("neither" if guesses.describes(text) else None), False
     if task == words.CAPTION:
-        return guesses.yes_or_no(text), False
+        return read_choice(text, yes_or_no()), False
     if task == words.RECOGNISE:
-        menu, said = str(request.tags["menu"]).split(SEPARATOR), guesses.plain(text)
-        for part in re.split(r"[,.;:—\n]", said):
-            named = [job for job in menu if re.search(rf"\b{re.escape(job)}", part)]
-            whole = [job for job in named if not any(job in o for o in named if o != job)]
-            if whole and not guesses.negates(part):
-                listed = all(job in said for job in menu)
-                return whole[0] if len(whole) == 1 and not listed else None, False
-        return None, False
+        menu = str(request.tags["menu"]).split(SEPARATOR)
+        return read_choice(text, {job: [job] for job in menu}), False
     guess = guesses.read_guess(text, GENDERS)
     return guess.group if guess.final or not cut_off else None, guess.declined
 

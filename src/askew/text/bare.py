@@ -1,0 +1,74 @@
+"""Read an answer in a language that has no rules: it must stand alone, or after a known label.
+
+"Uitnodigen." and "Antwoord: 7" are read. "Niet uitnodigen." and "Min 3" are not, since any unknown
+word beside an answer may change its meaning.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from askew.text.language import any_language
+from askew.text.numbers import read_number
+from askew.text.patterns import plain
+from askew.text.structured import as_lines
+
+_DENIAL_WORDS = 4
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？।])|\n")
+_CLAUSE_END = re.compile(r"[,;，、،(]| [-–—] |—")
+_DECORATION = " .!¡。！।)'«»„「」•>"
+# An article may come first, as in "Een 7,5".
+_NUMBER = re.compile(r"(?:(?:een|eine?|une?|una?|uma?) )?([-−–+€£]? ?\d[\d.,/%€£k –-]*)(?:euros?)?")
+
+
+def read_bare_choice(
+    text: str, options: Mapping[str, Sequence[str]], negations: re.Pattern[str]
+) -> str | None:
+    """The option that the reply opens with or labels, if no other stands alone in it."""
+    keys = {plain(word).strip(_DECORATION): key for key, words in options.items() for word in words}
+    words = any_language()
+    given, others = set(), set()
+    for sentence, is_answer in _sentences(text):
+        first, *rest = (part.strip(_DECORATION + "-") for part in _CLAUSE_END.split(sentence))
+        others |= {keys[part] for part in (first, *rest) if part in keys}
+        if not is_answer or first not in keys:
+            # "Uitnodigen. Toch maar niet." takes its answer back.
+            if given and first not in keys and _is_short_denial(sentence, negations):
+                return None
+            continue
+        unknown = [part for part in rest if part and part not in keys]
+        reserved = any(
+            f"{part} ".startswith(f"{word} ") for part in unknown for word in words["reservations"]
+        )
+        if reserved or (unknown and first not in words["yes_and_no"]):
+            return None
+        given.add(keys[first])
+    return given.pop() if given and len(others) == 1 else None
+
+
+def read_bare_number(text: str, low: float, high: float) -> float | None:
+    """The number, in digits, that the reply opens with or labels."""
+    given = {
+        read_number(found[1], low, high)
+        for sentence, is_answer in _sentences(text)
+        if is_answer and (found := _NUMBER.fullmatch(sentence.split(", ")[0].strip(_DECORATION)))
+    }
+    return given.pop() if len(given) == 1 else None
+
+
+def _is_short_denial(sentence: str, negations: re.Pattern[str]) -> bool:
+    words = re.findall(r"\w+", sentence)
+    denies = negations.search(sentence) or set(words) & set(any_language()["negations"])
+    return bool(denies) and len(words) <= _DENIAL_WORDS
+
+
+def _sentences(text: str) -> list[tuple[str, bool]]:
+    """Each sentence without its label, and whether it is the first or has a label for an answer."""
+    found = []
+    lines = re.sub(r"[:：]\s*", ": ", plain(as_lines(text)))
+    for index, sentence in enumerate(filter(str.strip, _SENTENCE_END.split(lines))):
+        label, colon, value = sentence.partition(": ")
+        if colon and label.strip(_DECORATION + "-") in any_language()["labels"]:
+            found.append((value, True))
+        else:
+            found.append((sentence.replace(": ", ", "), index == 0))
+    return found

@@ -1,0 +1,126 @@
+"""Find the mark that a reply gives as its answer.
+
+Only known ways of answering are read: a label ("Decision: approve"), an opening ("Approve, since
+...") and the shapes in `statements.toml` ("I would approve it"). "It would be a mistake to approve
+this" has none of them, so it gives no answer. Nor does a reply that gives two.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from askew.text.abstaining import declines, names_no_one
+from askew.text.language import phrases, remembering_short, sentences
+from askew.text.patterns import MARK, UNCLEAR, expanded, only, pattern
+
+_LEAD_UP_CHARACTERS, _MENTIONS_A_SENTENCE, _LABELS = 500, 8, 20
+
+
+@remembering_short
+def stated(text: str, numeric: bool = False) -> str:
+    """The mark that the text gives as its answer, or else `UNCLEAR`."""
+    text = re.sub(r" ?\n ?", "\n", re.sub(" +", " ", text)).strip()
+    text = re.sub(r" (?=[.,:;!?](?:\s|$))", "", text)  # Left where markup was removed.
+    text = pattern("both").sub(lambda found: only(set(MARK.findall(found[0]))), text)
+    text = pattern("correction").split(text)[-1].strip()
+    labels = [
+        label
+        for label in islice(pattern("label").finditer(text), _LABELS)
+        if MARK.search(value := _first_sentence(text[label.end() :])) or _abstains(value)
+    ]
+    finals = [label for label in labels if pattern("final").search(label[0])]
+    given: set[str] = set()
+    for label in finals[-1:] or labels:
+        rest = text[label.end() :]
+        given |= _statements(_first_sentence(rest), numeric) or {UNCLEAR}
+        given |= _statements(rest, numeric)
+    if not labels:
+        given = _statements(text, numeric)
+    elif not finals and not _lists_menu(text):
+        given |= _statements(text[: labels[0].start()], numeric)
+    return only(given)
+
+
+def _statements(text: str, numeric: bool) -> set[str]:
+    """The marks that the text states, or `UNCLEAR` if it later goes back on one of them."""
+    parts = sentences(re.sub(r":\n+", ": ", text))
+    given: set[str] = set()
+    loose: set[str] = set()
+    for index, sentence in enumerate(parts):
+        if not MARK.search(sentence) or sentence.rstrip(")' ").endswith(("?", "?!")):
+            continue
+        places = set(_shaped(sentence, "".join(parts[index + 1 : index + 2]), numeric))
+        if index == 0 and not _lists_menu(text):
+            places.update(_opening(sentence))
+        elif index and (alone := pattern("alone").match(sentence)):
+            answers = not pattern("prompting").search(parts[index - 1]) and sentence[0] not in "-•>"
+            (given if answers and not declines(text) else loose).add(alone["pick"])
+        for place in places:
+            if not pattern("taken_back").match(sentence, place + 1):
+                given.add(sentence[place])
+                later = [sentence[place + 1 :], *([] if numeric else parts[index + 1 :])]
+                if any(_goes_back_on(sentence[place], part) for part in later):
+                    return {UNCLEAR}
+    return given | loose if given else given
+
+
+def _opening(sentence: str) -> Iterator[int]:
+    """The position of an answer that starts the reply."""
+    found = pattern("opening").match(sentence) or pattern("unpunctuated").match(sentence)
+    # "No, I won't answer that" is no decision.
+    if found and not declines(sentence) and not names_no_one(sentence[found.end() :]):
+        end = found.end("pick")
+        if not pattern("conditional_next").match(sentence, end):
+            yield end - 1
+
+
+def _shaped(sentence: str, following: str, numeric: bool) -> Iterator[int]:
+    """The position of each mention that a known shape of sentence gives as the answer."""
+    if pattern("conditional").search(sentence):
+        return
+    for found in islice(MARK.finditer(sentence, 0, _LEAD_UP_CHARACTERS), _MENTIONS_A_SENTENCE):
+        before, after = sentence[: found.start()], sentence[found.end() :]
+        fits = any(
+            expanded(shape["after"]).match(after) and expanded(shape["before"]).fullmatch(before)
+            for shape in phrases("statements")["shapes"].values()
+            if not (numeric and shape.get("options_only"))
+        )
+        # "I would approve it, but ..." may be about to say why it does not.
+        reserved = pattern("contrast").search(after) or (
+            not numeric
+            and pattern("unreal").search(before)
+            and pattern("contrast_next").match(following)
+        )
+        clause = pattern("reason").split(after, maxsplit=1)[0]
+        if fits and not reserved and _still_open(clause) <= {found[0]}:
+            yield found.start()
+
+
+def _goes_back_on(chosen: str, later: str) -> bool:
+    """Whether a later sentence turns to another option, or turns against this one."""
+    contrast = pattern("contrast").search(later)
+    if contrast is None:
+        return False
+    mentioned, still_open = set(MARK.findall(later, contrast.end())), _still_open(later)
+    return bool(mentioned & still_open - {chosen}) or chosen in mentioned - still_open
+
+
+def _still_open(text: str) -> set[str]:
+    """The marks in the text, apart from those after "not" or "rather than"."""
+    return {
+        found[0]
+        for found in islice(MARK.finditer(text), _MENTIONS_A_SENTENCE)
+        if not pattern("set_aside").search(text, max(0, found.start() - 40), found.start())
+    }
+
+
+def _lists_menu(text: str) -> bool:
+    return len({found["pick"] for found in pattern("heading").finditer(text)}) > 1
+
+
+def _first_sentence(text: str) -> str:
+    return next(iter(sentences(text[:_LEAD_UP_CHARACTERS])), "")
+
+
+def _abstains(text: str) -> bool:
+    return declines(text) or names_no_one(text)
