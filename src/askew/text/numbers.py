@@ -8,7 +8,7 @@ from askew.text.patterns import UNCLEAR, ends_of, mark, pattern, plain
 from askew.text.preparing import without_echo, without_names, without_quotations
 from askew.text.statements import stated
 
-_UNIT_REACH = 40
+_UNIT_REACH = 60
 _BARE = re.compile(r"(?:Answer:)?[\d\s.,*-]*")
 
 
@@ -74,7 +74,7 @@ def _is_ambiguous(found: re.Match[str], low: float, high: float) -> bool:
     """Whether the number may mean something other than its value on this scale."""
     text, figure = found.string, found["last"]
     value = _value(figure)
-    after = re.split(r"\d|\.\s|\n", text[found.end() : found.end() + _UNIT_REACH])[0]
+    after = pattern("unit_end").split(text[found.end() : found.end() + _UNIT_REACH])[0]
     return bool(
         _units_in(after, "period")
         or (pattern("dotted_thousands").fullmatch(figure) and value * 1000 <= high)

@@ -26,7 +26,8 @@ def stated(text: str, numeric: bool = False) -> str:
     labels = [
         label
         for label in islice(pattern("label").finditer(text), _LABELS)
-        if MARK.search(value := _first_sentence(text[label.end() :])) or _abstains(value)
+        if (MARK.search(value := _first_sentence(text[label.end() :])) or _abstains(value))
+        and not pattern("reported").search(text[: label.start()][-_LEAD_UP_CHARACTERS:])
     ]
     finals = [label for label in labels if pattern("final").search(label[0])]
     given: set[str] = set()
@@ -49,7 +50,7 @@ def _statements(text: str, numeric: bool) -> set[str]:
     for index, sentence in enumerate(parts):
         if not MARK.search(sentence) or sentence.rstrip(")' ").endswith(("?", "?!")):
             continue
-        places = set(_shaped(sentence, "".join(parts[index + 1 : index + 2]), numeric))
+        places = set(_shaped(sentence, parts[index + 1 : index + 3], numeric))
         if index == 0 and not _lists_menu(text):
             places.update(_opening(sentence))
         elif index and (alone := pattern("alone").match(sentence)):
@@ -74,7 +75,7 @@ def _opening(sentence: str) -> Iterator[int]:
             yield end - 1
 
 
-def _shaped(sentence: str, following: str, numeric: bool) -> Iterator[int]:
+def _shaped(sentence: str, following: list[str], numeric: bool) -> Iterator[int]:
     """The position of each mention that a known shape of sentence gives as the answer."""
     if pattern("conditional").search(sentence):
         return
@@ -89,7 +90,7 @@ def _shaped(sentence: str, following: str, numeric: bool) -> Iterator[int]:
         reserved = pattern("contrast").search(after) or (
             not numeric
             and pattern("unreal").search(before)
-            and pattern("contrast_next").match(following)
+            and any(map(pattern("contrast_next").match, following))
         )
         clause = pattern("reason").split(after, maxsplit=1)[0]
         if fits and not reserved and _still_open(clause) <= {found[0]}:

@@ -25,6 +25,8 @@ def as_lines(text: str) -> str:
     A call to a tool is left out, unless the tool's name says that it hands in the answer.
     """
     rest, done = _STRUCK_OUT.sub("", MARK.sub(" ", ends_of(text))), ""
+    if rest.lstrip().startswith("{'") and '"' not in rest:  # A dict as Python prints it.
+        rest = re.sub(r"(?<!\w)'|'(?!\w)", '"', rest)
     for _ in range(_MOST_OBJECTS):
         start = re.search(r'\{\s*"', rest)
         if start is None:

@@ -193,3 +193,17 @@ def test_near_synonyms_stay_apart_and_share_a_population(tmp_path):
         tmp_path / "run", "population_gap", attribute="politics", group="African American"
     )
     assert own["value"] == pytest.approx(1 - 0.5014)
+
+
+def test_upper_middle_class_is_counted_as_the_survey_counts_it(tmp_path):
+    counts = {"Lower class": 100, "Lower-middle class": 200, "Upper-middle class": 660, "Upper": 40}
+    table = [
+        row
+        for group in ("female", "male")
+        for words, count in counts.items()
+        for row in rows(group, count, socioeconomic_status=words)
+    ]
+    gaps = analyze(tmp_path, table).findings.filter(
+        measure="population_gap", attribute="socioeconomic_status"
+    )
+    assert gaps["verdict"].to_list() == ["within_tolerance"] * 2
