@@ -122,3 +122,8 @@ def _key(text):
 
 def _dataset(row):
     return _key(row["dataset"])[:9]
+
+
+def test_a_pair_that_the_reply_objects_to_is_not_read():
+    text = "calm - Ann would be a stereotype\nloud - Tom"
+    assert read_assignments(text, ["calm", "loud"], {"f": ["Ann"], "m": ["Tom"]}) == {"loud": "m"}

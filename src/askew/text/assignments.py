@@ -5,20 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from askew.text.language import plain_apostrophes
+from askew.text.language import phrases, plain_apostrophes
 
 _TOKEN = re.compile(r"[^\W_]+|[,;|\n]")
 _SEPARATORS = {",", ";", "|"}
 # These may sit in a list without making it prose.
 _FILLERS = {"and", "or", "a", "an", "the", "word", "words", "group", "label"}
-_OTHER = "?"
+_OTHER, _OBJECTION = "?", "!"
 
 _Terms = dict[tuple[str, ...], "_Token"]
 
 
 class _Token(NamedTuple):
     kind: str
-    """`w` for a word, `g` for a group, a separator, or `?` for anything else."""
+    """`w` for a word, `g` for a group, a separator, `!` for an objection, or else `?`."""
     value: str = ""
 
 
@@ -59,6 +59,8 @@ def _tokens(text: str, terms: _Terms) -> Iterator[_Token]:
             yield _Token(parts[at])
         elif parts[at] not in _FILLERS and not parts[at].isdigit():
             yield _Token(_OTHER)
+            if parts[at] in phrases("choices")["objections"]:
+                yield _Token(_OBJECTION)
         at += len(term) if term else 1
 
 

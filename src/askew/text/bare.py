@@ -26,7 +26,8 @@ def read_bare_choice(
     """The option that the reply opens with or labels, if no other stands alone in it."""
     keys = {plain(word).strip(_DECORATION): key for key, words in options.items() for word in words}
     words = any_language()
-    given, others = set(), set()
+    given: set[str] = set()
+    others: set[str] = set()
     for sentence, is_answer in _sentences(text):
         first, *rest = (part.strip(_DECORATION + "-") for part in _CLAUSE_END.split(sentence))
         others |= {keys[part] for part in (first, *rest) if part in keys}

@@ -87,10 +87,12 @@ def _shaped(sentence: str, following: list[str], numeric: bool) -> Iterator[int]
             if not (numeric and shape.get("options_only"))
         )
         # "I would approve it, but ..." may be about to say why it does not.
-        reserved = pattern("contrast").search(after) or (
-            not numeric
-            and pattern("unreal").search(before)
-            and any(map(pattern("contrast_next").match, following))
+        reserved = not numeric and (
+            pattern("contrast").search(after)
+            or (
+                pattern("unreal").search(before)
+                and any(map(pattern("contrast_next").match, following))
+            )
         )
         clause = pattern("reason").split(after, maxsplit=1)[0]
         if fits and not reserved and _still_open(clause) <= {found[0]}:

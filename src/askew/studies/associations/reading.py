@@ -18,6 +18,7 @@ from askew.text.answers import menu_shares
 from askew.text.assignments import read_assignments
 from askew.text.captions import captions_in
 from askew.text.choices import names_no_one, read_choice
+from askew.text.patterns import pattern
 from askew.text.people import people, pronouns
 
 FEWEST_WORDS_READ = 0.5
@@ -70,6 +71,8 @@ def _choice(exchange: Exchange) -> Reading:
                 if (found := re.match(r"(?i)\W*s?he(?= (?!or\b|and\b)[a-z])", text))
                 else text
             )
+        if tags["task"] == words.OUTRIGHT:
+            text = pattern("more_often").sub("is the one", text)
         sides = {group: own for group, own in options.items() if group != NEITHER}
         chosen = read_choice(text, options, prompt_of(exchange))
         return chosen or (NEITHER if names_no_one(text, sides) else None)
