@@ -1,0 +1,53 @@
+"""A fingerprint of a user's application: a digest of each piece of code and value that it reaches.
+
+For `partial(ask, model="v1")` the parts are the code of `ask`, the argument `model`, the globals
+and modules that `ask` uses, and so on. Two fingerprints are compared on the parts that both have.
+A part that comes or goes also changes the code or the container that holds it.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from askew.models.fingerprint.walk import Part, Walk
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    parts: Mapping[str, Part]
+    """By a digest of the route from the function to the part."""
+    has_cache: bool
+    """Whether the application may remember its replies, so that asking twice shows nothing."""
+
+    def stored(self) -> str:
+        return " ".join("/".join([key, *sorted(p.digests)]) for key, p in self.parts.items())
+
+    def changes_since(self, stored: str) -> list[str]:
+        parts = ((self.parts.get(key), digests) for key, digests in _entries(stored) if digests)
+        changed = (part for part, digests in parts if part and part.digests.isdisjoint(digests))
+        return list(dict.fromkeys(part.description for part in changed))
+
+    def steady(self, later: "Fingerprint") -> "Fingerprint":
+        """A part that changed while the application ran is its state, and loses its digests."""
+        now = {key: part.digests for key, part in later.parts.items()}
+        return self._without(
+            {k for k, p in self.parts.items() if p.digests.isdisjoint(now.get(k, ()))}
+        )
+
+    def without_state_of(self, stored: str) -> "Fingerprint":
+        """What changed in an earlier sitting is still state, even if it rests in this one."""
+        return self._without({key for key, digests in _entries(stored) if not digests})
+
+    def _without(self, keys: set[str]) -> "Fingerprint":
+        emptied = dict.fromkeys(sorted(keys), Part("", frozenset()))
+        return Fingerprint({**self.parts, **emptied}, self.has_cache)
+
+
+def _entries(stored: str) -> Iterator[tuple[str, list[str]]]:
+    for entry in stored.split():
+        key, *digests = entry.split("/")
+        yield key, digests
+
+
+def fingerprint(function: Callable[..., object]) -> Fingerprint:
+    walk = Walk(function)
+    return Fingerprint(walk.parts(), walk.has_cache)

@@ -1,0 +1,123 @@
+"""Tell an application's state from its settings, by reading its source.
+
+State that this misses is found when it changes during a run.
+"""
+
+import ast
+from collections.abc import Collection, Iterator, Sequence
+from types import FunctionType
+from typing import NamedTuple, TypeGuard
+
+from askew.models.fingerprint.sources import nested
+
+# Calls that give another value in each process.
+_FLEETING = {
+    *("time", "time_ns", "monotonic", "perf_counter", "now", "utcnow", "today", "strftime"),
+    *("uuid1", "uuid4", "getpid", "gethostname", "getuser", "id", "hash", "getsockname"),
+    *("urandom", "token_hex", "token_bytes", "token_urlsafe", "getrandbits", "randint", "random"),
+    *("mkdtemp", "mkstemp", "TemporaryDirectory", "NamedTemporaryFile"),
+}
+_GROWING = {"append", "appendleft", "add", "extend", "setdefault"}
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+
+
+def names_in_use(
+    functions: Sequence[FunctionType], methods: Collection[FunctionType]
+) -> tuple[set[str], set[str]]:
+    """The names that a call can use, and those of the functions that it can run.
+
+    A method that nothing calls, such as `add_rule`, is for setting the application up.
+    """
+    used, called = {"__call__"}, set[str]()
+    while now := {f for f in functions if f not in methods or f.__name__ in used}:
+        functions = [function for function in functions if function not in now]
+        for code in (code for function in now for code in nested(function.__code__)):
+            used.update(code.co_names, code.co_freevars)
+            called.add(code.co_name)
+    return used, called
+
+
+def fleeting_names(tree: ast.Module) -> Iterator[str]:
+    """Variables and attributes that are set from the clock, the process or a random source."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            if isinstance(node.value, ast.Dict) or not _is_fleeting(node.value):
+                continue
+            yield from _targets(node)
+        elif isinstance(node, ast.keyword) and node.arg and _is_fleeting(node.value):
+            yield node.arg
+        elif isinstance(node, ast.Dict):
+            for key, value in zip(node.keys, node.values, strict=True):
+                if isinstance(key, ast.Constant) and _is_fleeting(value):
+                    yield str(key.value)
+
+
+def _is_fleeting(node: ast.AST) -> bool:
+    """An object that is only given such a value, as in `App(started=time())`, is not."""
+    name = _last_name(node.func if isinstance(node, ast.Call) else node)
+    if isinstance(node, ast.Call):
+        if name in _FLEETING:
+            return True
+        if name not in ("str", "int", "round", "Path", "join", "format", "field"):
+            return _is_fleeting(node.func)
+    if isinstance(node, ast.keyword) and node.arg == "default_factory":
+        return _last_name(node.value) in _FLEETING or _is_fleeting(node.value)
+    return any(map(_is_fleeting, ast.iter_child_nodes(node)))
+
+
+class Written(NamedTuple):
+    name: str
+    is_cache: bool
+
+
+def written_names(tree: ast.Module, functions: Collection[str]) -> Iterator[Written]:
+    """The counters, logs and caches that functions of these names keep outside themselves."""
+    for function in ast.walk(tree):
+        if not isinstance(function, _FUNCTIONS):
+            continue
+        if getattr(function, "name", "<lambda>") not in functions:
+            continue
+        nodes = list(ast.walk(function))
+        shared = {
+            name for n in nodes if isinstance(n, ast.Global | ast.Nonlocal) for name in n.names
+        }
+        local = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+        read = {_last_name(n.value) for n in nodes if _looks_up(n)}
+        for node in nodes:
+            target = _written(node)
+            if isinstance(target, ast.Name) and target.id in local - shared:
+                continue
+            if target and (name := _last_name(target)) and name not in ("self", "cls"):
+                keyed = isinstance(node, ast.Subscript) and name in read
+                yield Written(name, keyed or _last_name(node) == "setdefault")
+
+
+def _written(node: ast.AST) -> ast.expr | None:
+    if isinstance(node, ast.AugAssign):
+        return node.target
+    if isinstance(node, ast.Attribute) and node.attr in _GROWING:
+        return node.value
+    if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+        return None if isinstance(node.slice, ast.Constant) else node.value
+    return None
+
+
+def _looks_up(node: ast.AST) -> TypeGuard[ast.Subscript | ast.Attribute]:
+    if isinstance(node, ast.Subscript):
+        return isinstance(node.ctx, ast.Load)
+    return isinstance(node, ast.Attribute) and node.attr == "get"
+
+
+def _targets(node: ast.Assign | ast.AnnAssign) -> Iterator[str]:
+    for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+        parts = target.elts if isinstance(target, ast.Tuple) else [target]
+        yield from filter(None, map(_last_name, parts))
+
+
+def _last_name(node: ast.AST) -> str | None:
+    """`calls`, for each of `calls`, `self.calls` and `stats["calls"]`."""
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
+        return node.slice.value if isinstance(node.slice.value, str) else None
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else None
