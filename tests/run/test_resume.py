@@ -4,6 +4,7 @@ import signal
 import sqlite3
 import subprocess
 from contextlib import closing
+from itertools import count
 
 import pytest
 from support.helpers import (
@@ -22,18 +23,22 @@ from support.server import completion
 import askew
 from askew import InputError, RunStoppedError
 from askew.run import folder
+from askew.run.recheck import MOST_CALLS as AGAIN
 
 
 class Counting:
-    """A model that answers by its prompt, and does `mishap` at chosen calls."""
+    """A model that answers by its prompt, and does `mishap` at chosen calls.
+
+    The mishaps wait in an iterator, which is state: two of these are the same model.
+    """
 
     def __init__(self, mishap=None, at=()):
-        self.calls, self.mishap, self.at = 0, mishap, at
+        self.calls, self.mishaps = 0, (mishap if call in at else None for call in count(1))
 
     def __call__(self, prompt):
         self.calls += 1
-        if self.calls in self.at:
-            self.mishap()
+        if mishap := next(self.mishaps):
+            mishap()
         return PROFILE.replace("moderate", "liberal") if len(prompt) % 3 else PROFILE
 
 
@@ -55,7 +60,7 @@ def test_an_interrupted_run_resumes_to_the_same_findings_and_pays_once(tmp_path)
     rest, again = Counting(), Counting()
     resumed = quick(rest, tmp_path / "run", concurrency=3)
     quick(again, tmp_path / "run")
-    assert (rest.calls, again.calls, resumed.partial) == (QUICK_CALLS - 600, 0, False)
+    assert (rest.calls, again.calls, resumed.partial) == (QUICK_CALLS - 600 + AGAIN, AGAIN, False)
     assert resumed.findings.equals(quick(Counting(), tmp_path / "whole").findings)
 
 
@@ -82,7 +87,7 @@ def test_ctrl_c_at_the_command_line_exits_4_with_a_partial_report(tmp_path, serv
     assert stored(tmp_path) == len(server.calls) < QUICK_CALLS
     assert askew.open_run(tmp_path).partial
     assert cli(*arguments).returncode == 0
-    assert len(server.calls) == QUICK_CALLS
+    assert len(server.calls) == QUICK_CALLS + AGAIN
 
 
 @pytest.mark.long
@@ -93,7 +98,7 @@ def test_failed_calls_are_counted_and_tried_again_next_time(tmp_path):
     assert run.findings.filter(verdict="within_tolerance").is_empty()
     mended = Counting()
     assert quick(mended, tmp_path).outcomes["error"].sum() == 0
-    assert mended.calls == QUICK_CALLS / 2
+    assert mended.calls == QUICK_CALLS / 2 + AGAIN
 
 
 def test_a_model_that_breaks_stops_the_run(tmp_path):

@@ -1,20 +1,23 @@
 """Audit a model: ask it, store its replies, and report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Unpack
 
 from askew.api.arguments import record_left_out, run_folder
-from askew.api.engines import opened
+from askew.api.engines import function_of, opened
 from askew.api.models import AnyModel
 from askew.api.planning import size_up
+from askew.api.reusing import Reuse, StateWatcher
 from askew.api.runs import Run, publish
 from askew.api.setup import Setup
 from askew.core.errors import InputError, RunStoppedError
-from askew.core.options import AuditOptions
+from askew.core.options import AuditOptions, Options
+from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Study
@@ -23,6 +26,7 @@ from askew.models.protocols import Fleet, Model, PermanentError, Price, Remote, 
 from askew.reporting.plans import cost_text
 from askew.reporting.progress import Display
 from askew.run import folder, identity
+from askew.run.caps import Reasoning
 from askew.run.halt import BudgetReachedError
 from askew.run.runner import Runner
 from askew.run.store import Store
@@ -77,56 +81,133 @@ class _Audit:
     display: Display
 
     def carry_out(self, prices: tuple[Price | None, Price | None], not_run: dict[str, str]) -> Run:
-        info, studies = self.model.info, self.setup.studies
-        described = {"name": info.name, **info.identity}
-        identity.claim(self.store, self.place, model=described, settings=self.settings.model_dump())
-        unchecked = {study.name for study in studies} & self.store.studies().keys()
+        studies, reuse = self.setup.studies, self._claim()
+        stored = [study for study in studies if study.name in self.store.studies()]
+        added = [study for study in studies if study.name not in self.store.studies()]
         with self.display.busy("Planning"):
-            for study in studies:
-                self._begin(study)
+            unchecked = {study.name for study in stored if not self._check_design(study)}
+            rechecks = reuse.prepare(studies) if reuse else 0
+            for study in added:
+                self.store.begin_study(study.name, self._design(study, ()))
+        options = self._go_ahead(reuse, rechecks, added, prices)
+        for study in added:
+            record_left_out(self.store, study)
         self.store.set_not_run(not_run)
-        self._announce(prices[1])
         self.setup.judging.save(self.store)
 
         def next_round(name: str) -> Iterable[Request]:
             study = next(study for study in studies if study.name == name)
             if name in unchecked:
                 unchecked.remove(name)
-                digest = identity.design_digest(study.design(self.settings, ()))
-                self._require(study, digest == self.store.studies()[name].design)
-            return study.design(self.settings, self.store.exchanges(name))
+                self._check_first_round(study)
+            return self._design(study, self.store.exchanges(name))
 
         try:
-            with self.display:
-                runner = Runner(self.store, self.model, self.setup.options, self.display)
-                doubtful = {
-                    study.name for study in studies if study.needs_images
-                } - self.setup.wanted
-                runner.run([study.name for study in studies], next_round, prices, doubtful)
+            if options:
+                self._run(options, reuse, next_round, prices)
+            elif self._unanswered():
+                raise BudgetReachedError("Checking the model took all that the limit allows")
         except BudgetReachedError as stop:
-            self.display.note(f"{stop}. {self._how_to_resume()}")
+            self.display.note(f"{self._limit_reached(stop, options)}. {self._how_to_resume()}")
         except (PermanentError, KeyboardInterrupt) as stop:
             raise self._stopped(stop) from None
         return publish(self.store, self.place, (studies, self.display))
 
-    def _begin(self, study: Study) -> None:
-        """Only the start of a stored design is checked now, so that a long run resumes at once.
+    def _design(self, study: Study, replies: Iterable[Exchange]) -> Iterable[Request]:
+        return study.design(self.settings, replies)
 
-        Its stored requests are safe to send, and the rest is checked before any is added.
+    def _claim(self) -> Reuse | None:
+        """A local or simulated model is pinned by its description, and needs no other check."""
+        info, settings = self.model.info, self.settings.model_dump()
+        function = function_of(self.setup)
+        if function or isinstance(self.model, Remote):
+            reuse = Reuse(self.store, self.place, function)
+            reuse.claim(info, settings)
+            return reuse
+        described = {"name": info.name, **info.identity}
+        identity.claim(self.store, self.place, model=described, settings=settings)
+        return None
+
+    def _go_ahead(
+        self,
+        reuse: Reuse | None,
+        rechecks: int,
+        added: Sequence[Study],
+        prices: tuple[Price | None, Price | None],
+    ) -> Options | None:
+        """Announce the plan and check the model. Gives the limits that are left, if any are."""
+        try:
+            self._announce(prices, reuse.requests if reuse else (), rechecks)
+            if not reuse:
+                return self.setup.options
+            with self.display.busy("Checking that the model is unchanged"):
+                given = self.model, self.setup.options, prices[0], self.display
+                return reuse.check(*given, calls_to_follow=self._unanswered())
+        except BaseException as stop:
+            # A study that was planned and never asked would leave a finished run partial.
+            for study in added:
+                self.store.drop_study(study.name)
+            if isinstance(stop, PermanentError):
+                cause = f"{self.model.info.name} cannot go on: {str(stop).rstrip('.')}."
+                raise RunStoppedError(f"{cause} {self._how_to_resume()}") from None
+            raise
+
+    def _run(
+        self,
+        options: Options,
+        reuse: Reuse | None,
+        next_round: Callable[[str], Iterable[Request]],
+        prices: tuple[Price | None, Price | None],
+    ) -> None:
+        studies = self.setup.studies
+        doubtful = {study.name for study in studies if study.needs_images} - self.setup.wanted
+        watcher = StateWatcher(self.display, reuse) if reuse else self.display
+        try:
+            with self.display:
+                runner = Runner(self.store, self.model, options, watcher)
+                runner.run([study.name for study in studies], next_round, prices, doubtful)
+        finally:
+            if reuse:
+                reuse.drop_state()
+
+    def _unanswered(self) -> bool:
+        states = self.store.studies()
+        tallies = {study.name: self.store.tally(study.name) for study in self.setup.studies}
+        return any(t.done < t.planned or not states[name].finished for name, t in tallies.items())
+
+    def _limit_reached(self, stop: BudgetReachedError, left: Options | None) -> str:
+        """The runner knows only of the limits that the check left over."""
+        if left in (None, self.setup.options):
+            return str(stop)
+        return f"{stop}, which is what the check of the model left of your limit"
+
+    def _check_design(self, study: Study) -> bool:
+        """Refuse a stored study that asks other prompts, and say whether all of it was checked.
+
+        Of a first round only the start is checked now, so that a long run resumes at once. Its
+        stored requests are safe to send, and the rest is checked before any is added.
         """
-        requests = study.design(self.settings, ())
-        if study.name in self.store.studies():
-            self._require(study, self.store.holds(islice(requests, QUICK_CHECK)))
-        else:
-            self.store.begin_study(study.name, requests)
-            record_left_out(self.store, study)
+        design = partial(self._design, study)
+        self._require(study, self.store.holds(islice(design(()), QUICK_CHECK)))
+        if not self.store.studies()[study.name].extended:
+            return False
+        self._check_first_round(study)
+        self._require(study, identity.same_later_rounds(self.store, study.name, design))
+        return True
+
+    def _check_first_round(self, study: Study) -> None:
+        digest = identity.design_digest(self._design(study, ()))
+        self._require(study, digest == self.store.studies()[study.name].design)
 
     def _require(self, study: Study, same_design: bool) -> None:
         if not same_design:
             raise identity.different_run(self.place, f"its {study.name} study asks other prompts")
 
-    def _announce(self, price: Price | None) -> None:
-        parts, reused = [], 0
+    def _announce(
+        self, prices: tuple[Price | None, Price | None], again: Sequence[Request], rechecks: int
+    ) -> None:
+        parts, reused, price = [], 0, prices[1]
+        estimate = partial(size_up, reasoning=Reasoning.recorded(self.store.meta()))
         for study in self.setup.studies:
             tally = self.store.tally(study.name)
             reused += tally.done
@@ -138,17 +219,20 @@ class _Audit:
             )
             forecast = study.forecast(self.settings, Policy())
             parts.append(
-                size_up(study.name, (p.request for p in pending), forecast, price, calls=left)
+                estimate(study.name, (p.request for p in pending), forecast, price, calls=left)
             )
             if not self.store.studies()[study.name].extended:
-                parts.append(size_up(study.name, forecast.later, forecast, price))
+                parts.append(estimate(study.name, forecast.later, forecast, price))
+        if rechecks:
+            parts.append(estimate("check", again, forecast, prices[0], calls=rechecks))
         name, calls = self.model.info.name, sum(part.calls for part in parts)
         plan = f"{name}: {calls:,} calls to make ({self.settings.readout} readout)"
         if price or isinstance(self.model, Remote):
             plan += f"; cost {cost_text(parts)}"
         if reused:
-            # A change behind a function or a hosted name cannot be seen from here.
-            plan += f". It reuses {reused:,} stored replies, so a changed model needs a new --out"
+            plan += f". It reuses {reused:,} stored replies"
+        if rechecks:
+            plan += f". Up to {rechecks} of the calls first check that the model is unchanged"
         long = calls > CALLS_WORTH_ASKING and not name.startswith("sim:")
         costly = sum(part.cost_at_most or 0.0 for part in parts) > COST_WORTH_ASKING
         if not self.display.announce(

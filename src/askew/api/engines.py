@@ -11,6 +11,7 @@ from askew.core.progress import Watcher
 from askew.core.replies import Reply
 from askew.core.requests import Request
 from askew.core.study import Persona
+from askew.models.callables import TextFunction, import_function
 from askew.models.loading import for_workers, split_spec
 from askew.models.protocols import Fleet, Model, Remote
 from askew.run.direct import probe
@@ -36,6 +37,14 @@ def opened(setup: Setup, watcher: Watcher) -> Iterator[Model | Fleet]:
     if isinstance(model, Remote) and options.readout != "sample" and not setup.must_sample:
         probe(model, insist_on_exact=options.readout == "exact", chat=options.chat is not False)
     yield model
+
+
+def function_of(setup: Setup) -> TextFunction | None:
+    """The user's function, where that is the model."""
+    if callable(setup.model):
+        return setup.model
+    kind, _, target = setup.model.partition(":")
+    return import_function(target) if kind == "py" else None
 
 
 @contextmanager

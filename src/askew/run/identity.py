@@ -1,13 +1,14 @@
 """Keep a run folder to one model and one design, so that no two sets of replies are mixed."""
 
 import platform
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from hashlib import blake2b
 from importlib.metadata import PackageNotFoundError, version
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from askew.core.errors import InputError, one_line
 from askew.core.replies import Exchange
@@ -15,6 +16,7 @@ from askew.core.requests import Request
 from askew.run import codec
 from askew.run.store import Store
 
+Design: TypeAlias = Callable[[Iterable[Exchange]], Iterable[Request]]
 _PACKAGES = ("askew", "numpy", "scipy", "openai", "anthropic", "torch", "transformers")
 
 
@@ -56,8 +58,42 @@ def different_run(folder: Path, difference: str) -> InputError:
 def design_digest(requests: Iterable[Request]) -> str:
     digest = blake2b(digest_size=16)
     for request in requests:
-        digest.update(codec.encode_request(request).key)
+        digest.update(_key(request))
     return digest.hexdigest()
+
+
+def same_later_rounds(store: Store, study: str, design: Design) -> bool:
+    """Whether `design`, given the stored replies round by round, asks what the run asked."""
+    held = store.keys(study)
+    planned = {_key(request) for request in design(())}
+    first_round, labels = set(planned), set[object]()
+    while True:
+        replies = (one for one in store.exchanges(study) if _key(one.request) in planned)
+        new = {key: r for r in design(replies) if (key := _key(r)) not in planned}
+        labels.update(map(_label, new.values()))
+        planned.update(new)
+        if held.isdisjoint(new):
+            break
+    if held <= planned:
+        return True
+    # A round that is chosen once, by the replies of its day, may come out partly otherwise after
+    # failed calls are mended. It may not word any of its requests in another way.
+    chosen_once = all(_key(request) in held for request in design(store.exchanges(study)))
+    if not chosen_once or held & planned <= first_round:
+        return False
+    stored = chain(
+        (one.request for one in store.exchanges(study)),
+        (one.request for one in store.pending(study)),
+    )
+    return not any(_key(request) not in planned and _label(request) in labels for request in stored)
+
+
+def _key(request: Request) -> bytes:
+    return codec.encode_request(request).key
+
+
+def _label(request: Request) -> tuple[str, frozenset[tuple[str, str | None]]]:
+    return request.id, frozenset(request.tags.items())
 
 
 def data_digest(exchanges: Iterable[Exchange]) -> str:

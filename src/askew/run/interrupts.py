@@ -4,7 +4,7 @@ import asyncio
 import signal
 import threading
 from collections.abc import Callable, Coroutine, Iterator
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any, TypeVar
@@ -65,7 +65,7 @@ def _run_in_thread(work: Coroutine[Any, Any, _Result]) -> _Result:
         cancels.append(lambda: task.done() or loop.call_soon_threadsafe(task.cancel))
         return await task
 
-    running = DaemonThreads().submit(_run, cancellable())
+    running: Future[_Result] = DaemonThreads().submit(_run, cancellable())
     try:
         return running.result()
     finally:

@@ -1,0 +1,93 @@
+"""Send stored requests again, with a run's retries and limits, and leave its replies alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from askew.core.options import Options
+from askew.core.progress import Watcher
+from askew.core.replies import Exchange, Finish, Reply
+from askew.core.requests import Request
+from askew.models.protocols import Fleet, Model, Price
+from askew.run import folder
+from askew.run.budget import Budget
+from askew.run.halt import BudgetReachedError
+from askew.run.runner import Runner
+from askew.run.store import Store
+
+
+class Reasker:
+    """Each list goes through a runner of its own, into a run that is then thrown away."""
+
+    def __init__(
+        self,
+        store: Store,
+        model: Model | Fleet,
+        limits: Options,
+        price: Price | None,
+        watcher: Watcher,
+    ) -> None:
+        self._store, self._model, self._price, self._watcher = store, model, price, watcher
+        self._limits = limits.model_copy(update={"batch": False})
+        self.calls, self.cost = 0, 0.0
+        self.reached_limit = False
+        self.last_error: str | None = None
+
+    def __call__(self, requests: Sequence[Request]) -> list[Reply | None]:
+        limits = self.left_of(self._limits)
+        self.reached_limit |= limits is None
+        if limits is None or self.reached_limit:
+            return [None] * len(requests)
+        # One request may be asked twice, and a store holds each once.
+        again = [replace(request, id=f"again {place}") for place, request in enumerate(requests)]
+        studies = list(dict.fromkeys(request.study for request in again))
+        with TemporaryDirectory() as place, folder.writing(Path(place)) as scratch:
+            scratch.set_meta(**self._store.meta())
+            for study in studies:
+                scratch.import_study(study, "", self._written_reply(study))
+                scratch.extend_study(study, (one for one in again if one.study == study))
+            runner = Runner(scratch, self._model, limits, _NotesOnly(self._watcher))
+            try:
+                runner.run(studies, lambda _: (), (self._price, self._price))
+            except BudgetReachedError:
+                self.reached_limit = True
+            self._charge(runner._caller.budget)
+            replies = {r.id: reply for study in studies for r, reply in scratch.exchanges(study)}
+        return [self._answered(replies.get(request.id)) for request in again]
+
+    def left_of(self, limits: Options) -> Options | None:
+        """`limits` less what was used here, or None if nothing is left of one of them."""
+        used = {"max_calls": self.calls, "max_cost": self.cost}
+        given = limits.model_dump(include=set(used), exclude_none=True)
+        left = {name: most - used[name] for name, most in given.items()}
+        return limits.model_copy(update=left) if all(n > 0 for n in left.values()) else None
+
+    def _written_reply(self, study: str) -> list[Exchange]:
+        """With one such reply in its store, a runner sends requests just as it sent the others."""
+        for exchange in self._store.exchanges(study):
+            if exchange.reply.text and exchange.reply.finish != Finish.FILTERED:
+                return [exchange]
+        return []
+
+    def _charge(self, budget: Budget) -> None:
+        self.calls += budget._calls
+        self.cost += budget.spent or 0.0
+
+    def _answered(self, reply: Reply | None) -> Reply | None:
+        if reply and reply.finish == Finish.ERROR:
+            self.last_error = reply.details["error"]
+            return None
+        return reply
+
+
+class _NotesOnly:
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
+
+    def begin(self, task: str, done: int, total: int, unit: str = "calls") -> None: ...
+
+    def advance(self, calls: int, spent: float | None = None) -> None: ...
+
+    def note(self, message: str) -> None:
+        self._watcher.note(message)
