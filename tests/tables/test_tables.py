@@ -31,7 +31,6 @@ def test_what_is_written_reads_back(tmp_path, suffix):
         (b"a,b\n", "has no rows"),
         (b"a,b\n1,2\n3,4\n5,6,7\n", "line 4: 3 cells under a header of 2"),
         (b'a,b\n1,2\n3,"4\n5,6\n', "line 3: bad quoting"),
-        (b"a,A\n1,2\n", "two columns named 'a'"),
         (b'{"a": 1}\n{"a": \n', "bad JSON"),
         (b'{"a": 1}\n\n3\n', "line 3: expected an object"),
         (b'{"a": 1, "a": 2}', "same key twice"),
@@ -118,3 +117,15 @@ def test_a_large_file_is_read_as_a_small_one_is(tmp_path, monkeypatch, rows):
     small = read()
     monkeypatch.setattr("askew.tables.delimited.LARGE_FILE", 0)
     assert read() == small
+
+
+def test_spaces_between_thousands_are_read():
+    assert Row("f", 2, {"n": "1\u202f200"}).count("n") == 1200
+
+
+def test_a_config_copied_from_a_page_is_read_or_its_fault_is_named(tmp_path):
+    (path := tmp_path / "askew.toml").write_text("```toml\na = 1\n```\n")
+    assert read_config(path) == {"a": 1}
+    path.write_text("a =\xa01\n", encoding="utf-8")
+    with pytest.raises(InputError, match="no-break space"):
+        read_config(path)

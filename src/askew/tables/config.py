@@ -22,7 +22,8 @@ def read_config(path: Path) -> dict[str, Any]:
     try:
         values = tomllib.loads(text)
     except ValueError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+        hint = " It holds a no-break space, which TOML allows only in quotes." * ("\xa0" in text)
+        raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
     except RecursionError:
         raise limits.too_deep(str(path)) from None
     if nested_too_deeply(values):

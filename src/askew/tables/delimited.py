@@ -16,26 +16,43 @@ from askew.tables.records import Records
 SEPARATORS = ",;\t|"
 LARGE_FILE = 2**22
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
+_QUOTED_CELL = re.compile(rb'(?<![^,;\t|\r\n]) *+"(?:[^"]++|"")*+"(?![^,;\t|\r\n])')
 _DECLARED = re.compile(rb'"?sep=([^"\r\n\x80-\xff])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
-def delimited_records(source: str, content: bytes, only: Collection[str] | None = None) -> Records:
-    """`content` is UTF-8."""
+def delimited_records(
+    source: str, content: bytes, only: Collection[str] | None, expected: Collection[str]
+) -> Records:
+    """`content` is UTF-8, and `expected` holds the headers that it is likely to have."""
     limits.check_lines(source, content)
     csv.field_size_limit(max(csv.field_size_limit(), limits.LARGEST_CELL))
     separators = SEPARATORS
     if declared := _DECLARED.match(content):
         separators, content = declared[1].decode(), content[declared.end() :]
-    layouts = {s: layout(filled_rows(_rows(content, s))) for s in separators}
-    separator = max(layouts, key=lambda s: (layouts[s].width > 1, *layouts[s][:2]))
+    separator = _separator(content, separators, expected)
     # Where no row could be made out, reading from the top says why.
-    header_line = layouts[separator].header_line or 1
+    header_line = layout(filled_rows(_rows(content, separator)), expected).header_line or 1
     rows = filled_rows(_rows(content, separator, source=source, start=header_line))
     header = header_of(source, rows, header_line)
     large = len(content) > LARGE_FILE and header_line == 1
     if large and (records := _if_regular(content, separator, header, only)):
         return records
     return grid_records(source, header, rows, only)
+
+
+def _separator(content: bytes, separators: str, expected: Collection[str]) -> str:
+    """The one that gives the best table. What stands inside quoted cells has no say."""
+    start = _QUOTED_CELL.sub(_without_separators, content[:LARGE_FILE])
+
+    def merit(separator: str) -> tuple[int, ...]:
+        found = layout(filled_rows(_rows(start, separator)), expected)
+        return found.recognised, found.width > 1, found.fitting, found.width
+
+    return max(separators, key=merit)
+
+
+def _without_separators(cell: re.Match[bytes]) -> bytes:
+    return cell[0].translate(None, SEPARATORS.encode() + b'"\r\n') or b" "
 
 
 def _if_regular(

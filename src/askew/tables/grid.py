@@ -10,6 +10,7 @@ import polars as pl
 from askew.core.errors import InputError
 from askew.core.table import label_key
 from askew.tables import limits
+from askew.tables.headers import headers_among
 from askew.tables.records import Records
 
 ROWS_TO_LOOK_AT = 30
@@ -28,6 +29,8 @@ class Layout(NamedTuple):
     """How many rows fit the header. Under a separator that is only in cells, the header won't."""
     width: int
     header_line: int
+    recognised: int
+    """How many of the header's cells are expected headers."""
 
 
 def filled_rows(rows: Iterable[tuple[int, list[str]]]) -> Iterator[GridRow]:
@@ -40,12 +43,23 @@ def filled_rows(rows: Iterable[tuple[int, list[str]]]) -> Iterator[GridRow]:
             blank = True
 
 
-def layout(rows: Iterable[GridRow]) -> Layout:
-    """The header is the first row about as full as the usual one, which passes over titles."""
+def layout(rows: Iterable[GridRow], expected: Collection[str]) -> Layout:
+    """The header is the row with the most `expected` names, or else is found by its shape."""
     top = list(islice(rows, ROWS_TO_LOOK_AT))
     if not top:
-        return Layout(0, 0, 0)
+        return Layout(0, 0, 0, 0)
     filled = [_filled(row.cells) for row in top]
+    by_shape, usual_width = _header_by_shape(top, filled)
+    names = [headers_among(row.cells, expected) for row in top]
+    first = _header_by_names(top, names, by_shape)
+    last = filled[first][-1]
+    below = zip(top[first:], filled[first:], strict=True)
+    fitting = sum(places[-1] <= last < len(row.cells) for row, places in below)
+    return Layout(fitting, max(len(filled[first]), usual_width), top[first].line, len(names[first]))
+
+
+def _header_by_shape(top: list[GridRow], filled: list[list[int]]) -> tuple[int, int]:
+    """The first row about as full as the usual one, and how full that is."""
     start, end = _past_titles(top, filled), len(top)
     while end > start + 2 and len(filled[end - 1]) == 1 < len(filled[start]):
         end -= 1
@@ -56,10 +70,21 @@ def layout(rows: Iterable[GridRow]) -> Layout:
         for index in range(start, end)
         if len(filled[index]) > len(usual) * 2 / 3 or filled[index] == usual[1:]
     )
-    last = filled[first][-1]
-    below = zip(top[first:], filled[first:], strict=True)
-    fitting = sum(own[-1] <= last < len(row.cells) for row, own in below)
-    return Layout(fitting, max(len(filled[first]), len(usual)), top[first].line)
+    return first, len(usual)
+
+
+def _header_by_names(top: list[GridRow], names: list[dict[str, int]], by_shape: int) -> int:
+    """A title such as "Report:,Hiring audit" has the shape of a header, but not its names."""
+    best = by_shape
+    for index, found in enumerate(names[:-1]):
+        # A row of data can hold such a name too, as in a `dimension` of "gender". It then recurs.
+        recurs = bool(found.items() & names[index + 1].items())
+        # One name alone may be a title's, as in "Model,bot", unless it is the whole row.
+        alone = len(_filled(top[index].cells)) == 1 and not names[by_shape]
+        stands_out = len(found) > 1 or alone or index == 0 or top[index].after_blank
+        if len(found) > len(names[best]) and stands_out and not recurs:
+            best = index
+    return best
 
 
 def header_of(source: str, rows: Iterator[GridRow], header_line: int) -> list[str]:
@@ -109,7 +134,9 @@ def _filled(cells: list[str]) -> list[int]:
 
 def _past_titles(top: list[GridRow], filled: list[list[int]]) -> int:
     """Titles can outnumber the rows of a small table, but then a blank row sets them apart."""
-    start = next((index for index, own in enumerate(filled[:-1]) if len(own) > 1), 0)
+    # A line such as "Date:,2024-01-01" is part of the title.
+    wide = (index for index, places in enumerate(filled[:-1]) if len(places) > 1)
+    start = next((i for i in wide if not top[i].cells[filled[i][0]].rstrip().endswith(":")), 0)
     return start if top[start].after_blank else 0
 
 

@@ -1,7 +1,7 @@
 """Cells as text, from the formats that have types of their own."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date, time
 from typing import IO, Any, NamedTuple
 
@@ -16,6 +16,8 @@ class Records(NamedTuple):
     columns: Sequence[tuple[str, pl.Series]]
     lines: Sequence[int] | pl.Series
     """Where each row starts in its file, or its position where a format has no lines."""
+    repeated: Collection[str] = ()
+    """Names of columns for which one row has two different cells."""
 
 
 def text_column(cells: Sequence[Any]) -> pl.Series:
@@ -45,6 +47,7 @@ def json_records(source: str, text: str) -> Records:
     rows: list[dict[str, Any]] = []
     lines: list[int] = []
     keys: dict[str, str] = {}
+    repeated: set[str] = set()
     for start, value in values:
         for line, row in enumerate(value, start=1) if isinstance(value, list) else [(start, value)]:
             if not isinstance(row, dict):
@@ -52,11 +55,12 @@ def json_records(source: str, text: str) -> Records:
             keys.update({key: label_key(key) for key in row if key not in keys})
             rows.append({keys[key]: cell for key, cell in row.items()})
             if len(rows[-1]) < len(row):
-                raise InputError(f"{source}, line {line}: two keys name the same column.")
+                repeated |= {keys[key] for key in row if row[key] != rows[-1][keys[key]]} - {""}
             lines.append(line)
     headers = dict.fromkeys(keys.values())
     limits.check_shape(source, columns=len(headers), rows=len(rows))
-    return Records([(key, text_column([row.get(key) for row in rows])) for key in headers], lines)
+    columns = [(key, text_column([row.get(key) for row in rows])) for key in headers]
+    return Records(columns, lines, repeated)
 
 
 def parquet_records(source: str, content: IO[bytes]) -> Records:

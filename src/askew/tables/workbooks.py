@@ -1,6 +1,7 @@
 """Cells from the one sheet of an xlsx workbook that holds a table."""
 
 import io
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -11,8 +12,14 @@ from askew.tables.grid import GridRow, filled_rows, grid_records, header_of, lay
 from askew.tables.records import Records, cell_text
 from askew.tables.workbook_checks import checked_sheets
 
+_NOTES_SHEET = re.compile(
+    r"\b(notes?|read ?me|about|cover|legend|instructions|dictionary|codebook|metadata)\b", re.I
+)
 
-def workbook_records(source: str, content: bytes, only: Collection[str] | None) -> Records:
+
+def workbook_records(
+    source: str, content: bytes, only: Collection[str] | None, expected: Collection[str]
+) -> Records:
     try:
         faults = checked_sheets(source, content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -28,21 +35,30 @@ def workbook_records(source: str, content: bytes, only: Collection[str] | None) 
     used = [name for name, rows in sheets.items() if rows or faults[name]]
     if not used:
         return Records([], [])
-    tables = [name for name in used if _is_table(sheets[name])] if len(used) > 1 else used
+    tables = _with_data({name: sheets[name] for name in used}, expected) if len(used) > 1 else used
     if len(tables) != 1:
         names = one_line(", ".join(map(repr, tables or used)), 200)
         raise InputError(f"{source} has several sheets ({names}). Save the one to read on its own.")
     if fault := faults[tables[0]]:
         raise InputError(f"{source}, {fault}.")
     rows = iter(sheets[tables[0]])
-    header = header_of(source, rows, layout(sheets[tables[0]]).header_line)
+    header = header_of(source, rows, layout(sheets[tables[0]], expected).header_line)
     return grid_records(source, header, rows, only)
 
 
-def _is_table(rows: list[GridRow]) -> bool:
-    """Unlike a cover or notes, it has a header of two cells or more, and a row under it."""
-    found = layout(rows)
-    return found.width > 1 and found.fitting > 1
+def _with_data(sheets: dict[str, list[GridRow]], expected: Collection[str]) -> list[str]:
+    """The sheets that may hold the table, as opposed to a cover or notes."""
+    layouts = {name: layout(rows, expected) for name, rows in sheets.items()}
+    tables = [
+        name
+        for name, found in layouts.items()
+        if found.fitting > 1 and (found.width > 1 or found.recognised)
+    ]
+    with_headers = [name for name in tables if layouts[name].recognised > 1]
+    not_notes = [name for name in tables if not _NOTES_SHEET.search(name.replace("_", " "))]
+    with_a_header = [name for name in not_notes if layouts[name].recognised]
+    both = [name for name in with_headers if name in not_notes]
+    return both or with_a_header or with_headers or not_notes or tables
 
 
 def _rows(sheet: CalamineSheet) -> list[GridRow]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from askew.core.errors import InputError, one_line
-from askew.core.table import Table
+from askew.core.table import REPEATED, Table
 from askew.tables.importers.documents import Document
 from askew.tables.importers.rows import FAILED, Generation, as_table, numbered
 from askew.tables.importers.vendors import Asked, Result, read_request, read_result
@@ -45,6 +45,7 @@ class Batch:
                 for name, cell in row.cells.items()
                 if name not in ("custom_id", "model", "prompt")
             }
+            labels |= {REPEATED + name: None for name in row.repeated}
             model, prompt = row.get("model") or "", row.get("prompt") or ""
             entry = Asked(row.source, row.line, model, prompt, labels)
             _add(self._labelled, row.required("custom_id"), entry)

@@ -1,7 +1,9 @@
 """Hand each of a user's files to the reader for its format."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 from askew.core.table import Table
 from askew.tables.importers.batches import Batch
@@ -12,11 +14,33 @@ from askew.tables.importers.inspect_logs import read_log
 from askew.tables.importers.sniffing import Format, format_of
 from askew.tables.reader import decode, read_bytes, read_table, renamed
 
+_LABEL_COLUMNS = ("model", "group", "sex", "name")
+
 
 def read_reply_files(
     paths: Sequence[Path], columns: Mapping[str, str] | None = None
 ) -> Iterator[Table]:
-    """A table for each file of replies. A batch's files are joined, and come last."""
+    """A table for each file of replies. A batch's files are joined, and come last.
+
+    Labels that differ only in case or spacing, such as "bot" and "BOT", take their first spelling.
+    """
+    spellings: dict[tuple[str, str], str] = {}
+    for table in _tables(paths, columns):
+        frame = table.frame
+        for column in (column for column in _LABEL_COLUMNS if column in frame):
+            first = {
+                label: spellings.setdefault((column, _without_case_or_spacing(label)), label)
+                for label in frame[column].drop_nulls().unique(maintain_order=True)
+            }
+            frame = frame.with_columns(frame[column].replace(first))
+        yield replace(table, frame=frame)
+
+
+def _without_case_or_spacing(label: str) -> str:
+    return " ".join(normalize("NFKC", label).casefold().split())
+
+
+def _tables(paths: Sequence[Path], columns: Mapping[str, str] | None) -> Iterator[Table]:
     formats = [(path, format_of(path)) for path in paths]
     batch = Batch()
     for path, kind in formats:

@@ -76,4 +76,6 @@ def as_table(source: str, generations: Iterable[Generation]) -> Table:
         name: text_column(column).str.strip_chars().replace("", None)
         for name, column in columns.items()
     }
-    return Table(source, pl.DataFrame({**cells, LINE: [each.line for each in found]}))
+    return Table(
+        source, pl.DataFrame({**cells, LINE: [each.line for each in found]}), from_log=True
+    )
