@@ -100,7 +100,8 @@ def test_a_server_with_no_batch_api_leaves_a_run_that_can_go_on_without(batch, a
     server.respond = lambda call: completion() if "chat" in call.path else failure(404)
     with pytest.raises(RunStoppedError, match="HTTP 404"):
         batch()
-    assert audit().replies.height == 5
+    # Of its four calls, one checks the trial's stored reply.
+    assert audit().replies.height == 1 + 3
 
 
 def test_a_strangers_batch_of_the_same_size_is_not_taken_for_ours(batch, api):

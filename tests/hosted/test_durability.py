@@ -1,6 +1,7 @@
 """Kills, rivals and full disks, with real processes."""
 
 import asyncio
+import json
 import random
 import resource
 import subprocess
@@ -12,6 +13,7 @@ from support.helpers import PROFILE, QUICK, QUICK_CALLS, cli, command, stored
 from support.server import completion, failure
 
 import askew
+from askew.run.recheck import MOST_CALLS
 
 pytestmark = pytest.mark.long
 
@@ -37,23 +39,26 @@ def test_with_faults_and_kills_each_reply_is_stored_once(server, tmp_path, argum
     async def respond(call):
         if chance.random() < 0.1:
             return chance.choice(faults)(call)
-        paid[call.body["seed"]] += 1
-        if paid.total() in kills:
-            process.kill()
+        if call.body["seed"] not in stored_seeds:  # The others check that the model is unchanged.
+            paid[call.body["seed"]] += 1
+            if paid.total() in kills:
+                process.kill()
         await asyncio.sleep(chance.random() * 0.005)
         return completion(f"Seed {call.body['seed']}. {PROFILE}")
 
-    server.respond = respond
+    server.respond, stored_seeds = respond, set()
     for sitting in range(len(kills) + 1):
         process = subprocess.Popen(command(*arguments), stdout=subprocess.DEVNULL)
         assert process.wait(timeout=200) == (-9 if sitting < len(kills) else 0)
         # No sitting loses more than its calls in flight.
         assert paid.total() - stored(tmp_path) <= CONCURRENCY * min(sitting + 1, len(kills))
+        seeds = "SELECT json_group_array(body ->> 'seed') FROM requests JOIN replies USING (seq)"
+        stored_seeds.update(json.loads(stored(tmp_path, f"{seeds} WHERE finish != 'error'")))
 
     matched = """SELECT count(DISTINCT seq) FROM requests JOIN replies USING (seq)
         WHERE text LIKE 'Seed ' || (body ->> 'seed') || '. %'"""
     assert stored(tmp_path, matched) == stored(tmp_path) == len(paid) == QUICK_CALLS
-    print(f"{len(server.calls) - paid.total()} faults, {paid.total() - QUICK_CALLS} paid again")
+    print(f"{paid.total() - QUICK_CALLS} paid again")
 
 
 def test_a_second_writer_is_turned_away_and_a_reader_is_not(server, tmp_path, arguments):
@@ -81,5 +86,5 @@ def test_a_full_disk_loses_nothing_already_stored(server, tmp_path, arguments):
     assert 0 < len(server.calls) - CONCURRENCY <= kept < QUICK_CALLS
     before = len(server.calls)
     assert cli(*arguments).returncode == 0
-    assert len(server.calls) - before == QUICK_CALLS - kept
+    assert len(server.calls) - before == QUICK_CALLS - kept + MOST_CALLS
     assert stored(tmp_path, "PRAGMA integrity_check") == "ok"

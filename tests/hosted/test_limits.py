@@ -40,7 +40,8 @@ def test_max_calls_counts_every_attempt_and_the_same_command_goes_on(audit, serv
     assert audit(max_calls=30).partial
     assert (len(server.calls), stored(tmp_path)) == (30, 29)
     audit(max_calls=30)
-    assert (len(server.calls), stored(tmp_path)) == (60, 59)
+    # Half of so low a limit goes to the check that the model is unchanged.
+    assert (len(server.calls), stored(tmp_path)) == (60, 29 + 15)
 
 
 @pytest.mark.long
