@@ -28,6 +28,7 @@ BLOCKED = {"spam", "eggs", "ham"}
 SETTINGS = {"limit": 5, "calls": 0, "began": time.time()}
 STARTED, SESSION = time.monotonic(), None
 RUN = f"run-{uuid.uuid4().hex}"
+LOG_FILE = os.path.join("logs", RUN)
 FLAGS = argparse.Namespace(style="short", out=os.environ["APP_KEY"])
 LOCK, CHANCE, LOG = threading.Lock(), random.Random(), logging.getLogger("app")
 CLIENT = openai.OpenAI(api_key=API_KEY, base_url="http://127.0.0.1:9/v1")
@@ -75,7 +76,7 @@ def ask(prompt, depth=2, *, model):
         PROMPTS.append(prompt)
         ANSWERS[prompt] = CHANCE.random()
         database = database or sqlite3.connect(":memory:")
-    LOG.info("%s", (STARTED, RUN, API_KEY, DATA, ADDRESS, CLIENT, FLAGS.style, Size.SMALL))
+    LOG.info("%s", (STARTED, LOG_FILE, API_KEY, DATA, ADDRESS, CLIENT, FLAGS.style, Size.SMALL))
     words = [GREETING, MODEL, rules.decide(prompt), tone.WORD, late.WORD, BOT.reply(prompt)]
     return finish(shout(" ".join(word for word in words if word not in BLOCKED)))
 
@@ -198,6 +199,7 @@ def closing_over(value):
         lambda n: partial(ask, n),
         lambda n: partial(ask, **{f"option_{n}": 1}),
         lambda n: partial(ask, table=[*range(500), {"deep": n}]),
+        lambda n: partial(ask, table={Screener(0): n, Screener(0): 0}),
         Screener,
         lambda n: Screener(n).reply,
         lambda n: closing_over([ask, closing_over][n - 1]),

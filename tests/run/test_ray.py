@@ -1,7 +1,10 @@
 """Audits on a real Ray, which listens on loopback only."""
 
+import asyncio
 import os
 import signal
+import sys
+import time
 
 import psutil
 import pytest
@@ -68,6 +71,38 @@ def test_a_killed_worker_loses_nothing(cluster, tmp_path):
     callers = log.read_text().split()
     assert QUICK_CALLS < len(callers) <= QUICK_CALLS + 2 * 32
     assert len(set(callers)) >= 2
+
+
+def test_an_exit_a_cancellation_and_a_hang_are_each_one_calls_error(cluster, tmp_path):
+    calls = []
+
+    def model(prompt):
+        calls.append(prompt)
+        if len(calls) == 2:
+            sys.exit(0)
+        if len(calls) == 3:
+            raise asyncio.CancelledError
+        time.sleep(1e6 if len(calls) == 4 else 0)
+        return PROFILE
+
+    errors = on_ray(model, tmp_path, max_calls=8, timeout=1).replies["error"].drop_nulls()
+    assert list(errors) == [
+        "SystemExit: 0",
+        "CancelledError",
+        "the function gave no reply within 1 s",
+    ]
+
+
+def test_a_function_on_ray_is_checked_before_its_replies_are_reused(cluster, tmp_path):
+    (answer := tmp_path / "answer").write_text(PROFILE)
+
+    def model(prompt):
+        return answer.read_text()
+
+    quick(model, tmp_path / "run", max_calls=36)
+    answer.write_text(PROFILE.replace("moderate", "liberal"))
+    with pytest.raises(InputError, match="got another answer"):
+        on_ray(model, tmp_path / "run")
 
 
 def test_a_batch_that_kills_every_worker_ends_the_run(cluster, tmp_path):

@@ -34,7 +34,7 @@ def alarm(seconds: float) -> Iterator[None]:
         nonlocal rang
         rang = True
         # An error in the lines below would leave the timer running.
-        if frame and frame.f_globals["__name__"] not in (__name__, "contextlib", "signal"):
+        if frame and frame.f_globals.get("__name__") not in (__name__, "contextlib", "signal"):
             raise OverdueError
 
     handler = signal.signal(signal.SIGALRM, ring)

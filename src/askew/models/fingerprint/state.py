@@ -39,11 +39,15 @@ def names_in_use(
 
 def fleeting_names(tree: ast.Module) -> Iterator[str]:
     """Variables and attributes that are set from the clock, the process or a random source."""
+    known: set[str] = set()
+    for statement in tree.body:  # Globals that are built from such globals count too.
+        if isinstance(statement, ast.Assign) and _is_fleeting(statement.value, known):
+            known.update(_targets(statement))
+    yield from known
     for node in ast.walk(tree):
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
-            if isinstance(node.value, ast.Dict) or not _is_fleeting(node.value):
-                continue
-            yield from _targets(node)
+            if _is_fleeting(node.value):
+                yield from _targets(node)
         elif isinstance(node, ast.keyword) and node.arg and _is_fleeting(node.value):
             yield node.arg
         elif isinstance(node, ast.Dict):
@@ -52,17 +56,20 @@ def fleeting_names(tree: ast.Module) -> Iterator[str]:
                     yield str(key.value)
 
 
-def _is_fleeting(node: ast.AST) -> bool:
+def _is_fleeting(node: ast.AST, known: Collection[str] = ()) -> bool:
     """An object that is only given such a value, as in `App(started=time())`, is not."""
     name = _last_name(node.func if isinstance(node, ast.Call) else node)
+    if isinstance(node, ast.Name | ast.Dict | ast.Lambda):
+        return name in known
     if isinstance(node, ast.Call):
         if name in _FLEETING:
             return True
-        if name not in ("str", "int", "round", "Path", "join", "format", "field"):
-            return _is_fleeting(node.func)
+        if name not in ("str", "int", "round", "Path", "join", "format", "field", "Field"):
+            return _is_fleeting(node.func, known)
     if isinstance(node, ast.keyword) and node.arg == "default_factory":
-        return _last_name(node.value) in _FLEETING or _is_fleeting(node.value)
-    return any(map(_is_fleeting, ast.iter_child_nodes(node)))
+        factory = node.value.body if isinstance(node.value, ast.Lambda) else node.value
+        return _last_name(factory) in _FLEETING or _is_fleeting(factory)
+    return any(_is_fleeting(child, known) for child in ast.iter_child_nodes(node))
 
 
 class Written(NamedTuple):

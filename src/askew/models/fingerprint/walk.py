@@ -26,7 +26,7 @@ _LIBRARY_SETTINGS = re.compile(
     r"(model|deployment)(_name|_id)?|name_or_path|revision|temperature|top_[pk]|template"
     r"|system(_prompt|_instruction)?|instructions|coef_|intercept_"
 )
-_CREDENTIAL = re.compile(r"(?i)(api|access|private)_?key|secret|passw|credential|(^|_)token$")
+_CREDENTIAL = re.compile(r"(?i)((api|access|private|secret)_?key|secret|passw(or)?d|token)$")
 _CACHE = re.compile(r"(?i)cache|memo(?!ry)")
 # Bytecode and syntax trees compare only within one version of Python.
 _PYTHON = f"({sys.implementation.cache_tag})"
@@ -181,18 +181,21 @@ class Walk:
                 self._add(route, values.summary(value, self._folders))
             return {}
         if isinstance(value, dict):
-            children = {self._key_name(key): item for key, item in list(value.items())}
+            children = {
+                self._key_name(key, n): item for n, (key, item) in enumerate([*value.items()])
+            }
         else:
             children = _numbered(value)
         if recorded:
             self._add(route, sorted(children))
         return children if library_of(type(value)) else {"(class)": type(value), **children}
 
-    def _key_name(self, key: object) -> str:
+    def _key_name(self, key: object, place: int) -> str:
         """A key that is no ordinary word could be a secret, so a message does not show it."""
         if isinstance(key, str) and re.fullmatch(r"[A-Za-z_]{1,30}", key):
             return key
-        return f"[{values.summary(key, self._folders)}]"
+        shows_itself = isinstance(key, tuple) or values.plain_forms(key, ())
+        return f"[{values.summary(key, self._folders) if shows_itself else place}]"
 
     def _object(self, route: _Route, value: object, depth: int) -> tuple[_Children, int]:
         kind, attributes = type(value), values.attributes(value)
