@@ -27,6 +27,7 @@ def exit_of(monkeypatch, *arguments):
     [
         (KeyError("name"), 5, "Crashed: KeyError: 'name' (at tests/test_exits.py:"),
         (ValueError("half \ud83d"), 5, "Crashed: ValueError: half"),
+        (askew.InputError("no postgres://app:hunter2@db"), 2, "postgres://app:[key]@db"),
         (MemoryError(), 5, "Crashed: MemoryError"),
         (EOFError(), 5, "Crashed"),
         (GeneratorExit(), 5, "Crashed: GeneratorExit"),

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from askew.core.errors import AskewError, RunStoppedError, describe_exception
+from askew.core.secrets import redact
 
 BAD_INPUT = 2
 STOPPED = 4
@@ -54,8 +55,8 @@ def _cause(error: BaseException) -> str:
 
 def _say(message: str) -> None:
     """Standard error may be closed or full, which must not change the exit code."""
-    printable = "".join(letter if letter.isprintable() else " " for letter in message)
     with suppress(Exception):
+        printable = "".join(letter if letter.isprintable() else " " for letter in redact(message))
         print(printable, file=sys.stderr, flush=True)
 
 
