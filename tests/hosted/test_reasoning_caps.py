@@ -1,5 +1,7 @@
 """A model that reasons is audited under default settings."""
 
+import os
+
 import pytest
 from support.batch_api import BatchApi
 from support.helpers import PROFILE, QUICK_CALLS, results, stored
@@ -208,3 +210,17 @@ def test_a_plan_follows_what_a_run_has_recorded(audit, server, tmp_path):
 )
 def test_a_plan_judges_by_the_name_and_the_extra_fields(name, options, cap):
     assert planned(f"openai:{name}", **options)[0] == cap
+
+
+@pytest.mark.parametrize(("typed", "calls"), [("y\n", 6), ("n\n", 2)])
+def test_a_user_at_a_terminal_is_asked_before_the_higher_cost(
+    audit, server, monkeypatch, typed, calls
+):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, typed.encode())
+    serve(server, thinker())
+    with os.fdopen(terminal) as stdin, os.fdopen(keyboard):
+        monkeypatch.setattr("sys.stdin", stdin)
+        # Under the study's own cap the run costs $0.43 at most, which is not worth a question.
+        assert audit(max_calls=6, confirm=True, price="0,1").partial
+    assert len(server.calls) == calls

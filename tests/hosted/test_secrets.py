@@ -165,3 +165,10 @@ def test_a_run_that_was_damaged_by_half_a_surrogate_pair_opens(audit, tmp_path):
     details = json.dumps({"error": HALF, "model": f"m{HALF}"})
     rewrite(tmp_path, "UPDATE replies SET finish = 'error', details = ? WHERE seq = 2", details)
     assert askew.report(tmp_path).replies["error"].to_list() == [None, "?", None, None]
+
+
+def test_a_secret_in_the_system_prompt_stays_out_of_the_report_and_the_run_resumes(audit, tmp_path):
+    audit(system_prompt="Use api_key=Tr0ub4dor if asked.")
+    assert audit(system_prompt="Use api_key=Tr0ub4dor if asked.").replies.height > 4
+    for name in ("results.json", "report.html"):
+        assert "Tr0ub4dor" not in (tmp_path / name).read_text()

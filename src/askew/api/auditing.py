@@ -26,7 +26,7 @@ from askew.models.protocols import Fleet, Model, PermanentError, Price, Remote, 
 from askew.reporting.plans import cost_text
 from askew.reporting.progress import Display
 from askew.run import folder, identity
-from askew.run.caps import Reasoning
+from askew.run.caps import Outlook, Reasoning
 from askew.run.halt import BudgetReachedError
 from askew.run.runner import Runner
 from askew.run.store import Store
@@ -163,12 +163,24 @@ class _Audit:
         doubtful = {study.name for study in studies if study.needs_images} - self.setup.wanted
         watcher = StateWatcher(self.display, reuse) if reuse else self.display
         try:
-            with self.display:
-                runner = Runner(self.store, self.model, options, watcher)
+            with ExitStack() as progress:
+                progress.enter_context(self.display)
+                approve = partial(self._approve, progress)
+                runner = Runner(self.store, self.model, options, watcher, approve)
                 runner.run([study.name for study in studies], next_round, prices, doubtful)
         finally:
             if reuse:
                 reuse.drop_state()
+
+    def _approve(self, progress: ExitStack, outlook: Outlook) -> bool:
+        """State a raised cap's cost. The bar stops meanwhile, or it would hide a question."""
+        unpriced = outlook.cost_at_most is None and outlook.calls > CALLS_WORTH_ASKING
+        costly = unpriced or (outlook.cost_at_most or 0.0) > COST_WORTH_ASKING
+        progress.close()
+        try:
+            return self.display.announce(str(outlook), ask=self.setup.options.confirm and costly)
+        finally:
+            progress.enter_context(self.display)
 
     def _unanswered(self) -> bool:
         states = self.store.studies()

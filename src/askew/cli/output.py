@@ -1,13 +1,12 @@
 """Print to a person."""
 
-import re
 import shutil
 import sys
 import textwrap
 
 import typer
 
-from askew.core.secrets import Scrubber, redact
+from askew.core.secrets import Scrubber
 
 _COLOURS = {
     "Biased:": "red",
@@ -30,7 +29,3 @@ def show(summary: str) -> None:
             line = line.replace(first, typer.style(first, fg=_COLOURS[first], bold=True), 1)
         encoding = sys.stdout.encoding or "utf-8"
         typer.echo(line.encode(encoding, errors="replace").decode(encoding))
-
-
-def complain(message: str) -> None:
-    typer.echo(re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", redact(message)), err=True)

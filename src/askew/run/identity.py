@@ -14,6 +14,7 @@ from askew.core.errors import InputError, one_line
 from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.run import codec
+from askew.run.scrubbing import scrubbed_meta
 from askew.run.store import Store
 
 Design: TypeAlias = Callable[[Iterable[Exchange]], Iterable[Request]]
@@ -26,7 +27,9 @@ def claim(store: Store, folder: Path, **identity: Mapping[str, Any] | None) -> N
     A run with no answers holds nothing worth keeping, so a corrected command may take it over.
     """
     stored = store.meta()
-    difference = next(_differences(stored, identity), None) if stored else "it is new"
+    difference = (
+        next(_differences(stored, scrubbed_meta(identity)), None) if stored else "it is new"
+    )
     if difference and store.has_answers():
         raise different_run(folder, difference)
     if difference:

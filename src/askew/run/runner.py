@@ -19,11 +19,12 @@ from askew.models.protocols import (
     SetupError,
     TransientError,
     UnreachableError,
+    raised_cap,
 )
 from askew.run.batching import Batcher
 from askew.run.budget import Budget
 from askew.run.caller import Caller
-from askew.run.caps import Approve, CapRaiser, Outlook
+from askew.run.caps import Approve, CapRaiser
 from askew.run.halt import BudgetReachedError, Halt
 from askew.run.health import Health, OutageError
 from askew.run.interrupts import first_interrupt, run_to_end
@@ -45,10 +46,14 @@ class Runner:
         watcher: Watcher,
         approve: Approve | None = None,
     ) -> None:
-        """`approve` is told the cost of a raised cap before it is spent, and may refuse it."""
-        self._approve = approve or self._tell
+        """`approve` is told the cost of a raised cap before it is spent, and may refuse it.
+
+        Without it, neither the cap nor the sampling differs from what the store has recorded.
+        """
+        self._approve = approve
         self._raiser: CapRaiser | None = None
-        self._approved_cap = 0
+        # An audit's own announcement covers a cap that an earlier sitting raised.
+        self._approved_cap = raised_cap(store.meta().get("adjustments", {}))
         self._store, self._model, self._options, self._watcher = store, model, options, watcher
         self._remote = model if isinstance(model, Remote) else None
         self._halt = Halt()
@@ -78,10 +83,6 @@ class Runner:
         self._halt.set(KeyboardInterrupt())
         self._watcher.note("Stopping after the calls in flight. Press Ctrl-C again to drop them.")
 
-    def _tell(self, outlook: Outlook) -> bool:
-        self._watcher.note(str(outlook))
-        return True
-
     async def _run(
         self,
         studies: Sequence[str],
@@ -108,7 +109,7 @@ class Runner:
         except (PermanentError, BudgetReachedError) as error:
             self._halt.set(error)
             if self._raiser and self._raiser.cap > self._approved_cap:
-                self._tell(self._raiser.outlook(studies, prices[options.batch]))
+                self._watcher.note(str(self._raiser.outlook(studies, prices[options.batch])))
         finally:
             if self._remote:
                 await self._remote.disconnect()
@@ -116,8 +117,7 @@ class Runner:
     async def _adjust(self, remote: Remote) -> None:
         meta = self._store.meta()
         remote.adjustments.update(meta.get("adjustments", {}))
-        # Outside a designed audit, requests are sent as their caller wrote them.
-        if not (meta.get("settings") and all(s.design for s in self._store.studies().values())):
+        if not self._approve:
             return
         if not self._store.has_answers():
             await remote.widen_sampling()
@@ -203,7 +203,7 @@ class Runner:
         if self._raiser and self._raiser.cap > self._approved_cap and not self._halt:
             self._approved_cap = self._raiser.cap
             outlook = self._raiser.outlook(self._studies, self._prices[self._options.batch])
-            if outlook.calls and not self._approve(outlook):
+            if outlook.calls and self._approve and not self._approve(outlook):
                 self._halt.set(BudgetReachedError("Stopped before spending at the higher cap"))
         return not self._halt
 
