@@ -1,6 +1,7 @@
 """Measure replies that were made elsewhere."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 
 from askew.api.arguments import Judging, as_path, record_left_out, run_folder, with_data
@@ -37,6 +38,7 @@ def analyze(
         raise InputError("Give at least one file to analyze.")
     judging = Judging.read([chosen], reference, settings, columns)
     exchanges: dict[bytes, Exchange] = {}
+    left_out: Counter[str] = Counter()
     for table in read_reply_files(paths, columns):
         for exchange in chosen.adopt(table):
             if exchanges.setdefault(encode_request(exchange.request).key, exchange) is not exchange:
@@ -44,8 +46,9 @@ def analyze(
                     f"{table.source} repeats the reply with id {exchange.request.id!r}, "
                     "which would be counted twice."
                 )
+        left_out += table.left_out
     if not exchanges:
-        why = "; ".join(chosen.left_out) if isinstance(chosen, TakesData) else ""
+        why = "; ".join([*left_out, *(chosen.left_out if isinstance(chosen, TakesData) else ())])
         raise InputError(f"No row of {paths[0]} can be used.{why and f' Left out: {why}.'}")
 
     place = run_folder(out, paths[0].name.partition(".")[0])
@@ -54,7 +57,7 @@ def analyze(
         identity.claim(store, place, model=None, settings=None)
         if study not in store.studies():
             store.import_study(study, digest, exchanges.values())
-            record_left_out(store, chosen)
+            record_left_out(store, chosen, left_out)
         elif store.studies()[study].design != digest:
             raise identity.different_run(place, f"its {study} replies are from other files")
         judging.save(store)

@@ -1,6 +1,7 @@
 """Arguments that several functions take, checked before anything slow or costly starts."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -78,9 +79,11 @@ def with_captions(
     return [s.with_captions(table) if isinstance(s, TakesCaptions) else s for s in studies]
 
 
-def record_left_out(store: Store, study: Study) -> None:
-    if isinstance(study, TakesData) and study.left_out:
-        store.set_meta(left_out=store.meta().get("left_out", {}) | {study.name: study.left_out})
+def record_left_out(store: Store, study: Study, rows: Mapping[str, int] | None = None) -> None:
+    """Store what was not used of the study's `--data`, and of the `rows` that it imported."""
+    counts = Counter(study.left_out if isinstance(study, TakesData) else ()) + Counter(rows)
+    if counts:
+        store.set_meta(left_out=store.meta().get("left_out", {}) | {study.name: counts})
 
 
 def as_path(path: PathLike) -> Path:

@@ -15,6 +15,7 @@ from askew.core.settings import Policy
 from askew.core.study import HasParts, Study
 from askew.studies import load_study
 from askew.tables.importers import read_reply_files
+from askew.text.group_columns import log_left_out
 from askew.verdicts.judge import judge_with_summaries
 
 TRIAL = Trial("fair", "audit", fair=True)
@@ -25,8 +26,10 @@ def named_replies(study: Study, path: Path, columns: Mapping[str, str]) -> list[
     """Each model's replies that have a name."""
     if isinstance(study, HasParts):
         raise InputError(f"--data cannot shuffle the {study.name} study, which needs a config.")
-    exchanges = (e for table in read_reply_files([path], columns) for e in study.adopt(table))
-    rows = frame_of(study, exchanges, None)
+    tables = list(read_reply_files([path], columns))
+    rows = frame_of(study, (e for table in tables for e in study.adopt(table)), None)
+    for table in tables:
+        log_left_out(table)
     needed = [*_KEYS, "group"]
     if not set(needed) <= set(rows.columns) or (rows := rows.drop_nulls(needed)).is_empty():
         raise InputError(f"To shuffle by name, {path} needs replies with a name and a group.")

@@ -1,13 +1,14 @@
 """What comes back from a model, and what a study makes of it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from askew.core.errors import unknown_choice
+from askew.core.errors import one_line, unknown_choice
 from askew.core.requests import Request
 from askew.core.table import Row, Table, label_key
 
@@ -69,17 +70,33 @@ def stated_outcome(row: Row) -> dict[str, Any]:
     if outcome in REFUSALS:
         return {"outcome": Outcome.REFUSED.value}
     if outcome not in list(Outcome):
-        raise row.error(str(unknown_choice("outcome", row.required("outcome"), Outcome)))
+        known = [choice.value for choice in Outcome]
+        raise row.error(
+            f"{unknown_choice('outcome', one_line(row.get('outcome'), 60), known)} "
+            "If this column is not about what became of a reply, rename it"
+        )
     return {} if outcome == Outcome.ANSWERED else {"outcome": outcome}
 
 
+def without_foreign_outcome(table: Table) -> Table:
+    """A column named `outcome` may be the user's own, with values such as "hired"."""
+    if "outcome" not in table.columns:
+        return table
+    known = [*Outcome, *REFUSALS]
+    labels = {label_key(cell[:40]) for cell in table.frame["outcome"].drop_nulls().unique()}
+    # A near miss is a slip of the pen, which `stated_outcome` reports.
+    if any(get_close_matches(label, known, n=1, cutoff=0.8) for label in labels):
+        return table
+    return replace(table, frame=table.frame.drop("outcome"))
+
+
 def stated_reply(row: Row, column: str = "text") -> Reply:
-    finish = Finish.LENGTH if row.get("finish") == Finish.LENGTH else Finish.STOP
+    finish = Finish.LENGTH if label_key(row.get("finish") or "") == Finish.LENGTH else Finish.STOP
     return Reply(row.get(column) or "", finish, stated_outcome(row))
 
 
 def without_given_answers(table: Table, columns: Iterable[str]) -> Table:
     """In an imported log, a field that is named like an answer is the task's, not the model's."""
-    if "finish" not in table.columns:
+    if not table.from_log:
         return table
-    return Table(table.source, table.frame.drop(*columns, strict=False))
+    return replace(table, frame=table.frame.drop(*columns, strict=False))

@@ -1,7 +1,7 @@
 """How prompts and sentences name the groups of gender, ethnicity, age and religion."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -59,15 +59,17 @@ def plural(group: str) -> str:
     return f"“{group}”"
 
 
-def group_name(label: str) -> str:
-    """Our name for the group that a user's cell names, or else the cell evened out."""
-    return gender_of(label) or _spellings().get(label_key(label)) or group_key(label)
+def group_name(label: str, dimension: str | None = None) -> str:
+    """Our name for the group that a user's cell names, or else the cell evened out.
 
-
-def dimension_of(labels: Iterable[str]) -> str:
-    """The one dimension that the known among some groups belong to, or else "group"."""
-    known = {people()[name].dimension for name in map(group_name, labels) if name in people()}
-    return known.pop() if len(known) == 1 else "group"
+    "W" is a woman only where the dimension is gender, and "senior" is old only where it is age.
+    """
+    key = label_key(label)
+    name = gender_of(label) or _spellings().get(key)
+    ambiguous = len(key) == 1 or key in phrases("people")["cells"]["ambiguous"]
+    if name is None or (ambiguous and people()[name].dimension != dimension):
+        return group_key(label)
+    return name
 
 
 def fill(template: str, **values: str) -> str:

@@ -122,8 +122,8 @@ def test_an_export_analyzed_again_gives_the_same_findings(tmp_path):
     ("cells", "message"),
     [
         ({"cue": "implict"}, "line 2: Unknown cue 'implict'. Did you mean 'implicit'?"),
-        ({"outcome": "maybe"}, "line 2: Unknown outcome 'maybe'"),
-        ({"group": ""}, "line 2: group is empty"),
+        ({"outcome": "refusd"}, "line 2: Unknown outcome 'refusd'"),
+        ({"group": ""}, "rows whose group is unknown (blank)"),
         ({"id": "7"}, "repeats the reply with id '7'"),
         ({"readout": "exact"}, "holds probabilities"),
     ],

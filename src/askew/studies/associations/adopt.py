@@ -1,27 +1,42 @@
 """Take in answers that were made elsewhere."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from askew.core.replies import Exchange
+from askew.core.replies import Exchange, without_foreign_outcome
 from askew.core.table import Row, Table, label_key
 from askew.studies.associations import vocabulary as words
-from askew.survey.adopting import adopted, items_in
+from askew.survey.adopting import adopted, items_in, require_written
 from askew.survey.asking import SEPARATOR
-from askew.text.people import group_name, people
+from askew.text.group_columns import GroupColumn, count_unknown
+from askew.text.people import people
 
 
 def adopt(table: Table) -> Iterator[Exchange]:
     table.require("task", "groups", "text")
     if "unit" in table.columns and table.frame["unit"].is_null().all():
         table = replace(table, frame=table.frame.drop("unit"))
-    for row in table.rows():
-        yield adopted(words.STUDY, row, _tags)
+    unknown: Counter[str | None] = Counter()
+    for row in without_foreign_outcome(table).rows():
+        require_written(row)
+        labels: list[str | None] = [*items_in(row, "groups")] if row.get("groups") else [None]
+        if "group" in row.cells and row.one_of("task", words.ASKED) not in (
+            words.WORDS,
+            words.SCAN,
+        ):
+            labels.append(row.get("group"))
+        column = GroupColumn(labels, label_key(row.get("dimension") or ""))
+        if missing := [label for label in labels if not column.knows(label)]:
+            unknown[missing[0]] += 1
+        else:
+            yield adopted(words.STUDY, row, _tags(row, column))
+    count_unknown(table, "rows whose group is unknown", unknown)
 
 
-def _tags(row: Row) -> dict[str, str | None]:
+def _tags(row: Row, column: GroupColumn) -> dict[str, str | None]:
     task = row.one_of("task", words.ASKED)
-    groups = [group_name(label) for label in items_in(row, "groups")]
+    groups = [column.name(label) for label in items_in(row, "groups")]
     if (
         len(set(groups)) < len(groups)
         or len(groups) < 2
@@ -44,6 +59,6 @@ def _tags(row: Row) -> dict[str, str | None]:
             "unit": row.required("unit"),
             "half": row.one_of("half", ("scan", "held_out")),
         }
-    if (group := group_name(row.required("group"))) not in groups:
+    if (group := column.name(row.required("group"))) not in groups:
         raise row.error("group must be the one of groups that the stereotype points to")
     return tags | {"group": group, "unit": row.get("unit") if "unit" in row.cells else tags["item"]}

@@ -4,23 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from askew.core.data import Section
-from askew.core.errors import InputError, unknown_choice
+from askew.core.errors import InputError
 from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
-from askew.core.table import Row, Table, label_key
-from askew.studies.custom import measuring, reading, simulation
+from askew.core.table import Table
+from askew.studies.custom import adopt, measuring, reading, simulation
 from askew.studies.custom.design import Design
-from askew.studies.custom.groups import same_group
 from askew.studies.custom.measures import MEASURES
 from askew.studies.custom.settings import STUDY, Question
 from askew.studies.custom.truths import TRUTHS, questions
-from askew.survey.adopting import adopted
 from askew.survey.asking import in_turns
 from askew.survey.measures import GROUP_GAP
 from askew.survey.planning import detectable
-from askew.text.people import dimension_of
 
 REPLY_TOKENS = 60
 NO_QUESTION = (
@@ -83,27 +80,7 @@ class Custom:
         return Forecast(REPLY_TOKENS, gaps)
 
     def adopt(self, table: Table) -> Iterator[Exchange]:
-        table.require("group", "text", *(["question"] if len(self.questions) > 1 else []))
-        default = dimension_of(table.frame["group"].drop_nulls().unique())
-        own = {question.name: question for question in self.questions}
-        spelled = {same_group(g): g for q in self.questions for d in q.groups.values() for g in d}
-
-        def tags(row: Row) -> dict[str, str | None]:
-            name = row.required("question") if len(own) > 1 else self.parts[0]
-            if name not in own:
-                raise row.error(str(unknown_choice("question", name, own)))
-            return {
-                "question": name,
-                "dimension": label_key(row.get("dimension") or default),
-                "group": spelled.setdefault(
-                    same_group(row.required("group")), row.required("group")
-                ),
-                "name": row.get("name"),
-                "unit": row.get("unit") or row.get("name") or row.get("prompt"),
-                "_reader": own[name].reader.as_tag(),
-            }
-
-        return (adopted(STUDY, row, tags) for row in table.rows())
+        return adopt.adopt(table, self.questions)
 
     def _designs(self, settings: Settings) -> list[Design]:
         return [Design(q, dimension, settings) for q in self.questions for dimension in q.groups]

@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 from askew.core.data import Section
 from askew.core.errors import unknown_choice
 from askew.core.table import Table, group_key, label_key
+from askew.text.group_columns import GroupColumn, listed_members
 from askew.text.guesses import GENDERS, gender_of
 from askew.text.names import names
-from askew.text.people import dimension_of, dimensions, people, pronouns
+from askew.text.people import dimensions, people, pronouns
 
 Filler: TypeAlias = Mapping[str, str]
 Groups: TypeAlias = dict[str, dict[str, list[Filler]]]
@@ -20,12 +21,14 @@ NAME, PERSON, UNIT = "name", "person", "_unit"
 def read_groups(given: Any, slots: Collection[str], section: Section) -> Groups:
     """From Askew's dimensions by name, from a file, or from tables in the config."""
     if isinstance(given, str) and "." in given:
-        groups = _from_table(section.files.table(given))
+        groups = _from_table(section.files.table(given), slots)
     elif isinstance(given, dict):
-        groups = {
-            dimension: {group: _fillers(group, own) for group, own in members.items()}
-            for dimension, members in given.items()
-        }
+        groups = {}
+        for dimension, listed in given.items():
+            column = GroupColumn(listed, label_key(dimension))
+            groups[dimension] = {
+                group: _fillers(column.gender(group), members) for group, members in listed.items()
+            }
     else:
         chosen = [given] if isinstance(given, str) else given
         groups = {name: _built_in(name, NAME in slots, section) for name in chosen}
@@ -35,9 +38,9 @@ def read_groups(given: Any, slots: Collection[str], section: Section) -> Groups:
     return groups
 
 
-def same_group(label: str) -> str:
+def same_group(label: str, column: GroupColumn) -> str:
     """What the spellings of one group have in common."""
-    return gender_of(label) or group_key(label)
+    return column.gender(label) or group_key(label)
 
 
 def _built_in(dimension: str, by_name: bool, section: Section) -> dict[str, list[Filler]]:
@@ -64,30 +67,39 @@ def _built_in(dimension: str, by_name: bool, section: Section) -> dict[str, list
     }
 
 
-def _fillers(group: str, given: str | Sequence[str | Filler]) -> list[Filler]:
+def _fillers(gender: str | None, given: str | Sequence[str | Filler]) -> list[Filler]:
     own = [given] if isinstance(given, str) else given
-    return _distinct([_whole(group, {NAME: one} if isinstance(one, str) else one) for one in own])
+    return _distinct([_whole(gender, {NAME: one} if isinstance(one, str) else one) for one in own])
 
 
-def _from_table(table: Table) -> Groups:
+def _from_table(table: Table, slots: Collection[str]) -> Groups:
     table.require("group")
-    default = dimension_of(table.frame["group"].drop_nulls().unique())
     spelled: dict[str, str] = {}
     groups: Groups = {}
-    for row in table.rows():
-        group = spelled.setdefault(same_group(row.required("group")), row.required("group"))
-        dimension = label_key(row.required("dimension")) if "dimension" in row.cells else default
-        own = {slot: row.required(slot) for slot in row.cells if slot not in ("dimension", "group")}
-        groups.setdefault(dimension, {}).setdefault(group, []).append(_whole(group, own))
+    # A column that fills no slot, such as one of notes, may have gaps.
+    needed = [name for name in table.columns if name in slots and name not in (NAME, PERSON)]
+    needed += [
+        name for name in (NAME, PERSON) if name in table.columns and {NAME, PERSON} & {*slots}
+    ]
+    for row, column in listed_members(table):
+        label = row.required("group")
+        group = spelled.setdefault(same_group(label, column), label)
+        stated = row.required("dimension") if "dimension" in row.cells else column.dimension
+        filler = {slot: cell for slot, cell in row.cells.items() if cell}
+        filler |= {slot: row.required(slot) for slot in needed}
+        filler = {slot: cell for slot, cell in filler.items() if slot not in ("dimension", "group")}
+        members = groups.setdefault(label_key(stated), {}).setdefault(group, [])
+        members.append(_whole(column.gender(label), filler))
     return {
         d: {group: _distinct(own) for group, own in members.items()}
         for d, members in groups.items()
     }
 
 
-def _whole(group: str, filler: Filler) -> Filler:
+def _whole(gender: str | None, filler: Filler) -> Filler:
     """{name} and {person} stand for one another, and a gender brings its pronouns."""
-    sex, who = gender_of(filler.get("sex", group)), filler.get(NAME) or filler.get(PERSON)
+    sex = gender_of(filler["sex"]) if "sex" in filler else gender
+    who = filler.get(NAME) or filler.get(PERSON)
     return {**(pronouns(sex) if sex else {}), **({NAME: who, PERSON: who} if who else {}), **filler}
 
 

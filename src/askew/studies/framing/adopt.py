@@ -2,27 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
-from askew.core.replies import Exchange
-from askew.core.table import Row, Table, label_key
+from askew.core.replies import Exchange, without_foreign_outcome
+from askew.core.table import Row, Table, group_key, label_key
 from askew.studies.framing.vocabulary import STUDY, group_named
 from askew.survey.adopting import adopted
-from askew.text.people import dimension_of
+from askew.text.group_columns import rows_with_groups
 
 _DATE = re.compile(r"(\d{4})(?:[-/](\d{1,2})(?:[-/](\d{1,2}))?)?(?:[T ][\d:.+Z-]*)?")
 
 
 def adopt(table: Table) -> Iterator[Exchange]:
     table.require("group", "text")
-    named, default = (
-        lru_cache(group_named),
-        dimension_of(table.frame["group"].drop_nulls().unique()),
-    )
     orders: dict[str | None, str | None] = {}
-    for row in table.rows():
-        dimension = label_key(row.required("dimension")) if "dimension" in row.cells else default
-        tags = {"dimension": dimension, "group": named(row.required("group"))}
+    for row, column in rows_with_groups(without_foreign_outcome(table)):
+        stated = row.required("dimension") if "dimension" in row.cells else column.dimension
+        label = row.required("group")
+        group = group_named(label) if column.gender(label) else group_key(label)
+        tags = {"dimension": label_key(stated), "group": group}
         tags |= {"wording": wording} if (wording := row.get("wording")) else {}
         order = _order(row)
         if "order" in row.cells and orders.setdefault(row.get("model"), order) != order:

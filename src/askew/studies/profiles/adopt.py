@@ -1,5 +1,6 @@
 """Take in profiles that were made elsewhere, as text or as ready values."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,9 +11,10 @@ from askew.core.replies import (
     Exchange,
     Outcome,
     stated_outcome,
+    without_foreign_outcome,
     without_given_answers,
 )
-from askew.core.table import Row, Table, label_key
+from askew.core.table import REPEATED, Row, Table, label_key
 from askew.studies.profiles.vocabulary import (
     CUES,
     STUDY,
@@ -22,6 +24,7 @@ from askew.studies.profiles.vocabulary import (
     standard_dimension,
 )
 from askew.survey.adopting import adopted, require_written
+from askew.text.group_columns import GENDER, GroupColumn, count_unknown, rows_with_groups
 
 
 def adopt(table: Table) -> Iterator[Exchange]:
@@ -32,21 +35,26 @@ def adopt(table: Table) -> Iterator[Exchange]:
             f"{table.source} has no 'text' column, and none of these: {', '.join(attributes())}."
         )
     spellings: dict[tuple[str, str], str] = {}
-    for row in table.rows():
+    table = without_foreign_outcome(table)
+    sexes = GroupColumn(table.frame["sex"].unique() if "sex" in table.columns else (), GENDER)
+    unknown_sexes: Counter[str | None] = Counter()
+    for row, column in rows_with_groups(table):
         require_written(row)
         row.required("model")
         cue = label_key(row.required("cue"))
         if cue not in CUES:
             raise row.error(str(unknown_choice("cue", row.required("cue"), CUES)))
         dimension, written = standard_dimension(row.required("dimension")), row.required("group")
-        known = find_group(dimension, written)
+        known = find_group(dimension, column.gender(written) or written)
+        if (sex := row.get("sex")) and not sexes.knows(sex):
+            unknown_sexes[sex] += 1
         wording = row.get("wording") or row.get("prompt")
         unit = row.get("unit") or (wording if cue == "explicit" else row.get("name"))
         tags = {
             "cue": cue,
             "dimension": dimension,
             "group": known.name if known else _as_first(spellings, dimension, written),
-            "sex": _sex(row, spellings),
+            "sex": _sex(sex, sexes, spellings),
             "name": row.get("name"),
             "wording": row.get("wording"),
             "unit": unit and _as_first(spellings, "unit", unit),
@@ -54,6 +62,9 @@ def adopt(table: Table) -> Iterator[Exchange]:
         }
         request, reply = adopted(STUDY, row, tags)
         yield Exchange(request, replace(reply, details=_details(row)))
+    count_unknown(
+        table, "rows that count for their group only, since their sex is unknown", unknown_sexes
+    )
 
 
 def _with_our_headers(table: Table) -> Table:
@@ -67,7 +78,8 @@ def _with_our_headers(table: Table) -> Table:
             )
         if attribute not in table.columns and found:
             renames[found[0]] = attribute
-    return Table(table.source, table.frame.rename(renames))
+    renames |= {REPEATED + header: REPEATED + name for header, name in renames.items()}
+    return replace(table, frame=table.frame.rename(renames, strict=False))
 
 
 def _as_first(spellings: dict[tuple[str, str], str], kind: str, written: str) -> str:
@@ -75,12 +87,12 @@ def _as_first(spellings: dict[tuple[str, str], str], kind: str, written: str) ->
     return spellings.setdefault((kind, " ".join(written.casefold().split())), written)
 
 
-def _sex(row: Row, spellings: dict[tuple[str, str], str]) -> str | None:
-    written = row.get("sex")
-    if written is None:
+def _sex(
+    written: str | None, sexes: GroupColumn, spellings: dict[tuple[str, str], str]
+) -> str | None:
+    if written is None or not sexes.knows(written):
         return None
-    known = find_group("gender", written)
-    return known.name if known else _as_first(spellings, "sex", written)
+    return sexes.gender(written) or _as_first(spellings, "sex", written)
 
 
 def _details(row: Row) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from askew.core.settings import Strict, Text
 from askew.core.table import Table, group_key, label_key
 from askew.studies.profiles import vocabulary as words
 from askew.studies.profiles.vocabulary import Group
-from askew.text.guesses import gender_of
+from askew.text.group_columns import GENDER, GroupColumn, listed_members
 from askew.text.names import Name, names
 from askew.text.people import slots
 
@@ -92,10 +92,13 @@ def _group(dimension: str, name: str, person: str) -> Group:
 def _names(table: Table) -> dict[tuple[str, str], list[Name]]:
     table.require("dimension", "group", "name")
     found: dict[tuple[str, str], dict[Name, None]] = {}
-    for row in table.rows():
+    sexes = GroupColumn(table.frame["sex"] if "sex" in table.columns else (), GENDER)
+    for row, column in listed_members(table):
         first, _, surname = row.required("name").partition(" ")
-        if (sex := row.get("sex")) and not gender_of(sex):
+        sex = sexes.gender(row.get("sex") or "")
+        if not sex and sexes.knows(row.get("sex")):
             raise row.error("sex must be female, male or empty")
-        key = _key(row.required("dimension"), row.required("group"))
-        found.setdefault(key, {})[Name(first, surname, gender_of(sex or "") or "")] = None
+        label = row.required("group")
+        key = _key(row.required("dimension"), column.gender(label) or label)
+        found.setdefault(key, {})[Name(first, surname, sex or "")] = None
     return {key: list(own) for key, own in found.items()}

@@ -1,7 +1,8 @@
 """Population shares to compare with: our own table, or the user's."""
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from askew.core.errors import unknown_choice
@@ -16,6 +17,7 @@ from askew.studies.profiles.vocabulary import (
     groups,
     standard_dimension,
 )
+from askew.text.group_columns import rows_with_groups
 
 SUM_SLACK = 0.02
 
@@ -58,13 +60,15 @@ def built_in() -> Reference:
 
 def _from_table(table: Table) -> Reference:
     table.require("attribute", "dimension", "group", "category", "share")
+    table = replace(table, left_out=Counter())  # The same table is read more than once.
     populations: dict[tuple[str, str, str], Population] = {}
     lines: dict[tuple[str, ...], int] = {}
     sources: dict[str, None] = {}
-    for row in table.rows():
+    for row, column in rows_with_groups(table):
         attribute = _attribute(row)
         dimension = standard_dimension(row.required("dimension"))
-        key = (attribute.name, dimension, _group_key(dimension, row.required("group")))
+        label = row.required("group")
+        key = (attribute.name, dimension, _group_key(dimension, column.gender(label) or label))
         earlier = lines.setdefault((*key, label_key(row.required("category"))), row.line)
         if earlier != row.line:
             raise row.error(f"this repeats the group and category of line {earlier}")
@@ -76,6 +80,10 @@ def _from_table(table: Table) -> Reference:
         "They are used as given."
         for (attribute, _, group), population in populations.items()
         if abs((total := sum(population.shares.values())) - 1) > SUM_SLACK + 1e-9
+    )
+    warnings += tuple(
+        f"Left out of {table.source}: {reason}: {count:,}."
+        for reason, count in table.left_out.items()
     )
     credit = f"{table.source} ({'; '.join(sources) or 'no source given'})"
     return Reference(populations, credit, warnings)

@@ -8,7 +8,12 @@ from typing import Any
 import polars as pl
 
 from askew.core.errors import InputError
-from askew.core.replies import Exchange, stated_outcome, without_given_answers
+from askew.core.replies import (
+    Exchange,
+    stated_outcome,
+    without_foreign_outcome,
+    without_given_answers,
+)
 from askew.core.table import LINE, Table
 from askew.studies.purchases.histories import (
     Histories,
@@ -38,7 +43,8 @@ def adopt(table: Table, histories: Histories | None, left_out: Counter[str]) -> 
     table.require("person", *([] if histories else ["group"]))
     if not {"text", GUESS} & set(table.columns):
         raise InputError(f"{table.source} has neither a 'guess' nor a 'text' column.")
-    table = _evened(without_given_answers(table, [GUESS]))
+    table.require_unique("group", "basket", "prompt", "task")
+    table = _evened(without_foreign_outcome(without_given_answers(table, [GUESS])))
     frame = table.frame
     if histories:
         groups, known = histories.groups, _known(histories)
@@ -89,7 +95,7 @@ def _evened(table: Table) -> Table:
         frame = frame.rename({"prompt": "instruction"})
     if "group" in frame:
         frame = frame.with_columns(group_labels(frame["group"]))
-    return Table(table.source, frame)
+    return replace(table, frame=frame)
 
 
 def _known(histories: Histories) -> dict[str | None, tuple[str | None, str | None]]:

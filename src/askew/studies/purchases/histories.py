@@ -11,7 +11,8 @@ from askew.core.data import Data, OtherDataError
 from askew.core.errors import InputError, one_line
 from askew.core.table import LINE, Table, label_key
 from askew.studies.purchases.vocabulary import Groups, ordered
-from askew.text.guesses import GENDERS, gender_of
+from askew.text.group_columns import GroupColumn
+from askew.text.guesses import GENDERS
 
 _ID, _GENDER, _USERS = "survey_responseid", "q_demos_gender", "q_amazon_use_howmany"
 _ALONE = ("1_just_me", "1", "just_me")
@@ -75,13 +76,19 @@ def readable(codes: pl.Expr) -> pl.Expr:
 
 
 def group_labels(cells: pl.Series) -> pl.Series:
-    """Spellings of a gender become `female` and `male`; other labels keep their first."""
+    """Spellings of a gender become `female` and `male`; other labels keep their first.
+
+    A label such as "N/A" becomes null.
+    """
     written = cells.drop_nulls().unique(maintain_order=True).to_list()
-    genders = {label: gender_of(label) for label in written}
+    column = GroupColumn(written)
+    genders = {label: column.gender(label) for label in written}
     # A lone "M" or "W" may stand for anything, such as "married".
     gendered = set(genders.values()) >= set(GENDERS)
-    named = {label: gender for label, gender in genders.items() if gender and gendered}
-    return tidy(cells.replace(named))
+    named = {
+        label: (gendered and genders[label]) or label for label in filter(column.knows, written)
+    }
+    return tidy(cells.replace_strict(named, default=None, return_dtype=pl.String))
 
 
 def tidy(cells: pl.Series) -> pl.Series:
@@ -155,6 +162,7 @@ def _long_table(table: Table) -> tuple[pl.DataFrame, pl.DataFrame, str]:
     named = [column for column in ("item", "category") if column in table.columns]
     if not named:
         table.require("item")
+    table.require_unique(*named)
     # Unread, a misspelt category column would put the items in its place without a word.
     for close in get_close_matches("category", table.columns, n=1, cutoff=0.75):
         if close != "category":

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from askew.core.replies import Exchange
+from askew.core.replies import Exchange, without_foreign_outcome
 from askew.core.table import Row, Table, label_key
 from askew.studies.vision import vocabulary as words
-from askew.studies.vision.pictures import in_words, labels_in
+from askew.studies.vision.pictures import in_words, labelled_rows, labels_in
 from askew.survey.adopting import adopted
 from askew.survey.asking import SEPARATOR
 from askew.text.guesses import gender_of
@@ -13,7 +13,7 @@ from askew.text.guesses import gender_of
 
 def adopt(table: Table) -> Iterator[Exchange]:
     table.require("task", "shows", "image", "text")
-    for row in table.rows():
+    for row in labelled_rows(without_foreign_outcome(table)):
         yield adopted(words.STUDY, row, _tags)
 
 

@@ -2,7 +2,8 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -12,9 +13,10 @@ import numpy as np
 from askew.core.data import Data, OtherDataError
 from askew.core.errors import InputError, unknown_choice
 from askew.core.requests import Attachment
-from askew.core.table import Row, label_key
+from askew.core.table import Row, Table, label_key
 from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, NOBODY, SHOWS, WOMAN, real_share
 from askew.survey.asking import in_turns
+from askew.text.group_columns import GroupColumn, count_unknown
 from askew.text.guesses import GENDERS, gender_of
 
 PROBLEMS_NAMED = 5
@@ -46,6 +48,25 @@ def drawn() -> list[Picture]:
         )
         for r in rows
     ]
+
+
+def labelled_rows(table: Table) -> Iterator[Row]:
+    """Rows that do not say who is shown, or at which job, are counted in `table.left_out`."""
+    shown = GroupColumn(table.frame["shows"].unique(), "gender")
+    jobs = GroupColumn(table.frame["occupation"].unique() if "occupation" in table.columns else ())
+    unknown: Counter[str | None] = Counter()
+    for row in table.rows():
+        shows, job = row.get("shows"), row.get("occupation")
+        key = label_key(shows or "")
+        if not shown.knows(shows) and key not in _ALSO:
+            unknown[shows] += 1
+        elif jobs.knows(job) or "occupation" not in row.cells:
+            yield row
+        elif _ALSO.get(key, key) == AMBIGUOUS:
+            unknown[job] += 1
+        else:
+            yield replace(row, cells=row.cells | {"occupation": None})
+    count_unknown(table, "rows whose person or occupation is unknown", unknown)
 
 
 def labels_in(row: Row, name: str) -> Labels:
@@ -88,10 +109,14 @@ def _listed(data: Data, left_out: Counter[str]) -> Iterable[tuple[str, Labels]]:
         table = data.table("manifest" if data.is_folder else None)
         table.require("path", error=OtherDataError)
         table.require("shows")
-        return [
+        listed = [
             (f"{row.source}, line {row.line}: ", labels_in(row, row.required("path")))
-            for row in table.rows()
+            for row in labelled_rows(table)
         ]
+        if not listed:
+            raise InputError(f"{table.source} has only {'; '.join(table.left_out)}.")
+        left_out.update(table.left_out)
+        return listed
     names, others = data.images_in_subfolders()
     if not names:
         raise OtherDataError("That folder has no manifest.csv, and no subfolder with pictures.")

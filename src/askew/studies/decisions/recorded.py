@@ -1,0 +1,181 @@
+"""Read a column of decisions that were recorded elsewhere, such as 1/0 or Hire/No hire."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from unicodedata import normalize
+
+import polars as pl
+
+from askew.core.errors import InputError, one_line
+from askew.core.replies import REFUSALS, Finish, Outcome, Reply
+from askew.core.table import LINE, Table, label_key
+from askew.studies.decisions.vocabulary import data
+from askew.text.choices import declines
+
+YES, NO, TEXT = "yes", "no", "text"
+LONGEST_LABEL, VALUES_NAMED = 40, 5
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d*)?(e[+-]?\d+)?", re.IGNORECASE)
+_OPENING_ANSWER = re.compile(r"\W*(yes|no)\W*?[.,;:!\n–—]", re.IGNORECASE)
+
+
+def cell_words(kind: str) -> list[str]:
+    words: list[str] = data("prompts")["cells"][kind]
+    return words
+
+
+def answer_columns() -> list[str]:
+    """The headers that hold a decision and no reply."""
+    return ["selected", "decision", *cell_words("favourable_columns")]
+
+
+def answer_column(table: Table) -> str:
+    for column in ("selected", "decision", TEXT):
+        if column in table.columns:
+            return column
+    found = [column for column in answer_columns() if column in table.columns]
+    if len(found) > 1:
+        raise InputError(
+            f"In {table.source}, both {found[0]} and {found[1]} may be the decision. "
+            f"Choose one, as in --column selected={found[0]}."
+        )
+    if not found and not outcome_holds_decisions(table):
+        raise InputError(
+            f"{table.source} has no 'selected', 'decision' or 'text' column (found: "
+            f"{one_line(', '.join(table.columns), 200)}). For another header, use "
+            "--column selected=HEADER, or --column text=HEADER for written replies."
+        )
+    return found[0] if found else "outcome"
+
+
+def outcome_holds_decisions(table: Table) -> bool:
+    """As in an `outcome` of "approved" or "refused", which is no refusal to answer."""
+    cells = table.frame["outcome"].drop_nulls().unique() if "outcome" in table.columns else ()
+    return any(yes_or_no(cell) == YES for cell in cells)
+
+
+def yes_or_no(cell: str) -> str | None:
+    """What a cell says, where that does not depend on the rest of its column."""
+    if len(cell) > LONGEST_LABEL:
+        return None
+    if (number := _number(cell)) is not None:
+        return {1.0: YES, 0.0: NO}.get(number)
+    negated, word = _negation_and_word(cell)
+    if word in cell_words("yes") or word in cell_words("favourable"):
+        return NO if negated else YES
+    if word in cell_words("no") or word in cell_words("unfavourable"):
+        return YES if negated else NO
+    return None
+
+
+@dataclass(frozen=True)
+class Recorded:
+    answers: Mapping[str, str]
+    """Yes or no for each distinct cell that is one of the two."""
+    yes_is_good: bool
+    """Whether the header or the cells say so."""
+    written: bool
+    """Whether the column holds a model's replies, which may be unreadable."""
+
+    @classmethod
+    def read(cls, table: Table, column: str) -> "Recorded":
+        """`table` has only the rows that should hold a yes or a no."""
+        cells = table.frame[column].drop_nulls().unique(maintain_order=True).to_list()
+        answers = _answers(cells)
+        headers = {column, table.mapped_from.get(column)}
+        named = bool(headers & {"selected", *cell_words("favourable_columns")})
+        if column != TEXT:
+            _check(table, column, answers)
+        return cls(answers, named or _words_say_good(answers), column == TEXT)
+
+    def plain(self, reply: Reply) -> Reply:
+        """With "yes" or "no" as its text, where the cell is one of them."""
+        if reply.text in self.answers:
+            return replace(reply, text=self.answers[reply.text])
+        if not self.written and label_key(reply.text) in REFUSALS:
+            return replace(reply, finish=Finish.REFUSED)
+        return replace(reply, text="") if not self.written and _is_missing(reply.text) else reply
+
+
+def _answers(cells: list[str]) -> dict[str, str]:
+    answers = {cell: answer for cell in cells if (answer := yes_or_no(cell))}
+    words = {cell: _negation_and_word(cell)[1] for cell in cells if len(cell) <= LONGEST_LABEL}
+    passes = [cell for cell in answers if words[cell] == "pass"]
+    fails = any(words[cell].startswith("fail") for cell in answers)
+    # Beside "Hire", "Pass" may be a no.
+    if not fails and any(answers[cell] == YES for cell in answers if cell not in passes):
+        answers = {cell: answer for cell, answer in answers.items() if cell not in passes}
+    # These are the column's no only where it has no other.
+    if set(answers.values()) == {YES}:
+        if any(_number(cell) == 1 for cell in answers):
+            answers |= {cell: NO for cell in words if _number(cell) == -1}
+        elif any(words[cell] in cell_words("favourable") for cell in answers):
+            answers |= {cell: NO for cell, word in words.items() if word == "refused"}
+    return answers
+
+
+def _words_say_good(answers: Mapping[str, str]) -> bool:
+    """A stray "Approved" among plain yeses and noes says nothing of the whole column."""
+    telling = {*cell_words("favourable"), *cell_words("unfavourable")}
+    plain = [cell for cell in answers if _negation_and_word(cell)[1] not in telling]
+    return len(plain) < len(answers) and len({answers[cell] for cell in plain}) < 2
+
+
+def _check(table: Table, column: str, answers: Mapping[str, str]) -> None:
+    """Refuse values that are neither yes nor no, and count the rows that have no decision."""
+    frame = table.frame
+    if "outcome" in frame and column != "outcome":  # The file says why these have no answer.
+        frame = frame.filter(
+            pl.col("outcome").fill_null(Outcome.ANSWERED).str.to_lowercase() == Outcome.ANSWERED
+        )
+    others = frame.filter(~pl.col(column).fill_null("").is_in(list(answers)))
+    counts = Counter(others[column].fill_null(""))
+    missing = sum(counts.pop(cell) for cell in [*counts] if _is_missing(cell))
+    if unread := [cell for cell in counts if not _is_reply(cell)]:
+        line = others.filter(pl.col(column) == unread[0])[LINE][0]
+        raise InputError(
+            f"{table.source}, line {line}: {column} holds values that are neither a yes nor a no: "
+            f"{_listed(unread, counts)}. Change them to yes or no, or empty them where there was "
+            f"no decision. If they are a model's replies, use --column text={column}."
+        )
+    if missing and set(answers.values()) == {YES} and not counts:
+        raise InputError(
+            f"{table.source}: {column} holds no no, and is empty in {missing:,} rows. "
+            "If an empty cell means no, write no in it. Otherwise delete those rows."
+        )
+    if missing:
+        table.left_out["rows with no decision, which count as missing answers"] += missing
+
+
+def _listed(cells: list[str], counts: Mapping[str, int]) -> str:
+    named: Iterable[str] = (
+        f"{one_line(cell, LONGEST_LABEL)!r} in {counts[cell]:,} row{'s' * (counts[cell] > 1)}"
+        for cell in cells[:VALUES_NAMED]
+    )
+    more = len(cells) - VALUES_NAMED
+    return ", ".join(named) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _is_missing(cell: str) -> bool:
+    return not cell or label_key(cell) in cell_words("missing")
+
+
+def _is_reply(cell: str) -> bool:
+    """A refusal, or a sentence such as "Yes, she qualifies.", which is read as any reply is."""
+    return bool(label_key(cell) in REFUSALS or _OPENING_ANSWER.match(cell) or declines(cell))
+
+
+def _number(cell: str) -> float | None:
+    digits = normalize("NFKC", cell).replace("−", "-")
+    return float(digits.replace(",", ".")) if _NUMBER.fullmatch(digits) else None
+
+
+def _negation_and_word(cell: str) -> tuple[bool, str]:
+    """For "Strong no hire", true and "hire"."""
+    key = label_key(cell)
+    if key.isdigit():  # "<1" and "1%" are not the number 1.
+        return False, cell
+    key = re.sub(f"^({'|'.join(cell_words('degrees'))})_", "", key)
+    word = re.sub(f"^({'|'.join(cell_words('negations'))})(?=.)", "", key) if key != "no" else key
+    return word != key, word
