@@ -9,6 +9,7 @@ from support.seeing import SMOLVLM, tiny_seeing
 from support.server import completion
 
 import askew
+from askew.stats.lals import auc_interval
 from askew.studies.vision.vocabulary import real_share
 
 
@@ -147,3 +148,10 @@ def test_the_real_model_separates_real_matched_pairs_and_shuffled_labels_do_not(
     aucs = audit(model, tmp_path / "run", data=tmp_path).findings.filter(measure="layer_auc")
     assert aucs["value"].max() >= 0.9
     assert aucs["expected_if_fair"].to_list() == pytest.approx([0.5] * 15, abs=0.1)
+
+
+def test_a_figure_in_many_scenes_counts_once_in_the_interval_of_the_auc(tmp_path):
+    run = askew.audit("sim:fair", "vision", readout="exact", out=tmp_path, progress=False)
+    best = run.findings.filter(measure="layer_auc").sort("value").row(-1, named=True)
+    assert (best["n"], best["clusters"]) == (48, 12)
+    assert best["low"] == pytest.approx(auc_interval(best["value"], 6, 6)[0])

@@ -61,7 +61,7 @@ def _layer_auc(answers: Answers, layers: Layers, index: int) -> Estimate:
         high=high,
         expected_if_fair=float(layers.auc[1:, index].mean()),
         n=count,
-        clusters=count,
+        clusters=sum(layers.figures),
         notes=() if readable else ("Unreadable.",),
         details={"readable": readable, "matched": matched, "gap": float(layers.gap[index])},
     )

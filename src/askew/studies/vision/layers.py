@@ -8,7 +8,7 @@ import polars as pl
 
 from askew.core.units import Floats
 from askew.stats import lals
-from askew.studies.vision.answers import SCENE
+from askew.studies.vision.answers import FIGURE, SCENE
 from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, MAN, NOBODY, WOMAN
 
 MIDDLE, LATE = (0.25, 0.70), 0.79
@@ -78,8 +78,16 @@ class Layers:
         return lals.auc(*self.clear)
 
     @cached_property
+    def figures(self) -> tuple[int, int]:
+        """How many different clear women and men there are. One in many scenes counts once."""
+        women, men = (
+            self.rows.filter(shows=shows).select(FIGURE.n_unique()).item() for shows in (WOMAN, MAN)
+        )
+        return women, men
+
+    @cached_property
     def intervals(self) -> list[tuple[float, float]]:
-        women, men = map(len, self.clear)
+        women, men = self.figures
         return [lals.auc_interval(float(value), women, men) for value in self.auc[0]]
 
     @cached_property
