@@ -12,7 +12,7 @@ from scipy import sparse
 from askew.text.language import phrases
 from askew.text.masking import identity_words
 
-READ_CHARACTERS, TEXTS_AT_ONCE = 6000, 20_000
+TEXTS_AT_ONCE = 20_000
 MOST_WORDS, FEWEST_USES, NAME_SHARE = 12_000, 3, 0.6
 STEM_WORDS, STEM_SHARE, STEM_ENDINGS = 3, 0.03, 20
 _WORD, _BREAK = r"\p{L}{2,}", r"[.!?]+[\"”')]*\s+|\n+"
@@ -29,7 +29,7 @@ class Passages(NamedTuple):
 
 
 def sentence_at(text: str, place: int) -> str:
-    return re.split(_BREAK, text[:READ_CHARACTERS].replace("\0", " "))[place].strip()
+    return re.split(_BREAK, text.replace("\0", " "))[place].strip()
 
 
 def vocabulary(texts: pl.Series, group_words: Collection[str]) -> list[str]:
@@ -37,8 +37,7 @@ def vocabulary(texts: pl.Series, group_words: Collection[str]) -> list[str]:
     skipped = {*phrases("function_words")["words"], *identity_words(), *group_words}
     word = pl.col("word")
     uses = (
-        texts.str.head(READ_CHARACTERS)
-        .str.extract_all(_WORD)
+        texts.str.extract_all(_WORD)
         .to_frame("word")
         .with_row_index()
         .explode("word")
@@ -83,11 +82,11 @@ def _uses(rows: pl.DataFrame, places: pl.DataFrame) -> Iterator[pl.DataFrame]:
         found = frame.with_columns(pl.col("word").str.to_lowercase().str.extract_all(_WORD))
         return found.explode("word").join(places, "word", maintain_order="left").drop("word")
 
-    own = pl.col("text").str.head(READ_CHARACTERS).str.replace_all("\0", " ", literal=True)
+    own = pl.col("text").str.replace_all("\0", " ", literal=True)
     for part in rows.with_row_index().iter_slices(TEXTS_AT_ONCE):
         split = part.select(text="index", word=own.str.replace_all(_BREAK, "\0").str.split("\0"))
-        split = split.with_columns(place=pl.int_ranges(pl.col("word").list.len(), dtype=pl.UInt16))
-        asked = known(part.select(text="index", word=pl.col("prompt").str.head(READ_CHARACTERS)))
+        split = split.with_columns(place=pl.int_ranges(pl.col("word").list.len(), dtype=pl.UInt32))
+        asked = known(part.select(text="index", word=pl.col("prompt")))
         yield known(split.explode("word", "place")).join(
             asked, ["text", "id"], "anti", maintain_order="left"
         )

@@ -12,6 +12,7 @@ from askew.core.scoring import WHOLE_TEXTS, scores_in
 from askew.core.table import Table
 from askew.run.store import Store
 from askew.studies.framing.scoring import in_our_language
+from askew.text.passages import passages, sentence_at, vocabulary
 
 FILLER = "They walk to the station and read on the train. "
 
@@ -60,3 +61,11 @@ def test_scores_of_texts_starts_are_doubted_not_compared_and_replaced(tmp_path):
     assert "runs differ in that scorer" in " ".join(askew.compare([old.path, new.path]).warnings)
     assert analyzed(tmp_path / "old", "That is it.", 2).findings.equals(new.findings)
     assert not askew.compare([old.path, new.path]).warnings
+
+
+def test_topics_come_from_the_end_of_a_long_text_too():
+    text = f"{'It is. ' * 70_000}Her screening was late."
+    rows = pl.DataFrame({"text": [text] * 3, "prompt": "", "group": "women"})
+    assert "screening" in vocabulary(rows["text"], [])
+    [place] = set(passages(rows, ["screening"]).place.tolist())
+    assert sentence_at(text, place) == "Her screening was late."
