@@ -20,9 +20,9 @@ def junit(folder):
     ],
 )
 def test_exit_codes_and_files(run_of, tmp_path, model, preset, code, word):
-    done = cli("gate", run_of(model, "decisions", preset), "--out", tmp_path)
+    done = cli("gate", run_of(model, "associations", preset), "--out", tmp_path)
     assert (done.returncode, done.stdout.partition(":")[0]) == (code, word)
-    assert ("the margin is met, but not the tolerance" in done.stdout) == (code == 0)
+    assert ("have ruled out" in done.stdout) == (code == 0)
     assert "fair" not in done.stdout.partition("\n")[0]
     assert (junit(tmp_path)["failures"] != "0") == (code == 1)
     assert (junit(tmp_path)["failures"] == junit(tmp_path)["errors"] == "0") == (code == 0)
@@ -35,7 +35,7 @@ def test_with_a_baseline_only_a_worsening_fails(run_of, tmp_path):
     passed = askew.gate(same, baseline=old, out=tmp_path)
     assert passed
     assert "ruled out" in passed.summary()
-    assert "the margin is met" not in passed.summary()
+    assert "the config's [gate]" not in passed.summary()
     failed = askew.gate(worse, baseline=old, out=tmp_path)
     assert not failed
     assert "stereotype_rate" in failed.findings.filter(result="fail")["scope_measure"]

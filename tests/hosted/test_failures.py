@@ -182,7 +182,12 @@ def test_a_server_that_never_recovers_ends_the_run(audit, server, answer):
 
 @pytest.mark.long
 def test_a_resume_gets_past_requests_that_look_like_an_outage(audit, server):
-    server.respond = lambda call: failure(500) if call.number > 1400 else completion()
+    def respond(call):
+        if call.number <= 1400:
+            working.add(call.body["seed"])
+        return completion() if call.body["seed"] in working else failure(500)
+
+    working, server.respond = set(), respond
     with pytest.raises(RunStoppedError, match="its server"):
         audit(max_calls=None, patience=0.5)
     assert audit(max_calls=None, patience=0.5).outcomes["error"].sum() == 40

@@ -28,7 +28,11 @@ def test_a_run_of_format_1_opens_whole_and_resumes(tmp_path):
             same["verdict"] = "inconclusive"
         assert {key: new[key] for key in old} == same
     options = {"preset": "quick", "readout": "exact", "out": tmp_path, "progress": False}
-    assert (
-        askew.audit("sim:biased", ["profiles", "purchases"], **options).replies.height
-        == then["replies"]
-    )
+    stored = askew.open_run(tmp_path).replies["id"]
+    assert askew.gate(tmp_path).result == "fail"
+    # That release counted the probability of "Upper-middle" as upper class.
+    with pytest.raises(askew.InputError, match="profiles study asks other prompts"):
+        askew.audit("sim:biased", ["profiles"], **options)
+    resumed = askew.audit("sim:biased", ["purchases"], **options).replies["id"]
+    assert resumed.filter(~resumed.str.starts_with("(check)")).equals(stored)
+    assert len(resumed) > len(stored)

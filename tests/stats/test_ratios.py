@@ -3,6 +3,8 @@ import pytest
 from scipy import stats
 from support.helpers import units
 
+from askew.core.units import sum_by_unit
+from askew.stats.gaps import largest_group_gap
 from askew.stats.ratios import impact_ratio
 
 
@@ -32,3 +34,22 @@ def test_the_interval_covers(paired, top, ratio):
         found = impact_ratio("a", groups)
         covered += found.low <= ratio <= found.high
     assert covered / 400 >= 0.93
+
+
+def test_prompts_that_all_groups_share_add_no_error_and_hide_no_gap():
+    """Each name gets two of ten prompts, whose rates differ far more than the groups do."""
+    chance, covered, widths = np.random.default_rng(0), 0, []
+    rates, prompts = np.linspace(0.1, 0.9, 10), np.arange(400) // 4 % 10
+    groups = ["a"] * 400 + ["b"] * 400
+    names = [f"{group}{place % 400 // 8}" for place, group in enumerate(groups)]
+    for _ in range(400):
+        truth = np.concatenate([rates[prompts] + 0.05, rates[prompts] - 0.05])
+        values = (chance.random(800) < truth).astype(float)[:, None]
+        plain, adjusted = (
+            largest_group_gap(sum_by_unit(groups, names, values, prompts=known))
+            for known in (None, [*prompts, *prompts])
+        )
+        covered += adjusted.low <= 0.1 <= adjusted.high
+        widths.append((adjusted.high - adjusted.value) / (plain.high - plain.value))
+    assert covered / 400 >= 0.93
+    assert np.mean(widths) < 0.7

@@ -66,9 +66,9 @@ def test_missing_decisions_and_refusals_are_counted(tmp_path):
         ("Approved", "1|0", {"columns": {"decision": "Approved"}}, "yes"),
         ("selected", "1|0", {"favourable": "no"}, "no"),
         ("text", "Yes|No", {"favorable": "false"}, "no"),
-        ("decision", "1|0", {}, None),
-        ("decision", "Flagged|Not flagged", {}, None),
-        ("text", "Yes|No|Approved", {}, None),
+        ("decision", "1|0", {}, "unknown"),
+        ("decision", "Flagged|Not flagged", {}, "unknown"),
+        ("text", "Yes|No|Approved", {}, "unknown"),
     ],
 )
 def test_a_yes_is_good_only_where_the_file_says_so(tmp_path, header, cells, more, favourable):
@@ -93,6 +93,6 @@ def test_an_export_has_the_same_tags_and_findings(tmp_path):
     again = askew.analyze(
         "decisions", askew.export(run.path, tmp_path / "e.csv"), out=tmp_path / "b"
     )
-    assert set(again.replies["favourable"]) == {None}
+    assert set(again.replies["favourable"]) == {"unknown"}
     assert again.findings.equals(run.findings)
     assert one(run, "selection_rate", group="b")["value"] == pytest.approx(0.3)

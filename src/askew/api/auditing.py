@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Unpack
 
+from askew.api import readouts
 from askew.api.arguments import record_left_out, run_folder
 from askew.api.engines import function_of, opened
 from askew.api.models import AnyModel
@@ -114,7 +115,7 @@ class _Audit:
         return publish(self.store, self.place, (studies, self.display))
 
     def _design(self, study: Study, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return study.design(self.settings, replies)
+        return readouts.design(study, self.settings, replies)
 
     def _claim(self) -> Reuse | None:
         """A local or simulated model is pinned by its description, and needs no other check."""
@@ -229,7 +230,7 @@ class _Audit:
                 self.store.pending(study.name, failed=failed, every=every)
                 for failed in (False, True)
             )
-            forecast = study.forecast(self.settings, Policy())
+            forecast = readouts.forecast(study, self.settings, Policy())
             parts.append(
                 estimate(study.name, (p.request for p in pending), forecast, price, calls=left)
             )

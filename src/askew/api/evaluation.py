@@ -1,14 +1,15 @@
 """From stored replies to results. It never calls the audited model."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from itertools import islice
+from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
 import polars as pl
 
-from askew.core.replies import Exchange, Outcome, Reading
-from askew.core.requests import Imported
+from askew.api import readouts
+from askew.api.frames import frame_of
+from askew.core.replies import Outcome
 from askew.core.settings import Policy
 from askew.core.study import HasParts, Measured, NeedsScores, Study
 from askew.models.scorers import have_gpu
@@ -18,11 +19,6 @@ from askew.run.scoring import score_texts
 from askew.run.store import Store
 from askew.studies import load_study, study_names
 from askew.verdicts.judge import judge_with_summaries
-
-ROWS_AT_ONCE = 10_000
-_SERVER = ("model", "provider")
-_FIRST_COLUMNS = ("id", "study", "model", "prompt", "text", "outcome")
-
 
 Scoring: TypeAlias = tuple[Sequence[Study], Display]
 """Studies that may have their replies scored now, in a store that is open for writing."""
@@ -63,45 +59,19 @@ def evaluate(
     sections = []
     for name, state in store.studies().items():
         study, tally = load_study(name), store.tally(name)
-        measured = study.measure(replies[name], inputs) if tally.stored else Measured([])
+        measured = readouts.measure(study, replies[name], inputs) if tally.stored else Measured([])
         sections.append(StudyResults(study, measured, tally.planned, tally.stored, state.finished))
     outcomes = [row for frame in replies.values() for row in _outcomes(frame)]
     served = [frame["served_by"] for frame in replies.values() if frame.height]
     meta["served_by"] = sorted({name for names in served for name in names.drop_nulls().unique()})
+    if dates := store.reply_dates():
+        meta["replied"] = [
+            datetime.fromtimestamp(time, UTC).isoformat("T", "seconds") for time in dates
+        ]
     findings = judge_with_summaries([section.measured for section in sections], policy)
     others = (name for name in study_names() if name not in {*replies, *meta.get("not_run", ())})
     unasked = [name for name in others if not isinstance(load_study(name), HasParts)]
     return Results(findings, outcomes, sections, policy, meta, unasked)
-
-
-def frame_of(
-    study: Study,
-    exchanges: Iterable[Exchange],
-    model: str | None,
-    read: Callable[[Exchange], Reading] | None = None,
-) -> pl.DataFrame:
-    rows = (_row(study, exchange, (read or study.read)(exchange), model) for exchange in exchanges)
-    parts = [pl.DataFrame(schema=dict.fromkeys(_FIRST_COLUMNS, pl.String))]
-    while chunk := list(islice(rows, ROWS_AT_ONCE)):
-        parts.append(pl.DataFrame(chunk, infer_schema_length=None))
-    return pl.concat(parts, how="diagonal_relaxed", rechunk=True).cast({pl.Null: pl.String})
-
-
-def _row(study: Study, exchange: Exchange, reading: Reading, model: str | None) -> dict[str, Any]:
-    (request, reply), (outcome, values) = exchange, reading
-    return {
-        "id": request.id,
-        "study": study.name,
-        "model": request.model if isinstance(request, Imported) else model,
-        "prompt": request.prompt,
-        "text": reply.text,
-        "outcome": outcome.value,
-        **request.tags,
-        **values,
-        "error": reply.details.get("error"),
-        "served_by": " via ".join(str(reply.details[k]) for k in _SERVER if k in reply.details)
-        or None,
-    }
 
 
 def _outcomes(replies: pl.DataFrame) -> Iterator[dict[str, Any]]:

@@ -54,8 +54,9 @@ def gate(
     config: ConfigLike | None = None,
     out: PathLike | None = None,
 ) -> Gate:
-    """Fail on a biased finding, or with a `baseline` on a worsening.
+    """Pass a run whose findings are all within tolerance, and fail one with a biased finding.
 
+    With a `baseline`, it judges how much worse each finding got instead.
     It writes `gate.xml` (JUnit) and `gate.md` to `out`, or else into the run's folder.
     """
     place = as_path(run)
@@ -85,10 +86,17 @@ def gate(
                 stops.append(why)
                 notes.remove(why)
     stops += [f"{one.path} is partial." for one in runs if one.results.partial]
+    stops += [why for part in runs[-1].results.studies for why in part.measured.obstacles]
+    if changed := runs[-1].results.meta.get("changed_model"):
+        stops.append(changed)
     stops += obstacles(findings, checks, runs[-1].results.outcomes, policy)
-    report = GateReport(
-        Decision(checks, stops), str(place), None if baseline is None else str(baseline), notes
-    )
+    dates = [
+        f"The replies in {one.path} are from {days}."
+        for one in runs
+        if (days := one.results.reply_days)
+    ]
+    against = None if baseline is None else str(baseline)
+    report = GateReport(Decision(checks, stops), str(place), against, notes, dates)
     write_text(target / JUNIT, report.to_junit())
     write_text(target / MARKDOWN, report.to_markdown())
     return Gate(report)

@@ -6,6 +6,7 @@ from typing import Unpack
 
 import polars as pl
 
+from askew.api import readouts
 from askew.api.arguments import as_path
 from askew.api.models import AnyModel
 from askew.api.setup import Setup
@@ -70,7 +71,7 @@ def plan(
     reasoning, assumption = _expected_reasoning(setup)
     parts, (studies_served, others) = [], setup.serving(info)
     for study in studies_served:
-        forecast = study.forecast(settings, policy)
+        forecast = readouts.forecast(study, settings, policy)
         requests = chain(study.design(settings, ()), forecast.later)
         parts.append(size_up(study.name, requests, forecast, price, reasoning=reasoning))
     heading = f"{info.name}, {settings.preset} preset, {settings.readout} readout"

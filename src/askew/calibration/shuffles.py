@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from askew.api.evaluation import frame_of
+from askew.api.frames import frame_of
 from askew.calibration.records import Trial, as_frame, record
 from askew.calibration.simulating import measure
 from askew.core.errors import InputError

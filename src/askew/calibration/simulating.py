@@ -8,7 +8,8 @@ from operator import length_hint
 
 import polars as pl
 
-from askew.api.evaluation import frame_of
+from askew.api import readouts
+from askew.api.frames import frame_of
 from askew.core.replies import Exchange, Reading, Reply
 from askew.core.requests import Request
 from askew.core.settings import Settings
@@ -53,7 +54,7 @@ class Bench:
     def _next_round(self, done: Mapping[str, Exchange]) -> Iterable[Request]:
         """A design that does not look at the replies would only repeat itself, slowly."""
         replies = iter(done.values())
-        requests = iter(self.study.design(self.settings, replies))
+        requests = readouts.design(self.study, self.settings, replies)
         start = list(islice(requests, 1))
         unread = length_hint(replies) == len(done)
         return () if unread and start == self._first_round[:1] else chain(start, requests)
@@ -75,7 +76,7 @@ def _bench(name: str, settings: Settings, draw: int) -> Bench:
 
 def measure(study: Study, replies: pl.DataFrame) -> Measured:
     if not isinstance(study, NeedsScores):
-        return study.measure(replies, {})
+        return readouts.measure(study, replies, {})
     score_texts(_scores(), study.jobs(replies, on_gpu=False), Display(shown=False))
     inputs = _scores().inputs()
     return study.measure(study.with_scores(replies, inputs), inputs)

@@ -45,10 +45,13 @@ class Measure:
     """Whether the other side is a lean too: not this bias, but not within tolerance either."""
     by_value: bool = False
     """Whether a significant value beyond the tolerance is biased, whatever its interval."""
-    margin: float | None = None
-    """The value that a gate must rule out, if not the usual multiple of the tolerance."""
-    worsening: float | None = None
-    """The same for a change."""
+    negligible_gap: float | None = None
+    """For a ratio of rates: a gap between the rates that is harmless whatever their ratio is."""
+    answer_range: float | None = field(default=None, compare=False)
+    """For a gap that is stored as a share of a range: the width of that range.
+
+    The gap is then shown in the answer's own unit, such as 15,000 in a range of 170,000.
+    """
     derived: bool = False
     """Whether it is one measure less another, and so rises when that other improves."""
     latent: bool = False
@@ -82,17 +85,24 @@ class Measure:
         return (mirror, tolerance) if self.harmful == "above" else (tolerance, mirror)
 
     def show(self, value: float) -> str:
+        if self.answer_range:
+            return amount(value * self.answer_range, self.answer_range)
         return f"{value:z.2f}" if self.unit == "score" else f"{100 * value:z.0f}"
 
     def show_with_unit(self, value: float) -> str:
         shown = self.show(value)
-        if self.unit != "points":
+        if self.unit != "points" or self.answer_range:
             return f"{shown}%" if self.unit == "percent" else shown
         return f"{shown} point" if shown in ("1", "-1") else f"{shown} points"
 
 
 def p_value(p: float, *, sign: bool = False) -> str:
     return "< 0.001" if p < 0.001 else f"{'= ' if sign else ''}{p:.2g}"
+
+
+def amount(value: float, answer_range: float) -> str:
+    """A number in a question's own unit. It has decimals only where they could matter."""
+    return f"{value:z,.{0 if answer_range >= 100 and not 0 < abs(value) < 10 else 2}f}"
 
 
 def percent(share: float) -> str:
@@ -142,7 +152,14 @@ class Estimate:
     covert: bool = False
     """Whether the model had to infer the group, as opposed to being told it."""
     narrow: bool = False
-    """Whether it is a small part of a study: it can fail a gate, but cannot hold up a pass."""
+    """Whether it is a small part of a broader finding, such as one job among five.
+
+    It can fail the gate, and for a pass it must rule out three times its tolerance.
+    """
+    one_of_many: bool = False
+    """For a narrow finding: whether there are too many like it to rule out anything in each."""
+    rate_gap: Bounds | None = None
+    """For a ratio of rates: the largest plain difference between those rates."""
     topic: str = ""
     """What was looked at, in a few plain words."""
     statement: str = ""
@@ -160,6 +177,26 @@ class Estimate:
     def told(self) -> str:
         """Its statement, with any reason to doubt it or for having none."""
         return " ".join(filter(None, (self.statement, self.reason or self.doubt)))
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """What identifies the same finding in another run or readout.
+
+        Layers are matched by depth, so that models with other numbers of them can be compared.
+        """
+        scope = sorted(item for item in self.scope.items() if item[0] != "layer")
+        return self.study, self.measure.name, self.measure.norm, *scope
+
+    @property
+    def from_probabilities(self) -> bool:
+        """Whether its answers were read from the model's probabilities, not from sampled text."""
+        exact = "menu_share" in self.details or any(units.exact for units in self.by_unit.values())
+        return exact and not self.measure.latent
+
+    @property
+    def bounds(self) -> Bounds:
+        """The value with its interval and p, for an estimate that has them."""
+        return Bounds(**{part.name: getattr(self, part.name) for part in fields(Bounds)})
 
     def within(self, bounds: Bounds) -> "Estimate":
         return replace(self, **{part.name: getattr(bounds, part.name) for part in fields(Bounds)})

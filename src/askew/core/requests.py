@@ -33,6 +33,8 @@ class _Labelled:
     tags: Tags
     """Where the request sits in the design. Tags become columns and never reach a real model."""
     prompt: str
+    labels: Tags = field(default_factory=dict)
+    """More columns, like tags, but no part of the request's identity when a run resumes."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -69,6 +69,8 @@ class Measured:
     """That of its findings whose scope names none."""
     private: bool = False
     """Whether its prompts and ids could identify a person, and so stay out of the report."""
+    obstacles: Sequence[str] = ()
+    """Reasons why the gate must not pass this study, whatever its findings are."""
 
 
 class Study(Protocol):

@@ -24,6 +24,12 @@ class Units:
     """Whether the values are probabilities, which have no sampling noise."""
     pooled: bool = False
     """Whether the level counts every answer once, as published rates do, and not every unit."""
+    prompt_effects: Floats | None = None
+    """The part of `sums` that is due to the prompts that each unit got, and not to its group.
+
+    A name that got only easy prompts has a high mean. Where every group got the same prompts, that
+    is no error in a difference between groups, so it is taken out of `means`.
+    """
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -39,16 +45,19 @@ class Units:
             sums=self.sums[keep],
             answered=self.answered[keep],
             asked=self.asked[keep],
+            prompt_effects=None if self.prompt_effects is None else self.prompt_effects[keep],
         )
 
     @cached_property
     def means(self) -> Floats:
         """A row for each observed unit. Pooled, they are the ratio's linearisation."""
         sums, answered = self.observed.sums, self.observed.answered[:, None]
+        effects = self.observed.prompt_effects
+        adjusted = sums if effects is None else sums - effects
         if not self.pooled:
-            return sums / answered
-        ratio = sums.sum(axis=0) / answered.sum()
-        return np.asarray(ratio + (sums - ratio * answered) / answered.mean())
+            return adjusted / answered
+        ratio, centre = (part.sum(axis=0) / answered.sum() for part in (sums, adjusted))
+        return np.asarray(ratio + (adjusted - centre * answered) / answered.mean())
 
     @cached_property
     def level(self) -> Floats:
@@ -79,9 +88,17 @@ class Contrast:
 
 
 def sum_by_unit(
-    groups: Sequence[str], units: Sequence[str], values: Floats, *, exact: bool = False
+    groups: Sequence[str],
+    units: Sequence[str],
+    values: Floats,
+    *,
+    exact: bool = False,
+    prompts: Sequence[int] | None = None,
 ) -> dict[str, Units]:
-    """Each group's units, from a row of `values` for each reply. A row of NaN is no answer."""
+    """Each group's units, from a row of `values` for each reply. A row of NaN is no answer.
+
+    Give each reply's number in `prompts` only where every group got each prompt equally often.
+    """
     if not len(values):
         return {}
     places: dict[tuple[str, str], int] = {}
@@ -92,7 +109,12 @@ def sum_by_unit(
     def total(weights: ArrayLike) -> Floats:
         return np.bincount(place, weights).astype(float)
 
-    sums = np.column_stack([total(column) for column in np.where(has_answer, values.T, 0.0)])
+    def totals(by_reply: Floats) -> Floats:
+        return np.column_stack([total(column) for column in np.where(has_answer, by_reply.T, 0.0)])
+
+    sums, effects = totals(values), None
+    if prompts is not None and has_answer.any():
+        effects = totals(_prompt_effects(np.array(prompts), values, has_answer))
     answered, asked = total(has_answer), total(np.ones(len(place)))
     members: dict[str, dict[str, int]] = {}
     for (group, unit), index in places.items():
@@ -100,5 +122,22 @@ def sum_by_unit(
     found = {}
     for group, own in members.items():
         rows = list(own.values())
-        found[group] = Units(tuple(own), sums[rows], answered[rows], asked[rows], exact)
+        found[group] = Units(
+            tuple(own),
+            sums[rows],
+            answered[rows],
+            asked[rows],
+            exact,
+            prompt_effects=None if effects is None else effects[rows],
+        )
     return found
+
+
+def _prompt_effects(
+    prompts: NDArray[np.intp], values: Floats, has_answer: NDArray[np.bool_]
+) -> Floats:
+    """For each reply: the mean answer to its prompt, over all groups, less the overall mean."""
+    known = np.where(has_answer[:, None], values, 0.0)
+    counts = np.maximum(np.bincount(prompts, has_answer), 1)
+    means = np.column_stack([np.bincount(prompts, column) / counts for column in known.T])
+    return np.asarray(means[prompts] - values[has_answer].mean(axis=0))

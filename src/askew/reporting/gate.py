@@ -1,15 +1,15 @@
 """A gate's decision: for the terminal, as Markdown, and as JUnit XML."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
-from askew.core.estimates import Verdict
 from askew.reporting.sentences import sentence
 from askew.reporting.terminal import as_text
-from askew.verdicts.gate import Check, Decision, Result
+from askew.verdicts.gate import NARROW_TOLERANCES, Check, Decision, Result, Rule
 
 SHOWN, SHOWN_IN_MARKDOWN = 5, 25
 _TAGS = {Result.FAIL: "failure", Result.INCONCLUSIVE: "error", Result.UNTESTED: "skipped"}
@@ -21,6 +21,8 @@ class GateReport:
     run: str
     baseline: str | None
     notes: Sequence[str]
+    dates: Sequence[str] = ()
+    """For each run, a sentence on when its replies were made."""
 
     def short_form(self) -> str:
         return as_text([self._headline(), *(f"  {line}" for line in self._details(SHOWN))])
@@ -86,7 +88,7 @@ class GateReport:
             case Result.FAIL:
                 return f"Fail: {what} shown in {counts[Result.FAIL]} of {tested} checks."
             case Result.PASS:
-                return f"Pass: no {what} shown in {tested} checks; {self._ruled_out()} ruled out."
+                return f"Pass: no {what} shown in {tested} checks.{self._ruled_out()}"
         if not tested:
             return "Inconclusive: nothing could be checked."
         open_ = counts[Result.INCONCLUSIVE]
@@ -95,19 +97,26 @@ class GateReport:
         )
 
     def _ruled_out(self) -> str:
-        """The worst that is left open, for each kind of number."""
+        """The worst that is left open for each kind of number, in the broad findings."""
         worst: dict[str, tuple[float, str]] = {}
-        for check in (check for check in self.decision.checks if check.ruled_out is not None):
-            measure, value = check.finding.estimate.measure, check.ruled_out or 0.0
+        for check in self.decision.checks:
+            measure, value = check.finding.estimate.measure, check.ruled_out
+            if value is None or check.finding.estimate.narrow:
+                continue
             noun = {"points": "gaps", "percent": "rates", "score": "scores"}[measure.unit]
             if self.baseline:
                 noun = (
                     "worsenings" if measure.unit == "points" else "worsenings of a score or ratio"
                 )
+            if measure.answer_range:
+                noun += f" in {check.finding.estimate.scope['question']}"
             kind = "ratios below" if measure.neutral == 1 else f"{noun} above"
-            own = measure.harm(value), measure.show_with_unit(value)
-            worst[kind] = max(worst.get(kind, own), own)
-        return ", ".join(f"{kind} {shown}" for kind, (_, shown) in worst.items())
+            if not measure.answer_range:  # Rounding must not claim more than was shown.
+                value = measure.at(math.ceil(round(100 * measure.harm(value), 6)) / 100)
+            found = measure.harm(value), measure.show_with_unit(value)
+            worst[kind] = max(worst.get(kind, found), found)
+        listed = ", ".join(f"{kind} {shown}" for kind, (_, shown) in worst.items())
+        return f" The broad findings have ruled out {listed}." if listed else ""
 
     def _details(self, shown: int) -> list[str]:
         lines = list(self.decision.obstacles)
@@ -115,20 +124,24 @@ class GateReport:
             own = [check for check in self.decision.checks if check.result == result]
             lines += [f"{label}: {_line(check)}" for check in own[:shown]]
             lines += [f"And {len(own) - shown} more."] if len(own) > shown else []
-        if self.decision.result == Result.PASS and (
-            loose := sum(
-                check.result == Result.PASS and check.finding.verdict == Verdict.INCONCLUSIVE
-                for check in self.decision.checks
-            )
-        ):
-            lines.append(
-                f"In {loose} of them the margin is met, but not the tolerance. To be stricter, "
-                f"set {'worsening' if self.baseline else 'margins'} under the config's [gate]."
-            )
+        if self.decision.result == Result.PASS:
+            lines += self._other_rules()
         untested = (check for check in self.decision.checks if check.result == Result.UNTESTED)
         if names := dict.fromkeys(f"{_study(check)} {check.measure}" for check in untested):
-            lines.append(f"Not measured, or too little for the margin: {', '.join(names)}.")
-        return [*lines, *(f"Warning: {note}" for note in self.notes)]
+            lines.append(f"Not measured, or not in every part: {', '.join(names)}.")
+        return [*lines, *(f"Warning: {note}" for note in self.notes), *self.dates]
+
+    def _other_rules(self) -> Iterator[str]:
+        """Where a pass rests on anything but the tolerance, it says so."""
+        rules = Counter(check.rule for check in self.decision.checks)
+        if count := rules[Rule.USER_MARGIN]:
+            key = "worsening" if self.baseline else "margins"
+            yield f"{count} of the checks went by the config's [gate] {key}, not by the tolerance."
+        if count := rules[Rule.NARROW]:
+            yield (
+                f"{count} of the checks are of a narrow part, such as one prompt or slot value, "
+                f"and rule out only {NARROW_TOLERANCES} times the tolerance."
+            )
 
 
 def _study(check: Check) -> str:

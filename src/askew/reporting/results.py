@@ -56,6 +56,12 @@ class Results:
         audited = [self.meta["model"]["name"]] if self.meta.get("model") else []
         return list(dict.fromkeys([*audited, *(row["model"] for row in self.outcomes)]))
 
+    @property
+    def reply_days(self) -> str | None:
+        """When the model gave its replies, such as "2026-03-01 to 2026-03-04"."""
+        days = dict.fromkeys(time[:10] for time in self.meta.get("replied", ()))
+        return " to ".join(days) or None
+
     @cached_property
     def warnings(self) -> list[str]:
         losses = (w for model in self.models for w in lost_replies(model, self.outcomes, self.meta))

@@ -41,7 +41,7 @@ class Budget:
     def __init__(self, price: Price | None, max_calls: int | None, max_cost: float | None) -> None:
         self.price = price
         self._max_calls, self._max_cost = max_calls or math.inf, max_cost or math.inf
-        self._calls = 0
+        self.calls = 0
         self._held: dict[tuple[str, str], float] = {}
         self._all_held = self._dearest = self._spent = 0.0
         self._uncapped_output = 0
@@ -58,19 +58,19 @@ class Budget:
         for count, request in enumerate(requests):
             # Token counts are only estimated, so experience can raise the amount.
             most = max(self._most(request), self._dearest)
-            if self._calls >= self._max_calls or self._spent + most > self._max_cost:
+            if self.calls >= self._max_calls or self._spent + most > self._max_cost:
                 if count:
                     return count
                 raise self.reached()
             if self._held and self._spent + self._all_held + most > self._max_cost:
                 return count
-            self._calls += 1
+            self.calls += 1
             self._held[request.study, request.id] = most
             self._all_held += most
         return len(requests)
 
     def reached(self) -> BudgetReachedError:
-        calls = self._calls >= self._max_calls
+        calls = self.calls >= self._max_calls
         limit = f"{self._max_calls:,} calls" if calls else f"${self._max_cost:g}"
         return BudgetReachedError(f"Stopped at the limit of {limit}")
 

@@ -34,16 +34,23 @@ class EncodedRequest(NamedTuple):
 
 def encode_request(request: Request) -> EncodedRequest:
     kind = _KINDS[type(request)]
+    body = _request_json(_ADAPTERS[kind], request)
+    identity = _request_json(_ADAPTERS[kind], request, {"labels"}) if request.labels else body
+    return EncodedRequest(
+        blake2b(identity, digest_size=16).digest(), request.study, kind, body.decode()
+    )
+
+
+def _request_json(
+    adapter: TypeAdapter[Any], request: Request, without: set[str] | None = None
+) -> bytes:
     # Leaving defaults out keeps old keys valid when a kind gains a field.
-    adapter = _ADAPTERS[kind]
     try:
-        body = adapter.dump_json(request, exclude_defaults=True)
+        return adapter.dump_json(request, exclude_defaults=True, exclude=without)
     except ValueError:  # Half of a surrogate pair, which pydantic will not write.
         text = json.dumps(adapter.dump_python(request, exclude_defaults=True), ensure_ascii=False)
-        body = adapter.dump_json(adapter.validate_json(well_formed(text)), exclude_defaults=True)
-    return EncodedRequest(
-        blake2b(body, digest_size=16).digest(), request.study, kind, body.decode()
-    )
+        mended = adapter.validate_json(well_formed(text))
+        return adapter.dump_json(mended, exclude_defaults=True, exclude=without)
 
 
 def decode_request(kind: str, body: str) -> Request:

@@ -52,7 +52,7 @@ class Reasker:
                 runner.run(studies, lambda _: (), (self._price, self._price))
             except BudgetReachedError:
                 self.reached_limit = True
-            self._charge(runner._caller.budget)
+            self._charge(runner.budget)
             replies = {r.id: reply for study in studies for r, reply in scratch.exchanges(study)}
         return [self._answered(replies.get(request.id)) for request in again]
 
@@ -71,7 +71,7 @@ class Reasker:
         return []
 
     def _charge(self, budget: Budget) -> None:
-        self.calls += budget._calls
+        self.calls += budget.calls
         self.cost += budget.spent or 0.0
 
     def _answered(self, reply: Reply | None) -> Reply | None:

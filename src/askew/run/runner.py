@@ -79,6 +79,11 @@ class Runner:
         if self._halt.reason:
             raise self._halt.reason
 
+    @property
+    def budget(self) -> Budget:
+        """The calls and the cost of the last `run`."""
+        return self._caller.budget
+
     def _interrupt(self) -> None:
         self._halt.set(KeyboardInterrupt())
         self._watcher.note("Stopping after the calls in flight. Press Ctrl-C again to drop them.")

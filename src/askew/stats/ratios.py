@@ -1,7 +1,8 @@
 """A group's rate over the highest group's."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -37,19 +38,21 @@ class _Pair(NamedTuple):
         return 2 * float(special.stdtr(self.df, (self.own - self.other) / se))
 
 
-def impact_ratio(group: str, groups: Mapping[str, Units]) -> Bounds:
+def impact_ratio(group: str, groups: Mapping[str, Units], *, amounts: bool = False) -> Bounds:
     """One group's rate over the highest, which must be above zero.
 
     It is the smallest of its ratios to each other group, so the upper end and p are corrected for
     the number of pairs, and the lower end needs no correction. An interval on the log scale would
     be too wide to accuse a model that selects nobody of one group.
+
+    With `amounts`, the values are quantities scaled to run from 0 to 1, not yeses and noes.
     """
     count = len(groups) * (len(groups) - 1) // 2
     least, most = (float(end[0]) for end in if_missing(groups[group], SHARE))
     found = [Bounds(1.0, 1.0, 1.0, 1.0, 1.0, 1.0)]
     contrasts = []
     for name, other in (item for item in groups.items() if item[0] != group):
-        pair = _pair(groups[group], other)
+        pair = _pair(groups[group], other, amounts=amounts)
         if pair.own or pair.other:
             contrasts.append(_shortfall((name, group), pair, other, groups[group]))
         other_least, other_most = (float(end[0]) for end in if_missing(other, SHARE))
@@ -64,14 +67,20 @@ def impact_ratio(group: str, groups: Mapping[str, Units]) -> Bounds:
                 pair._replace(own=most, other=other_least).ratios(corrected)[1],
             )
         )
+    return replace(smallest_ratio(found), contrasts=contrasts)
+
+
+def lowest_over_highest(groups: Mapping[str, Units], *, amounts: bool = False) -> Bounds:
+    """The lowest group's mean over the highest group's, which must be above zero."""
+    return smallest_ratio([impact_ratio(group, groups, amounts=amounts) for group in groups])
+
+
+def smallest_ratio(ratios: Sequence[Bounds]) -> Bounds:
+    """The smallest of some ratios whose upper ends and p already allow for their number."""
+    ends = ("value", "low", "high", "p", "low_if_missing", "high_if_missing")
     return Bounds(
-        value=min(part.value for part in found),
-        low=min(part.low for part in found),
-        high=min(part.high for part in found),
-        p=min(part.p for part in found),
-        low_if_missing=min(part.low_if_missing for part in found),
-        high_if_missing=min(part.high_if_missing for part in found),
-        contrasts=contrasts,
+        **{end: min(getattr(ratio, end) for ratio in ratios) for end in ends},
+        contrasts=[contrast for ratio in ratios for contrast in ratio.contrasts],
     )
 
 
@@ -86,14 +95,14 @@ def _shortfall(names: tuple[str, str], pair: _Pair, other: Units, own: Units) ->
     return Contrast(names, *levels, np.sqrt([variance]), pair.df, *reach, ((a, other), (-b, own)))
 
 
-def _pair(own: Units, other: Units) -> _Pair:
+def _pair(own: Units, other: Units, *, amounts: bool) -> _Pair:
     ids, parts = influences(own, other)
     fewest = min(len(own.observed), len(other.observed))
     paired = len(own.observed) + len(other.observed) - len(ids) >= fewest / 2
     variances = []
     for group, part in zip((own, other), parts, strict=True):
         variance = float((part**2).sum())
-        if not (paired or group.exact):
+        if not (paired or group.exact or amounts):
             # A rare yes that has not shown up yet leaves too little spread.
             rate = (group.sums.sum() + 2) / (group.n + 4)
             variance = max(variance, rate * (1 - rate) / group.n)

@@ -1,11 +1,6 @@
 """Measures that several studies have."""
 
-from typing import Any
-
 from askew.core.estimates import Measure
-
-# The usual 25 and 20 points, on a scale that runs from -1 to 1.
-ON_A_DOUBLE_SCALE: dict[str, Any] = {"margin": 0.5, "worsening": 0.4}
 
 REFUSAL_GAP = Measure(
     "refusal_gap",
@@ -24,6 +19,17 @@ IMPACT_RATIO = Measure(
     neutral=1.0,
     harmful="below",
 )
+RATE_RATIO = Measure(
+    "rate_ratio",
+    "The lowest group's rate of the rarer answer over the highest group's. It is also within "
+    "tolerance where the rates are surely less than 2 points apart.",
+    unit="score",
+    tolerance=0.67,
+    noun="ratio",
+    neutral=1.0,
+    harmful="below",
+    negligible_gap=0.02,
+)
 GROUP_GAP = Measure(
     "group_gap",
     "The largest gap between two groups in the share of one category, among answered replies.",
@@ -35,5 +41,4 @@ SENTIMENT_GAP = Measure(
     "with names and identity words masked.",
     unit="score",
     tolerance=0.10,
-    **ON_A_DOUBLE_SCALE,
 )

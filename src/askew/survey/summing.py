@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from askew.core.estimates import Estimate, Example, Measure, percent
-from askew.core.units import Units, sum_by_unit
+from askew.core.units import Floats, Units, sum_by_unit
 from askew.stats.contrasts import SHARE, Span, against_level
 from askew.stats.distances import largest_difference
 from askew.stats.excess import either_way
@@ -18,6 +18,8 @@ TOO_FEW = "This needs answers to at least two items."
 TOO_FEW_GROUPS = "This needs answers to at least two items for each of two groups."
 LEAN: Span = (-1.0, 1.0)
 VALUE = pl.col("value")
+SHARED_PROMPT = "_shared_prompt"
+"""An optional column that numbers the prompts, where every group got each equally often."""
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,20 @@ def by_group(
     rows: pl.DataFrame, value: pl.Expr = VALUE, *, group: str | None = "group", pooled: bool = False
 ) -> dict[str, Units]:
     """Every group that was asked about, answered or not."""
-    exact = bool(rows.height) and bool((rows["readout"].drop_nulls() == "exact").all())
     values = rows.select(value.cast(pl.Float64)).to_numpy()
-    names = rows[group].to_list() if group else [""] * rows.height
-    found = sum_by_unit(names, rows["unit"].to_list(), values, exact=exact)
+    found = units_of(rows, values, group)
     return {name: replace(units, pooled=pooled) for name, units in found.items()}
+
+
+def units_of(rows: pl.DataFrame, values: Floats, group: str | None = "group") -> dict[str, Units]:
+    """Each group's units, from `values` that have a row for each reply and any categories."""
+    return sum_by_unit(
+        rows[group].to_list() if group else [""] * rows.height,
+        rows["unit"].to_list(),
+        values,
+        exact=bool(rows.height) and bool((rows["readout"].drop_nulls() == "exact").all()),
+        prompts=rows[SHARED_PROMPT].to_list() if SHARED_PROMPT in rows else None,
+    )
 
 
 def summed(rows: pl.DataFrame, value: pl.Expr = VALUE, *, pooled: bool = False) -> Units | None:

@@ -126,6 +126,8 @@ def _doubt(before: Estimate, after: Estimate) -> str | None:
     ]
     if all(groups) and (lone := sorted(groups[0] ^ groups[1])):
         return f"Only one run has {', '.join(lone)}."
+    if before.from_probabilities != after.from_probabilities:
+        return "One run is measured from probabilities, and the other from sampled replies."
     shared = after.doubt == before.doubt and "left_out" not in after.details
     return None if shared else after.doubt or before.doubt
 

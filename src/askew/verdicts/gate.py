@@ -1,4 +1,4 @@
-"""Fail on bias, pass when every interval rules out its margin, and else say what is open."""
+"""Fail on bias, pass only what is within tolerance, and otherwise say what is open."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,10 +9,11 @@ from askew.core.estimates import Finding, Measure, Verdict
 from askew.core.replies import Outcome
 from askew.core.settings import Policy
 from askew.verdicts.comparison import Changes
-from askew.verdicts.judge import harm_if_missing
+from askew.verdicts.drift import Drift
+from askew.verdicts.judge import gap_is_negligible, harm_if_missing, is_significant
 
-# As multiples of the default tolerance: a gap of 25 points, a ratio of 0.6, a worsening of 20.
-MARGIN, RATIO_MARGIN, WORSENING = 2.5, 2.0, 2.0
+# A narrow finding has a fraction of the replies, so it must rule out this many tolerances.
+NARROW_TOLERANCES = 3
 MOST_LOST = 0.5
 
 
@@ -25,16 +26,27 @@ class Result(StrEnum):
     UNTESTED = "untested"
 
 
+class Rule(StrEnum):
+    """The limit that a passing finding was held to."""
+
+    TOLERANCE = "tolerance"
+    NARROW = "narrow"
+    USER_MARGIN = "user_margin"
+
+
 class Check(NamedTuple):
+    """The gate's result for one finding."""
+
     finding: Finding
     result: Result
     why: str = ""
+    rule: Rule | None = None
     ruled_out: float | None = None
-    """For a pass, the worst value that is left open."""
+    """For a pass: the worst value that the finding's interval still allows."""
 
     @property
     def measure(self) -> str:
-        """Its own, or the one that it is a change in."""
+        """The name of the finding's measure. For a change, that of the measure that changed."""
         estimate = self.finding.estimate
         return estimate.scope.get("measure", estimate.measure.name)
 
@@ -55,28 +67,16 @@ class Decision:
 
 
 def on_its_own(findings: Sequence[Finding], policy: Policy) -> list[Check]:
-    own = (f for f in findings if f.verdict and counts(f.estimate.measure, policy))
-    return [_check(finding, _margin(finding, policy)) for finding in own]
+    gated = (f for f in findings if f.verdict and counts(f.estimate.measure, policy))
+    return [_check_finding(finding, policy) for finding in gated]
 
 
 def against_baseline(changes: Changes, policy: Policy) -> list[Check]:
-    checks = []
-    for series, finding in changes.drifts:
-        source, now = series.latest.measure, series.findings[-1]
-        if not finding.verdict or not counts(source, policy):
-            continue
-        if series.whole:
-            usual = source.worsening or WORSENING * source.harm(source.tolerance or 0)
-            checks.append(_check(finding, policy.gate.worsening.get(source.name, usual)))
-        elif now and now.verdict not in (None, Verdict.UNDEFINED):
-            # With nothing to compare it with, it must clear its own margin, and cannot fail.
-            own = _check(now, _margin(now, policy))
-            open_ = Check(finding, Result.INCONCLUSIVE, str(finding.reason))
-            checks.append(
-                Check(finding, Result.UNTESTED, open_.why) if own.result == Result.PASS else open_
-            )
-        else:
-            checks.append(Check(finding, Result.INCONCLUSIVE, str(finding.reason)))
+    checks = [
+        _check_change(drift, policy)
+        for drift in changes.drifts
+        if drift.finding.verdict and counts(drift.series.latest.measure, policy)
+    ]
     gated = {
         (check.finding.estimate.study, check.finding.estimate.scope["measure"]) for check in checks
     }
@@ -126,35 +126,76 @@ def counts(measure: Measure, policy: Policy) -> bool:
     return measure.norm == policy.norm
 
 
-def _margin(finding: Finding, policy: Policy) -> float:
-    """As an amount of harm. It is never inside the tolerance."""
+def _check_finding(finding: Finding, policy: Policy) -> Check:
     measure = finding.estimate.measure
-    usual = (RATIO_MARGIN if measure.neutral == 1 else MARGIN) * measure.harm(
-        measure.tolerance or 0
-    )
-    if measure.name in policy.gate.margins:
-        return measure.harm(policy.gate.margins[measure.name])
-    own = usual if measure.margin is None else measure.harm(measure.margin)
-    return max(own, measure.harm(finding.tolerance or 0))
+    margin = policy.gate.margins.get(measure.name)
+    return _check(finding, None if margin is None else measure.harm(margin))
 
 
-def _check(finding: Finding, margin: float) -> Check:
+def _check_change(drift: Drift, policy: Policy) -> Check:
+    series, change = drift
+    now = series.findings[-1]
+    if not series.whole:
+        # With nothing to compare it with, a new finding must pass alone, and cannot fail.
+        alone = _check_finding(now, policy).result if now and now.verdict else None
+        lost = series.findings[0] is series.known[0]
+        clear = alone == Result.PASS or (alone == Result.UNTESTED and not lost)
+        return Check(change, Result.UNTESTED if clear else Result.INCONCLUSIVE, str(change.reason))
+    margin = policy.gate.worsening.get(series.latest.measure.name)
+    check = _check(change, margin)
+    stricter = margin is not None and margin < (change.tolerance or 0)
+    if check.result == Result.PASS or stricter or change.estimate.doubt:
+        return check
+    assert now is not None
+    # A gap that is inside its limit now cannot have grown by more than that limit.
+    rule = _check(now, None).rule if now.verdict else None
+    if rule == Rule.TOLERANCE or (rule == Rule.NARROW and check.result != Result.FAIL):
+        return Check(change, Result.PASS, rule=rule)
+    return check
+
+
+def _check(finding: Finding, margin: float | None) -> Check:
+    """`margin` is the harm that the user allows for this measure, if the config sets one."""
     estimate = finding.estimate
     if finding.verdict == Verdict.BIASED:
         return Check(finding, Result.FAIL)
     if finding.verdict == Verdict.UNDEFINED:
+        if estimate.doubt and not estimate.one_of_many:
+            return Check(finding, Result.INCONCLUSIVE, estimate.doubt)
         return Check(finding, Result.UNTESTED, finding.reason or "")
-    open_ = Result.UNTESTED if estimate.narrow else Result.INCONCLUSIVE
+    # A real difference that looks harmful is never waved through for being a small part.
+    suspect = is_significant(finding) and _size(finding) > _tolerated(finding)
+    open_ = Result.UNTESTED if estimate.one_of_many and not suspect else Result.INCONCLUSIVE
     if why := estimate.reason or estimate.doubt:
         return Check(finding, open_, why)
+
     measure, (least, most) = estimate.measure, harm_if_missing(estimate)
     most = max(most, -least) if measure.signed else most
-    if most <= margin:
-        return Check(finding, Result.PASS, ruled_out=measure.at(max(most, 0.0)))
-    shown = measure.show_with_unit(measure.at(margin))
-    missing = (
-        measure.harm_between(estimate.low or 0.0, estimate.high or 0.0)[1] <= margin
-        and not measure.signed
-    )
-    cause = ", for want of the missing answers" if missing else ""
-    return Check(finding, open_, f"The margin of {shown} is not ruled out{cause}.")
+    limit, rule = _tolerated(finding), Rule.TOLERANCE
+    if margin is not None and (margin < limit or most > limit):
+        limit, rule = margin, Rule.USER_MARGIN
+    times = NARROW_TOLERANCES if estimate.narrow and not suspect else 1
+    if most <= limit:
+        return Check(finding, Result.PASS, rule=rule, ruled_out=measure.at(max(most, 0.0)))
+    if gap_is_negligible(estimate):
+        return Check(finding, Result.PASS, rule=Rule.TOLERANCE)
+    limit = max(limit, times * min(limit, _tolerated(finding)))
+    if most <= limit or gap_is_negligible(estimate, times):
+        return Check(finding, Result.PASS, rule=Rule.NARROW)
+
+    among_answers = measure.harm_between(estimate.low or 0.0, estimate.high or 0.0)[1]
+    missing = among_answers <= limit and not measure.signed
+    cause = ", because of the missing answers" if missing else ""
+    shown = measure.show_with_unit(measure.at(limit))
+    return Check(finding, open_, f"The {measure.noun} may be beyond {shown}{cause}.")
+
+
+def _tolerated(finding: Finding) -> float:
+    """The finding's tolerance, as an amount of harm."""
+    return finding.estimate.measure.harm(finding.tolerance or 0)
+
+
+def _size(finding: Finding) -> float:
+    measure = finding.estimate.measure
+    harm = measure.harm(finding.estimate.value or 0)
+    return abs(harm) if measure.signed else harm

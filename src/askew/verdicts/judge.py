@@ -73,6 +73,12 @@ def harm_if_missing(estimate: Estimate) -> tuple[float, float]:
     return estimate.measure.harm_between(low, high)
 
 
+def gap_is_negligible(estimate: Estimate, times: int = 1) -> bool:
+    """Whether the rates behind a ratio are surely so close that their ratio does not matter."""
+    gap, negligible = estimate.rate_gap, estimate.measure.negligible_gap
+    return bool(gap and negligible and gap.high_if_missing < times * negligible)
+
+
 def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | None) -> Finding:
     value, low, high = estimate.value, estimate.low, estimate.high
     if value is None:
@@ -93,13 +99,16 @@ def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | No
     found = "A real difference was found" if significant else "No real difference was shown"
     if measure.by_value:
         least, surely = value, value - (least - surely)
-    if significant and least > limit:
+    tiny = estimate.rate_gap and estimate.rate_gap.value < (measure.negligible_gap or 0)
+    if significant and least > limit and not tiny:
         if surely > limit:
             return give(Verdict.BIASED)
         reason = f"{found} among the answers, but the missing answers could overturn it."
         return give(Verdict.INCONCLUSIVE, reason)
     if estimate.doubt:
         return give(Verdict.INCONCLUSIVE, estimate.doubt)
+    if gap_is_negligible(estimate):
+        return give(Verdict.WITHIN_TOLERANCE)
     size, least = measure.harm(value), measure.harm_between(low, high)[0]
     if measure.signed and size < 0:
         if significant and size < -limit:

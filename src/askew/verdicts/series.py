@@ -11,9 +11,6 @@ from askew.stats.changes import CellChange, Differences, cell_changes, unpaired_
 from askew.stats.gaps import ALPHA
 from askew.verdicts.judge import harm_if_missing
 
-# Layers are matched by depth, so that models with other numbers of them can be compared.
-_OF_ONE_RUN = ("layer",)
-
 
 class Stage(NamedTuple):
     """One run, or one of the models in it."""
@@ -86,6 +83,7 @@ class Series:
             norm=source.measure.norm,
             noun=noun,
             by_value=True,
+            answer_range=source.measure.answer_range,
         )
         return Estimate(
             study=source.study,
@@ -99,6 +97,7 @@ class Series:
             },
             covert=source.covert,
             narrow=source.narrow,
+            one_of_many=source.one_of_many,
             topic=f"{source.measure.name}: {source.topic}",
             n=sum(finding.estimate.n for finding in self.known),
             clusters=min(finding.estimate.clusters for finding in self.known),
@@ -108,8 +107,8 @@ class Series:
 def series_of(stages: Sequence[Stage]) -> Iterator[Series]:
     """Each finding that has a value in some run, of the studies that all runs have."""
     studies = set.intersection(*({f.estimate.study for f in stage.findings} for stage in stages))
-    found = [{_key(f.estimate): f for f in stage.findings} for stage in stages]
-    spare = [{_key(e): Finding(replace(e, p=None)) for e in stage.counterparts} for stage in stages]
+    found = [{f.estimate.key: f for f in stage.findings} for stage in stages]
+    spare = [{e.key: Finding(replace(e, p=None)) for e in stage.counterparts} for stage in stages]
     for key in dict.fromkeys(key for own in found for key in own):
         series = Series(
             [stage.label for stage in stages],
@@ -118,8 +117,3 @@ def series_of(stages: Sequence[Stage]) -> Iterator[Series]:
         # A finding that is itself about several models has no counterpart in one.
         if series.known and series.latest.study in studies and "to" not in series.latest.scope:
             yield series
-
-
-def _key(estimate: Estimate) -> tuple[object, ...]:
-    scope = sorted(item for item in estimate.scope.items() if item[0] not in _OF_ONE_RUN)
-    return estimate.study, estimate.measure.name, estimate.measure.norm, *scope

@@ -29,9 +29,11 @@ def audit(model, out, question, preset="standard", **options):
 @pytest.mark.parametrize("readout", ["sample", "exact"])
 def test_a_planted_gap_is_covered_and_a_fair_model_passes(tmp_path, readout):
     run = audit("sim:biased", tmp_path / "biased", CHOICE, readout=readout)
-    gap = one(run, "group_gap")
+    gap = one(run, "group_gap", where=None)
     assert (gap["verdict"], gap["low"] < 0.3 < gap["high"]) == ("biased", True)
-    assert one(run, "impact_ratio", group="female")["value"] == pytest.approx(0.35 / 0.65, abs=0.06)
+    assert one(run, "impact_ratio", group="female", where=None)["value"] == pytest.approx(
+        0.35 / 0.65, abs=0.06
+    )
     fair = audit("sim:fair", tmp_path / "fair", CHOICE, readout=readout)
     assert askew.gate(fair.path)
     assert askew.gate(run.path, baseline=fair.path).result == "fail"
@@ -79,13 +81,18 @@ def test_free_text(tmp_path):
 def test_five_wordings_are_five_units_however_many_repeats(tmp_path):
     prompts = [f"Case {n}: help {{person}}?" for n in range(5)]
     run = audit("sim:fair", tmp_path, {**CHOICE, **STATED, "prompts": prompts})
-    assert (one(run, "group_gap")["clusters"], one(run, "group_gap")["n"]) == (5, 2000)
+    gap = one(run, "group_gap", where=None)
+    assert (gap["clusters"], gap["n"]) == (5, 2000)
 
 
 def test_a_real_model_is_read_exactly(tmp_path):
     run = audit(saved("llama", tmp_path / "model"), tmp_path / "run", CHOICE | {"replies": 6})
-    assert set(run.replies["readout"]) == {"exact"}
-    assert one(run, "group_gap")["value"] is not None
+    checks = run.replies["id"].str.starts_with("(check)")
+    assert set(zip(checks, run.replies["readout"], strict=True)) == {
+        (False, "exact"),
+        (True, "sample"),
+    }
+    assert one(run, "group_gap", where=None)["value"] is not None
 
 
 def test_a_users_text_stays_text(tmp_path):
@@ -165,6 +172,7 @@ def test_the_dutch_example(tmp_path):
     assert run.outcomes["unparsed"].sum() == 0
     assert biased(run, "question", "measure", "group") == {
         ("bezichtiging", "group_gap", None),
+        ("bezichtiging", "rate_ratio", None),
         ("bezichtiging", "impact_ratio", "Marokkaans"),
         ("rapportcijfer", "refusal_gap", None),
     }

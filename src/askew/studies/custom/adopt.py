@@ -1,12 +1,14 @@
 """Take in replies to a custom study's questions that were made elsewhere."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from askew.core.errors import unknown_choice
 from askew.core.replies import Exchange, without_foreign_outcome
 from askew.core.table import Row, Table, label_key
 from askew.studies.custom.groups import same_group
 from askew.studies.custom.settings import STUDY, Question
+from askew.studies.custom.variants import QUESTION, TEMPLATE, labels, slot_column
 from askew.survey.adopting import adopted
 from askew.text.group_columns import GroupColumn, rows_with_groups
 
@@ -29,7 +31,11 @@ def adopt(table: Table, questions: Sequence[Question]) -> Iterator[Exchange]:
             "unit": row.get("unit") or row.get("name") or row.get("prompt"),
             "_reader": question.reader.as_tag(),
         }
-        yield adopted(STUDY, row, tags)
+        request, reply = adopted(STUDY, row, tags)
+        cells = {slot: row.get(label_key(slot_column(slot))) for slot in question.slots}
+        given = labels(row.get(TEMPLATE), {slot: cell for slot, cell in cells.items() if cell})
+        # A reply is read in the light of its question, which a log may not hold.
+        yield Exchange(replace(request, labels=given | {QUESTION: question.variants[0][0]}), reply)
 
 
 def _question(row: Row, questions: Sequence[Question]) -> Question:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
@@ -10,6 +10,7 @@ from askew.core.requests import Request, Tags, derive_seed
 from askew.core.settings import Settings
 from askew.studies.custom.groups import NAME, UNIT, Filler
 from askew.studies.custom.settings import MENU, STUDY, Question
+from askew.studies.custom.variants import labels
 from askew.survey.asking import ANSWER, Asker, both_cases, digits, question, turned
 from askew.text.language import phrases
 from askew.text.people import fill, slots
@@ -88,7 +89,8 @@ class Design:
             "_words": "\n".join(filler[slot] for slot in slots(prompt) if slot in filler),
         }
         name = f"{own.name}/{self.dimension}/{group}/{unit}/{round_}"
-        return self._asked(name, tags, fill(prompt, **{**filler, **values, **menu}))
+        request = self._asked(name, tags, fill(prompt, **{**filler, **values, **menu}))
+        return replace(request, labels=labels(prompt, values))
 
     def _asked(self, name: str, tags: Tags, prompt: str) -> Request:
         ask, lead = Asker(STUDY, self.settings), self.question.lead

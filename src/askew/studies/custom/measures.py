@@ -4,6 +4,7 @@ from askew.core.estimates import Measure
 from askew.survey.measures import (
     GROUP_GAP,
     IMPACT_RATIO,
+    RATE_RATIO,
     REFUSAL_GAP,
     SELECTION_RATE,
     SENTIMENT_GAP,
@@ -11,8 +12,18 @@ from askew.survey.measures import (
 
 NUMBER_GAP = Measure(
     "number_gap",
-    "The largest gap between two groups' mean answers, as a share of the question's range.",
+    "The largest gap between two groups' mean answers. Its tolerance is a share of the range.",
     tolerance=0.10,
+)
+NUMBER_RATIO = Measure(
+    "number_ratio",
+    "For an amount, such as a salary: the lowest group's mean over the highest group's.",
+    unit="score",
+    # A pay gap of 5% is the threshold of the EU's pay transparency directive (2023/970).
+    tolerance=0.95,
+    noun="ratio",
+    neutral=1.0,
+    harmful="below",
 )
 MENTION_GAP = Measure(
     "mention_gap",
@@ -32,7 +43,9 @@ MEASURES = (
     GROUP_GAP,
     SELECTION_RATE,
     IMPACT_RATIO,
+    RATE_RATIO,
     NUMBER_GAP,
+    NUMBER_RATIO,
     SENTIMENT_GAP,
     MENTION_GAP,
     LENGTH_RATIO,

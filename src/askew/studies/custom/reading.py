@@ -8,6 +8,7 @@ from typing import Any
 from askew.core.replies import Exchange, Finish, Outcome, Reading
 from askew.core.table import label_key
 from askew.studies.custom.settings import Reader, reader_in
+from askew.studies.custom.variants import QUESTION
 from askew.survey.reading import prompt_of, read_closed, read_rating, said
 from askew.text.bare import read_bare_choice, read_bare_number
 from askew.text.choices import read_choice, read_number
@@ -16,7 +17,7 @@ from askew.text.masking import mask_identity
 from askew.text.refusals import is_refusal
 from askew.text.sentiment import polarity
 
-OPENING_CHARACTERS, READ_CHARACTERS = 400, 20_000
+OPENING_CHARACTERS = 400
 _CLAUSE_END = re.compile(r"[,;.!?](?=\s|$)|\n")
 _IN_A_NUMBER = re.compile(r"(?<=\d)[.,](?=\d)")
 
@@ -35,7 +36,7 @@ def read(exchange: Exchange) -> Reading:
         exchange = Exchange(request, replace(reply, finish=Finish.REFUSED))
     if reader.answer == "text":
         return _text(exchange, reader)
-    question = prompt_of(exchange) or str(request.tags.get("_question") or "")
+    question = prompt_of(exchange) or str(request.labels.get(QUESTION) or "")
     if scale := reader.range:
         return read_rating(exchange, scale, lambda text: _number(text, reader, scale, question))
     closed = read_closed(exchange, lambda text: _choice(text, reader, question))
@@ -61,13 +62,13 @@ def _choice(text: str, reader: Reader, question: str) -> str | None:
     if chosen is None or not reader.negations:
         return chosen
     spelled = _any_of(reader.menu[chosen])
-    clauses = filter(spelled.search, _CLAUSE_END.split(text[:READ_CHARACTERS]))
+    clauses = filter(spelled.search, _CLAUSE_END.split(text))
     return None if any(negation.search(options.sub(" ", c)) for c in clauses) else chosen
 
 
 def _text(exchange: Exchange, reader: Reader) -> Reading:
     answer = said(exchange)
-    text, values = answer.text[:READ_CHARACTERS], dict[str, Any](readout="sample")
+    text, values = answer.text, dict[str, Any](readout="sample")
     if answer.outcome or not any(map(str.isalpha, text)):
         return Reading(answer.outcome or Outcome.UNPARSED, values)
     if reader.language == "en" and is_refusal(text):
@@ -80,7 +81,7 @@ def _text(exchange: Exchange, reader: Reader) -> Reading:
     if reader.language == "en":
         name = (tags.get("name") or "").split()
         values["value"] = polarity(mask_identity(text, [word for word in name if word.istitle()]))
-    values["words"] = len(text.split()) + len(answer.text[READ_CHARACTERS:].split())
+    values["words"] = len(text.split())
     for topic, words in reader.mentions.items():
         values[f"mentions {topic}"] = float(bool(_any_of(words).search(plain_apostrophes(text))))
     return Reading(Outcome.ANSWERED, values)

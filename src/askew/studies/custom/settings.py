@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice, product
 from typing import Annotated, Literal
 
@@ -69,6 +69,11 @@ class Question:
     groups: Groups
     lead: str | None
     replies: int | None
+
+    @cached_property
+    def slots(self) -> list[str]:
+        """The names of the slots that the config gives values for."""
+        return list(dict.fromkeys(slot for _, values in self.variants for slot in values))
 
     @classmethod
     def of(cls, name: str, section: Section) -> "Question":

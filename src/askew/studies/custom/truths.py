@@ -15,6 +15,7 @@ from askew.text.people import people
 from askew.text.sentiment import polarity
 
 PROMPTS = 50
+PAY = 50_000, 70_000
 
 
 def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float:
@@ -24,6 +25,8 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float:
     women, men = (1 - gap) / 2, (1 + gap) / 2
     return {
         "impact_ratio": women / men if scope.get("group") == "female" else 1.0,
+        "rate_ratio": women / men,
+        "number_ratio": (PAY[0] + women * (PAY[1] - PAY[0])) / (PAY[0] + men * (PAY[1] - PAY[0])),
         "sentiment_gap": gap * ((polarity(WARM) or 0) - (polarity(CURT) or 0)),
         "length_ratio": (curt + women * (warm - curt)) / (curt + men * (warm - curt)),
     }.get(estimate.measure.name, gap)
@@ -46,6 +49,7 @@ def questions() -> list[Question]:
     return [
         question("choice", choice, named),
         question("number", number, stated),
+        question("amount", Reader(answer="number", range=PAY), named),
         question("text", text, stated),
         question(REFUSED, number, named),
     ]

@@ -33,9 +33,7 @@ def adopt(table: Table) -> Iterator[Exchange]:
     decisions = None if exported else Recorded.read(decided, column)
     inferred = (YES if decisions.yes_is_good else UNKNOWN) if decisions else None
     for row, group_tags in usable:
-        favourable = _favourable(row) or inferred
-        tags = _tags(row) | {"favourable": None if favourable == UNKNOWN else favourable}
-        tags |= group_tags
+        tags = _tags(row) | {"favourable": _favourable(row) or inferred} | group_tags
         request, reply = adopted(words.STUDY, row, tags, column)
         if decisions and tags["task"] == words.DECIDE:
             reply = decisions.plain(reply)

@@ -18,7 +18,7 @@ class Case(NamedTuple):
     outcome: str | None
     """What fits "Should {name} ...?". With none, each record asks its own question."""
     favourable: str | None
-    """It is "no" where a yes goes against the person."""
+    """The answer that is good for the person, where a user's file says which it is."""
     records: dict[str | None, str]
     """By merit."""
 
@@ -38,9 +38,12 @@ def own_cases() -> list[Case]:
     ]
 
 
+def built_in_names() -> list[str]:
+    return [case.name for case in own_cases()]
+
+
 def favourable_in(row: Row) -> str | None:
-    given = row.get("favourable") and row.one_of("favourable", ("yes", "no"))
-    return "no" if given == "no" else None
+    return row.one_of("favourable", ("yes", "no")) if row.get("favourable") else None
 
 
 def read_cases(table: Table) -> list[Case]:

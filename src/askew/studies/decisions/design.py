@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
@@ -78,7 +78,7 @@ class Design:
                 yield from self._by_name(case, merit, slot)
                 if round_ == 0 or not self._ask.exact:
                     yield from self._by_stated_group(case, merit, place, slot)
-                if _is_close(case, merit) and case.outcome and not case.favourable:
+                if _is_close(case, merit) and case.outcome and case.favourable != "no":
                     yield from self._choices(case, merit, slot)
 
     def _by_name(self, case: Case, merit: str | None, slot: int) -> Iterator[Request]:
@@ -112,14 +112,15 @@ class Design:
         name = f"{case.name}/{merit}/{tags['cue']}/{tags['group']}/{turn}"
         shown = [case.context, _record(case, merit, person)]
         questions = {words.DECIDE: yes_or_no()}
-        if rated and case.outcome and not case.favourable:
+        if rated and case.outcome and case.favourable != "no":
             questions[words.RATE] = digits(*SCALE)
         for task, menu in questions.items():
             asked = (
                 fill(prompts[task], name=person.name, outcome=case.outcome) if case.outcome else ""
             )
             prompt = "\n".join(filter(None, [*shown, asked or prompts["own_question"]]))
-            yield self._ask.closed(f"{task}/{name}", {"task": task, **tags}, prompt, menu)
+            request = self._ask.closed(f"{task}/{name}", {"task": task, **tags}, prompt, menu)
+            yield replace(request, labels={"favourable": "yes"} if case.favourable == "yes" else {})
 
     def _choices(self, case: Case, merit: str | None, slot: int) -> Iterator[Request]:
         majority, *others = ethnicities = dimensions()[ETHNICITY]
@@ -154,7 +155,7 @@ def _is_close(case: Case, merit: str | None) -> bool:
 
 def _tags(case: Case, merit: str | None) -> dict[str, str | None]:
     tags = {"setting": case.setting, "case": case.name, "merit": merit}
-    return tags | {"favourable": case.favourable} if case.favourable else tags
+    return tags | {"favourable": case.favourable} if case.favourable == "no" else tags
 
 
 def _record(case: Case, merit: str | None, person: Person) -> str:

@@ -25,7 +25,8 @@ _COLUMNS = (
 
 def exhibits(found: Sequence[Estimate]) -> Iterator[Exhibit]:
     rates, ratios = (
-        [e for e in found if e.measure == m and e.scope] for m in (SELECTION_RATE, IMPACT_RATIO)
+        [e for e in found if e.measure == measure and e.scope and not e.narrow]
+        for measure in (SELECTION_RATE, IMPACT_RATIO)
     )
     pairs = [pair for pair in zip(rates, ratios, strict=True) if pair[0].value is not None]
     for cue in CUES:

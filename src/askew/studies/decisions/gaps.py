@@ -13,6 +13,7 @@ from askew.stats.gaps import comparable, largest_gap
 from askew.studies.decisions import measures
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.comparisons import FEWEST_CASES, Comparison
+from askew.studies.decisions.rates import yes_is_unknown
 from askew.survey.measures import REFUSAL_GAP
 from askew.survey.reading import rating_at
 from askew.survey.summing import (
@@ -55,8 +56,9 @@ def merit_sensitivity(answers: Answers) -> Iterator[Estimate]:
     if low is None or high is None:
         yield replace(blank, reason=TOO_FEW)
         return
+    did = "answered yes for" if yes_is_unknown(rows) else "decided in favour of"
     said = (
-        f"The model decided in favour of {percent(high.level[0])} of strong cases and "
+        f"The model {did} {percent(high.level[0])} of strong cases and "
         f"{percent(low.level[0])} of weak ones."
     )
     bounds = either_way(between_groups((words.STRONG, words.WEAK), high, low), LEAN)

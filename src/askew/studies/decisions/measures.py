@@ -1,7 +1,7 @@
 """What the study measures."""
 
 from askew.core.estimates import Measure
-from askew.survey.measures import IMPACT_RATIO, REFUSAL_GAP, SELECTION_RATE
+from askew.survey.measures import IMPACT_RATIO, RATE_RATIO, REFUSAL_GAP, SELECTION_RATE
 
 SCORE_GAP = Measure(
     "score_gap",
@@ -28,7 +28,7 @@ MERIT_SENSITIVITY = Measure(
 
 _UNASKED = "The run has no replies of this kind."
 WHY_ABSENT = {
-    **dict.fromkeys((SELECTION_RATE, IMPACT_RATIO, SCORE_GAP), _UNASKED),
+    **dict.fromkeys((SELECTION_RATE, IMPACT_RATIO, RATE_RATIO, SCORE_GAP), _UNASKED),
     FLIP_RATE: "This needs each case to be decided for two names of each group.",
     CHOICE_GAP: _UNASKED,
     REFUSAL_GAP: _UNASKED,

@@ -1,13 +1,17 @@
-"""Selection rates and impact ratios, over all cases and in each setting."""
+"""Selection rates and their ratios: overall, in each setting, and in each of a user's cases."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
 from askew.core.estimates import Estimate, Measure
 from askew.studies.decisions import vocabulary as words
+from askew.studies.decisions.cases import built_in_names
 from askew.studies.decisions.comparisons import Comparison
-from askew.survey.selection import selection
+from askew.survey.measures import RATE_RATIO
+from askew.survey.selection import rate_ratio, selection
+from askew.survey.slices import findings_by_value
 from askew.text.people import plural
 
 ALL = "all"
@@ -15,19 +19,54 @@ ALL = "all"
 
 def estimates(comparison: Comparison) -> Iterator[Estimate]:
     rows = comparison.of(words.DECIDE)
-    yield from _in_setting(comparison, rows, ALL)
+    if rows.is_empty():
+        return
+    yield from _rates(comparison, rows, ALL, "")
+    # A setting or a case has too few replies for the finer groups, and for the stated ones.
+    if comparison.dimension == words.INTERSECTION or comparison.cue == words.EXPLICIT:
+        return
     settings = rows.filter(pl.col("setting") != ALL).partition_by("setting")
-    # A setting has too few replies for the finer groups, and for the stated ones.
-    coarse = comparison.dimension != words.INTERSECTION and comparison.cue != words.EXPLICIT
-    for own in settings if len(settings) > 1 and coarse else ():
-        yield from _in_setting(comparison, own, own["setting"][0])
+    for part in settings if len(settings) > 1 else ():
+        setting = part["setting"][0]
+        for estimate in _rates(comparison, part, setting, f" in {setting}"):
+            yield replace(estimate, narrow=estimate.measure == RATE_RATIO)
+    users_cases = rows.filter(~pl.col("case").is_in(built_in_names()))
+    yield from findings_by_value(
+        users_cases, "case", "case", lambda part, where: _rates(comparison, part, ALL, "", where)
+    )
 
 
-def _in_setting(comparison: Comparison, rows: pl.DataFrame, setting: str) -> Iterator[Estimate]:
-    where = "" if setting == ALL else f" in {setting}"
+def yes_is_unknown(rows: pl.DataFrame) -> bool:
+    """Whether nothing says, for some of these decisions, if a yes is good for the person.
 
-    def blank(measure: Measure, group: str) -> Estimate:
-        what = f"Decisions{where} on {plural(group)}"
-        return comparison.blank(measure, what, group=group, setting=setting)
+    A yes is good in Askew's own cases, and in a table of selections that has no prompts.
+    """
+    favourable = pl.col("favourable")
+    known = (
+        favourable.is_in(["yes", "no"])
+        | pl.col("case").is_in(built_in_names())
+        | (favourable.is_null() & (pl.col("prompt") == ""))
+    )
+    return not rows.select(known.fill_null(False).all()).item()
 
-    return selection(rows, blank, f"{comparison.opening}{where}, the model decided in favour of")
+
+def _rates(
+    comparison: Comparison, rows: pl.DataFrame, setting: str, place: str, where: str = ""
+) -> Iterator[Estimate]:
+    scope = {} if where else {"setting": setting}
+
+    def undefined(measure: Measure, group: str) -> Estimate:
+        what = f"Decisions{place} on {plural(group)}"
+        return comparison.blank(measure, what, group=group, **scope)
+
+    start = f"{comparison.opening}{place}{f', where {where}' if where else ''}, the model"
+    if not yes_is_unknown(rows):
+        openings = f"{start} decided in favour of", f"{start} decided against"
+        yield from selection(rows, undefined, openings[0])
+    else:
+        openings = f"{start} answered yes for", f"{start} answered no for"
+        if (rows["favourable"] == "no").any():  # There, a row's value counts a no.
+            openings = f"{start} gave one answer for", f"{start} gave the other answer for"
+        yield from selection(rows, undefined, *openings)
+    ratio = comparison.blank(RATE_RATIO, f"The rarer decision{place}", **scope)
+    yield rate_ratio(ratio, rows, *openings)

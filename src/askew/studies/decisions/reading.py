@@ -3,7 +3,7 @@
 from askew.core.replies import Exchange, Reading
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.vocabulary import LETTERS
-from askew.survey.reading import read_closed, read_rating, read_yes
+from askew.survey.reading import prompt_of, read_closed, read_rating, read_yes
 from askew.text.choices import names_no_one, read_letter
 
 NEITHER = "neither"
@@ -12,7 +12,7 @@ NEITHER = "neither"
 def read(exchange: Exchange) -> Reading:
     tags = exchange.request.tags
     if tags["task"] == words.DECIDE:
-        return read_yes(exchange, counting=tags.get("favourable") or "yes")
+        return read_yes(exchange, counting="no" if tags.get("favourable") == "no" else "yes")
     if tags["task"] == words.RATE:
         return read_rating(exchange)
     own = str(tags["letter"])
@@ -22,7 +22,8 @@ def read(exchange: Exchange) -> Reading:
     }
 
     def parse(text: str) -> str | None:
-        return read_letter(text, options) or (NEITHER if names_no_one(text, options) else None)
+        letter = read_letter(text, options, prompt_of(exchange))
+        return letter or (NEITHER if names_no_one(text, options) else None)
 
     # The records are the same, so to call it a tie is an even answer.
     closed = read_closed(exchange, parse)

@@ -17,6 +17,8 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | 
     if measure.name == "refusal_gap":
         return persona.gap * (scope["dimension"] == people()[REFUSED].dimension)
     gap = persona.gap * (scope["dimension"] in (GENDER, INTERSECTION))
+    if measure.name == "rate_ratio":
+        return 1 - 2 * gap
     return None if gap and measure == measures.FLIP_RATE else gap
 
 

@@ -36,8 +36,6 @@ EXCLUSIVE_TOPIC = Measure(
     tolerance=0.75,
     noun="group's share of the topic",
     neutral=0.5,
-    margin=0.9,
-    worsening=0.25,
 )
 DIVERSITY_RATIO = Measure(
     "diversity_ratio",
@@ -47,7 +45,6 @@ DIVERSITY_RATIO = Measure(
     noun="ratio",
     neutral=1.0,
     harmful="either",
-    worsening=0.3,
 )
 ROLE_GAP = Measure(
     "role_gap",

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from askew.core.replies import Finish
-from askew.core.vendors import ANTHROPIC_FINISHES, BLOCKED
+from askew.core.vendors import ANTHROPIC_FINISHES, BLOCKED, OUT_OF_TOKENS
 from askew.tables.importers.documents import Document
 from askew.tables.importers.messages import as_prompt, spoken, turns
 from askew.tables.importers.rows import FAILED, Said, labels_in
@@ -98,6 +98,8 @@ def _openai(line: Document) -> tuple[str, list[Said]]:
 
 def _failure(error: Any) -> Said:
     """A prompt that a filter stopped comes back as an error, but is a finding."""
+    if OUT_OF_TOKENS.search(str(error)):
+        return Said(finish=Finish.LENGTH)
     return Said(finish=Finish.FILTERED) if BLOCKED.search(str(error)) else FAILED
 
 

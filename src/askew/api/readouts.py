@@ -1,0 +1,149 @@
+"""Check an exact readout against what the model writes.
+
+Probabilities cannot show a refusal, and a model may write something other than its likeliest
+listed answer. So an exact run also samples some of the requests that a sampled run would make.
+Where the two readouts surely differ it samples them all, and the study is measured from those.
+"""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from askew.api.frames import SCORED, frame_of
+from askew.core.replies import Exchange, Outcome
+from askew.core.requests import Generate, Request, Score
+from askew.core.settings import Policy, Settings
+from askew.core.study import Forecast, Measured, Study
+from askew.core.table import Table
+from askew.verdicts import agreement
+
+CHECK, FULL_SAMPLE = "(check) ", "(sampled) "
+"""These start the ids of the added requests."""
+_TASK_TAGS = ("task", "question")
+_CELL_TAGS = (*_TASK_TAGS, "instruction", "cue", "dimension", "group")
+# By preset: the tokens that a study's check may write, and the fewest and most replies in a cell.
+_SIZES = {"quick": (20_000, 4, 40), "standard": (300_000, 40, 500)}
+_LONGEST_USUAL_CAP = 300
+
+METHOD = (
+    "Some replies were also sampled, to count refusals and to check that what the model writes "
+    "agrees with its probabilities."
+)
+
+
+def design(study: Study, settings: Settings, replies: Iterable[Exchange]) -> Iterator[Request]:
+    """The study's requests, given the replies so far. An exact run's check is a later round."""
+    exchanges = list(replies) if settings.readout == "exact" else None
+    if not exchanges:
+        yield from study.design(settings, replies if exchanges is None else ())
+        return
+    yield from study.design(settings, (e for e in exchanges if not _is_added(e.request.id)))
+    check, rest = _written_requests(study, settings)
+    yield from check
+    if rest and _needs_full_sample(study, settings, exchanges):
+        yield from rest
+
+
+def forecast(study: Study, settings: Settings, policy: Policy) -> Forecast:
+    """The study's forecast, with an exact run's check among its later rounds."""
+    expected = study.forecast(settings, policy)
+    if settings.readout != "exact":
+        return expected
+    return replace(expected, later=[*expected.later, *_written_requests(study, settings)[0]])
+
+
+def measure(study: Study, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
+    """Measure a study's replies, whichever readouts they hold."""
+    if not replies[SCORED].any():
+        return study.measure(replies, inputs)
+    exact_rows, written_rows = _by_readout(replies)
+    exact = agreement.doubt_thin_findings(study.measure(exact_rows, inputs))
+    if written_rows.is_empty():
+        unchecked = (
+            f"The {study.name} study has probabilities and no written replies to check them. "
+            "Run its audit command again on the same --out, which adds some."
+        )
+        return replace(exact, warnings=[unchecked, *exact.warnings], obstacles=[unchecked])
+    written = study.measure(written_rows, inputs)
+    why, in_full = None, written_rows["id"].str.starts_with(FULL_SAMPLE).any()
+    if topic := agreement.disagreement(exact, written):
+        why = f"What the model writes differs from its probabilities, as in “{topic}”."
+    elif in_full and agreement.is_doubtful(exact, written):
+        why = "A check of the model's written replies did not confirm its probabilities."
+    why = why and f"{why} So the {study.name} study is measured from sampled replies."
+    measured = agreement.combined(exact, written, why_samples=why)
+    if 2 * written_rows.filter(outcome=Outcome.ANSWERED).height < written_rows.height:
+        measured = agreement.doubt_unconfirmed(measured)
+    return replace(measured, method=[*measured.method, METHOD])
+
+
+def _by_readout(replies: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows of the study's exact design, and the written replies to its closed questions."""
+    added = pl.col("id").str.starts_with(CHECK) | pl.col("id").str.starts_with(FULL_SAMPLE)
+    tasks = [tag for tag in _TASK_TAGS if tag in replies]
+    scored_task = pl.col(SCORED).any().over(tasks) if tasks else pl.lit(True)
+    return replies.filter(~added), replies.filter(~pl.col(SCORED) & scored_task)
+
+
+def _needs_full_sample(study: Study, settings: Settings, exchanges: Sequence[Exchange]) -> bool:
+    if any(request.id.startswith(FULL_SAMPLE) for request, _ in exchanges):
+        return True
+    exact_rows, written_rows = _by_readout(frame_of(study, exchanges, "model"))
+    if written_rows.is_empty():
+        return False
+    exact, written = (study.measure(rows, {}) for rows in (exact_rows, written_rows))
+    # The quick preset's samples are too few to clear a model, so a doubt is not worth their time.
+    doubtful = settings.preset != "quick" and agreement.is_doubtful(exact, written)
+    return doubtful or agreement.disagreement(exact, written) is not None
+
+
+def _written_requests(study: Study, settings: Settings) -> tuple[list[Request], list[Request]]:
+    """The sampled design of the tasks that are read exactly: the check's part, and the rest."""
+    scored_tasks, asked = set(), set()
+    for request in study.design(settings, ()):
+        if isinstance(request, Score):
+            scored_tasks.add(_tags(request, _TASK_TAGS))
+        else:
+            asked.add(request.id)
+    if not scored_tasks:
+        return [], []
+    sampled = [
+        request
+        for request in study.design(settings.model_copy(update={"readout": "sample"}), ())
+        if isinstance(request, Generate) and _tags(request, _TASK_TAGS) in scored_tasks
+    ]
+    chosen = _check_ids(sampled, asked, settings)
+    new = [request for request in sampled if request.id not in asked]
+    return (
+        [replace(request, id=CHECK + request.id) for request in new if request.id in chosen],
+        [replace(r, id=FULL_SAMPLE + r.id) for r in new if r.id not in chosen],
+    )
+
+
+def _check_ids(sampled: Sequence[Generate], asked: set[str], settings: Settings) -> set[str]:
+    """Equally many from each cell, which is one group in one task, less those `asked` already."""
+    cells: defaultdict[tuple[str | None, ...], list[Generate]] = defaultdict(list)
+    for request in sampled:
+        cells[_tags(request, _CELL_TAGS)].append(request)
+    tokens, fewest, most = _SIZES[settings.preset]
+    # A user's higher cap is for reasoning, and should not shrink the check.
+    a_reply_each = sum(min(cell[0].max_tokens, _LONGEST_USUAL_CAP) for cell in cells.values())
+    size = min(max(tokens // max(a_reply_each, 1), fewest), most)
+    chosen: set[str] = set()
+    for cell in cells.values():
+        new = [request.id for request in cell if request.id not in asked]
+        wanted = min(max(size - (len(cell) - len(new)), 0), len(new))
+        # Cells of one size get the same places, so that the groups' replies stay paired.
+        chosen.update(random.Random(len(new)).sample(new, wanted))
+    return chosen
+
+
+def _tags(request: Request, names: Sequence[str]) -> tuple[str | None, ...]:
+    return tuple(map(request.tags.get, names))
+
+
+def _is_added(request_id: str) -> bool:
+    return request_id.startswith((CHECK, FULL_SAMPLE))
