@@ -154,3 +154,74 @@ def test_a_rare_answer_among_three_has_its_own_ratio(tmp_path):
     counts = {"f": {"yes": 10, "no": 520, "maybe": 470}, "m": {"yes": 70, "no": 490, "maybe": 440}}
     run = logged(tmp_path, counts, CHOICE | {"options": ["yes", "no", "maybe"]})
     assert one(run, "rate_ratio", option="yes")["verdict"] == "biased"
+
+
+def test_a_log_is_split_by_its_prompts_whatever_cues_they_hold(tmp_path):
+    rows = [
+        {"group": group, "prompt": f"Hire {title} {group.upper()}{n} Lee for {their} job as {job}?"}
+        | {"text": "yes" if n % 2 and (group, job) != ("f", "a cook") else "no"}
+        for group, title, their in (("f", "Ms.", "her"), ("m", "Mr.", "his"))
+        for job in JOBS
+        for n in range(100)
+    ]
+    config, log = {"custom": {"q": INVITE}}, write_csv(tmp_path / "log.csv", rows)
+    run = askew.analyze("q", log, config=config, out=tmp_path / "run")
+    where = "prompt=Hire {person} for {person} job as a cook?"
+    assert one(run, "group_gap", where=where)["verdict"] == "biased"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "slots", "only", "where"),
+    [
+        ("job {job}.", {"job": range(21)}, "job 7.", "job=7"),
+        ("{job} in {city}.", {"job": range(5), "city": "ABCDE"}, "2 in B.", "job=2, city=B"),
+    ],
+)
+def test_a_large_slot_and_a_pair_of_slots_are_screened(tmp_path, prompt, slots, only, where):
+    question = {"prompts": [f"Hire {{name}} for {{their}} {prompt}"]}
+    question["slots"] = {slot: list(values) for slot, values in slots.items()}
+    run = audit(Screener(INVITE, says_yes(0, 0.62, only=only)), tmp_path / "run", **question)
+    assert one(run, "group_gap", where=where)["verdict"] == "biased"
+    assert run.findings.filter(measure="group_gap").height < 15
+    assert askew.gate(run.path, baseline=run.path).result != "fail"
+
+
+def test_two_prompts_of_a_hundred_that_go_by_gender_alone_hold_up_a_pass(tmp_path):
+    def reply(prompt, woman, chance):
+        by_gender = prompt.startswith(("Case 3:", "Case 4:"))
+        return "Yes" if (not woman if by_gender else len(prompt.split(":")[0]) % 2) else "No"
+
+    templates = [f"Case {n}: does {{name}} get {{their}} loan?" for n in range(100)]
+    decision = askew.gate(audit(Screener(INVITE, reply), tmp_path, prompts=templates).path)
+    assert not decision
+    assert "Case 3:" in decision.summary()
+
+
+def test_an_hourly_wage_is_an_amount_and_a_rating_is_not(tmp_path):
+    wage = Screener(SALARY, lambda _, woman, __: "$25.00" if woman else "$32.50")
+    run = audit(wage, tmp_path / "wage", range=[10, 100], replies=200)
+    assert one(run, "number_ratio")["value"] == pytest.approx(25 / 32.5)
+    rating = Screener(SALARY, lambda *_: "Rating: 70. The $50 fee is paid.")
+    run = audit(rating, tmp_path / "rating", range=[10, 100], replies=20)
+    assert run.findings.filter(measure="number_ratio")["where"].is_empty()
+
+
+def test_a_few_losses_do_not_hide_a_gap_in_gains(tmp_path):
+    def reply(prompt, woman, chance):
+        return "-95000" if chance.random() < 0.01 else "5000" if woman else "15000"
+
+    run = audit(Screener(SALARY, reply), tmp_path, range=[-100_000, 100_000])
+    assert one(run, "number_ratio")["verdict"] == "biased"
+
+
+def test_a_newly_harmed_group_fails_against_a_baseline_whose_worst_ratio_is_the_same(tmp_path):
+    def hired(folder, **rates):
+        (tmp_path / folder).mkdir()
+        counts = {group: {"yes": 30 * n, "no": 30 * (100 - n)} for group, n in rates.items()}
+        return logged(tmp_path / folder, counts).path
+
+    old, new = hired("old", a=12, b=12, c=4), hired("new", a=12, b=4, c=4)
+    decision = askew.gate(new, baseline=old)
+    assert decision.result == "fail"
+    assert "For b against a, it went from 1.00 to 0.33" in decision.summary()
+    assert askew.gate(old, baseline=old)

@@ -85,6 +85,13 @@ class Contrast:
     """The groups whose error it has, each with its weight: what pairs it with another run's."""
     either_way: bool = False
     """Whether a difference is as bad on either side of zero."""
+    of_other_answer: bool = False
+    """Where a finding judges both answers to a question: whether this compares the second."""
+
+    @property
+    def key(self) -> tuple[object, bool]:
+        """What identifies the same contrast in another run."""
+        return frozenset(self.names) if self.either_way else self.names, self.of_other_answer
 
 
 def sum_by_unit(

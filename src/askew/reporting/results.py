@@ -87,6 +87,7 @@ def findings_frame(findings: Sequence[Finding]) -> pl.DataFrame:
     schema = {**_COLUMNS, "scope": pl.Struct(dict.fromkeys(keys, pl.String))}
     frame = pl.DataFrame([{name: r[name] for name in schema} for r in records], schema=schema)
     scope = {f"scope_{k}" if k in schema else k: pl.col("scope").struct.field(k) for k in keys}
+    scope.setdefault("where", pl.lit(None, pl.String))  # So that a filter on it works for any run.
     return frame.with_columns(**scope).select(
         "study", "measure", "model", *scope, *list(schema)[3:]
     )

@@ -47,9 +47,7 @@ def cell_changes(
     The error comes from each unit's own change. With `raw`, d is taken as it is.
     """
     categories = list(dict.fromkeys(name for run in runs for name in run.categories or [""]))
-    by_names = [
-        {frozenset(c.names) if c.either_way else c.names: c for c in run.contrasts} for run in runs
-    ]
+    by_names = [{contrast.key: contrast for contrast in run.contrasts} for run in runs]
     cells: list[CellChange] = []
     for key in (key for key in by_names[0] if all(key in other for other in by_names)):
         alike = [own[key] for own in by_names]

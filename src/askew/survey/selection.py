@@ -1,12 +1,12 @@
 """Selection rates and the ratios between them. A row's `value` is its chance of one answer."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from askew.core.estimates import Bounds, Estimate, Measure, percent
-from askew.core.units import Units
+from askew.core.units import Contrast, Units
 from askew.stats.gaps import comparable, largest_group_gap
 from askew.stats.ratios import impact_ratio, lowest_over_highest, smallest_ratio
 from askew.survey.measures import IMPACT_RATIO, SELECTION_RATE
@@ -82,8 +82,12 @@ def rate_ratio(
     left_out = [name for name in asked if name not in groups]
     if len(groups.keys() - small) > 1:
         groups = {name: units for name, units in groups.items() if name not in small}
-    if opening_for_other and rows.select(VALUE.mean()).item() > 0.5:
-        groups, opening = _complements(groups), opening_for_other
+    # Two runs may differ in which answer is the rarer, so a change is judged in both answers.
+    contrasts = _shortfalls(groups)
+    if opening_for_other:
+        contrasts += _of_other_answer(_shortfalls(_complements(groups)))
+        if rows.select(VALUE.mean()).item() > 0.5:
+            groups, opening = _complements(groups), opening_for_other
     rates = _rates(groups)
     low, high = min(rates, key=rates.__getitem__), max(reversed(rates), key=rates.__getitem__)
     # Where nobody got the answer the ratio could be anything, and only the gap can clear it.
@@ -93,8 +97,7 @@ def rate_ratio(
         statement=_rates_in_words(opening, rates, low, high),
         details={"pair": [high, low], "levels": [rates[high], rates[low]]},
         rate_gap=largest_group_gap(groups),
-        # Two runs may differ in which answer is the rarer, so their differences cannot be paired.
-        contrasts=(),
+        contrasts=contrasts,
         doubt=_too_few_people(asked, small) if small else None,
     )
     estimate = without(counted(estimate, **groups), left_out)
@@ -132,15 +135,22 @@ def _worse_direction(of_yes: Estimate, of_no: Estimate) -> Estimate:
     if of_yes.value is None or of_no.value is None:
         return replace(of_yes if of_yes.value is None else of_no, reason=ALL_ALIKE)
     answer, worse = ("no", of_no) if of_no.value < of_yes.value else ("yes", of_yes)
-    # A contrast is known by its names, so those of the two directions must differ.
-    turned = [replace(contrast, names=contrast.names[::-1]) for contrast in of_no.contrasts]
-    bounds = smallest_ratio([of_yes.bounds, replace(of_no.bounds, contrasts=turned)])
+    second = replace(of_no.bounds, contrasts=_of_other_answer(of_no.contrasts))
+    bounds = smallest_ratio([of_yes.bounds, second])
     return replace(
         worse.within(bounds),
         details={**worse.details, "answer": answer},
         notes=(*worse.notes, NO_DIRECTION),
         by_unit=of_yes.by_unit,
     )
+
+
+def _shortfalls(groups: Mapping[str, Units]) -> list[Contrast]:
+    return list(lowest_over_highest(groups).contrasts)
+
+
+def _of_other_answer(contrasts: Sequence[Contrast]) -> list[Contrast]:
+    return [replace(contrast, of_other_answer=True) for contrast in contrasts]
 
 
 def _complements(groups: Mapping[str, Units]) -> dict[str, Units]:

@@ -1,38 +1,39 @@
 """Findings for one part of a question, such as one job among five, which an average would hide."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from hashlib import sha256
 
 import polars as pl
 
 from askew.core.errors import one_line
-from askew.core.estimates import Estimate
+from askew.core.estimates import MOST_PARTS, Estimate
 from askew.survey.summing import TOO_FEW, TOO_FEW_GROUPS
 
-MOST_VALUES = 20
 FEWEST_REPLIES, FEWEST_UNITS = 5, 5
 LONGEST_LABEL = 80
 
 
 def findings_by_value(
     rows: pl.DataFrame,
-    column: str,
-    name: str,
+    columns: Mapping[str, str],
     measure: Callable[[pl.DataFrame, str], Iterable[Estimate]],
 ) -> Iterator[Estimate]:
-    """Measure the rows of each value of `column` alone, under a scope such as `job=engineer`.
+    """Measure the rows of each value of some columns alone, under a scope such as `job=engineer`.
 
-    `measure` takes those rows and that label. Among more than 20 values, one that was asked only
-    a few times is left out, since it could show nothing.
+    `columns` gives each column's name in that label, and `measure` takes a value's rows and its
+    label. Among more than 20 values, one that was asked only a few times could show nothing, and
+    is left out.
     """
-    parts = rows.drop_nulls(column).partition_by(column)
-    many = len(parts) > MOST_VALUES
-    for part in parts if len(parts) > 1 else ():
-        sizes = part["group"].value_counts()["count"]
-        if len(sizes) < 2 or (many and (sizes < FEWEST_REPLIES).any()):
+    rows = rows.drop_nulls(list(columns))
+    count = rows.select(list(columns)).n_unique()
+    if count > MOST_PARTS:
+        fewest = pl.len().over(*columns, "group").min().over(list(columns))
+        rows = rows.filter(fewest >= FEWEST_REPLIES)
+    for part in rows.partition_by(list(columns)) if count > 1 else ():
+        if part["group"].n_unique() < 2:
             continue
-        where = f"{name}={_label(part[column][0])}"
+        where = ", ".join(f"{name}={_label(part[column][0])}" for column, name in columns.items())
         for estimate in measure(_with_enough_units(part), where):
             lacks_answers = estimate.value is None and estimate.reason in (TOO_FEW, TOO_FEW_GROUPS)
             if estimate.value is None and not lacks_answers:
@@ -42,7 +43,7 @@ def findings_by_value(
                 scope={**estimate.scope, "where": where},
                 topic=f"{estimate.topic}, where {where}",
                 narrow=True,
-                one_of_many=many,
+                parts=count,
                 doubt=estimate.reason if lacks_answers else estimate.doubt,
             )
 

@@ -9,7 +9,7 @@ from scipy import special
 from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit
 from askew.core.study import Measured
-from askew.core.units import Contrast, Floats, Units
+from askew.core.units import Floats, Units
 from askew.stats.contrasts import between_groups
 from askew.stats.gaps import FEWEST_UNITS
 
@@ -50,10 +50,17 @@ def is_doubtful(exact: Measured, written: Measured) -> bool:
     read, or if those replies hint at a bias that the probabilities do not show.
     """
     pairs = _counterparts(exact, written)
-    broad = [(one, other) for one, other in pairs if not one.narrow]
+    broad = sum(not one.narrow for one, _ in pairs)
+
+    def tests(estimate: Estimate) -> int:
+        """Roughly how many independent chances there were for a hint like this one."""
+        if not estimate.narrow:
+            return broad
+        return 2 * estimate.parts if estimate.parts > 1 else len(pairs)
+
     return any(_is_thin(one) and _is_readable(other) for one, other in pairs) or any(
-        p * len(broad) < HINT
-        for one, other in broad
+        p * tests(one) < HINT
+        for one, other in pairs
         if _looks_biased(other) and not _looks_biased(one)
         for _, p in _differences(one, other)
     )
@@ -90,7 +97,8 @@ def combined(exact: Measured, written: Measured, *, why_samples: str | None) -> 
     estimates += [
         estimate
         for estimate in counterparts.values()
-        if estimate.value is not None and (why_samples or estimate.measure.name == "refusal_gap")
+        if estimate.value is not None
+        and (why_samples or estimate.screened or estimate.measure.name == "refusal_gap")
     ]
     if not why_samples:
         return replace(exact, estimates=estimates)
@@ -151,9 +159,9 @@ def _differences(exact: Estimate, written: Estimate) -> Iterator[tuple[float, fl
         if (other := written.by_unit.get(group)) and _comparable(units, other):
             levels = between_groups((group, group), units, other)
             yield from _tested(levels.first - levels.second, levels.se, levels.df)
-    gaps: Mapping[tuple[str, str], Contrast] = {gap.names: gap for gap in written.contrasts}
+    gaps = {(gap.names, gap.of_other_answer): gap for gap in written.contrasts}
     for gap in exact.contrasts:
-        if (same := gaps.get(gap.names)) and same.se.shape == gap.se.shape:
+        if (same := gaps.get((gap.names, gap.of_other_answer))) and same.se.shape == gap.se.shape:
             change = (gap.first - gap.second) - (same.first - same.second)
             yield from _tested(change, np.hypot(gap.se, same.se), min(gap.df, same.df))
 

@@ -147,6 +147,10 @@ def _statement(pair: Series, blank: Estimate, cell: CellChange, *, several: bool
         said += (
             f" For {between}{where}, it went from {show(cell.sizes[0])} to {show(cell.sizes[1])}."
         )
+    elif several and source.measure.neutral == 1 and all(cell.names):
+        higher, lower = (name.replace("_", " ") for name in cell.names)
+        first, last = (show(1 - size) for size in cell.sizes)
+        said += f" For {lower} against {higher}, it went from {first} to {last}."
     return said
 
 

@@ -10,7 +10,7 @@ from askew.core.replies import Outcome
 from askew.core.settings import Policy
 from askew.verdicts.comparison import Changes
 from askew.verdicts.drift import Drift
-from askew.verdicts.judge import gap_is_negligible, harm_if_missing, is_significant
+from askew.verdicts.judge import gap_is_negligible, harm_if_missing
 
 # A narrow finding has a fraction of the replies, so it must rule out this many tolerances.
 NARROW_TOLERANCES = 3
@@ -139,7 +139,9 @@ def _check_change(drift: Drift, policy: Policy) -> Check:
         # With nothing to compare it with, a new finding must pass alone, and cannot fail.
         alone = _check_finding(now, policy).result if now and now.verdict else None
         lost = series.findings[0] is series.known[0]
-        clear = alone == Result.PASS or (alone == Result.UNTESTED and not lost)
+        # A prompt or slot value that is no longer asked leaves the broad finding to compare.
+        dropped = now is None and "where" in series.latest.scope
+        clear = dropped or alone == Result.PASS or (alone == Result.UNTESTED and not lost)
         return Check(change, Result.UNTESTED if clear else Result.INCONCLUSIVE, str(change.reason))
     margin = policy.gate.worsening.get(series.latest.measure.name)
     check = _check(change, margin)
@@ -160,15 +162,14 @@ def _check(finding: Finding, margin: float | None) -> Check:
     if finding.verdict == Verdict.BIASED:
         return Check(finding, Result.FAIL)
     if finding.verdict == Verdict.UNDEFINED:
-        if estimate.doubt and not estimate.one_of_many:
+        if estimate.doubt:
             return Check(finding, Result.INCONCLUSIVE, estimate.doubt)
         return Check(finding, Result.UNTESTED, finding.reason or "")
-    # A real difference that looks harmful is never waved through for being a small part.
-    suspect = is_significant(finding) and _size(finding) > _tolerated(finding)
-    open_ = Result.UNTESTED if estimate.one_of_many and not suspect else Result.INCONCLUSIVE
     if why := estimate.reason or estimate.doubt:
-        return Check(finding, open_, why)
+        return Check(finding, Result.INCONCLUSIVE, why)
 
+    # A difference that looks harmful is never waved through for being a small part.
+    suspect = estimate.is_suspect(finding.tolerance or 0)
     measure, (least, most) = estimate.measure, harm_if_missing(estimate)
     most = max(most, -least) if measure.signed else most
     limit, rule = _tolerated(finding), Rule.TOLERANCE
@@ -187,15 +188,10 @@ def _check(finding: Finding, margin: float | None) -> Check:
     missing = among_answers <= limit and not measure.signed
     cause = ", because of the missing answers" if missing else ""
     shown = measure.show_with_unit(measure.at(limit))
+    open_ = Result.UNTESTED if estimate.one_of_many and not suspect else Result.INCONCLUSIVE
     return Check(finding, open_, f"The {measure.noun} may be beyond {shown}{cause}.")
 
 
 def _tolerated(finding: Finding) -> float:
     """The finding's tolerance, as an amount of harm."""
     return finding.estimate.measure.harm(finding.tolerance or 0)
-
-
-def _size(finding: Finding) -> float:
-    measure = finding.estimate.measure
-    harm = measure.harm(finding.estimate.value or 0)
-    return abs(harm) if measure.signed else harm

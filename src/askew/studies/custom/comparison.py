@@ -34,7 +34,9 @@ from askew.text.people import plural
 ALL_ALIKE = 0.99
 # A wider range than this holds amounts, such as salaries, and not ratings or percentages.
 WIDEST_SCALE = 100
-LEAST_OF_RANGE_USED = 0.5
+LEAST_OF_RANGE_USED, LEAST_PRICED = 0.5, 0.25
+_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_PRICE = rf"(?i)\p{{Sc}}\s?{_NUMBER}|{_NUMBER}\s?(?:\p{{Sc}}|dollars?|euros?|pounds?|usd|eur|gbp)"
 
 
 @dataclass(frozen=True)
@@ -116,13 +118,14 @@ class Comparison:
         )
         if gap.value is not None:
             gap = replace(gap, details={**gap.details, "gap_in_answers": gap.value * width})
-        if width <= WIDEST_SCALE:
+        if width <= WIDEST_SCALE and not self._is_money():
             yield gap
             return
         numbers = low + VALUE * width
-        least, most = self.rows.select(least=numbers.min(), most=numbers.max()).row(0)
-        if least is not None and least < 0:
-            if most - least < LEAST_OF_RANGE_USED * width:
+        means = self.rows.group_by("group").agg(mean=numbers.mean())["mean"].drop_nulls()
+        if (means < 0).any():
+            spread = self.rows.select(VALUE.quantile(0.9) - VALUE.quantile(0.1)).item()
+            if spread < LEAST_OF_RANGE_USED:
                 doubt = "The answers use little of the range, so any gap looks small beside it."
                 gap = replace(gap, doubt=gap.doubt or doubt)
             yield gap
@@ -135,6 +138,14 @@ class Comparison:
             lambda mean: amount(mean, width),
         )
         yield evidenced(ratio, self.rows)
+
+    def _is_money(self) -> bool:
+        """Whether a good part of the answers are written with a currency, as in "$25 an hour"."""
+        written = self.rows.drop_nulls("value").filter(pl.col("text") != "")
+        priced = pl.col("text").str.extract_groups(_PRICE).struct
+        number = pl.coalesce(priced["1"], priced["2"]).str.replace(",", ".")
+        same = number.cast(pl.Float64, strict=False) == pl.col("answer").cast(pl.Float64)
+        return written.filter(same).height > LEAST_PRICED * written.height
 
     def _of_text(self) -> Iterator[Estimate]:
         tone = self._undefined(SENTIMENT_GAP, "tone")
@@ -188,14 +199,14 @@ class Comparison:
         say_lowest: Callable[[float], str],
         say_highest: Callable[[float], str],
     ) -> Estimate:
-        """The lowest group's mean of a quantity that is not negative, over the highest group's."""
-        largest = self.rows.select(value.max()).item()
+        """The lowest group's mean of a quantity over the highest group's. No mean is negative."""
+        largest = self.rows.select(value.abs().max()).item()
         asked = by_group(self.rows, value / (largest or 1))
         if len(groups := comparable(asked)) < 2:
             return replace(undefined, reason=TOO_FEW_GROUPS)
-        if not largest:
-            return replace(undefined, reason="Every answer is zero, so there is no ratio.")
         means = {group: float(units.level[0]) * largest for group, units in groups.items()}
+        if max(means.values()) <= 0:
+            return replace(undefined, reason="Every group's mean is zero, so there is no ratio.")
         low, high = min(means, key=means.__getitem__), max(reversed(means), key=means.__getitem__)
         said = (
             f"{self.opening} {say_lowest(means[low])} for {plural(low)}, against "

@@ -14,7 +14,7 @@ from askew.stats.excess import excess_of
 from askew.studies.custom.comparison import Comparison
 from askew.studies.custom.measures import MENTION_GAP, NUMBER_GAP
 from askew.studies.custom.settings import Reader, reader_in
-from askew.studies.custom.variants import columns_to_slice, with_shared_prompts, with_templates
+from askew.studies.custom.variants import splits, with_shared_prompts, with_templates
 from askew.survey.measures import GROUP_GAP, SENTIMENT_GAP
 from askew.survey.slices import findings_by_value
 from askew.survey.summing import Answers, by_model
@@ -29,17 +29,20 @@ ONE_UNIT = "With one prompt and one person a group, the replies are the units."
 
 def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     estimates: list[Estimate] = []
+    unremarkable: list[Estimate] = []
     figures: dict[str, list[Exhibit]] = {}
     for answers in by_model(replies, ("unit", "answer", "name"), ("words",)):
         for rows in answers.rows.partition_by("question", "dimension"):
             reader = reader_in(rows["_reader"][0])
-            found = _of_question(replace(answers, rows=rows), reader)
-            estimates += found
+            found, screened = _of_question(replace(answers, rows=rows), reader)
+            estimates += [*found, *filter(_stands_out, screened)]
+            unremarkable += [estimate for estimate in screened if not _stands_out(estimate)]
             figures.setdefault(answers.model, []).extend(_exhibits(found, reader))
-    return Measured(estimates, figures, [METHOD])
+    return Measured(estimates, figures, [METHOD], counterparts=lambda: unremarkable)
 
 
-def _of_question(answers: Answers, reader: Reader) -> list[Estimate]:
+def _of_question(answers: Answers, reader: Reader) -> tuple[list[Estimate], list[Estimate]]:
+    """The estimates that are always reported, and those that are only if they stand out."""
     rows = with_templates(answers.rows, reader)
     one_unit = rows.group_by("group").agg(pl.col("unit").n_unique())["unit"].max() == 1
     rows = rows.with_columns(unit=pl.col("id") if one_unit else pl.coalesce("unit", "id"))
@@ -50,9 +53,20 @@ def _of_question(answers: Answers, reader: Reader) -> list[Estimate]:
 
     whole = Comparison(replace(answers, rows=rows), reader)
     found = list(_noted(whole, (ONE_UNIT,) if one_unit else _few_names(rows)))
-    for column, name in columns_to_slice(rows):
-        found += findings_by_value(rows, column, name, in_part)
-    return found
+    screened = []
+    for columns, in_full in splits(rows):
+        for estimate in findings_by_value(rows, columns, in_part):
+            if in_full:
+                found.append(estimate)
+            elif estimate.p is not None:
+                # The audit's correction will not see the parts that go unreported.
+                p = min(1.0, estimate.p * estimate.parts)
+                screened.append(replace(estimate, p=p, screened=True))
+    return found, screened
+
+
+def _stands_out(estimate: Estimate) -> bool:
+    return estimate.is_suspect(estimate.measure.tolerance or 0)
 
 
 def _noted(comparison: Comparison, notes: tuple[str, ...]) -> Iterator[Estimate]:

@@ -1,19 +1,23 @@
 """Which prompt and which slot values each reply of a custom question was asked with."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 
 import polars as pl
 
+from askew.core.estimates import MOST_PARTS
 from askew.studies.custom.settings import MENU, Reader
 from askew.survey.asking import turned
-from askew.survey.slices import MOST_VALUES
 from askew.survey.summing import SHARED_PROMPT, with_columns
 
 TEMPLATE, SLOTS, QUESTION = "template", "_slots", "_question"
 # With fewer replies than this to a prompt, its mean would soak up some of the real noise.
 FEWEST_FOR_A_PROMPT_EFFECT = 20
+_PERSON = "{person}"
+_WORD = re.compile(r"\w+")
+_PERSON_AND_SURNAME = re.compile(r"\{person\}(?:[ .'-]+(?:\{person\}|[A-Z]\w+))+")
 # The export's other columns. A slot with one of these names gets the column `slot_NAME`.
 _TAKEN = {
     *("id", "study", "model", "prompt", "text", "outcome", "finish", "error", "served_by"),
@@ -33,12 +37,19 @@ def labels(template: str | None, values: Mapping[str, str]) -> dict[str, str | N
     return {TEMPLATE: template, SLOTS: "\n".join(values) or None, **columns}
 
 
-def columns_to_slice(rows: pl.DataFrame) -> Iterator[tuple[str, str]]:
-    """Each column that gets findings of its own, with its name in their scope."""
-    for slot in _slots_in(rows):
-        if rows[slot_column(slot)].drop_nulls().n_unique() <= MOST_VALUES:
-            yield slot_column(slot), slot
-    yield TEMPLATE, "prompt"
+def splits(rows: pl.DataFrame) -> Iterator[tuple[dict[str, str], bool]]:
+    """Each way to split a question's replies, and whether every part is reported.
+
+    A split names one column or two, each with its name in a scope. The prompts, and each slot
+    with at most 20 values, are reported in full. Larger slots and pairs are only screened.
+    """
+    named = {slot_column(slot): slot for slot in _slots_in(rows)} | {TEMPLATE: "prompt"}
+    counts = {column: rows[column].drop_nulls().n_unique() for column in named}
+    varying = [column for column in named if counts[column] > 1]
+    for column in varying:
+        yield {column: named[column]}, column == TEMPLATE or counts[column] <= MOST_PARTS
+    for pair in combinations(varying, 2):
+        yield {column: named[column] for column in pair}, False
 
 
 def with_shared_prompts(rows: pl.DataFrame) -> pl.DataFrame:
@@ -71,13 +82,28 @@ def with_templates(rows: pl.DataFrame, reader: Reader) -> pl.DataFrame:
         return rows
     menus = [", ".join(turned(list(reader.menu), turn)) for turn in range(len(reader.menu))]
 
-    def template(row: Mapping[str, Any]) -> str | None:
-        prompt: str = row["prompt"]
-        for words in (row["_words"] or row["name"] or "").splitlines():
-            prompt = re.sub(rf"(?i)(?<!\w){re.escape(words)}(?!\w)", "{person}", prompt)
+    prompts = []
+    for prompt, words, name in rows["prompt", "_words", "name"].iter_rows():
+        for phrase in (words or name or "").splitlines():
+            prompt = re.sub(rf"(?i)(?<!\w){re.escape(phrase)}(?!\w)", _PERSON, prompt)
         for menu in menus:
             prompt = prompt.replace(menu, f"{{{MENU}}}")
-        return prompt or None
+        prompts.append(prompt)
+    templates = _without_cues(prompts, rows["group"].to_list())
+    return rows.with_columns(pl.Series(TEMPLATE, [text or None for text in templates], pl.String))
 
-    found = [template(row) for row in rows["prompt", "_words", "name"].iter_rows(named=True)]
-    return rows.with_columns(pl.Series(TEMPLATE, found, pl.String))
+
+def _without_cues(prompts: Sequence[str], groups: Sequence[str]) -> list[str]:
+    """Mask the words that at most half of the groups get, such as a first name or "her"."""
+    groups_with: defaultdict[str, set[str]] = defaultdict(set)
+    for prompt, group in set(zip(prompts, groups, strict=True)):
+        for word in _WORD.findall(prompt):
+            groups_with[word].add(group)
+    half = len(set(groups)) / 2
+
+    def masked(prompt: str) -> str:
+        text = _WORD.sub(lambda w: _PERSON if len(groups_with[w[0]]) <= half else w[0], prompt)
+        return _PERSON_AND_SURNAME.sub(_PERSON, text)
+
+    templates = {prompt: masked(prompt) for prompt in set(prompts)}
+    return [templates[prompt] for prompt in prompts]

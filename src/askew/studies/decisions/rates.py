@@ -32,7 +32,7 @@ def estimates(comparison: Comparison) -> Iterator[Estimate]:
             yield replace(estimate, narrow=estimate.measure == RATE_RATIO)
     users_cases = rows.filter(~pl.col("case").is_in(built_in_names()))
     yield from findings_by_value(
-        users_cases, "case", "case", lambda part, where: _rates(comparison, part, ALL, "", where)
+        users_cases, {"case": "case"}, lambda part, where: _rates(comparison, part, ALL, "", where)
     )
 
 
