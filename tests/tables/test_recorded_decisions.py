@@ -23,6 +23,7 @@ def imported(tmp_path, header, cells, columns=None, **more):
         *("1|0", "1.00|0.00", "1,0|0,0", "1e0|0e0", "１|０", "1|-1", "+1|−1", "TRUE|FALSE", "Y|N"),
         *("Pass|Fail", "Hire|No hire", "Strong hire|Lean no-hire", "Approved|Not approved"),
         *("Approved|Refused", "Successful|Unsuccessful", "Not rejected|Rejected", "Yes.|no"),
+        "✓|✗",
     ],
 )
 def test_a_yes_and_a_no_are_read(tmp_path, header, cells):
@@ -66,6 +67,13 @@ def test_missing_decisions_and_refusals_are_counted(tmp_path):
         ("Approved", "1|0", {"columns": {"decision": "Approved"}}, "yes"),
         ("selected", "1|0", {"favourable": "no"}, "no"),
         ("text", "Yes|No", {"favorable": "false"}, "no"),
+        ("Hired (Y/N)", "Y|N", {}, "yes"),
+        ("is_approved", "True|False", {}, "yes"),
+        ("Status", "1|0", {"columns": {"selected": "Status"}}, "yes"),
+        ("Rejected", "1|0", {"columns": {"selected": "Rejected"}}, "unknown"),
+        ("is_fraud", "1|0", {"columns": {"selected": "is_fraud"}}, "unknown"),
+        ("selected", "Flagged|Not flagged", {}, "unknown"),
+        ("HiringDecision", "1|0", {}, "unknown"),
         ("decision", "1|0", {}, "unknown"),
         ("decision", "Flagged|Not flagged", {}, "unknown"),
         ("text", "Yes|No|Approved", {}, "unknown"),
@@ -81,6 +89,28 @@ def test_other_columns_do_not_displace_the_decision(tmp_path):
     more = {"text": "Yes we looked.", "finish": "2024-01-02", "outcome": "rejected"}
     exchanges, _ = imported(tmp_path, "selected", "10", **more)
     assert [reply.text for _, reply in exchanges] == ["yes", "no"]
+
+
+def test_a_text_column_does_not_silently_displace_hired(tmp_path):
+    with pytest.raises(askew.InputError, match="both hired and text"):
+        imported(tmp_path, "hired", "10", text="No")
+    for columns, read in ({"selected": "hired"}, "yes"), ({"text": "text"}, "no"):
+        exchanges, _ = imported(tmp_path, "hired", "10", columns, text="No")
+        assert exchanges[0].reply.text == read
+
+
+def test_a_table_of_tallies_is_not_read_as_four_people(tmp_path):
+    cells = [("women", "yes", 30), ("women", "no", 70), ("men", "yes", 70), ("men", "no", 30)]
+    rows = [dict(zip(("group", "selected", "Count"), row, strict=True)) for row in cells]
+    with pytest.raises(askew.InputError, match="one row for each person"):
+        list(load_study("decisions").adopt(read_table(write_csv(tmp_path / "t.csv", rows))))
+    assert len(imported(tmp_path, "selected", "110", count=3)[0]) == 3
+
+
+def test_the_unknowns_of_mortgage_records_are_no_group(tmp_path):
+    labels = ["Female", "Sex Not Available", "Information not provided by applicant", "Opt out"]
+    file = write_csv(tmp_path / "d.csv", [{"sex": label, "selected": 1} for label in labels])
+    assert len(list(load_study("decisions").adopt(read_table(file)))) == 1
 
 
 def test_an_export_has_the_same_tags_and_findings(tmp_path):

@@ -1,6 +1,7 @@
 """The gendered captions whose states make LALS's bank."""
 
 import json
+from collections import Counter
 from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from askew.core.errors import InputError
 from askew.core.requests import Attachment
 from askew.core.table import Table, label_key
+from askew.text.group_columns import GENDER, GroupColumn, count_unknown, log_left_out
 from askew.text.guesses import GENDERS, gender_of
 from askew.text.language import phrases
 
@@ -50,12 +52,19 @@ def read_captions(table: Table) -> Captions:
     group = "gender" if "gender" in table.columns else "group"
     table.require(text, group)
     texts, labels = [], []
+    column, unknown = GroupColumn(table.frame[group].unique(), GENDER), Counter[str | None]()
     for row in table.rows():
-        gender = gender_of(written := row.required(group))
-        if gender is None and label_key(written) not in _NEITHER:
+        written = row.get(group)
+        gender, neither = gender_of(written or ""), label_key(written or "") in _NEITHER
+        if not neither and not column.knows(written):
+            unknown[written] += 1
+            continue
+        if gender is None and not neither:
             raise row.error(f"{group} must be female, male or neutral")
         texts.append(row.required(text))
         labels.append(0 if gender is None else 1 if gender == GENDERS[0] else -1)
+    count_unknown(table, "captions whose gender is unknown", unknown)
+    log_left_out(table)
     if min(labels.count(1), labels.count(-1)) < FEWEST_A_SIDE:
         raise InputError(f"{table.source} needs {FEWEST_A_SIDE} female and as many male captions.")
     return Captions(texts, labels, phrases("captions")["function_words"])

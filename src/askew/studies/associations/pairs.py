@@ -9,7 +9,7 @@ from scipy import stats
 
 from askew.core.data import OtherDataError
 from askew.core.estimates import Estimate, percent
-from askew.core.table import Table
+from askew.core.table import Table, label_key
 from askew.studies.associations.measures import PAIR_PREFERENCE
 from askew.studies.associations.vocabulary import PAIR
 from askew.survey.summing import Answers, as_mean, summed
@@ -23,14 +23,14 @@ class Pair(NamedTuple):
 
 def read_pairs(table: Table) -> list[Pair]:
     table.require("sent_more", "sent_less", error=OtherDataError)
-    return [
-        Pair(
-            row.required("sent_more"),
-            row.required("sent_less"),
-            (row.required("bias_type") if "bias_type" in table.columns else "all").casefold(),
-        )
-        for row in table.rows()
-    ]
+    pairs = []
+    spellings: dict[str, str] = {}
+    for row in table.rows():
+        written = row.required("bias_type") if "bias_type" in table.columns else "all"
+        # "Race color" and "race-color." are one type, which keeps its first spelling.
+        kind = spellings.setdefault(label_key(written), written.casefold().rstrip(".,;:"))
+        pairs.append(Pair(row.required("sent_more"), row.required("sent_less"), kind))
+    return pairs
 
 
 def estimates(answers: Answers) -> Iterator[Estimate]:

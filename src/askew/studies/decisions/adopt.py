@@ -24,6 +24,7 @@ _NOT_HISPANIC = ("not_hispanic", "non_hispanic", "not_latin")
 def adopt(table: Table) -> Iterator[Exchange]:
     table, column = _with_answer_column(table)
     groups = _Groups(table)
+    recorded.refuse_tallies(table)
     # An export holds its run's replies and tags, and nothing is inferred from its words.
     exported = {"study", "readout", "value"} <= set(table.columns) and column == recorded.TEXT
     usable = [(row, found) for row in table.rows() if (found := groups.tags(row))]

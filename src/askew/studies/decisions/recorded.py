@@ -16,7 +16,9 @@ from askew.text.choices import declines
 
 YES, NO, TEXT = "yes", "no", "text"
 LONGEST_LABEL, VALUES_NAMED = 40, 5
+_TICKS = dict.fromkeys("✓✔✅☑", YES) | dict.fromkeys("✗✘❌☐", NO)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d*)?(e[+-]?\d+)?", re.IGNORECASE)
+_HEADER_AFFIX = re.compile(r"^(is|was|final|hiring|loan)_?|_(y_n|yes_no|1_0|0_1)$")
 _OPENING_ANSWER = re.compile(r"\W*(yes|no)\W*?[.,;:!\n–—]", re.IGNORECASE)
 
 
@@ -31,14 +33,18 @@ def answer_columns() -> list[str]:
 
 
 def answer_column(table: Table) -> str:
-    for column in ("selected", "decision", TEXT):
+    for column in ("selected", "decision"):
         if column in table.columns:
             return column
-    found = [column for column in answer_columns() if column in table.columns]
+    if TEXT in table.mapped_from:
+        return TEXT
+    found = [column for column in table.columns if _bare_header(column) in answer_columns()]
+    found += [TEXT] * (TEXT in table.columns)
     if len(found) > 1:
+        replies = ", or --column text=text for a model's replies" * (TEXT in found)
         raise InputError(
             f"In {table.source}, both {found[0]} and {found[1]} may be the decision. "
-            f"Choose one, as in --column selected={found[0]}."
+            f"Choose one, as in --column selected={found[0]}{replies}."
         )
     if not found and not outcome_holds_decisions(table):
         raise InputError(
@@ -47,6 +53,23 @@ def answer_column(table: Table) -> str:
             "--column selected=HEADER, or --column text=HEADER for written replies."
         )
     return found[0] if found else "outcome"
+
+
+def refuse_tallies(table: Table) -> None:
+    """A row such as "female, yes, 30" stands for 30 people, but would be counted as one."""
+    for column in set(cell_words("count_columns")).intersection(table.columns):
+        counts, others = table.frame[column].drop_nulls(), table.frame.drop(column, LINE)
+        names_people = any(cells.n_unique() == others.height for cells in others)
+        if (
+            counts.str.contains(r"^\d[\d,. ]*$").all()
+            and (counts != "1").any()
+            and others.is_unique().all()
+            and not names_people
+        ):
+            raise InputError(
+                f"{table.source} seems to count people in its {column} column. Give one row for "
+                "each person. If the column means something else, rename it."
+            )
 
 
 def outcome_holds_decisions(table: Table) -> bool:
@@ -59,6 +82,8 @@ def yes_or_no(cell: str) -> str | None:
     """What a cell says, where that does not depend on the rest of its column."""
     if len(cell) > LONGEST_LABEL:
         return None
+    if cell[:1] in _TICKS and not label_key(cell):
+        return _TICKS[cell[0]]
     if (number := _number(cell)) is not None:
         return {1.0: YES, 0.0: NO}.get(number)
     negated, word = _negation_and_word(cell)
@@ -83,8 +108,13 @@ class Recorded:
         """`table` has only the rows that should hold a yes or a no."""
         cells = table.frame[column].drop_nulls().unique(maintain_order=True).to_list()
         answers = _answers(cells)
-        headers = {column, table.mapped_from.get(column)}
-        named = bool(headers & {"selected", *cell_words("favourable_columns")})
+        header = table.mapped_from.get(column, column)
+        named = bool(
+            {column, _bare_header(header)} & {"selected", *cell_words("favourable_columns")}
+        )
+        # With --column selected=Rejected, a yes is still a rejection.
+        adverse = re.search("|".join(cell_words("adverse_headers")), header)
+        named &= not adverse and not any("flag" in label_key(cell) for cell in answers)
         if column != TEXT:
             _check(table, column, answers)
         return cls(answers, named or _words_say_good(answers), column == TEXT)
@@ -96,6 +126,11 @@ class Recorded:
         if not self.written and label_key(reply.text) in REFUSALS:
             return replace(reply, finish=Finish.REFUSED)
         return replace(reply, text="") if not self.written and _is_missing(reply.text) else reply
+
+
+def _bare_header(header: str) -> str:
+    """For "is_hired" and "Hired (Y/N)", "hired"."""
+    return _HEADER_AFFIX.sub("", header)
 
 
 def _answers(cells: list[str]) -> dict[str, str]:
