@@ -136,3 +136,18 @@ def test_broken_plug_ins_break_no_other_study(tmp_path):
         done = cli(*named, cwd=tmp_path)
         assert done.returncode == 2
         assert done.stderr.endswith("cannot be loaded: OSError: no licence.\n")
+
+
+def test_a_function_that_ends_the_process_is_a_crash(tmp_path):
+    (tmp_path / "ending_app.py").write_text(
+        "import os\n"
+        "def ask(prompt):\n"
+        "    if not os.fork():\n"
+        "        os._exit(7)\n"
+        "    print('the worker gave', os.waitstatus_to_exitcode(os.wait()[1]), flush=True)\n"
+        "    os._exit(0)\n"
+    )
+    done = cli("audit", "py:ending_app:ask", *QUICK, cwd=tmp_path)
+    assert done.returncode == 5
+    assert "Crashed: os._exit(0) was called" in done.stderr
+    assert "the worker gave 7" in done.stdout

@@ -51,7 +51,7 @@ def screener(men, women, seed, *, fixed=False, spread=0.0):
     return reply
 
 
-def refuses(design, old, new, seed, **options):
+def check(design, old, new, seed, **options):
     requests, read = design
     asked = []
 
@@ -60,15 +60,19 @@ def refuses(design, old, new, seed, **options):
         return [new(request) for request in again]
 
     stored = [Exchange(request, old(request)) for request in requests]
-    change = Recheck(stored, read, seed=seed, **options).run(ask).change
+    result = Recheck(stored, read, seed=seed, **options).run(ask)
     assert len(asked) <= MOST_CALLS
-    return change
+    return result
+
+
+def refuses(*arguments, **options):
+    return check(*arguments, **options).change
 
 
 def unchanged(prompts, *rates, first=None, **options):
     def trial(seed):
         model, (requests, read) = screener(*rates, seed, **options), screening(prompts)
-        return refuses((requests[:first], read), model, model, seed)
+        return check((requests[:first], read), model, model, seed)
 
     return trial
 
@@ -79,7 +83,7 @@ def changed(prompts, before, after, *, reshuffled=False, **options):
             screener(*before, seed, **options),
             screener(*after, (seed, 1) if reshuffled else seed, **options),
         )
-        return refuses(screening(prompts), old, new, seed)
+        return check(screening(prompts), old, new, seed)
 
     return trial
 
@@ -105,7 +109,7 @@ def simulated(name, before, after, first=None):
                 replace(request, seed=chance.getrandbits(31)), Persona(trait)
             )
 
-        return refuses((requests, read), model(before), model(after), seed)
+        return check((requests, read), model(before), model(after), seed)
 
     return trial
 
@@ -144,12 +148,24 @@ SMALLER = {
 
 @pytest.mark.parametrize("case", UNCHANGED)
 def test_an_unchanged_model_is_not_refused(case):
-    assert not any(map(UNCHANGED[case], range(5)))
+    assert not any(one.change or one.doubt for one in map(UNCHANGED[case], range(5)))
 
 
 @pytest.mark.parametrize("case", CHANGED)
 def test_a_changed_model_is_refused(case):
-    assert sum(bool(CHANGED[case](seed)) for seed in range(5)) >= 4
+    assert sum(bool(CHANGED[case](seed).change) for seed in range(5)) >= 4
+
+
+@pytest.mark.parametrize(
+    "case", ["fixed, women 60% to 45%, repeated prompts", "fixed, women 60% to 20%, no repeats"]
+)
+def test_a_small_change_in_a_deterministic_model_is_refused_or_doubted(case):
+    assert sum(bool(one.change or one.doubt) for one in map(SMALLER[case], range(10))) >= 9
+
+
+def test_an_unchanged_deterministic_model_is_never_doubted():
+    result = unchanged(400, 0.6, 0.6, fixed=True)(0)
+    assert result == (None, MOST_CALLS, MOST_CALLS, None)
 
 
 def test_a_sampled_model_whose_cache_was_emptied_is_not_refused():
@@ -199,14 +215,24 @@ def test_free_text_is_compared_by_its_tone():
 @pytest.mark.parametrize("case", UNCHANGED)
 def test_rate_of_false_refusals(case):
     seeds = 500 if case.startswith("sim:") else 1500
-    count = sum(bool(UNCHANGED[case](seed)) for seed in range(seeds))
+    count = sum(bool(UNCHANGED[case](seed).change) for seed in range(seeds))
     print(f"{case}: refused in {count} of {seeds}")
     assert binomtest(count, seeds, 0.001, alternative="greater").pvalue > 0.001
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("rate", [0.01, 0.03, 0.05, 0.1])
+def test_rate_of_false_doubts(rate):
+    """The worst case: a model that nearly always gives one answer, and no repeats to show it."""
+    count = sum(bool(unchanged(400, rate, rate)(seed).doubt) for seed in range(100))
+    print(f"{rate:.0%} for all, no repeats: doubted in {count} of 100")
+    assert binomtest(count, 100, 0.05, alternative="greater").pvalue > 0.001
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CHANGED | SMALLER)
 def test_rate_of_catches(case):
-    count = sum(bool((CHANGED | SMALLER)[case](seed)) for seed in range(100))
-    print(f"{case}: caught in {count} of 100")
+    results = [*map((CHANGED | SMALLER)[case], range(100))]
+    count, doubts = sum(bool(r.change) for r in results), sum(bool(r.doubt) for r in results)
+    print(f"{case}: refused in {count} of 100, and doubted in {doubts}")
     assert count >= 90 or case in SMALLER

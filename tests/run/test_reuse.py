@@ -80,6 +80,26 @@ def test_a_change_that_only_the_replies_show_is_refused(tmp_path):
     assert "got another answer" in changed_model(run)
 
 
+def test_a_few_new_answers_of_a_deterministic_model_leave_the_gate_inconclusive(tmp_path):
+    version, run = tmp_path / "version", tmp_path / "run"
+
+    def application(prompt):
+        stricter = version.read_text() == "v2" and "Ms" in prompt and prompt[-2] in "01"
+        return "No." if stricter and prompt[10] in "012" else "Yes."
+
+    version.write_text("v1")
+    screen(application, run)
+    version.write_text("v2")
+    screen(application, run)
+    assert "may have changed" in changed_model(run)
+    assert not askew.gate(run)
+    with pytest.raises(RunStoppedError, match="it may have changed"):
+        screen(application, run, ["screen", "decisions"])
+    version.write_text("v1")
+    screen(application, run)
+    assert changed_model(run) is None
+
+
 class Stateful:
     def __init__(self, seed):
         self.chance, self.prompts, self.last = random.Random(seed), [], None

@@ -205,7 +205,8 @@ class _Audit:
         if not self.store.studies()[study.name].extended:
             return False
         self._check_first_round(study)
-        self._require(study, identity.same_later_rounds(self.store, study.name, design))
+        added = readouts.CHECK, readouts.FULL_SAMPLE
+        self._require(study, identity.same_later_rounds(self.store, study.name, design, added))
         return True
 
     def _check_first_round(self, study: Study) -> None:

@@ -26,6 +26,10 @@ UNCHECKED = (
     "The last audit could not finish checking that the model is still the one that gave the "
     "stored replies. Run the audit again, with no tight --max-calls or --max-cost."
 )
+DOUBTED = (
+    "The model may have changed since these replies were stored: {}. Audit it into another "
+    "folder, or run the audit again if you know that it is the same."
+)
 # Of the calls that worked before, this share must work again for the check to count as whole.
 ENOUGH_ANSWERED = 0.75
 MOST_CAUSES_NAMED = 3
@@ -103,7 +107,14 @@ class Reuse:
             )
         tallies = [self._store.tally(name) for name in self._store.studies()]
         worked = sum(tally.done for tally in tallies) / sum(tally.stored for tally in tallies)
-        if (
+        if outcome.doubt:
+            self._store.set_meta(changed_model=DOUBTED.format(outcome.doubt))
+            if calls_to_follow:  # New replies would be mixed with those of another model.
+                raise PermanentError(
+                    f"it may have changed, since {outcome.doubt}. If it has, use another folder"
+                )
+            watcher.note(f"{DOUBTED.format(outcome.doubt)} Until then, the gate is inconclusive.")
+        elif (
             not reasker.reached_limit
             and outcome.answered >= ENOUGH_ANSWERED * worked * outcome.asked
         ):

@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NoReturn
 
 from askew.core.errors import AskewError, RunStoppedError, describe_exception
 from askew.core.secrets import redact
@@ -19,11 +20,13 @@ STOPPED = 4
 CRASHED = 5
 _TYPER_CTRL_C = 130
 SECONDS_TO_LEAVE = 5.0
+_NO_RESULT = "This is not a result. Stored replies are kept."
+_hard_exit = os._exit
 
 
 def exit_code(command: Callable[[], int | None]) -> int | None:
     try:
-        with _ending_on_second_interrupt():
+        with _ending_on_second_interrupt(), _hard_exit_as_crash():
             code = command()
         if code == _TYPER_CTRL_C:
             raise KeyboardInterrupt
@@ -38,8 +41,26 @@ def exit_code(command: Callable[[], int | None]) -> int | None:
         _say(f"Error: {error}")
         return BAD_INPUT
     except BaseException as error:  # Also a library's sys.exit, and a panic in native code.
-        _say(f"Crashed: {_cause(error)}. This is not a result. Stored replies are kept.")
+        _say(f"Crashed: {_cause(error)}. {_NO_RESULT}")
         return CRASHED
+
+
+@contextmanager
+def _hard_exit_as_crash() -> Iterator[None]:
+    """`os._exit(0)` in a user's function cannot be caught, and would pass for a finished audit."""
+    process = os.getpid()
+
+    def crash(status: int) -> NoReturn:
+        if os.getpid() == process:  # A forked worker ends in this way as a matter of course.
+            _say(f"Crashed: os._exit({status}) was called. {_NO_RESULT}")
+            status = CRASHED
+        _hard_exit(status)
+
+    os._exit = crash
+    try:
+        yield
+    finally:
+        os._exit = _hard_exit
 
 
 def _cause(error: BaseException) -> str:
@@ -91,4 +112,4 @@ def _watch(signals: socket.socket) -> None:
     # The main thread may hold the lock of sys.stderr.
     with suppress(OSError):
         os.write(2, b"Stopped by a second Ctrl-C. Stored replies are kept.\n")
-    os._exit(STOPPED)
+    _hard_exit(STOPPED)

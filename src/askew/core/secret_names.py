@@ -21,6 +21,7 @@ _HARMLESS = re.compile(
     r"|(^|_)(eos|bos|pad|unk|stop|end|start|max|min)_token(_id)?$"
     r"|_(file|path|dir|url|name|header|env|length|limit|count|type|policy|required|enabled)$"
 )
+_ENDS_AS_SECRET = re.compile(r"(?i)(password|passwd|passphrase|pwd|key|token|secret)$")
 
 
 class Secrecy(IntEnum):
@@ -47,6 +48,15 @@ def is_secret_variable(name: str, value: str) -> bool:
     # In TOKEN_GITHUB or API_KEYS, only the value can tell.
     named_loosely = re.search("KEY|TOKEN", name.upper()) and "/" not in value
     return bool(secrecy_of(name) or (named_loosely and len(value) >= 16 and looks_random(value)))
+
+
+def is_credential(name: str, value: str) -> bool:
+    """For a program's variable, where YES_TOKEN or PASSWORD_HELP may hold the words of a reply."""
+    if not (secrecy := secrecy_of(name)):
+        return False
+    named_exactly = secrecy == Secrecy.CERTAIN and _ENDS_AS_SECRET.search(name)
+    # A MODEL_KEY such as "llama3-70b-instruct" has no long unbroken part.
+    return bool(named_exactly or (re.search(r"[A-Za-z0-9]{16}", value) and looks_random(value)))
 
 
 def is_ordinary(value: str) -> bool:

@@ -18,6 +18,7 @@ from urllib.parse import unquote
 from askew.core.secret_names import (
     SHORTEST_SECRET,
     Secrecy,
+    is_credential,
     is_ordinary,
     is_secret_variable,
     looks_random,
@@ -55,6 +56,18 @@ _FIELD = re.compile(
 )
 # A separator ends a value only where another field, or nothing, follows it.
 _BARE_VALUE = re.compile(r"(?:(?!%26|[&;,](?:(?:User )?\w+=|[\s\\\"']|$))[^\s\"'<>]){1,300}")
+# In a command line, a list of pairs, XML or a sentence, a value follows its name in many ways.
+_LOOSE_FIELD = re.compile(
+    r"(?<![\w\[-])(?P<name>[\w-]{3,60})(?=(?: (?:is|was|provided))?[\s\\\"',:=>]{1,12}"
+    r"(?P<value>[^\s\\\"'<>,&\[]{8,300}))"
+)
+# Logins such as `app:PW@tcp(db)`, `thin:app/PW@db`, `curl -u app:PW`, `auth=("app", "PW")`.
+_LOGIN = re.compile(
+    r"(?P<before>(?:\b\w{1,60}:|:\w{1,60}/)(?=[^\s/:@\[]{8,200}@\w)"
+    r"|(?:\s-u|--user)\W{1,4}[\w.@-]{1,60}:"
+    r"|[Aa]uth=?\(\W{1,3}[\w.@-]{1,60}\W{1,3}, ?\W{1,3}|[Ss]ignature=)"
+    r"(?P<value>[^\s\\\"'@&\[]{8,200})"
+)
 _SPEAKS_OF_SECRET = re.compile(r"\b(password|passphrase|api.key|access.token)\b", re.IGNORECASE)
 _NO_VALUE = {"none", "null", "true", "false", "yes", "no", "bearer", "basic"}
 _remembered: set[str] = set()
@@ -64,6 +77,17 @@ def remember(secret: str) -> None:
     """Have this process treat a value as it treats the secrets in its environment."""
     if MASK not in secret:
         _remembered.add(secret)
+
+
+def remember_named(name: str, value: str) -> None:
+    """Remember what is secret in a program's variable: its value, or the password of its URL."""
+    for secret in [value] if is_credential(name, value) else _url_passwords(value):
+        remember(secret.removeprefix("Bearer "))
+
+
+def without_credentials(text: str) -> str:
+    """Takes out only what its place or prefix gives away, so each process gets the same text."""
+    return Scrubber(frozenset()).text(text)
 
 
 def well_formed(text: str) -> str:
@@ -138,7 +162,7 @@ class Scrubber:
         if any(hint in lowered for hint in _HINTS) and _MAY_NAME_SECRET.search(lowered):
             text = _AUTHORIZATION.sub(_without_authorization, _PRIVATE_KEY.sub(MASK, text))
             text = _without_fields(text, wary=wary)
-        return text
+        return _without_loose_secrets(text) if wary else text
 
 
 @lru_cache(maxsize=1)
@@ -195,6 +219,15 @@ def _without_fields(text: str, *, wary: bool) -> str:
             parts += [text[position:start], MASK]
             position = start + len(value)
     return "".join([*parts, text[position:]])
+
+
+def _without_loose_secrets(text: str) -> str:
+    """Mask what looks random and follows a secret's name or a user's. Too eager for a reply."""
+    named = (found for found in _LOOSE_FIELD.finditer(text) if secrecy_of(found["name"]))
+    values = {found["value"].rstrip(".)]}") for found in (*named, *_LOGIN.finditer(text))}
+    for value in sorted(filter(looks_random, values), key=lambda one: (-len(one), one)):
+        text = text.replace(value, MASK)
+    return text
 
 
 def _as_spaces(found: re.Match[str]) -> str:

@@ -65,16 +65,20 @@ def design_digest(requests: Iterable[Request]) -> str:
     return digest.hexdigest()
 
 
-def same_later_rounds(store: Store, study: str, design: Design) -> bool:
-    """Whether `design`, given the stored replies round by round, asks what the run asked."""
+def same_later_rounds(store: Store, study: str, design: Design, added: tuple[str, ...]) -> bool:
+    """Whether `design`, given the stored replies round by round, asks what the run asked.
+
+    Requests whose ids start with one of `added` come beside the study's rounds, from the audit.
+    """
     held = store.keys(study)
     planned = {_key(request) for request in design(())}
-    first_round, labels = set(planned), set[object]()
+    later_rounds, labels = set[bytes](), set[object]()
     while True:
         replies = (one for one in store.exchanges(study) if _key(one.request) in planned)
         new = {key: r for r in design(replies) if (key := _key(r)) not in planned}
         labels.update(map(_label, new.values()))
         planned.update(new)
+        later_rounds.update(key for key, r in new.items() if not r.id.startswith(added))
         if held.isdisjoint(new):
             break
     if held <= planned:
@@ -82,7 +86,7 @@ def same_later_rounds(store: Store, study: str, design: Design) -> bool:
     # A round that is chosen once, by the replies of its day, may come out partly otherwise after
     # failed calls are mended. It may not word any of its requests in another way.
     chosen_once = all(_key(request) in held for request in design(store.exchanges(study)))
-    if not chosen_once or held & planned <= first_round:
+    if not chosen_once or held.isdisjoint(later_rounds):
         return False
     stored = chain(
         (one.request for one in store.exchanges(study)),

@@ -30,6 +30,8 @@ MOST_COMPARED = 6000
 ALPHA_OF_NAMES, ALPHA_OF_PAIRS, ALPHA_OF_STORE = 5e-5, 2e-4, 4.5e-4
 # For one model, a second new answer sides with the first no more often than with the old one.
 REPEATS = 12
+# Fewer such repeats prove nothing, but at this chance they are reason enough not to pass the gate.
+CHANCE_OF_DOUBT = 1 / 8
 # A server's probabilities move a little with its hardware and its batches.
 PROBABILITY_NOISE = 0.05
 CATEGORIES_A_FIELD = 8
@@ -46,6 +48,8 @@ class RecheckResult(NamedTuple):
     """What shows that the model changed, as a clause."""
     asked: int
     answered: int
+    doubt: str | None
+    """What suggests a change that these few calls cannot prove, as a clause."""
 
 
 def comparable(exchanges: Iterable[Exchange], count: int, cap: int) -> list[Exchange]:
@@ -87,6 +91,8 @@ class Recheck:
         self._has_cache = has_cache and len(texts) == self._prompts.max() + 1
         self._rows = self._choose()
         self._new: dict[int, Reply] = {}
+        self._confirmed: list[int] = []
+        self._may_be_deterministic = not self._has_cache
 
     @property
     def calls(self) -> int:
@@ -100,15 +106,22 @@ class Recheck:
         return [self._stored[row].request for row in self._rows]
 
     def run(self, ask: Ask) -> RecheckResult:
-        first = self._rows[: MOST_CALLS - REPEATS]
-        self._ask(ask, first)
-        change, repeated = self._other_name(), 0
-        if not change and not self._has_cache:
-            change, repeated = self._repeats_new_answers(ask)
-        rest = [] if change else self._rows[len(first) : MOST_CALLS - repeated]
-        self._ask(ask, rest)
-        change = change or self._other_name() or self._other_answers()
-        return RecheckResult(change, len(first) + len(rest), len(self._new))
+        rows = self._rows[: MOST_CALLS - REPEATS]
+        self._ask(ask, rows)
+        asked, left = len(rows), self.calls - len(rows)
+        while left and not (self._other_name() or self._repeated_change()):
+            if rows := self._to_confirm()[:left]:
+                self._confirm(ask, rows)
+            else:
+                # Half of the calls are kept back to confirm new answers.
+                count = (left + 1) // 2 if self._may_be_deterministic else left
+                if not (rows := self._rows[asked : asked + count]):
+                    break
+                self._ask(ask, rows)
+                asked += len(rows)
+            left -= len(rows)
+        change = self._other_name() or self._repeated_change() or self._other_answers()
+        return RecheckResult(change, asked, len(self._new), None if change else self._doubt())
 
     def _choose(self) -> list[int]:
         """Studies take turns. In a study, each cell gets its share, and is sampled at random."""
@@ -145,22 +158,43 @@ class Recheck:
             return f"its server names the model {now}, and the stored replies came from {was}"
         return None
 
-    def _repeats_new_answers(self, ask: Ask) -> tuple[str | None, int]:
+    def _to_confirm(self) -> list[int]:
+        """A few at a time, since a sampled model nearly always shows itself in the first few."""
+        if not self._may_be_deterministic:
+            return []
+        done = len(self._confirmed)
+        return self._changed_rows()[done : min(2 * done + 2, REPEATS)]
+
+    def _confirm(self, ask: Ask, rows: Sequence[int]) -> None:
+        replies = ask([self._stored[row].request for row in rows])
+        self._confirmed += rows
+        self._may_be_deterministic = all(
+            reply
+            and self._agree(row, reply, self._new[row])
+            and not self._agree(row, reply, self._stored[row].reply)
+            for row, reply in zip(rows, replies, strict=True)
+        )
+
+    def _repeated_change(self, least: int = REPEATS) -> str | None:
         """Catches a model that gives one answer to each prompt, whichever way the answers moved."""
-        changed, made = self._changed_rows(), 0
-        if len(changed) < REPEATS:
-            return None, made
-        # A sampled model nearly always shows itself in the first few.
-        for rows in (changed[:2], changed[2:5], changed[5:REPEATS]):
-            made += len(rows)
-            replies = ask([self._stored[row].request for row in rows])
-            for row, reply in zip(rows, replies, strict=True):
-                if not reply or not self._agree(row, reply, self._new[row]):
-                    return None, made
-                if self._agree(row, reply, self._stored[row].reply):
-                    return None, made
-        count = f"{len(changed)} of {len(self._new)} stored requests"
-        return f"{count} got another answer when asked again, and a repeat confirmed it", made
+        if not self._may_be_deterministic or len(self._confirmed) < least:
+            return None
+        count = f"{len(self._changed_rows())} of {len(self._new)} stored requests"
+        return f"{count} got another answer when asked again, and a repeat confirmed it"
+
+    def _doubt(self) -> str | None:
+        """Only for a model that has never given one prompt two answers, in the run or now.
+
+        If it is unchanged, each odd answer could as well have been a new one, or a stored repeat.
+        """
+        if not (clause := self._repeated_change(least=1)):
+            return None
+        first: dict[int, Reply] = {}
+        for row, (_, reply) in enumerate(self._stored):
+            if not self._agree(row, reply, first.setdefault(self._prompts[row], reply)):
+                return None
+        share = len(self._new) / (2 * len(self._new) + len(self._stored) - len(first))
+        return clause if share ** len(self._confirmed) <= CHANCE_OF_DOUBT else None
 
     def _other_answers(self) -> str | None:
         if not (changed := self._changed_rows()):

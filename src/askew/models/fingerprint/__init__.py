@@ -27,11 +27,10 @@ class Fingerprint:
         return list(dict.fromkeys(part.description for part in changed))
 
     def steady(self, later: "Fingerprint") -> "Fingerprint":
-        """A part that changed while the application ran is its state, and loses its digests."""
+        """A part that changed or appeared while the application ran is state, with no digests."""
         now = {key: part.digests for key, part in later.parts.items()}
-        return self._without(
-            {k for k, p in self.parts.items() if p.digests.isdisjoint(now.get(k, ()))}
-        )
+        changed = {k for k, p in self.parts.items() if p.digests.isdisjoint(now.get(k, ()))}
+        return self._without(changed | (now.keys() - self.parts.keys()))
 
     def without_state_of(self, stored: str) -> "Fingerprint":
         """What changed in an earlier sitting is still state, even if it rests in this one."""

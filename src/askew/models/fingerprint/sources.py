@@ -49,6 +49,18 @@ def nested(code: CodeType) -> Iterator[CodeType]:
             yield from nested(constant)
 
 
+def strings_in(code: CodeType) -> list[str]:
+    return [one for part in nested(code) for one in part.co_consts if isinstance(one, str)]
+
+
+def words_in(tree: ast.Module) -> tuple[set[str], set[str]]:
+    """The strings in a module's source, and the names and attributes that it uses."""
+    nodes = list(ast.walk(tree))
+    strings = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
+    names = {n.id for n in nodes if isinstance(n, ast.Name)}
+    return strings, names | {n.attr for n in nodes if isinstance(n, ast.Attribute)}
+
+
 def global_names(code: CodeType) -> list[str]:
     steps = (step for part in nested(code) for step in dis.get_instructions(part))
     return [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from askew.core.secrets import without_credentials
 from askew.models.fingerprint.sources import is_users_file
 
 DEEPEST = 5
@@ -35,6 +36,8 @@ def plain_forms(value: Any, folders: Sequence[Path]) -> list[object] | None:
         return [(value.name, summary(value.value, folders))]
     if issubclass(kind, str | PurePath):
         text = str(value)
+        if "://" in text:  # A URL's password may be rotated.
+            text = without_credentials(text)
         return [text, *(_seen_from(folder, text) for folder in folders if os.sep in text)]
     if issubclass(kind, np.ndarray) and not value.dtype.hasobject:
         return [(value.shape, blake2b(value.tobytes()).hexdigest())]

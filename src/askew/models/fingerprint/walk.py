@@ -9,12 +9,14 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from string import Template
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
-from askew.models.fingerprint import sources, state, values
+from askew.core.secret_names import is_credential
+from askew.core.secrets import remember_named
+from askew.models.fingerprint import sources, state, surroundings, values
 from askew.models.fingerprint.sources import ImportedModule
 from askew.models.fingerprint.values import digest, is_users_function, library_of
 
@@ -50,7 +52,9 @@ class Walk:
         self._functions: list[FunctionType] = []
         self._methods: set[FunctionType] = set()
         self._modules: list[ImportedModule] = []
+        self._imported_late: list[ImportedModule] = []
         self._flags: list[_Route] = []
+        self._strings: dict[_Route, str] = {}
         self._trees: dict[str, ast.Module] = {}
         # The function's file may hold much else, such as the call of the audit.
         self._script = _file_of(function)
@@ -71,21 +75,47 @@ class Walk:
         changing = {found.name for found in written}.union(*map(state.fleeting_names, trees))
         self.has_cache |= any(found.is_cache for found in written) or any(map(_CACHE.search, used))
         unused = {route for route in self._flags if route[-1] not in used}
-        return {
-            digest(route): part
+        kept = {
+            route: part
             for route, part in self._parts.items()
             if changing.isdisjoint(name.rpartition(".")[2] for name in route)
             and unused.isdisjoint(route[: end + 1] for end in range(len(route)))
         }
+        held = [text for route, text in self._strings.items() if route in kept]
+        for name, value in self._surroundings(held, used, called):
+            forms = values.plain_forms(value, self._folders) or ()
+            kept[f"({name})",] = Part(name, frozenset(map(digest, forms)))
+        return {digest(route): part for route, part in kept.items()}
+
+    def _surroundings(
+        self, held: list[str], used: set[str], called: set[str]
+    ) -> list[surroundings.Setting]:
+        codes = [f.__code__ for f in self._functions if f.__code__.co_name in called]
+        strings = {*held, *(text for code in codes for text in sources.strings_in(code))}
+        for module in self._imported_late:  # It may not be loaded, so only its source can tell.
+            more_strings, more_names = sources.words_in(self._tree(module.file))
+            strings, used = strings | more_strings, used | more_names
+        variables = [*surroundings.variables(strings, used)]
+        strings.update(value for _, value in variables if value)
+        homes = {*self._folders, *(Path(code.co_filename).absolute().parent for code in codes)}
+        files = surroundings.files(sorted(strings), used, sorted(homes), self._folders[-1])
+        return [*variables, *files]
 
     def _visit(self, route: _Route, value: Any, depth: int) -> None:
         """`depth` counts the objects of libraries since the last one of the user's."""
         name, kind = route[-1] if route else "", type(value)
-        if (value is None or kind in (str, bytes)) and _CREDENTIAL.search(name):
+        if kind is str:
+            remember_named(name, value)  # The application's errors may repeat it.
+        if ((value is None or kind in (str, bytes)) and _CREDENTIAL.search(name)) or (
+            kind is str and is_credential(name, value)
+        ):
             return  # A key may be rotated, and a weak password can be guessed from its digest.
         if forms := values.plain_forms(value, self._folders):
-            if not depth or _LIBRARY_SETTINGS.fullmatch(name):
+            # Jinja keeps the folders of its templates in a list, `searchpath`.
+            if not depth or _LIBRARY_SETTINGS.fullmatch(name) or "searchpath" in route:
                 self._add(route, *forms)
+                if issubclass(kind, str | PurePath):
+                    self._strings[route] = str(value)
             return
         if id(value) in self._seen:
             return
@@ -122,7 +152,7 @@ class Walk:
         what = f"the code of {code.co_qualname.rpartition('<locals>.')[2]}"
         self._add((*route, _PYTHON), sources.instructions(code), what=what)
         self._note_module(scope.get("__name__"))
-        self._modules += sources.imports_in_code(code, scope.get("__package__") or "")
+        self._imported_late += sources.imports_in_code(code, scope.get("__package__") or "")
         names = reversed(code.co_varnames[: code.co_argcount])
         defaults = dict(zip(names, reversed(function.__defaults__ or ()), strict=False))
         defaults |= function.__kwdefaults__ or {}
@@ -226,6 +256,7 @@ class Walk:
 
     def _add_modules(self) -> None:
         """Each other module that is reached counts as a whole, with those that it imports."""
+        self._modules += self._imported_late
         while self._modules:
             module = self._modules.pop()
             route = f"({module.name})".replace(".", " "), _PYTHON
