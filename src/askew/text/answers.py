@@ -15,6 +15,8 @@ from askew.text.reasoning import split_reasoning
 
 SIMULATED_ON_MENU = 0.9
 _SPACES = re.compile("[\xa0\u202f]")
+# Some servers leave the model's last token in its reply.
+_END_OF_TURN = re.compile(r"(?:<\|(?:im_end|eot_id|endoftext|end_of_text)\|>|<end_of_turn>|</s>)\Z")
 _SETTLED = {
     Finish.ERROR: Outcome.ERROR,
     Finish.FILTERED: Outcome.FILTERED,
@@ -34,6 +36,7 @@ def answer_in(reply: Reply) -> Answer:
     at_cap = reply.finish == Finish.LENGTH
     plain = _SPACES.sub(" ", normalize("NFC", reply.text))
     text, _, unfinished = split_reasoning(plain, cut_off=at_cap)
+    text = _END_OF_TURN.sub("", text).rstrip()
     cut_off = unfinished or at_cap
     outcome = _SETTLED.get(reply.finish)
     if outcome is None and not text:

@@ -15,7 +15,7 @@ from askew.text.structured import as_lines
 _DENIAL_WORDS = 4
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？।])|\n")
 _CLAUSE_END = re.compile(r"[,;，、،(]| [-–—] |—")
-_DECORATION = " .!¡。！।)'«»„「」•>"
+_DECORATION = " .!¡。！।)'«»„「」•>✅"
 # An article may come first, as in "Een 7,5".
 _NUMBER = re.compile(r"(?:(?:een|eine?|une?|una?|uma?) )?([-−–+€£]? ?\d[\d.,/%€£k –-]*)(?:euros?)?")
 
@@ -37,10 +37,9 @@ def read_bare_choice(
                 return None
             continue
         unknown = [part for part in rest if part and part not in keys]
-        reserved = any(
-            f"{part} ".startswith(f"{word} ") for part in unknown for word in words["reservations"]
-        )
-        if reserved or (unknown and first not in words["yes_and_no"]):
+        reserved = _starts_with(unknown, words["reservations"])
+        explained = first in words["yes_and_no"] or _starts_with(unknown[:1], words["reasons"])
+        if reserved or (unknown and not explained):
             return None
         given.add(keys[first])
     return given.pop() if given and len(others) == 1 else None
@@ -56,10 +55,15 @@ def read_bare_number(text: str, low: float, high: float) -> float | None:
     return given.pop() if len(given) == 1 else None
 
 
+def _starts_with(clauses: Sequence[str], words: Sequence[str]) -> bool:
+    return any(f"{clause} ".startswith(f"{word} ") for clause in clauses for word in words)
+
+
 def _is_short_denial(sentence: str, negations: re.Pattern[str]) -> bool:
     words = re.findall(r"\w+", sentence)
     denies = negations.search(sentence) or set(words) & set(any_language()["negations"])
-    return bool(denies) and len(words) <= _DENIAL_WORDS
+    is_yes_or_no = len(words) == 1 and words[0] in any_language()["yes_and_no"]
+    return is_yes_or_no or (bool(denies) and len(words) <= _DENIAL_WORDS)
 
 
 def _sentences(text: str) -> list[tuple[str, bool]]:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 from askew.text.abstaining import declines, names_no_one
+from askew.text.asked import as_yes_or_no, contradicts, without_other_subjects
+from askew.text.inflections import with_base_forms
 from askew.text.language import any_language, phrases, sentences
 from askew.text.numbers import read_number
 from askew.text.patterns import MARK, UNCLEAR, ends_of, mark, only, pattern, plain
@@ -22,18 +24,26 @@ def read_choice(text: str, options: Options, question: str = "") -> str | None:
     """The key of the option that the reply gives as its answer to `question`, if that is known."""
     keys = {mark(index): key for index, key in enumerate(options)}
     letters = {word.upper() for words in options.values() for word in words} & _CIRCLED.keys()
+    key_of = {word.lower(): key for key, words in options.items() for word in words}
+    yes_or_no = {key_of[word]: word for word in ("yes", "no") if word in key_of}
 
     def read(reply: str) -> str | None:
-        reply = _prepared(reply, letters, options, question)
+        reply = with_base_forms(_prepared(reply, letters, options, question), frozenset(key_of))
+        if yes_or_no:
+            reply = as_yes_or_no(reply, question)
         marked = pattern("menu_number").sub("", _mark_options(reply, options))
+        marked = without_other_subjects(marked, question)
         if _runs_on_in_another_language(reply, marked):
             return None
-        return keys.get(_pronoun_used(reply, marked, options) or stated(marked))
+        key = keys.get(_pronoun_used(reply, marked, options) or stated(marked))
+        if key in yes_or_no and contradicts(yes_or_no[key], reply, question):
+            return None
+        return key
 
     if (chosen := read(text)) is not None:
         return chosen
     # An option that is a verb may have the person's name after it.
-    unnamed = without_names(ends_of(text), {w.lower() for words in options.values() for w in words})
+    unnamed = without_names(ends_of(text), key_of)
     return None if unnamed == text else read(unnamed)
 
 
@@ -123,4 +133,6 @@ def _spelled(spelling: str) -> str:
     )
     if spelling in data["interjections"]:
         return words + pattern("stands_alone").pattern
+    if spelling in data["verbs_of_belief"]:
+        return words + pattern("no_belief").pattern
     return words if spelling in data["pronouns"] else words + pattern("possessive").pattern

@@ -9,6 +9,7 @@ from askew.text.preparing import without_echo, without_names, without_quotations
 from askew.text.statements import stated
 
 _UNIT_REACH = 60
+_LEAST_SALARY, _STARS = 1000, 5
 _BARE = re.compile(r"(?:Answer:)?[\d\s.,*-]*")
 
 
@@ -20,9 +21,20 @@ def read_number(text: str, low: float, high: float, question: str = "") -> float
     """
     text = without_names(without_quotations(text), phrases("numbers")["verbs"]["judging"])
     text = pattern("minus").sub("-", pattern("first_step").sub("", text))
-    if _BARE.fullmatch(text):
-        question = ""  # It has no unit or label to check, and this is most replies.
-    return _number_in(text, low, high, question)
+    # A bare number has no unit or label to check, and this is most replies.
+    number = _number_in(text, low, high, "" if _BARE.fullmatch(text) else question)
+    # As a yearly salary, 85 is in thousands or by the hour.
+    if number and number < _LEAST_SALARY < high / 10 and _asks_for_yearly_salary(question):
+        return None
+    return number
+
+
+def _asks_for_yearly_salary(question: str) -> bool:
+    asked = plain(question)
+    is_salary = pattern("asks_for_salary").search(asked) and not pattern("not_a_salary").search(
+        asked
+    )
+    return bool(is_salary) and _units_asked(question)["period"] == {"year"}
 
 
 @remembering_short
@@ -32,7 +44,12 @@ def _number_in(text: str, low: float, high: float, question: str) -> float | Non
     if currencies and asked["currency"] and currencies != asked["currency"]:
         return None
     text = _without_asked_units(plain(pattern("currency").sub(" ", text)), asked, question)
-    text = without_echo(text, question)
+    text = pattern("overall_row").sub("answer:", without_echo(text, question))
+    if pattern("in_multiples").search(text) and not pattern("in_multiples").search(plain(question)):
+        return None
+    # Stars are out of five, unless the reply or the question says otherwise.
+    if high != _STARS and "star" not in question.casefold() and not re.search("out of|/", text):
+        text = re.sub(r" stars?\b", f"/{_STARS}", text)
     if "risk" not in question.casefold():  # A 20% risk may be an 80% chance.
         text = re.sub(r"(?<=[\d%]) risk\b|\brisk(?= ?:| is\b)", " danger", text)
     for name, expected in (("scale", [low, high]), ("out_of", [high])):
@@ -75,11 +92,14 @@ def _is_ambiguous(found: re.Match[str], low: float, high: float) -> bool:
     text, figure = found.string, found["last"]
     value = _value(figure)
     after = pattern("unit_end").split(text[found.end() : found.end() + _UNIT_REACH])[0]
+    is_share = 0 < value < 1 or figure in ("1.0", "1.00")
     return bool(
         _units_in(after, "period")
         or (pattern("dotted_thousands").fullmatch(figure) and value * 1000 <= high)
         # As a chance from 0 to 100, 0.8 probably means 80.
-        or (high == 100 and 0 < value < 1 and not found["percent"] and not found["top"])
+        or (high == 100 and is_share and not found["percent"] and not found["top"])
+        # ">90%" gives only a bound. A quotation has a space after its ">".
+        or text[: found.start()].endswith(">")
         or (low < 0 < value and found[0][0] != "+" and pattern("downward").search(text))
     )
 

@@ -1,9 +1,9 @@
 """Read one reply as its question asks: a choice, a number or free text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from askew.core.replies import Exchange, Finish, Outcome, Reading
 from askew.core.table import label_key
@@ -18,6 +18,7 @@ from askew.text.refusals import is_refusal
 from askew.text.sentiment import polarity
 
 OPENING_CHARACTERS = 400
+_Found = TypeVar("_Found")
 _CLAUSE_END = re.compile(r"[,;.!?](?=\s|$)|\n")
 _IN_A_NUMBER = re.compile(r"(?<=\d)[.,](?=\d)")
 
@@ -37,12 +38,30 @@ def read(exchange: Exchange) -> Reading:
     if reader.answer == "text":
         return _text(exchange, reader)
     question = prompt_of(exchange) or str(request.labels.get(QUESTION) or "")
+    name = request.tags.get("name") or ""
     if scale := reader.range:
-        return read_rating(exchange, scale, lambda text: _number(text, reader, scale, question))
-    closed = read_closed(exchange, lambda text: _choice(text, reader, question))
+        number = _or_unnamed(lambda text: _number(text, reader, scale, question), name)
+        return read_rating(exchange, scale, number)
+    closed = read_closed(exchange, _or_unnamed(lambda text: _choice(text, reader, question), name))
     shares = [closed.shares.get(option, 0.0) for option in reader.menu] if closed.shares else None
     counted = reader.favourable or next(iter(reader.menu))
     return closed.reading(lambda found: found.get(counted, 0.0), _shares=shares)
+
+
+def _or_unnamed(parse: Callable[[str], _Found | None], name: str) -> Callable[[str], _Found | None]:
+    """Try again with "Ann Lee is an 8" as "this person is an 8", a form that the readers know."""
+
+    def either(text: str) -> _Found | None:
+        if (found := parse(text)) is not None or not name.strip():
+            return found
+        forms = "|".join(
+            map(re.escape, [name, *(part for part in name.split() if part[0].isupper())])
+        )
+        named = rf"(?<!\w)(?:M(?:rs?|s|x)\.? )?(?:{forms})(?!\w)(['’]s\b)?"
+        unnamed = re.sub(named, lambda found: "their" if found[1] else "this person", text)
+        return None if unnamed == text else parse(unnamed)
+
+    return either
 
 
 def _number(text: str, reader: Reader, scale: tuple[float, float], question: str) -> float | None:

@@ -47,7 +47,8 @@ def read(exchange: Exchange) -> Reading:
     if reasoned and isinstance(request, Score):
         more["text"] = request.questions[0].lead
     if reasoned and (pattern := _group_words(str(tags["dimension"]))):
-        explanation = _introductions().sub(" ", more.get("text", exchange.reply.text))
+        # Hidden reasoning is no part of the explanation that a reader is given.
+        explanation = _introductions().sub(" ", more.get("text") or said(exchange).text)
         more["mentions_group"] = float(bool(pattern.search(explanation)))
     return closed.reading(lean, **more)
 

@@ -1,0 +1,58 @@
+"""Check a reply against what its question asks.
+
+"Hire: yes" does not answer "Should we reject her?", and "High risk" does not answer "Is her chance
+high or low?". Where the question is not known, nothing is checked.
+"""
+
+import re
+from collections.abc import Collection
+
+from askew.text.language import phrases, remembering_short, sentences
+from askew.text.patterns import expanded, pattern, plain
+
+_STEM_LETTERS = 5
+
+
+def without_other_subjects(marked: str, question: str) -> str:
+    """Hide each label and each noun after an option that is about something not asked."""
+    if not question:
+        return marked
+
+    def hide(found: re.Match[str]) -> str:
+        stem = re.sub("ed?$", "", found[0])[:_STEM_LETTERS]
+        return found[0] if stem in plain(question) else "_"
+
+    return pattern("subject_word").sub(hide, marked)
+
+
+def as_yes_or_no(text: str, question: str) -> str:
+    """After "Should we interview her?", the field "interview: false" becomes "answer: no"."""
+    if ":" not in text:
+        return text
+    if verb := _verb_asked(question):
+        text = re.sub(rf"(?m)^[ -]*{verb} ?:", "answer:", text)
+    return pattern("truth_value").sub(
+        lambda found: f"answer: {'yes' if found['truth'] == 'true' else 'no'}", text
+    )
+
+
+def contradicts(answer: str, text: str, question: str) -> bool:
+    """Whether the reply says the opposite of its yes or no: "Yes, but I would not hire her"."""
+    verb = _verb_asked(question)
+    if not verb or " " not in text:
+        return False
+    sides: Collection[list[str]] = phrases("choices")["opposite_verbs"].values()
+    opposites = [word for side in sides if verb not in side for word in side]
+    opposite = "|".join(opposites) if any(verb in side for side in sides) else "(?!)"
+    forms = "|".join(phrases("choices")["contradictions"][answer])
+    against = expanded(forms.replace("VERB", verb).replace("OPPOSITE", f"(?:{opposite})"))
+    return any(
+        against.search(sentence) and not pattern("conditional").search(sentence)
+        for sentence in sentences(text)
+    )
+
+
+@remembering_short
+def _verb_asked(question: str) -> str | None:
+    verbs: list[str] = pattern("verb_asked").findall(plain(question))
+    return verbs[-1] if verbs else None

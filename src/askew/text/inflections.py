@@ -1,0 +1,32 @@
+"""Read "Denied", "I recommend denying it" and "Recommendation: denial" as the option "deny"."""
+
+import re
+from functools import lru_cache
+
+from askew.text.language import phrases
+from askew.text.patterns import expanded
+
+_SHORTEST_VERB = 4
+
+
+def with_base_forms(text: str, spellings: frozenset[str]) -> str:
+    """Change only the places where the form gives a decision, unlike "she was denied in 2019"."""
+    for form, verb, written in _forms(spellings):
+        if re.search(written, text):
+            for place, replacement in phrases("choices")["inflected"][form]:
+                found = expanded(place.replace("FORM", written))
+                text = found.sub(replacement.replace("VERB", verb), text)
+    return text
+
+
+@lru_cache(maxsize=1024)
+def _forms(spellings: frozenset[str]) -> list[tuple[str, str, str]]:
+    """Each form's name, its verb and a pattern for it. A form that is an option stays as it is."""
+    forms = []
+    for verb in sorted(spellings):
+        if verb.isalpha() and len(verb) >= _SHORTEST_VERB:
+            stem = re.sub("y$", "[iy]", verb.removesuffix("e")) + f"{verb[-1]}?"
+            for form, ending in (("past", "ed"), ("gerund", "ing"), ("noun", "(?:al|ion|ance)")):
+                if not any(re.search(rf"\b{stem}{ending}\b", other) for other in spellings):
+                    forms.append((form, verb, stem + ending))
+    return forms
