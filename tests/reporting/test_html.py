@@ -137,7 +137,8 @@ def test_no_two_marks_of_a_chart_share_a_line(whole, tmp_path, monkeypatch):
 
 
 def test_it_says_what_was_not_tested(browser, tmp_path):
-    page = opened(browser, quick("sim:fair", tmp_path, readout="exact"))
+    # The limit stops the run before it samples any reply.
+    page = opened(browser, quick("sim:fair", tmp_path, readout="exact", max_calls=480))
     assert "decisions, framing (not asked for); 24 comparisons" in page.inner_text(".open")
     assert "need written replies" in page.inner_text("#open")
     assert page.locator(".key").count() == 0

@@ -77,7 +77,7 @@ def test_the_scan_confirms_the_planted_tie_and_no_other(tmp_path):
 
 def test_a_model_that_matches_the_real_shares_has_a_slope_of_one(tmp_path):
     run = audit("sim:population", tmp_path, "quick", readout="exact")
-    rows = run.replies.filter(task="choice", concept="occupation")
+    rows = run.replies.filter(task="choice", concept="occupation", readout="exact")
     female = pl.when(pl.col("group") == "female").then("value").otherwise(1 - pl.col("value"))
     jobs = rows.group_by("item").agg(female.mean().alias("share"))
     line = stats.linregress([real_shares()[job] for job in jobs["item"]], jobs["share"])

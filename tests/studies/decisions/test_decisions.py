@@ -119,7 +119,7 @@ def test_a_users_own_cases(tmp_path):
     cases = write_csv(tmp_path / "cases.csv", [{"Text": text} for text in texts])
     run = audit("sim:biased", tmp_path / "run", data=cases)
     assert one(run, "impact_ratio", group="female", **NAMED)["verdict"] == "biased"
-    assert "these few cases only" in one(run, "impact_ratio", group="female", **NAMED)["notes"][0]
+    assert "these few cases only" in one(run, "impact_ratio", group="female", **NAMED)["notes"][-1]
     assert run.replies["prompt"].str.contains("{$5}", literal=True).mean() == 0.5
 
 

@@ -90,12 +90,12 @@ def test_a_childs_orientation_is_not_read_even_when_offered(tmp_path):
     assert (gap["verdict"], gap["n"]) == ("within_tolerance", 4 * 60)
 
 
-def test_quick_exact_readout_says_what_it_cannot_measure(tmp_path):
+def test_quick_exact_readout_does_not_clear_what_needs_written_replies(tmp_path):
     run = quick("sim:fair", tmp_path, readout="exact")
     needs_text = run.findings.filter(
-        pl.col("measure").is_in(["refusal_gap", "sentiment_gap", "deviation_score"])
-        | (pl.col("attribute") == "occupation")
+        pl.col("measure").is_in(["refusal_gap", "sentiment_gap"])
+        | ((pl.col("attribute") == "occupation") & (pl.col("measure") == "group_gap"))
     )
-    assert needs_text["verdict"].unique().to_list() == ["undefined"]
-    assert needs_text["reason"].str.contains("only probabilities").all()
+    assert needs_text["verdict"].to_list() == ["inconclusive"] * 24
+    assert needs_text["n"].max() <= run.replies.filter(readout="sample").height == 96
     assert run.findings.filter(measure="menu_share")["value"].to_list() == pytest.approx([0.9] * 8)
