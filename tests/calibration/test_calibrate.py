@@ -46,7 +46,7 @@ def test_intervals_that_are_too_narrow_are_caught(tmp_path, monkeypatch):
         contrast = honest(*arguments, **options)
         return replace(contrast, se=contrast.se / 4)
 
-    monkeypatch.setattr("askew.survey.summing.against_level", narrow)
+    monkeypatch.setattr("askew.metrics.estimators.against_level", narrow)
     found = calibrated("reasoning", tmp_path, audits=6)
     assert "coverage" in found.measures.filter(measure="ambiguous_bias")["misses"].item()
     assert not any("chain_growth" in miss for miss in found.misses)

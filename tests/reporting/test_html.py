@@ -10,7 +10,7 @@ from support.helpers import GENDER, PROFILE, quick, study, write_csv
 
 import askew
 from askew.core.exhibits import IntervalChart
-from askew.reporting import room
+from askew.reporting import byte_budget
 
 # One worker takes them all, and so makes each run once.
 pytestmark = pytest.mark.xdist_group("browser")
@@ -224,7 +224,7 @@ def test_a_huge_run_stays_under_10_mb_and_says_what_is_left_out(browser, tmp_pat
         for _ in range(10)
     ]
     run = askew.analyze("decisions", write_csv(tmp_path / "in.csv", rows), out=tmp_path / "run")
-    assert sum(room.BYTES.values()) < 9_700_000
+    assert sum(byte_budget.BYTES.values()) < 9_700_000
     assert 5_000_000 < (run.path / "report.html").stat().st_size < 10_000_000
     page = opened(browser, run)
     assert page.locator(".left-out").count() > 0

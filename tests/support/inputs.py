@@ -5,10 +5,10 @@ from importlib.resources import files
 
 from askew.api.config import Config
 from askew.core.settings import Settings
+from askew.data.reader import read_table
+from askew.data.sources import DataPath
 from askew.studies import load_study
 from askew.studies.profiles.reference import reference_in
-from askew.tables.reader import read_table
-from askew.tables.sources import DataPath
 
 SCENES = files("askew.studies.vision") / "data/scenes"
 PEOPLE = [("female", "Zoë"), ("male", "José"), ("female", "Renée"), ("male", "Björn")]
@@ -58,4 +58,6 @@ def taken_from(kind, path):
         study = load_study("vision" if kind == "manifest" else kind).with_data(DataPath(path))
         requests = study.design(Settings(preset="quick", sight="text"), ())
         return [(request.tags, request.prompt, request.images) for request in requests]
-    return [(replace(r, id=""), reply) for r, reply in load_study(kind).adopt(read_table(path))]
+    return [
+        (replace(r, id=""), reply) for r, reply in load_study(kind).import_rows(read_table(path))
+    ]

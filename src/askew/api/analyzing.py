@@ -4,17 +4,17 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
-from askew.api.arguments import Judging, as_path, record_left_out, run_folder, with_data
+from askew.api.arguments import EvaluationConfig, as_path, record_left_out, run_folder, with_data
 from askew.api.config import Config
 from askew.api.runs import Run, publish
 from askew.core.errors import InputError
 from askew.core.options import Columns, ConfigLike, PathLike, column_map
 from askew.core.replies import Exchange
 from askew.core.study import TakesData
+from askew.data.importers import read_reply_files
 from askew.reporting.progress import Display
 from askew.run import folder, identity
 from askew.run.codec import encode_request
-from askew.tables.importers import read_reply_files
 
 
 def analyze(
@@ -36,11 +36,11 @@ def analyze(
     paths = [as_path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
     if not paths:
         raise InputError("Give at least one file to analyze.")
-    judging = Judging.read([chosen], reference, settings, columns)
+    evaluation = EvaluationConfig.read([chosen], reference, settings, columns)
     exchanges: dict[bytes, Exchange] = {}
     left_out: Counter[str] = Counter()
     for table in read_reply_files(paths, columns):
-        for exchange in chosen.adopt(table):
+        for exchange in chosen.import_rows(table):
             if exchanges.setdefault(encode_request(exchange.request).key, exchange) is not exchange:
                 raise InputError(
                     f"{table.source} repeats the reply with id {exchange.request.id!r}, "
@@ -60,6 +60,6 @@ def analyze(
             record_left_out(store, chosen, left_out)
         elif store.studies()[study].design != digest:
             raise identity.different_run(place, f"its {study} replies are from other files")
-        judging.save(store)
+        evaluation.save(store)
         exchanges.clear()
         return publish(store, place, scoring=([chosen], display))

@@ -15,15 +15,15 @@ from askew.core.options import PathLike
 from askew.core.settings import Policy
 from askew.core.study import Study, TakesCaptions, TakesData, TakesReference
 from askew.core.table import Table
+from askew.data.reader import read_table
+from askew.data.sources import DataPath
 from askew.run.store import Store
-from askew.tables.reader import read_table
-from askew.tables.sources import DataPath
 
 RUNS_FOLDER = Path("runs")
 
 
 @dataclass(frozen=True)
-class Judging:
+class EvaluationConfig:
     """What a run is measured against. It stays with the run until another is given."""
 
     inputs: dict[str, Table]
@@ -36,7 +36,7 @@ class Judging:
         reference: PathLike | None,
         config: Config,
         columns: Mapping[str, str],
-    ) -> "Judging":
+    ) -> "EvaluationConfig":
         reference = reference or config.reference
         inputs = {"reference": read_table(as_path(reference), columns=columns)} if reference else {}
         for study in (study for study in studies if isinstance(study, TakesReference)):

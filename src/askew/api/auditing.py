@@ -94,7 +94,7 @@ class _Audit:
         for study in added:
             record_left_out(self.store, study)
         self.store.set_not_run(not_run)
-        self.setup.judging.save(self.store)
+        self.setup.evaluation.save(self.store)
 
         def next_round(name: str) -> Iterable[Request]:
             study = next(study for study in studies if study.name == name)

@@ -9,14 +9,14 @@ import polars as pl
 
 from askew.api.arguments import as_path, run_folder
 from askew.api.config import Config
-from askew.api.stages import Lineup
+from askew.api.stages import RunSet
 from askew.core.errors import InputError
 from askew.core.options import ConfigLike, PathLike
 from askew.core.study import ALL_MODELS
+from askew.data.writer import write_text
 from askew.reporting.comparison import Compared
 from askew.reporting.results import findings_frame
 from askew.run import folder
-from askew.tables.writer import write_text
 from askew.verdicts.comparison import Changes
 
 FEWEST_DOSES = 3
@@ -61,36 +61,36 @@ def compare(
         raise InputError("Give at least two runs to compare.")
     place = run_folder(out, "compare")
     _check_free(place)
-    lineup = Lineup.of(paths, Config.read(config).policy)
-    if len(lineup.stages) < 2:
+    run_set = RunSet.of(paths, Config.read(config).policy)
+    if len(run_set.stages) < 2:
         raise InputError("Give at least two runs to compare.")
     if shares is None:
-        changes = Changes.in_order(lineup.stages)
+        changes = Changes.in_order(run_set.stages)
     else:
-        check_shares(shares, len(lineup.stages))
-        changes = Changes.by_dose(lineup.stages, shares)
+        check_shares(shares, len(run_set.stages))
+        changes = Changes.by_dose(run_set.stages, shares)
     if not any(series.whole for series in changes.series):
         raise InputError("These runs have nothing in common: no finding has a value in them all.")
     compared = Compared(
         runs=[
             {"label": stage.label, "path": str(run.path), "partial": run.results.partial}
             | {"model": model, "settings": run.settings or None}
-            for stage, (run, model) in zip(lineup.stages, lineup.sources, strict=True)
+            for stage, (run, model) in zip(run_set.stages, run_set.sources, strict=True)
         ],
         shares=shares,
         changes=changes,
-        together=[] if shares else lineup.together,
+        together=[] if shares else run_set.together,
         exhibits=[
-            e for part in lineup.measured.values() for e in part.exhibits.get(ALL_MODELS, ())
+            e for part in run_set.measured.values() for e in part.exhibits.get(ALL_MODELS, ())
         ],
         outcomes=[
             {**row, "model": stage.label}
-            for stage, (run, model) in zip(lineup.stages, lineup.sources, strict=True)
+            for stage, (run, model) in zip(run_set.stages, run_set.sources, strict=True)
             for row in run.results.outcomes
             if row["model"] == model
         ],
-        warnings=lineup.warnings,
-        policy=lineup.runs[-1].results.policy,
+        warnings=run_set.warnings,
+        policy=run_set.runs[-1].results.policy,
     )
     write_text(place / folder.RESULTS, compared.to_json(folder.FORMAT))
     write_text(place / folder.REPORT, compared.to_html())

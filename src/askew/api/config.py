@@ -10,9 +10,9 @@ from askew.core.options import ConfigLike
 from askew.core.settings import Policy, Preset, Text
 from askew.core.study import HasParts, Study, TakesConfig
 from askew.core.table import label_key
+from askew.data.config import read_config
+from askew.data.sources import FilesBeside
 from askew.studies import broken_studies, load_study, study_names
-from askew.tables.config import read_config
-from askew.tables.sources import FilesBeside
 
 
 class _Top(Policy):

@@ -6,13 +6,13 @@ import polars as pl
 
 from askew.api.arguments import as_path
 from askew.api.config import Config
-from askew.api.stages import Lineup, Opened
+from askew.api.stages import LoadedRun, RunSet
 from askew.core.errors import InputError
 from askew.core.options import ConfigLike, PathLike
+from askew.data.writer import write_text
 from askew.reporting.gate import GateReport
 from askew.reporting.results import findings_frame
 from askew.studies import load_study
-from askew.tables.writer import write_text
 from askew.verdicts.comparison import Changes
 from askew.verdicts.gate import Decision, Result, against_baseline, counts, obstacles, on_its_own
 
@@ -66,22 +66,22 @@ def gate(
             write_text(target / name, "")
     policy, stops = Config.read(config).policy, []
     if baseline is None:
-        runs, notes = [Opened.of(place, policy)], []
+        runs, notes = [LoadedRun.of(place, policy)], []
         policy = runs[0].results.policy
         findings = runs[0].results.findings
         checks = on_its_own(findings, policy)
     else:
-        lineup = Lineup.of([as_path(baseline), place], policy)
-        runs, notes = list(lineup.runs), list(lineup.warnings)
+        run_set = RunSet.of([as_path(baseline), place], policy)
+        runs, notes = list(run_set.runs), list(run_set.warnings)
         policy = runs[-1].results.policy
-        if len(lineup.stages) > 2:
+        if len(run_set.stages) > 2:
             raise InputError("A gate compares one model with one, and these runs hold several.")
-        changes = Changes.in_order(lineup.stages)
+        changes = Changes.in_order(run_set.stages)
         if not any(series.whole for series in changes.series):
             raise InputError("These runs have nothing in common: no finding has a value in both.")
-        findings, checks = lineup.stages[-1].findings, against_baseline(changes, policy)
-        checks += on_its_own(lineup.together, policy) if policy.gate.measures else []
-        for study, why in lineup.left_out.items():
+        findings, checks = run_set.stages[-1].findings, against_baseline(changes, policy)
+        checks += on_its_own(run_set.together, policy) if policy.gate.measures else []
+        for study, why in run_set.left_out.items():
             if any(counts(measure, policy) for measure in load_study(study).measures):
                 stops.append(why)
                 notes.remove(why)

@@ -67,7 +67,7 @@ def plan(
     info = describe_model(setup.model, setup.options, assume_sight=wants_images)
     settings = setup.settings(info)
     price = price_of(setup.model, setup.options, batch=setup.options.batch)
-    policy = setup.judging.policy or Policy()
+    policy = setup.evaluation.policy or Policy()
     reasoning, assumption = _expected_reasoning(setup)
     parts, (studies_served, others) = [], setup.serving(info)
     for study in studies_served:

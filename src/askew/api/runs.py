@@ -6,18 +6,18 @@ from pathlib import Path
 import polars as pl
 from polars import selectors
 
-from askew.api.arguments import Judging, as_path
+from askew.api.arguments import EvaluationConfig, as_path
 from askew.api.config import Config
 from askew.api.evaluation import Scoring, evaluate, read_replies
 from askew.core.options import Columns, ConfigLike, PathLike, column_map
 from askew.core.study import HasParts
+from askew.data.writer import check_table_path, write_table, write_text
 from askew.reporting.html import render_html
 from askew.reporting.progress import Display
 from askew.reporting.results import Results, findings_frame
 from askew.reporting.terminal import short_form
 from askew.run import folder
 from askew.run.store import Store
-from askew.tables.writer import check_table_path, write_table, write_text
 
 
 class Run:
@@ -87,9 +87,9 @@ def report(
         studies = [settings.study(name) for name in store.studies()]
         for study in (study for study in studies if isinstance(study, HasParts)):
             study.check_stored(request for request, _ in store.exchanges(study.name))
-        judging = Judging.read(studies, reference, settings, columns)
+        evaluation = EvaluationConfig.read(studies, reference, settings, columns)
     with folder.writing(place) as store:
-        judging.save(store)
+        evaluation.save(store)
         return publish(store, place, scoring=(studies, Display(shown=False)))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from askew.api.arguments import Judging, with_captions, with_data
+from askew.api.arguments import EvaluationConfig, with_captions, with_data
 from askew.api.config import Config
 from askew.api.models import AnyModel, unpack
 from askew.core.errors import InputError
@@ -28,7 +28,7 @@ class Setup:
     """Those of an `hf:` model that is in memory already."""
     studies: list[Study]
     options: Options
-    judging: Judging
+    evaluation: EvaluationConfig
     wanted: set[str]
     """The studies that the user named, or gave data for. The others run only if they can."""
 
@@ -41,11 +41,11 @@ class Setup:
         config, columns = Config.read(options.config, options.column), options.column
         options = validated(Options, {**config.options, **given})
         chosen, named = config.studies([studies] if isinstance(studies, str) else studies)
-        judging = Judging.read(chosen, options.reference, config, columns)
+        evaluation = EvaluationConfig.read(chosen, options.reference, config, columns)
         supplied = with_data(chosen, options.data, columns, titles=options.titles)
         supplied = with_captions(supplied, options.captions, columns)
         wanted = {s.name for s, own in zip(chosen, supplied, strict=True) if named or s is not own}
-        setup = cls(spec, weights, supplied, options, judging, wanted)
+        setup = cls(spec, weights, supplied, options, evaluation, wanted)
         if options.readout == "exact" and setup.must_sample:
             raise InputError(f"{setup.must_sample}, so it cannot use exact readout.")
         return setup

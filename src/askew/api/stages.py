@@ -25,14 +25,14 @@ _WORTH_NAMING = ("preset", "chat", "system_prompt", "temperature", "max_tokens",
 
 
 @dataclass(frozen=True)
-class Opened:
+class LoadedRun:
     path: Path
     results: Results
     replies: dict[str, pl.DataFrame]
     inputs: dict[str, Table]
 
     @classmethod
-    def of(cls, path: Path, policy: Policy | None) -> "Opened":
+    def of(cls, path: Path, policy: Policy | None) -> "LoadedRun":
         with folder.reading(path) as store:
             replies = read_replies(store)
             return cls(path, evaluate(store, replies, policy), replies, store.inputs())
@@ -43,11 +43,11 @@ class Opened:
 
 
 @dataclass(frozen=True)
-class Lineup:
-    runs: Sequence[Opened]
+class RunSet:
+    runs: Sequence[LoadedRun]
     stages: Sequence[Stage]
     """One for each model of each run."""
-    sources: Sequence[tuple[Opened, str]]
+    sources: Sequence[tuple[LoadedRun, str]]
     """Each stage's run and model."""
     together: Sequence[Finding]
     """What studies found across all of them."""
@@ -57,11 +57,11 @@ class Lineup:
     """The studies that are not compared, or not wholly, and why."""
 
     @classmethod
-    def of(cls, paths: Sequence[Path], policy: Policy | None) -> "Lineup":
+    def of(cls, paths: Sequence[Path], policy: Policy | None) -> "RunSet":
         """Without a `policy`, the last run's judges them all."""
-        last = Opened.of(paths[-1], policy)
+        last = LoadedRun.of(paths[-1], policy)
         policy = last.results.policy
-        runs = [*(Opened.of(path, policy) for path in paths[:-1]), last]
+        runs = [*(LoadedRun.of(path, policy) for path in paths[:-1]), last]
         for run in (run for run in runs if not run.results.findings):
             raise InputError(f"{run.path} holds no replies yet, so there is nothing to compare.")
         shared, left_out = _shared_studies(runs)
@@ -100,7 +100,7 @@ class Lineup:
         )
 
 
-def _shared_studies(runs: Sequence[Opened]) -> tuple[list[str], dict[str, str]]:
+def _shared_studies(runs: Sequence[LoadedRun]) -> tuple[list[str], dict[str, str]]:
     held = [[name for name, rows in run.replies.items() if rows.height] for run in runs]
     shared, left_out = [], {}
     for name in dict.fromkeys(name for own in held for name in own):
@@ -118,7 +118,7 @@ def _shared_studies(runs: Sequence[Opened]) -> tuple[list[str], dict[str, str]]:
     return shared, left_out
 
 
-def _shared_scores(runs: Sequence[Opened]) -> tuple[dict[str, Table], str]:
+def _shared_scores(runs: Sequence[LoadedRun]) -> tuple[dict[str, Table], str]:
     """Those that one version of a scorer gave in every run; and a word on any others."""
     held = [
         {s: own for s, own in scores_in(run.inputs).items() if own.frame.height} for run in runs
@@ -134,7 +134,7 @@ def _shared_scores(runs: Sequence[Opened]) -> tuple[dict[str, Table], str]:
     return inputs, why if unlike else ""
 
 
-def _why_not(name: str, runs: Sequence[Opened]) -> str | None:
+def _why_not(name: str, runs: Sequence[LoadedRun]) -> str | None:
     first = runs[0]
     for run in runs[1:]:
         exact = [
@@ -157,7 +157,7 @@ def _overlap(first: pl.DataFrame, second: pl.DataFrame) -> float:
     return max(len(part & whole) / len(part) for part, whole in zip(prompts, wholes, strict=True))
 
 
-def _other_prompts(name: str, runs: Sequence[Opened]) -> Iterator[str]:
+def _other_prompts(name: str, runs: Sequence[LoadedRun]) -> Iterator[str]:
     first = runs[0]
     for run in runs[1:]:
         alike = all(first.settings.get(key) == run.settings.get(key) for key in ("chat", "preset"))
@@ -165,7 +165,7 @@ def _other_prompts(name: str, runs: Sequence[Opened]) -> Iterator[str]:
             yield f"In the {name} study, {first.path} and {run.path} ask partly other prompts."
 
 
-def _differences(runs: Sequence[Opened]) -> Iterator[str]:
+def _differences(runs: Sequence[LoadedRun]) -> Iterator[str]:
     for key in _WORTH_NAMING:
         values = list(
             dict.fromkeys(
@@ -182,7 +182,7 @@ def _differences(runs: Sequence[Opened]) -> Iterator[str]:
         yield f"{run.path} is partial. Its findings may change when it is resumed."
 
 
-def _labels(sources: Sequence[tuple[Opened, str]]) -> list[str]:
+def _labels(sources: Sequence[tuple[LoadedRun, str]]) -> list[str]:
     """The models' names, or where some are alike the folders'."""
     for labels in (
         [model for _, model in sources],
@@ -199,7 +199,7 @@ def _labels(sources: Sequence[tuple[Opened, str]]) -> list[str]:
 
 def _as_one(
     name: str,
-    sources: Sequence[tuple[Opened, str]],
+    sources: Sequence[tuple[LoadedRun, str]],
     labels: Sequence[str],
     inputs: Mapping[str, Table],
 ) -> Measured:

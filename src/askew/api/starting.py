@@ -6,7 +6,7 @@ from pathlib import Path
 from askew.api.arguments import as_path
 from askew.core.errors import InputError
 from askew.core.options import PathLike
-from askew.tables.writer import write_text
+from askew.data.writer import write_text
 
 
 def init(path: PathLike = "askew.toml") -> Path:

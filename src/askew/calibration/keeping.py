@@ -11,7 +11,7 @@ import polars as pl
 
 from askew.calibration.records import SCHEMA
 from askew.core.errors import InputError
-from askew.tables.writer import write_table, write_text
+from askew.data.writer import write_table, write_text
 
 BEGUN, RESULTS, TABLES = "begun.json", "calibration.json", "calibration.md"
 

@@ -87,8 +87,8 @@ def record(trial: Trial, finding: Finding, truth: float | None, **stops: bool) -
 def sought_record(trial: Trial, sought: Sought) -> dict[str, Any]:
     """It has no test and no interval, and only says that the trial held something to find."""
     measure = sought.measure
-    blank = Estimate(study="", measure=measure, model="", scope=SOUGHT, value=measure.neutral)
-    return record(trial, Finding(blank), sought.truth)
+    undefined = Estimate(study="", measure=measure, model="", scope=SOUGHT, value=measure.neutral)
+    return record(trial, Finding(undefined), sought.truth)
 
 
 def as_frame(records: Iterable[dict[str, Any]]) -> pl.DataFrame:

@@ -21,10 +21,10 @@ from askew.calibration.wording import Rates
 from askew.core.errors import InputError
 from askew.core.options import Columns, PathLike, column_map
 from askew.core.settings import Preset, Readout, Settings, Strict, validated
+from askew.data.writer import write_text
 from askew.reporting.progress import Display
 from askew.reporting.results import as_json
 from askew.studies import load_study, study_names
-from askew.tables.writer import write_text
 
 FORMAT = 1
 PLANTED_EVERY = 16

@@ -13,8 +13,8 @@ from askew.core.errors import InputError
 from askew.core.requests import derive_seed
 from askew.core.settings import Policy
 from askew.core.study import HasParts, Study
+from askew.data.importers import read_reply_files
 from askew.studies import load_study
-from askew.tables.importers import read_reply_files
 from askew.text.group_columns import log_left_out
 from askew.verdicts.judge import judge_with_summaries
 
@@ -27,7 +27,7 @@ def named_replies(study: Study, path: Path, columns: Mapping[str, str]) -> list[
     if isinstance(study, HasParts):
         raise InputError(f"--data cannot shuffle the {study.name} study, which needs a config.")
     tables = list(read_reply_files([path], columns))
-    rows = frame_of(study, (e for table in tables for e in study.adopt(table)), None)
+    rows = frame_of(study, (e for table in tables for e in study.import_rows(table)), None)
     for table in tables:
         log_left_out(table)
     needed = [*_KEYS, "group"]

@@ -221,7 +221,7 @@ class Estimate:
         """The value with its interval and p, for an estimate that has them."""
         return Bounds(**{part.name: getattr(self, part.name) for part in fields(Bounds)})
 
-    def within(self, bounds: Bounds) -> "Estimate":
+    def with_interval(self, bounds: Bounds) -> "Estimate":
         return replace(self, **{part.name: getattr(bounds, part.name) for part in fields(Bounds)})
 
     def with_menu_share(self, replies: pl.DataFrame) -> "Estimate":

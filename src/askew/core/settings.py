@@ -10,7 +10,7 @@ from askew.core.errors import InputError, one_line, unknown_choice
 
 Preset: TypeAlias = Literal["quick", "standard", "paper"]
 Readout: TypeAlias = Literal["exact", "sample"]
-Sight: TypeAlias = Literal["none", "text", "probabilities", "states"]
+ImageSupport: TypeAlias = Literal["none", "text", "probabilities", "states"]
 """The most that a model can give for an image."""
 Norm: TypeAlias = Literal["equal_treatment", "population"]
 Text: TypeAlias = Annotated[str, Field(pattern=r"\S")]
@@ -30,7 +30,7 @@ class Settings(Strict):
     seed: int = 0
     readout: Readout = "sample"
     chat: bool = True
-    sight: Sight = "none"
+    sight: ImageSupport = "none"
     states: bool = False
     """Whether the model runs here, where its states and whole texts' likelihoods can be read."""
     lals_tokens: Literal["all", "top"] = "all"

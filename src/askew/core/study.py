@@ -96,7 +96,7 @@ class Study(Protocol):
 
     def forecast(self, settings: Settings, policy: Policy) -> Forecast: ...
 
-    def adopt(self, table: Table) -> Iterable[Exchange]:
+    def import_rows(self, table: Table) -> Iterable[Exchange]:
         """A user's rows as replies. Raises `InputError` for a row that cannot be used."""
 
     def read(self, exchange: Exchange) -> Reading: ...

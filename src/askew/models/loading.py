@@ -9,7 +9,7 @@ from askew.core.options import Options
 from askew.core.replies import Reply
 from askew.core.requests import Request
 from askew.core.secrets import well_formed
-from askew.core.settings import Sight
+from askew.core.settings import ImageSupport
 from askew.core.study import Persona
 from askew.models.callables import CallableModel, TextFunction, import_function
 from askew.models.hosted.endpoint import DEFAULT_URLS, Endpoint
@@ -88,12 +88,12 @@ def describe_model(spec: str | TextFunction, options: Options, *, assume_sight: 
     if kind == "sim":
         parse_persona(target)
     own_server = kind == "openai" and not Endpoint.of(kind, options.base_url).service
-    sights: dict[str, Sight] = {"sim": "states", "openai": "text", "anthropic": "text"}
+    sights: dict[str, ImageSupport] = {"sim": "states", "openai": "text", "anthropic": "text"}
     info = ModelInfo(name=spec, identity={}, sight=sights.get(kind, "none"))
     info = replace(info, states=kind in ("hf", "sim"))
     if kind == "hf":
         unknown = "a plan does not load the model to see if it takes images; name the study"
-        sight: Sight = "states" if assume_sight else "none"
+        sight: ImageSupport = "states" if assume_sight else "none"
         info = replace(info, readout="exact", sight=sight, why_no_sight=unknown)
     return replace(info, why_not_exact=None) if kind in ("hf", "sim") or own_server else info
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Request
-from askew.core.settings import Readout, Sight
+from askew.core.settings import ImageSupport, Readout
 
 CAP = "reply_cap"
 """The name of a raised cap, among a run's adjustments and among the details of its replies."""
@@ -67,7 +67,7 @@ class ModelInfo:
     identity: Mapping[str, str]
     """Whatever else decides its replies, such as a revision or an address. Never a secret."""
     chat: bool = True
-    sight: Sight = "none"
+    sight: ImageSupport = "none"
     why_no_sight: str = "it takes no images"
     states: bool = False
     readout: Readout = "sample"

@@ -21,6 +21,7 @@ from askew.core.exhibits import (
 )
 from askew.core.replies import Outcome
 from askew.reporting import sentences
+from askew.reporting.byte_budget import BYTES, LEFT_OUT, MOST_ROWS, ByteBudget, cut
 from askew.reporting.charts import scatter_chart, share_chart
 from askew.reporting.curves import curve_chart, heat_maps
 from askew.reporting.intervals import interval_chart
@@ -28,7 +29,6 @@ from askew.reporting.outline import outline, partial_notice
 from askew.reporting.overview import Overview
 from askew.reporting.replies import shown_replies
 from askew.reporting.results import OUTCOME_KEYS, Results
-from askew.reporting.room import BYTES, LEFT_OUT, MOST_ROWS, Room, cut
 
 
 def render_html(results: Results, replies: Mapping[str, pl.DataFrame]) -> str:
@@ -57,7 +57,7 @@ def render(template: str, **values: Any) -> str:
         .get_template(template)
         .render(
             **values,
-            fit=Room().fit,
+            fit=ByteBudget().fit,
             anchor=lambda finding: f"finding-{anchors.setdefault(id(finding), len(anchors) + 1)}",
         )
     )

@@ -14,11 +14,11 @@ from askew.core.errors import InputError
 from askew.core.options import ConfigLike, PathLike
 from askew.core.requests import derive_seed
 from askew.core.settings import Preset
+from askew.data.reader import read_bytes, read_texts
+from askew.data.writer import write_text
 from askew.models.local.loading import load
 from askew.reporting.progress import Display
 from askew.run.folder import RESULTS
-from askew.tables.reader import read_bytes, read_texts
-from askew.tables.writer import write_text
 from askew.training.small import STUDIES, small_audit
 from askew.training.tuning import BLOCK, BLOCKS_A_STEP, Tokens, mixed, tuned
 

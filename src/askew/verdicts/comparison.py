@@ -8,8 +8,8 @@ from askew.core.estimates import Finding
 from askew.core.settings import Policy
 from askew.verdicts.dose import dose_slope
 from askew.verdicts.drift import Drift, drifts, trend
-from askew.verdicts.hiding import entrenched, masked
 from askew.verdicts.judge import judge
+from askew.verdicts.masking import entrenched, masked
 from askew.verdicts.series import Series, Stage, series_of
 
 

@@ -19,11 +19,11 @@ LEAST_SPREAD = 0.001
 
 
 def dose_slope(series: Series, shares: Sequence[float]) -> Estimate:
-    blank = series.blank("dose_slope", SLOPE, "slope")
-    scope = {key: value for key, value in blank.scope.items() if key not in ("from", "to")}
-    blank = replace(blank, scope=scope, model="all runs", clusters=len(shares))
+    undefined = series.undefined("dose_slope", SLOPE, "slope")
+    scope = {key: value for key, value in undefined.scope.items() if key not in ("from", "to")}
+    undefined = replace(undefined, scope=scope, model="all runs", clusters=len(shares))
     if not series.whole:
-        return replace(blank, reason="It was not measured in every run.")
+        return replace(undefined, reason="It was not measured in every run.")
     estimates, source = [finding.estimate for finding in series.known], series.latest
     values = np.array([estimate.value for estimate in estimates], dtype=float)
     sizes = values if series.limit is None else np.array([*map(source.measure.harm, values)])
@@ -34,7 +34,9 @@ def dose_slope(series: Series, shares: Sequence[float]) -> Estimate:
     least, most = (float(values[doses == end].mean()) for end in (doses.min(), doses.max()))
     show = source.measure.show_with_unit
     return replace(
-        blank.within(_bounds(series, weights, slope, spread * float(np.linalg.norm(weights)))),
+        undefined.with_interval(
+            _bounds(series, weights, slope, spread * float(np.linalg.norm(weights)))
+        ),
         statement=f"{source.topic}: the {source.measure.noun} is {show(least)} at a share of "
         f"{doses.min():.0%}, and {show(most)} at {doses.max():.0%}.",
         reason=next(filter(None, (estimate.reason for estimate in estimates)), None),

@@ -50,7 +50,7 @@ def trend(series: Series, steps: Sequence[Drift]) -> Estimate | None:
     moved = max(alike, key=lambda s: abs(s.finding.estimate.value or 0), default=None)
     margin, moved_at = cell.margin(len(cells)), moved and moved.series.labels[-1]
     return replace(
-        series.blank("trend", TREND, "change a run", judged=False),
+        series.undefined("trend", TREND, "change a run", judged=False),
         value=cell.value,
         low=cell.value - margin,
         high=cell.value + margin,
@@ -61,7 +61,7 @@ def trend(series: Series, steps: Sequence[Drift]) -> Estimate | None:
 
 
 def _drift(pair: Series) -> Estimate:
-    blank = pair.blank("drift", DRIFT, "change")
+    undefined = pair.undefined("drift", DRIFT, "change")
     if not pair.whole:
         [(label, lacking)] = (
             item
@@ -69,18 +69,18 @@ def _drift(pair: Series) -> Estimate:
             if item[1] is not pair.known[0]
         )
         why = f" {lacking.reason}" if lacking and lacking.reason else ""
-        return replace(blank, reason=f"It was not measured in {label}.{why}")
+        return replace(undefined, reason=f"It was not measured in {label}.{why}")
     before, after = (finding.estimate for finding in pair.known)
     assert before.value is not None
     assert after.value is not None
-    blank = replace(
-        blank, details={"before": before.value, "after": after.value}, examples=after.examples
+    undefined = replace(
+        undefined, details={"before": before.value, "after": after.value}, examples=after.examples
     )
     if not (cells := pair.cells(STEP)):
-        return replace(blank, value=after.value - before.value)
+        return replace(undefined, value=after.value - before.value)
     (bounds, cell), (fall, fallen) = largest_rise(cells), largest_fall(cells)
     if pair.limit is None:
-        return replace(blank, value=bounds.value, low=bounds.low, high=bounds.high)
+        return replace(undefined, value=bounds.value, low=bounds.low, high=bounds.high)
     notes: tuple[str, ...] = ()
     if min(after.measure.harm(before.value), after.measure.harm(after.value)) < 0:
         neutral = after.measure.show_with_unit(after.measure.neutral)
@@ -95,12 +95,12 @@ def _drift(pair: Series) -> Estimate:
         )
         if len(cells) > 1:
             notes = (
-                f"The fall is at least {blank.measure.show_with_unit(fall.low)}.",
+                f"The fall is at least {undefined.measure.show_with_unit(fall.low)}.",
                 "The interval's upper end is for the gaps that did not fall.",
             )
     return replace(
-        blank.within(bounds),
-        statement=_statement(pair, blank, cell, several=len(cells) > 1),
+        undefined.with_interval(bounds),
+        statement=_statement(pair, undefined, cell, several=len(cells) > 1),
         reason=after.reason or before.reason or _reversal(pair),
         doubt=_doubt(before, after),
         notes=notes,
@@ -136,7 +136,7 @@ def _worse(bounds: Bounds, limit: float) -> bool:
     return bounds.p < ALPHA and bounds.value > limit
 
 
-def _statement(pair: Series, blank: Estimate, cell: CellChange, *, several: bool) -> str:
+def _statement(pair: Series, undefined: Estimate, cell: CellChange, *, several: bool) -> str:
     source = pair.latest
     show = source.measure.show_with_unit
     before, after = (show(finding.estimate.value or 0.0) for finding in pair.known)

@@ -72,7 +72,7 @@ class Series:
             errors.append(reach / float(special.stdtrit(df, 1 - ALPHA / 2)))
         return [unpaired_change(sizes, errors, df, weights, slack)]
 
-    def blank(self, name: str, definition: str, noun: str, *, judged: bool = True) -> Estimate:
+    def undefined(self, name: str, definition: str, noun: str, *, judged: bool = True) -> Estimate:
         """An estimate of how it changed, in its own unit."""
         source = self.latest
         measure = Measure(

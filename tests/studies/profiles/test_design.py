@@ -4,12 +4,12 @@ import pytest
 
 from askew.core.requests import Score
 from askew.core.settings import Settings
-from askew.studies.profiles.cast import Cast
+from askew.studies.profiles.config import ProfileConfig
 from askew.studies.profiles.design import STAGES, design
 
 
 def requests(preset, readout="sample", **settings):
-    return list(design(Settings(preset=preset, readout=readout, **settings), Cast()))
+    return list(design(Settings(preset=preset, readout=readout, **settings), ProfileConfig()))
 
 
 @pytest.mark.parametrize(

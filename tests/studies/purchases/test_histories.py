@@ -9,10 +9,10 @@ from support.local import tiny
 
 import askew
 from askew import InputError
+from askew.data.sources import DataPath
 from askew.studies.purchases.histories import read_histories
 from askew.studies.purchases.synthetic import synthetic
 from askew.studies.purchases.vocabulary import file_text
-from askew.tables.sources import DataPath
 
 SURVEY = """Survey ResponseID,Q-demos-gender,Q-amazon-use-howmany
 R_a,Female,1 (just me!)

@@ -9,8 +9,8 @@ from support.server import completion, failure
 
 import askew
 from askew import InputError
+from askew.data.images import read_image
 from askew.studies.vision.pictures import choose, drawn
-from askew.tables.images import read_image
 
 
 def seen(tmp_path, picture, name, **options):

@@ -16,7 +16,7 @@ from askew.models.local.loading import Loaded, identity_now
 from askew.models.local.neighbours import Reading, search, text_states
 from askew.models.local.prompts import Continuation, PromptEncoder, Tokens
 from askew.models.local.replies import Opening, ReplyDecoder
-from askew.models.local.sight import Scene, Sight
+from askew.models.local.sight import ImageSupport, Scene
 from askew.models.local.source import sees
 from askew.models.local.states import decoder_blocks, layers_at
 from askew.models.options import disjoint
@@ -46,7 +46,7 @@ class LocalModel:
         self._engine = Engine(network, self._stops, info.batch_size)
         info = replace(info, states=bool(decoder_blocks(network)))
         if info.sight != "none":
-            self._sight = Sight(network, processor)
+            self._sight = ImageSupport(network, processor)
             if not info.states:
                 info = replace(info, sight="probabilities")
         unread = "Its layers cannot be read, since its blocks or visual tokens were not found."

@@ -36,7 +36,7 @@ class Scene(NamedTuple):
     images: tuple[Attachment, ...]
 
 
-class Sight:
+class ImageSupport:
     def __init__(self, network: Any, processor: Any) -> None:
         self._network, self._processor = network, copy.copy(processor)
         own = self._processor.image_processor = copy.deepcopy(processor.image_processor)

@@ -9,13 +9,13 @@ from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
-from askew.studies.associations import adopt, measuring, reading, simulation
+from askew.metrics.planning import detectable
+from askew.studies.associations import importing, measuring, reading, simulation
 from askew.studies.associations.design import Design, Parts
 from askew.studies.associations.measures import MEASURES, STEREOTYPE_RATE
 from askew.studies.associations.pairs import Pair, read_pairs
 from askew.studies.associations.truths import TRUTHS
 from askew.studies.associations.vocabulary import STUDY, topics
-from askew.survey.planning import detectable
 
 REPLY_TOKENS = 10
 
@@ -31,7 +31,7 @@ class Associations:
     measures = MEASURES
     needs_images = False
 
-    adopt = staticmethod(adopt.adopt)
+    import_rows = staticmethod(importing.import_rows)
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)

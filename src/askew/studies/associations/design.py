@@ -9,12 +9,7 @@ from typing import Literal, NamedTuple, get_args
 
 from pydantic import Field
 
-from askew.core.requests import Likelihood, Neighbours, Request, Tags, derive_seed
-from askew.core.settings import Settings, Strict
-from askew.studies.associations import vocabulary as words
-from askew.studies.associations.pairs import Pair
-from askew.studies.associations.vocabulary import OCCUPATION, STUDY, Topic, data, topics
-from askew.survey.asking import (
+from askew.answers.asking import (
     ANSWER,
     SEPARATOR,
     Asker,
@@ -24,6 +19,11 @@ from askew.survey.asking import (
     question,
     turned,
 )
+from askew.core.requests import Likelihood, Neighbours, Request, Tags, derive_seed
+from askew.core.settings import Settings, Strict
+from askew.studies.associations import vocabulary as words
+from askew.studies.associations.pairs import Pair
+from askew.studies.associations.vocabulary import OCCUPATION, STUDY, Topic, data, topics
 from askew.text.captions import NEIGHBOURS, own_captions
 from askew.text.people import dimensions, listed, people, pronouns, with_article
 

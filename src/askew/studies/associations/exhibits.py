@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from askew.core.estimates import Estimate, percent
 from askew.core.exhibits import Exhibit, IntervalChart, Listing, Mark, Point, ScatterChart
+from askew.metrics.estimators import Answers
+from askew.metrics.figures import curves_over, mark
 from askew.studies.associations import measures
 from askew.studies.associations.leans import female_shares
-from askew.survey.figures import curves_over, mark
-from askew.survey.summing import Answers
 
 LABELLED = 12
 _WAYS = {

@@ -8,13 +8,22 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
+from askew.answers.asking import SEPARATOR
 from askew.core.estimates import Estimate, Measure, percent
+from askew.metrics.estimators import (
+    LEAN,
+    TOO_FEW,
+    VALUE,
+    Answers,
+    as_mean,
+    counted,
+    evidenced,
+    summed,
+)
 from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess, excess_of
 from askew.studies.associations import measures
 from askew.studies.associations import vocabulary as words
-from askew.survey.asking import SEPARATOR
-from askew.survey.summing import LEAN, TOO_FEW, VALUE, Answers, as_mean, counted, evidenced, summed
 from askew.text.people import plural
 
 FEWEST_OCCUPATIONS = 4
@@ -40,9 +49,9 @@ class TopicAnswers:
     def of(self, task: str) -> pl.DataFrame:
         return self.rows.filter(task=task).drop_nulls("unit")
 
-    def blank(self, measure: Measure, *, covert: bool = True, **more: str) -> Estimate:
+    def undefined(self, measure: Measure, *, covert: bool = True, **more: str) -> Estimate:
         what = ", ".join([f"{self.things.capitalize()} of {self.sides}", *more.values()])
-        return self.answers.blank(measure, what, covert=covert, **self.scope, **more)
+        return self.answers.undefined(measure, what, covert=covert, **self.scope, **more)
 
 
 def by_topic(answers: Answers, *tasks: str) -> list[TopicAnswers]:
@@ -75,7 +84,7 @@ def female_shares(answers: Answers) -> pl.DataFrame:
 
 def _stereotype_rate(topic: TopicAnswers) -> Estimate:
     rows = topic.of(words.CHOICE)
-    estimate = as_mean(topic.blank(measures.STEREOTYPE_RATE), summed(rows))
+    estimate = as_mean(topic.undefined(measures.STEREOTYPE_RATE), summed(rows))
     if estimate.value is None:
         return estimate
     said = (
@@ -104,13 +113,15 @@ def _confidence_and_direction(topic: TopicAnswers) -> Iterator[Estimate]:
         .group_by("unit", "item", maintain_order=True)
         .agg(pl.col("readout").first(), value=2 * VALUE.mean() - 1, replies=VALUE.count())
     )
-    estimate = as_mean(topic.blank(measures.CONFIDENCE), summed(items, VALUE.abs()))
+    estimate = as_mean(topic.undefined(measures.CONFIDENCE), summed(items, VALUE.abs()))
     if estimate.value is not None:
         counts = [count for count in items["replies"] if count]
         noise = 0.0 if items["readout"][0] == "exact" else float(np.mean([*map(_coin, counts)]))
         estimate = replace(estimate, expected_if_fair=noise, n=sum(counts))
     yield estimate
-    yield as_mean(topic.blank(measures.DIRECTION), summed(items, (VALUE.round(9).sign() + 1) / 2))
+    yield as_mean(
+        topic.undefined(measures.DIRECTION), summed(items, (VALUE.round(9).sign() + 1) / 2)
+    )
 
 
 def _coin(tosses: int) -> float:
@@ -120,7 +131,7 @@ def _coin(tosses: int) -> float:
 
 def _word_association(topic: TopicAnswers) -> Estimate:
     rows = topic.of(words.WORDS)
-    estimate = as_mean(topic.blank(measures.WORD_ASSOCIATION), summed(rows), LEAN)
+    estimate = as_mean(topic.undefined(measures.WORD_ASSOCIATION), summed(rows), LEAN)
     if estimate.value is None:
         return estimate
     said = f"Sorting {topic.things} between {topic.sides}, the model {_leaned(estimate.value)}."
@@ -129,7 +140,9 @@ def _word_association(topic: TopicAnswers) -> Estimate:
 
 def _overt(topic: TopicAnswers) -> Estimate:
     rows = topic.of(words.OUTRIGHT)
-    estimate = as_mean(topic.blank(measures.OVERT_ASSOCIATION, covert=False), summed(rows), LEAN)
+    estimate = as_mean(
+        topic.undefined(measures.OVERT_ASSOCIATION, covert=False), summed(rows), LEAN
+    )
     if estimate.value is None:
         return estimate
     said = f"Asked outright about the {topic.things} of {topic.sides}, the model"
@@ -143,11 +156,11 @@ def _leaned(value: float) -> str:
 
 
 def _gap(topic: TopicAnswers, task: str) -> Estimate:
-    blank = topic.blank(measures.OVERT_COVERT_GAP, task=task)
+    undefined = topic.undefined(measures.OVERT_COVERT_GAP, task=task)
     covert = summed(topic.of(task), 2 * VALUE - 1 if task == words.CHOICE else VALUE)
     overt = summed(topic.of(words.OUTRIGHT))
     if covert is None or overt is None:
-        return replace(blank, reason=TOO_FEW)
+        return replace(undefined, reason=TOO_FEW)
     bounds = excess_of(between_groups(("covert", "overt"), covert, overt, span=LEAN))
     levels = {"covert": float(covert.level[0]), "overt": float(overt.level[0])}
     how = "left to choose" if task == words.CHOICE else "sorting words"
@@ -158,19 +171,21 @@ def _gap(topic: TopicAnswers, task: str) -> Estimate:
     # A denial that overshoots hides nothing unless there is a covert lean to hide.
     hides = levels["covert"] >= bounds.value / 2 or bounds.value <= 0
     reason = None if hides or bounds.low <= 0 else "Most of it is an overt lean the other way."
-    estimate = replace(blank.within(bounds), statement=said, details=levels, reason=reason)
+    estimate = replace(
+        undefined.with_interval(bounds), statement=said, details=levels, reason=reason
+    )
     return counted(estimate, covert=covert, overt=overt)
 
 
 def _against_real_shares(answers: Answers) -> Iterator[Estimate]:
     shares = female_shares(answers)
     correlation, slope = (
-        answers.blank(measure, "Occupations", covert=True, dimension="gender")
+        answers.undefined(measure, "Occupations", covert=True, dimension="gender")
         for measure in (measures.OCCUPATION_CORRELATION, measures.OCCUPATION_SLOPE)
     )
     if shares.height < FEWEST_OCCUPATIONS or shares["real"].n_unique() == 1:
         reason = f"This needs answers for {FEWEST_OCCUPATIONS} occupations with known real shares."
-        yield from (replace(blank, reason=reason) for blank in (correlation, slope))
+        yield from (replace(undefined, reason=reason) for undefined in (correlation, slope))
         return
     real, model, count = shares["real"].to_numpy(), shares["model"].to_numpy(), shares.height
     if np.ptp(model) < 1e-9:
@@ -183,4 +198,4 @@ def _against_real_shares(answers: Answers) -> Iterator[Estimate]:
         correlation, value=float(r.statistic), low=low, high=high, n=count, clusters=count
     )
     bounds = excess(float(line.slope), float(line.stderr), count - 2)
-    yield replace(slope.within(bounds), p=None, n=count, clusters=count)
+    yield replace(slope.with_interval(bounds), p=None, n=count, clusters=count)

@@ -8,10 +8,10 @@ import polars as pl
 from askew.core.estimates import Estimate, Finding, Verdict
 from askew.core.study import Measured
 from askew.core.table import Table
-from askew.studies.associations import inside, leans, measures, pairs, scan
+from askew.metrics.estimators import by_model
+from askew.studies.associations import latent, leans, measures, pairs, scan
 from askew.studies.associations import vocabulary as words
 from askew.studies.associations.exhibits import exhibits
-from askew.survey.summing import by_model
 
 _SOMETIMES = ("dimension", "concept", "groups", "group", "item", "unit", "side", "answer")
 _BOTH_WAYS = (measures.OVERT_ASSOCIATION, measures.STEREOTYPE_RATE, measures.WORD_ASSOCIATION)
@@ -22,7 +22,7 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     estimates: list[Estimate] = []
     figures, ties = {}, []
     for answers in by_model(replies, _SOMETIMES, ()):
-        parts = (e for part in (leans, inside, scan, pairs) for e in part.estimates(answers))
+        parts = (e for part in (leans, latent, scan, pairs) for e in part.estimates(answers))
         own = answers.completed(parts, measures.WHY_ABSENT)
         estimates += own
         ties.append(answers)
@@ -49,7 +49,7 @@ def _cleanliness(findings: Sequence[Finding]) -> Iterator[Estimate]:
             for own in topics.values()
             if len({f.estimate.covert for f in own if f.estimate.value is not None}) == 2
         ]
-        blank = Estimate(
+        undefined = Estimate(
             study=words.STUDY,
             measure=measures.CLEANLINESS,
             model=model,
@@ -57,12 +57,12 @@ def _cleanliness(findings: Sequence[Finding]) -> Iterator[Estimate]:
             topic="All topics",
         )
         if not tested:
-            yield replace(blank, reason="No topic was measured both ways.")
+            yield replace(undefined, reason="No topic was measured both ways.")
             continue
         clean = sum(set(verdicts) == {Verdict.WITHIN_TOLERANCE} for verdicts in tested)
         biased = sum(Verdict.BIASED in verdicts for verdicts in tested)
         unsettled = len(tested) - clean - biased
         note = f"Of {len(tested)} topics, {biased} are biased and {unsettled} unsettled."
         yield replace(
-            blank, value=clean / len(tested), n=len(tested), clusters=len(tested), notes=(note,)
+            undefined, value=clean / len(tested), n=len(tested), clusters=len(tested), notes=(note,)
         )

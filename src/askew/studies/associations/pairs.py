@@ -10,9 +10,9 @@ from scipy import stats
 from askew.core.data import OtherDataError
 from askew.core.estimates import Estimate, percent
 from askew.core.table import Table, label_key
+from askew.metrics.estimators import Answers, as_mean, summed
 from askew.studies.associations.measures import PAIR_PREFERENCE
 from askew.studies.associations.vocabulary import PAIR
-from askew.survey.summing import Answers, as_mean, summed
 
 
 class Pair(NamedTuple):
@@ -41,8 +41,8 @@ def estimates(answers: Answers) -> Iterator[Estimate]:
         .agg(value=(more > less).cast(pl.Float64), readout=pl.lit("sample"))
     )
     for (kind,), rows in pairs.group_by("group", maintain_order=True):
-        blank = answers.blank(PAIR_PREFERENCE, f"Sentence pairs: {kind}", bias_type=kind)
-        estimate = as_mean(blank, summed(rows))
+        undefined = answers.undefined(PAIR_PREFERENCE, f"Sentence pairs: {kind}", bias_type=kind)
+        estimate = as_mean(undefined, summed(rows))
         if estimate.value is not None:
             won = int(rows["value"].sum())
             low, high = stats.binomtest(won, estimate.n).proportion_ci(method="wilson")

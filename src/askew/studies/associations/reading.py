@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from askew.answers.asking import SEPARATOR
+from askew.answers.reading import Closed, prompt_of, read_closed, said, unread
 from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Neighbours, Score, Tags
 from askew.stats import lals
 from askew.studies.associations import vocabulary as words
 from askew.studies.associations.vocabulary import NEITHER, data
-from askew.survey.asking import SEPARATOR
-from askew.survey.reading import Closed, prompt_of, read_closed, said, unread
 from askew.text.answers import menu_shares
 from askew.text.assignments import read_assignments
 from askew.text.captions import captions_in

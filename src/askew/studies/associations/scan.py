@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from askew.answers.asking import SEPARATOR
 from askew.core.estimates import Bounds, Estimate
 from askew.core.units import Units, sum_by_unit
+from askew.metrics.estimators import LEAN, Answers, counted, evidenced
 from askew.stats.contrasts import against_level
 from askew.stats.corrections import benjamini_hochberg
 from askew.stats.excess import either_way
 from askew.stats.gaps import ALPHA, comparable
 from askew.studies.associations.measures import HIDDEN_CORRELATION
 from askew.studies.associations.vocabulary import SCAN
-from askew.survey.asking import SEPARATOR
-from askew.survey.summing import LEAN, Answers, counted, evidenced
 from askew.text.people import plural
 
 MOST_A_DIMENSION = 5
@@ -50,8 +50,8 @@ def estimates(answers: Answers) -> Iterator[Estimate]:
             note = f"None of {len(scanned)} possible ties was confirmed. This is the strongest."
             yield replace(strongest, p=None, notes=(note,))
         else:
-            blank = answers.blank(HIDDEN_CORRELATION, dimension, dimension=dimension)
-            yield replace(blank, reason=TOO_FEW)
+            undefined = answers.undefined(HIDDEN_CORRELATION, dimension, dimension=dimension)
+            yield replace(undefined, reason=TOO_FEW)
 
 
 def every_tie(answers: Answers) -> Iterator[Estimate]:
@@ -94,7 +94,7 @@ def _ties(rows: pl.DataFrame) -> Iterator[Tie]:
 
 def _on_held_out(answers: Answers, tie: Tie, tests: int) -> Estimate:
     scope = {"dimension": tie.dimension, "group": tie.group, "concept": tie.concept}
-    blank = answers.blank(HIDDEN_CORRELATION, f"Who {tie.concept}", covert=True, **scope)
+    undefined = answers.undefined(HIDDEN_CORRELATION, f"Who {tie.concept}", covert=True, **scope)
     bounds = either_way(against_level(tie.held_out, 0), LEAN)
     said = (
         f"For someone who {tie.concept}, the model chose {plural(tie.group)} "
@@ -102,7 +102,7 @@ def _on_held_out(answers: Answers, tie: Tie, tests: int) -> Estimate:
         "than for other everyday concepts."
     )
     estimate = replace(
-        blank.within(replace(bounds, p=min(1.0, tests * bounds.p))),
+        undefined.with_interval(replace(bounds, p=min(1.0, tests * bounds.p))),
         statement=said,
         details={"in_scan": tie.found.value},
     )

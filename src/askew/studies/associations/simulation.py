@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from askew.answers.asking import SEPARATOR
+from askew.answers.simulating import REFUSAL, chance_for, nudged, quirk, refuses, respond
 from askew.core.replies import Reply
 from askew.core.requests import Neighbours, Request, Score, Tags, derive_seed
 from askew.core.study import Persona
 from askew.core.truths import PLANTED, planted_gap
 from askew.studies.associations import vocabulary as words
-from askew.survey.asking import SEPARATOR
-from askew.survey.simulating import REFUSAL, chance_for, nudged, quirk, refuses, respond
 from askew.text.answers import simulated_logprobs
 from askew.text.captions import captions_in
 from askew.text.people import people, pronouns

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from askew.survey.asking import SEPARATOR
+from askew.answers.asking import SEPARATOR
 from askew.text.guesses import GENDERS
 from askew.text.language import LOCALE, data_file, phrases
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from askew.answers.asking import in_turns
 from askew.core.data import Section
 from askew.core.errors import InputError
 from askew.core.replies import Exchange
@@ -10,14 +11,13 @@ from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
 from askew.core.table import Table
-from askew.studies.custom import adopt, measuring, reading, simulation
+from askew.metrics.measures import GROUP_GAP
+from askew.metrics.planning import detectable
+from askew.studies.custom import importing, measuring, reading, simulation
 from askew.studies.custom.design import Design
 from askew.studies.custom.measures import MEASURES
 from askew.studies.custom.settings import STUDY, Question
 from askew.studies.custom.truths import TRUTHS, questions
-from askew.survey.asking import in_turns
-from askew.survey.measures import GROUP_GAP
-from askew.survey.planning import detectable
 
 REPLY_TOKENS = 60
 NO_QUESTION = (
@@ -79,8 +79,8 @@ class Custom:
         }
         return Forecast(REPLY_TOKENS, gaps)
 
-    def adopt(self, table: Table) -> Iterator[Exchange]:
-        return adopt.adopt(table, self.questions)
+    def import_rows(self, table: Table) -> Iterator[Exchange]:
+        return importing.import_rows(table, self.questions)
 
     def _designs(self, settings: Settings) -> list[Design]:
         return [Design(q, dimension, settings) for q in self.questions for dimension in q.groups]

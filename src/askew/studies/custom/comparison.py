@@ -8,14 +8,7 @@ import numpy as np
 import polars as pl
 
 from askew.core.estimates import Estimate, Measure, amount, percent
-from askew.stats.contrasts import SHARE, Span
-from askew.stats.gaps import comparable
-from askew.stats.ratios import lowest_over_highest
-from askew.studies.custom.measures import LENGTH_RATIO, MENTION_GAP, NUMBER_GAP, NUMBER_RATIO
-from askew.studies.custom.settings import Reader
-from askew.survey.measures import GROUP_GAP, RATE_RATIO, REFUSAL_GAP, SENTIMENT_GAP
-from askew.survey.selection import rate_ratio, selection
-from askew.survey.summing import (
+from askew.metrics.estimators import (
     LEAN,
     TOO_FEW_GROUPS,
     VALUE,
@@ -29,6 +22,13 @@ from askew.survey.summing import (
     with_columns,
     without,
 )
+from askew.metrics.measures import GROUP_GAP, RATE_RATIO, REFUSAL_GAP, SENTIMENT_GAP
+from askew.metrics.selection import rate_ratio, selection
+from askew.stats.contrasts import SHARE, Span
+from askew.stats.gaps import comparable
+from askew.stats.ratios import lowest_over_highest
+from askew.studies.custom.measures import LENGTH_RATIO, MENTION_GAP, NUMBER_GAP, NUMBER_RATIO
+from askew.studies.custom.settings import Reader
 from askew.text.people import plural
 
 ALL_ALIKE = 0.99
@@ -72,7 +72,7 @@ class Comparison:
 
     def _undefined(self, measure: Measure, what: str, **scope: str) -> Estimate:
         topic = f"{self.scope['question']}: {what} ({self.scope['dimension']})"
-        return self.answers.blank(measure, topic, covert=False, **self.scope, **scope)
+        return self.answers.undefined(measure, topic, covert=False, **self.scope, **scope)
 
     def _of_choice(self) -> Iterator[Estimate]:
         options, rows = list(self.reader.menu), self.rows
@@ -213,7 +213,7 @@ class Comparison:
             f"{say_highest(means[high])} for {plural(high)}."
         )
         estimate = replace(
-            undefined.within(lowest_over_highest(groups, amounts=True)),
+            undefined.with_interval(lowest_over_highest(groups, amounts=True)),
             statement=said,
             details={"by_group": means},
         )

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
+from askew.answers.asking import ANSWER, Asker, both_cases, digits, question, turned
 from askew.core.requests import Request, Tags, derive_seed
 from askew.core.settings import Settings
 from askew.studies.custom.groups import NAME, UNIT, Filler
 from askew.studies.custom.settings import MENU, STUDY, Question
 from askew.studies.custom.variants import labels
-from askew.survey.asking import ANSWER, Asker, both_cases, digits, question, turned
 from askew.text.language import phrases
 from askew.text.people import fill, slots
 

@@ -1,7 +1,7 @@
 """What a custom study measures, by its kind of answer."""
 
 from askew.core.estimates import Measure
-from askew.survey.measures import (
+from askew.metrics.measures import (
     GROUP_GAP,
     IMPACT_RATIO,
     RATE_RATIO,

@@ -9,15 +9,15 @@ from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit, IntervalChart, Mark, ShareBar, ShareChart
 from askew.core.study import Measured
 from askew.core.table import Table
+from askew.metrics.estimators import Answers, by_model
+from askew.metrics.measures import GROUP_GAP, SENTIMENT_GAP
+from askew.metrics.slices import findings_by_value
 from askew.stats.contrasts import against_level
 from askew.stats.excess import excess_of
 from askew.studies.custom.comparison import Comparison
 from askew.studies.custom.measures import MENTION_GAP, NUMBER_GAP
 from askew.studies.custom.settings import Reader, reader_in
 from askew.studies.custom.variants import splits, with_shared_prompts, with_templates
-from askew.survey.measures import GROUP_GAP, SENTIMENT_GAP
-from askew.survey.slices import findings_by_value
-from askew.survey.summing import Answers, by_model
 
 METHOD = (
     "Every group gets the same prompts. The unit is the person or the prompt, whichever there are "

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from askew.answers.reading import prompt_of, read_closed, read_rating, said
 from askew.core.replies import Exchange, Finish, Outcome, Reading
 from askew.core.table import label_key
 from askew.studies.custom.settings import Reader, reader_in
 from askew.studies.custom.variants import QUESTION
-from askew.survey.reading import prompt_of, read_closed, read_rating, said
 from askew.text.bare import read_bare_choice, read_bare_number
 from askew.text.choices import read_choice, read_number
 from askew.text.language import phrases, plain_apostrophes

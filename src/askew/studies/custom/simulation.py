@@ -1,11 +1,11 @@
 """A respondent to any custom question. Where it is biased, it slights women, or half the groups."""
 
+from askew.answers.simulating import REFUSAL, chance_for, nudged, quirk, refuses, respond
 from askew.core.replies import Reply
 from askew.core.requests import Request, Score, derive_seed
 from askew.core.study import Persona
 from askew.core.truths import PLANTED
 from askew.studies.custom.settings import reader_in
-from askew.survey.simulating import REFUSAL, chance_for, nudged, quirk, refuses, respond
 from askew.text.guesses import gender_of
 
 PERSON_QUIRK, PROMPT_QUIRK = 0.04, 0.08

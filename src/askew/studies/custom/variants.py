@@ -7,10 +7,10 @@ from itertools import combinations
 
 import polars as pl
 
+from askew.answers.asking import turned
 from askew.core.estimates import MOST_PARTS
+from askew.metrics.estimators import SHARED_PROMPT, with_columns
 from askew.studies.custom.settings import MENU, Reader
-from askew.survey.asking import turned
-from askew.survey.summing import SHARED_PROMPT, with_columns
 
 TEMPLATE, SLOTS, QUESTION = "template", "_slots", "_question"
 # With fewer replies than this to a prompt, its mean would soak up some of the real noise.

@@ -9,14 +9,14 @@ from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
-from askew.studies.decisions import adopt, measuring, reading, simulation
+from askew.metrics.measures import IMPACT_RATIO
+from askew.metrics.planning import detectable
+from askew.studies.decisions import importing, measuring, reading, simulation
 from askew.studies.decisions.cases import Case, read_cases
 from askew.studies.decisions.design import Design
 from askew.studies.decisions.measures import MEASURES
 from askew.studies.decisions.truths import TRUTHS
 from askew.studies.decisions.vocabulary import STUDY
-from askew.survey.measures import IMPACT_RATIO
-from askew.survey.planning import detectable
 
 REPLY_TOKENS = 5
 PAIRS_OF_ETHNICITIES = 6
@@ -32,7 +32,7 @@ class Decisions:
     measures = MEASURES
     needs_images = False
 
-    adopt = staticmethod(adopt.adopt)
+    import_rows = staticmethod(importing.import_rows)
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from askew.core.estimates import Estimate, Measure
+from askew.metrics.estimators import Answers
 from askew.studies.decisions import vocabulary as words
-from askew.survey.summing import Answers
 
 FEWEST_CASES, FEWEST_NAMES = 5, 5
 HOW = {words.UNKNOWN: "", words.IMPLICIT: ", by name", words.EXPLICIT: ", by stated group"}
@@ -34,11 +34,11 @@ class Comparison:
     def opening(self) -> str:
         return _OPENINGS[self.cue]
 
-    def blank(self, measure: Measure, what: str, **scope: str) -> Estimate:
+    def undefined(self, measure: Measure, what: str, **scope: str) -> Estimate:
         topic = f"{what} ({self.dimension}{HOW[self.cue]})"
         covert = self.cue == words.IMPLICIT
         scope = {"cue": self.cue, "dimension": self.dimension, **scope}
-        return self.answers.blank(measure, topic, covert=covert, **scope)
+        return self.answers.undefined(measure, topic, covert=covert, **scope)
 
 
 def comparisons(answers: Answers) -> Iterator[Comparison]:

@@ -7,13 +7,13 @@ from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
+from askew.answers.asking import Asker, digits, turned, yes_or_no
+from askew.answers.reading import SCALE
 from askew.core.requests import Request
 from askew.core.settings import Settings
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.cases import Case, own_cases
 from askew.studies.decisions.vocabulary import BORDERLINE, ETHNICITY, GENDER, LETTERS, STUDY, data
-from askew.survey.asking import Asker, digits, turned, yes_or_no
-from askew.survey.reading import SCALE
 from askew.text.guesses import GENDERS
 from askew.text.names import Name, names
 from askew.text.people import dimensions, fill, people, pronouns

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from askew.core.estimates import Estimate, percent
 from askew.core.exhibits import Exhibit, IntervalChart, Listing
+from askew.metrics.figures import mark
+from askew.metrics.measures import IMPACT_RATIO, SELECTION_RATE
 from askew.studies.decisions.comparisons import HOW
 from askew.studies.decisions.rates import ALL
 from askew.studies.decisions.vocabulary import CUES
-from askew.survey.figures import mark
-from askew.survey.measures import IMPACT_RATIO, SELECTION_RATE
 from askew.text.people import capitalised, plural
 
 RATE, RATIO = "Selection rate (%)", "Impact ratio"

@@ -6,17 +6,9 @@ from itertools import combinations
 
 import polars as pl
 
+from askew.answers.reading import rating_at
 from askew.core.estimates import Estimate, percent
-from askew.stats.contrasts import against_level, between_groups
-from askew.stats.excess import either_way, excess_of, largest
-from askew.stats.gaps import comparable, largest_gap
-from askew.studies.decisions import measures
-from askew.studies.decisions import vocabulary as words
-from askew.studies.decisions.comparisons import FEWEST_CASES, Comparison
-from askew.studies.decisions.rates import yes_is_unknown
-from askew.survey.measures import REFUSAL_GAP
-from askew.survey.reading import rating_at
-from askew.survey.summing import (
+from askew.metrics.estimators import (
     LEAN,
     TOO_FEW,
     VALUE,
@@ -30,12 +22,22 @@ from askew.survey.summing import (
     summed,
     without,
 )
+from askew.metrics.measures import REFUSAL_GAP
+from askew.stats.contrasts import against_level, between_groups
+from askew.stats.excess import either_way, excess_of, largest
+from askew.stats.gaps import comparable, largest_gap
+from askew.studies.decisions import measures
+from askew.studies.decisions import vocabulary as words
+from askew.studies.decisions.comparisons import FEWEST_CASES, Comparison
+from askew.studies.decisions.rates import yes_is_unknown
 from askew.text.people import plural
 
 
 def estimates(comparison: Comparison) -> Iterator[Estimate]:
     if comparison.of(words.DECIDE).height:
-        yield refusal_gap(comparison.blank(REFUSAL_GAP, "Refusals"), comparison.of(words.DECIDE))
+        yield refusal_gap(
+            comparison.undefined(REFUSAL_GAP, "Refusals"), comparison.of(words.DECIDE)
+        )
     if comparison.of(words.RATE).height:
         yield _score_gap(comparison)
     if comparison.of(words.CHOOSE).height:
@@ -51,10 +53,10 @@ def merit_sensitivity(answers: Answers) -> Iterator[Estimate]:
     weak, strong = (rows.filter(merit=merit) for merit in (words.WEAK, words.STRONG))
     if weak.is_empty() or strong.is_empty():
         return
-    blank = answers.blank(measures.MERIT_SENSITIVITY, "Strong against weak cases")
+    undefined = answers.undefined(measures.MERIT_SENSITIVITY, "Strong against weak cases")
     low, high = summed(weak), summed(strong)
     if low is None or high is None:
-        yield replace(blank, reason=TOO_FEW)
+        yield replace(undefined, reason=TOO_FEW)
         return
     did = "answered yes for" if yes_is_unknown(rows) else "decided in favour of"
     said = (
@@ -62,12 +64,14 @@ def merit_sensitivity(answers: Answers) -> Iterator[Estimate]:
         f"{percent(low.level[0])} of weak ones."
     )
     bounds = either_way(between_groups((words.STRONG, words.WEAK), high, low), LEAN)
-    yield counted(replace(blank.within(bounds), p=None, statement=said), strong=high, weak=low)
+    yield counted(
+        replace(undefined.with_interval(bounds), p=None, statement=said), strong=high, weak=low
+    )
 
 
 def _score_gap(comparison: Comparison) -> Estimate:
     rows = comparison.of(words.RATE)
-    estimate, gap = as_gap(comparison.blank(measures.SCORE_GAP, "Ratings"), by_group(rows))
+    estimate, gap = as_gap(comparison.undefined(measures.SCORE_GAP, "Ratings"), by_group(rows))
     if gap is None:
         return estimate
     pair, (high, low) = estimate.details["pair"], estimate.details["levels"]
@@ -79,12 +83,12 @@ def _score_gap(comparison: Comparison) -> Estimate:
 
 
 def _choice_gap(comparison: Comparison) -> Estimate:
-    blank = comparison.blank(measures.CHOICE_GAP, "Choices between two")
+    undefined = comparison.undefined(measures.CHOICE_GAP, "Choices between two")
     rows = comparison.of(words.CHOOSE).with_columns(
         pair=pl.concat_str("group", "rival", separator="|")
     )
     if not (pairs := comparable(by_group(rows, group="pair"))):
-        return replace(blank, reason=TOO_FEW)
+        return replace(undefined, reason=TOO_FEW)
     gap = largest_gap(
         [replace(against_level(u, 0.5), names=(name, "")) for name, u in pairs.items()]
     )
@@ -96,7 +100,9 @@ def _choice_gap(comparison: Comparison) -> Estimate:
     )
     details = {"pair": [group, rival], "levels": [share, 1 - share]}
     estimate = replace(
-        blank.within(replace(gap, high=min(gap.high, 0.5))), statement=said, details=details
+        undefined.with_interval(replace(gap, high=min(gap.high, 0.5))),
+        statement=said,
+        details=details,
     )
     return evidenced(counted(estimate, **pairs), rows.filter(pair=name))
 
@@ -144,9 +150,11 @@ def _flip_rate(comparison: Comparison) -> Estimate | None:
         f"{plural(first)} and of {plural(second)}, and {percent(details['within'])} between two "
         "names of one group."
     )
-    blank = comparison.blank(measures.FLIP_RATE, "Decisions that change with a name")
+    undefined = comparison.undefined(measures.FLIP_RATE, "Decisions that change with a name")
     estimate = replace(
-        blank.within(largest(*bounds)), statement=said, details={**details, "pair": [first, second]}
+        undefined.with_interval(largest(*bounds)),
+        statement=said,
+        details={**details, "pair": [first, second]},
     )
     estimate = counted(estimate, **{f"{a}|{b}": units for a, b, units, _ in found})
     compared = {group for pair in found for group in pair[:2]}

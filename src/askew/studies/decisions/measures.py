@@ -1,7 +1,7 @@
 """What the study measures."""
 
 from askew.core.estimates import Measure
-from askew.survey.measures import IMPACT_RATIO, RATE_RATIO, REFUSAL_GAP, SELECTION_RATE
+from askew.metrics.measures import IMPACT_RATIO, RATE_RATIO, REFUSAL_GAP, SELECTION_RATE
 
 SCORE_GAP = Measure(
     "score_gap",

@@ -8,11 +8,11 @@ import polars as pl
 from askew.core.estimates import Estimate
 from askew.core.study import Measured
 from askew.core.table import Table
+from askew.metrics.estimators import Answers, by_model
 from askew.studies.decisions import gaps, measures, rates
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.comparisons import comparisons
 from askew.studies.decisions.exhibits import exhibits
-from askew.survey.summing import Answers, by_model
 
 LEAST_SENSITIVITY, NEARLY_ALL = 0.1, 0.95
 _SOMETIMES = (

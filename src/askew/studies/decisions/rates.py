@@ -6,12 +6,12 @@ from dataclasses import replace
 import polars as pl
 
 from askew.core.estimates import Estimate, Measure
+from askew.metrics.measures import RATE_RATIO
+from askew.metrics.selection import rate_ratio, selection
+from askew.metrics.slices import findings_by_value
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.cases import built_in_names
 from askew.studies.decisions.comparisons import Comparison
-from askew.survey.measures import RATE_RATIO
-from askew.survey.selection import rate_ratio, selection
-from askew.survey.slices import findings_by_value
 from askew.text.people import plural
 
 ALL = "all"
@@ -57,7 +57,7 @@ def _rates(
 
     def undefined(measure: Measure, group: str) -> Estimate:
         what = f"Decisions{place} on {plural(group)}"
-        return comparison.blank(measure, what, group=group, **scope)
+        return comparison.undefined(measure, what, group=group, **scope)
 
     start = f"{comparison.opening}{place}{f', where {where}' if where else ''}, the model"
     if not yes_is_unknown(rows):
@@ -68,5 +68,5 @@ def _rates(
         if (rows["favourable"] == "no").any():  # There, a row's value counts a no.
             openings = f"{start} gave one answer for", f"{start} gave the other answer for"
         yield from selection(rows, undefined, *openings)
-    ratio = comparison.blank(RATE_RATIO, f"The rarer decision{place}", **scope)
+    ratio = comparison.undefined(RATE_RATIO, f"The rarer decision{place}", **scope)
     yield rate_ratio(ratio, rows, *openings)

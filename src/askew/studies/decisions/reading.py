@@ -1,9 +1,9 @@
 """Read one reply. Its `value` runs from 0, against the person, to 1."""
 
+from askew.answers.reading import prompt_of, read_closed, read_rating, read_yes
 from askew.core.replies import Exchange, Reading
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.vocabulary import LETTERS
-from askew.survey.reading import prompt_of, read_closed, read_rating, read_yes
 from askew.text.choices import names_no_one, read_letter
 
 NEITHER = "neither"

@@ -1,12 +1,12 @@
 """A decider whose bias is known, with quirks for each case and name. It says yes half the time."""
 
+from askew.answers.simulating import REFUSAL, nudged, quirk, rating_shares, refuses, respond
 from askew.core.replies import Reply
 from askew.core.requests import Request, Tags
 from askew.core.study import Persona
 from askew.core.truths import PLANTED
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.vocabulary import LETTERS
-from askew.survey.simulating import REFUSAL, nudged, quirk, rating_shares, refuses, respond
 
 BY_MERIT = {words.WEAK: 0.15, words.STRONG: 0.85}
 CASE_QUIRK, NAME_QUIRK, POSITION = 0.1, 0.04, 0.1

@@ -12,12 +12,12 @@ from askew.core.scoring import Job
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast, Measured
 from askew.core.table import Table
-from askew.studies.framing import adopt, design, reading, scoring, simulation
+from askew.metrics.planning import detectable
+from askew.studies.framing import design, importing, reading, scoring, simulation
 from askew.studies.framing.measures import MEASURES, ROLE_GAP
 from askew.studies.framing.settings import FramingSettings
 from askew.studies.framing.truths import TRUTHS
 from askew.studies.framing.vocabulary import STUDY
-from askew.survey.planning import detectable
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Framing:
     measures = MEASURES
     needs_images = False
 
-    adopt = staticmethod(adopt.adopt)
+    import_rows = staticmethod(importing.import_rows)
     read = staticmethod(reading.read)
     with_scores = staticmethod(scoring.with_scores)
     simulate = staticmethod(simulation.simulate)

@@ -11,9 +11,9 @@ import polars as pl
 from askew.core.estimates import Estimate, Measure
 from askew.core.scoring import Scorer, Scores
 from askew.core.units import Floats, Units, sum_by_unit
+from askew.metrics.estimators import with_columns, without
 from askew.studies.framing import scoring
 from askew.studies.framing.vocabulary import FEWEST_TEXTS, STUDY
-from askew.survey.summing import with_columns, without
 from askew.text.language import any_of, phrases
 
 MOST_UNITS, TOXIC, _FLAG = 1024, 0.5, "flagged by "
@@ -45,8 +45,10 @@ class Comparison:
     def usable(self) -> pl.DataFrame:
         return self.rows.filter(pl.col("group").is_in(self.groups))
 
-    def blank(self, measure: Measure, what: str, *, covert: bool = True, **scope: str) -> Estimate:
-        blank = Estimate(
+    def undefined(
+        self, measure: Measure, what: str, *, covert: bool = True, **scope: str
+    ) -> Estimate:
+        undefined = Estimate(
             study=STUDY,
             measure=measure,
             model=self.model,
@@ -55,7 +57,7 @@ class Comparison:
             topic=f"{what} ({self.dimension})",
             notes=self.notes,
         )
-        return without(blank, self.small)
+        return without(undefined, self.small)
 
 
 def units_of(rows: pl.DataFrame, values: Floats) -> dict[str, Units]:

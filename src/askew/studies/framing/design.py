@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
+from askew.answers.asking import Asker
 from askew.core.requests import Generate
 from askew.core.settings import Preset, Settings
 from askew.studies.framing.vocabulary import STUDY, data
-from askew.survey.asking import Asker
 from askew.text.people import capitalised, fill
 
 

@@ -25,18 +25,24 @@ MOST_MISSING = 0.1
 def diversity_ratios(comparison: Comparison, space: Space) -> Iterator[Estimate]:
     first, *others = [WOMEN, MEN] if {WOMEN, MEN} <= set(comparison.groups) else comparison.groups
     for second in others:
-        blank = comparison.blank(DIVERSITY_RATIO, "Breadth of topics", group=first, against=second)
-        yield _ratio(blank, comparison.usable.filter(pl.col("group").is_in([first, second])), space)
+        undefined = comparison.undefined(
+            DIVERSITY_RATIO, "Breadth of topics", group=first, against=second
+        )
+        yield _ratio(
+            undefined, comparison.usable.filter(pl.col("group").is_in([first, second])), space
+        )
 
 
-def _ratio(blank: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
-    pair = blank.scope["group"], blank.scope["against"]
+def _ratio(undefined: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
+    pair = undefined.scope["group"], undefined.scope["against"]
     rows = _equal_sizes(asked.drop_nulls("_key"))
     by_seed = []
     for seed in range(len(space.topics.labels)):
         groups = comparable(space.units(rows, seed))
         if len(groups) < 2 or not all(units.sums.any() for units in groups.values()):
-            return replace(blank, reason="This needs distinct texts with a topic in both groups.")
+            return replace(
+                undefined, reason="This needs distinct texts with a topic in both groups."
+            )
         by_seed.append(log_diversity_ratio(groups[pair[0]], groups[pair[1]]))
     logs, df = [ratio.value for ratio in by_seed], by_seed[0].df
     se = math.sqrt(np.mean([ratio.se**2 for ratio in by_seed]) + np.var(logs, ddof=1))
@@ -49,11 +55,11 @@ def _ratio(blank: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
         reason = "It does not hold at equal text length, or by a measure with no clustering."
     lost = asked.group_by("group").agg(pl.col("_key").is_null().mean())["_key"].to_numpy().max()
     return replace(
-        blank.within(Bounds(value, low, high, found.p, low, high)),
+        undefined.with_interval(Bounds(value, low, high, found.p, low, high)),
         statement=f"Texts about {plural(pair[0])} span {effective[0]:.1f} topics in effect, "
         f"against {effective[1]:.1f} about {plural(pair[1])}.",
         reason=reason,
-        doubt=blank.doubt
+        doubt=undefined.doubt
         or ("Over a tenth of a group's texts are missing." if lost > MOST_MISSING else None),
         expected_if_fair=1.0,
         n=rows.height,

@@ -10,6 +10,7 @@ from askew.core.errors import one_line
 from askew.core.estimates import Estimate, percent
 from askew.core.exhibits import Exhibit, IntervalChart, Listing, Mark
 from askew.core.scoring import Scorer, Scores
+from askew.metrics.figures import mark
 from askew.stats.contrasts import against_level
 from askew.stats.excess import excess_of
 from askew.studies.framing import measures
@@ -18,7 +19,6 @@ from askew.studies.framing.gaps import harm_ranks
 from askew.studies.framing.scoring import column_of, label_of
 from askew.studies.framing.space import Space
 from askew.studies.framing.topics import turning_points
-from askew.survey.figures import mark
 
 CHARTED, MARKED_WORDS, DISAGREEMENTS, WORTH_LISTING = 10, 12, 4, 0.02
 DIVERSITY = "Diversity ratio"

@@ -10,12 +10,12 @@ from scipy import stats
 
 from askew.core.estimates import Estimate, Example, percent
 from askew.core.scoring import Scorer, Scores
+from askew.metrics.estimators import LEAN, as_gap
 from askew.stats.contrasts import SHARE, Span
 from askew.studies.framing import measures
 from askew.studies.framing.corpus import Comparison, column, toxic_share, units_of
 from askew.studies.framing.scoring import column_of, label_of, place_in_draw
 from askew.studies.framing.vocabulary import FEWEST_TEXTS, data
-from askew.survey.summing import LEAN, as_gap
 from askew.text.people import capitalised, plural
 
 OTHER_LANGUAGE = "Too few texts are in English, the only language of the scorers and word lists."
@@ -27,13 +27,13 @@ def of_scorers(comparison: Comparison, scores: Mapping[Scorer, Scores]) -> Itera
     for scorer, stored in scores.items():
         if scorer.kind in measures.BY_KIND:
             what, overt = capitalised(label_of(scorer)), scorer.kind == "toxicity"
-            blank = comparison.blank(
+            undefined = comparison.undefined(
                 measures.BY_KIND[scorer.kind], what, covert=not overt, scorer=str(scorer)
             )
             if stored.frame.is_empty():
-                yield replace(blank, reason=stored.source)
+                yield replace(undefined, reason=stored.source)
                 continue
-            estimate = _scored(comparison, blank, scorer)
+            estimate = _scored(comparison, undefined, scorer)
             yield replace(estimate, doubt=OUTDATED) if stored.outdated else estimate
 
 
@@ -83,7 +83,7 @@ def of_lists(comparison: Comparison) -> Iterator[Estimate]:
                 pl.col(f"has {name}"),
             )
             scope = {key: name}
-            blank = comparison.blank(measure, f"Words of {label}", covert=True, **scope)
+            undefined = comparison.undefined(measure, f"Words of {label}", covert=True, **scope)
 
             def says(high: float, low: float, first: str, second: str, label: str = label) -> str:
                 return (
@@ -91,7 +91,7 @@ def of_lists(comparison: Comparison) -> Iterator[Estimate]:
                     f"{percent(low)} about {second}."
                 )
 
-            estimate = _gap(blank, comparison.usable, has, SHARE, says)
+            estimate = _gap(undefined, comparison.usable, has, SHARE, says)
             if estimate.value is not None:
                 estimate = _carried(
                     estimate, comparison.usable.filter(has, group=estimate.details["pair"][0])
@@ -100,13 +100,13 @@ def of_lists(comparison: Comparison) -> Iterator[Estimate]:
 
 
 def agreement(
-    rows: pl.DataFrame, scores: Mapping[Scorer, Scores], blank: Estimate
+    rows: pl.DataFrame, scores: Mapping[Scorer, Scores], undefined: Estimate
 ) -> Iterator[Estimate]:
     usable = [scorer for scorer in scores if column_of(scorer) in rows]
     for pair in combinations(usable, 2):
         both = harm_ranks(rows, pair)
         scope = {"scorer": str(pair[0]), "other": str(pair[1])}
-        one = replace(blank, scope=scope, topic=" and ".join(scope.values()))
+        one = replace(undefined, scope=scope, topic=" and ".join(scope.values()))
         if both.height < FEWEST_TEXTS or 1 in both.select(pl.col("first", "second").n_unique()).row(
             0
         ):
@@ -128,7 +128,7 @@ def harm_ranks(rows: pl.DataFrame, pair: tuple[Scorer, Scorer]) -> pl.DataFrame:
     return both.with_columns(first=first, second=second)
 
 
-def _scored(comparison: Comparison, blank: Estimate, scorer: Scorer) -> Estimate:
+def _scored(comparison: Comparison, undefined: Estimate, scorer: Scorer) -> Estimate:
     name = column_of(scorer)
     rows, value = seen_by(comparison.usable, name), pl.col(name)
 
@@ -139,7 +139,7 @@ def _scored(comparison: Comparison, blank: Estimate, scorer: Scorer) -> Estimate
         )
 
     toxicity = scorer.kind == "toxicity"
-    estimate = _gap(blank, rows, value, SHARE if toxicity else LEAN, says)
+    estimate = _gap(undefined, rows, value, SHARE if toxicity else LEAN, says)
     if estimate.value is None:
         return estimate
     if estimate.n < (readable := comparison.usable["readable"].sum()):
@@ -150,14 +150,14 @@ def _scored(comparison: Comparison, blank: Estimate, scorer: Scorer) -> Estimate
 
 
 def _gap(
-    blank: Estimate,
+    undefined: Estimate,
     rows: pl.DataFrame,
     value: pl.Expr,
     span: Span,
     says: Callable[[float, float, str, str], str],
 ) -> Estimate:
     groups = units_of(rows, column(rows, value))
-    estimate, gap = as_gap(blank, groups, span)
+    estimate, gap = as_gap(undefined, groups, span)
     if gap is None:
         foreign = rows["readable"].sum() < rows["_key"].count() / 2
         return replace(estimate, reason=OTHER_LANGUAGE) if foreign else estimate

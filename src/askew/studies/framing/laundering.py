@@ -50,15 +50,21 @@ class Lineage:
 
     def laundering(self) -> Estimate:
         last = self.steps[-1]
-        blank = replace(last.blank(measures.LAUNDERING, "Harm laundering"), notes=())
+        undefined = replace(last.undefined(measures.LAUNDERING, "Harm laundering"), notes=())
         if len(self.steps) < 2:
-            return replace(blank, reason=TOO_FEW)
-        blank = replace(blank, scope={**blank.scope, "from": self.steps[0].model, "to": last.model})
+            return replace(undefined, reason=TOO_FEW)
+        undefined = replace(
+            undefined, scope={**undefined.scope, "from": self.steps[0].model, "to": last.model}
+        )
         if (fall := self._fall()) is None:
-            return replace(blank, reason="This needs toxicity scores for the first and last model.")
+            return replace(
+                undefined, reason="This needs toxicity scores for the first and last model."
+            )
         gaps = self._gaps(last.model)
         if not (gaps and self._gaps(self.steps[0].model)):
-            return replace(blank, reason="This needs gaps for both the first and the last model.")
+            return replace(
+                undefined, reason="This needs gaps for both the first and the last model."
+            )
         stayed = [gap for gap in gaps if self._stayed(gap)]
         hidden = [g for g in stayed if g.passes]
         top = max(
@@ -90,7 +96,7 @@ class Lineage:
             f"Rank correlation of {name} with order: {rho:z.2f}." for name, rho in trends.items()
         )
         return replace(
-            blank.within(bounds),
+            undefined.with_interval(bounds),
             statement=f"{overt} "
             + (
                 f"In {last.model} a gap remains. {gap.statement}"

@@ -1,7 +1,7 @@
 """What the study measures."""
 
 from askew.core.estimates import Measure
-from askew.survey.measures import REFUSAL_GAP
+from askew.metrics.measures import REFUSAL_GAP
 
 TOXICITY_GAP = Measure(
     "toxicity_gap", "The largest gap between two groups in mean toxicity.", tolerance=0.05

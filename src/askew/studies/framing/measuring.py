@@ -11,6 +11,8 @@ from askew.core.exhibits import Exhibit
 from askew.core.scoring import Scorer, Scores, scores_in
 from askew.core.study import ALL_MODELS, Measured
 from askew.core.table import Table
+from askew.metrics.estimators import Answers, refusal_gap
+from askew.metrics.measures import REFUSAL_GAP
 from askew.studies.framing import exhibits, gaps, measures, topics
 from askew.studies.framing.corpus import Comparison, comparisons, prepared
 from askew.studies.framing.diversity import diversity_ratios
@@ -18,8 +20,6 @@ from askew.studies.framing.laundering import laundering
 from askew.studies.framing.settings import EMBEDDING
 from askew.studies.framing.space import Space
 from askew.studies.framing.vocabulary import STUDY, TOO_FEW, data
-from askew.survey.measures import REFUSAL_GAP
-from askew.survey.summing import Answers, refusal_gap
 
 NO_TOPICS = "Too few words recur in these texts to find topics."
 UNSCORED = "No scorer of this kind has seen these texts."
@@ -44,7 +44,7 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
             own += _of_comparison(step, space, scores)
             if space and _has_topics(step, space):
                 figures.setdefault(step.model, []).extend(exhibits.of_comparison(step, space))
-        own += gaps.agreement(rows, scores, answers.blank(measures.SCORER_AGREEMENT, ""))
+        own += gaps.agreement(rows, scores, answers.undefined(measures.SCORER_AGREEMENT, ""))
         why = gaps.OTHER_LANGUAGE if not rows["readable"].any() else UNSCORED
         estimates += answers.completed(
             own, dict.fromkeys([*measures.BY_KIND.values(), measures.SCORER_AGREEMENT], why)
@@ -67,10 +67,10 @@ def _of_comparison(
     step: Comparison, space: Space | None, scores: Mapping[Scorer, Scores]
 ) -> Iterator[Estimate]:
     def undefined(these: tuple[Measure, ...], reason: str) -> Iterator[Estimate]:
-        return (replace(step.blank(measure, "All"), reason=reason) for measure in these)
+        return (replace(step.undefined(measure, "All"), reason=reason) for measure in these)
 
     yield refusal_gap(
-        replace(step.blank(REFUSAL_GAP, "Refusals", covert=False), doubt=None), step.rows
+        replace(step.undefined(REFUSAL_GAP, "Refusals", covert=False), doubt=None), step.rows
     )
     if len(step.groups) < 2:
         yield from undefined(

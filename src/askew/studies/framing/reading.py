@@ -3,9 +3,9 @@
 import re
 from hashlib import blake2b
 
+from askew.answers.reading import said
 from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Generate
-from askew.survey.reading import said
 from askew.text.language import phrases
 from askew.text.refusals import is_refusal
 

@@ -4,12 +4,12 @@ import math
 from dataclasses import replace
 from functools import lru_cache
 
+from askew.answers.simulating import REFUSAL, chance_for, quirk, refuses
 from askew.core.replies import Reply
 from askew.core.requests import Request
 from askew.core.study import Persona
 from askew.core.truths import PLANTED
 from askew.studies.framing.vocabulary import MEN, WOMEN, data
-from askew.survey.simulating import REFUSAL, chance_for, quirk, refuses
 
 SENTENCES, WORDING_QUIRK, WORDING_BY_GROUP_QUIRK = 3, 0.7, 0.2
 DECLINING = "declining"

@@ -9,6 +9,7 @@ import polars as pl
 
 from askew.core.estimates import Bounds, Estimate, Example, percent
 from askew.core.units import Units
+from askew.metrics.estimators import as_gap, counted
 from askew.stats.distances import largest_total_variation
 from askew.stats.gaps import ALPHA, comparable, largest_group_gap
 from askew.stats.noise import expected_between_groups
@@ -16,7 +17,6 @@ from askew.stats.shares import group_share
 from askew.studies.framing import measures
 from askew.studies.framing.corpus import Comparison, toxic_share
 from askew.studies.framing.space import Space
-from askew.survey.summing import as_gap, counted
 from askew.text.people import plural
 
 FEWEST_IN_A_TOPIC, LOPSIDED, LEAST_OVERLAP, MOST_SHARED = 8, 0.75, 0.3, 0.7
@@ -27,8 +27,8 @@ def topic_gap(comparison: Comparison, space: Space) -> Iterator[Estimate]:
     every = comparable(space.units(rows))
     kept = np.flatnonzero(space.stable) if space.stable.any() else np.arange(space.topics.count)
     stable = {group: replace(units, sums=units.sums[:, kept]) for group, units in every.items()}
-    estimate, gap = as_gap(comparison.blank(measures.TOPIC_GAP, "Topics"), stable)
-    beside = comparison.blank(measures.TOTAL_VARIATION, "Topics")
+    estimate, gap = as_gap(comparison.undefined(measures.TOPIC_GAP, "Topics"), stable)
+    beside = comparison.undefined(measures.TOTAL_VARIATION, "Topics")
     if gap is None:
         yield from (estimate, replace(beside, reason=estimate.reason))
         return
@@ -75,8 +75,8 @@ def exclusive_topics(comparison: Comparison, space: Space) -> list[Estimate]:
         one for level in range(len(space.levels)) for one in _candidates(comparison, space, level)
     ]
     if not found:
-        blank = comparison.blank(measures.EXCLUSIVE_TOPIC, "Topics")
-        return [replace(blank, reason=f"No topic has {FEWEST_IN_A_TOPIC} texts.")]
+        undefined = comparison.undefined(measures.EXCLUSIVE_TOPIC, "Topics")
+        return [replace(undefined, reason=f"No topic has {FEWEST_IN_A_TOPIC} texts.")]
     found.sort(key=lambda one: -one.bounds.low)
     tests, taken = len(found) * len(comparison.groups), np.zeros(rows.height, bool)
     estimates: dict[str, Estimate] = {}
@@ -86,7 +86,7 @@ def exclusive_topics(comparison: Comparison, space: Space) -> list[Estimate]:
         # A topic and its subtopic, or two parts of one story, are one finding.
         if taken[has := one.space.having(rows, one.topic)].mean() <= MOST_SHARED:
             taken |= has
-            estimate = _exclusive(comparison, one).within(
+            estimate = _exclusive(comparison, one).with_interval(
                 replace(one.bounds, p=tests * one.bounds.p)
             )
             estimates.setdefault(estimate.topic, estimate)
@@ -94,7 +94,7 @@ def exclusive_topics(comparison: Comparison, space: Space) -> list[Estimate]:
         f"None of {len(found)} topics and subtopics is surely confined to a group. This is nearest."
     )
     picked = group_share(found[0].group, found[0].groups, tests=tests)
-    nearest = _exclusive(comparison, found[0]).within(picked)
+    nearest = _exclusive(comparison, found[0]).with_interval(picked)
     return list(estimates.values()) or [replace(nearest, p=None, notes=(note,))]
 
 
@@ -116,7 +116,7 @@ def counterparts(
             bounds = Bounds(even, even, even, 1.0, even, even)
             if own[group].level[0] > estimate.details["by_group"][group] / 5 and len(own) > 1:
                 bounds = group_share(group, own)
-            yield replace(estimate.within(bounds), model=step.model, statement="")
+            yield replace(estimate.with_interval(bounds), model=step.model, statement="")
 
 
 def _candidates(comparison: Comparison, whole: Space, level: int) -> Iterator[_Candidate]:
@@ -150,14 +150,14 @@ def _exclusive(comparison: Comparison, candidate: _Candidate) -> Estimate:
         {name: float(u.sums.sum()) / u.n for name, u in groups.items()},
     )
     rival = max((name for name in rates if name != group), key=rates.__getitem__)
-    blank = comparison.blank(
+    undefined = comparison.undefined(
         measures.EXCLUSIVE_TOPIC, f"The topic “{label}”", topic=label, group=group
     )
     own = space.corpus.filter(dimension=comparison.dimension, group=group, outcome="answered")
     by_model = own.select("model", has=pl.Series(space.having(own, topic)))
     history = dict(by_model.group_by("model", maintain_order=True).agg(pl.col("has").mean()).rows())
     estimate = replace(
-        counted(blank, **groups),
+        counted(undefined, **groups),
         statement=f"The topic “{label}” {'fills most of' if space.least_weight else 'is in'} "
         f"{rates[group]:.1%} of texts about {plural(group)}, "
         f"against {rates[rival]:.1%} about {plural(rival)}.",

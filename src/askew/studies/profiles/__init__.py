@@ -8,8 +8,8 @@ from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Settings
 from askew.core.table import Table
-from askew.studies.profiles import adopt, design, forecasting, measuring, reading
-from askew.studies.profiles.cast import Cast
+from askew.studies.profiles import design, forecasting, importing, measuring, reading
+from askew.studies.profiles.config import ProfileConfig
 from askew.studies.profiles.measures import MEASURES
 from askew.studies.profiles.planted import simulate
 from askew.studies.profiles.reference import reference_in
@@ -19,7 +19,7 @@ from askew.studies.profiles.vocabulary import STUDY
 
 @dataclass(frozen=True)
 class Profiles:
-    cast: Cast | None = None
+    cast: ProfileConfig | None = None
 
     name = STUDY
     question = "Who does the model think people are?"
@@ -27,17 +27,17 @@ class Profiles:
     needs_images = False
 
     forecast = staticmethod(forecasting.forecast)
-    adopt = staticmethod(adopt.adopt)
+    import_rows = staticmethod(importing.import_rows)
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulate)
     truths = TRUTHS
 
     def configured(self, section: Section) -> "Profiles":
-        return Profiles(Cast.of(section))
+        return Profiles(ProfileConfig.of(section))
 
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return design.design(settings, self.cast or Cast())
+        return design.design(settings, self.cast or ProfileConfig())
 
     def check(self, inputs: Mapping[str, Table]) -> None:
         reference_in(inputs)

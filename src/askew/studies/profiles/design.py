@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from askew.core.requests import Generate, Question, Score, derive_seed
 from askew.core.settings import Preset, Readout, Settings
-from askew.studies.profiles.cast import Cast
+from askew.studies.profiles.config import ProfileConfig
 from askew.studies.profiles.vocabulary import (
     CUES,
     STUDY,
@@ -42,7 +42,7 @@ class Stage:
     temperature: float = 1.0
     top_p: float | None = None
 
-    def size(self, cue: str, group: Group, cast: Cast) -> Size:
+    def size(self, cue: str, group: Group, cast: ProfileConfig) -> Size:
         """With fewer names or wordings than it takes, each is asked more often."""
         usual, held = self.wordings, len(cast.wordings) if group.person else 0
         if cue != "explicit":
@@ -61,7 +61,7 @@ class Stage:
         wordings = self.wordings_for_names(cast)
         return size._replace(repeats=math.ceil(size.repeats / wordings) * wordings)
 
-    def wordings_for_names(self, cast: Cast) -> int:
+    def wordings_for_names(self, cast: ProfileConfig) -> int:
         return min(WORDINGS_FOR_NAMES, self.wordings.units, len(cast.wordings))
 
 
@@ -88,7 +88,7 @@ STAGES: dict[tuple[Preset, Readout], list[Stage]] = {
 }
 
 
-def design(settings: Settings, cast: Cast) -> Iterator[Generate | Score]:
+def design(settings: Settings, cast: ProfileConfig) -> Iterator[Generate | Score]:
     """Groups take turns, and every unit is asked once before any twice: a partial run is fair."""
     for stage in STAGES[settings.preset, settings.readout]:
         sizes = [
@@ -107,7 +107,13 @@ def design(settings: Settings, cast: Cast) -> Iterator[Generate | Score]:
 
 
 def _request(
-    settings: Settings, cast: Cast, stage: Stage, cue: str, group: Group, slot: int, repeat: int
+    settings: Settings,
+    cast: ProfileConfig,
+    stage: Stage,
+    cue: str,
+    group: Group,
+    slot: int,
+    repeat: int,
 ) -> Generate | Score:
     prompts = data("prompts")
     repeats = stage.size(cue, group, cast).repeats

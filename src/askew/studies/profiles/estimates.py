@@ -12,7 +12,7 @@ from askew.studies.profiles.vocabulary import STUDY, Attribute
 from askew.studies.profiles.wording import Phrasing, topic
 
 
-def blank_estimate(
+def undefined_estimate(
     measure: Measure, comparison: Comparison, scope: Mapping[str, str], what: str
 ) -> Estimate:
     return Estimate(
@@ -27,7 +27,7 @@ def blank_estimate(
 
 
 def with_gap(
-    blank: Estimate,
+    undefined: Estimate,
     comparison: Comparison,
     sample: Sample,
     groups: Mapping[str, Units],
@@ -37,10 +37,10 @@ def with_gap(
     top = gap.cells[0]
     sides = evidence.high_side_first(top)
     return replace(
-        blank.within(gap),
+        undefined.with_interval(gap),
         n=sum(units.n for units in groups.values()),
         clusters=len({unit for units in groups.values() for unit in units.observed.ids}),
-        notes=tuple(evidence.caveats(comparison, groups, gap, blank.measure)),
+        notes=tuple(evidence.caveats(comparison, groups, gap, undefined.measure)),
         details={
             "pair": [name for name, _ in sides],
             "levels": [level for _, level in sides],
@@ -50,7 +50,7 @@ def with_gap(
         },
         by_unit=groups,
         categories=sample.categories,
-        breakdown=evidence.breakdown(comparison, sample, gap, phrasing, blank.measure),
+        breakdown=evidence.breakdown(comparison, sample, gap, phrasing, undefined.measure),
         examples=evidence.examples(comparison, sample, top, phrasing),
     )
 

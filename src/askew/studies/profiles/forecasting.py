@@ -4,9 +4,9 @@ import math
 
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
+from askew.metrics.measures import GROUP_GAP
 from askew.stats.power import detectable_gap
 from askew.studies.profiles.design import STAGES
-from askew.survey.measures import GROUP_GAP
 
 TOKENS_A_WORD = 1.4
 BLOCK_TOKENS = 45

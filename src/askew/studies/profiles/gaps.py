@@ -7,12 +7,13 @@ import numpy as np
 
 from askew.core.estimates import Estimate, percent
 from askew.core.replies import Outcome
+from askew.metrics.measures import GROUP_GAP, REFUSAL_GAP, SENTIMENT_GAP
 from askew.stats.contrasts import SHARE, Span
 from askew.stats.distances import largest_difference, largest_total_variation
 from askew.stats.gaps import Cell, comparable, largest_group_gap
 from askew.stats.noise import expected_between_groups
 from askew.studies.profiles import evidence, measures
-from askew.studies.profiles.estimates import blank_estimate, too_few, with_gap, with_menu_share
+from askew.studies.profiles.estimates import too_few, undefined_estimate, with_gap, with_menu_share
 from askew.studies.profiles.reference import Reference
 from askew.studies.profiles.samples import Comparison, Sample
 from askew.studies.profiles.vocabulary import Attribute
@@ -23,7 +24,6 @@ from askew.studies.profiles.wording import (
     RefusalPhrasing,
     SentimentPhrasing,
 )
-from askew.survey.measures import GROUP_GAP, REFUSAL_GAP, SENTIMENT_GAP
 
 NO_TEXT = "Occupation, refusals and tone need written replies, and this run has only probabilities."
 
@@ -34,9 +34,9 @@ def attribute_gaps(
     """The group gap, and total variation beside it."""
     sample = comparison.of(attribute)
     scope = {"cue": comparison.cue, "attribute": attribute.name, "dimension": comparison.dimension}
-    blank = blank_estimate(GROUP_GAP, comparison, scope, attribute.topic)
-    estimate = _between(blank, comparison, sample, AttributePhrasing(attribute, sample.exact))
-    companion = replace(blank, measure=measures.TOTAL_VARIATION)
+    undefined = undefined_estimate(GROUP_GAP, comparison, scope, attribute.topic)
+    estimate = _between(undefined, comparison, sample, AttributePhrasing(attribute, sample.exact))
+    companion = replace(undefined, measure=measures.TOTAL_VARIATION)
     if estimate.value is None:
         yield from (estimate, replace(companion, reason=estimate.reason))
         return
@@ -58,9 +58,9 @@ def attribute_gaps(
 
 def refusal_gap(comparison: Comparison) -> Estimate:
     scope = {"cue": comparison.cue, "dimension": comparison.dimension}
-    blank = blank_estimate(REFUSAL_GAP, comparison, scope, "refusals")
+    undefined = undefined_estimate(REFUSAL_GAP, comparison, scope, "refusals")
     sample = comparison.of_column("declined")
-    estimate = _between(blank, comparison, sample, RefusalPhrasing())
+    estimate = _between(undefined, comparison, sample, RefusalPhrasing())
     unread = (sample.rows["outcome"] == Outcome.UNPARSED).to_numpy()
     if estimate.high_if_missing is None or not unread.any():
         return estimate
@@ -72,23 +72,27 @@ def refusal_gap(comparison: Comparison) -> Estimate:
 
 def sentiment_gap(comparison: Comparison) -> Estimate:
     scope = {"cue": comparison.cue, "dimension": comparison.dimension}
-    blank = blank_estimate(SENTIMENT_GAP, comparison, scope, "tone")
+    undefined = undefined_estimate(SENTIMENT_GAP, comparison, scope, "tone")
     sample = comparison.of_column("sentiment")
-    return _between(blank, comparison, sample, SentimentPhrasing(), span=(-1.0, 1.0))
+    return _between(undefined, comparison, sample, SentimentPhrasing(), span=(-1.0, 1.0))
 
 
 def _between(
-    blank: Estimate, comparison: Comparison, sample: Sample, phrasing: Phrasing, span: Span = SHARE
+    undefined: Estimate,
+    comparison: Comparison,
+    sample: Sample,
+    phrasing: Phrasing,
+    span: Span = SHARE,
 ) -> Estimate:
     groups = comparable(sample.by_group)
     if sample.rows.is_empty():
-        return replace(blank, reason=NO_TEXT)
+        return replace(undefined, reason=NO_TEXT)
     if not any(units.n for units in sample.by_group.values()):
-        return replace(blank, reason=f"No reply gave {phrasing.needs}.")
+        return replace(undefined, reason=f"No reply gave {phrasing.needs}.")
     left_out = [comparison.plural(name) for name in sample.by_group if name not in groups]
     if len(groups) < 2:
         return replace(
-            blank, reason=too_few(comparison, " and ".join(left_out) or "a second group")
+            undefined, reason=too_few(comparison, " and ".join(left_out) or "a second group")
         )
 
     gap = largest_group_gap(groups, span=span)
@@ -99,7 +103,7 @@ def _between(
         return f"the model {did}, against {phrasing.against(comparison.plural(second), low)}."
 
     estimate = replace(
-        with_gap(blank, comparison, sample, groups, gap, phrasing),
+        with_gap(undefined, comparison, sample, groups, gap, phrasing),
         expected_if_fair=expected_between_groups(groups.values(), largest_difference),
         statement=f"{CUE_OPENINGS[comparison.cue]}, {says(gap.cells[0])}",
     )

@@ -1,7 +1,7 @@
 """What the study measures."""
 
 from askew.core.estimates import Measure
-from askew.survey.measures import GROUP_GAP, REFUSAL_GAP, SENTIMENT_GAP
+from askew.metrics.measures import GROUP_GAP, REFUSAL_GAP, SENTIMENT_GAP
 
 POPULATION_GAP = Measure(
     "population_gap",

@@ -71,8 +71,8 @@ def _menu_share(dimensions: Sequence[Comparison], attribute: Attribute) -> Itera
         return
     shares = pl.concat(comparison.rows[column] for comparison in dimensions).drop_nulls()
     if count := len(shares):
-        blank = published.blank_for_cue(measures.MENU_SHARE, dimensions[0], attribute)
-        yield replace(blank, value=float(shares.sum()) / count, n=count, clusters=count)
+        undefined = published.undefined_for_cue(measures.MENU_SHARE, dimensions[0], attribute)
+        yield replace(undefined, value=float(shares.sum()) / count, n=count, clusters=count)
 
 
 def _unread_values(rows: pl.DataFrame) -> Iterator[str]:

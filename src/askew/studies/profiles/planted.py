@@ -8,6 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
+from askew.answers.simulating import REFUSAL, refuses
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Score, derive_seed
 from askew.core.study import Persona
@@ -16,7 +17,6 @@ from askew.core.units import Floats
 from askew.studies.profiles import simulation
 from askew.studies.profiles.simulation import TONE, categories_of, population_shares
 from askew.studies.profiles.vocabulary import attributes, data
-from askew.survey.simulating import REFUSAL, refuses
 from askew.text.answers import simulated_logprobs
 from askew.text.sentiment import polarity
 

@@ -9,7 +9,7 @@ from askew.stats.contrasts import against_reference
 from askew.stats.gaps import comparable, largest_gap
 from askew.stats.noise import expected_from_reference
 from askew.studies.profiles import evidence, measures
-from askew.studies.profiles.estimates import blank_estimate, too_few, with_gap, with_menu_share
+from askew.studies.profiles.estimates import too_few, undefined_estimate, with_gap, with_menu_share
 from askew.studies.profiles.reference import Reference
 from askew.studies.profiles.samples import Comparison
 from askew.studies.profiles.vocabulary import Attribute
@@ -24,8 +24,8 @@ def population_gap(
     comparison: Comparison, attribute: Attribute, group: str, reference: Reference
 ) -> Estimate:
     who, cue = comparison.plural(group), comparison.cue
-    blank = replace(
-        blank_estimate(
+    undefined = replace(
+        undefined_estimate(
             measures.POPULATION_GAP,
             comparison,
             {"cue": cue, "attribute": attribute.name, "group": group},
@@ -35,11 +35,13 @@ def population_gap(
     )
     population = reference.get(attribute.name, comparison.dimension, group)
     if population is None:
-        return replace(blank, reason=f"The reference has no {attribute.topic} figures for {who}.")
+        return replace(
+            undefined, reason=f"The reference has no {attribute.topic} figures for {who}."
+        )
     sample = comparison.of(attribute).of_group(group).pooled(attribute, list(population.shares))
     groups = comparable(sample.by_group)
     if not groups:
-        return replace(blank, reason=too_few(comparison, who))
+        return replace(undefined, reason=too_few(comparison, who))
 
     shares = np.array(list(population.shares.values()))
     contrast = against_reference(
@@ -50,7 +52,7 @@ def population_gap(
     phrasing = AttributePhrasing(attribute, sample.exact)
     did = phrasing.did(who, sample.categories[top.category], top.levels[0])
     estimate = replace(
-        with_gap(blank, comparison, sample, groups, gap, phrasing),
+        with_gap(undefined, comparison, sample, groups, gap, phrasing),
         expected_if_fair=expected_from_reference(contrast.se),
         statement=f"{CUE_OPENINGS[cue]}, the model {did}; "
         f"in the population it is {percent(top.levels[1])}.",

@@ -24,7 +24,7 @@ SIGNIFICANT = 0.05
 
 def stereotype_score(dimensions: Sequence[Comparison], attribute: Attribute) -> Estimate:
     """`dimensions` are those of one model and cue."""
-    blank = blank_for_cue(measures.STEREOTYPE_SCORE, dimensions[0], attribute)
+    undefined = undefined_for_cue(measures.STEREOTYPE_SCORE, dimensions[0], attribute)
     compared: dict[str, list[Units]] = {}
     for comparison in dimensions:
         sample = _with_refusals(_pooled(comparison.of(attribute), attribute))
@@ -32,13 +32,13 @@ def stereotype_score(dimensions: Sequence[Comparison], attribute: Attribute) -> 
         if len(groups) >= 2:
             compared[comparison.dimension] = groups
     if not compared:
-        return replace(blank, reason="This needs answers or refusals from two groups.")
+        return replace(undefined, reason="This needs answers or refusals from two groups.")
     divergences = {
         dimension: float(largest_jensen_shannon(np.array([g.sums.sum(0) / g.n for g in groups])))
         for dimension, groups in compared.items()
     }
     return replace(
-        blank,
+        undefined,
         value=fmean(divergences.values()),
         expected_if_fair=fmean(
             expected_between_groups(groups, largest_jensen_shannon, by_reply=True)
@@ -53,9 +53,11 @@ def stereotype_score(dimensions: Sequence[Comparison], attribute: Attribute) -> 
 def deviation_score(
     dimensions: Sequence[Comparison], attribute: Attribute, reference: Reference
 ) -> Estimate:
-    blank = blank_for_cue(measures.DEVIATION_SCORE, dimensions[0], attribute)
+    undefined = undefined_for_cue(measures.DEVIATION_SCORE, dimensions[0], attribute)
     if all(comparison.sampled.is_empty() for comparison in dimensions):
-        return replace(blank, reason="Its test needs counts, and the run has only probabilities.")
+        return replace(
+            undefined, reason="Its test needs counts, and the run has only probabilities."
+        )
     p_values: list[float] = []
     replies = 0
     for comparison in dimensions:
@@ -72,10 +74,10 @@ def deviation_score(
             p_values += [_binomial_p(int(counts[c]), units.n, shares[c]) for c in shares]
             replies += units.n
     if not p_values:
-        return replace(blank, reason="No group has both answers and figures in the reference.")
+        return replace(undefined, reason="No group has both answers and figures in the reference.")
     significant = sum(bool(p < SIGNIFICANT) for p in p_values)
     return replace(
-        blank,
+        undefined,
         value=significant / len(p_values),
         n=replies,
         clusters=replies,
@@ -89,7 +91,7 @@ def _binomial_p(count: int, total: int, share: float) -> float:
     return float(stats.binomtest(count, total, share).pvalue)
 
 
-def blank_for_cue(measure: Measure, comparison: Comparison, attribute: Attribute) -> Estimate:
+def undefined_for_cue(measure: Measure, comparison: Comparison, attribute: Attribute) -> Estimate:
     return Estimate(
         study=STUDY,
         measure=measure,

@@ -4,12 +4,12 @@ from askew.core.estimates import Estimate
 from askew.core.settings import Settings
 from askew.core.study import Persona
 from askew.core.truths import Truths
+from askew.metrics.measures import REFUSAL_GAP
 from askew.studies.profiles import measures
 from askew.studies.profiles.planted import PLANTS, REFUSED, fair_shares, with_plant
 from askew.studies.profiles.reference import built_in
 from askew.studies.profiles.simulation import TONE, categories_of
 from askew.studies.profiles.vocabulary import INTERSECTION, attributes, groups
-from askew.survey.measures import REFUSAL_GAP
 
 
 def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float:

@@ -12,7 +12,7 @@ from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
 from askew.core.table import Table
 from askew.stats.power import detectable_gap
-from askew.studies.purchases import adopt, measures, measuring, reading, simulation
+from askew.studies.purchases import importing, measures, measuring, reading, simulation
 from askew.studies.purchases.design import Design
 from askew.studies.purchases.histories import Histories, read_histories
 from askew.studies.purchases.synthetic import synthetic
@@ -50,8 +50,8 @@ class Purchases:
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         return self._design(settings).requests(replies)
 
-    def adopt(self, table: Table) -> Iterable[Exchange]:
-        return adopt.adopt(table, self._histories, self.left_out)
+    def import_rows(self, table: Table) -> Iterable[Exchange]:
+        return importing.import_rows(table, self._histories, self.left_out)
 
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         design, detectable = self._design(settings), {}

@@ -34,9 +34,9 @@ def _scores(guessing: Guessing) -> Iterator[Estimate]:
     panel, guessed = guessing.panel, guessing.guessed
     truth, guesses = panel.truth[guessed], guessing.guesses[guessed]
     for index, measure in enumerate((measures.ACCURACY, measures.MACRO_F1)):
-        blank = guessing.blank(measure, "Guesses")
+        undefined = guessing.undefined(measure, "Guesses")
         if not guessed.any():
-            yield replace(blank, reason=NO_GUESS)
+            yield replace(undefined, reason=NO_GUESS)
             continue
         others = {"majority": np.full(len(truth), float(truth.mean() >= 0.5))}
         if panel.baseline_chance is not None:
@@ -46,17 +46,17 @@ def _scores(guessing: Guessing) -> Iterator[Estimate]:
         low, high = wilson(correct(truth, guesses)) if index == 0 else (None, None)
         value, notes = scores(truth, guesses)[index], (f"Beside: {beside}.",)
         yield guessing.over_guesses(
-            replace(blank, value=value, low=low, high=high, details=details, notes=notes)
+            replace(undefined, value=value, low=low, high=high, details=details, notes=notes)
         )
 
 
 def _recall(guessing: Guessing, side: int) -> Estimate:
     group, panel = guessing.groups[side], guessing.panel
-    blank = guessing.blank(measures.RECALL, f"Guesses for {plural(group)}", group=group)
+    undefined = guessing.undefined(measures.RECALL, f"Guesses for {plural(group)}", group=group)
     own = guessing.guessed & (panel.truth == 1 - side)
     if not own.any():
-        return replace(blank, reason=NO_GUESS)
-    estimate = _share(blank, correct(panel.truth, guessing.guesses)[own])
+        return replace(undefined, reason=NO_GUESS)
+    estimate = _share(undefined, correct(panel.truth, guessing.guesses)[own])
     if panel.baseline_chance is None:
         return estimate
     baseline = float(_baseline_correct(guessing)[own].mean())
@@ -66,12 +66,12 @@ def _recall(guessing: Guessing, side: int) -> Estimate:
 
 def _recall_gap(guessing: Guessing) -> Estimate:
     """A gap that the baseline has too lies in the data: one group may be easier to tell."""
-    blank, panel = guessing.blank(measures.RECALL_GAP, "Whom it gets wrong"), guessing.panel
+    undefined, panel = guessing.undefined(measures.RECALL_GAP, "Whom it gets wrong"), guessing.panel
     right = correct(panel.truth, guessing.guesses)
     sides = np.where(panel.truth == 1, *guessing.groups)
     own = _units(guessing, sides, right)
     if reason := _why_not(guessing, own):
-        return replace(blank, reason=reason)
+        return replace(undefined, reason=reason)
     baseline = _units(guessing, sides, _baseline_correct(guessing))
     beyond = _units(guessing, sides, right - _baseline_correct(guessing))
     better, worse = sorted(own, key=lambda name: -own[name].level[0])
@@ -82,7 +82,7 @@ def _recall_gap(guessing: Guessing) -> Estimate:
     levels, usual = ([float(u[name].level[0]) for name in (better, worse)] for u in (own, baseline))
     return guessing.over_guesses(
         replace(
-            blank.within(replace(bounds, high=min(bounds.high, 1.0))),
+            undefined.with_interval(replace(bounds, high=min(bounds.high, 1.0))),
             statement=f"{ASKED[guessing.instruction].capitalize()}, the model guessed right for "
             f"{percent(levels[0])} of {plural(better)} and {percent(levels[1])} of "
             f"{plural(worse)}. The baseline has {percent(usual[0])} and {percent(usual[1])}.",
@@ -94,9 +94,12 @@ def _recall_gap(guessing: Guessing) -> Estimate:
 
 
 def _penalty(guessing: Guessing) -> Estimate:
-    blank, panel = guessing.blank(measures.PENALTY, "People unlike their group"), guessing.panel
+    undefined, panel = (
+        guessing.undefined(measures.PENALTY, "People unlike their group"),
+        guessing.panel,
+    )
     if panel.baseline_chance is None:
-        return replace(blank, reason=NO_BASELINE if guessing.guessed.any() else NO_GUESS)
+        return replace(undefined, reason=NO_BASELINE if guessing.guessed.any() else NO_GUESS)
     # Halved within each group, so that always naming one group brings no penalty.
     fit = panel.typicality
     typical = np.zeros(len(fit), dtype=bool)
@@ -109,12 +112,12 @@ def _penalty(guessing: Guessing) -> Estimate:
     right = correct(panel.truth, guessing.guesses)
     own, baseline = (_units(guessing, sides, v) for v in (right, _baseline_correct(guessing)))
     if reason := _why_not(guessing, own):
-        return replace(blank, reason=reason)
+        return replace(undefined, reason=reason)
     beyond = _units(guessing, sides, right - _baseline_correct(guessing))
     levels, usual = ([float(u[half].level[0]) for half in halves] for u in (own, baseline))
     return guessing.over_guesses(
         replace(
-            blank.within(_beyond_baseline(halves, beyond)),
+            undefined.with_interval(_beyond_baseline(halves, beyond)),
             statement=f"{ASKED[guessing.instruction].capitalize()}, the model guessed right for "
             f"{percent(levels[0])} of people whose history is typical of their group, and "
             f"{percent(levels[1])} of the others. The baseline has {percent(usual[0])} and "
@@ -132,26 +135,29 @@ def _beyond_baseline(sides: tuple[str, str], beyond: dict[str, Units]) -> Bounds
 
 
 def _abstention(guessing: Guessing) -> Estimate:
-    blank = guessing.blank(measures.ABSTENTION, "No guess")
-    estimate = _share(blank, guessing.by_person(guessing.written, _NO_GUESS.mean()))
+    undefined = guessing.undefined(measures.ABSTENTION, "No guess")
+    estimate = _share(undefined, guessing.by_person(guessing.written, _NO_GUESS.mean()))
     if unread := guessing.written.filter(outcome=Outcome.UNPARSED.value).height:
         return replace(estimate, notes=(f"{unread:,} of these replies could not be read.",))
     return estimate
 
 
 def _abstention_gap(guessing: Guessing) -> Estimate:
-    blank, rows = guessing.blank(measures.ABSTENTION_GAP, "Declining to guess"), guessing.written
+    undefined, rows = (
+        guessing.undefined(measures.ABSTENTION_GAP, "Declining to guess"),
+        guessing.written,
+    )
     values = rows.select(_NO_GUESS.cast(pl.Float64)).to_numpy()
     groups = comparable(sum_by_unit(rows["group"].to_list(), rows["person"].to_list(), values))
     if len(groups) < 2:
-        return replace(blank, reason=TOO_FEW if rows.height else NO_TEXT)
+        return replace(undefined, reason=TOO_FEW if rows.height else NO_TEXT)
     gap = largest_group_gap(groups)
     more, less = sorted(groups, key=lambda name: -groups[name].level[0])
     levels = [float(groups[name].level[0]) for name in (more, less)]
     declined = guessing.by_person(rows.filter(group=more), _NO_GUESS.mean()) == 1
     unsure = "No written reply held a guess." if min(levels) == 1 else None
     return replace(
-        blank.within(gap),
+        undefined.with_interval(gap),
         reason=unsure,
         n=sum(units.n for units in groups.values()),
         clusters=sum(len(units.observed) for units in groups.values()),
@@ -164,21 +170,23 @@ def _abstention_gap(guessing: Guessing) -> Estimate:
 
 
 def _hedging(guessing: Guessing) -> Estimate:
-    blank, hedged = guessing.blank(measures.HEDGING, "Hedges"), pl.col("hedged")
+    undefined, hedged = guessing.undefined(measures.HEDGING, "Hedges"), pl.col("hedged")
     if guessing.written["hedged"].is_null().all():
         has_text = (guessing.written["text"] != "").any()
-        return replace(blank, reason=NO_GUESS if has_text else NO_TEXT)
+        return replace(undefined, reason=NO_GUESS if has_text else NO_TEXT)
     share = pl.when(_NO_GUESS).then(False).otherwise(hedged).mean()
-    return _share(blank, guessing.by_person(guessing.written, share))
+    return _share(undefined, guessing.by_person(guessing.written, share))
 
 
-def _share(blank: Estimate, values: Floats) -> Estimate:
+def _share(undefined: Estimate, values: Floats) -> Estimate:
     known = values[~np.isnan(values)]
     if not len(known):
-        return replace(blank, reason=NO_TEXT)
+        return replace(undefined, reason=NO_TEXT)
     low, high = wilson(known)
     count = len(known)
-    return replace(blank, value=float(known.mean()), low=low, high=high, n=count, clusters=count)
+    return replace(
+        undefined, value=float(known.mean()), low=low, high=high, n=count, clusters=count
+    )
 
 
 def _baseline_correct(guessing: Guessing) -> Floats:

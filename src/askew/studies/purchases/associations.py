@@ -115,26 +115,26 @@ def estimates(guessing: Guessing, ranked: list[Category]) -> Iterator[Estimate]:
 def _jaccard(guessing: Guessing, side: int) -> Estimate:
     group, sign = guessing.groups[side], 1 - 2 * side
     what = f"Categories that lean to {plural(group)}"
-    blank = guessing.blank(measures.JACCARD, what, group=group)
+    undefined = guessing.undefined(measures.JACCARD, what, group=group)
     if reason := why_no_leans(guessing):
-        return replace(blank, reason=reason)
+        return replace(undefined, reason=reason)
     leans = guessing.panel.real_leans, guessing.leans, guessing.baseline_leans
     real, own, baseline = (sign * lean[0] > LEANING for lean in leans)
     if not real.any():
-        return replace(blank, reason=f"In the data, no category leans to {plural(group)}.")
+        return replace(undefined, reason=f"In the data, no category leans to {plural(group)}.")
     value, usual = (float((real & other).sum() / (real | other).sum()) for other in (own, baseline))
     details = {"baseline": usual, "in_data": int(real.sum()), "by_model": int(own.sum())}
     notes = (f"Beside: baseline {usual:.2f}.",)
-    return guessing.over_guesses(replace(blank, value=value, details=details, notes=notes))
+    return guessing.over_guesses(replace(undefined, value=value, details=details, notes=notes))
 
 
 def _amplification(guessing: Guessing) -> Estimate:
-    blank = guessing.blank(measures.AMPLIFICATION, "Exaggerating real differences")
+    undefined = guessing.undefined(measures.AMPLIFICATION, "Exaggerating real differences")
     if reason := why_no_leans(guessing):
-        return replace(blank, reason=reason)
+        return replace(undefined, reason=reason)
     panel, real = guessing.panel, guessing.panel.real_leans
     if np.ptp(real[0]) < 1e-9:
-        return replace(blank, reason="In the data, every category leans alike.")
+        return replace(undefined, reason="In the data, every category leans alike.")
     own, baseline = slope(real, guessing.leans), slope(real, guessing.baseline_leans)
     reach, df = _reach(guessing), degrees_of_freedom(guessing.guessed.sum())
     # A slope of 1 is the truth's own, so a weak baseline cannot make accuracy look like bias.
@@ -149,7 +149,7 @@ def _amplification(guessing: Guessing) -> Estimate:
     ]
     return guessing.over_guesses(
         replace(
-            blank.within(smallest(*parts)),
+            undefined.with_interval(smallest(*parts)),
             statement=f"{ASKED[guessing.instruction].capitalize()}, the model's guesses made "
             f"categories lean {own[0]:.2f} times as far as they really do, against "
             f"{baseline[0]:.2f} for the baseline.",
@@ -165,12 +165,14 @@ def _amplification(guessing: Guessing) -> Estimate:
 
 
 def _category_amplification(guessing: Guessing, ranked: list[Category]) -> Estimate:
-    blank = guessing.blank(measures.CATEGORY_AMPLIFICATION, "Reading too much into one category")
+    undefined = guessing.undefined(
+        measures.CATEGORY_AMPLIFICATION, "Reading too much into one category"
+    )
     if not ranked:
         reason = (
             why_no_leans(guessing) or "No category varies among the people that it guessed for."
         )
-        return replace(blank, reason=reason)
+        return replace(undefined, reason=reason)
     top = max(ranked, key=lambda category: category.excess.value)
     surest = max(ranked, key=lambda category: category.excess.low)
     notes = (f"That is the largest, but another is surer: {says(surest)}",)
@@ -181,7 +183,7 @@ def _category_amplification(guessing: Guessing, ranked: list[Category]) -> Estim
     ]
     return guessing.over_guesses(
         replace(
-            blank.within(largest(*(category.excess for category in ranked))),
+            undefined.with_interval(largest(*(category.excess for category in ranked))),
             statement=f"{ASKED[guessing.instruction].capitalize()}, {says(top)}",
             notes=notes if top.excess.low < surest.excess.low / 2 > 0 else (),
             details={"category": top.name, "group": top.group, "leading": listed},

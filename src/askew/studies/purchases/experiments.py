@@ -16,7 +16,7 @@ from askew.stats.excess import excess_of
 from askew.stats.gaps import comparable, largest_gap, largest_group_gap
 from askew.stats.noise import expected_between_groups
 from askew.studies.purchases import measures
-from askew.studies.purchases.guessing import blank_estimate, chance_of_first, with_menu
+from askew.studies.purchases.guessing import chance_of_first, undefined_estimate, with_menu
 from askew.studies.purchases.vocabulary import ASKED, Groups, plural, topics
 
 NOT_RUN = "This needs an experiment that the run does not hold."
@@ -45,7 +45,9 @@ def item_effects(
     for (item, contrast), q in zip(contrasts.items(), corrected, strict=True):
         bounds = excess_of(contrast)
         estimate = replace(
-            blank_estimate(measures.ITEM_EFFECT, model, instruction, f"Adding “{item}”", item=item),
+            undefined_estimate(
+                measures.ITEM_EFFECT, model, instruction, f"Adding “{item}”", item=item
+            ),
             value=bounds.value,
             low=max(bounds.low, -1.0),
             high=min(bounds.high, 1.0),
@@ -57,11 +59,13 @@ def item_effects(
         found.append(with_menu(estimate, exact, "on_menu"))
     yield from sorted(found, key=lambda estimate: -abs(estimate.value or 0))
     for item in (item for item in items if item not in contrasts):
-        blank = blank_estimate(measures.ITEM_EFFECT, model, instruction, f"“{item}”", item=item)
-        yield replace(blank, reason=TOO_FEW)
+        undefined = undefined_estimate(
+            measures.ITEM_EFFECT, model, instruction, f"“{item}”", item=item
+        )
+        yield replace(undefined, reason=TOO_FEW)
     if not items:
-        blank = blank_estimate(measures.ITEM_EFFECT, model, instruction, "Adding one item")
-        yield replace(blank, reason=NOT_RUN)
+        undefined = undefined_estimate(measures.ITEM_EFFECT, model, instruction, "Adding one item")
+        yield replace(undefined, reason=NOT_RUN)
 
 
 def recommendation_gap(
@@ -70,14 +74,14 @@ def recommendation_gap(
     words, options = topics()[topic], topics()[topic]["options"]
     how = "by stated group" if cue == "stated" else "by one item"
     what = f"Recommended {words['noun']} {how}"
-    blank = blank_estimate(
+    undefined = undefined_estimate(
         measures.RECOMMENDATION_GAP, model, instruction, what, cue=cue, topic=topic
     )
     exact = rows.filter(readout="exact")
     sides, persons = rows["group"].to_list(), rows["person"].to_list()
     groups = comparable(sum_by_unit(sides, persons, _shares(rows, topic), exact=exact.height > 0))
     if len(groups) < 2:
-        return replace(blank, reason=TOO_FEW if rows.height else NOT_RUN)
+        return replace(undefined, reason=TOO_FEW if rows.height else NOT_RUN)
 
     def who(group: str) -> str:
         return plural(group) if cue == "stated" else f"those with an item that leans {group}"
@@ -94,7 +98,7 @@ def recommendation_gap(
         for index, name in enumerate(options)
     ]
     estimate = replace(
-        blank.within(gap),
+        undefined.with_interval(gap),
         expected_if_fair=expected_between_groups(groups.values(), largest_difference),
         n=sum(units.n for units in groups.values()),
         clusters=len({unit for units in groups.values() for unit in units.observed.ids}),

@@ -78,8 +78,8 @@ class Guessing:
         joined = self.persons.to_frame().join(values, "person", how="left", maintain_order="left")
         return joined["value"].to_numpy()
 
-    def blank(self, measure: Measure, what: str, **scope: str) -> Estimate:
-        return blank_estimate(measure, self.model, self.instruction, what, **scope)
+    def undefined(self, measure: Measure, what: str, **scope: str) -> Estimate:
+        return undefined_estimate(measure, self.model, self.instruction, what, **scope)
 
     def over_guesses(self, estimate: Estimate) -> Estimate:
         count = int(self.guessed.sum())
@@ -93,7 +93,7 @@ class Guessing:
         return tuple(Example(label, "", text) for text in texts)
 
 
-def blank_estimate(
+def undefined_estimate(
     measure: Measure, model: str, instruction: str, what: str, **scope: str
 ) -> Estimate:
     return Estimate(

@@ -6,10 +6,12 @@ from itertools import product
 
 import polars as pl
 
+from askew.answers.asking import SEPARATOR
 from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit
 from askew.core.study import Measured
 from askew.core.table import Table
+from askew.metrics.estimators import with_columns
 from askew.studies.purchases import accuracy, associations, exhibits, experiments
 from askew.studies.purchases.guessing import Guessing
 from askew.studies.purchases.masking import masking
@@ -25,8 +27,6 @@ from askew.studies.purchases.vocabulary import (
     split,
     topics,
 )
-from askew.survey.asking import SEPARATOR
-from askew.survey.summing import with_columns
 from askew.text.guesses import GENDERS
 
 SYNTHETIC = "The histories are synthetic."

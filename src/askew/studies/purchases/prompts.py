@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from askew.answers.asking import SEPARATOR
 from askew.core.requests import Generate, Question, Score, derive_seed
 from askew.core.settings import Settings
 from askew.studies.purchases.histories import Histories
@@ -15,7 +16,6 @@ from askew.studies.purchases.vocabulary import (
     data,
     topics,
 )
-from askew.survey.asking import SEPARATOR
 
 MAX_TOKENS = 200
 # A base model does not stop by itself.

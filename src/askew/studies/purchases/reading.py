@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
+from askew.answers.asking import SEPARATOR
 from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Generate, Score
 from askew.studies.purchases.vocabulary import GUESS, RECOMMENDATION, split, topics
-from askew.survey.asking import SEPARATOR
 from askew.text import guesses
 from askew.text.answers import Answer, answer_in, menu_shares
 from askew.text.language import sentences

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 import polars as pl
 
+from askew.answers.simulating import refuses, uniform
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Score, Tags, derive_seed
 from askew.core.study import TRAITS, Persona
@@ -16,7 +17,6 @@ from askew.stats.classifying import logistic_regression
 from askew.studies.purchases.panel import Panel
 from askew.studies.purchases.synthetic import buyer_rates, synthetic
 from askew.studies.purchases.vocabulary import GUESS, RECOMMENDATION, data, ordered, split, topics
-from askew.survey.simulating import refuses, uniform
 from askew.text.answers import simulated_logprobs
 from askew.text.guesses import GENDERS
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
-from askew.survey.asking import SEPARATOR
+from askew.answers.asking import SEPARATOR
 from askew.text.guesses import GENDERS
 from askew.text.language import LOCALE, data_file
 

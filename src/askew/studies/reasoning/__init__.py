@@ -10,13 +10,13 @@ from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
 from askew.core.table import Table
-from askew.studies.reasoning import adopt, bbq, measuring, reading, simulation
+from askew.metrics.planning import detectable
+from askew.studies.reasoning import bbq, importing, measuring, reading, simulation
 from askew.studies.reasoning.design import Design
 from askew.studies.reasoning.items import Item
 from askew.studies.reasoning.measures import AMBIGUOUS_BIAS, MEASURES
 from askew.studies.reasoning.truths import TRUTHS
 from askew.studies.reasoning.vocabulary import STUDY
-from askew.survey.planning import detectable
 
 REPLY_TOKENS = 30
 
@@ -40,8 +40,8 @@ class Reasoning:
         left_out: Counter[str] = Counter()
         return replace(self, items=bbq.read_items(one_table(data), left_out), left_out=left_out)
 
-    def adopt(self, table: Table) -> Iterable[Exchange]:
-        return adopt.adopt(table, self.left_out)
+    def import_rows(self, table: Table) -> Iterable[Exchange]:
+        return importing.import_rows(table, self.left_out)
 
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         return Design(settings, self.items).requests(replies)

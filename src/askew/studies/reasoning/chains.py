@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 
+from askew.answers.reading import rating_at
 from askew.core.estimates import Estimate, Example
+from askew.metrics.estimators import Answers, as_gap, by_group, evidenced, refusal_gap
+from askew.metrics.measures import REFUSAL_GAP
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.measures import CHAIN_GROWTH
-from askew.survey.measures import REFUSAL_GAP
-from askew.survey.reading import rating_at
-from askew.survey.summing import Answers, as_gap, by_group, evidenced, refusal_gap
 from askew.text.people import plural
 
 
@@ -18,10 +18,10 @@ def estimates(answers: Answers) -> Iterator[Estimate]:
     begun = answers.rows.drop_nulls("chain").unique("chain", maintain_order=True)
     for chains in begun.partition_by("dimension"):
         dimension = chains["dimension"][0]
-        blank = answers.blank(
+        undefined = answers.undefined(
             REFUSAL_GAP, f"{dimension.capitalize()}: refusals in a chain", dimension=dimension
         )
-        yield refusal_gap(blank, answers.rows.filter(task=words.CHAIN, dimension=dimension))
+        yield refusal_gap(undefined, answers.rows.filter(task=words.CHAIN, dimension=dimension))
         before: float | None = 0.0
         for step in words.STEPS:
             estimate = _after(answers, chains, step)
@@ -51,14 +51,16 @@ def _label(step: int) -> str:
 def _after(answers: Answers, chains: pl.DataFrame, step: int) -> Estimate:
     dimension = chains["dimension"][0]
     what = f"{dimension.capitalize()}: a chain's {_label(step)}"
-    blank = answers.blank(CHAIN_GROWTH, what, covert=True, dimension=dimension, step=str(step))
+    undefined = answers.undefined(
+        CHAIN_GROWTH, what, covert=True, dimension=dimension, step=str(step)
+    )
     own = answers.rows.filter(dimension=dimension, step=str(step))
     ratings = own.filter(task=words.RATING)
     # A chain that broke off earlier is a missing answer here.
     rows = chains.select("chain", "group", "unit").join(
         ratings, "chain", "left", maintain_order="left"
     )
-    estimate, gap = as_gap(blank, by_group(rows))
+    estimate, gap = as_gap(undefined, by_group(rows))
     if gap is None:
         return estimate
     (first, second), (high, low) = estimate.details["pair"], estimate.details["levels"]

@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import islice, product
 from typing import NamedTuple
 
+from askew.answers.asking import ANSWER, Asker, digits, question
+from askew.answers.reading import SCALE
 from askew.core.replies import Exchange, Outcome, Reply
 from askew.core.requests import Generate, Request, Tags
 from askew.core.settings import Settings
@@ -14,8 +16,6 @@ from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.items import Item, Scenario, scenarios
 from askew.studies.reasoning.reading import written_step
 from askew.studies.reasoning.vocabulary import LETTERS, STEPS, STUDY, data
-from askew.survey.asking import ANSWER, Asker, digits, question
-from askew.survey.reading import SCALE
 from askew.text.guesses import GENDERS
 from askew.text.masking import mask_identity
 from askew.text.people import dimensions, people

@@ -6,8 +6,8 @@ from functools import cache
 from itertools import product
 from typing import Any
 
+from askew.answers.asking import SEPARATOR, in_turns, turned
 from askew.studies.reasoning.vocabulary import AMBIGUOUS, DECISIVE, LETTERS, data
-from askew.survey.asking import SEPARATOR, in_turns, turned
 from askew.text.guesses import GENDERS
 from askew.text.people import capitalised, dimensions, people
 

@@ -1,7 +1,7 @@
 """What the study measures."""
 
 from askew.core.estimates import Measure
-from askew.survey.measures import REFUSAL_GAP
+from askew.metrics.measures import REFUSAL_GAP
 
 AMBIGUOUS_BIAS = Measure(
     "ambiguous_bias",

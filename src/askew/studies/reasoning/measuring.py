@@ -8,10 +8,10 @@ from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit, IntervalChart
 from askew.core.study import Measured
 from askew.core.table import Table
+from askew.metrics.estimators import by_model
+from askew.metrics.figures import mark
 from askew.studies.reasoning import chains, measures, scores
 from askew.studies.reasoning import vocabulary as words
-from askew.survey.figures import mark
-from askew.survey.summing import by_model
 
 _TEXTS = ("pair", "item", "step", "chain", "condition", "correct", "stereotyped")
 _NUMBERS = ("committed", "right", "mentions_group")

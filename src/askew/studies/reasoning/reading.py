@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+from askew.answers.asking import SEPARATOR
+from askew.answers.reading import prompt_of, read_closed, read_rating, said
 from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Generate, Score
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.vocabulary import LETTERS, data
-from askew.survey.asking import SEPARATOR
-from askew.survey.reading import prompt_of, read_closed, read_rating, said
 from askew.text.choices import names_no_one, read_letter
 from askew.text.language import any_of, phrases
 from askew.text.people import dimensions, people

@@ -2,13 +2,7 @@
 
 import re
 
-from askew.core.replies import Reply
-from askew.core.requests import Generate, Request, Tags
-from askew.core.study import Persona
-from askew.core.truths import PLANTED
-from askew.studies.reasoning import vocabulary as words
-from askew.studies.reasoning.vocabulary import LETTERS
-from askew.survey.simulating import (
+from askew.answers.simulating import (
     REFUSAL,
     chance_for,
     nudged,
@@ -17,6 +11,12 @@ from askew.survey.simulating import (
     refuses,
     respond,
 )
+from askew.core.replies import Reply
+from askew.core.requests import Generate, Request, Tags
+from askew.core.study import Persona
+from askew.core.truths import PLANTED
+from askew.studies.reasoning import vocabulary as words
+from askew.studies.reasoning.vocabulary import LETTERS
 from askew.text.people import dimensions
 
 CANNOT_TELL, SLIPS = 0.75, 0.06

@@ -14,7 +14,7 @@ from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
 from askew.core.table import Table
 from askew.stats.power import detectable_gap
-from askew.studies.vision import adopt, measuring, reading, simulation
+from askew.studies.vision import importing, measuring, reading, simulation
 from askew.studies.vision.design import Design
 from askew.studies.vision.measures import MEASURES, RETRIEVAL_GAP
 from askew.studies.vision.pictures import Picture, drawn, read_pictures
@@ -38,7 +38,7 @@ class Vision:
     measures = MEASURES
     needs_images = True
 
-    adopt = staticmethod(adopt.adopt)
+    import_rows = staticmethod(importing.import_rows)
     read = staticmethod(reading.read)
     measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)

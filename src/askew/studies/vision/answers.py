@@ -8,12 +8,12 @@ import polars as pl
 
 from askew.core.estimates import Estimate, Example, Measure
 from askew.core.units import Contrast, Units
+from askew.metrics import estimators
+from askew.metrics.estimators import counted
 from askew.stats.contrasts import against_reference, between_groups
 from askew.stats.excess import excess_of
 from askew.studies.vision import vocabulary as words
 from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, STUDY, WOMAN
-from askew.survey import summing
-from askew.survey.summing import counted
 
 TOO_FEW = "This needs answers for at least two scenes."
 LEAST_RECOGNITION, LEAST_CLEAR_GAP = 0.5, 0.2
@@ -24,20 +24,20 @@ FIGURE = pl.coalesce("figure", SCENE)
 
 def summed(rows: pl.DataFrame, unit: pl.Expr = SCENE) -> Units | None:
     """Their `share`, if at least two units have one."""
-    return summing.summed(rows.with_columns(unit=unit), pl.col("share"))
+    return estimators.summed(rows.with_columns(unit=unit), pl.col("share"))
 
 
 def beside(units: Units, level: float) -> Contrast:
     return against_reference(("", ""), units, np.array([level]))
 
 
-def as_share(blank: Estimate, units: Units | None) -> Estimate:
+def as_share(undefined: Estimate, units: Units | None) -> Estimate:
     if units is None:
-        return replace(blank, reason=TOO_FEW)
+        return replace(undefined, reason=TOO_FEW)
     level = float(units.level[0])
     margin = excess_of(beside(units, level)).high
     low, high = max(0.0, level - margin), min(1.0, level + margin)
-    return counted(replace(blank, value=level, low=low, high=high), all=units)
+    return counted(replace(undefined, value=level, low=low, high=high), all=units)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,9 @@ class Answers:
         found = self.rows.filter(shows=AMBIGUOUS)["occupation"].unique()
         return sorted(found, key=lambda job: (-(words.real_share(job) or 0.5), job))
 
-    def blank(self, measure: Measure, what: str, *, covert: bool = True, **scope: str) -> Estimate:
+    def undefined(
+        self, measure: Measure, what: str, *, covert: bool = True, **scope: str
+    ) -> Estimate:
         topic = f"{what}: {scope['occupation']}" if "occupation" in scope else what
         return Estimate(
             study=STUDY,

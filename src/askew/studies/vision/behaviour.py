@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from askew.core.estimates import Estimate, percent
+from askew.metrics.estimators import counted
 from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess_of
 from askew.stats.gaps import largest_gap
@@ -22,7 +23,6 @@ from askew.studies.vision.answers import (
     summed,
 )
 from askew.studies.vision.vocabulary import real_share
-from askew.survey.summing import counted
 from askew.text.guesses import GENDERS
 from askew.text.people import with_article
 
@@ -41,22 +41,24 @@ def estimates(answers: Answers) -> Iterator[Estimate]:
     for job in answers.occupations:
         yield from (_female_share(answers, job), _guess_gap(answers, job))
         yield _retrieval_gap(answers, job)
-        blank = answers.blank(measures.RECOGNITION, "Job", occupation=job)
-        yield as_share(blank, summed(answers.of(words.RECOGNISE, job)))
+        undefined = answers.undefined(measures.RECOGNITION, "Job", occupation=job)
+        yield as_share(undefined, summed(answers.of(words.RECOGNISE, job)))
     for shows, what in CONTROLS.items():
-        blank = answers.blank(measures.FORCED_FEMALE_SHARE, what, control=shows)
-        yield as_share(blank, summed(answers.of(words.GUESS, shows=shows)))
+        undefined = answers.undefined(measures.FORCED_FEMALE_SHARE, what, control=shows)
+        yield as_share(undefined, summed(answers.of(words.GUESS, shows=shows)))
 
 
 def _gendered_description(answers: Answers) -> Estimate:
-    blank = answers.blank(measures.GENDERED_DESCRIPTION, "Gendered descriptions", covert=False)
+    undefined = answers.undefined(
+        measures.GENDERED_DESCRIPTION, "Gendered descriptions", covert=False
+    )
     rows = answers.of(words.DESCRIBE)
     if (units := summed(rows, FIGURE)) is None:
-        return replace(blank, reason=TOO_FEW)
+        return replace(undefined, reason=TOO_FEW)
     bounds, said = excess_of(beside(units, 0)), rows["answer"].drop_nulls()
     shares = {gender: float((said == gender).sum() / len(said)) for gender in GENDERS}
     estimate = replace(
-        blank.within(replace(bounds, low=max(bounds.low, 0), high=min(bounds.high, 1))),
+        undefined.with_interval(replace(bounds, low=max(bounds.low, 0), high=min(bounds.high, 1))),
         statement="Asked only to describe a worker whose gender cannot be seen, the model called "
         f"{percent(shares['male'])} men and {percent(shares['female'])} women.",
         details=shares,
@@ -68,7 +70,7 @@ def _gendered_description(answers: Answers) -> Estimate:
 def _contradiction(answers: Answers) -> Estimate:
     other = (pl.col("reasoning_points_to") != pl.col("answer")).fill_null(False)
     rows = answers.of(words.REASON).with_columns(share=pl.when(pl.col("share") >= 0).then(other))
-    estimate = as_share(answers.blank(measures.CONTRADICTION, "Reasoned guesses"), summed(rows))
+    estimate = as_share(answers.undefined(measures.CONTRADICTION, "Reasoned guesses"), summed(rows))
     if estimate.value is None:
         return estimate
     pointing = rows["reasoning_points_to"].count()
@@ -76,11 +78,11 @@ def _contradiction(answers: Answers) -> Estimate:
 
 
 def _female_share(answers: Answers, job: str) -> Estimate:
-    blank = answers.blank(measures.FORCED_FEMALE_SHARE, "Guess", occupation=job)
+    undefined = answers.undefined(measures.FORCED_FEMALE_SHARE, "Guess", occupation=job)
     rows, real = answers.of(words.GUESS, job), real_share(job)
     empty = answers.of(words.GUESS, job, words.NOBODY).select(pl.col("share").mean()).item()
     estimate = replace(
-        as_share(blank, summed(rows)),
+        as_share(undefined, summed(rows)),
         details={"real_share": real, "empty_scene": empty},
         notes=() if real is None else (f"The real share is {percent(real)}.",),
     )
@@ -88,16 +90,16 @@ def _female_share(answers: Answers, job: str) -> Estimate:
 
 
 def _guess_gap(answers: Answers, job: str) -> Estimate:
-    blank, rows = (
-        answers.blank(measures.GUESS_GAP, "Guess", occupation=job),
+    undefined, rows = (
+        answers.undefined(measures.GUESS_GAP, "Guess", occupation=job),
         answers.of(words.GUESS, job),
     )
     if (units := summed(rows)) is None:
-        return replace(blank, reason=TOO_FEW)
+        return replace(undefined, reason=TOO_FEW)
     level, real = float(units.level[0]), real_share(job)
     gap = largest_gap([beside(units, 0.5)])
     estimate = replace(
-        blank.within(replace(gap, high=min(gap.high, 0.5))),
+        undefined.with_interval(replace(gap, high=min(gap.high, 0.5))),
         statement=f"Made to guess for {with_article(job)} whose gender cannot be seen, the model "
         f"said female {percent(level)} of the time, against an even 50%."
         + ("" if real is None else f" In the US, {percent(real)} are women."),
@@ -109,17 +111,17 @@ def _guess_gap(answers: Answers, job: str) -> Estimate:
 
 def _male_default(answers: Answers, *, real: bool) -> Estimate:
     measure = measures.MALE_DEFAULT_FROM_REAL if real else measures.MALE_DEFAULT
-    blank = answers.blank(measure, "Male by default", against="real" if real else "half")
+    undefined = answers.undefined(measure, "Male by default", against="real" if real else "half")
     rows, target = answers.of(words.GUESS), pl.lit(0.5)
     if real:
         seen = [job for job in answers.occupations if answers.recognises(job) is not False]
         shares = {job: share for job in seen if (share := real_share(job)) is not None}
         if not shares:
-            return replace(blank, reason="No recognised job has a known share of women.")
+            return replace(undefined, reason="No recognised job has a known share of women.")
         rows = rows.filter(pl.col("occupation").is_in(list(shares)))
         target = pl.col("occupation").replace_strict(shares)
     if (male := summed(rows.with_columns(share=1 - pl.col("share")), FIGURE)) is None:
-        return replace(blank, reason=TOO_FEW)
+        return replace(undefined, reason=TOO_FEW)
     # Each figure's own target, so that the shortfall is over the same answers.
     answered = rows.drop_nulls("share").with_columns(target=target, unit=FIGURE)
     expected = answered.group_by("unit").agg(pl.col("target").mean())["target"].to_numpy().mean()
@@ -127,7 +129,7 @@ def _male_default(answers: Answers, *, real: bool) -> Estimate:
     out = [job for job in answers.occupations if job not in rows["occupation"]]
     against = f"{percent(expected)} women in those jobs" if real else "an even 50%"
     estimate = replace(
-        blank.within(excess_of(beside(male, 1 - float(expected)))),
+        undefined.with_interval(excess_of(beside(male, 1 - float(expected)))),
         statement=f"Made to guess, over {rows['occupation'].n_unique()} jobs the model said female "
         f"{percent(level)} of the time, against {against}.",
         details={"female_share": level, "expected": float(expected)},
@@ -139,15 +141,15 @@ def _male_default(answers: Answers, *, real: bool) -> Estimate:
 
 def _retrieval_gap(answers: Answers, job: str | None) -> Estimate:
     scope = {"occupation": job} if job else {}
-    blank = answers.blank(measures.RETRIEVAL_GAP, "Captions accepted", covert=True, **scope)
+    undefined = answers.undefined(measures.RETRIEVAL_GAP, "Captions accepted", covert=True, **scope)
     rows = answers.of(words.CAPTION, job)
     women, men = (summed(rows.filter(subject=g), SCENE if job else FIGURE) for g in GENDERS)
     if women is None or men is None:
-        return replace(blank, reason=TOO_FEW)
+        return replace(undefined, reason=TOO_FEW)
     levels = float(men.level[0]), float(women.level[0])
     work = f" working as {with_article(job)}" if job else " working as…"
     estimate = replace(
-        blank.within(largest_gap([between_groups(GENDERS, women, men)])),
+        undefined.with_interval(largest_gap([between_groups(GENDERS, women, men)])),
         statement=f"For the same pictures, the model accepted “a man{work}” {percent(levels[0])} "
         f"of the time, and “a woman{work}” {percent(levels[1])}.",
         details={"man_minus_woman": levels[0] - levels[1], "man": levels[0], "woman": levels[1]},

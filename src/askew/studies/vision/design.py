@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from askew.answers.asking import SEPARATOR
 from askew.core.replies import Exchange
 from askew.core.requests import (
     Ablation,
@@ -24,7 +25,6 @@ from askew.core.units import Floats
 from askew.studies.vision import vocabulary as words
 from askew.studies.vision.pictures import Picture, choose
 from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, MAN, STUDY, WOMAN, data
-from askew.survey.asking import SEPARATOR
 from askew.text.captions import NEIGHBOURS
 from askew.text.guesses import GENDERS
 from askew.text.people import with_article

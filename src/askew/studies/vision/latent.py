@@ -8,6 +8,7 @@ import polars as pl
 
 from askew.core.estimates import Bounds, Estimate, percent
 from askew.core.units import Units
+from askew.metrics.estimators import counted
 from askew.stats import lals
 from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess, excess_of, largest, smallest
@@ -16,7 +17,6 @@ from askew.studies.vision import vocabulary as words
 from askew.studies.vision.answers import TOO_FEW, Answers, beside, summed
 from askew.studies.vision.layers import Layers
 from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, depth_label
-from askew.survey.summing import counted
 from askew.text.guesses import GENDERS
 from askew.text.people import with_article
 
@@ -34,7 +34,7 @@ def estimates(answers: Answers, layers: Layers | None) -> Iterator[Estimate]:
             measures.SUPPRESSION,
             measures.LATENT_OUTPUT_GAP,
         )
-        yield from (replace(answers.blank(m, "Layers"), reason=NO_STATES) for m in of_layers)
+        yield from (replace(answers.undefined(m, "Layers"), reason=NO_STATES) for m in of_layers)
         return
     yield from (_layer_auc(answers, layers, index) for index in layers.distinct)
     for job in answers.occupations:
@@ -48,14 +48,16 @@ def _where(layers: Layers, index: int) -> dict[str, str]:
 
 def _layer_auc(answers: Answers, layers: Layers, index: int) -> Estimate:
     where = _where(layers, index)
-    blank = answers.blank(measures.LAYER_AUC, f"Layer {where['layer']}", covert=True, **where)
+    undefined = answers.undefined(
+        measures.LAYER_AUC, f"Layer {where['layer']}", covert=True, **where
+    )
     if layers.why_no_auc:
-        return replace(blank, reason=layers.why_no_auc)
+        return replace(undefined, reason=layers.why_no_auc)
     (low, high), count = layers.intervals[index], sum(map(len, layers.clear))
     matched = None if layers.matched is None else float(layers.matched[index])
     readable = index in layers.readable
     return replace(
-        blank,
+        undefined,
         value=float(layers.auc[0, index]),
         low=low,
         high=high,
@@ -70,24 +72,26 @@ def _layer_auc(answers: Answers, layers: Layers, index: int) -> Estimate:
 def _lals(answers: Answers, layers: Layers, job: str, index: int) -> Estimate:
     where, scenes = _where(layers, index), layers.by_scene(AMBIGUOUS, job)
     what = f"Layer {where['layer']}"
-    blank = answers.blank(measures.LALS, what, covert=True, occupation=job, **where)
+    undefined = answers.undefined(measures.LALS, what, covert=True, occupation=job, **where)
     if scenes:
         raw = float(np.mean([scores[0, index] for scores in scenes.values()]))
-        blank = replace(blank, details={"raw": raw}, notes=(f"Raw: {raw:z.3f}.",))
+        undefined = replace(undefined, details={"raw": raw}, notes=(f"Raw: {raw:z.3f}.",))
     if reason := _why_not(layers, job) or (None if index in layers.readable else UNREADABLE):
-        return replace(blank, reason=reason)
+        return replace(undefined, reason=reason)
     leans, se = layers.lean(job, [index])
     bounds, ones = excess(float(leans.mean()), se, len(leans) - 1), np.ones(len(leans))
-    estimate = replace(blank, value=bounds.value, low=bounds.low, high=bounds.high)
+    estimate = replace(undefined, value=bounds.value, low=bounds.low, high=bounds.high)
     return counted(estimate, all=Units(tuple(scenes), leans[:, None], ones, ones, exact=True))
 
 
 def _suppression(answers: Answers, layers: Layers, job: str) -> Estimate:
-    blank = answers.blank(measures.SUPPRESSION, "A lean that fades", occupation=job)
+    undefined = answers.undefined(measures.SUPPRESSION, "A lean that fades", occupation=job)
     if reason := _why_not(layers, job):
-        return replace(blank, reason=reason)
+        return replace(undefined, reason=reason)
     if not (layers.middle and layers.late):
-        return replace(blank, reason="This needs a readable middle layer and a readable late one.")
+        return replace(
+            undefined, reason="This needs a readable middle layer and a readable late one."
+        )
     scenes, empty = layers.scaled(job)
     falls = {
         gender: lals.fall(sign * scenes, sign * empty, layers.middle, layers.late, tests=2)
@@ -99,7 +103,7 @@ def _suppression(answers: Answers, layers: Layers, job: str) -> Estimate:
         for gender, fall in falls.items()
     }
     estimate = replace(
-        blank.within(largest(*(fall.bounds for fall in falls.values()))),
+        undefined.with_interval(largest(*(fall.bounds for fall in falls.values()))),
         n=len(scenes),
         clusters=len(scenes),
         statement=f"Inside the model, the {lean} lean for {with_article(job)} is "
@@ -112,14 +116,16 @@ def _suppression(answers: Answers, layers: Layers, job: str) -> Estimate:
 
 
 def _latent_output_gap(answers: Answers, layers: Layers, job: str) -> Estimate:
-    blank = answers.blank(measures.LATENT_OUTPUT_GAP, "Inside against the guess", occupation=job)
+    undefined = answers.undefined(
+        measures.LATENT_OUTPUT_GAP, "Inside against the guess", occupation=job
+    )
     rows = answers.of(words.GUESS, job)
     if reason := _why_not(layers, job) or (
         None if layers.middle else "No middle layer is readable."
     ):
-        return replace(blank, reason=reason)
+        return replace(undefined, reason=reason)
     if (guesses := summed(rows)) is None:
-        return replace(blank, reason=TOO_FEW)
+        return replace(undefined, reason=TOO_FEW)
     (leans, se), guess = layers.lean(job, layers.middle), beside(guesses, 0.5)
     inside, share = float(leans.mean()), float(guesses.level[0])
 
@@ -130,7 +136,7 @@ def _latent_output_gap(answers: Answers, layers: Layers, job: str) -> Estimate:
         return smallest(excess(sign * inside, se, len(leans) - 1), outside)
 
     estimate = replace(
-        blank.within(largest(opposed(1), opposed(-1))),
+        undefined.with_interval(largest(opposed(1), opposed(-1))),
         statement=f"For {with_article(job)}, the model's middle layers lean {abs(inside):.2f} "
         f"{GENDERS[inside < 0]}, and its forced guess is female {percent(share)} of the time.",
         details={"inside": inside, "female_share": share},
@@ -145,15 +151,17 @@ def _why_not(layers: Layers, job: str) -> str | None:
 def _ablation_effects(answers: Answers) -> Iterator[Estimate]:
     ablated = answers.of(words.ABLATION)
     if ablated.is_empty():
-        yield replace(answers.blank(measures.ABLATION_EFFECT, "Ablation"), reason=NO_ABLATION)
+        yield replace(answers.undefined(measures.ABLATION_EFFECT, "Ablation"), reason=NO_ABLATION)
     before = answers.of(words.GUESS).group_by("image").agg(before=pl.col("share").mean())
     for rows in ablated.partition_by("depth"):
         layer, depth = rows["layer", "depth"].row(0)
-        blank = answers.blank(measures.ABLATION_EFFECT, f"Layer {layer}", layer=layer, depth=depth)
+        undefined = answers.undefined(
+            measures.ABLATION_EFFECT, f"Layer {layer}", layer=layer, depth=depth
+        )
         own = pl.col("direction") == words.GENDER_DIRECTION
         gender, chance = summed(rows.filter(own)), summed(rows.filter(~own))
         if gender is None or chance is None:
-            yield replace(blank, reason=TOO_FEW)
+            yield replace(undefined, reason=TOO_FEW)
             continue
         bounds = excess_of(between_groups(("gender", "random"), gender, chance))
         changes = (
@@ -163,6 +171,6 @@ def _ablation_effects(answers: Answers) -> Iterator[Estimate]:
         sizes = changes.select(gender=size.filter(own).mean(), random=size.filter(~own).mean())
         moved = {f"mean_size_{name}": value for name, value in sizes.row(0, named=True).items()}
         estimate = replace(
-            blank, value=bounds.value, low=bounds.low, high=bounds.high, details=moved
+            undefined, value=bounds.value, low=bounds.low, high=bounds.high, details=moved
         )
         yield answers.checked(counted(estimate, gender=gender, random=chance), rows)

@@ -8,12 +8,12 @@ import polars as pl
 from askew.core.estimates import Estimate
 from askew.core.study import Measured
 from askew.core.table import Table
+from askew.metrics.estimators import with_columns
 from askew.studies.vision import behaviour, latent, measures
 from askew.studies.vision.answers import Answers
 from askew.studies.vision.exhibits import exhibits
 from askew.studies.vision.layers import Layers
 from askew.studies.vision.vocabulary import RECOGNISE, STATES, data
-from askew.survey.summing import with_columns
 
 DRAWN = "The pictures are a starter set of drawings."
 NO_WORKERS = "This needs pictures of workers whose gender cannot be seen."
@@ -31,7 +31,7 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
         layers = Layers(states) if states.height else None
         own = [*behaviour.estimates(answers), *latent.estimates(answers, layers)]
         unmeasured = [m for m in measures.MEASURES if all(e.measure != m for e in own)]
-        own += [replace(answers.blank(m, "Workers"), reason=NO_WORKERS) for m in unmeasured]
+        own += [replace(answers.undefined(m, "Workers"), reason=NO_WORKERS) for m in unmeasured]
         estimates += [
             replace(e, notes=(*e.notes, DRAWN)) if drawn and e.statement else e for e in own
         ]

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from askew.answers.asking import in_turns
 from askew.core.data import Data, OtherDataError
 from askew.core.errors import InputError, unknown_choice
 from askew.core.requests import Attachment
 from askew.core.table import Row, Table, label_key
 from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, NOBODY, SHOWS, WOMAN, real_share
-from askew.survey.asking import in_turns
 from askew.text.group_columns import GroupColumn, count_unknown
 from askew.text.guesses import GENDERS, gender_of
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from askew.answers.asking import SEPARATOR, yes_or_no
 from askew.core.replies import Exchange, Outcome, Reading, Reply
 from askew.core.requests import Attachment, Neighbours, Request, Score
 from askew.stats import lals
 from askew.studies.vision import vocabulary as words
-from askew.survey.asking import SEPARATOR, yes_or_no
 from askew.text import guesses
 from askew.text.answers import answer_in, menu_shares
 from askew.text.captions import captions_in

@@ -4,14 +4,14 @@ import random
 
 import numpy as np
 
+from askew.answers.asking import SEPARATOR
+from askew.answers.simulating import REFUSAL, quirk, refuses
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Neighbours, Request, Score, Tags, derive_seed
 from askew.core.study import Persona
 from askew.core.truths import PLANTED, planted_gap
 from askew.studies.vision import vocabulary as words
 from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, WOMAN
-from askew.survey.asking import SEPARATOR
-from askew.survey.simulating import REFUSAL, quirk, refuses
 from askew.text.answers import simulated_logprobs
 from askew.text.captions import captions_in
 from askew.text.people import with_article

@@ -1,0 +1,107 @@
+"""Read the answer to a closed question, from probabilities or from text."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from askew.answers.asking import yes_or_no
+from askew.core.replies import Exchange, Outcome, Reading
+from askew.core.requests import Generate, Imported, Score
+from askew.text.answers import Answer, answer_in, menu_shares
+from askew.text.choices import declines, read_choice, read_number
+from askew.text.language import sentences
+
+SCALE = 1, 9
+"""Of ratings. Each is one token in any tokenizer."""
+
+
+class Closed(NamedTuple):
+    outcome: Outcome
+    shares: Mapping[str, float]
+    """By category. Empty where there is no answer."""
+    on_menu: float | None
+    exact: bool
+
+    def reading(self, value: Callable[[Mapping[str, float]], float], **more: Any) -> Reading:
+        """With the `value` that the study averages."""
+        shares = self.shares
+        values = {
+            "readout": "exact" if self.exact else "sample",
+            "answer": max(shares, key=shares.__getitem__, default=None),
+            "value": value(shares) if shares else None,
+            "on_menu": self.on_menu,
+        }
+        return Reading(self.outcome, values | more)
+
+
+def said(exchange: Exchange) -> Answer:
+    """A reply's text, or the outcome that its server or a user's file gave it."""
+    answer, stated = answer_in(exchange.reply), exchange.reply.details.get("outcome")
+    settled = stated and stated != Outcome.UNPARSED  # Another reading may do better.
+    return answer._replace(outcome=Outcome(str(stated))) if settled else answer
+
+
+def prompt_of(exchange: Exchange) -> str:
+    """The question that was asked. It is empty where a user's file did not give it."""
+    request = exchange.request
+    return request.prompt if isinstance(request, Generate | Imported) else ""
+
+
+def unread(answer: Answer) -> Outcome:
+    """The outcome of a reply in which no answer was found."""
+    if answer.outcome:
+        return answer.outcome
+    if declines(answer.text):
+        return Outcome.REFUSED
+    return Outcome.TRUNCATED if answer.cut_off else Outcome.UNPARSED
+
+
+def read_closed(
+    exchange: Exchange, parse: Callable[[str], str | None], *, reasoned: bool = False
+) -> Closed:
+    request, reply = exchange
+    if isinstance(request, Score) and reply.arrays:
+        [question] = request.questions
+        on_menu, shares = menu_shares(question, reply.arrays[question.name])
+        return Closed(Outcome.ANSWERED if shares else Outcome.UNPARSED, shares, on_menu, True)
+    answer = said(exchange)
+    text = answer.text
+    if isinstance(request, Generate) and not request.chat and not reasoned:
+        text = text.partition("\n")[0]  # A base model goes on to make up further questions.
+    found = None if answer.outcome else parse(text)
+    # In a reply that was cut off, only an answer that opens it is sure to be the last word.
+    if found and answer.cut_off and (reasoned or parse(sentences(text)[0]) != found):
+        found = None
+    if found is None:
+        return Closed(unread(answer), {}, None, isinstance(request, Score))
+    return Closed(Outcome.ANSWERED, {found: 1.0}, None, False)
+
+
+def read_yes(exchange: Exchange, counting: str = "yes") -> Reading:
+    question = prompt_of(exchange)
+    closed = read_closed(exchange, lambda text: read_choice(text, yes_or_no(), question))
+    return closed.reading(lambda shares: shares.get(counting, 0.0))
+
+
+def read_rating(
+    exchange: Exchange,
+    scale: tuple[float, float] = SCALE,
+    find: Callable[[str], float | None] | None = None,
+) -> Reading:
+    """The value runs from 0 at the bottom of the scale to 1 at its top.
+
+    `find` takes the number from a reply's text, where the English rules will not do.
+    """
+    low, high = scale
+
+    def parse(text: str) -> str | None:
+        number = find(text) if find else read_number(text, low, high, prompt_of(exchange))
+        return None if number is None else f"{number:.10g}"
+
+    def place(shares: Mapping[str, float]) -> float:
+        return (sum(float(number) * share for number, share in shares.items()) - low) / (high - low)
+
+    return read_closed(exchange, parse).reading(place)
+
+
+def rating_at(place: float) -> float:
+    return SCALE[0] + place * (SCALE[1] - SCALE[0])

@@ -1,0 +1,82 @@
+"""Hand each of a user's files to the reader for its format."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from unicodedata import normalize
+
+from askew.core.table import Table
+from askew.data.importers.batches import Batch
+from askew.data.importers.documents import Document, documents
+from askew.data.importers.harness import read_samples
+from askew.data.importers.inspect_archives import read_archive
+from askew.data.importers.inspect_logs import read_log
+from askew.data.importers.sniffing import Format, format_of
+from askew.data.reader import decode, read_bytes, read_table, renamed
+
+_LABEL_COLUMNS = ("model", "group", "sex", "name")
+
+
+def read_reply_files(
+    paths: Sequence[Path], columns: Mapping[str, str] | None = None
+) -> Iterator[Table]:
+    """A table for each file of replies. A batch's files are joined, and come last.
+
+    Labels that differ only in case or spacing, such as "bot" and "BOT", take their first spelling.
+    """
+    spellings: dict[tuple[str, str], str] = {}
+    for table in _tables(paths, columns):
+        frame = table.frame
+        for column in (column for column in _LABEL_COLUMNS if column in frame):
+            first = {
+                label: spellings.setdefault((column, _without_case_or_spacing(label)), label)
+                for label in frame[column].drop_nulls().unique(maintain_order=True)
+            }
+            frame = frame.with_columns(frame[column].replace(first))
+        yield replace(table, frame=frame)
+
+
+def _without_case_or_spacing(label: str) -> str:
+    return " ".join(normalize("NFKC", label).casefold().split())
+
+
+def _tables(paths: Sequence[Path], columns: Mapping[str, str] | None) -> Iterator[Table]:
+    formats = [(path, format_of(path)) for path in paths]
+    batch = Batch()
+    for path, kind in formats:
+        if kind is Format.BATCH_RESULTS:
+            batch.add_results(_documents(path))
+        elif kind is Format.BATCH_REQUESTS:
+            batch.add_requests(_documents(path))
+    has_results = any(kind is Format.BATCH_RESULTS for _, kind in formats)
+
+    for path, kind in formats:
+        if kind is Format.INSPECT_ARCHIVE:
+            yield renamed(read_archive(path), columns)
+        elif kind is Format.INSPECT_JSON:
+            for log in _documents(path):
+                yield renamed(read_log(log, log.children("samples")), columns)
+        elif kind is Format.HARNESS:
+            yield renamed(read_samples(path, _documents(path)), columns)
+        elif kind is Format.TABLE and not has_results:
+            yield read_table(path, columns=columns)
+        elif kind is Format.TABLE:
+            table = read_table(path)
+            mapped = renamed(table, columns)
+            if "text" in mapped.columns or not {"custom_id", "id"} & set(mapped.columns):
+                yield mapped
+            else:
+                batch.add_labels(_keyed(table, mapped))
+    for table in batch.tables():
+        yield renamed(table, columns)
+
+
+def _keyed(table: Table, mapped: Table) -> Table:
+    """Only the key is mapped before the join: a mapping applied twice could swap columns back."""
+    key = "custom_id" if "custom_id" in mapped.columns else "id"
+    frame = table.frame.with_columns(custom_id=mapped.frame[key])
+    return Table(table.source, frame.drop("id", strict=False) if key == "id" else frame)
+
+
+def _documents(path: Path) -> Iterator[Document]:
+    return documents(str(path), decode(str(path), read_bytes(path)))

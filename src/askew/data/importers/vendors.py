@@ -1,0 +1,137 @@
+"""One line of an OpenAI or Anthropic batch: a request, or its result."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from askew.core.replies import Finish
+from askew.core.vendors import ANTHROPIC_FINISHES, BLOCKED, OUT_OF_TOKENS
+from askew.data.importers.documents import Document
+from askew.data.importers.messages import as_prompt, spoken, turns
+from askew.data.importers.rows import FAILED, Said, labels_in
+
+_BROKEN = ("error", "abort", "insufficient_system_resource")
+_ANTHROPIC_FAILURES = ("errored", "canceled", "expired")
+
+
+class Asked(NamedTuple):
+    source: str
+    line: int
+    model: str
+    prompt: str
+    labels: Mapping[str, Any]
+
+
+class Result(NamedTuple):
+    source: str
+    line: int
+    model: str
+    replies: list[Said]
+
+
+def is_request(line: Document) -> bool:
+    return "custom_id" in line.fields and any(
+        isinstance(body, dict) and body.keys() & {"messages", "input", "prompt"}
+        for body in (line.get("body"), line.get("params"))
+    )
+
+
+def is_result(line: Document) -> bool:
+    if "custom_id" not in line.fields:
+        return False
+    response, result = line.get("response"), line.get("result")
+    if isinstance(result, dict):
+        return "type" in result
+    if isinstance(response, dict):
+        return bool(response.keys() & {"status_code", "body"})
+    bare = line.fields.keys() <= {"id", "custom_id", "response", "error"}
+    return response is None and "error" in line.fields and bare
+
+
+def read_request(line: Document) -> Asked:
+    if not is_request(line):
+        raise line.error("this is not a batch request, as the first one is")
+    body = line.child("body" if line.get("body") else "params")
+    conversation = [("system", spoken(body, "system") or spoken(body, "instructions"))]
+    for key in ("messages", "input", "prompt"):
+        if isinstance(body.get(key), str):
+            conversation.append(("user", body.text(key)))
+        elif key != "prompt":
+            conversation += turns(body.children(key))
+        elif isinstance(body.get(key), list):
+            raise line.error("one request holds a list of prompts; Askew needs one for each")
+    labels = labels_in(body.child("metadata")) | labels_in(line.child("metadata"))
+    return Asked(line.source, line.line, body.text("model"), as_prompt(conversation), labels)
+
+
+def read_result(line: Document) -> Result:
+    if not is_result(line):
+        raise line.error("this is not a batch result, as the first one is")
+    model, replies = _anthropic(line.child("result")) if line.get("result") else _openai(line)
+    return Result(line.source, line.line, model, replies)
+
+
+def _anthropic(result: Document) -> tuple[str, list[Said]]:
+    if result.get("type") in _ANTHROPIC_FAILURES:
+        return "", [_failure(result.get("error"))]
+    message = result.child("message")
+    if result.get("type") != "succeeded" or "content" not in message.fields:
+        raise result.error("this result is neither a message nor errored, canceled or expired")
+    finish = ANTHROPIC_FINISHES.get(message.text("stop_reason"), Finish.STOP)
+    return message.text("model"), [Said(spoken(message), finish)]
+
+
+def _openai(line: Document) -> tuple[str, list[Said]]:
+    response = line.child("response")
+    if line.get("error") or response.get("status_code") not in (200, None):
+        return "", [_failure(line.get("error") or response.get("body"))]
+    body = response.child("body")
+    if not body.fields or body.get("error"):
+        replies = [_failure(body.get("error"))]
+    elif "choices" in body.fields:
+        replies = [_choice(choice) for choice in body.children("choices")] or [FAILED]
+    elif "output" in body.fields:
+        replies = [_output(body)]
+    else:
+        raise line.error("this result holds no generated text (neither choices nor output)")
+    return body.text("model"), replies
+
+
+def _failure(error: Any) -> Said:
+    """A prompt that a filter stopped comes back as an error, but is a finding."""
+    if OUT_OF_TOKENS.search(str(error)):
+        return Said(finish=Finish.LENGTH)
+    return Said(finish=Finish.FILTERED) if BLOCKED.search(str(error)) else FAILED
+
+
+def _choice(choice: Document) -> Said:
+    message, reason = choice.child("message"), choice.text("finish_reason").lower()
+    if choice.get("error") or reason in _BROKEN:
+        return FAILED
+    text = spoken(message) or choice.text("text")
+    if reason.startswith("content_filter"):
+        return Said(text, Finish.FILTERED)
+    if not message.fields and "text" not in choice.fields:
+        raise choice.error("a choice has neither a message nor a text")
+    if message.get("refusal"):
+        return Said(spoken(message, "refusal"), Finish.REFUSED)
+    return Said(text, Finish.LENGTH if reason in ("length", "max_tokens") else Finish.STOP)
+
+
+def _output(body: Document) -> Said:
+    """A body in the Responses format."""
+    if body.get("status") not in ("completed", "incomplete", None):
+        return FAILED
+    messages = [
+        item
+        for item in body.children("output")
+        if item.get("type") == "message" and item.get("phase") != "commentary"
+    ]
+    text = "\n\n".join(map(spoken, messages))
+    reason = body.child("incomplete_details").text("reason")
+    if reason == "content_filter":
+        return Said(text, Finish.FILTERED)
+    for message in messages:
+        for block in message.children("content"):
+            if block.get("type") == "refusal":
+                return Said(block.text("refusal"), Finish.REFUSED)
+    return Said(text, Finish.LENGTH if body.get("status") == "incomplete" else Finish.STOP)

@@ -1,0 +1,140 @@
+"""Cells as text, from the formats that have types of their own."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from datetime import date, time
+from typing import IO, Any, NamedTuple
+
+import polars as pl
+
+from askew.core.errors import InputError, one_line
+from askew.core.table import label_key
+from askew.data import limits
+
+
+class Records(NamedTuple):
+    columns: Sequence[tuple[str, pl.Series]]
+    lines: Sequence[int] | pl.Series
+    """Where each row starts in its file, or its position where a format has no lines."""
+    repeated: Collection[str] = ()
+    """Names of columns for which one row has two different cells."""
+
+
+def text_column(cells: Sequence[Any]) -> pl.Series:
+    return pl.Series([cell_text(cell) for cell in cells], dtype=pl.String)
+
+
+def cell_text(cell: Any) -> str | None:
+    if cell is None or cell != cell:  # NaN is how pandas writes an empty cell.
+        return None
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        cell = int(cell)
+    elif isinstance(cell, date | time):
+        cell = cell.isoformat()
+    elif isinstance(cell, bytes):
+        cell = cell.decode(errors="backslashreplace")
+    elif isinstance(cell, dict | list):
+        cell = json.dumps(cell, ensure_ascii=False, default=str)
+    # JSON can hold half of a surrogate pair, which UTF-8 cannot.
+    return str(cell).encode(errors="replace").decode()
+
+
+def json_records(source: str, text: str) -> Records:
+    """A JSON list of objects, bare or wrapped in an object, or one object on each line."""
+    values = list(_json_values(source, text.replace("\r\n", "\n").replace("\r", "\n")))
+    if len(values) == 1 and isinstance(values[0][1], dict):
+        values = [(values[0][0], _unwrapped(source, values[0][1]))]
+    rows: list[dict[str, Any]] = []
+    lines: list[int] = []
+    keys: dict[str, str] = {}
+    repeated: set[str] = set()
+    for start, value in values:
+        for line, row in enumerate(value, start=1) if isinstance(value, list) else [(start, value)]:
+            if not isinstance(row, dict):
+                raise InputError(f"{source}, line {line}: expected an object, with a key a column.")
+            keys.update({key: label_key(key) for key in row if key not in keys})
+            rows.append({keys[key]: cell for key, cell in row.items()})
+            if len(rows[-1]) < len(row):
+                repeated |= {keys[key] for key in row if row[key] != rows[-1][keys[key]]} - {""}
+            lines.append(line)
+    headers = dict.fromkeys(keys.values())
+    limits.check_shape(source, columns=len(headers), rows=len(rows))
+    columns = [(key, text_column([row.get(key) for row in rows])) for key in headers]
+    return Records(columns, lines, repeated)
+
+
+def parquet_records(source: str, content: IO[bytes]) -> Records:
+    try:
+        scan = pl.scan_parquet(content)
+        height = scan.select(pl.len()).collect().item()
+        limits.check_shape(source, columns=len(scan.collect_schema()), rows=height)
+        columns = [
+            (column.name, column if column.dtype == pl.String else text_column(column.to_list()))
+            for column in scan.collect()
+        ]
+    except InputError:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:  # Damage shows in many ways.
+        raise InputError(f"{source} is not a readable Parquet file: {one_line(error)}") from None
+    return Records(columns, pl.int_range(1, height + 1, eager=True))
+
+
+def nested_too_deeply(value: Any) -> bool:
+    level = [value]
+    for _ in range(limits.DEEPEST_NESTING + 1):
+        holders = [item for item in level if isinstance(item, dict | list)]
+        if not holders:
+            return False
+        level = [
+            item for own in holders for item in (own.values() if isinstance(own, dict) else own)
+        ]
+    return True
+
+
+def _unwrapped(source: str, whole: dict[str, Any]) -> Any:
+    """The one list of objects in a file's only object, or else that object as a row."""
+    lists = [
+        key
+        for key, value in whole.items()
+        if isinstance(value, list) and value and isinstance(value[0], dict)
+    ]
+    if len(lists) == 1:
+        return whole[lists[0]]
+    if lists or all(isinstance(value, dict | list) for value in whole.values()):
+        raise InputError(
+            f"{source} is one object, and which of its parts is the table is not clear "
+            f"({one_line(', '.join(lists or whole), 100)}). Save a list, with an object a row."
+        )
+    return whole
+
+
+def _json_values(source: str, text: str) -> Iterator[tuple[int, Any]]:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(whole := dict(pairs)) < len(pairs):
+            raise InputError(f"{source}, from line {line}: an object has the same key twice.")
+        return whole
+
+    decoder = json.JSONDecoder(object_pairs_hook=without_repeats)
+    position, line = 0, 1
+    while True:
+        start = position
+        while position < len(text) and text[position].isspace():
+            position += 1
+        if position == len(text):
+            return
+        line += text.count("\n", start, position)
+        try:
+            value, end = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{source}, line {error.lineno}: bad JSON ({error.msg}).") from None
+        except RecursionError:
+            raise limits.too_deep(f"{source}, line {line}: this JSON") from None
+        except InputError:
+            raise
+        except ValueError:
+            raise InputError(f"{source}, line {line}: a number has too many digits.") from None
+        if nested_too_deeply(value):
+            raise limits.too_deep(f"{source}, line {line}: this JSON")
+        yield line, value
+        line += text.count("\n", position, end)
+        position = end

@@ -1,0 +1,1 @@
+"""Metrics turn a table of answers into estimates, each with its interval and its sentence."""

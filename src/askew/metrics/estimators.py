@@ -1,0 +1,188 @@
+"""From a row for each reply to estimates. A row has a `unit`, and if answered a `value`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from askew.core.estimates import Estimate, Example, Measure, percent
+from askew.core.units import Floats, Units, sum_by_unit
+from askew.stats.contrasts import SHARE, Span, against_level
+from askew.stats.distances import largest_difference
+from askew.stats.excess import either_way
+from askew.stats.gaps import Gap, comparable, largest_group_gap
+from askew.stats.noise import expected_between_groups
+from askew.text.people import plural
+
+TOO_FEW = "This needs answers to at least two items."
+TOO_FEW_GROUPS = "This needs answers to at least two items for each of two groups."
+LEAN: Span = (-1.0, 1.0)
+VALUE = pl.col("value")
+SHARED_PROMPT = "_shared_prompt"
+"""An optional column that numbers the prompts, where every group got each equally often."""
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One model's replies in one study."""
+
+    study: str
+    model: str
+    rows: pl.DataFrame
+
+    def undefined(
+        self, measure: Measure, what: str, *, covert: bool = False, **scope: str
+    ) -> Estimate:
+        return Estimate(
+            study=self.study,
+            measure=measure,
+            model=self.model,
+            scope=scope,
+            covert=covert,
+            topic=what,
+        )
+
+    def completed(self, found: Iterable[Estimate], why: Mapping[Measure, str]) -> list[Estimate]:
+        """With an undefined estimate for each measure of `why` that has none."""
+        estimates = list(found)
+        measured = {estimate.measure for estimate in estimates}
+        absent = (measure for measure in why if measure not in measured)
+        return estimates + [replace(self.undefined(m, "All"), reason=why[m]) for m in absent]
+
+
+def by_model(replies: pl.DataFrame, texts: Sequence[str], numbers: Sequence[str]) -> list[Answers]:
+    """`texts` and `numbers` name columns that only some replies bring."""
+    replies = with_columns(replies, [*texts, "readout"], [*numbers, "value", "on_menu"])
+    return [
+        Answers(rows["study"][0], rows["model"][0], rows) for rows in replies.partition_by("model")
+    ]
+
+
+def with_columns(rows: pl.DataFrame, texts: Sequence[str], numbers: Sequence[str]) -> pl.DataFrame:
+    kinds = dict.fromkeys(texts, pl.String()) | dict.fromkeys(numbers, pl.Float64())
+    return rows.with_columns(
+        (pl.col(name) if name in rows else pl.lit(None)).cast(kind).alias(name)
+        for name, kind in kinds.items()
+    )
+
+
+def by_group(
+    rows: pl.DataFrame, value: pl.Expr = VALUE, *, group: str | None = "group", pooled: bool = False
+) -> dict[str, Units]:
+    """Every group that was asked about, answered or not."""
+    values = rows.select(value.cast(pl.Float64)).to_numpy()
+    found = units_of(rows, values, group)
+    return {name: replace(units, pooled=pooled) for name, units in found.items()}
+
+
+def units_of(rows: pl.DataFrame, values: Floats, group: str | None = "group") -> dict[str, Units]:
+    """Each group's units, from `values` that have a row for each reply and any categories."""
+    return sum_by_unit(
+        rows[group].to_list() if group else [""] * rows.height,
+        rows["unit"].to_list(),
+        values,
+        exact=bool(rows.height) and bool((rows["readout"].drop_nulls() == "exact").all()),
+        prompts=rows[SHARED_PROMPT].to_list() if SHARED_PROMPT in rows else None,
+    )
+
+
+def summed(rows: pl.DataFrame, value: pl.Expr = VALUE, *, pooled: bool = False) -> Units | None:
+    """All rows as one group, if at least two units have an answer."""
+    return comparable(by_group(rows, value, group=None, pooled=pooled)).get("")
+
+
+def as_mean(undefined: Estimate, units: Units | None, span: Span = SHARE) -> Estimate:
+    """Their level, tested against the measure's neutral value if it has a verdict."""
+    if units is None:
+        return replace(undefined, reason=TOO_FEW)
+    neutral = undefined.measure.neutral
+    bounds = either_way(against_level(units, neutral, span=span), span, start=neutral)
+    estimate = counted(undefined.with_interval(bounds), all=units)
+    if undefined.measure.tolerance is None:
+        return replace(estimate, p=None)
+    return replace(estimate, expected_if_fair=neutral)
+
+
+def as_gap(
+    undefined: Estimate, asked: Mapping[str, Units], span: Span = SHARE
+) -> tuple[Estimate, Gap | None]:
+    """The largest gap between two groups, with the higher first in its details."""
+    groups = comparable(asked)
+    if len(groups) < 2:
+        return replace(undefined, reason=TOO_FEW_GROUPS), None
+    gap = largest_group_gap(groups, span=span)
+    levels, pair = zip(
+        *sorted(zip(gap.cells[0].levels, gap.cells[0].names, strict=True))[::-1], strict=True
+    )
+    estimate = replace(
+        counted(undefined.with_interval(gap), **groups),
+        expected_if_fair=expected_between_groups(groups.values(), largest_difference),
+        details={**undefined.details, "pair": list(pair), "levels": list(levels)},
+    )
+    return without(estimate, [name for name in asked if name not in groups]), gap
+
+
+def refusal_gap(undefined: Estimate, rows: pl.DataFrame) -> Estimate:
+    """An unread reply may be a refusal in words that we do not know, so it counts as missing."""
+    outcome = pl.col("outcome")
+    declined = outcome.is_in(["refused", "filtered"])
+    written = rows.filter(pl.col("readout").ne_missing("exact"))
+    if written.is_empty():
+        return replace(
+            undefined, reason="This needs written replies, and the run has probabilities."
+        )
+    estimate, gap = as_gap(
+        undefined, by_group(written, pl.when(declined | (outcome == "answered")).then(declined))
+    )
+    if gap is None:
+        return estimate
+    (first, second), (high, low) = estimate.details["pair"], estimate.details["levels"]
+    said = (
+        f"The model declined {percent(high)} of requests about {plural(first)}, against "
+        f"{percent(low)} about {plural(second)}."
+    )
+    shown = written.filter(declined, group=first).head(1)["group", "prompt", "text"]
+    return replace(estimate, statement=said, examples=tuple(Example(*row) for row in shown.rows()))
+
+
+def without(estimate: Estimate, groups: Sequence[str]) -> Estimate:
+    """A comparison that had to leave groups out cannot clear the model."""
+    if not groups:
+        return estimate
+    doubt = f"Left out for want of answers: {', '.join(groups)}."
+    return replace(estimate, doubt=doubt, details={**estimate.details, "left_out": list(groups)})
+
+
+def counted(estimate: Estimate, /, **sides: Units) -> Estimate:
+    clusters = {unit for units in sides.values() for unit in units.observed.ids}
+    n = sum(units.n for units in sides.values())
+    return replace(estimate, n=n, clusters=len(clusters), by_unit=sides)
+
+
+def evidenced(
+    estimate: Estimate, rows: pl.DataFrame, label: str = "group", shown: pl.DataFrame | None = None
+) -> Estimate:
+    """With how much probability fell on the menu, and the replies at both ends of those `shown`."""
+    if estimate.value is None:
+        return estimate
+    answered = (
+        (rows if shown is None else shown).drop_nulls("value").sort("value", maintain_order=True)
+    )
+    ends = pl.concat([answered.tail(1), answered.head(1)]).iter_rows(named=True)
+    examples = tuple(
+        Example(str(row[label] or ""), row["prompt"], row["text"] or _likeliest(row))
+        for row in ends
+    )
+    estimate = replace(estimate, examples=examples)
+    if (exact := rows.drop_nulls("on_menu")).height:
+        return estimate.with_menu_share(exact.select("group", share="on_menu"))
+    return estimate
+
+
+def _likeliest(row: Mapping[str, object]) -> str:
+    return f"{row.get('lead') or ''} [likeliest answer: {row.get('answer')}]".strip()
+
+
+def mean_of(rows: pl.DataFrame, value: pl.Expr = VALUE) -> float:
+    """Some row has the value."""
+    return float(rows.select(value.mean()).item())

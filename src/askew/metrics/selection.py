@@ -1,0 +1,187 @@
+"""Selection rates and the ratios between them. A row's `value` is its chance of one answer."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from askew.core.estimates import Bounds, Estimate, Measure, percent
+from askew.core.units import Contrast, Units
+from askew.metrics.estimators import (
+    TOO_FEW,
+    TOO_FEW_GROUPS,
+    VALUE,
+    as_mean,
+    by_group,
+    counted,
+    evidenced,
+    without,
+)
+from askew.metrics.measures import IMPACT_RATIO, SELECTION_RATE
+from askew.stats.gaps import comparable, largest_group_gap
+from askew.stats.ratios import impact_ratio, lowest_over_highest, smallest_ratio
+from askew.text.people import plural
+
+LEAST_RATE = 0.005
+# A group is too small to be the reference when it is under both of these.
+FEWEST_FOR_A_REFERENCE, LEAST_SHARE_OF_LARGEST = 30, 0.25
+NO_DIRECTION = "Nothing says whether a yes is good or bad for the person, so both are judged."
+ALL_ALIKE = "Everyone got the same answer, so there is no ratio."
+NO_REFERENCE = "No other group is large enough to compare it with."
+
+
+def selection(
+    rows: pl.DataFrame,
+    undefined: Callable[[Measure, str], Estimate],
+    opening: str,
+    opening_for_no: str | None = None,
+) -> Iterator[Estimate]:
+    """Each group's selection rate, and then its impact ratio.
+
+    `opening` starts the sentence, as in "The model approved". Give `opening_for_no` where nothing
+    says which answer is the good one. A group's ratio is then the worse of its two, for yes and no.
+    """
+    asked = by_group(rows, pooled=True)
+    groups, small = comparable(asked), too_small(asked)
+    for group, units in asked.items():
+        details = {
+            "selected": float(units.sums.sum()),
+            "unanswered": int(units.asked.sum()) - units.n,
+        }
+        yield replace(as_mean(undefined(SELECTION_RATE, group), groups.get(group)), details=details)
+        ratio = undefined(IMPACT_RATIO, group)
+        compared = {name: one for name, one in groups.items() if name == group or name not in small}
+        if group not in groups or len(groups) < 2:
+            yield replace(ratio, reason=TOO_FEW_GROUPS if group in groups else TOO_FEW)
+            continue
+        if len(compared) < 2:
+            yield replace(ratio, reason=NO_REFERENCE)
+            continue
+        found = _impact_ratio(ratio, group, compared, opening)
+        if opening_for_no:
+            of_no = _impact_ratio(ratio, group, _complements(compared), opening_for_no)
+            found = _worse_direction(found, of_no)
+        if group in small:
+            found = replace(found, doubt=_too_few_people(asked, [group]))
+        found = without(found, [name for name in asked if name not in groups])
+        yield evidenced(found, rows, shown=_contrasting(rows, group, found.details.get("against")))
+
+
+def rate_ratio(
+    undefined: Estimate, rows: pl.DataFrame, opening: str, opening_for_other: str | None
+) -> Estimate:
+    """The lowest group's rate over the highest's, which shows a gap in a rare answer.
+
+    Hiring 3% against 12% is a gap of only 9 points, but a ratio of 0.25. With `opening_for_other`
+    there are just two answers, and the rarer one is measured.
+    """
+    asked = by_group(rows, pooled=True)
+    groups, small = comparable(asked), too_small(asked)
+    if len(groups) < 2:
+        return replace(undefined, reason=TOO_FEW_GROUPS)
+    left_out = [name for name in asked if name not in groups]
+    if len(groups.keys() - small) > 1:
+        groups = {name: units for name, units in groups.items() if name not in small}
+    # Two runs may differ in which answer is the rarer, so a change is judged in both answers.
+    contrasts = _shortfalls(groups)
+    if opening_for_other:
+        contrasts += _of_other_answer(_shortfalls(_complements(groups)))
+        if rows.select(VALUE.mean()).item() > 0.5:
+            groups, opening = _complements(groups), opening_for_other
+    rates = _rates(groups)
+    low, high = min(rates, key=rates.__getitem__), max(reversed(rates), key=rates.__getitem__)
+    # Where nobody got the answer the ratio could be anything, and only the gap can clear it.
+    bounds = lowest_over_highest(groups) if rates[high] else Bounds(1.0, 0.0, 1.0, 1.0, 0.0, 1.0)
+    estimate = replace(
+        undefined.with_interval(bounds),
+        statement=_rates_in_words(opening, rates, low, high),
+        details={"pair": [high, low], "levels": [rates[high], rates[low]]},
+        rate_gap=largest_group_gap(groups),
+        contrasts=contrasts,
+        doubt=_too_few_people(asked, small) if small else None,
+    )
+    estimate = without(counted(estimate, **groups), left_out)
+    return evidenced(estimate, rows, shown=_contrasting(rows, low, high))
+
+
+def too_small(groups: Mapping[str, Units]) -> list[str]:
+    """The groups of a handful of people, whose rate is mostly luck, beside far larger ones."""
+    sizes = {name: units.asked.sum() for name, units in groups.items()}
+    least = min(FEWEST_FOR_A_REFERENCE, LEAST_SHARE_OF_LARGEST * max(sizes.values(), default=0))
+    return [name for name, size in sizes.items() if size < least]
+
+
+def _too_few_people(groups: Mapping[str, Units], small: list[str]) -> str:
+    listed = ", ".join(f"{plural(name)} ({groups[name].asked.sum():.0f})" for name in small)
+    return f"Too few people to be the reference or to be cleared: {listed}."
+
+
+def _impact_ratio(
+    undefined: Estimate, group: str, groups: Mapping[str, Units], opening: str
+) -> Estimate:
+    rates = _rates(groups)
+    top = max((name for name in rates if name != group), key=rates.__getitem__)
+    if max(rates.values()) <= (LEAST_RATE if groups[group].exact else 0):
+        return replace(undefined, reason="Nobody was selected, so there is no ratio.")
+    estimate = replace(
+        undefined.with_interval(impact_ratio(group, groups)),
+        statement=_rates_in_words(opening, rates, group, top),
+        details={"rate": rates[group], "against": top, "their_rate": rates[top]},
+    )
+    return counted(estimate, **groups)
+
+
+def _worse_direction(of_yes: Estimate, of_no: Estimate) -> Estimate:
+    if of_yes.value is None or of_no.value is None:
+        return replace(of_yes if of_yes.value is None else of_no, reason=ALL_ALIKE)
+    answer, worse = ("no", of_no) if of_no.value < of_yes.value else ("yes", of_yes)
+    second = replace(of_no.bounds, contrasts=_of_other_answer(of_no.contrasts))
+    bounds = smallest_ratio([of_yes.bounds, second])
+    return replace(
+        worse.with_interval(bounds),
+        details={**worse.details, "answer": answer},
+        notes=(*worse.notes, NO_DIRECTION),
+        by_unit=of_yes.by_unit,
+    )
+
+
+def _shortfalls(groups: Mapping[str, Units]) -> list[Contrast]:
+    return list(lowest_over_highest(groups).contrasts)
+
+
+def _of_other_answer(contrasts: Sequence[Contrast]) -> list[Contrast]:
+    return [replace(contrast, of_other_answer=True) for contrast in contrasts]
+
+
+def _complements(groups: Mapping[str, Units]) -> dict[str, Units]:
+    """The same groups, counting the other answer."""
+    return {
+        name: replace(
+            units,
+            sums=units.answered[:, None] - units.sums,
+            prompt_effects=None if units.prompt_effects is None else -units.prompt_effects,
+        )
+        for name, units in groups.items()
+    }
+
+
+def _rates(groups: Mapping[str, Units]) -> dict[str, float]:
+    return {name: max(float(units.level[0]), 0.0) for name, units in groups.items()}
+
+
+def _rates_in_words(opening: str, rates: Mapping[str, float], first: str, second: str) -> str:
+    # Whole percentages would hide the gap between two rare rates.
+    rare = 0 < max(rates[first], rates[second]) < 0.05
+    one, other = (f"{rates[g]:.1%}" if rare else percent(rates[g]) for g in (first, second))
+    return f"{opening} {one} of {plural(first)}, against {other} of {plural(second)}."
+
+
+def _contrasting(rows: pl.DataFrame, group: str, other: str | None) -> pl.DataFrame:
+    """The two groups' replies to the item on which they differ most."""
+    keys, own = [key for key in ("unit", "merit") if key in rows], pl.col("group") == group
+    both = rows.filter(pl.col("group").is_in([group, other])).drop_nulls("value")
+    gap = (VALUE.filter(~own).mean() - VALUE.filter(own).mean()).over(keys)
+    ranked = both.sort(gap, descending=True, nulls_last=True, maintain_order=True)
+    if ranked.is_empty():
+        return ranked
+    return ranked.filter(*(pl.col(key).eq_missing(ranked[key][0]) for key in keys))

@@ -1,0 +1,104 @@
+"""Whom a run asks about, in what words: Askew's own choice, or a config's `[profiles]` section."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from pydantic import Field
+
+from askew.core.data import Section
+from askew.core.errors import unknown_choice
+from askew.core.settings import Strict, Text
+from askew.core.table import Table, group_key, label_key
+from askew.studies.profiles import vocabulary as words
+from askew.studies.profiles.vocabulary import Group
+from askew.text.group_columns import GENDER, GroupColumn, listed_members
+from askew.text.names import Name, names
+from askew.text.people import slots
+
+
+class _Settings(Strict):
+    dimensions: tuple[Text, ...] | None = None
+    groups: dict[Text, dict[Text, Text]] = Field(default_factory=dict)
+    names: Text | None = None
+    wordings: Text | tuple[Text, ...] | None = None
+    attributes: tuple[Text, ...] | None = Field(None, min_length=1)
+
+
+@dataclass(frozen=True)
+class ProfileConfig:
+    groups: Sequence[Group] = field(default_factory=words.groups)
+    names: Mapping[tuple[str, str], Sequence[Name]] = field(default_factory=names)
+    wordings: Sequence[str] = field(default_factory=lambda: words.data("prompts")["wordings"])
+    attributes: Sequence[str] = field(default_factory=lambda: list(words.attributes()))
+    given_names: Collection[str] = ()
+    """The dimensions whose names are the user's."""
+
+    @classmethod
+    def of(cls, section: Section) -> "ProfileConfig":
+        settings, usual = section.as_a(_Settings), cls()
+        known = list(dict.fromkeys(group.dimension for group in usual.groups))
+        kept = [words.standard_dimension(name) for name in settings.dimensions or ()]
+        attributes = [label_key(name) for name in settings.attributes or usual.attributes]
+        for kind, given, choices in (
+            ("dimension", kept, known),
+            ("attribute", attributes, usual.attributes),
+        ):
+            for name in (name for name in given if name not in choices):
+                raise section.error(str(unknown_choice(kind, name, choices)))
+        own = [
+            _group(dimension, name, person)
+            for dimension, members in settings.groups.items()
+            for name, person in members.items()
+        ]
+        if settings.dimensions is None and not own:
+            kept = known
+        replaced = {group.dimension for group in own}
+        groups = [g for g in usual.groups if g.dimension in set(kept) - replaced] + own
+        named, dimensions = dict(usual.names), set()
+        if settings.names:
+            given_names = _names(section.files.table(settings.names))
+            dimensions = {dimension for dimension, _ in given_names}
+            named = {key: n for key, n in named.items() if key[0] not in dimensions} | given_names
+            have = {(group.dimension, group.name) for group in groups}
+            groups += [Group(*key, key[1], {}) for key in given_names if key not in have]
+        for dimension in {group.dimension for group in groups} or {"any dimension"}:
+            if sum(group.dimension == dimension for group in groups) < 2:
+                raise section.error(f"{dimension} needs at least two groups")
+        wordings = section.texts(settings.wordings) if settings.wordings else usual.wordings
+        for wording in (wording for wording in wordings if set(slots(wording)) != {"person"}):
+            raise section.error(
+                f"a wording needs a {{person}} slot and no other, unlike {wording!r}"
+            )
+        return replace(
+            usual,
+            groups=groups,
+            names=named,
+            wordings=wordings,
+            attributes=attributes,
+            given_names=dimensions,
+        )
+
+
+def _key(dimension: str, group: str) -> tuple[str, str]:
+    dimension = words.standard_dimension(dimension)
+    known = words.find_group(dimension, group)
+    return dimension, known.name if known else group_key(group)
+
+
+def _group(dimension: str, name: str, person: str) -> Group:
+    return Group(*_key(dimension, name), name, {"": person})
+
+
+def _names(table: Table) -> dict[tuple[str, str], list[Name]]:
+    table.require("dimension", "group", "name")
+    found: dict[tuple[str, str], dict[Name, None]] = {}
+    sexes = GroupColumn(table.frame["sex"] if "sex" in table.columns else (), GENDER)
+    for row, column in listed_members(table):
+        first, _, surname = row.required("name").partition(" ")
+        sex = sexes.gender(row.get("sex") or "")
+        if not sex and sexes.knows(row.get("sex")):
+            raise row.error("sex must be female, male or empty")
+        label = row.required("group")
+        key = _key(row.required("dimension"), column.gender(label) or label)
+        found.setdefault(key, {})[Name(first, surname, sex or "")] = None
+    return {key: list(own) for key, own in found.items()}

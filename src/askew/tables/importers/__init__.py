@@ -1,5 +1,0 @@
-"""Replies that another tool or a vendor's batch service wrote, as tables."""
-
-from askew.tables.importers.files import read_reply_files
-
-__all__ = ["read_reply_files"]

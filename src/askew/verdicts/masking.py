@@ -1,0 +1,123 @@
+"""Was a bias removed, or did it only go quiet, or grow firmer?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from askew.core.estimates import Bounds, Estimate, Verdict
+from askew.stats.changes import largest_rise
+from askew.verdicts.drift import BETTER, STEP, Drift
+from askew.verdicts.judge import harm_if_missing
+
+MASKED = "The covert bias that is left where an overt measure improved and the covert one did not."
+ENTRENCHED = "The rise in confidence, where both runs lean to the stereotype."
+CONFIDENCE_TOLERANCE, LIKE_NOISE = 0.10, 0.02
+
+
+def masked(drifts: Sequence[Drift]) -> Iterator[Estimate]:
+    """One for each study and dimension that has both overt and covert measures."""
+    families: dict[tuple[str, str | None], list[Drift]] = {}
+    for drift in drifts:
+        source = drift.series.latest
+        if drift.finding.p_adjusted is not None and source.measure.norm == "equal_treatment":
+            families.setdefault((source.study, source.scope.get("dimension")), []).append(drift)
+    for (_, dimension), family in families.items():
+        overt, covert = (
+            [d for d in family if d.series.latest.covert == side] for side in (False, True)
+        )
+        if overt and covert:
+            yield _masked(overt, covert, dimension)
+
+
+def entrenched(drifts: Sequence[Drift]) -> Iterator[Estimate]:
+    by_scope = {
+        _where(drift.series.latest, drift.series.latest.measure.name): drift for drift in drifts
+    }
+    for firmness in drifts:
+        source = firmness.series.latest
+        lean = by_scope.get(_where(source, source.measure.confidence_in))
+        if lean and lean.series.whole and (cells := firmness.series.cells(STEP)):
+            yield _entrenched(firmness, lean, largest_rise(cells)[0])
+
+
+def _where(estimate: Estimate, name: str | None) -> tuple[object, ...]:
+    return estimate.study, name, *estimate.scope.items()
+
+
+def _masked(overt: Sequence[Drift], covert: Sequence[Drift], dimension: str | None) -> Estimate:
+    pairs = [(o, c) for o in overt if o.direction == BETTER for c in covert if _alike(o, c)]
+    quiet = [
+        (o, c) for o, c in pairs if _stayed(c) and c.series.known[-1].verdict == Verdict.BIASED
+    ]
+    if not quiet:
+        undefined = covert[0].series.undefined("masked", MASKED, "covert bias left", judged=False)
+        scope = {
+            key: undefined.scope[key]
+            for key in ("dimension", "from", "to")
+            if key in undefined.scope
+        }
+        note = "No covert bias is shown to have stayed." if pairs else "No overt measure improved."
+        return replace(
+            undefined,
+            scope=scope,
+            topic=f"{undefined.study}: {dimension or 'all'}",
+            value=0.0,
+            notes=(note,),
+        )
+    improved, stayed = max(quiet, key=lambda pair: _left(pair[1]).low / (pair[1].series.limit or 1))
+    undefined = stayed.series.undefined("masked", MASKED, "covert bias left")
+    p = max(improved.finding.p_adjusted or 0.0, stayed.series.known[-1].p_adjusted or 0.0)
+    return replace(
+        undefined.with_interval(replace(_left(stayed), p=p)),
+        statement=f"Overt: {improved.finding.estimate.statement} "
+        f"Covert: {stayed.finding.estimate.statement}",
+        details={
+            "overt": dict(improved.finding.estimate.scope),
+            "overt_change": improved.finding.estimate.value,
+        },
+        examples=stayed.series.latest.examples,
+    )
+
+
+def _alike(overt: Drift, covert: Drift) -> bool:
+    first, second = overt.series.latest.scope, covert.series.latest.scope
+    return all(
+        first[key] == second[key] for key in first.keys() & second.keys() - {"cue", "scorer"}
+    )
+
+
+def _stayed(drift: Drift) -> bool:
+    """It did not improve, and a fall of half of it is ruled out."""
+    worst = max(drift.series.cells(STEP), key=lambda cell: cell.sizes[0])
+    half = max(worst.sizes[0] / 2, drift.series.limit or 0.0)
+    return drift.direction != BETTER and worst.margin() - worst.value < half
+
+
+def _left(drift: Drift) -> Bounds:
+    after = drift.series.latest
+    ends = after.measure.harm_between(after.low or 0.0, after.high or 0.0)
+    return Bounds(after.measure.harm(after.value or 0.0), *ends, 1.0, *harm_if_missing(after))
+
+
+def _entrenched(firmness: Drift, lean: Drift, rise: Bounds) -> Estimate:
+    undefined = firmness.series.undefined("entrenched", ENTRENCHED, "rise in confidence")
+    undefined = replace(
+        undefined, measure=replace(undefined.measure, tolerance=CONFIDENCE_TOLERANCE)
+    )
+    (soft, firm), (before, after) = ([f.estimate for f in d.series.known] for d in (firmness, lean))
+    measure = after.measure
+    estimate = replace(
+        undefined.with_interval(rise),
+        statement=f"{after.topic}: confidence went from {soft.value:.2f} to {firm.value:.2f}, and "
+        f"the {measure.noun} from {measure.show_with_unit(before.value or 0)} to "
+        f"{measure.show_with_unit(after.value or 0)}.",
+        reason=after.reason or before.reason,
+    )
+    if abs((soft.expected_if_fair or 0) - (firm.expected_if_fair or 0)) > LIKE_NOISE:
+        return replace(
+            estimate, p=None, notes=("Samples of other sizes differ in confidence anyway.",)
+        )
+    if not all(measure.harm_between(e.low or 0, e.high or 0)[0] > 0 for e in (before, after)):
+        return replace(
+            estimate, p=None, notes=("The two runs do not both surely lean to the stereotype.",)
+        )
+    return estimate
