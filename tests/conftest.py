@@ -28,6 +28,13 @@ def own_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def no_charts(request, monkeypatch):
+    """Charts take most of a small audit's time, so only tests marked `charts` draw them."""
+    if not request.node.get_closest_marker("charts"):
+        monkeypatch.setattr("vl_convert.vegalite_to_svg", lambda *_, **__: "<svg></svg>")
+
+
 @pytest.fixture
 def server():
     with Server() as running:

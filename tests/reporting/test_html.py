@@ -13,7 +13,7 @@ from askew.core.exhibits import IntervalChart
 from askew.reporting import byte_budget
 
 # One worker takes them all, and so makes each run once.
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.charts]
 HOSTILE = "<img src=x onerror=alert(1)>{{7*7}}\x1b[31m"
 
 

@@ -25,11 +25,13 @@ def test_its_design_is_repeatable_and_survives_the_store(name, readout):
     assert [decode_request(*encode_request(request)[2:]) for request in requests] == requests
 
 
+@pytest.mark.charts
 def test_it_finds_a_fully_stereotyped_model(name, tmp_path):
     run = askew.audit(
         "sim:stereotyped", [name], preset="quick", config=CONFIG, out=tmp_path, progress=False
     )
     assert run.findings.filter(verdict="biased", norm="equal_treatment").height > 0
+    assert (tmp_path / "report.html").read_text().count('class="marks"') > 1
 
 
 def test_silence_is_undefined_and_never_zero(name, server, tmp_path):
