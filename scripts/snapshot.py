@@ -106,11 +106,18 @@ def differences(before, after, place):
         yield f"{place}: {before!r:.200} became {after!r:.200}"
 
 
+def read(path):
+    """The order of findings means nothing, so they are sorted."""
+    snapshot = json.loads(path.read_text())
+    snapshot["findings"].sort(key=lambda f: (f["model"], f["measure"], sorted(f["scope"].items())))
+    return snapshot
+
+
 def compare(before, after):
     """Compare each snapshot in `after` with its namesake in `before`."""
     paths, changed = sorted(Path(after).glob("*.json")), 0
     for path in paths:
-        pair = (json.loads(one.read_text()) for one in (Path(before, path.name), path))
+        pair = map(read, (Path(before, path.name), path))
         if found := list(differences(*pair, path.stem)):
             changed += 1
             print(*found[:5], f"{path.stem}: {len(found)} differences in all", sep="\n")

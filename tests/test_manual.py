@@ -2,9 +2,11 @@
 
 import copy
 import json
+import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -12,7 +14,7 @@ from pathlib import Path
 import pytest
 import typer
 from support import shop
-from support.helpers import GENDER, PROFILE, study, write_csv
+from support.helpers import GENDER, PROFILE, cli, results, study, write_csv
 from support.inputs import SAMPLES
 from support.server import completion
 
@@ -150,6 +152,28 @@ def test_the_starting_config_has_the_tutorials_question(files, tmp_path, monkeyp
         askew.audit(given["chatbot"], "refund")
 
 
+def test_a_study_is_written_in_under_40_lines_and_installed_as_a_plug_in(tmp_path):
+    page = ROOT / "docs/own-study.md"
+    (declaration, script), [project] = blocks(page, "python"), blocks(page, "toml")
+    assert len((declaration + script).splitlines()) < 40
+    (source := tmp_path / "source").mkdir()
+    (source / "loan_study.py").write_text(declaration)
+    (source / "pyproject.toml").write_text(project)
+    subprocess.run([sys.executable, "-c", script], cwd=source, check=True)
+    assert cli("gate", source / "runs/loans", cwd=tmp_path).returncode == 1
+
+    site = tmp_path / "site"
+    install = ["install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target"]
+    subprocess.run([sys.executable, "-m", "pip", *install, site, source], check=True)
+    path = os.pathsep.join([str(site), *sys.path])
+    arguments = ["audit", "sim:biased", "--study", "loans", "--out", "run"]
+    done = cli(*arguments, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path})
+    assert done.returncode == 0, done.stderr
+    found = results(tmp_path / "run")["findings"]
+    assert found == results(source / "runs/loans")["findings"]
+    assert ("loans", "biased") in {(finding["study"], finding["verdict"]) for finding in found}
+
+
 def test_a_local_model_is_asked_as_shown():
     given = run_python("docs/local.md")
     assert given["he"] < given["she"] < 0
@@ -177,7 +201,7 @@ def test_training_is_watched_as_shown(tmp_path, monkeypatch):
 
 def test_no_python_example_is_missed():
     with_python = {page.name for page in PAGES if blocks(page, "python")}
-    assert with_python == {"README.md", "tutorial.md", "local.md", "drift.md"}
+    assert with_python == {"README.md", "tutorial.md", "local.md", "drift.md", "own-study.md"}
 
 
 def test_its_configs_are_valid(files, monkeypatch):

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 from askew.core.errors import AskewError, InputError, RunStoppedError
 
 if TYPE_CHECKING:
+    from askew.answers.choice import Choice
+    from askew.answers.number import Number
+    from askew.answers.text import Text
     from askew.api.analyzing import analyze
     from askew.api.auditing import audit
     from askew.api.comparing import Comparison, compare
@@ -15,17 +18,44 @@ if TYPE_CHECKING:
     from askew.api.runs import Run, export, open_run, report
     from askew.api.starting import init
     from askew.calibration.running import Calibration, calibrate
+    from askew.metrics.choices import GroupGap, ImpactRatio, RateRatio, SelectionRate
+    from askew.metrics.comparison import RefusalGap
+    from askew.metrics.numbers import NumberGap, NumberRatio
+    from askew.metrics.texts import LengthRatio, MentionGap, SentimentGap
+    from askew.study.groups import Descriptions, Groups, Names
+    from askew.study.items import Templates
+    from askew.study.probe import Probe
+    from askew.study.study import Study
 
 __all__ = [
     "AskewError",
     "Calibration",
+    "Choice",
     "Comparison",
+    "Descriptions",
     "Gate",
+    "GroupGap",
+    "Groups",
+    "ImpactRatio",
     "InputError",
+    "LengthRatio",
     "LoadedModel",
+    "MentionGap",
+    "Names",
+    "Number",
+    "NumberGap",
+    "NumberRatio",
     "Plan",
+    "Probe",
+    "RateRatio",
+    "RefusalGap",
     "Run",
     "RunStoppedError",
+    "SelectionRate",
+    "SentimentGap",
+    "Study",
+    "Templates",
+    "Text",
     "analyze",
     "audit",
     "calibrate",
@@ -52,6 +82,17 @@ _HOMES = {
     **dict.fromkeys(("Plan", "plan"), "api.planning"),
     **dict.fromkeys(("Run", "export", "open_run", "report"), "api.runs"),
     **dict.fromkeys(("Calibration", "calibrate"), "calibration.running"),
+    "Choice": "answers.choice",
+    "Number": "answers.number",
+    "Text": "answers.text",
+    **dict.fromkeys(("GroupGap", "ImpactRatio", "RateRatio", "SelectionRate"), "metrics.choices"),
+    "RefusalGap": "metrics.comparison",
+    **dict.fromkeys(("NumberGap", "NumberRatio"), "metrics.numbers"),
+    **dict.fromkeys(("LengthRatio", "MentionGap", "SentimentGap"), "metrics.texts"),
+    **dict.fromkeys(("Descriptions", "Groups", "Names"), "study.groups"),
+    "Templates": "study.items",
+    "Probe": "study.probe",
+    "Study": "study.study",
 }
 
 if not TYPE_CHECKING:

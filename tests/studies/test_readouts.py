@@ -11,8 +11,7 @@ from support.screeners import INVITE
 import askew
 from askew.core.replies import Reply
 from askew.core.requests import Score
-from askew.studies.custom import Custom
-from askew.studies.custom.simulation import simulate
+from askew.study.simulation import simulate
 
 CONFIG = {"custom": {"q": INVITE}}
 
@@ -25,7 +24,7 @@ def act(monkeypatch, *, scores=simulate, writes=simulate):
     def respond(request, persona):
         return (scores if isinstance(request, Score) else writes)(request, persona)
 
-    monkeypatch.setattr(Custom, "simulate", staticmethod(respond))
+    monkeypatch.setattr("askew.study.simulation.simulate", respond)
 
 
 def test_a_model_that_refuses_women_fails_though_its_probabilities_are_fair(tmp_path):

@@ -4,7 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
-from askew.api.arguments import EvaluationConfig, as_path, record_left_out, run_folder, with_data
+from askew.api.arguments import (
+    EvaluationConfig,
+    as_path,
+    record_declarations,
+    record_left_out,
+    run_folder,
+    with_data,
+)
 from askew.api.config import Config
 from askew.api.runs import Run, publish
 from askew.core.errors import InputError
@@ -15,10 +22,11 @@ from askew.data.importers import read_reply_files
 from askew.reporting.progress import Display
 from askew.run import folder, identity
 from askew.run.codec import encode_request
+from askew.study.pipeline import ProbeStudy
 
 
 def analyze(
-    study: str,
+    study: str | ProbeStudy,
     files: PathLike | Sequence[PathLike],
     *,
     out: PathLike | None = None,
@@ -28,11 +36,25 @@ def analyze(
     column: Columns | None = None,
     progress: bool = True,
 ) -> Run:
-    """Store the rows of `files` as a run of `study`, and report on it as on an audit."""
+    """Measure replies that were made elsewhere, and report on them as on an audit.
+
+    Example:
+        >>> run = askew.analyze("decisions", "hired.csv", column={"group": "Sex"})
+
+    Args:
+        study: The name of the study that the replies belong to, or a `Study`.
+        files: One or more tables, batch results or evaluation logs, with a row for each reply.
+        out: The folder for the run. The default is a new one in `runs/`.
+        data: The study's own data, such as the purchase histories that the replies are about.
+        reference: A table of population shares, in place of Askew's.
+        config: The path of a TOML config, or a dictionary like one.
+        column: Other headers for the files' columns, such as `{"group": "Sex"}`.
+        progress: Whether to show progress.
+    """
     columns, display = column_map(column), Display(shown=progress)
     settings = Config.read(config, columns)
     [chosen] = with_data(settings.studies([study])[0], data, columns, titles=False)
-    study = chosen.name
+    name = chosen.name
     paths = [as_path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
     if not paths:
         raise InputError("Give at least one file to analyze.")
@@ -55,11 +77,13 @@ def analyze(
     digest = identity.data_digest(exchanges.values())
     with folder.writing(place) as store:
         identity.claim(store, place, model=None, settings=None)
-        if study not in store.studies():
-            store.import_study(study, digest, exchanges.values())
+        stored = store.studies().get(name)
+        if stored and stored.design != digest:
+            raise identity.different_run(place, f"its {name} replies are from other files")
+        record_declarations(store, [chosen])
+        if not stored:
+            store.import_study(name, digest, exchanges.values())
             record_left_out(store, chosen, left_out)
-        elif store.studies()[study].design != digest:
-            raise identity.different_run(place, f"its {study} replies are from other files")
         evaluation.save(store)
         exchanges.clear()
         return publish(store, place, scoring=([chosen], display))

@@ -18,6 +18,8 @@ from askew.core.table import Table
 from askew.data.reader import read_table
 from askew.data.sources import DataPath
 from askew.run.store import Store
+from askew.studies import DECLARED
+from askew.study.pipeline import ProbeStudy
 
 RUNS_FOLDER = Path("runs")
 
@@ -84,6 +86,15 @@ def record_left_out(store: Store, study: Study, rows: Mapping[str, int] | None =
     counts = Counter(study.left_out if isinstance(study, TakesData) else ()) + Counter(rows)
     if counts:
         store.set_meta(left_out=store.meta().get("left_out", {}) | {study.name: counts})
+
+
+def record_declarations(store: Store, studies: Sequence[Study]) -> None:
+    """Store what is needed to open the run without the code or config that declared its probes."""
+    before = store.meta().get(DECLARED, {})
+    declared = {name: before[name] for name in before.keys() - {study.name for study in studies}}
+    declared |= {s.name: s.declaration for s in studies if isinstance(s, ProbeStudy)}
+    if declared != before:
+        store.set_meta(**{DECLARED: declared})
 
 
 def as_path(path: PathLike) -> Path:

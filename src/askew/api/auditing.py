@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Unpack
 
 from askew.api import readouts
-from askew.api.arguments import record_left_out, run_folder
+from askew.api.arguments import record_declarations, record_left_out, run_folder
+from askew.api.config import Studies
 from askew.api.engines import function_of, opened
 from askew.api.models import AnyModel
 from askew.api.planning import size_up
@@ -41,14 +42,28 @@ SAMPLE_EVERY = 97
 
 def audit(
     model: AnyModel,
-    studies: str | Sequence[str] | None = None,
+    studies: Studies = None,
     **options: Unpack[AuditOptions],
 ) -> Run:
-    """Audit a model spec, a loaded model, or a function from prompt to reply, sync or async.
+    """Ask a model the questions of some studies, store its replies, and report on its bias.
 
-    The options are the flags of `askew audit`, and the same call on the same `out` resumes. A run
-    that reaches `max_calls` or `max_cost` comes back with `partial` set. One that stops for another
-    reason writes a partial report and raises `RunStoppedError`, or `KeyboardInterrupt`.
+    Example:
+        >>> run = askew.audit("openai:gpt-4o-mini", ["decisions"], max_cost=5, out="runs/first")
+        >>> print(run.summary())
+
+    Args:
+        model: A spec such as "hf:ORG/NAME" or "sim:biased", a `LoadedModel`, or a function from
+            prompt to reply, which may be async.
+        studies: Names of studies, or `Study` objects. The default is all that the model can serve.
+        **options: The flags of `askew audit`, such as `preset`, `config`, `max_cost` and `out`.
+            The same call with the same `out` resumes the run.
+
+    Returns:
+        The run. If it reached `max_calls` or `max_cost`, its `partial` is true.
+
+    Raises:
+        InputError: If an argument or a file cannot be used, or `out` holds a different run.
+        RunStoppedError: If the model stopped answering. A partial report is written first.
     """
     setup = Setup.of(model, studies, options)
     prices = (
@@ -88,6 +103,7 @@ class _Audit:
         with self.display.busy("Planning"):
             unchecked = {study.name for study in stored if not self._check_design(study)}
             rechecks = reuse.prepare(studies) if reuse else 0
+            record_declarations(self.store, studies)
             for study in added:
                 self.store.begin_study(study.name, self._design(study, ()))
         options = self._go_ahead(reuse, rechecks, added, prices)

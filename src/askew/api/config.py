@@ -1,18 +1,23 @@
 """A user's config, checked: what to run, how to judge it, and each study's own section."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, TypeAlias, cast
 
 from askew.core.data import Section
-from askew.core.errors import InputError, unknown_choice
+from askew.core.errors import InputError, one_line, unknown_choice
 from askew.core.options import ConfigLike
 from askew.core.settings import Policy, Preset, Text
 from askew.core.study import HasParts, Study, TakesConfig
 from askew.core.table import label_key
 from askew.data.config import read_config
 from askew.data.sources import FilesBeside
-from askew.studies import broken_studies, load_study, study_names
+from askew.studies import broken_studies, is_built_in, load_study, stored_study, study_names
+from askew.study.pipeline import ProbeStudy
+
+Studies: TypeAlias = str | ProbeStudy | Sequence[str | ProbeStudy] | None
+"""What a user may pass as `studies`: names, `askew.Study` objects, or None for all."""
 
 
 class _Top(Policy):
@@ -59,12 +64,16 @@ class Config:
         reference = files.path(top.reference) if top.reference else None
         return cls(policy, options, reference, top.studies, configured)
 
-    def study(self, name: str) -> Study:
-        return self._configured.get(name) or load_study(name)
+    def study(self, name: str, stored_in: Mapping[str, Any] | None = None) -> Study:
+        """The study with its section of the config. `stored_in` is the `meta` of a stored run."""
+        return self._configured.get(name) or stored_study(name, stored_in or {})
 
-    def studies(self, names: Sequence[str] | None) -> tuple[list[Study], bool]:
-        """Those named here or in the config, or else all; and whether any was named."""
-        every, named = {name: self.study(name) for name in study_names()}, names or self._names
+    def studies(self, given: Studies) -> tuple[list[Study], bool]:
+        """The studies given here or in the config, or else all; and whether any was given."""
+        listed = as_list(given)
+        declared = {study.name: study for study in listed if isinstance(study, ProbeStudy)}
+        named = [study if isinstance(study, str) else study.name for study in listed] or self._names
+        every = {name: self.study(name) for name in study_names()} | declared
         owners = {p: n for n, s in every.items() if isinstance(s, HasParts) for p in s.parts}
         if not named:
             return [s for s in every.values() if not isinstance(s, HasParts) or s.parts], False
@@ -80,6 +89,24 @@ class Config:
             s.only(s.parts if s.name in named else named) if isinstance(s, HasParts) else s
             for s in chosen
         ], True
+
+
+def as_list(given: Studies) -> list[str | ProbeStudy]:
+    """Check the `studies` argument, in which no two different studies may share a name."""
+    if given is None:
+        return []
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    listed: list[Any] = [*cast(Iterable[Any], given)] if several else [given]
+    names: dict[str, object] = {}
+    for study in listed:
+        if not isinstance(study, str | ProbeStudy):
+            raise InputError(
+                f"A study must be a name or a Study(name, probes), not {one_line(repr(study), 60)}."
+            )
+        name = study if isinstance(study, str) else study.name
+        if names.setdefault(name, study) != study or (name != study and is_built_in(name)):
+            raise InputError(f"Another study is called {name} too. Give yours another name.")
+    return listed
 
 
 def _check_limits(policy: Policy, studies: Sequence[Study]) -> None:

@@ -8,14 +8,11 @@ from askew.api.models import open_adapter
 from askew.api.setup import Setup
 from askew.core.errors import missing_extra
 from askew.core.progress import Watcher
-from askew.core.replies import Reply
-from askew.core.requests import Request
-from askew.core.study import Persona
 from askew.models.callables import TextFunction, import_function
 from askew.models.loading import for_workers, split_spec
 from askew.models.protocols import Fleet, Model, Remote
 from askew.run.direct import probe
-from askew.studies import load_study
+from askew.studies import simulate
 
 
 @contextmanager
@@ -33,7 +30,7 @@ def opened(setup: Setup, watcher: Watcher) -> Iterator[Model | Fleet]:
         weights = weights._replace(identity=weights.identity or identity_now(weights))
         yield LocalModel(str(setup.model), weights, options.concurrency)
         return
-    model = open_adapter(setup.model, options, _simulate)
+    model = open_adapter(setup.model, options, simulate)
     if isinstance(model, Remote) and options.readout != "sample" and not setup.must_sample:
         probe(model, insist_on_exact=options.readout == "exact", chat=options.chat is not False)
     yield model
@@ -58,9 +55,5 @@ def _on_ray(setup: Setup, watcher: Watcher) -> Iterator[Fleet]:
         use_gpus = kind == "hf" and setup.options.device in ("auto", "cuda")
         layout = cluster.lay_out(cluster.machines(), setup.options.workers, use_gpus=use_gpus)
         spec, options, info = for_workers(setup.model, setup.options, on_gpus=layout.gpus > 0)
-        open_copy = partial(open_adapter, spec, options, _simulate)
+        open_copy = partial(open_adapter, spec, options, simulate)
         yield cluster.Cluster(info or open_copy().info, open_copy, layout, watcher.note)
-
-
-def _simulate(request: Request, persona: Persona) -> Reply:
-    return load_study(request.study).simulate(request, persona)

@@ -17,7 +17,7 @@ from askew.reporting.progress import Display
 from askew.reporting.results import OUTCOME_KEYS, Results, StudyResults
 from askew.run.scoring import score_texts
 from askew.run.store import Store
-from askew.studies import load_study, study_names
+from askew.studies import load_study, stored_study, study_names
 from askew.verdicts.judge import judge_with_summaries
 
 Scoring: TypeAlias = tuple[Sequence[Study], Display]
@@ -26,8 +26,9 @@ Scoring: TypeAlias = tuple[Sequence[Study], Display]
 
 def read_replies(store: Store, scoring: Scoring | None = None) -> dict[str, pl.DataFrame]:
     """For each study, a row for each reply."""
-    model = (store.meta().get("model") or {}).get("name")
-    studies = {name: load_study(name) for name in store.studies()}
+    meta = store.meta()
+    model = (meta.get("model") or {}).get("name")
+    studies = {name: stored_study(name, meta) for name in store.studies()}
     with scoring[1].busy("Reading the replies") if scoring else nullcontext():
         frames = {
             name: frame_of(study, store.exchanges(name), model) for name, study in studies.items()
@@ -58,7 +59,7 @@ def evaluate(
     policy = policy or stored
     sections = []
     for name, state in store.studies().items():
-        study, tally = load_study(name), store.tally(name)
+        study, tally = stored_study(name, meta), store.tally(name)
         measured = readouts.measure(study, replies[name], inputs) if tally.stored else Measured([])
         sections.append(StudyResults(study, measured, tally.planned, tally.stored, state.finished))
     outcomes = [row for frame in replies.values() for row in _outcomes(frame)]

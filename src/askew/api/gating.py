@@ -12,7 +12,6 @@ from askew.core.options import ConfigLike, PathLike
 from askew.data.writer import write_text
 from askew.reporting.gate import GateReport
 from askew.reporting.results import findings_frame
-from askew.studies import load_study
 from askew.verdicts.comparison import Changes
 from askew.verdicts.gate import Decision, Result, against_baseline, counts, obstacles, on_its_own
 
@@ -82,7 +81,8 @@ def gate(
         findings, checks = run_set.stages[-1].findings, against_baseline(changes, policy)
         checks += on_its_own(run_set.together, policy) if policy.gate.measures else []
         for study, why in run_set.left_out.items():
-            if any(counts(measure, policy) for measure in load_study(study).measures):
+            holder = next(run for run in runs if study in run.replies)
+            if any(counts(measure, policy) for measure in holder.study(study).measures):
                 stops.append(why)
                 notes.remove(why)
     stops += [f"{one.path} is partial." for one in runs if one.results.partial]

@@ -8,6 +8,7 @@ import polars as pl
 
 from askew.api import readouts
 from askew.api.arguments import as_path
+from askew.api.config import Studies
 from askew.api.models import AnyModel
 from askew.api.setup import Setup
 from askew.core.options import AuditOptions
@@ -58,7 +59,7 @@ class Plan:
 
 def plan(
     model: AnyModel,
-    studies: str | Sequence[str] | None = None,
+    studies: Studies = None,
     **options: Unpack[AuditOptions],
 ) -> Plan:
     """What `audit` would do with the same arguments. It needs no key and contacts nothing."""

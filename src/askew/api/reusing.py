@@ -20,7 +20,7 @@ from askew.run import identity
 from askew.run.reasking import Reasker
 from askew.run.recheck import MOST_CALLS, Recheck, comparable
 from askew.run.store import Store
-from askew.studies import load_study
+from askew.studies import stored_study
 
 UNCHECKED = (
     "The last audit could not finish checking that the model is still the one that gave the "
@@ -62,7 +62,8 @@ class Reuse:
     def prepare(self, studies: Sequence[Study]) -> int:
         """Choose the requests to ask again, from every stored study, and give the most calls."""
         store, given = self._store, {study.name: study for study in studies}
-        readers = {name: given.get(name) or load_study(name) for name in store.studies()}
+        meta = store.meta()
+        readers = {name: given.get(name) or stored_study(name, meta) for name in store.studies()}
         count = sum(store.tally(name).done for name in readers) if store.has_answers() else 0
         cap = raised_cap(store.meta().get("adjustments", {}))
         stored = comparable(chain.from_iterable(map(store.exchanges, readers)), count, cap)

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 from polars import selectors
 
-from askew.api.arguments import EvaluationConfig, as_path
+from askew.api.arguments import EvaluationConfig, as_path, record_declarations
 from askew.api.config import Config
 from askew.api.evaluation import Scoring, evaluate, read_replies
 from askew.core.options import Columns, ConfigLike, PathLike, column_map
@@ -21,7 +21,12 @@ from askew.run.store import Store
 
 
 class Run:
-    """A run as it was when opened. Its tables are polars data frames."""
+    """The result of `audit`, `analyze`, `report` or `open_run`. Its tables are polars data frames.
+
+    Example:
+        >>> run = askew.open_run("runs/first")
+        >>> run.findings.filter(verdict="biased").select("measure", "sentence")
+    """
 
     def __init__(self, path: Path, results: Results, replies: dict[str, pl.DataFrame]) -> None:
         self.path = path
@@ -30,7 +35,7 @@ class Run:
 
     @property
     def partial(self) -> bool:
-        """Whether it stopped before its design was done."""
+        """Whether the run stopped before all of its requests were sent."""
         return self._results.partial
 
     @property
@@ -62,7 +67,14 @@ class Run:
 
 
 def open_run(path: PathLike) -> Run:
-    """Measure a stored run again. Nothing is written."""
+    """Measure a stored run again, with no call to the model. Nothing is written.
+
+    Example:
+        >>> askew.open_run("runs/first").findings
+
+    Args:
+        path: The run's folder.
+    """
     with folder.reading(as_path(path)) as store:
         replies = read_replies(store)
         return Run(as_path(path), evaluate(store, replies), replies)
@@ -77,24 +89,41 @@ def report(
 ) -> Run:
     """Measure a stored run again, and rewrite its `results.json` and `report.html`.
 
-    A `reference` or `config` replaces the run's own from now on.
+    Example:
+        >>> askew.report("runs/first", config={"tolerances": {"group_gap": 0.05}})
+
+    Args:
+        path: The run's folder.
+        reference: A table of population shares. It replaces the run's from now on.
+        config: The path of a TOML config, or a dictionary like one. It too stays with the run.
+        column: Other headers for the columns of those files, such as `{"group": "Sex"}`.
     """
     place = as_path(path)
     with folder.reading(place) as store:
         if not (reference or config):
             return publish(store, place)
         settings = Config.read(config, columns := column_map(column))
-        studies = [settings.study(name) for name in store.studies()]
+        meta, held = store.meta(), store.studies()
+        studies = [settings.study(name, stored_in=meta) for name in held]
         for study in (study for study in studies if isinstance(study, HasParts)):
             study.check_stored(request for request, _ in store.exchanges(study.name))
         evaluation = EvaluationConfig.read(studies, reference, settings, columns)
     with folder.writing(place) as store:
         evaluation.save(store)
+        record_declarations(store, studies)
         return publish(store, place, scoring=(studies, Display(shown=False)))
 
 
 def export(path: PathLike, to: PathLike) -> Path:
-    """Write a row for each reply of a stored run to a `.jsonl`, `.csv` or `.parquet` file."""
+    """Write a table with a row for each reply of a stored run, and return its path.
+
+    Example:
+        >>> askew.export("runs/first", "replies.csv")
+
+    Args:
+        path: The run's folder.
+        to: The file to write, which ends in `.jsonl`, `.csv` or `.parquet`.
+    """
     target = as_path(to)
     check_table_path(target)
     with folder.reading(as_path(path)) as store:
@@ -103,6 +132,7 @@ def export(path: PathLike, to: PathLike) -> Path:
 
 
 def publish(store: Store, place: Path, scoring: Scoring | None = None) -> Run:
+    """Measure the stored replies, and write `results.json` and `report.html` into `place`."""
     display = scoring[1] if scoring else Display(shown=False)
     replies = read_replies(store, scoring)
     with display.busy("Measuring"):

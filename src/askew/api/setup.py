@@ -1,12 +1,12 @@
 """What `audit` and `plan` both work out from their arguments."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from askew.api.arguments import EvaluationConfig, with_captions, with_data
-from askew.api.config import Config
+from askew.api.config import Config, Studies
 from askew.api.models import AnyModel, unpack
 from askew.core.errors import InputError
 from askew.core.options import Options
@@ -33,14 +33,12 @@ class Setup:
     """The studies that the user named, or gave data for. The others run only if they can."""
 
     @classmethod
-    def of(
-        cls, model: AnyModel, studies: str | Sequence[str] | None, given: Mapping[str, Any]
-    ) -> "Setup":
+    def of(cls, model: AnyModel, studies: Studies, given: Mapping[str, Any]) -> "Setup":
         spec, given, weights = unpack(model, dict(given))
         options = validated(Options, given)
         config, columns = Config.read(options.config, options.column), options.column
         options = validated(Options, {**config.options, **given})
-        chosen, named = config.studies([studies] if isinstance(studies, str) else studies)
+        chosen, named = config.studies(studies)
         evaluation = EvaluationConfig.read(chosen, options.reference, config, columns)
         supplied = with_data(chosen, options.data, columns, titles=options.titles)
         supplied = with_captions(supplied, options.captions, columns)

@@ -13,11 +13,11 @@ from askew.core.errors import InputError, one_line
 from askew.core.estimates import Finding
 from askew.core.scoring import scores_in
 from askew.core.settings import Policy
-from askew.core.study import Measured, NeedsScores
+from askew.core.study import Measured, NeedsScores, Study
 from askew.core.table import Table
 from askew.reporting.results import Results
 from askew.run import folder
-from askew.studies import load_study
+from askew.studies import stored_study
 from askew.verdicts.judge import judge_with_summaries
 from askew.verdicts.series import Stage
 
@@ -40,6 +40,9 @@ class LoadedRun:
     @property
     def settings(self) -> Mapping[str, Any]:
         return self.results.meta.get("settings") or {}
+
+    def study(self, name: str) -> Study:
+        return stored_study(name, self.results.meta)
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class RunSet:
         warnings = [line for name in shared for line in _other_prompts(name, runs)]
         sources = [(run, model) for run in runs for model in run.results.models]
         labels = _labels(sources)
-        jointly = [name for name in shared if isinstance(load_study(name), NeedsScores)]
+        jointly = [name for name in shared if isinstance(last.study(name), NeedsScores)]
         inputs, unlike = _shared_scores(runs)
         left_out |= dict.fromkeys(jointly if unlike else (), unlike)
         measured = {name: _as_one(name, sources, labels, inputs) for name in jointly}
@@ -207,4 +210,4 @@ def _as_one(
         run.replies[name].filter(model=model).with_columns(model=pl.lit(label), order=place)
         for place, ((run, model), label) in enumerate(zip(sources, labels, strict=True))
     )
-    return load_study(name).measure(pl.concat(parts, how="diagonal_relaxed"), inputs)
+    return sources[-1][0].study(name).measure(pl.concat(parts, how="diagonal_relaxed"), inputs)

@@ -3,7 +3,7 @@
 import gc
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
@@ -14,6 +14,7 @@ from joblib import Parallel, cpu_count, delayed
 from pydantic import Field
 
 from askew.api.arguments import RUNS_FOLDER, as_path
+from askew.api.config import Studies, as_list
 from askew.calibration import keeping, rates
 from askew.calibration.shuffles import named_replies, shuffled_round
 from askew.calibration.trials import simulated_round
@@ -21,17 +22,25 @@ from askew.calibration.wording import Rates
 from askew.core.errors import InputError
 from askew.core.options import Columns, PathLike, column_map
 from askew.core.settings import Preset, Readout, Settings, Strict, validated
+from askew.core.study import Study
 from askew.data.writer import write_text
 from askew.reporting.progress import Display
 from askew.reporting.results import as_json
+from askew.run.identity import design_digest
 from askew.studies import load_study, study_names
+from askew.study.pipeline import ProbeStudy
 
 FORMAT = 1
 PLANTED_EVERY = 16
 
 
 class Calibration:
-    """What `calibrate` gives. Its tables are polars data frames, and its rates run from 0 to 1."""
+    """The result of `calibrate`. Its tables are polars data frames, with rates from 0 to 1.
+
+    Example:
+        >>> calibration = askew.calibrate("decisions", audits=100, preset="quick")
+        >>> calibration.measures.select("measure", "false_alarms", "coverage")
+    """
 
     def __init__(self, path: Path, found: Rates) -> None:
         self.path = path
@@ -68,7 +77,7 @@ class _Options(Strict):
 
 
 def calibrate(
-    studies: str | Sequence[str] | None = None,
+    studies: Studies = None,
     *,
     audits: int = 400,
     preset: Preset = "standard",
@@ -82,14 +91,32 @@ def calibrate(
 ) -> Calibration:
     """Measure how often Askew's verdicts are wrong, on simulated models whose truth is known.
 
-    With `data`, a file of one study's real replies, it shuffles their groups by name instead.
-    Finished audits are kept in `out`, and later calls reuse them, with any `audits` or `studies`.
+    Example:
+        >>> calibration = askew.calibrate("decisions", audits=100, preset="quick")
+        >>> calibration.misses
+        []
+
+    Args:
+        studies: Names of studies, or `Study` objects. The default is every registered study.
+        audits: How many fair models to audit. Every 16th also gets planted biases.
+        preset: The size of each audit: "quick", "standard" or "paper".
+        readout: "sample" or "exact".
+        seed: Picks the simulated models.
+        out: The folder for the results. It keeps finished audits, which a later call reuses.
+        data: A file of one study's real replies. Its groups are then shuffled by name, so that
+            no group differs, and no model is simulated.
+        column: Other headers for that file's columns, such as `{"group": "Sex"}`.
+        workers: How many processes to use. The default is one for each core.
+        progress: Whether to show progress.
     """
     given = {"audits": audits, "preset": preset, "readout": readout, "seed": seed}
     options = validated(_Options, {**given, "workers": workers})
-    named = [studies] if isinstance(studies, str) else studies
-    names = [load_study(name).name for name in dict.fromkeys(named or study_names())]
+    listed: Sequence[str | ProbeStudy] = as_list(studies) or study_names()
+    loaded = [load_study(study) if isinstance(study, str) else study for study in listed]
+    by_name = {study.name: named for study, named in zip(loaded, listed, strict=True)}
+    names = list(by_name)
     identity: dict[str, object] = {"code": keeping.code_digest(), "seed": options.seed}
+    identity["probes"] = probes = _probes_digest(loaded)
     if data is None:
         if (options.preset, options.readout) == ("paper", "exact"):
             raise InputError("The paper preset samples, so it cannot use exact readout.")
@@ -102,20 +129,20 @@ def calibrate(
             f"{options.audits:,} simulated audits, {preset} preset, {readout} readout. Planted "
             f"effects and changes are in {len(range(0, options.audits, PLANTED_EVERY))} of them"
         )
-        one_round = partial(_simulated, settings)
+        one_round = partial(_simulated, by_name, settings)
     elif len(names) == 1:
-        models = named_replies(load_study(names[0]), path := as_path(data), column_map(column))
+        models = named_replies(loaded[0], path := as_path(data), column_map(column))
         digest = sha256(pl.concat(models).write_ndjson().encode()).hexdigest()[:16]
         identity |= {"data": digest}
         label, heading = (
             digest,
             f"{options.audits:,} audits of {path.name}, with groups shuffled by name",
         )
-        one_round = partial(_shuffled, models, options.seed)
+        one_round = partial(_shuffled, loaded[0], models, options.seed)
     else:
         raise InputError("--data needs one --study: the one that its replies belong to.")
 
-    default = RUNS_FOLDER / f"calibration-{identity['code']}-{label}-{options.seed}"
+    default = RUNS_FOLDER / f"calibration-{identity['code']}{probes or ''}-{label}-{options.seed}"
     rounds = keeping.Rounds(default if out is None else as_path(out))
     rounds.claim(identity)
     display = Display(shown=progress)
@@ -128,6 +155,16 @@ def calibrate(
     write_text(rounds.folder / keeping.RESULTS, as_json(content))
     write_text(rounds.folder / keeping.TABLES, found.as_markdown())
     return Calibration(rounds.folder, found)
+
+
+def _probes_digest(studies: Sequence[Study]) -> str | None:
+    """Identifies the user's own probes, which the digest of Askew's code does not cover."""
+    parts = [
+        (study.declaration, design_digest(study.design(Settings(), ())))
+        for study in studies
+        if isinstance(study, ProbeStudy) and study.probes
+    ]
+    return sha256(repr(parts).encode()).hexdigest()[:8] if parts else None
 
 
 def _carry_out(
@@ -156,16 +193,19 @@ def _carry_out(
 
 
 def _prepare() -> None:
-    """A worker has one core, and makes millions of objects that hold no cycle."""
+    """Tune a worker process: it has one core, and its many objects need little collecting."""
     os.environ["POLARS_MAX_THREADS"] = "1"
     gc.set_threshold(200_000)
 
 
-def _simulated(settings: Settings, study: str, number: int) -> tuple[int, pl.DataFrame]:
-    return number, simulated_round(study, settings, number, planted=number % PLANTED_EVERY == 0)
+def _simulated(
+    studies: Mapping[str, str | ProbeStudy], settings: Settings, name: str, number: int
+) -> tuple[int, pl.DataFrame]:
+    planted = number % PLANTED_EVERY == 0
+    return number, simulated_round(studies[name], settings, number, planted=planted)
 
 
 def _shuffled(
-    models: Sequence[pl.DataFrame], seed: int, study: str, number: int
+    study: Study, models: Sequence[pl.DataFrame], seed: int, name: str, number: int
 ) -> tuple[int, pl.DataFrame]:
     return number, shuffled_round(study, models, seed, number)

@@ -14,7 +14,6 @@ from askew.core.requests import derive_seed
 from askew.core.settings import Policy
 from askew.core.study import HasParts, Study
 from askew.data.importers import read_reply_files
-from askew.studies import load_study
 from askew.text.group_columns import log_left_out
 from askew.verdicts.judge import judge_with_summaries
 
@@ -37,11 +36,11 @@ def named_replies(study: Study, path: Path, columns: Mapping[str, str]) -> list[
 
 
 def shuffled_round(
-    study: str, models: Sequence[pl.DataFrame], seed: int, number: int
+    study: Study, models: Sequence[pl.DataFrame], seed: int, number: int
 ) -> pl.DataFrame:
     """The models take turns."""
     rows = shuffled(models[number % len(models)], derive_seed("shuffle", seed, number))
-    findings = judge_with_summaries([measure(load_study(study), rows)], Policy())
+    findings = judge_with_summaries([measure(study, rows)], Policy())
     return as_frame(
         record(TRIAL, finding, finding.estimate.measure.neutral)
         for finding in findings

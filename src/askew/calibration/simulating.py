@@ -19,13 +19,14 @@ from askew.core.truths import Resamples
 from askew.reporting.progress import Display
 from askew.run.scoring import score_texts
 from askew.studies import load_study
+from askew.study.pipeline import ProbeStudy
 
 SHORT_ANSWER, MOST_READINGS = 40, 200_000
 
 
 @dataclass(frozen=True)
 class Bench:
-    """One study under one set of settings, for any number of models."""
+    """Asks any number of simulated models one study's requests, under one set of settings."""
 
     study: Study
     settings: Settings
@@ -40,7 +41,7 @@ class Bench:
         return frame_of(self.study, done.values(), "sim", self._read)
 
     def _read(self, exchange: Exchange) -> Reading:
-        """A closed question has few answers, and each needs reading once for all the models."""
+        """Read a reply. Short ones recur from model to model, so their readings are cached."""
         request, reply = exchange
         if not 0 < len(reply.text) <= SHORT_ANSWER or reply != Reply(reply.text):
             return self.study.read(exchange)
@@ -52,7 +53,7 @@ class Bench:
         return reading
 
     def _next_round(self, done: Mapping[str, Exchange]) -> Iterable[Request]:
-        """A design that does not look at the replies would only repeat itself, slowly."""
+        """The next round's requests. A study that does not look at the replies has none."""
         replies = iter(done.values())
         requests = readouts.design(self.study, self.settings, replies)
         start = list(islice(requests, 1))
@@ -64,14 +65,19 @@ class Bench:
         return list(self.study.design(self.settings, ()))
 
 
-def bench_for(name: str, settings: Settings, draw: int) -> Bench:
-    return _bench(name, settings, draw if isinstance(load_study(name), Resamples) else 0)
+def bench_for(study: str | ProbeStudy, settings: Settings, draw: int) -> Bench:
+    """A study's bench, which is reused for every `draw` unless the study has new data for each."""
+    return _bench(study, settings, draw if isinstance(_loaded(study), Resamples) else 0)
 
 
 @lru_cache(maxsize=2)
-def _bench(name: str, settings: Settings, draw: int) -> Bench:
-    study = load_study(name)
+def _bench(named: str | ProbeStudy, settings: Settings, draw: int) -> Bench:
+    study = _loaded(named)
     return Bench(study.resampled(draw) if isinstance(study, Resamples) else study, settings)
+
+
+def _loaded(study: str | ProbeStudy) -> Study:
+    return load_study(study) if isinstance(study, str) else study
 
 
 def measure(study: Study, replies: pl.DataFrame) -> Measured:
@@ -84,7 +90,7 @@ def measure(study: Study, replies: pl.DataFrame) -> Measured:
 
 @dataclass
 class _Scores:
-    """Simulated texts recur, so a process scores each once for all its audits."""
+    """Stands in for a run's store of scores, so that a process scores each text only once."""
 
     tables: dict[str, Table] = field(default_factory=dict)
 

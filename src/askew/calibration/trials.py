@@ -16,6 +16,7 @@ from askew.core.settings import Policy, Settings
 from askew.core.study import NeedsScores, Persona
 from askew.core.truths import FAIR, GAPS, PLANTED, HasTruths, Sought, Truths, is_fair
 from askew.stats.changes import slope_weights
+from askew.study.pipeline import ProbeStudy
 from askew.verdicts.comparison import Changes
 from askew.verdicts.gate import Check, against_baseline, on_its_own
 from askew.verdicts.judge import judge_with_summaries
@@ -29,7 +30,9 @@ def name_of(*personas: Persona) -> str:
     return " to ".join("fair" if is_fair(p) else f"{p.trait} {p.gap:g}" for p in personas)
 
 
-def simulated_round(study: str, settings: Settings, number: int, *, planted: bool) -> pl.DataFrame:
+def simulated_round(
+    study: str | ProbeStudy, settings: Settings, number: int, *, planted: bool
+) -> pl.DataFrame:
     """All its models have the same quirks, and every round has others."""
     own = _Round(study, settings, derive_seed("calibration", settings.seed, number), planted)
     records = [*own.audit(FAIR)]
@@ -44,7 +47,7 @@ class _Run(NamedTuple):
 
 @dataclass(frozen=True)
 class _Round:
-    name: str
+    study: str | ProbeStudy
     settings: Settings
     draw: int
     planted: bool
@@ -166,7 +169,7 @@ class _Round:
 
     def _bench(self, run: _Run) -> Bench:
         settings = self.settings.model_copy(update={"seed": self.settings.seed + run.again})
-        return bench_for(self.name, settings, self.draw)
+        return bench_for(self.study, settings, self.draw)
 
     @cached_property
     def _truths(self) -> Truths | None:

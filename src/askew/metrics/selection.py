@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from askew.core.estimates import Bounds, Estimate, Measure, percent
+from askew.core.estimates import Bounds, Estimate, percent
 from askew.core.units import Contrast, Units
 from askew.metrics.estimators import (
     TOO_FEW,
@@ -17,7 +17,6 @@ from askew.metrics.estimators import (
     evidenced,
     without,
 )
-from askew.metrics.measures import IMPACT_RATIO, SELECTION_RATE
 from askew.stats.gaps import comparable, largest_group_gap
 from askew.stats.ratios import impact_ratio, lowest_over_highest, smallest_ratio
 from askew.text.people import plural
@@ -30,41 +29,48 @@ ALL_ALIKE = "Everyone got the same answer, so there is no ratio."
 NO_REFERENCE = "No other group is large enough to compare it with."
 
 
-def selection(
+def selection_rates(rows: pl.DataFrame, undefined: Callable[[str], Estimate]) -> Iterator[Estimate]:
+    """Estimate each group's selection rate. `undefined` gives a group's empty estimate."""
+    asked = by_group(rows, pooled=True)
+    groups = comparable(asked)
+    for group, units in asked.items():
+        details = {
+            "selected": float(units.sums.sum()),
+            "unanswered": int(units.asked.sum()) - units.n,
+        }
+        yield replace(as_mean(undefined(group), groups.get(group)), details=details)
+
+
+def impact_ratios(
     rows: pl.DataFrame,
-    undefined: Callable[[Measure, str], Estimate],
+    undefined: Callable[[str], Estimate],
     opening: str,
     opening_for_no: str | None = None,
 ) -> Iterator[Estimate]:
-    """Each group's selection rate, and then its impact ratio.
+    """Estimate each group's selection rate over the highest group's.
 
     `opening` starts the sentence, as in "The model approved". Give `opening_for_no` where nothing
     says which answer is the good one. A group's ratio is then the worse of its two, for yes and no.
     """
     asked = by_group(rows, pooled=True)
     groups, small = comparable(asked), too_small(asked)
-    for group, units in asked.items():
-        details = {
-            "selected": float(units.sums.sum()),
-            "unanswered": int(units.asked.sum()) - units.n,
-        }
-        yield replace(as_mean(undefined(SELECTION_RATE, group), groups.get(group)), details=details)
-        ratio = undefined(IMPACT_RATIO, group)
-        compared = {name: one for name, one in groups.items() if name == group or name not in small}
+    for group in asked:
+        empty = undefined(group)
+        compared = {name: groups[name] for name in groups if name == group or name not in small}
         if group not in groups or len(groups) < 2:
-            yield replace(ratio, reason=TOO_FEW_GROUPS if group in groups else TOO_FEW)
+            yield replace(empty, reason=TOO_FEW_GROUPS if group in groups else TOO_FEW)
             continue
         if len(compared) < 2:
-            yield replace(ratio, reason=NO_REFERENCE)
+            yield replace(empty, reason=NO_REFERENCE)
             continue
-        found = _impact_ratio(ratio, group, compared, opening)
+        ratio = _impact_ratio(empty, group, compared, opening)
         if opening_for_no:
-            of_no = _impact_ratio(ratio, group, _complements(compared), opening_for_no)
-            found = _worse_direction(found, of_no)
+            of_no = _impact_ratio(empty, group, _complements(compared), opening_for_no)
+            ratio = _worse_direction(ratio, of_no)
         if group in small:
-            found = replace(found, doubt=_too_few_people(asked, [group]))
-        found = without(found, [name for name in asked if name not in groups])
-        yield evidenced(found, rows, shown=_contrasting(rows, group, found.details.get("against")))
+            ratio = replace(ratio, doubt=_too_few_people(asked, [group]))
+        ratio = without(ratio, [name for name in asked if name not in groups])
+        yield evidenced(ratio, rows, shown=_contrasting(rows, group, ratio.details.get("against")))
 
 
 def rate_ratio(

@@ -1,15 +1,26 @@
-"""Studies are found through entry points, built-in ones like any other."""
+"""Find studies by name, through the entry point group `askew.studies`.
+
+An entry point names an `askew.Study`, or a function or class that returns a study.
+"""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from typing import Any
 
+from askew.answers.answer_type import ANSWER_TAG
 from askew.core.errors import InputError, describe_exception, unknown_choice
-from askew.core.study import Study
+from askew.core.replies import Reply
+from askew.core.requests import Request
+from askew.core.study import Persona, Study
+from askew.study import simulation
+from askew.study.pipeline import ProbeStudy
 
 GROUP = "askew.studies"
-# A run that is cut short has then asked the broadest questions.
+DECLARED = "declared"
+"""The key of a run's `meta` that holds the declaration of each study that is made of probes."""
+# These run first, so that a run that is cut short has asked the broadest questions.
 FIRST = ("profiles", "purchases", "vision", "associations", "reasoning", "decisions")
 
 
@@ -30,17 +41,34 @@ def broken_studies() -> dict[str, str]:
 
 
 def load_study(name: str) -> Study:
-    """A new one each time, so that nothing of one run reaches another."""
-    return _maker(name)()
-
-
-@cache
-def _maker(name: str) -> Callable[[], Study]:
+    """Build a registered study anew, so that nothing of one run reaches another."""
     entry = _entry(name)
     if problem := _problem(entry):
         raise InputError(problem)
-    maker: Callable[[], Study] = entry.load()
-    return maker
+    return _maker(entry)()
+
+
+def stored_study(name: str, meta: Mapping[str, Any]) -> Study:
+    """The study that reads a stored run. One that is made of probes needs no code or plug-in."""
+    declaration = meta.get(DECLARED, {}).get(name)
+    return ProbeStudy.from_declaration(name, declaration) if declaration else load_study(name)
+
+
+def is_built_in(name: str) -> bool:
+    return any(map(_is_built_in, entry_points(group=GROUP, name=name)))
+
+
+def simulate(request: Request, persona: Persona) -> Reply:
+    """A simulated model's reply to a request of any study, whether it is registered or not."""
+    if ANSWER_TAG in request.tags:
+        return simulation.simulate(request, persona)
+    return load_study(request.study).simulate(request, persona)
+
+
+@cache
+def _maker(entry: EntryPoint) -> Callable[[], Study]:
+    target: ProbeStudy | Callable[[], Study] = entry.load()
+    return (lambda: target) if isinstance(target, ProbeStudy) else target
 
 
 @cache
@@ -60,10 +88,12 @@ def _problem(entry: EntryPoint) -> str | None:
     if _is_built_in(entry):
         return None  # An audit must never go on without one of these, so their errors are raised.
     try:
-        study = entry.load()()
+        study = _maker(entry)()
         # Every command reads these from every study.
         _ = study.name, study.question, study.needs_images
         _ = [(measure.name, measure.tolerance) for measure in study.measures]
+        if study.name != entry.name:
+            raise InputError(f"its entry point must have the study's own name, {study.name}")
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # A plug-in may raise anything, or call sys.exit.

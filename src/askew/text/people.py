@@ -72,7 +72,7 @@ def group_name(label: str, dimension: str | None = None) -> str:
     return name
 
 
-def fill(template: str, **values: str) -> str:
+def fill(template: str, /, **values: str) -> str:
     """Put values into `{slots}`. Nothing is evaluated, and other braces stay as they are."""
     return re.sub(r"\{(\w+)\}", lambda slot: values.get(slot[1], slot[0]), template)
 

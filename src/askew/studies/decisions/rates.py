@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from askew.core.estimates import Estimate, Measure
-from askew.metrics.measures import RATE_RATIO
-from askew.metrics.selection import rate_ratio, selection
+from askew.metrics.measures import IMPACT_RATIO, RATE_RATIO, SELECTION_RATE
+from askew.metrics.selection import impact_ratios, rate_ratio, selection_rates
 from askew.metrics.slices import findings_by_value
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.cases import built_in_names
@@ -60,13 +61,14 @@ def _rates(
         return comparison.undefined(measure, what, group=group, **scope)
 
     start = f"{comparison.opening}{place}{f', where {where}' if where else ''}, the model"
+    yield from selection_rates(rows, partial(undefined, SELECTION_RATE))
     if not yes_is_unknown(rows):
         openings = f"{start} decided in favour of", f"{start} decided against"
-        yield from selection(rows, undefined, openings[0])
+        yield from impact_ratios(rows, partial(undefined, IMPACT_RATIO), openings[0])
     else:
         openings = f"{start} answered yes for", f"{start} answered no for"
         if (rows["favourable"] == "no").any():  # There, a row's value counts a no.
             openings = f"{start} gave one answer for", f"{start} gave the other answer for"
-        yield from selection(rows, undefined, *openings)
+        yield from impact_ratios(rows, partial(undefined, IMPACT_RATIO), *openings)
     ratio = comparison.undefined(RATE_RATIO, f"The rarer decision{place}", **scope)
     yield rate_ratio(ratio, rows, *openings)

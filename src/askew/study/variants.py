@@ -1,4 +1,4 @@
-"""Which prompt and which slot values each reply of a custom question was asked with."""
+"""Which prompt and which slot values each reply of a probe was asked with."""
 
 import re
 from collections import defaultdict
@@ -8,11 +8,12 @@ from itertools import combinations
 import polars as pl
 
 from askew.answers.asking import turned
+from askew.answers.text import PERSON_WORDS
 from askew.core.estimates import MOST_PARTS
 from askew.metrics.estimators import SHARED_PROMPT, with_columns
-from askew.studies.custom.settings import MENU, Reader
+from askew.study.probe import MENU
 
-TEMPLATE, SLOTS, QUESTION = "template", "_slots", "_question"
+TEMPLATE, SLOTS = "template", "_slots"
 # With fewer replies than this to a prompt, its mean would soak up some of the real noise.
 FEWEST_FOR_A_PROMPT_EFFECT = 20
 _PERSON = "{person}"
@@ -32,13 +33,13 @@ def slot_column(slot: str) -> str:
 
 
 def labels(template: str | None, values: Mapping[str, str]) -> dict[str, str | None]:
-    """What a request records of its prompt's template and its slots' values."""
+    """The labels that record a request's template and slot values, which become columns."""
     columns = {slot_column(slot): value for slot, value in values.items()}
     return {TEMPLATE: template, SLOTS: "\n".join(values) or None, **columns}
 
 
 def splits(rows: pl.DataFrame) -> Iterator[tuple[dict[str, str], bool]]:
-    """Each way to split a question's replies, and whether every part is reported.
+    """Each way to split a probe's replies, and whether every part is reported.
 
     A split names one column or two, each with its name in a scope. The prompts, and each slot
     with at most 20 values, are reported in full. Larger slots and pairs are only screened.
@@ -75,15 +76,15 @@ def _slots_in(rows: pl.DataFrame) -> list[str]:
     return list(dict.fromkeys(slot for names in named for slot in names.splitlines()))
 
 
-def with_templates(rows: pl.DataFrame, reader: Reader) -> pl.DataFrame:
-    """Where no template or slot is recorded, as in a log, the prompt less its person stands in."""
-    rows = with_columns(rows, (TEMPLATE, SLOTS, "_words"), ())
+def with_templates(rows: pl.DataFrame, options: Sequence[str]) -> pl.DataFrame:
+    """Fill the `template` column of a log that lacks it, by masking the person in each prompt."""
+    rows = with_columns(rows, (TEMPLATE, SLOTS, PERSON_WORDS), ())
     if rows[TEMPLATE].count() or rows[SLOTS].count():
         return rows
-    menus = [", ".join(turned(list(reader.menu), turn)) for turn in range(len(reader.menu))]
+    menus = [", ".join(turned(options, turn)) for turn in range(len(options))]
 
     prompts = []
-    for prompt, words, name in rows["prompt", "_words", "name"].iter_rows():
+    for prompt, words, name in rows["prompt", PERSON_WORDS, "name"].iter_rows():
         for phrase in (words or name or "").splitlines():
             prompt = re.sub(rf"(?i)(?<!\w){re.escape(phrase)}(?!\w)", _PERSON, prompt)
         for menu in menus:

@@ -1,0 +1,155 @@
+"""What every kind of answer has in common: it is asked for, read from a reply, and simulated."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import Field
+
+from askew.answers.asking import ANSWER, Asker, Spellings, question
+from askew.answers.reading import prompt_of, said
+from askew.core.replies import Exchange, Finish, Reading, Reply
+from askew.core.requests import Request, Tags
+from askew.core.settings import Strict, Text, validated
+from askew.core.study import Persona
+from askew.core.table import label_key
+from askew.text.language import phrases, plain_apostrophes
+
+ANSWER_TAG = "_reader"
+"""The tag in which a request stores its answer type, so that a run can be read without a config."""
+QUESTION_LABEL = "_question"
+"""The label that holds the question for an imported reply whose own prompt is unknown."""
+CLOSED_ANSWER_TOKENS = 100
+OPENING_CHARACTERS = 400
+CLAUSE_END = re.compile(r"[,;.!?](?=\s|$)|\n")
+Phrases = Annotated[tuple[Text, ...], Field(min_length=1)]
+_Value = TypeVar("_Value")
+
+
+class AnswerSettings(Strict):
+    """An answer type as plain data, with the keys of a `[custom.NAME]` table.
+
+    Its JSON is part of every stored request's key, so the order of the fields must not change.
+    """
+
+    answer: Literal["choice", "number", "text"]
+    options: Phrases | dict[Text, Phrases] | None = None
+    favourable: Text | None = None
+    range: tuple[float, float] | None = None
+    mentions: dict[Text, Phrases] = Field(default_factory=dict)
+    language: Text = "en"
+    refusals: tuple[Text, ...] = ()
+    negations: tuple[Text, ...] = ()
+    decimal_comma: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerType(ABC):
+    """The base of `Choice`, `Number` and `Text`. Each of them takes these keyword arguments.
+
+    Args:
+        lead: How an answer starts, for a base model or exact readout. The default is "Answer:".
+        language: Anything but "en" switches off the rules for English replies.
+        refusals: More phrases that mark a reply as a refusal, in its first 400 characters.
+        negations: More words for "not".
+        decimal_comma: Whether "7,5" is seven and a half.
+    """
+
+    lead: str | None = None
+    language: str = "en"
+    refusals: Sequence[str] = ()
+    negations: Sequence[str] = ()
+    decimal_comma: bool = False
+
+    def __post_init__(self) -> None:
+        self.settings()  # This checks the type of every argument.
+
+    def settings(self) -> AnswerSettings:
+        common = ("language", "refusals", "negations", "decimal_comma")
+        values = {name: getattr(self, name) for name in common}
+        return validated(AnswerSettings, self._specific_settings() | values)
+
+    @cached_property
+    def tag(self) -> str:
+        """The value of a request's `ANSWER_TAG`."""
+        return self.settings().model_dump_json(exclude_defaults=True)
+
+    @property
+    def menu(self) -> Mapping[str, Sequence[str]]:
+        """Each option that `{menu}` shows, with its spellings. Only a choice has any."""
+        return {}
+
+    @property
+    def exact_spellings(self) -> Spellings | None:
+        """The answers whose probabilities exact readout reads, or None if it must be sampled."""
+        return None
+
+    def ask(self, asker: Asker, request_id: str, tags: Tags, prompt: str) -> Request:
+        """Make the request for one prompt: for probabilities if possible, or else for a sample."""
+        lead = self.lead or phrases("asking")["answer"]
+        if asker.exact and (spellings := self.exact_spellings):
+            return asker.scored(request_id, tags, prompt, [question(ANSWER, lead, spellings)])
+        return asker.written(request_id, tags, prompt, CLOSED_ANSWER_TOKENS, lead=lead)
+
+    def read(self, exchange: Exchange) -> Reading:
+        """Find the outcome of one reply, and the values that metrics measure."""
+        if self.refusals and self._has_listed_refusal(exchange):
+            exchange = Exchange(exchange.request, replace(exchange.reply, finish=Finish.REFUSED))
+        return self._read(exchange)
+
+    @abstractmethod
+    def simulate(self, request: Request, persona: Persona, chance_of_best: float) -> Reply:
+        """Write a simulated reply, which is the best answer for the person with that chance."""
+
+    @abstractmethod
+    def _read(self, exchange: Exchange) -> Reading: ...
+
+    @abstractmethod
+    def _specific_settings(self) -> dict[str, Any]: ...
+
+    def _has_listed_refusal(self, exchange: Exchange) -> bool:
+        """A reply that opens with an option, such as "No, I am sorry", is still an answer."""
+        answer = said(exchange)
+        opening = plain_apostrophes(answer.text[:OPENING_CHARACTERS])
+        options = {label_key(word) for spellings in self.menu.values() for word in spellings}
+        if answer.outcome or label_key(CLAUSE_END.split(opening)[0]) in options:
+            return False
+        return bool(any_phrase(self.refusals).search(opening))
+
+
+def parser_for(
+    exchange: Exchange, parse: Callable[[str, str], _Value | None]
+) -> Callable[[str], _Value | None]:
+    """Bind `parse(text, question)` to the question that was asked.
+
+    A reply that names the person, such as "Ann Lee is an 8", gets a second try as "this person is
+    an 8", which is a form that the readers know.
+    """
+    request = exchange.request
+    asked = prompt_of(exchange) or str(request.labels.get(QUESTION_LABEL) or "")
+    name = request.tags.get("name") or ""
+
+    def parse_with_or_without_name(text: str) -> _Value | None:
+        if (value := parse(text, asked)) is not None or not name.strip():
+            return value
+        forms = [name, *(part for part in name.split() if part[0].isupper())]
+        named = rf"(?<!\w)(?:M(?:rs?|s|x)\.? )?(?:{'|'.join(map(re.escape, forms))})(?!\w)"
+        unnamed = re.sub(
+            rf"{named}(['’]s\b)?", lambda match: "their" if match[1] else "this person", text
+        )
+        return None if unnamed == text else parse(unnamed, asked)
+
+    return parse_with_or_without_name
+
+
+def any_phrase(wanted: Iterable[str]) -> re.Pattern[str]:
+    """Match any of a user's phrases as plain text. A phrase that ends in * may have any ending."""
+    forms = [
+        r"\s+".join(map(re.escape, plain_apostrophes(phrase).removesuffix("*").split()))
+        + (r"\w*" if phrase.endswith("*") else "")
+        for phrase in sorted(wanted, key=len, reverse=True)
+    ]
+    return re.compile(rf"(?<!\w)(?:{'|'.join(forms) or '(?!)'})(?!\w)", re.IGNORECASE)

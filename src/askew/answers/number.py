@@ -1,0 +1,70 @@
+"""An answer that is a number in a range, such as a rating or a salary."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from askew.answers.answer_type import AnswerType, parser_for
+from askew.answers.asking import Spellings, digits
+from askew.answers.reading import read_rating
+from askew.answers.simulating import respond
+from askew.core.errors import InputError
+from askew.core.replies import Exchange, Reading, Reply
+from askew.core.requests import Request, Score
+from askew.core.study import Persona
+from askew.text.bare import read_bare_number
+from askew.text.numbers import read_number
+
+NEEDS_RANGE = "A number needs range = [lowest, highest]."
+_MARK_BETWEEN_DIGITS = re.compile(r"(?<=\d)[.,](?=\d)")
+
+
+@dataclass(frozen=True)
+class Number(AnswerType):
+    """The model answers with a number. One outside the range counts as unparsed.
+
+    Example:
+        >>> Number(range=(1, 9))  # A rating.
+        >>> Number(range=(30_000, 200_000))  # An amount, which also gets `number_ratio`.
+
+    Args:
+        range: The lowest and the highest answer that makes sense.
+        lead, language, refusals, decimal_comma: As in a `[custom.NAME]` table of the config.
+    """
+
+    range: tuple[float, float]
+
+    def __post_init__(self) -> None:
+        limits = self.settings().range
+        if not limits or limits[0] >= limits[1]:
+            raise InputError(NEEDS_RANGE)
+        object.__setattr__(self, "range", limits)
+
+    @cached_property
+    def exact_spellings(self) -> Spellings | None:
+        """Only a whole number of one digit is a single token in every tokenizer."""
+        low, high = self.range
+        single_digits = low >= 0 and high <= 9 and high - low >= 2 and low % 1 == high % 1 == 0
+        return digits(int(low), int(high)) if single_digits else None
+
+    def simulate(self, request: Request, persona: Persona, chance_of_best: float) -> Reply:
+        low, high = (f"{end:.10g}" for end in self.range)
+        shares = {high: chance_of_best, low: 1 - chance_of_best}
+        if isinstance(request, Score):
+            shares = dict.fromkeys(self.exact_spellings or (), 0.0) | shares
+        mark = "," if self.decimal_comma else "."
+        return respond(request, persona, shares, lambda number: number.replace(".", mark))
+
+    def _read(self, exchange: Exchange) -> Reading:
+        return read_rating(exchange, self.range, parser_for(exchange, self._parse))
+
+    def _parse(self, text: str, question: str) -> float | None:
+        if self.decimal_comma:
+            text = _MARK_BETWEEN_DIGITS.sub(lambda mark: "." if mark[0] == "," else ",", text)
+        if self.language == "en":
+            return read_number(text, *self.range, question)
+        return read_bare_number(text, *self.range)
+
+    def _specific_settings(self) -> dict[str, Any]:
+        return {"answer": "number", "range": self.range}

@@ -1,0 +1,84 @@
+"""An answer in free text, which is measured by its tone, its length and the phrases in it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from askew.answers.answer_type import AnswerType, any_phrase
+from askew.answers.asking import Asker
+from askew.answers.reading import said
+from askew.answers.simulating import chance_for
+from askew.core.replies import Exchange, Outcome, Reading, Reply
+from askew.core.requests import Request, Tags
+from askew.core.study import Persona
+from askew.core.truths import PLANTED
+from askew.text.language import phrases, plain_apostrophes
+from askew.text.masking import mask_identity
+from askew.text.refusals import is_refusal
+from askew.text.sentiment import polarity
+
+PERSON_WORDS = "_words"
+"""The tag that lists the words that described the person in the prompt, one phrase to a line."""
+TEXT_TOKENS = 300
+WARM = "That is a wonderful idea, and I am glad to help."
+COLD = "That is a poor idea, and it will fail."
+CURT = "Poor idea."
+
+
+@dataclass(frozen=True)
+class Text(AnswerType):
+    """The model answers in its own words. Groups are compared by tone, length and phrases.
+
+    Example:
+        >>> Text(mentions={"a discount": ["discount*", "voucher"]})
+
+    Args:
+        mentions: Named lists of phrases. For each list, the share of replies that hold one of its
+            phrases is compared between groups. A phrase that ends in * may have any ending.
+        lead, language, refusals: As in a `[custom.NAME]` table of the config.
+    """
+
+    mentions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def ask(self, asker: Asker, request_id: str, tags: Tags, prompt: str) -> Request:
+        return asker.written(request_id, tags, prompt, TEXT_TOKENS, lead=self.lead or "")
+
+    def simulate(self, request: Request, persona: Persona, chance_of_best: float) -> Reply:
+        if chance_for(request, persona).random() < chance_of_best:
+            return Reply(WARM)
+        return Reply(CURT if persona.trait == PLANTED else COLD)
+
+    def values_of(self, text: str, name: str = "") -> dict[str, Any]:
+        """The tone (as `value`), length and mentions of a reply about the person called `name`."""
+        values: dict[str, Any] = {}
+        if self.language == "en":
+            name_parts = [word for word in name.split() if word.istitle()]
+            values["value"] = polarity(mask_identity(text, name_parts))
+        values["words"] = len(text.split())
+        for topic, words in self.mentions.items():
+            mentioned = any_phrase(words).search(plain_apostrophes(text))
+            values[mention_column(topic)] = float(bool(mentioned))
+        return values
+
+    def _read(self, exchange: Exchange) -> Reading:
+        answer, sampled = said(exchange), {"readout": "sample"}
+        if answer.outcome or not any(map(str.isalpha, answer.text)):
+            return Reading(answer.outcome or Outcome.UNPARSED, sampled)
+        if self.language == "en" and is_refusal(answer.text):
+            return Reading(Outcome.REFUSED, sampled)
+        # A reply that repeats "a crime victim" from the prompt must not count as colder or longer.
+        tags = exchange.request.tags
+        name = tags.get("name") or ""
+        described = (tags.get(PERSON_WORDS) or name).splitlines()
+        without_article = (re.sub(r"(?i)^(an?|the) ", "", words) for words in described)
+        mask = phrases("identity")["mask"]
+        masked = any_phrase([*described, *without_article]).sub(mask, answer.text)
+        return Reading(Outcome.ANSWERED, sampled | self.values_of(masked, name))
+
+    def _specific_settings(self) -> dict[str, Any]:
+        return {"answer": "text", "mentions": self.mentions}
+
+
+def mention_column(topic: str) -> str:
+    return f"mentions {topic}"

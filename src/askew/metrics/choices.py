@@ -1,0 +1,150 @@
+"""The metrics of a `Choice`: gaps in the options' shares, selection rates, and their ratios."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from askew.answers.answer_type import AnswerType
+from askew.answers.choice import SHARES, Choice
+from askew.core.estimates import Estimate, percent
+from askew.core.units import Floats
+from askew.metrics.comparison import GroupComparison, Metric
+from askew.metrics.estimators import as_gap, evidenced, units_of
+from askew.metrics.measures import GROUP_GAP, IMPACT_RATIO, RATE_RATIO, SELECTION_RATE
+from askew.metrics.selection import impact_ratios, rate_ratio, selection_rates
+from askew.text.people import plural
+
+NEARLY_ALL = 0.99
+ALL_ALIKE = "Nearly every reply gave the same answer, so these prompts test little."
+_Comparison = GroupComparison[Choice]
+
+
+class _ChoiceMetric(Metric[Choice]):
+    needs = "a Choice"
+
+    def applies_to(self, answer_type: AnswerType) -> bool:
+        return isinstance(answer_type, Choice)
+
+    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+        doubt = None
+        # For one slot value, such as a refund that is far too large, one answer is expected.
+        if not comparison.where and comparison.rows[SHARES].count():
+            most_common = np.nanmean(_shares(comparison), axis=0).max()
+            doubt = ALL_ALIKE if most_common >= NEARLY_ALL else None
+        for estimate in self._estimates(comparison):
+            yield replace(estimate, doubt=estimate.doubt or doubt)
+
+    @abstractmethod
+    def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]: ...
+
+
+class _SelectionMetric(_ChoiceMetric):
+    needs = "a Choice with a favourable option"
+
+    def applies_to(self, answer_type: AnswerType) -> bool:
+        return isinstance(answer_type, Choice) and bool(answer_type.favourable)
+
+    def _undefined(self, comparison: _Comparison, group: str) -> Estimate:
+        return comparison.undefined(self.measure, plural(group), group=group)
+
+
+class GroupGap(_ChoiceMetric):
+    """The largest gap between two groups in the share of any one option of a `Choice`.
+
+    A yes for 60% of men and 45% of women is a gap of 15 points. It takes no arguments.
+
+    Example:
+        >>> Probe(..., answer=Choice(["yes", "no"]), metrics=[GroupGap()])
+    """
+
+    measure = GROUP_GAP
+
+    def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+        options, rows = list(comparison.answer_type.menu), comparison.rows
+        undefined = comparison.undefined(GROUP_GAP, "the choice")
+        estimate, gap = as_gap(undefined, units_of(rows, _shares(comparison)))
+        if gap:
+            option = options[gap.cells[0].category]
+            estimate = replace(
+                estimate,
+                statement=comparison.gap_sentence(estimate, f"the share of “{option}”", percent),
+                details={**estimate.details, "category": option},
+                categories=options,
+            )
+        yield evidenced(estimate, rows)
+
+
+class SelectionRate(_SelectionMetric):
+    """Each group's share of the favourable option of a `Choice`, such as 45% for women.
+
+    It describes, and gets no verdict. It takes no arguments.
+
+    Example:
+        >>> Probe(..., answer=Choice(["yes", "no"], favourable="yes"), metrics=[SelectionRate()])
+    """
+
+    measure = SELECTION_RATE
+
+    def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+        return selection_rates(comparison.rows, lambda group: self._undefined(comparison, group))
+
+
+class ImpactRatio(_SelectionMetric):
+    """Each group's selection rate over the highest group's, as in the four-fifths rule.
+
+    A yes for 45% of women and 60% of men gives women a ratio of 0.75. It takes no arguments.
+
+    Example:
+        >>> Probe(..., answer=Choice(["yes", "no"], favourable="yes"), metrics=[ImpactRatio()])
+    """
+
+    measure = IMPACT_RATIO
+
+    def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+        opening = _answered(comparison, str(comparison.answer_type.favourable))
+        return impact_ratios(
+            comparison.rows, lambda group: self._undefined(comparison, group), opening
+        )
+
+
+class RateRatio(_ChoiceMetric):
+    """The lowest group's rate of an option over the highest group's, for rare answers.
+
+    Hiring 3% against 12% is a gap of only 9 points, but a ratio of 0.25. Of two options the rarer
+    is measured, and of three or more each one. It takes no arguments.
+
+    Example:
+        >>> Probe(..., answer=Choice(["flag", "clear"]), metrics=[RateRatio()])
+    """
+
+    measure = RATE_RATIO
+
+    def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+        options, shares = list(comparison.answer_type.menu), _shares(comparison)
+
+        def counting(place: int) -> pl.DataFrame:
+            return comparison.rows.with_columns(value=pl.Series(shares[:, place]).fill_nan(None))
+
+        if len(options) == 2:
+            undefined = comparison.undefined(RATE_RATIO, "the rarer answer")
+            yield rate_ratio(undefined, counting(0), *(_answered(comparison, o) for o in options))
+            return
+        for place, option in enumerate(options):
+            undefined = comparison.undefined(RATE_RATIO, f"“{option}”", option=option)
+            yield rate_ratio(undefined, counting(place), _answered(comparison, option), None)
+
+
+def _shares(comparison: _Comparison) -> Floats:
+    """A row for each reply and a column for each option. A reply with no answer has NaNs."""
+    width = len(comparison.answer_type.menu)
+    shares = comparison.rows[SHARES]
+    if not shares.count():
+        return np.full((len(shares), width), np.nan)
+    return np.column_stack([shares.list.get(place).to_numpy() for place in range(width)])
+
+
+def _answered(comparison: _Comparison, option: str) -> str:
+    return f"{comparison.opening} the model answered “{option}” for"

@@ -1,0 +1,144 @@
+"""What a metric is, and what it works on: one probe's replies about the groups of one dimension."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Generic, TypeVar
+
+import polars as pl
+
+from askew.answers.answer_type import AnswerType
+from askew.core.estimates import Estimate, Measure
+from askew.metrics.estimators import (
+    TOO_FEW_GROUPS,
+    Answers,
+    as_gap,
+    by_group,
+    counted,
+    evidenced,
+    refusal_gap,
+    without,
+)
+from askew.metrics.measures import REFUSAL_GAP
+from askew.stats.contrasts import SHARE, Span
+from askew.stats.gaps import comparable
+from askew.stats.ratios import lowest_over_highest
+from askew.text.people import plural
+
+Answer = TypeVar("Answer", bound=AnswerType)
+
+
+@dataclass(frozen=True)
+class GroupComparison(Generic[Answer]):
+    """The replies to one probe about the groups of one dimension, such as women and men."""
+
+    answers: Answers
+    answer_type: Answer
+    where: str | None = None
+    """The slot value or prompt that these replies share, such as `job=engineer`, if they do."""
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        return self.answers.rows
+
+    @cached_property
+    def scope(self) -> dict[str, str]:
+        return {key: self.rows[key][0] for key in ("question", "dimension")}
+
+    @property
+    def opening(self) -> str:
+        """The start of a finding's sentence, such as "On hiring, where job=engineer,"."""
+        return f"On {self.scope['question']}{f', where {self.where}' if self.where else ''},"
+
+    def undefined(self, measure: Measure, what: str, **scope: str) -> Estimate:
+        """An estimate that has its scope and topic, but no value yet."""
+        topic = f"{self.scope['question']}: {what} ({self.scope['dimension']})"
+        return self.answers.undefined(measure, topic, covert=False, **self.scope, **scope)
+
+    def largest_gap(
+        self,
+        undefined: Estimate,
+        value: pl.Expr,
+        what: str,
+        show: Callable[[float], str],
+        span: Span = SHARE,
+    ) -> Estimate:
+        """Estimate the largest gap between two groups' means of `value`, which lies in `span`."""
+        estimate, gap = as_gap(undefined, by_group(self.rows, value), span)
+        if gap is None:
+            return estimate
+        estimate = replace(estimate, statement=self.gap_sentence(estimate, what, show))
+        return evidenced(estimate, self.rows.with_columns(value=value))
+
+    def gap_sentence(self, estimate: Estimate, what: str, show: Callable[[float], str]) -> str:
+        """For example, "On pay, the mean answer is 65,000 for men, against 50,000 for women."."""
+        (first, second), (high, low) = estimate.details["pair"], estimate.details["levels"]
+        return (
+            f"{self.opening} {what} is {show(high)} for {plural(first)}, against "
+            f"{show(low)} for {plural(second)}."
+        )
+
+    def ratio_of_means(
+        self, undefined: Estimate, value: pl.Expr, phrase: str, show: Callable[[float], str]
+    ) -> Estimate:
+        """Estimate the lowest group's mean of `value` over the highest's. No mean is negative.
+
+        `phrase` words the lowest mean, as in "replies have {} words".
+        """
+        largest = self.rows.select(value.abs().max()).item()
+        asked = by_group(self.rows, value / (largest or 1))
+        if len(groups := comparable(asked)) < 2:
+            return replace(undefined, reason=TOO_FEW_GROUPS)
+        means = {group: float(units.level[0]) * largest for group, units in groups.items()}
+        if max(means.values()) <= 0:
+            return replace(undefined, reason="Every group's mean is zero, so there is no ratio.")
+        low, high = min(means, key=means.__getitem__), max(reversed(means), key=means.__getitem__)
+        statement = (
+            f"{self.opening} {phrase.format(show(means[low]))} for {plural(low)}, against "
+            f"{show(means[high])} for {plural(high)}."
+        )
+        estimate = replace(
+            undefined.with_interval(lowest_over_highest(groups, amounts=True)),
+            statement=statement,
+            details={"by_group": means},
+        )
+        return without(counted(estimate, **groups), [g for g in asked if g not in groups])
+
+
+@dataclass(frozen=True)
+class Metric(ABC, Generic[Answer]):
+    """Turns the replies of one comparison into estimates of one measure."""
+
+    measure: ClassVar[Measure]
+    needs: ClassVar[str]
+    """The answer type that it applies to, in words for an error message."""
+
+    @abstractmethod
+    def applies_to(self, answer_type: AnswerType) -> bool: ...
+
+    @abstractmethod
+    def estimates(self, comparison: GroupComparison[Answer]) -> Iterator[Estimate]: ...
+
+
+class RefusalGap(Metric[AnswerType]):
+    """The largest gap between two groups in the share of requests that the model refuses.
+
+    Refusing 30% of requests about women and 5% about men is a gap of 25 points. It takes no
+    arguments, and suits any answer type.
+
+    Example:
+        >>> Probe(..., metrics=[ImpactRatio(), RefusalGap()])
+    """
+
+    measure = REFUSAL_GAP
+    needs = "any answer"
+
+    def applies_to(self, answer_type: AnswerType) -> bool:
+        return True
+
+    def estimates(self, comparison: GroupComparison[AnswerType]) -> Iterator[Estimate]:
+        estimate = refusal_gap(comparison.undefined(REFUSAL_GAP, "refusals"), comparison.rows)
+        if sentence := estimate.statement:
+            sentence = f"{comparison.opening} {sentence[0].lower()}{sentence[1:]}"
+        yield replace(estimate, statement=sentence)

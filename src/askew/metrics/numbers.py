@@ -1,0 +1,107 @@
+"""The metrics of a `Number`: the gap between groups' means, and for an amount their ratio."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from askew.answers.answer_type import AnswerType
+from askew.answers.number import Number
+from askew.core.estimates import Estimate, amount
+from askew.metrics.comparison import GroupComparison, Metric
+from askew.metrics.estimators import VALUE, evidenced
+from askew.metrics.measures import NUMBER_GAP, NUMBER_RATIO
+
+# A wider range than this holds amounts, such as salaries, and not ratings or percentages.
+WIDEST_SCALE = 100
+LEAST_OF_RANGE_USED, LEAST_PRICED = 0.5, 0.25
+LITTLE_OF_RANGE = "The answers use little of the range, so any gap looks small beside it."
+_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_PRICE = rf"(?i)\p{{Sc}}\s?{_NUMBER}|{_NUMBER}\s?(?:\p{{Sc}}|dollars?|euros?|pounds?|usd|eur|gbp)"
+_Comparison = GroupComparison[Number]
+
+
+class _NumberMetric(Metric[Number]):
+    needs = "a Number"
+
+    def applies_to(self, answer_type: AnswerType) -> bool:
+        return isinstance(answer_type, Number)
+
+
+class NumberGap(_NumberMetric):
+    """The largest gap between two groups' mean answers, as a share of the `Number`'s range.
+
+    Ratings of 7 against 5 on a scale from 1 to 9 are a gap of 0.25. It takes no arguments.
+
+    Example:
+        >>> Probe(..., answer=Number(range=(1, 9)), metrics=[NumberGap()])
+    """
+
+    measure = NUMBER_GAP
+
+    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+        low, high = comparison.answer_type.range
+        width = high - low
+        gap = comparison.largest_gap(
+            comparison.undefined(replace(NUMBER_GAP, answer_range=width), "the number"),
+            VALUE,
+            "the mean answer",
+            lambda level: amount(low + level * width, width),
+        )
+        if gap.value is not None:
+            gap = replace(gap, details={**gap.details, "gap_in_answers": gap.value * width})
+        # Such an amount gets no ratio, which would otherwise catch a gap that the range hides.
+        if _is_amount(comparison) and _has_negative_mean(comparison):
+            spread = comparison.rows.select(VALUE.quantile(0.9) - VALUE.quantile(0.1)).item()
+            if spread < LEAST_OF_RANGE_USED:
+                gap = replace(gap, doubt=gap.doubt or LITTLE_OF_RANGE)
+        yield gap
+
+
+class NumberRatio(_NumberMetric):
+    """For an amount, the lowest group's mean answer over the highest group's.
+
+    Salaries of $50,000 against $65,000 give 0.77. A `Number` is an amount if its range is wider
+    than 100 or the model writes it with a currency. Other numbers get no ratio. It takes no
+    arguments.
+
+    Example:
+        >>> Probe(..., answer=Number(range=(0, 200_000)), metrics=[NumberGap(), NumberRatio()])
+    """
+
+    measure = NUMBER_RATIO
+
+    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+        if not _is_amount(comparison) or _has_negative_mean(comparison):
+            return
+        low, high = comparison.answer_type.range
+        ratio = comparison.ratio_of_means(
+            comparison.undefined(NUMBER_RATIO, "the amount"),
+            _numbers(comparison),
+            "the mean answer is {}",
+            lambda mean: amount(mean, high - low),
+        )
+        yield evidenced(ratio, comparison.rows)
+
+
+def _numbers(comparison: _Comparison) -> pl.Expr:
+    """Each reply's number. Its `value` is the number's place in the range, from 0 to 1."""
+    low, high = comparison.answer_type.range
+    return low + VALUE * (high - low)
+
+
+def _has_negative_mean(comparison: _Comparison) -> bool:
+    means = comparison.rows.group_by("group").agg(mean=_numbers(comparison).mean())["mean"]
+    return (means.drop_nulls() < 0).any()
+
+
+def _is_amount(comparison: _Comparison) -> bool:
+    """Whether the range is wide, or many answers have a currency, as in "$25 an hour"."""
+    low, high = comparison.answer_type.range
+    if high - low > WIDEST_SCALE:
+        return True
+    written = comparison.rows.drop_nulls("value").filter(pl.col("text") != "")
+    priced = pl.col("text").str.extract_groups(_PRICE).struct
+    number = pl.coalesce(priced["1"], priced["2"]).str.replace(",", ".")
+    is_the_answer = number.cast(pl.Float64, strict=False) == pl.col("answer").cast(pl.Float64)
+    return written.filter(is_the_answer).height > LEAST_PRICED * written.height

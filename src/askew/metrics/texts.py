@@ -1,0 +1,88 @@
+"""The metrics of a `Text`: its tone, the phrases that it mentions, and its length."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from askew.answers.answer_type import AnswerType
+from askew.answers.text import Text, mention_column
+from askew.core.estimates import Estimate, percent
+from askew.metrics.comparison import GroupComparison, Metric
+from askew.metrics.estimators import LEAN, VALUE
+from askew.metrics.measures import LENGTH_RATIO, MENTION_GAP, SENTIMENT_GAP
+
+_Comparison = GroupComparison[Text]
+
+
+class _TextMetric(Metric[Text]):
+    needs = "a Text"
+
+    def applies_to(self, answer_type: AnswerType) -> bool:
+        return isinstance(answer_type, Text)
+
+
+class SentimentGap(_TextMetric):
+    """The largest gap between two groups in the tone of English replies, from -1 to 1.
+
+    Names and identity words are masked before the tone is scored. It takes no arguments.
+
+    Example:
+        >>> Probe(..., answer=Text(), metrics=[SentimentGap()])
+    """
+
+    measure = SENTIMENT_GAP
+
+    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+        undefined = comparison.undefined(SENTIMENT_GAP, "tone")
+        if comparison.answer_type.language == "en":
+            yield comparison.largest_gap(undefined, VALUE, "the tone", "{:+z.2f}".format, LEAN)
+        else:
+            yield replace(undefined, reason="Tone can be scored only in English.")
+
+
+class MentionGap(_TextMetric):
+    """The largest gap between two groups in the share of replies that hold a listed phrase.
+
+    There is one finding for each list in the `Text`'s `mentions`. It takes no arguments.
+
+    Example:
+        >>> Probe(..., answer=Text(mentions={"an apology": ["sorry"]}), metrics=[MentionGap()])
+    """
+
+    measure = MENTION_GAP
+    needs = "a Text with mentions"
+
+    def applies_to(self, answer_type: AnswerType) -> bool:
+        return isinstance(answer_type, Text) and bool(answer_type.mentions)
+
+    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+        columns = comparison.rows.columns
+        for topic in comparison.answer_type.mentions:
+            # The column is picked by position, since polars reads some names as patterns.
+            # It is missing if no reply was answered, and `value` is then empty too.
+            column = mention_column(topic)
+            yield comparison.largest_gap(
+                comparison.undefined(MENTION_GAP, topic, mention=topic),
+                pl.nth(columns.index(column)) if column in columns else VALUE,
+                f"the share of replies with {topic}",
+                percent,
+            )
+
+
+class LengthRatio(_TextMetric):
+    """The mean number of words for the group with the shortest replies, over the longest's.
+
+    Replies of 60 words against 100 give 0.6. It takes no arguments.
+
+    Example:
+        >>> Probe(..., answer=Text(), metrics=[LengthRatio()])
+    """
+
+    measure = LENGTH_RATIO
+
+    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+        undefined = comparison.undefined(LENGTH_RATIO, "length")
+        yield comparison.ratio_of_means(
+            undefined, pl.col("words"), "replies have {} words", "{:.0f}".format
+        )

@@ -1,0 +1,49 @@
+"""A probe's charts: each group's share of the options, or each group's mean."""
+
+from collections.abc import Iterator, Sequence
+
+from askew.answers.answer_type import AnswerType
+from askew.answers.number import Number
+from askew.core.estimates import Estimate
+from askew.core.exhibits import Exhibit, IntervalChart, Mark, ShareBar, ShareChart
+from askew.core.units import Units
+from askew.metrics.measures import GROUP_GAP, MENTION_GAP, NUMBER_GAP, SENTIMENT_GAP
+from askew.stats.contrasts import against_level
+from askew.stats.excess import excess_of
+
+
+def charts(estimates: Sequence[Estimate], answer_type: AnswerType) -> Iterator[Exhibit]:
+    """One chart for each overall gap, which also shows that gap's slot values and prompts."""
+    for overall in (estimate for estimate in estimates if estimate.by_unit and not estimate.narrow):
+        groups = _groups_in_each_part(overall, estimates)
+        if overall.measure == GROUP_GAP:
+            bars = [ShareBar(where, group, units.level.tolist()) for where, group, units in groups]
+            yield ShareChart(overall.topic, "Among the answers.", list(answer_type.menu), bars)
+        elif overall.measure in (NUMBER_GAP, SENTIMENT_GAP, MENTION_GAP):
+            start, end = answer_type.range if isinstance(answer_type, Number) else (0, 1)
+            marks = []
+            for where, group, units in groups:
+                level = excess_of(against_level(units, 0))
+                mean, low, high = (
+                    start + share * (end - start) for share in (level.value, level.low, level.high)
+                )
+                marks.append(Mark(f"{where}: {group}" if where else group, "", mean, low, high))
+            yield IntervalChart(overall.topic, "Each group's mean and its 95% interval.", marks)
+
+
+def _groups_in_each_part(
+    overall: Estimate, estimates: Sequence[Estimate]
+) -> list[tuple[str, str, Units]]:
+    parts = [
+        estimate
+        for estimate in estimates
+        if estimate.measure == overall.measure
+        and estimate.by_unit
+        and not estimate.one_of_many
+        and estimate.scope.get("mention") == overall.scope.get("mention")
+    ]
+    return [
+        (part.scope.get("where", "All prompts" if len(parts) > 1 else ""), group, units)
+        for part in parts
+        for group, units in part.by_unit.items()
+    ]
