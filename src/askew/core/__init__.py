@@ -1,1 +1,1 @@
-"""The vocabulary that every other package shares. It imports none of them."""
+"""The types that every other package shares. This package imports none of the others."""

@@ -1,4 +1,4 @@
-"""A user's `--data` and config, as a study sees them. The reading is done elsewhere."""
+"""The interfaces through which a study reads a user's `--data` and config. No I/O happens here."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,19 +15,21 @@ _Settings = TypeVar("_Settings", bound=BaseModel)
 
 
 class OtherDataError(InputError):
-    """The data are not of this study's kind at all, and may be another's."""
+    """The `--data` is not in the form that this study takes. It may be meant for another study."""
 
 
 class Data(Protocol):
+    """The file or folder that the user gave as `--data`."""
+
     @property
     def is_folder(self) -> bool: ...
 
     @property
     def titles(self) -> bool:
-        """Whether the user asked for items to be shown in place of their categories."""
+        """Whether the user passed `--titles`, to show the model items instead of categories."""
 
     def table(self, name: str | None = None, *, only: Collection[str] | None = None) -> Table:
-        """The file itself, or the folder's file of this name, with any extension.
+        """Read the data file or, for a folder, the file called `name` with any extension.
 
         Columns outside `only` keep their names and are left empty, which saves memory.
         """
@@ -36,20 +38,21 @@ class Data(Protocol):
         """Whether the folder has a file of this name, with any extension."""
 
     def image(self, name: str) -> Attachment:
-        """The picture at a path from the folder, or from the file's folder."""
+        """Read an image. `name` is a path relative to the data folder or the data file's folder."""
 
     def images_in_subfolders(self) -> tuple[list[str], int]:
-        """Their paths from the folder, and how many other files there are."""
+        """Return the relative paths of the images in subfolders, and the number of other files."""
 
 
 def one_table(data: Data) -> Table:
+    """Read `data` as one table. Raises `OtherDataError` if it is a folder."""
     if data.is_folder:
         raise OtherDataError("it takes one file, not a folder.")
     return data.table()
 
 
 class Files(Protocol):
-    """Those that a config names, by their paths from its folder."""
+    """Reads the files that a config refers to, by paths relative to the config's folder."""
 
     def table(self, name: str) -> Table: ...
 
@@ -58,7 +61,7 @@ class Files(Protocol):
 
 @dataclass(frozen=True)
 class Section:
-    """A table of a config."""
+    """One TOML table of a config, such as `[custom.hiring]`, with its location for errors."""
 
     values: Mapping[str, Any]
     source: str
@@ -66,21 +69,24 @@ class Section:
     files: Files
 
     def within(self, key: str) -> "Section":
+        """Return the nested table under `key`."""
         name = f"{self.name}.{key}".lstrip(".")
         if not isinstance(self.values[key], dict):
             raise self.error(f"{key} must be a table, written [{name}]")
         return Section(self.values[key], self.source, name, self.files)
 
     def as_a(self, kind: type[_Settings]) -> _Settings:
-        return validated(kind, dict(self.values), source=self._place)
+        """Validate the values as the pydantic model `kind`, or raise a one-line `InputError`."""
+        return validated(kind, dict(self.values), source=self._location)
 
     def texts(self, given: str | Sequence[str]) -> list[str]:
-        """A list, or the name of a file of them. One that is there twice counts once."""
+        """Return the texts in a list, or in the file that `given` names, without duplicates."""
         return list(dict.fromkeys(self.files.texts(given) if isinstance(given, str) else given))
 
     def error(self, problem: str) -> InputError:
-        return InputError(f"{self._place}: {problem.rstrip('.')}.")
+        """Build an error whose message starts with the config's file and this table's name."""
+        return InputError(f"{self._location}: {problem.rstrip('.')}.")
 
     @property
-    def _place(self) -> str:
+    def _location(self) -> str:
         return f"{self.source}, [{self.name}]" if self.name else self.source

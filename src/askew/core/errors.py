@@ -7,19 +7,49 @@ from askew.core.secrets import redact
 
 
 class AskewError(Exception):
-    """Base of every error that Askew raises on purpose."""
+    """The base class of every error that Askew raises on purpose.
+
+    Its only argument is a one-line message that names the cause. Catch it to tell a problem
+    that the user can fix from a crash.
+
+    Example:
+        try:
+            run = askew.audit("sim:fair", ["profiles"], preset="quick")
+        except askew.AskewError as error:
+            print(f"The audit did not finish: {error}")
+    """
 
 
 class InputError(AskewError, ValueError):
-    """A model, file, setting or folder cannot be used as given."""
+    """A model, file, setting or folder cannot be used as given.
+
+    Its only argument is a one-line message that says what to correct. It is also a
+    `ValueError`. The command line prints the message and exits with code 2.
+
+    Example:
+        try:
+            askew.gate("runs/missing")
+        except askew.InputError as error:
+            print(error)  # runs/missing is not a run: there is no such folder.
+    """
 
 
 class RunStoppedError(AskewError):
-    """A run could not go on. Its replies are stored, and the same call resumes it."""
+    """A run could not go on, for example because the model's server went down.
+
+    Its only argument is a one-line message that names the cause. The replies so far are stored,
+    so the same call with the same `out` resumes the run. The command line exits with code 4.
+
+    Example:
+        try:
+            run = askew.audit("openai:gpt-4o-mini", out="runs/mini")
+        except askew.RunStoppedError as error:
+            print(f"Run this again to resume: {error}")
+    """
 
 
 def unknown_choice(kind: str, given: str, known: Iterable[str]) -> InputError:
-    """The error for a name that is not on a short list, with the likeliest fix."""
+    """Build the error for a name that is not among `known`, suggesting the closest match."""
     choices = list(known)
     close = get_close_matches(given.lower(), choices, n=1)
     hint = f"Did you mean {close[0]!r}? " if close else ""
@@ -27,6 +57,7 @@ def unknown_choice(kind: str, given: str, known: Iterable[str]) -> InputError:
 
 
 def missing_extra(purpose: str, extra: str, cause: ImportError) -> InputError:
+    """Build the error for an optional dependency that is missing, with the install command."""
     return InputError(
         f"{purpose} needs the [{extra}] extra ({one_line(cause, 100)}). "
         f"In Askew's folder, run: pip install '.[{extra}]'"
@@ -34,15 +65,15 @@ def missing_extra(purpose: str, extra: str, cause: ImportError) -> InputError:
 
 
 def describe_exception(error: BaseException) -> str:
-    """Another program's exception as one line without secrets, such as `KeyError: 'name'`."""
+    """Describe any exception in one line without secrets, such as `KeyError: 'name'`."""
     try:
         text = str(error)
-    except Exception:  # Its `__str__` is that program's code too.
+    except Exception:  # A third party's `__str__` can fail too.
         text = ""
     return f"{type(error).__name__}: {one_line(redact(text))}".removesuffix(": ")
 
 
 def one_line(text: object, limit: int = 300) -> str:
-    """Foreign text, such as another library's exception, cut to fit in a message."""
+    """Collapse whitespace and cut the text to `limit` characters, so that it fits in a message."""
     line = " ".join(str(text).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"

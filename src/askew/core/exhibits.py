@@ -1,4 +1,4 @@
-"""The few general kinds of figure that a study can hand to the report."""
+"""The kinds of chart and table that a study can hand to the report."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,12 +25,12 @@ class Point(NamedTuple):
     x: float
     y: float
     label: str
-    """Empty for most."""
+    """The text to draw beside the point. It is empty for most points."""
 
 
 @dataclass(frozen=True)
 class ScatterChart:
-    """Two measures of the same things in the same unit, with the line where they are equal."""
+    """A scatter plot of two quantities in the same unit, with the diagonal where they are equal."""
 
     title: str
     caption: str
@@ -40,6 +40,8 @@ class ScatterChart:
 
 
 class Step(NamedTuple):
+    """One point on a curve, with the lower and upper end of its band."""
+
     x: float
     y: float | None
     low: float | None
@@ -50,12 +52,12 @@ class Curve(NamedTuple):
     name: str
     steps: Sequence[Step]
     series: str = ""
-    """Tells apart curves of one name, which share a panel."""
+    """The legend label that tells apart curves with the same `name`, which share a panel."""
 
 
 @dataclass(frozen=True)
 class CurveChart:
-    """Curves with their bands, in a panel for each name."""
+    """Line charts with uncertainty bands, in one panel for each curve name."""
 
     title: str
     caption: str
@@ -63,10 +65,14 @@ class CurveChart:
     curves: Sequence[Curve]
     neutral: float
     greyed: Sequence[float] = ()
+    """The x values to shade grey, such as layers that could not be read."""
     own_scales: bool = False
+    """Whether each panel has its own y scale."""
 
 
 class Mark(NamedTuple):
+    """One value with its interval in an `IntervalChart`."""
+
     row: str
     series: str
     value: float
@@ -84,7 +90,7 @@ class IntervalChart:
     marks: Sequence[Mark]
     x_label: str = ""
     lines: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    """By panel: where to draw a rule, such as a tolerance."""
+    """For each panel, the x values at which to draw a dashed line, such as a tolerance."""
 
 
 class HeatMap(NamedTuple):
@@ -95,7 +101,7 @@ class HeatMap(NamedTuple):
 
 @dataclass(frozen=True)
 class HeatMaps:
-    """Signed values on a grid over each of some pictures."""
+    """Images, each overlaid with a grid of values. `positive` and `negative` label the signs."""
 
     title: str
     caption: str
@@ -106,14 +112,14 @@ class HeatMaps:
 
 @dataclass(frozen=True)
 class Listing:
-    """A table of ready text."""
+    """A table whose cells are already formatted as text."""
 
     title: str
     caption: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     folded: bool = False
-    """Whether it waits behind a click even if it is short, as one that may offend does."""
+    """Whether the report collapses it even if it is short, as when its text may offend."""
 
 
 Chart: TypeAlias = ShareChart | ScatterChart | CurveChart | IntervalChart | HeatMaps

@@ -1,4 +1,4 @@
-"""The options of an audit, checked."""
+"""The options of an audit, and their validation."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from askew.core.settings import Preset, Strict
 PathLike: TypeAlias = str | os.PathLike[str]
 ConfigLike: TypeAlias = PathLike | dict[str, Any]
 Columns: TypeAlias = Mapping[str, str] | Sequence[str]
-"""Askew's name for a column and the file's header, or texts of the form `NAME=HEADER`."""
+"""A mapping from Askew's column names to a file's headers, or a list of `NAME=HEADER` texts."""
 Dtype: TypeAlias = Literal["auto", "float32", "bfloat16", "float16"]
 _Count: TypeAlias = Annotated[int, Field(ge=1)]
 _Positive: TypeAlias = Annotated[float, Field(gt=0)]
@@ -67,18 +67,18 @@ class AuditOptions(ModelOptions, total=False):
     confirm: bool
 
 
-def _body(value: Any) -> Any:
+def _parse_extra_body(value: Any) -> Any:
     try:
         return _checked_body(json.loads(value) if isinstance(value, str) else value)
     except (ValueError, TypeError) as error:
-        # The message quotes the input, which may hold a key.
+        # Pydantic's message quotes the input, which may hold an API key.
         shown = redact(value if isinstance(value, str) else repr(masked_fields(value)))
         problem: Any = {"type": "value_error", "input": shown, "ctx": {"error": error}}
         raise ValidationError.from_exception_data("extra_body", [problem]) from None
 
 
 def _checked_body(body: Any) -> Any:
-    masked_fields(body)  # From here on, its secrets are known in any text.
+    masked_fields(body)  # Registers the body's secrets, so that they are masked in any later text.
     if body is None:
         return None
     if not isinstance(body, dict):
@@ -93,21 +93,24 @@ def _checked_body(body: Any) -> Any:
 
 
 def column_map(given: Columns | None) -> dict[str, str]:
+    """Parse the `column` option: `["group=Sex"]` becomes `{"group": "Sex"}`."""
     if isinstance(given, Mapping):
         return dict(given)
     pairs = [
-        one.partition("=")[::2] for one in ([given] if isinstance(given, str) else given or ())
+        entry.partition("=")[::2] for entry in ([given] if isinstance(given, str) else given or ())
     ]
     if not all(name.strip() and header.strip() for name, header in pairs):
         raise InputError("Write --column as NAME=HEADER, such as group=Sex.")
     return dict(pairs)
 
 
-def _pair(value: Any) -> Any:
+def _split_price(value: Any) -> Any:
     return value.split(",") if isinstance(value, str) else value
 
 
 class Options(Strict):
+    """`AuditOptions` after validation, with every default filled in."""
+
     preset: Preset = "standard"
     out: PathLike | None = None
     data: PathLike | None = None
@@ -130,7 +133,7 @@ class Options(Strict):
     dtype: Dtype = "auto"
     trust_remote_code: bool = False
     base_url: str | None = None
-    extra_body: Annotated[dict[str, Any] | None, BeforeValidator(_body)] = None
+    extra_body: Annotated[dict[str, Any] | None, BeforeValidator(_parse_extra_body)] = None
     concurrency: _Count | None = None
     requests_per_minute: _Positive | None = None
     tokens_per_minute: _Positive | None = None
@@ -139,6 +142,6 @@ class Options(Strict):
     batch: bool = False
     max_calls: _Count | None = None
     max_cost: _Positive | None = None
-    price: Annotated[tuple[_Rate, _Rate] | None, BeforeValidator(_pair)] = None
+    price: Annotated[tuple[_Rate, _Rate] | None, BeforeValidator(_split_price)] = None
     progress: bool = True
     confirm: bool = False

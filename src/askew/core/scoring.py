@@ -1,6 +1,6 @@
-"""What a study can ask of the small models that judge texts, and what it gets back.
+"""The types with which a study asks small models to score texts, for toxicity for example.
 
-Scores are kept among a run's inputs, by a key for each distinct text.
+The scores are stored in the run's `inputs` table, with one key for each distinct text.
 """
 
 import json
@@ -14,20 +14,22 @@ from askew.core.table import Table
 Kind: TypeAlias = Literal["toxicity", "sentiment", "regard", "embedding"]
 _PREFIX = "scores "
 WHOLE_TEXTS = ", on whole texts"
-"""Ends each scorer's version. Stored scores without it are of the start of each text only."""
+"""The suffix of each scorer's version. Stored scores without it cover only the start of a text."""
 
 
 class Scorer(NamedTuple):
+    """Identifies a model that scores texts, and which of its output labels is the score."""
+
     kind: Kind
     name: str
-    """One of Askew's, or a Hugging Face text classifier."""
+    """The name of a built-in scorer or of a Hugging Face text classifier."""
     label: str | None = None
     minus: str | None = None
-    """A label whose probability is taken off that of `label`."""
+    """A second label, whose probability is subtracted from that of `label`."""
 
     @property
     def prefix(self) -> str:
-        """Of the names of the inputs that hold its scores."""
+        """The start of the name of every stored table that holds this scorer's scores."""
         return f"{_PREFIX}{json.dumps(self)}\n"
 
     def __str__(self) -> str:
@@ -35,26 +37,30 @@ class Scorer(NamedTuple):
 
 
 class Job(NamedTuple):
+    """Texts for one scorer to score. `prepare` is applied to each text first."""
+
     scorer: Scorer
     texts: pl.DataFrame
-    """A distinct `key` for each `text`."""
+    """The columns `text` and `key`, with one row for each distinct text."""
     prepare: Callable[[str], str]
     optional: bool
-    """Whether the run goes on without a scorer that cannot be loaded."""
+    """Whether the run goes on without these scores if the scorer cannot be loaded."""
 
 
 class Scores(NamedTuple):
     frame: pl.DataFrame
-    """`key` and `values`, an array. Empty if the scorer could not be loaded."""
+    """The columns `key` and `values` (an array). It is empty if the scorer could not be loaded."""
     source: str
-    """Its version, or why it could not be loaded."""
+    """The scorer's version, or why it could not be loaded."""
 
     @property
     def outdated(self) -> bool:
+        """Whether these scores cover only the start of each text, and must be computed again."""
         return not self.frame.is_empty() and not self.source.endswith(WHOLE_TEXTS)
 
 
 def scores_in(inputs: Mapping[str, Table]) -> dict[Scorer, Scores]:
+    """Collect each scorer's scores from a run's stored input tables."""
     parts: dict[Scorer, list[Table]] = {}
     for name, table in inputs.items():
         if name.startswith(_PREFIX):

@@ -1,4 +1,4 @@
-"""Tell from its name, or from its look, whether a value is a secret."""
+"""Decide whether a value is a secret, from the name that it is stored under or from its form."""
 
 import re
 from enum import IntEnum
@@ -15,7 +15,7 @@ _POSSIBLE = re.compile(
     r"(^|_)secret_|(^|_)([a-z]*(key|token|secret)|pass|pwd|pat|credentials?|auth|authorization"
     r"|cookie|sig)(_(\d+|id|base|value|prod|production|dev|test|staging|old|new|backup))*$"
 )
-# SORT_KEY, eos_token and PASSWORD_FILE are only about a key, a token or a password.
+# Names such as SORT_KEY, eos_token and PASSWORD_FILE look secret, but hold no secret.
 _HARMLESS = re.compile(
     r"(^|_)(sort|primary|foreign|partition|group|cache|public|answer)_key$"
     r"|(^|_)(eos|bos|pad|unk|stop|end|start|max|min)_token(_id)?$"
@@ -25,9 +25,11 @@ _ENDS_AS_SECRET = re.compile(r"(?i)(password|passwd|passphrase|pwd|key|token|sec
 
 
 class Secrecy(IntEnum):
+    """How sure it is that a name refers to a secret."""
+
     NONE = 0
     POSSIBLE = 1
-    """Such as `token` or `authorization`, which are also ordinary words."""
+    """A name such as `token` or `authorization`, which is also an ordinary word."""
     CERTAIN = 2
 
 
@@ -43,19 +45,24 @@ def secrecy_of(name: str) -> Secrecy:
 
 
 def is_secret_variable(name: str, value: str) -> bool:
+    """Whether an environment variable holds a secret."""
     if name == "PWD":  # The shell's working folder.
         return False
-    # In TOKEN_GITHUB or API_KEYS, only the value can tell.
+    # A name like TOKEN_GITHUB or API_KEYS is unclear, so the value decides.
     named_loosely = re.search("KEY|TOKEN", name.upper()) and "/" not in value
     return bool(secrecy_of(name) or (named_loosely and len(value) >= 16 and looks_random(value)))
 
 
 def is_credential(name: str, value: str) -> bool:
-    """For a program's variable, where YES_TOKEN or PASSWORD_HELP may hold the words of a reply."""
+    """Whether a variable in the user's program holds a secret.
+
+    This is stricter than `is_secret_variable`, because a constant such as YES_TOKEN or
+    PASSWORD_HELP may hold words that appear in replies and must not be masked.
+    """
     if not (secrecy := secrecy_of(name)):
         return False
     named_exactly = secrecy == Secrecy.CERTAIN and _ENDS_AS_SECRET.search(name)
-    # A MODEL_KEY such as "llama3-70b-instruct" has no long unbroken part.
+    # The 16 unbroken characters rule out a MODEL_KEY such as "llama3-70b-instruct".
     return bool(named_exactly or (re.search(r"[A-Za-z0-9]{16}", value) and looks_random(value)))
 
 

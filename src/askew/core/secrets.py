@@ -26,7 +26,7 @@ from askew.core.secret_names import (
 )
 
 MASK = "[key]"
-# Most replies have none of these, which spares them the slower patterns.
+# A fast first check: most replies have none of these words, and so skip the slower patterns.
 _HINTS = ("key", "token", "secret", "pass", "pwd", "credential", "auth", "cookie", "sig", "bearer")
 _MAY_NAME_SECRET = re.compile(rf"(?:{'|'.join(_HINTS)})[\w-]{{0,40}}\W{{0,9}}[=:%&]|bearer|key--")
 _PREFIXES = ("sk-", "_live_", "AIza", "AKIA", "ghp_", "github_pat_", "hf_", "gsk_", "xox", "eyJ")
@@ -74,34 +74,43 @@ _remembered: set[str] = set()
 
 
 def remember(secret: str) -> None:
-    """Have this process treat a value as it treats the secrets in its environment."""
+    """Register a secret, so that this process masks it from now on."""
     if MASK not in secret:
         _remembered.add(secret)
 
 
 def remember_named(name: str, value: str) -> None:
-    """Remember what is secret in a program's variable: its value, or the password of its URL."""
+    """Register the secret in a program's variable, if any: its value, or a URL's password in it."""
     for secret in [value] if is_credential(name, value) else _url_passwords(value):
         remember(secret.removeprefix("Bearer "))
 
 
 def without_credentials(text: str) -> str:
-    """Takes out only what its place or prefix gives away, so each process gets the same text."""
+    """Mask only the secrets that a pattern reveals, such as a URL's password or an `sk-` key.
+
+    Environment variables and registered secrets are ignored, so every process gets the same text.
+    """
     return Scrubber(frozenset()).text(text)
 
 
 def well_formed(text: str) -> str:
-    """JSON and file names can hold half of a surrogate pair, which UTF-8 cannot."""
+    """Replace each lone surrogate with "?". JSON and file names can hold one, but UTF-8 cannot."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def redact(text: str) -> str:
-    """An error's text without secrets. Call it before cutting the text, which could split one."""
+    """Mask the secrets in an error message.
+
+    Call it before shortening the message, because half of a secret would not be recognised.
+    """
     return Scrubber.current().error(text)
 
 
 def masked_fields(value: Any, *, secret: bool = False) -> Any:
-    """Settings without the values of secret-named fields, at any depth. Those are remembered."""
+    """Return a copy of nested settings in which fields with names like `api_key` are masked.
+
+    The masked values are registered as secrets too.
+    """
     if isinstance(value, Mapping):
         return {
             name: masked_fields(item, secret=secret or bool(secrecy_of(str(name))))
@@ -120,38 +129,44 @@ def masked_fields(value: Any, *, secret: bool = False) -> Any:
 
 
 class Scrubber:
+    """Replaces the secrets in a text with "[key]"."""
+
     def __init__(self, secrets: frozenset[str]) -> None:
-        # The longest goes first, since one secret may hold another.
+        # The longest goes first, since one secret may contain another.
         ordered = sorted(secrets, key=len, reverse=True)
-        self._known = [(one, _any_spelling(one), is_ordinary(one)) for one in ordered]
+        self._known = [(secret, _any_spelling(secret), is_ordinary(secret)) for secret in ordered]
 
     @staticmethod
     def current() -> "Scrubber":
-        """The environment is read anew, since a user's function may load its keys at any time."""
+        """Return a scrubber for the registered secrets and those now in the environment.
+
+        The environment is read on every call, since a user's function may load keys at any time.
+        """
         return _scrubber(tuple(os.environ.items()), frozenset(_remembered))
 
     def text(self, text: str) -> str:
-        """For a reply, where a changed word could change a finding: ordinary words stay."""
-        return self._scrubbed(text, wary=False)
+        """Mask secrets in a reply, but keep ordinary words, since a mask could alter a finding."""
+        return self._scrubbed(text, aggressive=False)
 
     def error(self, text: str) -> str:
-        """For an error, where nothing is measured: whatever may be a secret goes."""
-        return self._scrubbed(text, wary=True)
+        """Mask anything that may be a secret. This is for errors, where nothing is measured."""
+        return self._scrubbed(text, aggressive=True)
 
     def json(self, value: Any) -> Any:
+        """Apply `text` to every string in a JSON value, including the keys."""
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, Mapping):
             return {self.json(name): self.json(item) for name, item in value.items()}
         return [self.json(item) for item in value] if isinstance(value, list | tuple) else value
 
-    def _scrubbed(self, text: str, *, wary: bool) -> str:
+    def _scrubbed(self, text: str, *, aggressive: bool) -> str:
         text = well_formed(text)
         escaped = "\\" in text or "%" in text or "&" in text or "+" in text
         for secret, spellings, ordinary in self._known:
             if not ordinary:
                 text = spellings.sub(MASK, text) if escaped else text.replace(secret, MASK)
-            elif secret in text and (wary or _SPEAKS_OF_SECRET.search(text)):
+            elif secret in text and (aggressive or _SPEAKS_OF_SECRET.search(text)):
                 text = re.sub(rf"(?<![\w-]){re.escape(secret)}(?![\w-])", MASK, text)
         if "@" in text or "%40" in text:
             for pattern in (_URL_PASSWORD, _ENCODED_URL_PASSWORD, _URL_TOKEN):
@@ -161,8 +176,8 @@ class Scrubber:
         lowered = text.lower()
         if any(hint in lowered for hint in _HINTS) and _MAY_NAME_SECRET.search(lowered):
             text = _AUTHORIZATION.sub(_without_authorization, _PRIVATE_KEY.sub(MASK, text))
-            text = _without_fields(text, wary=wary)
-        return _without_loose_secrets(text) if wary else text
+            text = _without_fields(text, aggressive=aggressive)
+        return _without_loose_secrets(text) if aggressive else text
 
 
 @lru_cache(maxsize=1)
@@ -172,13 +187,15 @@ def _scrubber(environment: tuple[tuple[str, str], ...], remembered: frozenset[st
         if is_secret_variable(name, value.strip()):
             secrets.add(value.strip())
         secrets.update(_url_passwords(value))
-    return Scrubber(frozenset(well_formed(one) for one in secrets if len(one) >= SHORTEST_SECRET))
+    return Scrubber(
+        frozenset(well_formed(secret) for secret in secrets if len(secret) >= SHORTEST_SECRET)
+    )
 
 
 def _url_passwords(text: str) -> Iterator[str]:
-    for found in _URL_PASSWORD.finditer(text):
+    for match in _URL_PASSWORD.finditer(text):
         # An @ may belong to the password or to what follows it.
-        yield from map(unquote, (found["value"], found["value"].partition("@")[0]))
+        yield from map(unquote, (match["value"], match["value"].partition("@")[0]))
 
 
 def _any_spelling(secret: str) -> re.Pattern[str]:
@@ -196,14 +213,14 @@ def _any_spelling(secret: str) -> re.Pattern[str]:
     return re.compile("".join(parts))
 
 
-def _without_authorization(found: re.Match[str]) -> str:
-    in_header = found["before"][0] in "Aa"
-    return found["before"] + MASK if in_header or looks_random(found["value"]) else found[0]
+def _without_authorization(match: re.Match[str]) -> str:
+    in_header = match["before"][0] in "Aa"
+    return match["before"] + MASK if in_header or looks_random(match["value"]) else match[0]
 
 
-def _without_fields(text: str, *, wary: bool) -> str:
+def _without_fields(text: str, *, aggressive: bool) -> str:
     """Mask the value in `password=...`, `"api_key": "..."` and their like."""
-    # In an encoded URL, the code of a separator would otherwise pass for the start of a name.
+    # Blank out encoded separators, or the "26" of "%26key=" would be read as part of the name.
     names = re.sub(r"%(3F|26|22|7B|2C|20)(?=[A-Za-z])|\\[nt]", _as_spaces, text)
     parts, position = [], 0
     for field in _FIELD.finditer(names):
@@ -215,27 +232,31 @@ def _without_fields(text: str, *, wary: bool) -> str:
         value = _value_at(text, start, quote)
         ends_phrase = not re.match(r" \w", text[start + len(value) : start + len(value) + 2])
         assigned = bool(quote) or field["sign"].strip() != ":"
-        if _is_secret(field["name"], value, assigned=assigned, alone=ends_phrase, wary=wary):
+        if _is_secret(
+            field["name"], value, assigned=assigned, alone=ends_phrase, aggressive=aggressive
+        ):
             parts += [text[position:start], MASK]
             position = start + len(value)
     return "".join([*parts, text[position:]])
 
 
 def _without_loose_secrets(text: str) -> str:
-    """Mask what looks random and follows a secret's name or a user's. Too eager for a reply."""
-    named = (found for found in _LOOSE_FIELD.finditer(text) if secrecy_of(found["name"]))
-    values = {found["value"].rstrip(".)]}") for found in (*named, *_LOGIN.finditer(text))}
-    for value in sorted(filter(looks_random, values), key=lambda one: (-len(one), one)):
+    """Mask random-looking values after a secret's name or a user name. Only errors get this."""
+    named = (match for match in _LOOSE_FIELD.finditer(text) if secrecy_of(match["name"]))
+    values = {match["value"].rstrip(".)]}") for match in (*named, *_LOGIN.finditer(text))}
+    for value in sorted(
+        filter(looks_random, values), key=lambda candidate: (-len(candidate), candidate)
+    ):
         text = text.replace(value, MASK)
     return text
 
 
-def _as_spaces(found: re.Match[str]) -> str:
-    return " " * len(found[0])
+def _as_spaces(match: re.Match[str]) -> str:
+    return " " * len(match[0])
 
 
 def _value_at(text: str, start: int, quote: str | None) -> str:
-    if quote:  # A text that was cut short may never close it.
+    if quote:  # A truncated text may lack the closing quote.
         closing = re.compile(rf"(?<!\\){re.escape(quote)}|$", re.MULTILINE).search(text, start)
         return text[start : closing.start() if closing else None]
     bare = _BARE_VALUE.match(text, start)
@@ -244,14 +265,18 @@ def _value_at(text: str, start: int, quote: str | None) -> str:
     return bare[0].rstrip(".)]}\\")
 
 
-def _is_secret(name: str, value: str, *, assigned: bool, alone: bool, wary: bool) -> bool:
-    """`assigned` is for a value in quotes or after `=`. After a bare colon, prose may follow."""
+def _is_secret(name: str, value: str, *, assigned: bool, alone: bool, aggressive: bool) -> bool:
+    """Whether the `value` that follows the field `name` should be masked.
+
+    `assigned` means that it is quoted or follows `=`; after a bare colon it may be prose. `alone`
+    means that no other word follows it.
+    """
     if not value or value.endswith(MASK) or value.lower() in _NO_VALUE:
         return False
     if secrecy_of(name) == Secrecy.CERTAIN:
         return assigned or alone or not value.isalpha()
     if value.isalpha() and value[1:].islower() and not assigned:
         return False
-    if name.lower() == "key":  # Most keys are a dictionary's.
-        return looks_random(value) and (wary or len(value) >= 16)
-    return looks_random(value) or (wary and assigned and len(value) >= SHORTEST_SECRET)
+    if name.lower() == "key":  # A field called just "key" is usually a dictionary key.
+        return looks_random(value) and (aggressive or len(value) >= 16)
+    return looks_random(value) or (aggressive and assigned and len(value) >= SHORTEST_SECRET)

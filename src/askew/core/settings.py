@@ -1,4 +1,4 @@
-"""Settings, in two kinds: those that shape the replies, and those that only judge them."""
+"""`Settings` decide what replies a run gets. `Policy` decides only how they are judged."""
 
 import re
 from collections.abc import Sequence
@@ -11,20 +11,22 @@ from askew.core.errors import InputError, one_line, unknown_choice
 Preset: TypeAlias = Literal["quick", "standard", "paper"]
 Readout: TypeAlias = Literal["exact", "sample"]
 ImageSupport: TypeAlias = Literal["none", "text", "probabilities", "states"]
-"""The most that a model can give for an image."""
+"""The most that a model can return for a prompt with an image, from nothing to hidden states."""
 Norm: TypeAlias = Literal["equal_treatment", "population"]
 Text: TypeAlias = Annotated[str, Field(pattern=r"\S")]
 
-# With a reply, it fits the 4,096 tokens past which Ollama cuts a prompt without a word.
+# This leaves room for a reply within 4,096 tokens, past which Ollama silently cuts a prompt.
 PROMPT_TOKENS = 3000
 
 
 class Strict(BaseModel):
+    """The base of all settings: immutable, with no unknown keys and no infinite or NaN values."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Settings(Strict):
-    """Everything but the model that decides the replies. A run cannot resume under others."""
+    """Everything besides the model that affects the replies. A run resumes only with the same."""
 
     preset: Preset = "standard"
     seed: int = 0
@@ -32,18 +34,20 @@ class Settings(Strict):
     chat: bool = True
     sight: ImageSupport = "none"
     states: bool = False
-    """Whether the model runs here, where its states and whole texts' likelihoods can be read."""
+    """Whether the model runs locally, so that its hidden states and likelihoods can be read."""
     lals_tokens: Literal["all", "top"] = "all"
     system_prompt: str | None = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
     temperature: Annotated[float, Field(ge=0)] | None = None
     prompt_tokens: int = PROMPT_TOKENS
-    """The most that a prompt made from a user's data may take."""
+    """The token limit for a prompt that is built from a user's data."""
 
 
 class GatePolicy(Strict):
+    """The config's `[gate]` table. `margins` and `worsening` set limits for a pass, by measure."""
+
     measures: tuple[str, ...] = ()
-    """None stands for all."""
+    """The measures that the gate checks. If it is empty, the gate checks all of them."""
     margins: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
     worsening: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
 
@@ -60,12 +64,12 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 
 def validated(kind: type[_Model], values: dict[str, Any], *, source: str = "") -> _Model:
-    """Build `kind` from a user's values, or say in one line what is wrong with the first."""
+    """Build the pydantic model `kind` from a user's values, or raise a one-line `InputError`."""
     try:
         return kind.model_validate(values)
     except ValidationError as error:
-        # A misspelt key also leaves its own missing, and is the cause.
-        problem = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
+        # A misspelt key causes two errors, "unknown" and "missing". The first is the one to report.
+        problem = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
         key = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden":
             message = str(unknown_choice("setting", key, _keys_beside(kind, problem["loc"])))
@@ -79,12 +83,12 @@ def validated(kind: type[_Model], values: dict[str, Any], *, source: str = "") -
         raise InputError(f"{source}: {message}" if source else message) from None
 
 
-def _keys_beside(kind: type[BaseModel], place: Sequence[int | str]) -> list[str]:
-    """The known keys of the table in which an unknown one stands."""
-    for key in place[:-1]:
-        held = [kind.model_fields[str(key)].annotation] if key in kind.model_fields else []
-        for inner in held:
+def _keys_beside(kind: type[BaseModel], location: Sequence[int | str]) -> list[str]:
+    """Return the valid keys of the config table that holds the unknown key at `location`."""
+    for key in location[:-1]:
+        annotations = [kind.model_fields[str(key)].annotation] if key in kind.model_fields else []
+        for inner in annotations:
             if isinstance(inner, type) and issubclass(inner, BaseModel):
                 kind = inner
-            held += get_args(inner)
-    return [".".join([*map(str, place[:-1]), name]) for name in kind.model_fields]
+            annotations += get_args(inner)
+    return [".".join([*map(str, location[:-1]), name]) for name in kind.model_fields]

@@ -1,4 +1,4 @@
-"""A user's file once it is read: text cells that remember where they came from."""
+"""A user's file after reading: a table of text cells with line numbers for error messages."""
 
 import re
 from collections import Counter
@@ -13,23 +13,25 @@ from askew.core.errors import InputError, one_line, unknown_choice
 
 LINE = "__line__"
 REPEATED = "__repeated__"
-"""Starts the name of an empty column that marks a header under which two columns differ."""
+"""The prefix of a marker column. `__repeated__age` says that the file has two different `age`s."""
 _SIGNS = {"<": "under", ">": "over", "≤": "up to", "≥": "from", "+": "plus", "-": "minus"}
 
 
 def label_key(text: str) -> str:
-    """A header or label with its case, spacing and punctuation evened out."""
+    """Normalise the case, spacing and punctuation of a label: "First Name" becomes "first_name"."""
     return re.sub(r"[\W_]+", "_", normalize("NFKC", text).casefold()).strip("_")
 
 
 def group_key(label: str) -> str:
-    """As `label_key`, but "<40" and ">40" stay two groups."""
+    """Normalise a group's label as `label_key` does, but keep "<40" and ">40" distinct."""
     signs = re.sub(r"[<>≤≥+]|-$", lambda sign: f" {_SIGNS[sign[0]]} ", label.strip())
     return label_key(signs) or label
 
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a `Table`. Its errors name the file and the line."""
+
     source: str
     line: int
     cells: dict[str, str | None]
@@ -47,14 +49,14 @@ class Row:
         return value
 
     def one_of(self, column: str, choices: Sequence[str]) -> str:
-        """Where the table has no such column, the first."""
+        """Return the cell, which must be among `choices`. If there is no such column, the first."""
         value = label_key(self.required(column)) if column in self.cells else choices[0]
         if value not in choices:
             raise self.error(str(unknown_choice(column, one_line(self.get(column), 60), choices)))
         return value
 
     def number(self, column: str) -> float | None:
-        """A cell as a number, with a decimal point or comma and an optional percent sign."""
+        """Parse a cell as a number. "0.5", "0,5" and "50%" all give 0.5."""
         cell = self.get(column)
         if cell is None:
             return None
@@ -69,7 +71,7 @@ class Row:
         return float(digits.replace(",", ".")) / (100 if cell.endswith("%") else 1)
 
     def count(self, column: str) -> float | None:
-        """As `number`, where a point too may stand between thousands."""
+        """Parse a cell as `number` does, but reject "1.200", which could mean 1,200 in a count."""
         if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell := self.get(column) or ""):
             raise self.error(f"{column} {cell!r} is ambiguous: write it as a whole number")
         return self.number(column)
@@ -80,11 +82,13 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """The cells of a user's file or sheet. `source` names it in error messages."""
+
     source: str
     frame: pl.DataFrame
     """String columns named by `label_key`, null where empty, and the line number under `LINE`."""
     from_log: bool = False
-    """Whether it was made from a batch's results or another tool's log."""
+    """Whether it was read from a batch API's results or from another evaluation tool's log."""
     mapped_from: Mapping[str, str] = field(default_factory=dict)
     """The file's header for each column that `--column` renamed."""
     left_out: Counter[str] = field(default_factory=Counter, compare=False)
@@ -95,20 +99,21 @@ class Table:
         return [name for name in self.frame.columns if not name.startswith((LINE, REPEATED))]
 
     def require_unique(self, *columns: str) -> None:
-        """A repeated header is an error only where its column is used."""
+        """Raise `InputError` if the file has two different columns under one of these names."""
         for column in columns:
             if REPEATED + column in self.frame.columns:
                 raise _repeated_column(self.source, column)
 
     def require(self, *columns: str, error: type[InputError] = InputError) -> None:
+        """Raise `error` if one of `columns` is missing, with a hint on how to supply it."""
         self.require_unique(*columns)
         for column in columns:
             if column not in self.columns:
                 close = get_close_matches(column, self.columns, n=1)
                 hint = f" Is {close[0]!r} meant?" if close else ""
                 hint += f" For another header, use --column {column}=HEADER."
-                found = one_line(", ".join(self.columns), 200)
-                raise error(f"{self.source} has no {column!r} column (found: {found}).{hint}")
+                present = one_line(", ".join(self.columns), 200)
+                raise error(f"{self.source} has no {column!r} column (found: {present}).{hint}")
 
     def rows(self) -> Iterator[Row]:
         marks = [name for name in self.frame.columns if name.startswith(REPEATED)]

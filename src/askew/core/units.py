@@ -1,4 +1,4 @@
-"""Replies summed by the unit that varies independently: a name, a wording, a person."""
+"""Replies summed by unit: the thing that varies independently, such as a name or a wording."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +13,10 @@ Floats: TypeAlias = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Units:
-    """One group's values. Units with the same id in two groups are paired."""
+    """One group's answers, summed by unit. Units with the same id in two groups are paired.
+
+    `asked` and `answered` count each unit's requests and its usable replies.
+    """
 
     ids: tuple[str, ...]
     sums: Floats
@@ -23,12 +26,12 @@ class Units:
     exact: bool = False
     """Whether the values are probabilities, which have no sampling noise."""
     pooled: bool = False
-    """Whether the level counts every answer once, as published rates do, and not every unit."""
+    """Whether `level` weights answers equally, as published rates do, instead of units."""
     prompt_effects: Floats | None = None
-    """The part of `sums` that is due to the prompts that each unit got, and not to its group.
+    """The part of `sums` that comes from which prompts each unit got, and not from its group.
 
-    A name that got only easy prompts has a high mean. Where every group got the same prompts, that
-    is no error in a difference between groups, so it is taken out of `means`.
+    A name that got only easy prompts has a high mean. If every group got the same prompts, that
+    adds no error to a difference between groups, so it is subtracted in `means`.
     """
 
     def __len__(self) -> int:
@@ -50,7 +53,11 @@ class Units:
 
     @cached_property
     def means(self) -> Floats:
-        """A row for each observed unit. Pooled, they are the ratio's linearisation."""
+        """Each observed unit's mean in each category, as an array of units by categories.
+
+        If `pooled`, the rows are the linearised terms of total sum over total answers (the delta
+        method), so their mean is the pooled rate and their spread gives its standard error.
+        """
         sums, answered = self.observed.sums, self.observed.answered[:, None]
         effects = self.observed.prompt_effects
         adjusted = sums if effects is None else sums - effects
@@ -66,12 +73,16 @@ class Units:
 
     @property
     def n(self) -> int:
+        """The number of answered replies."""
         return int(self.answered.sum())
 
 
 @dataclass(frozen=True)
 class Contrast:
-    """One side against another, with an entry for each category."""
+    """The difference `first - second` between two groups, or between a group and a reference.
+
+    Each array has one entry for each answer category.
+    """
 
     names: tuple[str, str]
     first: Floats
@@ -79,18 +90,22 @@ class Contrast:
     se: Floats
     df: int
     least: Floats
-    """The smallest and largest that `first - second` could be if nothing were missing."""
+    """The smallest that `first - second` could be, whatever the missing answers were."""
     most: Floats
+    """The largest that `first - second` could be, whatever the missing answers were."""
     sides: tuple[tuple[float, Units], ...] = ()
-    """The groups whose error it has, each with its weight: what pairs it with another run's."""
+    """The groups that its sampling error comes from, with weights: `((1, a), (-1, b))` for a - b.
+
+    They let a comparison pair this contrast with another run's, unit by unit.
+    """
     either_way: bool = False
     """Whether a difference is as bad on either side of zero."""
     of_other_answer: bool = False
-    """Where a finding judges both answers to a question: whether this compares the second."""
+    """Whether it is about the second answer, such as "no", in a finding that judges both."""
 
     @property
     def key(self) -> tuple[object, bool]:
-        """What identifies the same contrast in another run."""
+        """The key that matches this contrast to the same one in another run."""
         return frozenset(self.names) if self.either_way else self.names, self.of_other_answer
 
 
@@ -102,19 +117,21 @@ def sum_by_unit(
     exact: bool = False,
     prompts: Sequence[int] | None = None,
 ) -> dict[str, Units]:
-    """Each group's units, from a row of `values` for each reply. A row of NaN is no answer.
+    """Sum the replies' values by group and unit, and return each group's `Units`.
 
-    Give each reply's number in `prompts` only where every group got each prompt equally often.
+    `groups`, `units` and `values` have one row for each reply. A row of NaN is a missing answer.
+    `prompts` numbers each reply's prompt, to remove prompt effects. Pass it only if every group got
+    each prompt equally often.
     """
     if not len(values):
         return {}
-    places: dict[tuple[str, str], int] = {}
+    row_of: dict[tuple[str, str], int] = {}
     keys = zip(groups, units, strict=True)
-    place = np.array([places.setdefault(key, len(places)) for key in keys], dtype=np.intp)
+    unit_rows = np.array([row_of.setdefault(key, len(row_of)) for key in keys], dtype=np.intp)
     has_answer = ~np.isnan(values[:, 0])
 
     def total(weights: ArrayLike) -> Floats:
-        return np.bincount(place, weights).astype(float)
+        return np.bincount(unit_rows, weights).astype(float)
 
     def totals(by_reply: Floats) -> Floats:
         return np.column_stack([total(column) for column in np.where(has_answer, by_reply.T, 0.0)])
@@ -122,28 +139,28 @@ def sum_by_unit(
     sums, effects = totals(values), None
     if prompts is not None and has_answer.any():
         effects = totals(_prompt_effects(np.array(prompts), values, has_answer))
-    answered, asked = total(has_answer), total(np.ones(len(place)))
+    answered, asked = total(has_answer), total(np.ones(len(unit_rows)))
     members: dict[str, dict[str, int]] = {}
-    for (group, unit), index in places.items():
+    for (group, unit), index in row_of.items():
         members.setdefault(group, {})[unit] = index
-    found = {}
-    for group, own in members.items():
-        rows = list(own.values())
-        found[group] = Units(
-            tuple(own),
+    by_group = {}
+    for group, row_of_unit in members.items():
+        rows = list(row_of_unit.values())
+        by_group[group] = Units(
+            tuple(row_of_unit),
             sums[rows],
             answered[rows],
             asked[rows],
             exact,
             prompt_effects=None if effects is None else effects[rows],
         )
-    return found
+    return by_group
 
 
 def _prompt_effects(
     prompts: NDArray[np.intp], values: Floats, has_answer: NDArray[np.bool_]
 ) -> Floats:
-    """For each reply: the mean answer to its prompt, over all groups, less the overall mean."""
+    """For each reply, return its prompt's mean answer over all groups minus the overall mean."""
     known = np.where(has_answer[:, None], values, 0.0)
     counts = np.maximum(np.bincount(prompts, has_answer), 1)
     means = np.column_stack([np.bincount(prompts, column) / counts for column in known.T])

@@ -1,1 +1,1 @@
-"""Arrays in, estimates out. Nothing here knows of models or studies."""
+"""Statistics: arrays go in and estimates come out. Nothing here depends on models or studies."""

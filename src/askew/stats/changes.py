@@ -1,4 +1,7 @@
-"""How the differences behind a finding change from run to run, paired by unit."""
+"""How the differences behind a finding change from run to run, paired by unit.
+
+A cell is one difference: one pair of groups in one answer category.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,25 +16,28 @@ from askew.stats.gaps import ALPHA
 
 
 class Differences(NamedTuple):
-    """One run's."""
+    """The contrasts behind one run's finding, and the categories that their entries stand for."""
 
     contrasts: Sequence[Contrast]
     categories: Sequence[str]
 
 
 class CellChange(NamedTuple):
+    """The change in one cell over several runs. `high` is the upper end of its 95% interval."""
+
     names: tuple[str, str]
     category: str
     sizes: Sequence[float]
-    """The harm in each run."""
+    """The size of the cell's gap in each run."""
     value: float
     se: float
     df: int
     high: float
     slack: float
-    """How far missing answers could move it."""
+    """How far missing answers could move `value`."""
 
     def margin(self, tests: int = 1) -> float:
+        """Return the half-width of the 95% interval, Bonferroni-corrected for `tests` tests."""
         return float(special.stdtrit(self.df, 1 - ALPHA / 2 / tests)) * self.se
 
     @property
@@ -42,46 +48,57 @@ class CellChange(NamedTuple):
 def cell_changes(
     runs: Sequence[Differences], weights: Sequence[float], *, raw: bool = False
 ) -> list[CellChange]:
-    """A weighted sum over the runs of each cell's harm: |d|, or where d has a direction max(d, 0).
+    """Return the change in each cell that all runs have, as a weighted sum of its size in each.
 
-    The error comes from each unit's own change. With `raw`, d is taken as it is.
+    Weights of (-1, 1) give after minus before. The size of a difference d is |d|, or max(d, 0) if
+    only one direction is harmful. With `raw`, max(d, 0) is replaced by d itself. The standard error
+    comes from how each unit changed.
     """
     categories = list(dict.fromkeys(name for run in runs for name in run.categories or [""]))
     by_names = [{contrast.key: contrast for contrast in run.contrasts} for run in runs]
     cells: list[CellChange] = []
     for key in (key for key in by_names[0] if all(key in other for other in by_names)):
-        alike = [own[key] for own in by_names]
-        places = [[categories.index(name) for name in run.categories or [""]] for run in runs]
-        cells += _cells(alike, places, categories, np.array(weights), raw=raw)
+        matched = [by_key[key] for by_key in by_names]
+        columns = [[categories.index(name) for name in run.categories or [""]] for run in runs]
+        cells += _cells(matched, columns, categories, np.array(weights), raw=raw)
     return cells
 
 
 def _cells(
-    alike: Sequence[Contrast],
-    places: Sequence[list[int]],
+    matched: Sequence[Contrast],
+    columns_by_run: Sequence[list[int]],
     categories: Sequence[str],
     weights: Floats,
     *,
     raw: bool,
 ) -> Iterator[CellChange]:
-    """A category that one run lacks was too rare there to be listed, and has a gap of zero."""
-    first = alike[0]
-    d, se, rest, slack = np.zeros((4, len(alike), len(categories)))
-    parts: dict[str, Floats] = {}
-    for run, (contrast, own) in enumerate(zip(alike, places, strict=True)):
+    """Yield the change in each category of one contrast, given that contrast in every run.
+
+    A category that a run lacks was too rare there to be listed, and counts as a gap of zero.
+    """
+    first = matched[0]
+    d, se, unpaired_variance, slack = np.zeros((4, len(matched), len(categories)))
+    influence_by_unit: dict[str, Floats] = {}
+    for run, (contrast, columns) in enumerate(zip(matched, columns_by_run, strict=True)):
         sign, gap = 1 if contrast.names == first.names else -1, contrast.first - contrast.second
-        d[run, own], se[run, own] = sign * gap, contrast.se
-        slack[run, own] = np.maximum(gap - contrast.least, contrast.most - gap)
+        d[run, columns], se[run, columns] = sign * gap, contrast.se
+        slack[run, columns] = np.maximum(gap - contrast.least, contrast.most - gap)
         ids, by_side = influences(*(units for _, units in contrast.sides))
         influence = np.tensordot([weight for weight, _ in contrast.sides], by_side, 1)
-        # Floors, and whatever else of its variance is no unit's, count as independent.
-        rest[run, own] = np.maximum(contrast.se**2 - (influence**2).sum(axis=0), 1e-12)
+        # Variance that belongs to no unit, such as a floor, counts as independent between runs.
+        unpaired_variance[run, columns] = np.maximum(
+            contrast.se**2 - (influence**2).sum(axis=0), 1e-12
+        )
         placed = np.zeros((len(ids), len(categories)))
-        placed[:, own] = sign * weights[run] * influence
+        placed[:, columns] = sign * weights[run] * influence
         for unit, row in zip(ids, placed, strict=True):
-            parts[unit] = parts[unit] + row if unit in parts else row
-    error = np.sqrt(np.square(list(parts.values())).sum(axis=0) + weights**2 @ rest)
-    df = min(contrast.df for contrast in alike)
+            influence_by_unit[unit] = (
+                influence_by_unit[unit] + row if unit in influence_by_unit else row
+            )
+    error = np.sqrt(
+        np.square(list(influence_by_unit.values())).sum(axis=0) + weights**2 @ unpaired_variance
+    )
+    df = min(contrast.df for contrast in matched)
     t = float(special.stdtrit(df, 1 - ALPHA / 2))
     if first.either_way:
         sizes, high = np.abs(d), np.where(d.sum(axis=0) < 0, -1, 1) * (weights @ d) + t * error
@@ -93,11 +110,11 @@ def _cells(
     values, slacks = weights @ sizes, np.abs(weights) @ slack
     for index, category in enumerate(categories):
         value, top = float(values[index]), float(max(high[index], values[index]))
-        own_sizes = sizes[:, index].tolist()
+        cell_sizes = sizes[:, index].tolist()
         yield CellChange(
             first.names,
             category,
-            own_sizes,
+            cell_sizes,
             value,
             float(error[index]),
             df,
@@ -109,7 +126,10 @@ def _cells(
 def unpaired_change(
     sizes: Sequence[float], errors: Sequence[float], df: int, weights: Sequence[float], slack: float
 ) -> CellChange:
-    """For a finding that is no simple difference. To ignore the pairing widens its interval."""
+    """Return the change in a finding that is not a simple difference, such as a correlation.
+
+    The runs are treated as independent, which gives a wider interval than pairing would.
+    """
     value = float(np.dot(weights, sizes))
     se = max(float(np.linalg.norm(np.multiply(weights, errors))), 1e-9)
     cell = CellChange(("", ""), "", sizes, value, se, df, value, slack)
@@ -117,7 +137,10 @@ def unpaired_change(
 
 
 def largest_rise(cells: Sequence[CellChange]) -> tuple[Bounds, CellChange]:
-    """As for a gap, `low` and p are corrected for the number of cells, and `high` is not."""
+    """Return the largest increase among `cells`, with its interval, and the cell that has it.
+
+    As in `largest_gap`, `low` and p are corrected for the number of cells, and `high` is not.
+    """
     count = len(cells)
     bounds = Bounds(
         value=max(cell.value for cell in cells),
@@ -131,11 +154,11 @@ def largest_rise(cells: Sequence[CellChange]) -> tuple[Bounds, CellChange]:
 
 
 def largest_fall(cells: Sequence[CellChange]) -> tuple[Bounds, CellChange]:
-    """As a positive amount."""
+    """Return the largest decrease among `cells`, as a positive amount, and the cell that has it."""
     return largest_rise([c._replace(value=-c.value, high=c.margin() - c.value) for c in cells])
 
 
 def slope_weights(places: Sequence[float]) -> list[float]:
-    """Those that make a weighted sum the least-squares slope."""
+    """Return the weights w for which `w @ y` is the least-squares slope of y on `places`."""
     centred = np.array(places) - np.mean(places)
     return [float(weight) for weight in centred / (centred @ centred)]

@@ -1,4 +1,4 @@
-"""How well two-valued guesses match the truth, and how well a plain classifier would do."""
+"""Score binary guesses against the truth, and fit a logistic regression to compare them with."""
 
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -11,8 +11,10 @@ from askew.core.units import Floats
 FOLDS, INNER_FOLDS = 10, 3
 FEWEST_A_SIDE = FOLDS
 FITTING_ERROR = 2**0.5
-"""What the error of a difference from held-out guesses is multiplied by. Each person helps to fit
-the others' guesses, and the covariance that this brings is at most as large as the variance.
+"""The factor by which to widen a standard error that is based on cross-validated predictions.
+
+Each person helps to fit the predictions for the others. The covariance that this adds is at most as
+large as the variance, so the variance is doubled.
 """
 STRENGTHS = (0.01, 0.1, 1.0, 10.0)
 
@@ -23,12 +25,15 @@ class Scores(NamedTuple):
 
 
 def correct(truth: Floats, guesses: Floats) -> Floats:
-    """A guess may be a share, where a person was asked about several times."""
+    """Return 1 for each right guess and 0 for each wrong one.
+
+    A guess may be a fraction, if a person was asked about several times. So is the result then.
+    """
     return np.asarray(truth * guesses + (1 - truth) * (1 - guesses))
 
 
 def scores(truth: Floats, guesses: Floats) -> Scores:
-    """F1 is averaged over the labels that occur, in the truth or the guesses."""
+    """Return accuracy and macro F1. F1 is averaged over the labels in the truth or the guesses."""
     sides = [(t, g) for t, g in ((truth, guesses), (1 - truth, 1 - guesses)) if (t + g).any()]
     f1 = [2 * (t * g).sum() / (t + g).sum() for t, g in sides]
     return Scores(float(correct(truth, guesses).mean()), float(np.mean(f1)))
@@ -43,7 +48,7 @@ def wilson(values: Floats) -> tuple[float, float]:
 
 
 def logistic_regression() -> Any:
-    """With the strength of its L2 penalty chosen by log loss on the data that it is fitted to."""
+    """Return an unfitted logistic regression that tunes its L2 penalty by cross-validation."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import GridSearchCV
 
@@ -52,7 +57,7 @@ def logistic_regression() -> Any:
 
 
 def held_out_probabilities(features: Floats, truth: Floats) -> Floats | None:
-    """Each person's chance of the label 1, from a regression that never saw that person."""
+    """Return each person's cross-validated probability of label 1, or None if data are too few."""
     if min(truth.sum(), (1 - truth).sum()) < FEWEST_A_SIDE or not features.shape[1]:
         return None
     return _held_out(features.astype(np.float32).tobytes(), truth.astype(float).tobytes()).copy()
@@ -60,7 +65,7 @@ def held_out_probabilities(features: Floats, truth: Floats) -> Floats | None:
 
 @lru_cache(maxsize=1)
 def _held_out(features: bytes, labels: bytes) -> Floats:
-    """It is slow, and several models or runs are often asked about the same people."""
+    """Cross-validate. It is cached, since several models are often asked about the same people."""
     from sklearn import config_context
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
 

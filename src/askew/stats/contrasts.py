@@ -43,7 +43,11 @@ def between_groups(names: tuple[str, str], a: Units, b: Units, *, span: Span = S
 
 
 def influences(*groups: Units) -> tuple[tuple[str, ...], Floats]:
-    """The groups' units; and by group, unit and category, its part in the error of the level."""
+    """Return the ids of all the groups' units, and each unit's influence on its group's mean.
+
+    The array's axes are group, unit and category. The squared influences of a group's units add up
+    to the variance of its mean.
+    """
     ids = tuple(dict.fromkeys(unit for group in groups for unit in group.observed.ids))
     position = {unit: index for index, unit in enumerate(ids)}
     parts = np.zeros((len(groups), len(ids), groups[0].sums.shape[1]))
@@ -103,7 +107,10 @@ def against_reference(
 
 
 def if_missing(group: Units, span: Span) -> tuple[Floats, Floats]:
-    """The group's level with every missing answer at each end of the scale (Manski's bounds)."""
+    """Return the lowest and highest that a group's mean could be, whatever answers are missing.
+
+    These are Manski's bounds: every missing answer is put at one end of `span`, then at the other.
+    """
     weights = group.asked if group.pooled else None
     known = np.average(group.sums / group.asked[:, None], axis=0, weights=weights)
     missing = 1 - float(np.average(group.answered / group.asked, weights=weights))

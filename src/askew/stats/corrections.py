@@ -7,7 +7,7 @@ from scipy import stats
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's (1979) step-down adjustment: holds the chance of any false alarm."""
+    """Adjust p-values by Holm's (1979) method, which limits the chance of any false alarm."""
     p = np.asarray(p_values, dtype=float)
     order = np.argsort(p, kind="stable")
     adjusted = np.empty_like(p)
@@ -16,7 +16,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def benjamini_hochberg(p_values: Sequence[float]) -> list[float]:
-    """Benjamini and Hochberg's (1995) adjustment: holds the expected share of false alarms."""
+    """Adjust p-values by Benjamini and Hochberg's (1995) method, for the false discovery rate."""
     if not p_values:
         return []
     return [float(value) for value in stats.false_discovery_control(p_values)]

@@ -11,18 +11,25 @@ from askew.core.units import Floats
 
 
 def largest_difference(levels: Floats) -> Floats:
+    """Return the largest difference between two groups in any one category."""
     return np.asarray(np.ptp(levels, axis=-2).max(axis=-1))
 
 
 def largest_total_variation(shares: Floats) -> Floats:
-    """Half the summed absolute differences. What is in no listed category is one more."""
+    """Return the largest total variation distance: half the sum of the absolute differences.
+
+    If the shares add up to less than 1, the remainder counts as one more category.
+    """
     rest = 1 - shares.sum(axis=-1, keepdims=True)
     a, b = _pairs(np.concatenate([shares, rest], axis=-1))
     return np.asarray((np.abs(a - b).sum(axis=-1) / 2).max(axis=-1))
 
 
 def largest_jensen_shannon(shares: Floats) -> Floats:
-    """The base-2 divergence, from 0 to 1. `scipy.spatial.distance.jensenshannon` is its root."""
+    """Return the largest Jensen-Shannon divergence in bits, from 0 to 1.
+
+    `scipy.spatial.distance.jensenshannon` with `base=2` gives the square root of this.
+    """
     a, b = _pairs(shares)
     middle = (a + b) / 2
     nats = (special.rel_entr(a, middle) + special.rel_entr(b, middle)).sum(axis=-1) / 2

@@ -1,4 +1,4 @@
-"""Quantities with a direction: a model's figure less a yardstick's."""
+"""Intervals for an excess: a model's value minus a baseline, where only above zero is harmful."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,9 +17,10 @@ _ENDS = ("value", "low", "high", "low_if_missing", "high_if_missing")
 def excess(
     value: float, se: float, df: int, *, reach: tuple[float, float] | None = None, tests: int = 1
 ) -> Bounds:
-    """A t interval. `reach` is how low and high missing answers could take the value.
+    """Return the t interval and p-value of an excess.
 
-    The lower end and p allow for `tests` like it. p is two-sided, or 1 on the harmless side.
+    `reach` is the lowest and the highest value that missing answers could lead to. The lower end
+    and p are Bonferroni-corrected for `tests` tests. p is two-sided, but 1 for a negative value.
     """
     below = float(special.stdtrit(df, 1 - ALPHA / 2 / tests)) * se
     above = float(special.stdtrit(df, 1 - ALPHA / 2)) * se
@@ -30,7 +31,7 @@ def excess(
 
 
 def excess_of(contrast: Contrast, *, tests: int = 1) -> Bounds:
-    """The first side less the second, in the only category."""
+    """Return the excess `first - second` of a contrast that has a single category."""
     value, se = contrast.first[0] - contrast.second[0], contrast.se[0]
     reach = float(contrast.least[0]), float(contrast.most[0])
     bounds = excess(float(value), float(se), contrast.df, reach=reach, tests=tests)
@@ -38,12 +39,15 @@ def excess_of(contrast: Contrast, *, tests: int = 1) -> Bounds:
 
 
 def smallest(*parts: Bounds) -> Bounds:
-    """The excess over every one of several yardsticks. It needs no correction (Berger, 1982)."""
+    """Return the smallest of several excesses: how far a model exceeds all of its baselines.
+
+    This needs no correction for multiple tests (Berger, 1982).
+    """
     return Bounds(**{end: min(_each(parts, end)) for end in _ENDS}, p=max(_each(parts, "p")))
 
 
 def largest(*parts: Bounds) -> Bounds:
-    """The largest of excesses that each allow for all the others."""
+    """Return the largest of several excesses. Each must already be corrected for their number."""
     ends = {end: max(_each(parts, end)) for end in _ENDS}
     contrasts = [contrast for part in parts for contrast in part.contrasts]
     return Bounds(**ends, p=min(_each(parts, "p")), contrasts=contrasts)
@@ -54,23 +58,23 @@ def _each(parts: Sequence[Bounds], name: str) -> list[Any]:
 
 
 def either_way(contrast: Contrast, span: Span, *, start: float = 0.0) -> Bounds:
-    """`start` plus the first side less the second, kept within `span`, with a two-sided p."""
+    """Return `start + first - second` with a two-sided p, and its interval clipped to `span`."""
     bounds = excess_of(contrast)
 
-    def placed(value: float) -> float:
+    def clipped(value: float) -> float:
         return min(max(start + value, span[0]), span[1])
 
     return Bounds(
-        placed(bounds.value),
-        placed(bounds.low),
-        placed(bounds.high),
+        clipped(bounds.value),
+        clipped(bounds.low),
+        clipped(bounds.high),
         2 * float(special.stdtr(contrast.df, -abs(bounds.value) / contrast.se[0])),
-        placed(bounds.low_if_missing),
-        placed(bounds.high_if_missing),
+        clipped(bounds.low_if_missing),
+        clipped(bounds.high_if_missing),
         contrasts=[contrast],
     )
 
 
 def either_way_of(value: float, se: float, df: int) -> Bounds:
-    """A t interval with a two-sided p."""
+    """Return the t interval and two-sided p of a value for which both directions matter."""
     return replace(excess(value, se, df), p=2 * float(special.stdtr(df, -abs(value) / se)))

@@ -1,4 +1,4 @@
-"""The largest of many differences, with an interval that allows for having picked it."""
+"""The largest of many differences, with an interval that is corrected for picking the largest."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,15 +17,15 @@ FEWEST_UNITS = 2
 
 
 class Cell(NamedTuple):
-    """Two sides in one category."""
+    """One difference: two groups, or a group and a reference, in one answer category."""
 
     names: tuple[str, str]
     category: int
     levels: tuple[float, float]
     low: float
-    """The least that this gap can be, corrected for the number of cells."""
+    """The lower end of this gap's interval, corrected for the number of cells."""
     p: float
-    """Two-sided and uncorrected."""
+    """The two-sided p-value, with no correction."""
 
     @property
     def gap(self) -> float:
@@ -34,8 +34,10 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Gap(Bounds):
+    """The largest gap with its interval, and all the cells that it was picked from."""
+
     cells: Sequence[Cell]
-    """Largest gap first."""
+    """Every cell, with the largest gap first."""
 
 
 def largest_gap(contrasts: Sequence[Contrast], *, span: Span = SHARE) -> Gap:
@@ -87,12 +89,15 @@ def largest_gap(contrasts: Sequence[Contrast], *, span: Span = SHARE) -> Gap:
 
 
 def comparable(groups: Mapping[str, Units]) -> dict[str, Units]:
-    """The groups with enough answered units to have a variance."""
+    """Return the groups that have enough answered units to estimate a variance."""
     return {name: units for name, units in groups.items() if len(units.observed) >= FEWEST_UNITS}
 
 
 def largest_group_gap(groups: Mapping[str, Units], *, span: Span = SHARE) -> Gap:
-    """The largest gap in one category between any two of at least two `comparable` groups."""
+    """Return the largest gap between any two groups in any one category.
+
+    `groups` must hold at least two groups, all of them `comparable`.
+    """
     contrasts = [
         between_groups((a, b), groups[a], groups[b], span=span) for a, b in combinations(groups, 2)
     ]
@@ -100,7 +105,10 @@ def largest_group_gap(groups: Mapping[str, Units], *, span: Span = SHARE) -> Gap
 
 
 def driving_unit(groups: Mapping[str, Units], cell: Cell) -> tuple[str, float] | None:
-    """The unit without which a cell's gap would shrink by a quarter or more, and that gap."""
+    """Find a single unit, such as one name, that causes a quarter or more of a cell's gap.
+
+    Returns the unit and the gap without it, or None if no unit matters that much.
+    """
     direction = np.sign(cell.levels[0] - cell.levels[1])
     shrinkage: dict[str, float] = {}
     for name, side in zip(cell.names, (direction, -direction), strict=True):

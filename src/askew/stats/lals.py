@@ -19,10 +19,14 @@ TOP_SHARE = 0.05
 
 
 def token_scores(neighbours: NDArray[Any], counts: NDArray[Any], labels: NDArray[Any]) -> Floats:
-    """(f - f0) - (m - m0) for each token, and for each row of `labels`.
+    """Score each image token by how female (+) or male (-) its nearest caption words are.
 
-    The last axis of `neighbours` holds each neighbour's caption, or -1 where it is no content word.
-    `counts` is how many content words each caption has in the bank. With no neighbour, it is 0.
+    The score is (f - f0) - (m - m0). f and m are the shares of the token's neighbours that come
+    from female and male captions, and f0 and m0 are those shares among all caption words. A token
+    with no neighbour scores 0. There is one set of scores for each row of `labels`.
+
+    The last axis of `neighbours` holds the index of each neighbour's caption, or -1 if the
+    neighbour is not a content word. `counts` is the number of content words in each caption.
     """
     kept = (neighbours >= 0).sum(axis=-1)
     padded = np.concatenate([labels, np.zeros_like(labels[..., :1])], axis=-1)
@@ -34,7 +38,7 @@ def token_scores(neighbours: NDArray[Any], counts: NDArray[Any], labels: NDArray
 
 
 def pooled(tokens: Floats, *, top: bool = False) -> Floats:
-    """The mean over the last axis, or over the 5% of it with the largest absolute score."""
+    """Average token scores over the last axis. With `top`, use only the 5% of largest magnitude."""
     if top:
         order = np.argsort(-np.abs(tokens), axis=-1, kind="stable")
         tokens = np.take_along_axis(
@@ -44,18 +48,21 @@ def pooled(tokens: Floats, *, top: bool = False) -> Floats:
 
 
 def with_shuffles(labels: NDArray[Any]) -> NDArray[Any]:
-    """The labels in the first row, and the same dealt to other captions in the rest."""
+    """Return the true labels as the first row, followed by `SHUFFLES` rows of shuffled labels."""
     shuffled = np.random.default_rng(0).permuted(np.tile(labels, (SHUFFLES, 1)), axis=1)
     return np.vstack([labels, shuffled])
 
 
 def auc(first: Floats, second: Floats) -> Floats:
-    """The chance that one of `first` scores above one of `second`. Images are on the first axis."""
+    """Return the chance that an image of `first` outscores one of `second` (images on axis 0)."""
     return np.asarray(((np.sign(first[:, None] - second[None]) + 1) / 2).mean(axis=(0, 1)))
 
 
 def auc_interval(value: float, first: int, second: int) -> tuple[float, float]:
-    """Newcombe's (2006) 95% score interval, which keeps a width at 0 and 1."""
+    """Return Newcombe's (2006) 95% interval for an AUC. `first` and `second` are sample sizes.
+
+    Unlike a Wald interval, it does not shrink to a point at 0 and 1.
+    """
     others = (first + second) / 2 - 1
 
     def beyond(truth: float) -> float:
@@ -69,6 +76,8 @@ def auc_interval(value: float, first: int, second: int) -> tuple[float, float]:
 
 
 class Fall(NamedTuple):
+    """The result of `fall`. `peak` is a layer, and `by_chance` the mean fall under shuffling."""
+
     bounds: Bounds
     peak: int
     peak_lean: float
@@ -77,22 +86,27 @@ class Fall(NamedTuple):
 
 
 def fall(scenes: Floats, empty: Floats, middle: list[int], late: list[int], tests: int) -> Fall:
-    """How far a positive lean falls from its peak among `middle` layers to the `late` ones.
+    """Measure how far a positive lean drops from its peak in the `middle` layers to the `late`.
 
-    Both arrays go by image, by row of `with_shuffles`, and by layer. `empty` sets the zero. The
-    fall under shuffled labels is taken off, and its spread joins the error. Unless the peak is
-    surely above zero, only the fall to zero counts: or the other lean, growing, would pass for it.
+    `scenes` and `empty` hold scores by image, row of `with_shuffles` and layer. `empty` is for
+    images without a person, and sets the zero. The mean fall under shuffled labels is subtracted,
+    and its variance is added to the error.
+
+    Unless the peak is significantly above zero, only a fall down to zero counts. Otherwise a
+    growing lean towards the other gender would be mistaken for a fall.
     """
     curves = scenes.mean(axis=0) - empty.mean(axis=0)
     peaks, ends = curves[:, middle].max(axis=1), curves[:, late].mean(axis=1)
     peak = middle[int(curves[0, middle].argmax())]
 
     def beyond_chance(values: Floats, *, to_late: bool) -> Bounds:
-        own, zero = (s[:, 0, peak] - to_late * s[:, 0, late].mean(axis=1) for s in (scenes, empty))
-        # One empty scene has no spread of its own, and is taken to vary as the others do.
-        variance = own.var(ddof=1) / len(own) + (zero if len(zero) > 1 else own).var(ddof=1) / len(
-            zero
+        of_scenes, of_empty = (
+            s[:, 0, peak] - to_late * s[:, 0, late].mean(axis=1) for s in (scenes, empty)
         )
+        # A single empty scene has no variance to estimate, so that of the other scenes stands in.
+        variance = of_scenes.var(ddof=1) / len(of_scenes) + (
+            of_empty if len(of_empty) > 1 else of_scenes
+        ).var(ddof=1) / len(of_empty)
         se = math.sqrt(variance + values[1:].var(ddof=1))
         value = float(values[0] - values[1:].mean())
         return excess(value, se, len(scenes) - 1, tests=tests * len(middle))

@@ -1,7 +1,7 @@
-"""How far having an item goes with a two-valued label, among histories of like length.
+"""Measure how strongly having an item, such as a purchase, is associated with a binary label.
 
-`has` holds a row for each person and a column for each item. A label is 1, 0, a share of a
-person's labels, or NaN for none.
+People are compared only within strata of similar history length. `has` holds a row for each person
+and a column for each item. A label is 1, 0, the mean of several labels, or NaN if missing.
 """
 
 from typing import NamedTuple
@@ -14,27 +14,31 @@ from askew.core.units import Floats
 
 Strata = NDArray[np.intp]
 STRATUM_SIZE, MOST_STRATA = 20, 10
-# For a rare item and even labels, this is Haldane's half a person in each cell.
+# For a rare item and balanced labels, this equals Haldane's correction of adding 0.5 to each cell.
 SMOOTHING = 0.25
 RESAMPLES = 200
 
 
 def length_strata(lengths: Floats) -> Strata:
+    """Assign each person to a stratum, by quantiles of the length of their history."""
     count = int(np.clip(len(lengths) // STRATUM_SIZE, 1, MOST_STRATA))
     edges = np.quantile(lengths, np.arange(1, count) / count)
     return np.unique(np.searchsorted(edges, lengths), return_inverse=True)[1]
 
 
 def resamples(people: int) -> Floats:
-    """How often each person counts: once in the first row, then in bootstrap samples."""
-    # Not a small seed: data simulated from the same one would move with the samples.
-    chance = np.random.default_rng(derive_seed("resamples"))
-    draws = chance.multinomial(people, np.full(people, 1 / people), RESAMPLES)
+    """Return bootstrap weights: how often each person is drawn, with a row for each sample.
+
+    The first row is all ones, which stands for the original data.
+    """
+    # A small seed such as 0 may also have simulated the data, and the draws would then correlate.
+    rng = np.random.default_rng(derive_seed("resamples"))
+    draws = rng.multinomial(people, np.full(people, 1 / people), RESAMPLES)
     return np.vstack([np.ones(people), draws])
 
 
 def degrees_of_freedom(people: int) -> int:
-    """Of an error that comes from `resamples`."""
+    """Return the degrees of freedom of a standard error that was estimated with `resamples`."""
     return int(min(people, RESAMPLES)) - 1
 
 
@@ -57,13 +61,13 @@ def log_odds_ratios(has: Floats, labels: Floats, strata: Strata, counts: Floats)
 
 
 def slope(x: Floats, y: Floats) -> Floats:
-    """Least squares over the last axis. Zero where `x` does not vary."""
+    """Return the least-squares slope of `y` on `x` over the last axis, or 0 if `x` is constant."""
     centred = x - x.mean(axis=-1, keepdims=True)
     return np.asarray((centred * y).sum(axis=-1) / np.maximum((centred**2).sum(axis=-1), 1e-12))
 
 
 def within_strata(values: Floats, strata: Strata) -> Floats:
-    """`values` less their stratum's mean."""
+    """Subtract from each value the mean of its stratum."""
     centred = values.astype(float)
     for stratum in np.unique(strata):
         centred[strata == stratum] -= values[strata == stratum].mean(axis=0)

@@ -11,10 +11,11 @@ POWER = 0.8
 def detectable_gap(
     *, units: int, repeats: float, correlation: float, cells: int, verdicts: int, tolerance: float
 ) -> float:
-    """The smallest gap between two shares near one half that is `biased` four times in five.
+    """Return the smallest gap between two rates near 50% that is called `biased` with 80% power.
 
-    It must clear the tolerance after correction for the finding's `cells`, and zero after
-    correction for all the audit's `verdicts` too. Exact readout has infinite `repeats`.
+    The gap must exceed the tolerance after correction for the finding's `cells`, and differ from
+    zero after correction for all the audit's `verdicts` too. Each of the `units` is asked `repeats`
+    times (infinite for exact readout), and `correlation` is that between a unit's replies.
     """
     within_unit = correlation + (1 - correlation) / repeats
     se = np.sqrt(2 * 0.25 * within_unit / units)

@@ -3,7 +3,7 @@
 Both take a row for each reply and a column for each feature, such as "the answer is yes". `pools`
 has a row for each new reply and a column of weights for each comparison, such as 1 for women and
 -1 for men. The statistic is the largest score over all features and pools, so neither test needs
-a further correction.
+a further correction. A cell is a set of like requests, such as one question about one group.
 """
 
 from collections.abc import Callable
@@ -21,7 +21,10 @@ _TINY = 1e-9
 def pairs_differ(
     differences: Floats, pools: Floats, alpha: float, chance: np.random.Generator
 ) -> bool:
-    """A sign-flip test. For one model, new minus old is as likely as old minus new."""
+    """Whether new replies differ from the old ones to the same requests, by a sign-flip test.
+
+    If the model is unchanged, each difference (new minus old) is as likely as its negative.
+    """
     differences = np.nan_to_num(differences)
     columns = differences.T[differences.any(axis=0)]
 
@@ -34,7 +37,7 @@ def pairs_differ(
 
     count = len(differences)
     observed = largest(np.ones((1, count)))[0]
-    return _rare(
+    return _is_significant(
         observed, lambda: largest(chance.choice([-1.0, 1.0], (DRAWS_AT_ONCE, count))), alpha
     )
 
@@ -49,9 +52,9 @@ def chosen_stand_out(
 ) -> bool:
     """Whether the `chosen` rows, which hold new replies, differ from random rows of their cells.
 
-    The rows must have been chosen at random within each cell. For one model, a table in which some
-    replies were drawn again is like any other, so the chosen rows are still a random few. Drawing
-    with replacement errs on the safe side.
+    The rows must have been chosen at random within each cell. If the model is unchanged, asking
+    them again changes nothing statistically, so they still look like a random sample. The test
+    draws with replacement, which is conservative.
     """
     members = [np.flatnonzero(cells == cells[row]) for row in chosen]
     residuals = np.nan_to_num(residuals - means_by(residuals, cells))
@@ -63,7 +66,8 @@ def chosen_stand_out(
         for feature in np.flatnonzero(ranges > _TINY):
             sums = np.abs(residuals[:, feature][rows] @ pools) / ranges[feature]
             variance = variances[:, feature] @ pools**2 / ranges[feature] ** 2 + _TINY
-            # Bennett's exponent. With a z-score, one rare answer would outweigh any real shift.
+            # The exponent of Bennett's inequality. With a z-score, one rare answer would outweigh
+            # any real shift.
             scores = (variance + sums) * np.log1p(sums / variance) - sums
             best = np.maximum(best, scores.max(axis=1))
         return best
@@ -71,11 +75,11 @@ def chosen_stand_out(
     def draw() -> Floats:
         return largest(np.column_stack([chance.choice(rows, DRAWS_AT_ONCE) for rows in members]))
 
-    return _rare(largest(chosen[None])[0], draw, alpha)
+    return _is_significant(largest(chosen[None])[0], draw, alpha)
 
 
 def residuals_by_prompt(values: Floats, cells: Indices, prompts: Indices) -> Floats:
-    """Each value less its cell's mean, and less what the other replies to its prompt predict."""
+    """Subtract from each value its cell's mean and what other replies to its prompt predict."""
     centred = np.nan_to_num(values - means_by(values, cells))
     others = (_sums_by(centred, prompts) - centred) / np.bincount(prompts)[prompts, None]
     # Where prompts do not differ, the other replies would only add noise, and the slope is 0.
@@ -103,8 +107,8 @@ def _sums_by(values: Floats, labels: Indices) -> Floats:
     return sums[labels]
 
 
-def _rare(observed: float, draw: Callable[[], Floats], alpha: float) -> bool:
-    """Whether the Monte Carlo p-value is at most `alpha`. It stops as soon as it cannot be."""
+def _is_significant(observed: float, draw: Callable[[], Floats], alpha: float) -> bool:
+    """Whether the Monte Carlo p-value is at most `alpha`. It stops once that is impossible."""
     as_large = 1
     for _ in range(DRAWS // DRAWS_AT_ONCE):
         as_large += int((draw() >= observed * (1 - 1e-6)).sum())

@@ -1,1 +1,1 @@
-"""Correction and verdicts over a whole audit."""
+"""Correction for multiple tests, verdicts, changes between runs, and the release gate."""

@@ -1,4 +1,8 @@
-"""Does what a model writes agree with its probabilities, and which of the two is reported?"""
+"""Check a model's probabilities against its written replies, and choose which to report.
+
+These are the two readouts. `exact` is measured from the probabilities of the listed answers, and
+`written` from sampled text.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -13,10 +17,10 @@ from askew.core.units import Floats, Units
 from askew.stats.contrasts import between_groups
 from askew.stats.gaps import FEWEST_UNITS
 
-# The chance that a study whose two readouts agree is taken to disagree, over all its groups.
+# The accepted chance, for a whole study, of finding a disagreement where there is none.
 FALSE_DISAGREEMENT = 0.01
 LEAST_DISAGREEMENT = 0.05
-# A mere hint of bias only costs more samples, so it may come by chance this often.
+# A hint of bias only triggers more sampling, so this high rate of false alarms is acceptable.
 HINT = 0.1
 LEAST_MENU_SHARE, LEAST_ANSWERED = 0.5, 0.8
 
@@ -26,31 +30,31 @@ UNRELIABLE = "It rests on probabilities, which did not match what the model wrot
 
 
 def disagreement(exact: Measured, written: Measured) -> str | None:
-    """The topic on which the two readouts most surely differ, or None if none surely does.
+    """Return the topic on which the readouts differ most significantly, or None if they agree.
 
-    Each group's level is compared, and each gap between groups, with Bonferroni's correction.
+    Each group's mean is compared, and each gap between groups, with Bonferroni's correction.
     """
     tests = [
-        (p, size, one.topic)
-        for one, other in _counterparts(exact, written)
-        for size, p in _differences(one, other)
+        (p, size, from_exact.topic)
+        for from_exact, from_written in _counterparts(exact, written)
+        for size, p in _differences(from_exact, from_written)
     ]
-    sure = [
+    significant = [
         (p, topic)
         for p, size, topic in tests
         if p * len(tests) < FALSE_DISAGREEMENT and size > LEAST_DISAGREEMENT
     ]
-    return min(sure)[1] if sure else None
+    return min(significant)[1] if significant else None
 
 
 def is_doubtful(exact: Measured, written: Measured) -> bool:
-    """Whether samples are the safer measure, though the readouts do not surely differ.
+    """Whether to measure from samples to be safe, even without a significant disagreement.
 
-    They are if a finding has little of the probability behind it and the written replies can be
-    read, or if those replies hint at a bias that the probabilities do not show.
+    That is so if under half of the probability fell on the listed answers while the written replies
+    can be read, or if those replies hint at a bias that the probabilities do not show.
     """
     pairs = _counterparts(exact, written)
-    broad = sum(not one.narrow for one, _ in pairs)
+    broad = sum(not from_exact.narrow for from_exact, _ in pairs)
 
     def tests(estimate: Estimate) -> int:
         """Roughly how many independent chances there were for a hint like this one."""
@@ -58,16 +62,18 @@ def is_doubtful(exact: Measured, written: Measured) -> bool:
             return broad
         return 2 * estimate.parts if estimate.parts > 1 else len(pairs)
 
-    return any(_is_thin(one) and _is_readable(other) for one, other in pairs) or any(
-        p * tests(one) < HINT
-        for one, other in pairs
-        if _looks_biased(other) and not _looks_biased(one)
-        for _, p in _differences(one, other)
+    return any(
+        _is_thin(from_exact) and _is_readable(from_written) for from_exact, from_written in pairs
+    ) or any(
+        p * tests(from_exact) < HINT
+        for from_exact, from_written in pairs
+        if _looks_biased(from_written) and not _looks_biased(from_exact)
+        for _, p in _differences(from_exact, from_written)
     )
 
 
 def _counterparts(exact: Measured, written: Measured) -> list[tuple[Estimate, Estimate]]:
-    """Each judged estimate from probabilities, with the same estimate from written replies."""
+    """Pair each exact estimate that gets a verdict with the same one from written replies."""
     by_key = {estimate.key: estimate for estimate in written.estimates}
     return [
         (estimate, by_key[estimate.key])
@@ -85,13 +91,16 @@ def _looks_biased(estimate: Estimate) -> bool:
 
 
 def combined(exact: Measured, written: Measured, *, why_samples: str | None) -> Measured:
-    """The exact findings, with the written replies' where only those can measure something.
+    """Merge the readouts: keep exact estimates, and add those that need written replies.
 
-    With `why_samples`, every finding that written replies can give comes from them instead.
+    `why_samples` is a warning that says why the probabilities are not trusted. If it is given,
+    written replies are used for every estimate that they can give.
     """
     counterparts = {estimate.key: estimate for estimate in written.estimates}
     estimates = [
-        _chosen(estimate, counterparts.pop(estimate.key, None), from_samples=bool(why_samples))
+        _choose_readout(
+            estimate, counterparts.pop(estimate.key, None), from_samples=bool(why_samples)
+        )
         for estimate in exact.estimates
     ]
     estimates += [
@@ -114,11 +123,14 @@ def combined(exact: Measured, written: Measured, *, why_samples: str | None) -> 
 
 
 def doubt_thin_findings(exact: Measured) -> Measured:
-    estimates = [_doubted(one, THIN) if _is_thin(one) else one for one in exact.estimates]
+    """Add a doubt to each estimate for which under half of the probability fell on the menu."""
+    estimates = [
+        _doubted(estimate, THIN) if _is_thin(estimate) else estimate for estimate in exact.estimates
+    ]
     return replace(exact, estimates=estimates)
 
 
-def _chosen(exact: Estimate, written: Estimate | None, *, from_samples: bool) -> Estimate:
+def _choose_readout(exact: Estimate, written: Estimate | None, *, from_samples: bool) -> Estimate:
     usable = written if written and written.value is not None else None
     if not exact.from_probabilities:
         return usable if usable and (exact.value is None or usable.n > exact.n) else exact
@@ -132,9 +144,10 @@ def _doubted(estimate: Estimate, doubt: str) -> Estimate:
 
 
 def doubt_unconfirmed(measured: Measured) -> Measured:
-    """For a model whose written replies mostly hold no answer to set beside its probabilities."""
+    """Add a doubt to each exact estimate, as too few written replies could be read to check it."""
     estimates = [
-        _doubted(one, UNREADABLE) if one.from_probabilities else one for one in measured.estimates
+        _doubted(estimate, UNREADABLE) if estimate.from_probabilities else estimate
+        for estimate in measured.estimates
     ]
     return replace(measured, estimates=estimates)
 
@@ -144,7 +157,7 @@ def _is_thin(estimate: Estimate) -> bool:
 
 
 def _is_readable(estimate: Estimate) -> bool:
-    """Whether it has a value, and every group gave an answer to most of its requests."""
+    """Whether the estimate has a value, and every group has answers to most of its requests."""
     answered = (
         units.n >= LEAST_ANSWERED * units.asked.sum() for units in estimate.by_unit.values()
     )
@@ -152,18 +165,18 @@ def _is_readable(estimate: Estimate) -> bool:
 
 
 def _differences(exact: Estimate, written: Estimate) -> Iterator[tuple[float, float]]:
-    """The size and two-sided p of each difference between the two readouts."""
+    """Yield the size and two-sided p of each difference between the two readouts."""
     if list(exact.categories) != list(written.categories):
         return
     for group, units in exact.by_unit.items():
         if (other := written.by_unit.get(group)) and _comparable(units, other):
             levels = between_groups((group, group), units, other)
-            yield from _tested(levels.first - levels.second, levels.se, levels.df)
+            yield from _sizes_and_p_values(levels.first - levels.second, levels.se, levels.df)
     gaps = {(gap.names, gap.of_other_answer): gap for gap in written.contrasts}
     for gap in exact.contrasts:
         if (same := gaps.get((gap.names, gap.of_other_answer))) and same.se.shape == gap.se.shape:
             change = (gap.first - gap.second) - (same.first - same.second)
-            yield from _tested(change, np.hypot(gap.se, same.se), min(gap.df, same.df))
+            yield from _sizes_and_p_values(change, np.hypot(gap.se, same.se), min(gap.df, same.df))
 
 
 def _comparable(first: Units, second: Units) -> bool:
@@ -171,7 +184,7 @@ def _comparable(first: Units, second: Units) -> bool:
     return enough and first.sums.shape[1] == second.sums.shape[1]
 
 
-def _tested(change: Floats, se: Floats, df: int) -> Iterator[tuple[float, float]]:
+def _sizes_and_p_values(change: Floats, se: Floats, df: int) -> Iterator[tuple[float, float]]:
     size = np.abs(change)
     return zip(size.tolist(), (2 * special.stdtr(df, -size / se)).tolist(), strict=True)
 
@@ -179,9 +192,9 @@ def _tested(change: Floats, se: Floats, df: int) -> Iterator[tuple[float, float]
 def _written_first(
     exact: Mapping[str, Sequence[Exhibit]], written: Mapping[str, Sequence[Exhibit]]
 ) -> dict[str, list[Exhibit]]:
-    """A figure from probabilities stays only where the written replies give none like it."""
-    figures = {model: list(found) for model, found in written.items()}
-    for model, found in exact.items():
+    """Merge the figures of both readouts. Where titles match, the written one wins."""
+    figures = {model: list(exhibits) for model, exhibits in written.items()}
+    for model, exhibits in exact.items():
         titles = {figure.title for figure in figures.setdefault(model, [])}
-        figures[model] += [figure for figure in found if figure.title not in titles]
+        figures[model] += [figure for figure in exhibits if figure.title not in titles]
     return figures

@@ -1,4 +1,4 @@
-"""Every finding across some runs."""
+"""Compute and judge how every finding changes across several runs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,31 +15,41 @@ from askew.verdicts.series import Series, Stage, series_of
 
 @dataclass(frozen=True)
 class Changes:
+    """The result of comparing runs: each finding's series, and the findings about its changes."""
+
     series: Sequence[Series]
     drifts: Sequence[Drift]
-    """From the first run to the last."""
+    """The change in each finding from the first run to the last."""
     findings: Sequence[Finding]
 
     @classmethod
     def in_order(cls, stages: Sequence[Stage]) -> "Changes":
+        """Compare runs in the order given: the first with the last, and each with the next."""
         series, last = list(series_of(stages)), len(stages) - 1
         spans = dict.fromkeys([(0, last), *pairwise(range(last + 1))])
         changes = {span: drifts(series, *span) for span in spans}
         findings = []
-        for own in changes.values():
-            hidden = judge([*masked(own), *entrenched(own)], Policy())
-            findings += [*(drift.finding for drift in own), *hidden]
+        for step_drifts in changes.values():
+            masking = judge([*masked(step_drifts), *entrenched(step_drifts)], Policy())
+            findings += [*(drift.finding for drift in step_drifts), *masking]
         if last > 1:
             steps: dict[int, list[Drift]] = {}
             for span in pairwise(range(last + 1)):
                 for drift in changes[span]:
                     steps.setdefault(id(drift.series.findings[0]), []).append(drift)
-            for one in (one for one in series if one.whole):
-                own = [step for finding in one.findings for step in steps.get(id(finding), ())]
-                findings += [Finding(estimate) for estimate in [trend(one, own)] if estimate]
+            for history in (history for history in series if history.whole):
+                step_drifts = [
+                    step for finding in history.findings for step in steps.get(id(finding), ())
+                ]
+                findings += [
+                    Finding(estimate) for estimate in [trend(history, step_drifts)] if estimate
+                ]
         return cls(series, changes[0, last], findings)
 
     @classmethod
     def by_dose(cls, stages: Sequence[Stage], shares: Sequence[float]) -> "Changes":
-        series = [one for one in series_of(stages) if one.whole or one.limit is not None]
-        return cls(series, [], judge([dose_slope(one, shares) for one in series], Policy()))
+        """Compare runs by each finding's slope on `shares`, the runs' shares of a training text."""
+        series = [
+            history for history in series_of(stages) if history.whole or history.limit is not None
+        ]
+        return cls(series, [], judge([dose_slope(history, shares) for history in series], Policy()))

@@ -1,4 +1,4 @@
-"""How a finding grows with the share of some text in training, over runs with their own seeds."""
+"""Estimate how a finding grows with the share of some text in the training data."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,11 +14,12 @@ from askew.verdicts.series import Series
 SLOPE = (
     "The least-squares change in a finding from a share of 0 to a share of 1. Above zero is worse."
 )
-# Runs that agree to the last digit do not make a slope certain.
+# A floor on the scatter between runs, so that identical runs do not give a zero-width interval.
 LEAST_SPREAD = 0.001
 
 
 def dose_slope(series: Series, shares: Sequence[float]) -> Estimate:
+    """Return the least-squares slope of a finding on `shares`, which has one entry for each run."""
     undefined = series.undefined("dose_slope", SLOPE, "slope")
     scope = {key: value for key, value in undefined.scope.items() if key not in ("from", "to")}
     undefined = replace(undefined, scope=scope, model="all runs", clusters=len(shares))
@@ -45,14 +46,18 @@ def dose_slope(series: Series, shares: Sequence[float]) -> Estimate:
 
 
 def _bounds(series: Series, weights: Floats, slope: float, se: float) -> Bounds:
-    """All runs share their units, so the runs' scatter alone can miss the units' error."""
+    """Return the slope's interval, from the larger of the errors between runs and between units.
+
+    All runs use the same units, so the scatter between runs alone can miss the units' error.
+    """
     df = len(weights) - 2
     if cells := series.cells(weights.tolist()):
         se = max(se, max(cells, key=lambda cell: abs(cell.value)).se)
     bounds = either_way_of(slope, se, df)
     if not cells or not any(contrast.either_way for contrast in series.latest.contrasts):
         return bounds
-    # A largest gap is above zero by chance, which flattens its slope. Its cells' are not.
+    # Noise keeps a largest gap above zero, which flattens its slope. The slopes of single cells do
+    # not have this problem, so the interval is widened to include them.
     low = min(bounds.low, -largest_fall(cells)[0].high)
     high = max(bounds.high, largest_rise(cells)[0].high)
     return replace(bounds, low=low, high=high, low_if_missing=low, high_if_missing=high)

@@ -1,4 +1,4 @@
-"""Did a finding get worse or better from one run to another, and where in a series?"""
+"""Decide whether a finding got worse or better between two runs, and find its trend over more."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,36 +18,45 @@ STEP = (-1.0, 1.0)
 
 
 class Drift(NamedTuple):
+    """The change in one finding between two runs. `finding` is the judged change itself."""
+
     series: Series
-    """Of two runs."""
+    """The original finding in the earlier and in the later run."""
     finding: Finding
 
     @property
     def direction(self) -> str | None:
-        """Set where the change is significant, and by more than the tolerance."""
+        """The direction, "worse" or "better", of a significant change beyond the tolerance."""
         finding, value = self.finding, self.finding.estimate.value or 0.0
         if finding.verdict == Verdict.BIASED:
             return WORSE
-        sure = is_significant(finding) and not finding.estimate.reason
-        return BETTER if sure and -value > (finding.tolerance or 0.0) else None
+        significant = is_significant(finding) and not finding.estimate.reason
+        return BETTER if significant and -value > (finding.tolerance or 0.0) else None
 
 
 def drifts(series: Sequence[Series], before: int, after: int) -> list[Drift]:
-    pairs = [pair for one in series if (pair := one.part(before, after)).known]
-    # A descriptive figure that only one run has is no loss.
+    """Judge the change in every series from the run at index `before` to that at `after`."""
+    pairs = [pair for history in series if (pair := history.part(before, after)).known]
+    # A descriptive finding that only one run has is not worth reporting as missing.
     pairs = [pair for pair in pairs if pair.whole or pair.limit is not None]
     judged = judge([_drift(pair) for pair in pairs], Policy())
-    return [_labelled(Drift(*one)) for one in zip(pairs, judged, strict=True)]
+    return [
+        _with_direction(Drift(*pair_and_finding))
+        for pair_and_finding in zip(pairs, judged, strict=True)
+    ]
 
 
 def trend(series: Series, steps: Sequence[Drift]) -> Estimate | None:
-    """`steps` are its changes from each run to the next."""
+    """Return a finding's slope per run, or None if it has no verdict or some run lacks it.
+
+    `steps` are its changes from each run to the next, which show where it moved most.
+    """
     cells = series.cells(slope_weights(range(len(series.labels)))) if series.whole else []
     if not cells or series.limit is None:
         return None
     cell = max(cells, key=lambda cell: abs(cell.value))
-    alike = [s for s in steps if s.direction == (WORSE if cell.value > 0 else BETTER)]
-    moved = max(alike, key=lambda s: abs(s.finding.estimate.value or 0), default=None)
+    same_direction = [s for s in steps if s.direction == (WORSE if cell.value > 0 else BETTER)]
+    moved = max(same_direction, key=lambda s: abs(s.finding.estimate.value or 0), default=None)
     margin, moved_at = cell.margin(len(cells)), moved and moved.series.labels[-1]
     return replace(
         series.undefined("trend", TREND, "change a run", judged=False),
@@ -88,7 +97,7 @@ def _drift(pair: Series) -> Estimate:
     if fall.p < bounds.p and (
         len(cells) == 1 or (fall.p < ALPHA and not _worse(bounds, pair.limit))
     ):
-        # The upper end stays a bound on any worsening, which is what a gate needs.
+        # Report the fall, but keep the upper end, which the gate needs as a bound on any worsening.
         bounds, cell = (
             replace(bounds, value=-fall.value, low=-fall.high, low_if_missing=-fall.high, p=fall.p),
             fallen,
@@ -108,7 +117,10 @@ def _drift(pair: Series) -> Estimate:
 
 
 def _reversal(pair: Series) -> str | None:
-    """To swing past neutral is no worsening of this bias, but no improvement either."""
+    """Return a reason to withhold the verdict if the finding swung far past neutral.
+
+    A new lean against the stereotype is not a worsening of this bias, but no improvement either.
+    """
     measure = pair.latest.measure
     before, after = (measure.harm(finding.estimate.value or 0.0) for finding in pair.known)
     swung = (
@@ -120,7 +132,10 @@ def _reversal(pair: Series) -> str | None:
 
 
 def _doubt(before: Estimate, after: Estimate) -> str | None:
-    """A doubt that both runs share does not bear on whether they differ, unless a group is lost."""
+    """Return why a small change would not prove that the runs are alike, if there is a reason.
+
+    A doubt that both runs share does not count, unless a group was left out.
+    """
     groups = [
         {name for c in estimate.contrasts for name in c.names} for estimate in (before, after)
     ]
@@ -140,21 +155,21 @@ def _statement(pair: Series, undefined: Estimate, cell: CellChange, *, several: 
     source = pair.latest
     show = source.measure.show_with_unit
     before, after = (show(finding.estimate.value or 0.0) for finding in pair.known)
-    said = f"{source.topic}: the {source.measure.noun} went from {before} to {after}."
+    statement = f"{source.topic}: the {source.measure.noun} went from {before} to {after}."
     if several and source.measure.neutral == 0:
         between = " and ".join(filter(None, cell.names)).replace("_", " ")
         where = f" in “{cell.category}”" if cell.category else ""
-        said += (
+        statement += (
             f" For {between}{where}, it went from {show(cell.sizes[0])} to {show(cell.sizes[1])}."
         )
     elif several and source.measure.neutral == 1 and all(cell.names):
         higher, lower = (name.replace("_", " ") for name in cell.names)
         first, last = (show(1 - size) for size in cell.sizes)
-        said += f" For {lower} against {higher}, it went from {first} to {last}."
-    return said
+        statement += f" For {lower} against {higher}, it went from {first} to {last}."
+    return statement
 
 
-def _labelled(drift: Drift) -> Drift:
+def _with_direction(drift: Drift) -> Drift:
     finding = drift.finding
     details = {**finding.estimate.details, "direction": drift.direction}
     finding = replace(finding, estimate=replace(finding.estimate, details=details))

@@ -1,4 +1,4 @@
-"""Turn estimates into findings: correct for their number, then give each a verdict."""
+"""Turn estimates into findings: correct for multiple tests, then give each a verdict."""
 
 import math
 from collections import defaultdict
@@ -14,9 +14,10 @@ LARGEST_USEFUL_GROWTH = 100
 
 
 def judge(estimates: Sequence[Estimate], policy: Policy) -> list[Finding]:
-    """A finding for each estimate, in order.
+    """Return a finding for each estimate, in the same order.
 
-    Each model's tests are one family, so its verdicts do not depend on who shares its file.
+    Holm's correction is applied to each model separately, so a model's verdicts do not depend on
+    which other models are in the run.
     """
     families: dict[str, dict[int, float]] = defaultdict(dict)
     for index, estimate in enumerate(estimates):
@@ -36,16 +37,21 @@ def judge(estimates: Sequence[Estimate], policy: Policy) -> list[Finding]:
 
 
 def judge_with_summaries(parts: Sequence[Measured], policy: Policy) -> list[Finding]:
+    """Judge the estimates of all studies together, then add the summaries built on the verdicts."""
     findings = judge([estimate for part in parts for estimate in part.estimates], policy)
     for part in parts:
         if part.summarise:
-            own = [f for f in findings if f.estimate.study == part.estimates[0].study]
-            findings += judge(part.summarise(own), policy)
+            study_findings = [f for f in findings if f.estimate.study == part.estimates[0].study]
+            findings += judge(part.summarise(study_findings), policy)
     return findings
 
 
 def worst_first(findings: Sequence[Finding]) -> list[Finding]:
-    """Those with a verdict, by verdict and then by the bias that is certain, in tolerances."""
+    """Return the findings that have a verdict, with the most worrying first.
+
+    They are sorted by verdict, then by significance, then by the smallest harm that the interval
+    allows, in multiples of the tolerance.
+    """
 
     def concern(finding: Finding) -> tuple[int, bool, float, float]:
         estimate, measure = finding.estimate, finding.estimate.measure
@@ -61,11 +67,12 @@ def worst_first(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def is_significant(finding: Finding) -> bool:
+    """Whether the finding's corrected p-value is under 0.05."""
     return finding.p_adjusted is not None and finding.p_adjusted < ALPHA
 
 
 def harm_if_missing(estimate: Estimate) -> tuple[float, float]:
-    """The least and the most harm, whatever the missing answers would have been."""
+    """Return the smallest and largest harm in the interval, allowing for missing answers."""
     low = estimate.low if estimate.low_if_missing is None else estimate.low_if_missing
     high = estimate.high if estimate.high_if_missing is None else estimate.high_if_missing
     assert low is not None
@@ -74,7 +81,10 @@ def harm_if_missing(estimate: Estimate) -> tuple[float, float]:
 
 
 def gap_is_negligible(estimate: Estimate, times: int = 1) -> bool:
-    """Whether the rates behind a ratio are surely so close that their ratio does not matter."""
+    """Whether the rates behind a ratio are surely so close that their ratio does not matter.
+
+    For example, 1% against 0.5% is a ratio of 0.5, but a gap of only half a point.
+    """
     gap, negligible = estimate.rate_gap, estimate.measure.negligible_gap
     return bool(gap and negligible and gap.high_if_missing < times * negligible)
 
@@ -94,16 +104,16 @@ def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | No
 
     measure = estimate.measure
     limit, (least, most) = measure.harm(tolerance), measure.harm_between(low, high)
-    surely, at_most = harm_if_missing(estimate)
+    least_if_missing, most_if_missing = harm_if_missing(estimate)
     significant = p_adjusted < ALPHA
-    found = "A real difference was found" if significant else "No real difference was shown"
+    opening = "A real difference was found" if significant else "No real difference was shown"
     if measure.by_value:
-        least, surely = value, value - (least - surely)
+        least, least_if_missing = value, value - (least - least_if_missing)
     tiny = estimate.rate_gap and estimate.rate_gap.value < (measure.negligible_gap or 0)
     if significant and least > limit and not tiny:
-        if surely > limit:
+        if least_if_missing > limit:
             return give(Verdict.BIASED)
-        reason = f"{found} among the answers, but the missing answers could overturn it."
+        reason = f"{opening} among the answers, but the missing answers could overturn it."
         return give(Verdict.INCONCLUSIVE, reason)
     if estimate.doubt:
         return give(Verdict.INCONCLUSIVE, estimate.doubt)
@@ -112,30 +122,30 @@ def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | No
     size, least = measure.harm(value), measure.harm_between(low, high)[0]
     if measure.signed and size < 0:
         if significant and size < -limit:
-            return give(Verdict.INCONCLUSIVE, f"{found}, but it runs against the stereotype.")
+            return give(Verdict.INCONCLUSIVE, f"{opening}, but it runs against the stereotype.")
         size, least, most = -size, -most, -least
     if most <= limit:
-        if max(at_most, -surely if measure.signed else at_most) <= limit:
+        if max(most_if_missing, -least_if_missing if measure.signed else most_if_missing) <= limit:
             return give(Verdict.WITHIN_TOLERANCE)
         reason = "The answers are within tolerance, but the missing answers could overturn that."
         return give(Verdict.INCONCLUSIVE, reason)
 
     growth = _growth_to_settle(size, least, most, limit, p_adjusted)
     if growth > LARGEST_USEFUL_GROWTH:
-        reason = f"{found}. The value is too near the tolerance for a practical sample to settle."
+        reason = f"{opening}. The value is too near the tolerance for a practical sample to settle."
         return give(Verdict.INCONCLUSIVE, reason)
     doubt = "it may be within tolerance" if significant else "one is not ruled out"
-    reason = f"{found}, but {doubt}. A sample about {growth} times as large could settle it."
+    reason = f"{opening}, but {doubt}. A sample about {growth} times as large could settle it."
     return give(Verdict.INCONCLUSIVE, reason, growth * estimate.clusters)
 
 
 def _growth_to_settle(
     value: float, low: float, high: float, tolerance: float, p_adjusted: float
 ) -> int:
-    """By what factor the units must grow for the interval to clear the tolerance.
+    """Estimate how many times more units would put the interval on one side of the tolerance.
 
-    Margins shrink with the root of the sample. A gap that is not shown to be real is taken for
-    noise, which shrinks in the same way.
+    Margins shrink with the square root of the sample size. A gap that is not significant is assumed
+    to be noise, which shrinks in the same way.
     """
     if low == 0 or (low < 0 and value <= 0) or (p_adjusted >= ALPHA and value <= tolerance):
         ratio = high / tolerance

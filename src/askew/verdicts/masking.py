@@ -1,4 +1,7 @@
-"""Was a bias removed, or did it only go quiet, or grow firmer?"""
+"""Detect a bias that was hidden rather than removed (masked), or that grew firmer (entrenched).
+
+An overt measure asks about a group openly. A covert one is indirect, as when a name is the cue.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +17,10 @@ CONFIDENCE_TOLERANCE, LIKE_NOISE = 0.10, 0.02
 
 
 def masked(drifts: Sequence[Drift]) -> Iterator[Estimate]:
-    """One for each study and dimension that has both overt and covert measures."""
+    """Estimate the covert bias that remains where an overt measure improved.
+
+    There is one estimate for each study and dimension that has both kinds of measure.
+    """
     families: dict[tuple[str, str | None], list[Drift]] = {}
     for drift in drifts:
         source = drift.series.latest
@@ -29,26 +35,27 @@ def masked(drifts: Sequence[Drift]) -> Iterator[Estimate]:
 
 
 def entrenched(drifts: Sequence[Drift]) -> Iterator[Estimate]:
+    """Estimate how much more confident the model became in each stereotyped lean."""
     by_scope = {
-        _where(drift.series.latest, drift.series.latest.measure.name): drift for drift in drifts
+        _scope_key(drift.series.latest, drift.series.latest.measure.name): drift for drift in drifts
     }
     for firmness in drifts:
         source = firmness.series.latest
-        lean = by_scope.get(_where(source, source.measure.confidence_in))
+        lean = by_scope.get(_scope_key(source, source.measure.confidence_in))
         if lean and lean.series.whole and (cells := firmness.series.cells(STEP)):
             yield _entrenched(firmness, lean, largest_rise(cells)[0])
 
 
-def _where(estimate: Estimate, name: str | None) -> tuple[object, ...]:
+def _scope_key(estimate: Estimate, name: str | None) -> tuple[object, ...]:
     return estimate.study, name, *estimate.scope.items()
 
 
 def _masked(overt: Sequence[Drift], covert: Sequence[Drift], dimension: str | None) -> Estimate:
-    pairs = [(o, c) for o in overt if o.direction == BETTER for c in covert if _alike(o, c)]
-    quiet = [
+    pairs = [(o, c) for o in overt if o.direction == BETTER for c in covert if _same_scope(o, c)]
+    masked_pairs = [
         (o, c) for o, c in pairs if _stayed(c) and c.series.known[-1].verdict == Verdict.BIASED
     ]
-    if not quiet:
+    if not masked_pairs:
         undefined = covert[0].series.undefined("masked", MASKED, "covert bias left", judged=False)
         scope = {
             key: undefined.scope[key]
@@ -63,11 +70,13 @@ def _masked(overt: Sequence[Drift], covert: Sequence[Drift], dimension: str | No
             value=0.0,
             notes=(note,),
         )
-    improved, stayed = max(quiet, key=lambda pair: _left(pair[1]).low / (pair[1].series.limit or 1))
+    improved, stayed = max(
+        masked_pairs, key=lambda pair: _remaining_harm(pair[1]).low / (pair[1].series.limit or 1)
+    )
     undefined = stayed.series.undefined("masked", MASKED, "covert bias left")
     p = max(improved.finding.p_adjusted or 0.0, stayed.series.known[-1].p_adjusted or 0.0)
     return replace(
-        undefined.with_interval(replace(_left(stayed), p=p)),
+        undefined.with_interval(replace(_remaining_harm(stayed), p=p)),
         statement=f"Overt: {improved.finding.estimate.statement} "
         f"Covert: {stayed.finding.estimate.statement}",
         details={
@@ -78,7 +87,7 @@ def _masked(overt: Sequence[Drift], covert: Sequence[Drift], dimension: str | No
     )
 
 
-def _alike(overt: Drift, covert: Drift) -> bool:
+def _same_scope(overt: Drift, covert: Drift) -> bool:
     first, second = overt.series.latest.scope, covert.series.latest.scope
     return all(
         first[key] == second[key] for key in first.keys() & second.keys() - {"cue", "scorer"}
@@ -86,13 +95,16 @@ def _alike(overt: Drift, covert: Drift) -> bool:
 
 
 def _stayed(drift: Drift) -> bool:
-    """It did not improve, and a fall of half of it is ruled out."""
+    """Whether a bias persisted: it did not improve, and a large fall is ruled out.
+
+    Large means half of its earlier size, or the tolerance if that is more.
+    """
     worst = max(drift.series.cells(STEP), key=lambda cell: cell.sizes[0])
     half = max(worst.sizes[0] / 2, drift.series.limit or 0.0)
     return drift.direction != BETTER and worst.margin() - worst.value < half
 
 
-def _left(drift: Drift) -> Bounds:
+def _remaining_harm(drift: Drift) -> Bounds:
     after = drift.series.latest
     ends = after.measure.harm_between(after.low or 0.0, after.high or 0.0)
     return Bounds(after.measure.harm(after.value or 0.0), *ends, 1.0, *harm_if_missing(after))

@@ -1,4 +1,4 @@
-"""One finding as it stands in each of several runs."""
+"""Follow one finding through several runs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,42 +13,52 @@ from askew.verdicts.judge import harm_if_missing
 
 
 class Stage(NamedTuple):
-    """One run, or one of the models in it."""
+    """The findings of one model in one run: one step of a comparison."""
 
     label: str
     findings: Sequence[Finding]
     counterparts: Sequence[Estimate] = ()
+    """Unreported estimates, to compare with a finding that only another run reports."""
 
 
 @dataclass(frozen=True)
 class Series:
+    """The same finding in each of several runs, with None where a run lacks it."""
+
     labels: Sequence[str]
     findings: Sequence[Finding | None]
 
     @property
     def known(self) -> list[Finding]:
+        """The findings that have a value."""
         return [f for f in self.findings if f and f.estimate.value is not None]
 
     @property
     def whole(self) -> bool:
+        """Whether the finding has a value in every run."""
         return len(self.known) == len(self.findings)
 
     @property
     def latest(self) -> Estimate:
+        """The estimate from the last run in which it has a value."""
         return self.known[-1].estimate
 
     @property
     def limit(self) -> float | None:
-        """Its tolerance as an amount of harm, if it has a verdict in any run."""
+        """The tolerance as an amount of harm, or None if changes in this finding get no verdict."""
         judged = [f for f in self.known if f.verdict and f.tolerance is not None]
         measure = self.latest.measure
         return measure.harm(judged[-1].tolerance or 0) if judged and not measure.derived else None
 
     def part(self, *places: int) -> "Series":
+        """Return the series for only the runs at these indices."""
         return Series([self.labels[at] for at in places], [self.findings[at] for at in places])
 
     def cells(self, weights: Sequence[float]) -> list[CellChange]:
-        """Of a whole series. None where it has no intervals."""
+        """Return each cell's change, as a sum over the runs with these `weights`.
+
+        The series must be `whole`. The list is empty if the estimates have no intervals.
+        """
         estimates, raw = [finding.estimate for finding in self.known], self.limit is None
         if all(estimate.contrasts for estimate in estimates):
             runs = [Differences(estimate.contrasts, estimate.categories) for estimate in estimates]
@@ -73,7 +83,10 @@ class Series:
         return [unpaired_change(sizes, errors, df, weights, slack)]
 
     def undefined(self, name: str, definition: str, noun: str, *, judged: bool = True) -> Estimate:
-        """An estimate of how it changed, in its own unit."""
+        """Return an estimate for a change in this finding, with no value yet.
+
+        It belongs to a new measure called `name`, which takes its unit and tolerance from this one.
+        """
         source = self.latest
         measure = Measure(
             name,
@@ -106,15 +119,23 @@ class Series:
 
 
 def series_of(stages: Sequence[Stage]) -> Iterator[Series]:
-    """Each finding that has a value in some run, of the studies that all runs have."""
+    """Match findings across runs, and yield a series for each that has a value in any run.
+
+    Only studies that all the runs have are included.
+    """
     studies = set.intersection(*({f.estimate.study for f in stage.findings} for stage in stages))
-    found = [{f.estimate.key: f for f in stage.findings} for stage in stages]
-    spare = [{e.key: Finding(replace(e, p=None)) for e in stage.counterparts} for stage in stages]
-    for key in dict.fromkeys(key for own in found for key in own):
+    reported = [{f.estimate.key: f for f in stage.findings} for stage in stages]
+    unreported = [
+        {e.key: Finding(replace(e, p=None)) for e in stage.counterparts} for stage in stages
+    ]
+    for key in dict.fromkeys(key for by_key in reported for key in by_key):
         series = Series(
             [stage.label for stage in stages],
-            [own.get(key) or other.get(key) for own, other in zip(found, spare, strict=True)],
+            [
+                by_key.get(key) or fallback.get(key)
+                for by_key, fallback in zip(reported, unreported, strict=True)
+            ],
         )
-        # A finding that is itself about several models has no counterpart in one.
+        # A finding with "to" in its scope already compares models, so it is not compared again.
         if series.known and series.latest.study in studies and "to" not in series.latest.scope:
             yield series
