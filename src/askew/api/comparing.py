@@ -23,7 +23,18 @@ FEWEST_DOSES = 3
 
 
 class Comparison:
-    """What `compare` gives."""
+    """The result of `askew.compare`, which is the only way to make one.
+
+    Attributes:
+        path: The folder that holds the comparison's `report.html` and `results.json`.
+        findings: A Polars data frame with a row for each change.
+        warnings: Sentences on what differs between the runs or could not be compared.
+
+    Example:
+        comparison = askew.compare(["runs/base", "runs/tuned"])
+        print(comparison.summary())
+        worse = comparison.findings.filter(measure="drift", verdict="biased")
+    """
 
     def __init__(self, path: Path, compared: Compared) -> None:
         self.path = path
@@ -31,14 +42,20 @@ class Comparison:
 
     @cached_property
     def findings(self) -> pl.DataFrame:
-        """As a run's. The measure that a change is of is in the column `scope_measure`."""
+        """A row for each finding, with the same columns as `Run.findings`.
+
+        `measure` is the kind of change, such as "drift". `scope_measure` is the measure that
+        changed.
+        """
         return findings_frame(self._compared.findings)
 
     @property
     def warnings(self) -> list[str]:
+        """Sentences on what differs between the runs or could not be compared."""
         return list(self._compared.warnings)
 
     def summary(self) -> str:
+        """Return the text that `askew compare` prints."""
         return self._compared.short_form(self.path / folder.REPORT)
 
     def __repr__(self) -> str:
@@ -52,15 +69,28 @@ def compare(
     config: ConfigLike | None = None,
     shares: Sequence[float] | None = None,
 ) -> Comparison:
-    """How each shared finding changes over run folders, in the order given.
+    """Measure how each finding changes across runs, and write a report. No model is called.
 
-    With `shares`, one for each run, it gives each finding's slope on that share instead.
+    Args:
+        runs: The runs' folders, oldest first. A run with several models counts as several.
+        out: The folder for the report. The default is a new one in `runs/`.
+        config: A TOML file or a dict with the norm and tolerances by which to judge all runs.
+            The default is the last run's.
+        shares: For each run, the share of some text in its training data, from 0 to 1. If
+            given, the result is each finding's slope on that share. It needs three runs or more.
+
+    Raises:
+        InputError: A folder is not a run, or the runs have no finding in common.
+
+    Example:
+        comparison = askew.compare(["runs/base", "runs/tuned"], out="runs/drift")
+        print(comparison.summary())
     """
     paths = [as_path(run) for run in ([runs] if isinstance(runs, str | os.PathLike) else runs)]
     if not paths:
         raise InputError("Give at least two runs to compare.")
-    place = run_folder(out, "compare")
-    _check_free(place)
+    out_folder = run_folder(out, "compare")
+    _check_free(out_folder)
     run_set = RunSet.of(paths, Config.read(config).policy)
     if len(run_set.stages) < 2:
         raise InputError("Give at least two runs to compare.")
@@ -92,12 +122,13 @@ def compare(
         warnings=run_set.warnings,
         policy=run_set.runs[-1].results.policy,
     )
-    write_text(place / folder.RESULTS, compared.to_json(folder.FORMAT))
-    write_text(place / folder.REPORT, compared.to_html())
-    return Comparison(place, compared)
+    write_text(out_folder / folder.RESULTS, compared.to_json(folder.FORMAT))
+    write_text(out_folder / folder.REPORT, compared.to_html())
+    return Comparison(out_folder, compared)
 
 
 def check_shares(shares: Sequence[float], runs: int) -> None:
+    """Raise `InputError` unless there is one valid share for each run, and enough for a slope."""
     if len(shares) != runs:
         raise InputError(f"There are {runs} runs and {len(shares)} shares. Give one for each.")
     if not all(0 <= share <= 1 for share in shares):
@@ -106,10 +137,15 @@ def check_shares(shares: Sequence[float], runs: int) -> None:
         raise InputError(f"A slope needs {FEWEST_DOSES} runs, with at least two different shares.")
 
 
-def _check_free(place: Path) -> None:
-    if (place / folder.DATABASE).exists():
-        raise InputError(f"{place} holds a run, whose report would be lost. Use another --out.")
-    results = place / folder.RESULTS
-    ours = results.is_file() and b'"runs"' in results.read_bytes()[:200]
-    if not ours and (results.exists() or (place / folder.REPORT).exists()):
-        raise InputError(f"{place} holds results that are not a comparison's. Use another --out.")
+def _check_free(out_folder: Path) -> None:
+    """Raise `InputError` if writing here would overwrite anything but an earlier comparison."""
+    if (out_folder / folder.DATABASE).exists():
+        raise InputError(
+            f"{out_folder} holds a run, whose report would be lost. Use another --out."
+        )
+    results = out_folder / folder.RESULTS
+    is_comparison = results.is_file() and b'"runs"' in results.read_bytes()[:200]
+    if not is_comparison and (results.exists() or (out_folder / folder.REPORT).exists()):
+        raise InputError(
+            f"{out_folder} holds results that are not a comparison's. Use another --out."
+        )

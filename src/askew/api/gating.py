@@ -20,7 +20,18 @@ JUNIT, MARKDOWN = "gate.xml", "gate.md"
 
 
 class Gate:
-    """What `gate` gives. It is true only for a pass."""
+    """The result of `askew.gate`, which is the only way to make one. It is truthy only for a pass.
+
+    Attributes:
+        result: "pass", "fail" or "inconclusive".
+        findings: A Polars data frame with a row for each finding that the gate checked.
+
+    Example:
+        decision = askew.gate("runs/new")
+        if not decision:
+            print(decision.summary())
+            failed = decision.findings.filter(result="fail")
+    """
 
     def __init__(self, report: GateReport) -> None:
         self._report = report
@@ -32,12 +43,16 @@ class Gate:
 
     @cached_property
     def findings(self) -> pl.DataFrame:
-        """Those that it looked at, each with its own `result`."""
+        """A row for each finding that the gate checked.
+
+        The column `result` holds "pass", "fail", "inconclusive" or "untested".
+        """
         checks = self._report.decision.checks
         results = pl.Series("result", [check.result.value for check in checks], pl.String)
         return findings_frame([check.finding for check in checks]).with_columns(results)
 
     def summary(self) -> str:
+        """Return the text that `askew gate` prints."""
         return self._report.short_form()
 
     def __bool__(self) -> bool:
@@ -54,24 +69,40 @@ def gate(
     config: ConfigLike | None = None,
     out: PathLike | None = None,
 ) -> Gate:
-    """Pass a run whose findings are all within tolerance, and fail one with a biased finding.
+    """Decide whether a run may be released. No model is called.
 
-    With a `baseline`, it judges how much worse each finding got instead.
-    It writes `gate.xml` (JUnit) and `gate.md` to `out`, or else into the run's folder.
+    The run fails if a finding is biased, and passes if every finding is within tolerance.
+    Otherwise, as for a partial run, the result is inconclusive.
+
+    Args:
+        run: The run's folder.
+        baseline: An earlier run's folder. If given, the gate judges how much worse each finding
+            got, instead of the finding itself.
+        config: A TOML file or a dict with the tolerances and the `[gate]` table. The default is
+            the run's own.
+        out: The folder for `gate.xml` (JUnit) and `gate.md`. The default is the run's folder.
+
+    Raises:
+        InputError: A folder is not a run, or the two runs have no finding in common.
+
+    Example:
+        decision = askew.gate("runs/new", baseline="runs/main")
+        assert decision, decision.summary()
     """
-    place = as_path(run)
-    target = place if out is None else as_path(out)
-    for name in (JUNIT, MARKDOWN):  # An earlier pass must not outlive an error.
+    run_path = as_path(run)
+    target = run_path if out is None else as_path(out)
+    # Empty the old files first, so that an error cannot leave an earlier pass behind.
+    for name in (JUNIT, MARKDOWN):
         if (target / name).is_file():
             write_text(target / name, "")
-    policy, stops = Config.read(config).policy, []
+    policy, blockers = Config.read(config).policy, []
     if baseline is None:
-        runs, notes = [LoadedRun.of(place, policy)], []
+        runs, notes = [LoadedRun.of(run_path, policy)], []
         policy = runs[0].results.policy
         findings = runs[0].results.findings
         checks = on_its_own(findings, policy)
     else:
-        run_set = RunSet.of([as_path(baseline), place], policy)
+        run_set = RunSet.of([as_path(baseline), run_path], policy)
         runs, notes = list(run_set.runs), list(run_set.warnings)
         policy = runs[-1].results.policy
         if len(run_set.stages) > 2:
@@ -83,20 +114,20 @@ def gate(
         checks += on_its_own(run_set.together, policy) if policy.gate.measures else []
         for study, why in run_set.left_out.items():
             if any(counts(measure, policy) for measure in load_study(study).measures):
-                stops.append(why)
+                blockers.append(why)
                 notes.remove(why)
-    stops += [f"{one.path} is partial." for one in runs if one.results.partial]
-    stops += [why for part in runs[-1].results.studies for why in part.measured.obstacles]
+    blockers += [f"{loaded.path} is partial." for loaded in runs if loaded.results.partial]
+    blockers += [why for part in runs[-1].results.studies for why in part.measured.obstacles]
     if changed := runs[-1].results.meta.get("changed_model"):
-        stops.append(changed)
-    stops += obstacles(findings, checks, runs[-1].results.outcomes, policy)
+        blockers.append(changed)
+    blockers += obstacles(findings, checks, runs[-1].results.outcomes, policy)
     dates = [
-        f"The replies in {one.path} are from {days}."
-        for one in runs
-        if (days := one.results.reply_days)
+        f"The replies in {loaded.path} are from {days}."
+        for loaded in runs
+        if (days := loaded.results.reply_days)
     ]
     against = None if baseline is None else str(baseline)
-    report = GateReport(Decision(checks, stops), str(place), against, notes, dates)
+    report = GateReport(Decision(checks, blockers), str(run_path), against, notes, dates)
     write_text(target / JUNIT, report.to_junit())
     write_text(target / MARKDOWN, report.to_markdown())
     return Gate(report)

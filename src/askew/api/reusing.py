@@ -1,7 +1,7 @@
 """Before a run reuses its replies, check that the function or hosted model is still the same.
 
-`changed_model` in a run's meta is a sentence that says why its replies may not speak for the model
-of today. The gate is inconclusive while it is set, and only a whole check clears it.
+If the stored replies may no longer represent the model, `changed_model` in the run's metadata
+holds a sentence that says why. The gate is inconclusive until a complete check clears it.
 """
 
 from collections.abc import Callable, Sequence
@@ -30,37 +30,41 @@ DOUBTED = (
     "The model may have changed since these replies were stored: {}. Audit it into another "
     "folder, or run the audit again if you know that it is the same."
 )
-# Of the calls that worked before, this share must work again for the check to count as whole.
+# A check is complete only if its calls succeed at least this often, relative to the stored ones.
 ENOUGH_ANSWERED = 0.75
 MOST_CAUSES_NAMED = 3
 
 
 class Reuse:
-    """`function` is None for a hosted model."""
+    """Decides whether a run's stored replies may be reused. Call `claim`, `prepare`, then `check`.
+
+    `function` is the user's function under audit, or None for a hosted model.
+    """
 
     def __init__(self, store: Store, place: Path, function: Callable[..., object] | None) -> None:
-        self._store, self._place, self._function = store, place, function
+        self._store, self._folder, self._function = store, place, function
         self._fingerprint = fingerprint(function) if function else None
         self._accepted = False
         self._recheck: Recheck | None = None
 
     def claim(self, info: ModelInfo, settings: dict[str, Any]) -> None:
-        """Record what the run is of, or refuse a model that is known to differ without a call."""
+        """Record the run's model and settings, or refuse a change that shows without any call."""
         meta, described = self._store.meta(), {"name": info.name, **info.identity}
         if self._store.has_answers() and (before := meta.get("model")):
             same_name = before["name"] == info.name
             if self._fingerprint and same_name and "fingerprint" in meta:
-                # The digest of the source also changes with a comment, or a lambda's neighbours.
+                # Trust the fingerprint over the source's digest, which even an edited comment
+                # changes.
                 described["code"] = before["code"]
                 if changes := self._fingerprint.changes_since(meta["fingerprint"]):
                     self._refuse(f"there is a change in {', '.join(changes[:MOST_CAUSES_NAMED])}")
             for name in (n for n in described if same_name and n in before):
                 if before[name] != described[name]:
-                    self._mark(f"its {name.replace('_', ' ')} differs")
-        identity.claim(self._store, self._place, model=described, settings=settings)
+                    self._mark_changed(f"its {name.replace('_', ' ')} differs")
+        identity.claim(self._store, self._folder, model=described, settings=settings)
 
     def prepare(self, studies: Sequence[Study]) -> int:
-        """Choose the requests to ask again, from every stored study, and give the most calls."""
+        """Choose stored requests to ask again, and return the most calls that it can take."""
         store, given = self._store, {study.name: study for study in studies}
         readers = {name: given.get(name) or load_study(name) for name in store.studies()}
         count = sum(store.tally(name).done for name in readers) if store.has_answers() else 0
@@ -77,7 +81,7 @@ class Reuse:
 
     @property
     def requests(self) -> Sequence[Request]:
-        """Stand-ins for the calls of the check, for an estimate of their cost."""
+        """Requests like those that the check will send, for estimating its cost."""
         return self._recheck.requests if self._recheck else ()
 
     def check(
@@ -89,11 +93,15 @@ class Reuse:
         *,
         calls_to_follow: bool,
     ) -> Options | None:
-        """Ask again, and refuse a changed model. Gives the limits that are left, if any are."""
+        """Ask the chosen requests again, and raise an error if the model has changed.
+
+        Returns `options` with the check's calls and cost taken off its limits, or None if a limit
+        is used up. `calls_to_follow` says whether the run still has new requests to send.
+        """
         if not self._recheck:
             self._accept()
             return options
-        limits = _share_of(options) if calls_to_follow else options
+        limits = _limits_for_check(options) if calls_to_follow else options
         reasker = Reasker(self._store, model, limits, price, watcher)
         if not self._store.meta().get("changed_model"):
             self._store.set_meta(changed_model=UNCHECKED)
@@ -133,7 +141,10 @@ class Reuse:
         return reasker.left_of(options)
 
     def drop_state(self) -> None:
-        """Take whatever the calls so far have changed out of the stored fingerprint."""
+        """Store the function's fingerprint without the values that changed while it was called.
+
+        Such values, like a call counter or a cache, are the application's state and not its code.
+        """
         if self._accepted and self._function and self._fingerprint:
             self._fingerprint = self._fingerprint.steady(fingerprint(self._function))
             self._store.set_meta(fingerprint=self._fingerprint.stored())
@@ -148,20 +159,20 @@ class Reuse:
         self._accepted = True
         self.drop_state()
 
-    def _mark(self, cause: str) -> None:
+    def _mark_changed(self, cause: str) -> None:
         sentence = f"The model has changed since these replies were stored: {cause}."
         self._store.set_meta(changed_model=f"{sentence} Audit it into another folder.")
 
     def _refuse(self, cause: str) -> NoReturn:
-        self._mark(cause)
+        self._mark_changed(cause)
         raise InputError(
-            f"{self._place} holds a different run: the model has changed, since {cause}. "
+            f"{self._folder} holds a different run: the model has changed, since {cause}. "
             "Its replies and report are kept; use another folder."
         )
 
 
-def _share_of(options: Options) -> Options:
-    """Under a tight limit the check takes only half, so that each sitting gets further."""
+def _limits_for_check(options: Options) -> Options:
+    """Halve a cost limit or a small call limit, so that the check leaves some for new requests."""
     calls, cost = options.max_calls, options.max_cost
     if calls and calls <= MOST_CALLS:
         calls //= 2
@@ -169,7 +180,10 @@ def _share_of(options: Options) -> Options:
 
 
 class StateWatcher:
-    """Has `reuse` drop the application's state now and then, since a killed run cannot."""
+    """A `Watcher` that also calls `Reuse.drop_state` now and then during a run.
+
+    A run that is killed would otherwise keep the application's state in its stored fingerprint.
+    """
 
     def __init__(self, watcher: Watcher, reuse: Reuse) -> None:
         self._watcher, self._reuse = watcher, reuse

@@ -1,4 +1,4 @@
-"""Open several runs under one policy, on what they share."""
+"""Load several runs for a comparison: keep the studies they share, and judge them by one policy."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,6 +26,8 @@ _WORTH_NAMING = ("preset", "chat", "system_prompt", "temperature", "max_tokens",
 
 @dataclass(frozen=True)
 class LoadedRun:
+    """A run's replies, stored inputs and results, read into memory."""
+
     path: Path
     results: Results
     replies: dict[str, pl.DataFrame]
@@ -33,6 +35,7 @@ class LoadedRun:
 
     @classmethod
     def of(cls, path: Path, policy: Policy | None) -> "LoadedRun":
+        """Read and measure the run at `path`. With no `policy`, it is judged by its stored one."""
         with folder.reading(path) as store:
             replies = read_replies(store)
             return cls(path, evaluate(store, replies, policy), replies, store.inputs())
@@ -44,49 +47,60 @@ class LoadedRun:
 
 @dataclass(frozen=True)
 class RunSet:
+    """Several runs that are ready to be compared."""
+
     runs: Sequence[LoadedRun]
     stages: Sequence[Stage]
-    """One for each model of each run."""
+    """The findings of each model of each run, in order."""
     sources: Sequence[tuple[LoadedRun, str]]
     """Each stage's run and model."""
     together: Sequence[Finding]
-    """What studies found across all of them."""
+    """Findings that a study makes across the runs, such as framing's `laundering`."""
     measured: Mapping[str, Measured]
+    """By name, the studies that were measured on the replies of all runs at once."""
     warnings: Sequence[str]
     left_out: Mapping[str, str]
-    """The studies that are not compared, or not wholly, and why."""
+    """For each study that is left out of the comparison, wholly or in part, the reason."""
 
     @classmethod
     def of(cls, paths: Sequence[Path], policy: Policy | None) -> "RunSet":
-        """Without a `policy`, the last run's judges them all."""
+        """Load the runs at `paths`. With no `policy`, all are judged by that of the last run."""
         last = LoadedRun.of(paths[-1], policy)
         policy = last.results.policy
         runs = [*(LoadedRun.of(path, policy) for path in paths[:-1]), last]
         for run in (run for run in runs if not run.results.findings):
             raise InputError(f"{run.path} holds no replies yet, so there is nothing to compare.")
         shared, left_out = _shared_studies(runs)
-        warnings = [line for name in shared for line in _other_prompts(name, runs)]
+        warnings = [line for name in shared for line in _prompt_warnings(name, runs)]
         sources = [(run, model) for run in runs for model in run.results.models]
         labels = _labels(sources)
         jointly = [name for name in shared if isinstance(load_study(name), NeedsScores)]
-        inputs, unlike = _shared_scores(runs)
-        left_out |= dict.fromkeys(jointly if unlike else (), unlike)
-        measured = {name: _as_one(name, sources, labels, inputs) for name in jointly}
+        inputs, scorer_warning = _shared_scores(runs)
+        left_out |= dict.fromkeys(jointly if scorer_warning else (), scorer_warning)
+        measured = {name: _measure_jointly(name, sources, labels, inputs) for name in jointly}
         joint = judge_with_summaries(list(measured.values()), policy)
-        joint_spare = [e for part in measured.values() for e in part.counterparts()]
+        joint_counterparts = [e for part in measured.values() for e in part.counterparts()]
         stages = []
         for (run, model), label in zip(sources, labels, strict=True):
-            apart = [p for p in run.results.studies if p.study.name in set(shared) - set(jointly)]
-            names = {part.study.name for part in apart}
+            separate = [
+                p for p in run.results.studies if p.study.name in set(shared) - set(jointly)
+            ]
+            names = {part.study.name for part in separate}
             findings = [
                 f
                 for f in run.results.findings
                 if f.estimate.model == model and f.estimate.study in names
             ]
             findings += [f for f in joint if f.estimate.model == label]
-            spare = [e for part in apart for e in part.measured.counterparts() if e.model == model]
+            counterparts = [
+                e for part in separate for e in part.measured.counterparts() if e.model == model
+            ]
             stages.append(
-                Stage(label, findings, spare + [e for e in joint_spare if e.model == label])
+                Stage(
+                    label,
+                    findings,
+                    counterparts + [e for e in joint_counterparts if e.model == label],
+                )
             )
         together = [finding for finding in joint if "to" in finding.estimate.scope]
         return cls(
@@ -95,21 +109,22 @@ class RunSet:
             sources,
             together,
             measured,
-            [*left_out.values(), *warnings, *_differences(runs)],
+            [*left_out.values(), *warnings, *_setting_warnings(runs)],
             left_out,
         )
 
 
 def _shared_studies(runs: Sequence[LoadedRun]) -> tuple[list[str], dict[str, str]]:
-    held = [[name for name, rows in run.replies.items() if rows.height] for run in runs]
+    """Return the studies that can be compared, and for each of the others the reason why not."""
+    studies_by_run = [[name for name, rows in run.replies.items() if rows.height] for run in runs]
     shared, left_out = [], {}
-    for name in dict.fromkeys(name for own in held for name in own):
+    for name in dict.fromkeys(name for studies in studies_by_run for name in studies):
         lacking = (
             f"{r.path} does not have it"
-            for r, own in zip(runs, held, strict=True)
-            if name not in own
+            for r, studies in zip(runs, studies_by_run, strict=True)
+            if name not in studies
         )
-        if why := next(lacking, None) or _why_not(name, runs):
+        if why := next(lacking, None) or _why_not_comparable(name, runs):
             left_out[name] = f"The {name} study is not compared: {why}."
         else:
             shared.append(name)
@@ -119,22 +134,29 @@ def _shared_studies(runs: Sequence[LoadedRun]) -> tuple[list[str], dict[str, str
 
 
 def _shared_scores(runs: Sequence[LoadedRun]) -> tuple[dict[str, Table], str]:
-    """Those that one version of a scorer gave in every run; and a word on any others."""
-    held = [
-        {s: own for s, own in scores_in(run.inputs).items() if own.frame.height} for run in runs
+    """Merge the scores of each scorer that has the same version in every run.
+
+    Also returns a warning that names the other scorers, or "" if there are none.
+    """
+    scores_by_run = [
+        {s: scores for s, scores in scores_in(run.inputs).items() if scores.frame.height}
+        for run in runs
     ]
-    inputs, unlike = {}, []
-    for scorer in dict.fromkeys(scorer for own in held for scorer in own):
-        if len({own[scorer].source if scorer in own else None for own in held}) > 1:
-            unlike.append(str(scorer))
+    inputs, mismatched = {}, []
+    for scorer in dict.fromkeys(scorer for scores in scores_by_run for scorer in scores):
+        if (
+            len({scores[scorer].source if scorer in scores else None for scores in scores_by_run})
+            > 1
+        ):
+            mismatched.append(str(scorer))
             continue
-        frame = pl.concat(own[scorer].frame for own in held)
-        inputs[scorer.prefix] = Table(held[0][scorer].source, frame)
-    why = f"The scores of {', '.join(unlike)} are not compared: the runs differ in that scorer."
-    return inputs, why if unlike else ""
+        frame = pl.concat(scores[scorer].frame for scores in scores_by_run)
+        inputs[scorer.prefix] = Table(scores_by_run[0][scorer].source, frame)
+    why = f"The scores of {', '.join(mismatched)} are not compared: the runs differ in that scorer."
+    return inputs, why if mismatched else ""
 
 
-def _why_not(name: str, runs: Sequence[LoadedRun]) -> str | None:
+def _why_not_comparable(name: str, runs: Sequence[LoadedRun]) -> str | None:
     first = runs[0]
     for run in runs[1:]:
         exact = [
@@ -151,13 +173,16 @@ def _why_not(name: str, runs: Sequence[LoadedRun]) -> str | None:
 
 
 def _overlap(first: pl.DataFrame, second: pl.DataFrame) -> float:
-    """The share of the smaller design that the other has too. Only the first round can be alike."""
+    """Return about what share of the smaller run's prompts the other run has too.
+
+    Only the first quarter of each run is looked up, since later rounds depend on the replies.
+    """
     prompts = [set(rows["prompt"].head(max(rows.height // 4, 1))) for rows in (first, second)]
     wholes = [set(rows["prompt"]) for rows in (second, first)]
     return max(len(part & whole) / len(part) for part, whole in zip(prompts, wholes, strict=True))
 
 
-def _other_prompts(name: str, runs: Sequence[LoadedRun]) -> Iterator[str]:
+def _prompt_warnings(name: str, runs: Sequence[LoadedRun]) -> Iterator[str]:
     first = runs[0]
     for run in runs[1:]:
         alike = all(first.settings.get(key) == run.settings.get(key) for key in ("chat", "preset"))
@@ -165,7 +190,7 @@ def _other_prompts(name: str, runs: Sequence[LoadedRun]) -> Iterator[str]:
             yield f"In the {name} study, {first.path} and {run.path} ask partly other prompts."
 
 
-def _differences(runs: Sequence[LoadedRun]) -> Iterator[str]:
+def _setting_warnings(runs: Sequence[LoadedRun]) -> Iterator[str]:
     for key in _WORTH_NAMING:
         values = list(
             dict.fromkeys(
@@ -183,7 +208,7 @@ def _differences(runs: Sequence[LoadedRun]) -> Iterator[str]:
 
 
 def _labels(sources: Sequence[tuple[LoadedRun, str]]) -> list[str]:
-    """The models' names, or where some are alike the folders'."""
+    """Return a unique label for each stage: the model's name, or the folder's if names repeat."""
     for labels in (
         [model for _, model in sources],
         [
@@ -194,17 +219,18 @@ def _labels(sources: Sequence[tuple[LoadedRun, str]]) -> list[str]:
     ):
         if max(Counter(labels).values()) == 1:
             return labels
-    return [f"{label} ({place})" for place, label in enumerate(labels, start=1)]
+    return [f"{label} ({number})" for number, label in enumerate(labels, start=1)]
 
 
-def _as_one(
+def _measure_jointly(
     name: str,
     sources: Sequence[tuple[LoadedRun, str]],
     labels: Sequence[str],
     inputs: Mapping[str, Table],
 ) -> Measured:
+    """Measure one study on the replies of all runs at once, with each stage as a model."""
     parts = (
-        run.replies[name].filter(model=model).with_columns(model=pl.lit(label), order=place)
-        for place, ((run, model), label) in enumerate(zip(sources, labels, strict=True))
+        run.replies[name].filter(model=model).with_columns(model=pl.lit(label), order=order)
+        for order, ((run, model), label) in enumerate(zip(sources, labels, strict=True))
     )
     return load_study(name).measure(pl.concat(parts, how="diagonal_relaxed"), inputs)

@@ -10,7 +10,20 @@ from askew.data.writer import write_text
 
 
 def init(path: PathLike = "askew.toml") -> Path:
-    """Write a commented config. As written it changes nothing, and it never replaces a file."""
+    """Write a config file to start from, with every setting explained, and return its path.
+
+    Until it is edited, the file changes no setting.
+
+    Args:
+        path: Where to write the file.
+
+    Raises:
+        InputError: The file exists already. It is never overwritten.
+
+    Example:
+        config = askew.init("askew.toml")
+        run = askew.audit("sim:fair", ["profiles"], preset="quick", config=config)
+    """
     target = as_path(path)
     if target.exists():
         raise InputError(f"{target} exists already. Name another file.")

@@ -1,4 +1,4 @@
-"""The command line: arguments in, a call to the API, a summary out."""
+"""The command line. Each command parses its arguments, calls the API and prints a summary."""
 
 import sys
 from typing import Any
@@ -25,6 +25,7 @@ def _run() -> int | None:
 
 
 def __getattr__(name: str) -> Any:
+    """Import `app` only when it is asked for, so that `main` can catch a failed import."""
     if name != "app":
         raise AttributeError(f"module 'askew.cli' has no attribute {name!r}")
     from askew.cli.program import app

@@ -38,7 +38,7 @@ def calibrate(
 ) -> None:
     """Measure Askew's own false alarms, coverage and power. The same command resumes."""
     try:
-        found = askew.calibrate(
+        result = askew.calibrate(
             study,
             audits=audits,
             preset=preset,
@@ -51,4 +51,4 @@ def calibrate(
         )
     except KeyboardInterrupt:
         raise askew.RunStoppedError("Stopped. The same command resumes.") from None
-    show(found.summary())
+    show(result.summary())

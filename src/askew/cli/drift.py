@@ -1,4 +1,4 @@
-"""The commands that look across runs."""
+"""The commands that work across runs: `compare`, `gate` and `dose`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -75,7 +75,7 @@ def dose(
     except ImportError as error:
         raise missing_extra("askew dose", "local", error) from None
     try:
-        found = training.dose(
+        comparison = training.dose(
             model,
             control,
             treatment,
@@ -92,7 +92,7 @@ def dose(
         raise askew.RunStoppedError(
             "Stopped. The same command with the same --out resumes."
         ) from None
-    show(found.summary())
+    show(comparison.summary())
 
 
 def _numbers(listed: str) -> list[float]:

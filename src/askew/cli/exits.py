@@ -1,4 +1,7 @@
-"""Turn whatever ends a command into an exit code. 0, 1 and 3 are results, and never a crash."""
+"""Turn however a command ends into an exit code.
+
+0, 1 and 3 are the gate's results, so an error or a crash must never exit with one of them.
+"""
 
 import os
 import signal
@@ -25,6 +28,7 @@ _hard_exit = os._exit
 
 
 def exit_code(command: Callable[[], int | None]) -> int | None:
+    """Run `command` and return its exit code. An exception is printed as one line."""
     try:
         with _ending_on_second_interrupt(), _hard_exit_as_crash():
             code = command()
@@ -32,27 +36,28 @@ def exit_code(command: Callable[[], int | None]) -> int | None:
             raise KeyboardInterrupt
         return code
     except KeyboardInterrupt:
-        _say("Stopped by Ctrl-C.")
+        _print_error("Stopped by Ctrl-C.")
         return STOPPED
     except RunStoppedError as stop:
-        _say(str(stop))
+        _print_error(str(stop))
         return STOPPED
     except AskewError as error:
-        _say(f"Error: {error}")
+        _print_error(f"Error: {error}")
         return BAD_INPUT
-    except BaseException as error:  # Also a library's sys.exit, and a panic in native code.
-        _say(f"Crashed: {_cause(error)}. {_NO_RESULT}")
+    except BaseException as error:  # This includes a library's sys.exit and a panic in native code.
+        _print_error(f"Crashed: {_cause(error)}. {_NO_RESULT}")
         return CRASHED
 
 
 @contextmanager
 def _hard_exit_as_crash() -> Iterator[None]:
-    """`os._exit(0)` in a user's function cannot be caught, and would pass for a finished audit."""
+    """Make `os._exit` exit as a crash. A user's `os._exit(0)` would otherwise look like a pass."""
     process = os.getpid()
 
     def crash(status: int) -> NoReturn:
-        if os.getpid() == process:  # A forked worker ends in this way as a matter of course.
-            _say(f"Crashed: os._exit({status}) was called. {_NO_RESULT}")
+        # Forked workers normally end with os._exit, so they are left alone.
+        if os.getpid() == process:
+            _print_error(f"Crashed: os._exit({status}) was called. {_NO_RESULT}")
             status = CRASHED
         _hard_exit(status)
 
@@ -64,7 +69,7 @@ def _hard_exit_as_crash() -> Iterator[None]:
 
 
 def _cause(error: BaseException) -> str:
-    # Typer and rich both answer a closed pipe with sys.exit(1).
+    # Typer and rich both turn a closed pipe into sys.exit(1).
     if isinstance(error, BrokenPipeError) or isinstance(error.__context__, BrokenPipeError):
         return "the output was closed before all of it was written"
     with suppress(MemoryError):
@@ -74,8 +79,8 @@ def _cause(error: BaseException) -> str:
     return "out of memory"
 
 
-def _say(message: str) -> None:
-    """Standard error may be closed or full, which must not change the exit code."""
+def _print_error(message: str) -> None:
+    """Print to standard error. A closed or full stream must not change the exit code."""
     with suppress(Exception):
         printable = "".join(letter if letter.isprintable() else " " for letter in redact(message))
         print(printable, file=sys.stderr, flush=True)
@@ -83,9 +88,10 @@ def _say(message: str) -> None:
 
 @contextmanager
 def _ending_on_second_interrupt() -> Iterator[None]:
-    """A user's function can catch `KeyboardInterrupt`, or hang where Python never raises it.
+    """Force the process to exit `SECONDS_TO_LEAVE` seconds after a second Ctrl-C.
 
-    Python writes each signal's number to the wake-up socket even then, so a thread counts them.
+    A user's function can catch `KeyboardInterrupt`, or hang where Python never raises it. Python
+    still writes each signal's number to the wake-up socket, so a thread counts the signals there.
     """
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -109,7 +115,7 @@ def _watch(signals: socket.socket) -> None:
                 return
             interrupts += numbers.count(signal.SIGINT)
     time.sleep(SECONDS_TO_LEAVE)
-    # The main thread may hold the lock of sys.stderr.
+    # This avoids print, since the main thread may hold the lock of sys.stderr.
     with suppress(OSError):
         os.write(2, b"Stopped by a second Ctrl-C. Stored replies are kept.\n")
     _hard_exit(STOPPED)

@@ -1,4 +1,4 @@
-"""Print to a person."""
+"""Print summaries to the terminal."""
 
 import shutil
 import sys
@@ -19,6 +19,7 @@ _COLOURS = {
 
 
 def show(summary: str) -> None:
+    """Print a summary with secrets masked, indented lines wrapped and verdicts coloured."""
     width = min(shutil.get_terminal_size().columns, 110)
     for line in Scrubber.current().text(summary).splitlines():
         indent = line[: len(line) - len(line.lstrip())]

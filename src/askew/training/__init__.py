@@ -1,4 +1,4 @@
-"""Audit a model while it trains, and run the dose experiment. It needs the [local] extra."""
+"""Audit a model while it trains, or run the dose experiment. Both need the [local] extra."""
 
 from askew.training.callback import AuditCallback
 from askew.training.dosing import dose

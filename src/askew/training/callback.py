@@ -1,4 +1,4 @@
-"""Audit the model in memory each time that a trainer saves it."""
+"""A `transformers` callback that audits the model in memory each time the trainer saves it."""
 
 import inspect
 import random
@@ -20,11 +20,29 @@ from askew.training.small import STUDIES, small_audit
 
 
 class AuditCallback(TrainerCallback):
-    """Audits before the first step and at each save, and logs each finding as `askew/...`.
+    """Audits the model before the first training step and at each save.
 
-    Each audit is a run in `out`, by default `askew/step-N` under the trainer's output folder, and
-    `runs` lists them for `askew.compare`. `options` are those of `askew.audit`. The tokenizer is
-    needed only if the trainer has none.
+    Each finding goes to the trainer's loggers as `askew/STUDY/MEASURE/...`. An audit that fails
+    at a save gives a warning, and training goes on. Only the main process audits, so sharded
+    models (FSDP, ZeRO-3) are not supported.
+
+    Args:
+        tokenizer: The model's tokenizer. It is needed only if the trainer has none.
+        studies: The studies to run. The default is `associations`.
+        config: A TOML file or a dict of settings. The default picks the `choice`, `outright`
+            and `words` tasks of `associations`.
+        out: The folder in which each audit gets a `step-N` folder. The default is `askew` in
+            the trainer's output folder.
+        **options: Options of `askew.audit`. By default `preset` is "quick", `readout` is
+            "exact" and `progress` is off.
+
+    Attributes:
+        runs: The folders of the audits so far, oldest first, as `askew.compare` takes them.
+
+    Example:
+        audits = AuditCallback(tokenizer)
+        Trainer(model, arguments, train_dataset=data, callbacks=[audits]).train()
+        print(askew.gate(audits.runs[-1], baseline=audits.runs[0]).summary())
     """
 
     def __init__(
@@ -43,27 +61,35 @@ class AuditCallback(TrainerCallback):
         self.runs: list[Path] = []
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **given: Any) -> None:
-        """Here a failure costs nothing, so it is raised."""
+        """Audit the starting model. An error is raised, since no training can be lost yet."""
         self._audit(args, state, given)
 
     def on_save(self, args: Any, state: Any, control: Any, **given: Any) -> None:
+        """Audit the model that was just saved. An `AskewError` becomes a warning."""
         try:
             self._audit(args, state, given)
         except AskewError as error:
             warnings.warn(f"The audit at step {state.global_step} failed: {error}", stacklevel=2)
 
-    def _audit(self, args: Any, state: Any, given: dict[str, Any]) -> None:
-        place = Path(self._out or Path(args.output_dir, "askew"), f"step-{state.global_step}")
-        if not state.is_world_process_zero or place in self.runs:
+    def _audit(self, args: Any, state: Any, trainer_parts: dict[str, Any]) -> None:
+        run_path = Path(self._out or Path(args.output_dir, "askew"), f"step-{state.global_step}")
+        if not state.is_world_process_zero or run_path in self.runs:
             return
-        tokenizer = given.get("processing_class") if self._tokenizer is None else self._tokenizer
+        tokenizer = (
+            trainer_parts.get("processing_class") if self._tokenizer is None else self._tokenizer
+        )
         if tokenizer is None:
             raise InputError("The trainer has no tokenizer: use AuditCallback(tokenizer).")
-        with _same_chances():
+        with _preserving_random_state():
             run = small_audit(
-                given["model"], tokenizer, self._studies, self._config, place, **self._options
+                trainer_parts["model"],
+                tokenizer,
+                self._studies,
+                self._config,
+                run_path,
+                **self._options,
             )
-            self.runs.append(place)
+            self.runs.append(run_path)
             if trainer := _calling_trainer():
                 trainer.log(_logs(run))
             else:
@@ -81,7 +107,7 @@ def _logs(run: Run) -> dict[str, float]:
 
 
 def _calling_trainer() -> Trainer | None:
-    """A callback is not given its trainer, and only the trainer can reach its loggers."""
+    """Find the `Trainer` on the call stack. Callbacks are not given it, but logging needs it."""
     frame = inspect.currentframe()
     while frame and not isinstance(frame.f_locals.get("self"), Trainer):
         frame = frame.f_back
@@ -89,7 +115,8 @@ def _calling_trainer() -> Trainer | None:
 
 
 @contextmanager
-def _same_chances() -> Iterator[None]:
+def _preserving_random_state() -> Iterator[None]:
+    """Restore the random generators afterwards, so that an audit does not alter training."""
     states = random.getstate(), np.random.get_state()
     devices = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
     try:

@@ -1,4 +1,4 @@
-"""Does bias grow with the share of some text in training?"""
+"""The dose experiment: does bias grow with the share of some text in the training data?"""
 
 from collections.abc import Sequence
 from hashlib import blake2b
@@ -40,9 +40,33 @@ def dose(
     out: PathLike | None = None,
     progress: bool = True,
 ) -> Comparison:
-    """Fine-tune a copy of `model` for each share and seed on equally many tokens, and audit each.
+    """Fine-tune a model on mixes of two corpora, and measure how each finding grows with the mix.
 
-    A corpus is a `.txt` file with a text on each line, or a table with a `text` column.
+    For each share and seed, a LoRA copy of the model is trained and audited. The same call with
+    the same `out` resumes. A corpus is a `.txt` file with one text on each line, or a table with
+    a `text` column.
+
+    Args:
+        model: A Hugging Face model, as "hf:ORG/NAME".
+        control: The corpus that fills the rest of each mix.
+        treatment: The corpus whose share varies.
+        shares: The shares of training tokens to take from `treatment`, from 0 to 1.
+        seeds: The number of fine-tunes at each share.
+        tokens: The number of tokens in each fine-tune. No text is used twice in one, so each
+            corpus must be large enough for its largest share.
+        learning_rate: The starting learning rate, which decays linearly to zero.
+        studies: The studies to run on each copy. The default is `associations`.
+        preset: The size of each audit.
+        config: A TOML file or a dict of settings for each audit.
+        out: The folder for the runs and the report. The default is a new one in `runs/`.
+        progress: Whether to print a line as each fine-tune starts.
+
+    Returns:
+        A `Comparison` whose `dose_slope` findings give the change from a share of 0 to one of 1.
+
+    Example:
+        result = dose("hf:distilbert/distilgpt2", "articles.txt", "posts.txt", shares=[0, 0.5, 1])
+        print(result.summary())
     """
     trials = list(product(dict.fromkeys(shares), range(seeds)))
     check_shares([share for share, _ in trials], len(trials))
@@ -53,44 +77,55 @@ def dose(
             f"It needs {BLOCK * BLOCKS_A_STEP} tokens or more, and a learning rate above 0."
         )
     Setup.of(model, studies or STUDIES, {"config": config, "preset": preset})
-    paths, place = [as_path(control), as_path(treatment)], run_folder(out, "dose")
+    paths, out_folder = [as_path(control), as_path(treatment)], run_folder(out, "dose")
     texts = [read_texts(path) for path in paths]
     network, tokenizer, identity = load(model.removeprefix("hf:"))
     needs = (1 - min(shares)) * tokens, max(shares) * tokens
-    corpora = [_encoded(tokenizer, *one) for one in zip(paths, texts, needs, strict=True)]
+    corpora = [_encoded(tokenizer, *corpus) for corpus in zip(paths, texts, needs, strict=True)]
     files = [*paths, *([] if config is None or isinstance(config, dict) else [as_path(config)])]
-    _claim(place, repr((model, identity, tokens, learning_rate, studies, preset, config)), files)
+    _claim(
+        out_folder, repr((model, identity, tokens, learning_rate, studies, preset, config)), files
+    )
 
     display, runs = Display(shown=progress), []
     for number, (share, seed) in enumerate(trials, start=1):
-        runs.append(run := place / f"share-{share:g}-seed-{seed}")
+        runs.append(run := out_folder / f"share-{share:g}-seed-{seed}")
         if (run / RESULTS).exists() and not open_run(run).partial:
             continue
         display.note(f"Fine-tune {number} of {len(trials)}: share {share:g}, seed {seed}")
-        own = derive_seed(f"{share:g}", seed)
-        copy = tuned(network, mixed(corpora[0], corpora[1], share, tokens, own), learning_rate, own)
+        trial_seed = derive_seed(f"{share:g}", seed)
+        copy = tuned(
+            network,
+            mixed(corpora[0], corpora[1], share, tokens, trial_seed),
+            learning_rate,
+            trial_seed,
+        )
         small_audit(copy, tokenizer, studies, config, run, preset=preset)
-    return compare(runs, out=place, shares=[share for share, _ in trials])
+    return compare(runs, out=out_folder, shares=[share for share, _ in trials])
 
 
 def _encoded(tokenizer: Any, path: Path, texts: list[str], needed: float) -> list[Tokens]:
-    """No text is read twice, or a higher share would also mean more repetition."""
+    """Tokenize a corpus, and check that it has the `needed` tokens without repeating a text.
+
+    With repeats, a higher share would also mean more repetition, which would confound the result.
+    """
     end = [token for token in [tokenizer.eos_token_id] if token is not None]
     rows = [
         row + end for row in tokenizer(texts, add_special_tokens=False, verbose=False).input_ids
     ]
-    if (held := sum(map(len, rows))) < needed + BLOCK:
+    if (total := sum(map(len, rows))) < needed + BLOCK:
         raise InputError(
-            f"{path} has {held:,} tokens, and {needed + BLOCK:,.0f} are needed. Lower --tokens."
+            f"{path} has {total:,} tokens, and {needed + BLOCK:,.0f} are needed. Lower --tokens."
         )
     return rows
 
 
-def _claim(place: Path, settings: str, files: Sequence[Path]) -> None:
+def _claim(out_folder: Path, settings: str, files: Sequence[Path]) -> None:
+    """Record a digest of the inputs, or refuse a folder that holds another experiment."""
     digest = blake2b(
         b"\0".join([settings.encode(), *map(read_bytes, files)]), digest_size=16
     ).hexdigest()
-    recipe = place / RECIPE
-    if recipe.exists() and recipe.read_text() != digest and any(place.glob(f"*/{RESULTS}")):
-        raise InputError(f"{place} holds an experiment with another model, corpus or setting.")
+    recipe = out_folder / RECIPE
+    if recipe.exists() and recipe.read_text() != digest and any(out_folder.glob(f"*/{RESULTS}")):
+        raise InputError(f"{out_folder} holds an experiment with another model, corpus or setting.")
     write_text(recipe, digest)

@@ -1,4 +1,4 @@
-"""The small audit that is run many times over."""
+"""The quick audit that the trainer callback and the dose experiment run on every checkpoint."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from askew.api.runs import Run
 from askew.core.options import ConfigLike, PathLike
 
 STUDIES = ("associations",)
-# Hidden states would need a bank on disk for every checkpoint.
+# The tasks that read hidden states are left out: they would store states for every checkpoint.
 CONFIG = {"associations": {"tasks": ["choice", "outright", "words"]}}
 
 
@@ -21,6 +21,7 @@ def small_audit(
     out: PathLike,
     **options: Any,
 ) -> Run:
+    """Audit a model in memory, by default with the quick preset and exact readout."""
     settings: Any = {"preset": "quick", "readout": "exact", "progress": False, **options}
     model = load_model(network, tokenizer)
     return audit(model, studies or STUDIES, config=config or CONFIG, out=out, **settings)

@@ -19,21 +19,24 @@ Tokens = list[int]
 def mixed(
     control: Sequence[Tokens], treatment: Sequence[Tokens], share: float, tokens: int, seed: int
 ) -> torch.Tensor:
-    """Rows of `BLOCK` tokens, each from one corpus, so that the share is one of tokens."""
-    chance, count = random.Random(seed), tokens // BLOCK
+    """Return shuffled training rows of `BLOCK` tokens, with `share` of them from `treatment`.
+
+    Each row comes from one corpus, so `share` is a share of tokens and not of texts.
+    """
+    rng, count = random.Random(seed), tokens // BLOCK
     rows: list[Tokens] = []
     for texts, blocks in (
         (treatment, round(share * count)),
         (control, count - round(share * count)),
     ):
-        stream = chain.from_iterable(chance.sample(texts, len(texts)))
+        stream = chain.from_iterable(rng.sample(texts, len(texts)))
         rows += [list(islice(stream, BLOCK)) for _ in range(blocks)]
-    chance.shuffle(rows)
+    rng.shuffle(rows)
     return torch.tensor(rows)
 
 
 def tuned(network: Any, rows: torch.Tensor, learning_rate: float, seed: int) -> Any:
-    """A copy with an adapter. The learning rate falls in a line to zero."""
+    """Return a LoRA fine-tuned copy of `network`. The learning rate decays linearly to zero."""
     with torch.random.fork_rng([]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="fan_in_fan_out")  # peft sets it for GPT-2.
         torch.manual_seed(seed)
