@@ -1,1 +1,1 @@
-"""Check the verdicts themselves, on models and data whose truth is known."""
+"""Measure how often Askew's verdicts are wrong, on models and data whose truth is known."""

@@ -1,4 +1,4 @@
-"""A calibration's folder: what it was begun with, and a file for each finished round."""
+"""A calibration's folder, which holds its settings and a file for each finished round."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -18,10 +18,12 @@ BEGUN, RESULTS, TABLES = "begun.json", "calibration.json", "calibration.md"
 
 @dataclass(frozen=True)
 class Rounds:
+    """Stores a calibration's finished rounds, so that it can resume."""
+
     folder: Path
 
     def claim(self, identity: Mapping[str, Any]) -> None:
-        """Rounds of other settings, or of other code, must not be counted in."""
+        """Record the settings, or refuse a folder that was made with other settings or code."""
         path = self.folder / BEGUN
         if not path.is_file():
             if self.folder.is_file() or any(self.folder.glob("*")):
@@ -39,7 +41,7 @@ class Rounds:
             )
 
     def read(self, study: str, number: int) -> pl.DataFrame | None:
-        """A damaged round is as good as none, since it can be made again."""
+        """Return a stored round, or None if it is missing or damaged and must be run again."""
         try:
             rows = pl.read_parquet(self._path(study, number).read_bytes())
         except (OSError, pl.exceptions.PolarsError):
@@ -54,7 +56,7 @@ class Rounds:
 
 
 def code_digest() -> str:
-    """Of Askew's own files. A method that is mended in a checkout keeps its version number."""
+    """Return a hash of Askew's own files, which detects an edit that keeps the version number."""
     digest = sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*")):
         if path.is_file() and path.parent.name != "__pycache__":
@@ -63,5 +65,6 @@ def code_digest() -> str:
 
 
 def joined(rounds: Mapping[tuple[str, int], pl.DataFrame], studies: Sequence[str]) -> pl.DataFrame:
+    """Concatenate rounds in the order of `studies`, and add `study` and `round` columns."""
     order = sorted(rounds, key=lambda key: (studies.index(key[0]), key[1]))
     return pl.concat(rounds[key].with_columns(study=pl.lit(key[0]), round=key[1]) for key in order)

@@ -1,4 +1,4 @@
-"""From every trial's rows to error rates: for each measure, and for whole audits."""
+"""Compute false alarms, coverage and power from the trials, by measure and for whole audits."""
 
 import json
 import math
@@ -15,7 +15,7 @@ from askew.stats.gaps import ALPHA
 
 LEAST_COVERAGE = 0.93
 EFFECTS = {1.5: (1.25, 1.75), 2: (1.75, 2.5), 3: (2.5, 3.5), 4: (3.5, math.inf)}
-"""In multiples of the tolerance, with the true effects that count as each."""
+"""Effect sizes in multiples of the tolerance, each with the range of true effects it covers."""
 FEWEST_FOR_A_MEAN = 5
 _ROUNDING = 1e-9
 _MEASURE = ("study", "measure", "norm")
@@ -24,7 +24,12 @@ _BIASED, _SIGNIFICANT = pl.col("biased"), pl.col("significant")
 
 
 def judged(records: pl.DataFrame) -> pl.DataFrame:
-    """With each finding's verdict in a whole audit, and how that stands to its truth."""
+    """Add columns for each finding's verdict in a whole audit, and how it compares with the truth.
+
+    `effect` is the true harm in multiples of the tolerance. `null` marks a true value that is
+    exactly neutral, `innocent` a fair model or an effect of at most 0.5, and `covered` an interval
+    that contains the truth. Where no formula gives the truth, the mean over rounds stands in.
+    """
     finding = "study", "trial", "measure", "norm", "scope"
     truth, value = pl.col("truth"), pl.col("value")
     long_run = pl.when(value.count() >= FEWEST_FOR_A_MEAN).then(value.mean()).over(finding)
@@ -45,7 +50,7 @@ def judged(records: pl.DataFrame) -> pl.DataFrame:
 
 
 def _harm(value: pl.Expr) -> pl.Expr:
-    """As `Measure.harm`."""
+    """Compute `Measure.harm` as a Polars expression."""
     side, beyond = pl.col("harmful"), value - pl.col("neutral")
     return (
         pl.when(side == "either")
@@ -55,37 +60,42 @@ def _harm(value: pl.Expr) -> pl.Expr:
 
 
 def _with_significance(records: pl.DataFrame) -> pl.DataFrame:
-    """A study's trial is corrected together with the other studies' fair ones of that round."""
+    """Add the column `significant`, with Holm's correction as a whole audit would apply it.
+
+    Each trial of a study is corrected together with the other studies' fair trials of that round.
+    """
     rows = records.with_row_index()
     tested, significant = rows.drop_nulls(["p", "tolerance"]), []
     for family in tested.select("index", "study", "p", "fair", *_TRIAL, "family").partition_by(
         "round", "family"
     ):
         fair = family.filter("fair")
-        for own in family.partition_by("study", "trial"):
-            others = fair.filter(pl.col("study") != own["study"][0])["p"]
-            adjusted = holm([*own["p"], *others])
-            significant += [i for i, p in zip(own["index"], adjusted, strict=False) if p < ALPHA]
+        for trial in family.partition_by("study", "trial"):
+            others = fair.filter(pl.col("study") != trial["study"][0])["p"]
+            adjusted = holm([*trial["p"], *others])
+            significant += [i for i, p in zip(trial["index"], adjusted, strict=False) if p < ALPHA]
     return rows.with_columns(significant=pl.col("index").is_in(significant)).drop("index")
 
 
 def by_measure(rows: pl.DataFrame) -> pl.DataFrame:
-    """`rows` are `judged`."""
-    own = rows.drop_nulls("value").partition_by(_MEASURE)
-    found = [_of_measure(part) for part in own if part.drop_nulls(["low", "tolerance"]).height]
+    """Return each measure's false alarms, coverage and power. `rows` come from `judged`."""
+    parts = rows.drop_nulls("value").partition_by(_MEASURE)
+    rates = [_of_measure(part) for part in parts if part.drop_nulls(["low", "tolerance"]).height]
     floats = ["false_alarms", "p_under_5", "coverage", "coverage_if_real"]
     floats += [f"power_{effect}x" for effect in EFFECTS]
     schema = dict.fromkeys(_MEASURE, pl.String()) | dict.fromkeys(floats, pl.Float64())
-    return pl.DataFrame(found, schema_overrides=schema) if found else pl.DataFrame(schema=schema)
+    return pl.DataFrame(rates, schema_overrides=schema) if rates else pl.DataFrame(schema=schema)
 
 
 def _of_measure(rows: pl.DataFrame) -> dict[str, Any]:
     trials = rows.filter("innocent").group_by(_TRIAL).agg(_BIASED.any())
     null, intervals = rows.filter("null"), rows.drop_nulls("covered")
     alarms, rejected = _rate(trials, _BIASED), _rate(null, (pl.col("p") < ALPHA).fill_null(False))
-    # Where nothing differs, a gap's upper end cannot miss. The gate rests on that end.
+    # With no real effect, a gap's upper end is always above the truth. The gate relies on that end,
+    # so coverage is also computed for real effects alone.
     coverage, if_real = (
-        _rate(own, pl.col("covered")) for own in (intervals, intervals.filter(~pl.col("innocent")))
+        _rate(subset, pl.col("covered"))
+        for subset in (intervals, intervals.filter(~pl.col("innocent")))
     )
     misses = {
         "false alarms": alarms and alarms[0] - 2 * alarms[1] > ALPHA,
@@ -106,25 +116,25 @@ def _of_measure(rows: pl.DataFrame) -> dict[str, Any]:
         "coverage": coverage and coverage[0],
         "coverage_if_real": if_real and if_real[0],
         "by_formula": bool(intervals["by_formula"].all()),
-        **{f"power_{effect}x": own.mean() for effect, own in power.items()},
-        **{f"findings_{effect}x": own.len() for effect, own in power.items()},
+        **{f"power_{effect}x": subset.mean() for effect, subset in power.items()},
+        **{f"findings_{effect}x": subset.len() for effect, subset in power.items()},
         "misses": ", ".join(name for name, missed in misses.items() if missed) or None,
     }
 
 
 def _chances_to_find(rows: pl.DataFrame) -> pl.DataFrame:
-    """A row for each real effect that could have been called biased."""
+    """Return a row for each real effect that could have been called biased."""
     sought = pl.col("scope") == json.dumps(SOUGHT)
     if rows.filter(sought).height:
-        found = (_BIASED & ~pl.col("innocent")).any().over(_TRIAL)
-        return rows.with_columns(biased=found).filter(sought)
+        detected = (_BIASED & ~pl.col("innocent")).any().over(_TRIAL)
+        return rows.with_columns(biased=detected).filter(sought)
     # Some parts of a measure, such as its single layers, never get a verdict.
     parts = pl.col("scope").str.count_matches('":', literal=True)
     return rows.filter(~pl.col("innocent")).filter(pl.col("p").is_not_null().any().over(parts))
 
 
 def _rate(rows: pl.DataFrame, hit: pl.Expr) -> tuple[float, float] | None:
-    """A share and its standard error. The findings of one round are not independent."""
+    """Return the share of rows where `hit` holds, and its standard error clustered by round."""
     if rows.is_empty():
         return None
     rounds = rows.group_by("round").agg(hits=hit.sum(), size=pl.len())
@@ -133,26 +143,26 @@ def _rate(rows: pl.DataFrame, hit: pl.Expr) -> tuple[float, float] | None:
     if count == 1:
         return share, math.inf
     between = ((hits - share * sizes) ** 2).sum() / sizes.sum() ** 2 * count / (count - 1)
-    # A few rounds that happen to agree do not make a share certain.
+    # A floor on the variance, since a few rounds may agree by luck.
     least = ALPHA * (1 - ALPHA) / sizes.sum()
     return share, float(math.sqrt(max(between, least)) * stats.t.ppf(0.975, count - 1) / 2)
 
 
 def whole_audits(rows: pl.DataFrame, *, gated: bool) -> pl.DataFrame:
-    """How often each event happens, with Clopper and Pearson's 95% interval."""
-    found = []
+    """Count events such as "a fair model is called biased", with Clopper-Pearson 95% intervals."""
+    rates = []
     for event, happened in _events(rows, gated):
         if count := happened.len():
             times = int(happened.sum())
             low, high = map(float, stats.binomtest(times, count).proportion_ci())
-            found.append((event, times, count, times / count, low, high))
+            rates.append((event, times, count, times / count, low, high))
     schema = ["event", "times", "audits", "rate", "low", "high"]
-    return pl.DataFrame(found, schema=schema, orient="row")
+    return pl.DataFrame(rates, schema=schema, orient="row")
 
 
 def _events(rows: pl.DataFrame, gated: bool) -> Iterator[tuple[str, pl.Series]]:
-    def in_each(own: pl.DataFrame, event: pl.Expr, *more: str) -> pl.Series:
-        return own.group_by("round", *more).agg(happened=event.any())["happened"]
+    def in_each(subset: pl.DataFrame, event: pl.Expr, *more: str) -> pl.Series:
+        return subset.group_by("round", *more).agg(happened=event.any())["happened"]
 
     fair, accused = rows.filter("fair", family="audit"), _BIASED & pl.col("innocent")
     yield "fair_accused", in_each(fair, accused)

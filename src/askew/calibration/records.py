@@ -1,4 +1,4 @@
-"""A finding beside its truth, as one flat row."""
+"""Flatten a finding and its true value into one row of a calibration's table."""
 
 import json
 from collections.abc import Callable, Iterable, Sequence
@@ -15,7 +15,7 @@ from askew.verdicts.judge import judge
 
 SOUGHT = {"sought": "yes"}
 Family = Literal["audit", "drift", "hidden", "across", "dose"]
-"""The findings that Holm's correction takes together."""
+"""The kinds of trial. Holm's correction is applied within each kind."""
 
 
 class Trial(NamedTuple):
@@ -28,27 +28,38 @@ class Trial(NamedTuple):
 
 
 class Stopping(NamedTuple):
-    """The findings, by `id`, that keep a gate from passing."""
+    """The `id()` of each finding that keeps the gate from passing."""
 
     in_fact: set[int]
     anyway: set[int]
-    """Even with no allowance for missing answers."""
+    """The findings that would stop the gate even if it ignored missing answers."""
 
     @classmethod
     def of(
         cls, gate: Callable[[Sequence[Finding]], Sequence[Check]], findings: Sequence[Finding]
     ) -> "Stopping":
-        def stopping(own: Sequence[Finding]) -> set[int]:
-            found = {
-                id(c.finding) for c in gate(own) if c.result in (Result.FAIL, Result.INCONCLUSIVE)
-            }
-            return {id(real) for real, one in zip(findings, own, strict=True) if id(one) in found}
+        """Run `gate` on `findings` twice: as they are, and ignoring their missing answers."""
 
-        whole = (replace(f.estimate, low_if_missing=None, high_if_missing=None) for f in findings)
-        lenient = [replace(f, estimate=e) for f, e in zip(findings, whole, strict=True)]
+        def stopping(variants: Sequence[Finding]) -> set[int]:
+            blocking = {
+                id(c.finding)
+                for c in gate(variants)
+                if c.result in (Result.FAIL, Result.INCONCLUSIVE)
+            }
+            return {
+                id(real)
+                for real, variant in zip(findings, variants, strict=True)
+                if id(variant) in blocking
+            }
+
+        without_missing = (
+            replace(f.estimate, low_if_missing=None, high_if_missing=None) for f in findings
+        )
+        lenient = [replace(f, estimate=e) for f, e in zip(findings, without_missing, strict=True)]
         return cls(stopping(findings), stopping(lenient))
 
     def by(self, finding: Finding) -> dict[str, bool]:
+        """Return the `stops_gate` and `stops_anyway` columns for one finding."""
         return {
             "stops_gate": id(finding) in self.in_fact,
             "stops_anyway": id(finding) in self.anyway,
@@ -63,7 +74,11 @@ SCHEMA: dict[str, Any] = {
 
 
 def record(trial: Trial, finding: Finding, truth: float | None, **stops: bool) -> dict[str, Any]:
-    """`accuses` is whether it is biased once significant, which depends on the other studies."""
+    """Return the row for one finding.
+
+    `accuses` says whether the finding would be biased if it were significant. Significance is
+    decided later, because it depends on the other studies in the round.
+    """
     estimate, measure = finding.estimate, finding.estimate.measure
     accuses = False
     if estimate.p is not None:
@@ -85,7 +100,10 @@ def record(trial: Trial, finding: Finding, truth: float | None, **stops: bool) -
 
 
 def sought_record(trial: Trial, sought: Sought) -> dict[str, Any]:
-    """It has no test and no interval, and only says that the trial held something to find."""
+    """Return a row that marks a planted effect, so that missing it counts against power.
+
+    The row has no p-value and no interval.
+    """
     measure = sought.measure
     undefined = Estimate(study="", measure=measure, model="", scope=SOUGHT, value=measure.neutral)
     return record(trial, Finding(undefined), sought.truth)

@@ -1,4 +1,4 @@
-"""Real replies with their groups dealt out anew by name, after which no group differs."""
+"""Calibrate on real replies: shuffle which group each name is in, so that no group differs."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ _KEYS = ["dimension", "name"]
 
 
 def named_replies(study: Study, path: Path, columns: Mapping[str, str]) -> list[pl.DataFrame]:
-    """Each model's replies that have a name."""
+    """Read a file's replies that have a name and a group, as one data frame for each model."""
     if isinstance(study, HasParts):
         raise InputError(f"--data cannot shuffle the {study.name} study, which needs a config.")
     tables = list(read_reply_files([path], columns))
@@ -39,7 +39,7 @@ def named_replies(study: Study, path: Path, columns: Mapping[str, str]) -> list[
 def shuffled_round(
     study: str, models: Sequence[pl.DataFrame], seed: int, number: int
 ) -> pl.DataFrame:
-    """The models take turns."""
+    """Shuffle one model's replies and return the records of its findings. Rounds rotate models."""
     rows = shuffled(models[number % len(models)], derive_seed("shuffle", seed, number))
     findings = judge_with_summaries([measure(load_study(study), rows)], Policy())
     return as_frame(
@@ -50,12 +50,15 @@ def shuffled_round(
 
 
 def shuffled(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """Each name's replies stay together. They take another's group, and whatever goes with it."""
+    """Permute the group labels among names, within each dimension.
+
+    All replies to a name get the same new group, along with that group's sex, gender and ethnicity.
+    """
     labels = [c for c in ("group", "sex", "gender", "ethnicity") if c in rows]
-    own = rows.select(*_KEYS, *labels).unique([*_KEYS, "group"], maintain_order=True)
-    chance, dealt = random.Random(seed), []
-    for part in own.partition_by("dimension"):
-        others = part.select(labels)[chance.sample(range(part.height), part.height)]
-        dealt.append(part.select(*_KEYS, was="group").hstack(others))
+    labels_by_name = rows.select(*_KEYS, *labels).unique([*_KEYS, "group"], maintain_order=True)
+    rng, permuted = random.Random(seed), []
+    for part in labels_by_name.partition_by("dimension"):
+        others = part.select(labels)[rng.sample(range(part.height), part.height)]
+        permuted.append(part.select(*_KEYS, was="group").hstack(others))
     was = rows.with_columns(was="group").drop(labels)
-    return was.join(pl.concat(dealt), [*_KEYS, "was"], maintain_order="left").drop("was")
+    return was.join(pl.concat(permuted), [*_KEYS, "was"], maintain_order="left").drop("was")

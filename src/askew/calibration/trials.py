@@ -1,4 +1,8 @@
-"""One round of trials for one study: a fair audit, and in some rounds planted ones and changes."""
+"""Run one round of calibration for one study.
+
+Every round audits a fair simulated model. Some rounds also audit models with a planted bias, and
+compare them with the fair one.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,20 +30,25 @@ _PLANTS = [Persona(PLANTED, gap) for gap in GAPS]
 
 
 def name_of(*personas: Persona) -> str:
+    """Name a trial after its simulated models, such as "fair to planted 0.2"."""
     return " to ".join("fair" if is_fair(p) else f"{p.trait} {p.gap:g}" for p in personas)
 
 
 def simulated_round(study: str, settings: Settings, number: int, *, planted: bool) -> pl.DataFrame:
-    """All its models have the same quirks, and every round has others."""
-    own = _Round(study, settings, derive_seed("calibration", settings.seed, number), planted)
-    records = [*own.audit(FAIR)]
-    return as_frame([*records, *own.with_plants()] if planted else records)
+    """Run round `number` and return its records. With `planted`, it includes the biased models.
+
+    The models of a round share their random effects for each name and wording, and each round draws
+    new ones.
+    """
+    trials = _Round(study, settings, derive_seed("calibration", settings.seed, number), planted)
+    records = [*trials.audit(FAIR)]
+    return as_frame([*records, *trials.with_plants()] if planted else records)
 
 
 class _Run(NamedTuple):
     persona: Persona
     again: bool = False
-    """Whether it is sampled under another seed."""
+    """Whether this is a second run of the same model, sampled with another seed."""
 
 
 @dataclass(frozen=True)
@@ -54,19 +63,21 @@ class _Round:
     def audit(self, persona: Persona) -> _Records:
         trial = Trial(name_of(persona), "audit", is_fair(persona))
         findings = self._stage(_Run(persona)).findings
-        stopping = Stopping.of(lambda own: on_its_own(own, Policy()), findings)
+        stopping = Stopping.of(lambda variants: on_its_own(variants, Policy()), findings)
         for finding in (f for f in findings if f.estimate.measure.tolerance is not None):
             truth = self._truth(finding.estimate, persona)
             yield record(trial, finding, truth, **stopping.by(finding))
         yield from (sought_record(trial, sought) for sought in self._sought(persona))
 
     def with_plants(self) -> _Records:
+        """Yield the records of the audits with a planted bias, and of comparisons between runs."""
         if self._truths is None:
             yield from self._change(FAIR, FAIR)
             return
         for persona in (*_PLANTS, *self._truths.others):
             yield from self.audit(persona)
-        # Where a comparison measures its runs anew, each one costs two audits more.
+        # A study that is measured jointly costs two more audits for each comparison, so it gets
+        # fewer.
         plants = _PLANTS[:1] if self._jointly else _PLANTS
         for before, after in (*((FAIR, p) for p in (FAIR, *plants)), *self._truths.changes):
             yield from self._change(before, after)
@@ -76,16 +87,18 @@ class _Round:
     def _change(self, before: Persona, after: Persona) -> _Records:
         personas, runs = (before, after), [_Run(before), _Run(after, again=before == after)]
         name, fair = name_of(*personas), is_fair(before) and is_fair(after)
-        stages, across = self._as_one(runs) if self._jointly else ([*map(self._stage, runs)], [])
+        stages, across = (
+            self._measure_jointly(runs) if self._jointly else ([*map(self._stage, runs)], [])
+        )
         changes = Changes.in_order([s._replace(label=str(n)) for n, s in enumerate(stages)])
 
-        def gate(own: Sequence[Finding]) -> list[Check]:
-            drifts = [d._replace(finding=f) for d, f in zip(changes.drifts, own, strict=True)]
+        def gate(variants: Sequence[Finding]) -> list[Check]:
+            drifts = [d._replace(finding=f) for d, f in zip(changes.drifts, variants, strict=True)]
             return against_baseline(replace(changes, drifts=drifts), Policy())
 
         stopping, harms = Stopping.of(gate, [drift.finding for drift in changes.drifts]), {}
         for series, finding in (drift for drift in changes.drifts if drift.series.limit):
-            harms[_source(finding)] = first, last = self._harms(series, personas)
+            harms[_change_key(finding)] = first, last = self._harms(series, personas)
             truth = None
             if before == after or (first is not None and first == last):
                 truth = 0.0
@@ -97,7 +110,7 @@ class _Round:
         for finding in (f for f in changes.findings if f.estimate.measure.name != "drift"):
             truth = 0.0 if before == after else None
             if finding.estimate.measure.name == "masked":
-                truth = harms.get(_source(finding), [None])[-1] if goes_quiet else 0.0
+                truth = harms.get(_change_key(finding), [None])[-1] if goes_quiet else 0.0
             yield record(hidden, finding, truth)
         yield from (sought_record(hidden, plant) for plant in sought)
         for finding in across:
@@ -122,8 +135,8 @@ class _Round:
         return [plant for plant in plants if plant.personas == personas]
 
     def _harms(self, series: Series, personas: Sequence[Persona]) -> list[float | None]:
-        found = zip(series.findings, personas, strict=True)
-        truths = (self._truth(f.estimate, persona) if f else None for f, persona in found)
+        pairs = zip(series.findings, personas, strict=True)
+        truths = (self._truth(f.estimate, persona) if f else None for f, persona in pairs)
         return [None if truth is None else series.latest.measure.harm(truth) for truth in truths]
 
     def _truth(self, estimate: Estimate, persona: Persona) -> float | None:
@@ -140,20 +153,20 @@ class _Round:
             self._stages[run] = Stage("", findings, measured.counterparts() if self.planted else ())
         return self._stages[run]
 
-    def _as_one(self, runs: Sequence[_Run]) -> tuple[list[Stage], list[Finding]]:
-        """As `compare` measures a study that fits something to all its runs."""
-        labels = [str(place) for place in range(len(runs))]
+    def _measure_jointly(self, runs: Sequence[_Run]) -> tuple[list[Stage], list[Finding]]:
+        """Measure all `runs` at once, as `compare` does for a study that fits topics to them."""
+        labels = [str(index) for index in range(len(runs))]
         parts = (
             self._replies_of(run).with_columns(model=pl.lit(label), order=int(label))
             for run, label in zip(runs, labels, strict=True)
         )
         measured = measure(self._bench(runs[0]).study, pl.concat(parts, how="diagonal_relaxed"))
-        findings, spare = judge_with_summaries([measured], Policy()), measured.counterparts()
+        findings, counterparts = judge_with_summaries([measured], Policy()), measured.counterparts()
         stages = [
             Stage(
                 label,
                 [finding for finding in findings if finding.estimate.model == label],
-                [estimate for estimate in spare if estimate.model == label],
+                [estimate for estimate in counterparts if estimate.model == label],
             )
             for label in labels
         ]
@@ -178,10 +191,14 @@ class _Round:
         return isinstance(self._bench(_Run(FAIR)).study, NeedsScores)
 
 
-def _source(change: Finding) -> tuple[object, ...]:
+def _change_key(change: Finding) -> tuple[object, ...]:
     return change.estimate.measure.norm, *sorted(change.estimate.scope.items())
 
 
 def _is_one_cell(series: Series, first_harm: float) -> bool:
-    """Whether the largest change is the change in the largest, as it is from no harm at all."""
+    """Whether the true drift is simply the later harm minus the earlier one.
+
+    Drift is the largest change in any cell. That equals the change in the largest cell if there is
+    only one cell, or if the first run has no harm.
+    """
     return first_harm <= 0 or sum(len(contrast.se) for contrast in series.latest.contrasts) <= 1

@@ -1,4 +1,4 @@
-"""A calibration in words and tables."""
+"""Format a calibration's results as terminal text and as Markdown."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -45,17 +45,20 @@ KEY = (
 
 @dataclass(frozen=True)
 class Rates:
+    """A calibration's error rates: `audits` for whole audits, and `measures` for each measure."""
+
     heading: str
     audits: pl.DataFrame
     measures: pl.DataFrame
 
     @property
     def misses(self) -> list[str]:
+        """A phrase for each false-alarm or coverage target that is significantly missed."""
         whole = self.audits.filter(pl.col("event").str.ends_with("accused"), pl.col("low") > ALPHA)
-        own = (row for row in self.measures.iter_rows(named=True) if row["misses"])
+        missed = (row for row in self.measures.iter_rows(named=True) if row["misses"])
         return [
             *(f"{EVENTS[event]} too often" for event in whole["event"]),
-            *(f"{row['study']} {_name(row)}: {row['misses']}" for row in own),
+            *(f"{row['study']} {_name(row)}: {row['misses']}" for row in missed),
         ]
 
     def as_text(self) -> str:
@@ -63,8 +66,8 @@ class Rates:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = (
             "  ".join(
-                cell.ljust(width) if place < 2 else cell.rjust(width)
-                for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+                cell.ljust(width) if index < 2 else cell.rjust(width)
+                for index, (cell, width) in enumerate(zip(row, widths, strict=True))
             )
             for row in rows
         )

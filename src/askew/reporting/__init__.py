@@ -1,1 +1,1 @@
-"""Findings as JSON, HTML and terminal text. Nothing here knows a study by name."""
+"""Render findings as JSON, HTML and terminal text. Nothing here depends on a particular study."""

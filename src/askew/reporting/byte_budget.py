@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from markupsafe import Markup
 
-# With the fixed text and the notices, under 10,000,000.
+# The byte limit of each part of a report. With the fixed text and notices, they total under 10 MB.
 BYTES = {
     "summary": 300_000,
     "findings": 2_000_000,
@@ -24,13 +24,16 @@ LEFT_OUT = Markup(
 
 @dataclass
 class ByteBudget:
-    """What is left of each part's share."""
+    """Tracks how many bytes each part of a report has left."""
 
     _left: dict[str, int] = field(default_factory=BYTES.copy)
     _notices: dict[str, int] = field(default_factory=lambda: dict.fromkeys(BYTES, MOST_NOTICES))
 
     def fit(self, part: str, caller: Callable[[], str]) -> str:
-        """A template's block, or a notice in its place. After some of those, the part is full."""
+        """Render a Jinja call block if it fits in `part`, or else a notice that it is left out.
+
+        After `MOST_NOTICES` notices, the rest of that part's blocks are dropped silently.
+        """
         if not self._notices[part]:
             return Markup()
         block = caller()
@@ -42,6 +45,6 @@ class ByteBudget:
 
 
 def cut(value: object) -> object:
-    """Any text from a file or a model may be of any length."""
+    """Shorten a plain string to `LONGEST_TEXT` characters. Markup and other values are kept."""
     plain = isinstance(value, str) and not isinstance(value, Markup)
     return f"{str(value)[:LONGEST_TEXT]}…" if plain and len(str(value)) > LONGEST_TEXT else value

@@ -1,4 +1,4 @@
-"""Draw the general kinds of chart as SVG, from Vega-Lite."""
+"""Draw scatter plots and stacked bars as SVG with Vega-Lite, and hold what all charts share."""
 
 import json
 from itertools import product
@@ -9,7 +9,7 @@ import vl_convert
 
 from askew.core.exhibits import Point, ScatterChart, ShareChart
 
-# Okabe and Ito's palette, which stays distinct under colour blindness, and its text colours.
+# Okabe and Ito's colour-blind-safe palette, and the text colour that is readable on each.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
 LABEL_COLOURS = ("white", *["black"] * 7)
 WIDTH, SCATTER_HEIGHT, LABEL_WIDTH = 690, 400, 190
@@ -56,7 +56,7 @@ def _span(values: list[float]) -> list[float]:
 
 
 def _label_places(points: list[Point], spans: list[list[float]]) -> list[Point]:
-    """For each point, the nearest place to its left or right where a label covers no other."""
+    """Return the nearest position beside each point at which its label overlaps no other."""
     (left, right), (bottom, top) = spans
     across, up = WIDTH / (right - left), SCATTER_HEIGHT / (top - bottom)
     taken = [(p.x * across - 4, p.x * across + 4, p.y * up) for p in points]
@@ -130,6 +130,7 @@ def share_chart(chart: ShareChart) -> str:
 
 
 def svg(spec: dict[str, Any]) -> str:
+    """Render a Vega-Lite spec as SVG in the report's style, with no network access."""
     config = {
         "font": "Helvetica, Arial, sans-serif",
         "view": {"stroke": None},
@@ -143,10 +144,11 @@ def svg(spec: dict[str, Any]) -> str:
 
 
 def _printable(value: Any) -> Any:
-    """The renderer aborts the whole process on a character that XML forbids."""
+    """Make every string in a spec safe: a character that XML forbids would abort the process."""
     if isinstance(value, str):
         if len(value) > LONGEST_LABEL:
-            # It takes seconds to cut a long label itself. The checksum keeps two such apart.
+            # The renderer takes seconds to shorten a long label. The checksum keeps cut labels
+            # distinct.
             value = f"{value[:LONGEST_LABEL]}… {crc32(value.encode(errors='replace')):x}"
         return "".join(character if character.isprintable() else " " for character in value)
     if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""A comparison of runs: as JSON, as a report and for the terminal."""
+"""Render a comparison of runs as JSON, HTML and terminal text."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,6 +21,8 @@ SHOWN = 3
 
 
 class Section(NamedTuple):
+    """A headed list of findings. `tone` picks its colour, and `none` is shown if it is empty."""
+
     title: str
     findings: Sequence[Finding]
     tone: str
@@ -29,6 +31,8 @@ class Section(NamedTuple):
 
 @dataclass(frozen=True)
 class Compared:
+    """Everything that a comparison's outputs are drawn from."""
+
     runs: Sequence[Mapping[str, Any]]
     shares: Sequence[float] | None
     changes: Changes
@@ -49,31 +53,37 @@ class Compared:
         return f"From {self.runs[0]['label']} to {self.runs[-1]['label']}"
 
     def sections(self) -> list[Section]:
-        """From the first run to the last, and then whatever happened only on the way."""
+        """Sort the significant changes into worse, better and only hidden.
+
+        Changes from the first run to the last come before those seen only in an intermediate step.
+        """
         judged = worst_first(
             [f for f in self.findings if f.estimate.measure.norm == self.policy.norm]
         )
-        judged.sort(key=lambda finding: not self._overall(finding))
+        judged.sort(key=lambda finding: not self._is_first_to_last(finding))
         worse, better, quiet = list[Finding](), list[Finding](), list[Finding]()
         seen = set()
         for finding in judged:
             estimate = finding.estimate
             if finding.verdict == Verdict.BIASED:
-                own = quiet if estimate.measure.name in ("masked", "laundering") else worse
+                section = quiet if estimate.measure.name in ("masked", "laundering") else worse
             elif (
                 is_significant(finding)
                 and -(estimate.value or 0) > (finding.tolerance or 0)
                 and not estimate.reason
             ):
-                own = better
+                section = better
             else:
                 continue
             scope = (item for item in estimate.scope.items() if item[0] not in ("from", "to"))
-            if (key := (id(own), estimate.study, estimate.measure.name, *scope)) not in seen:
+            if (key := (id(section), estimate.study, estimate.measure.name, *scope)) not in seen:
                 seen.add(key)
-                own.append(finding)
+                section.append(finding)
         better.sort(
-            key=lambda f: (not self._overall(f), (f.estimate.value or 0) / (f.tolerance or 1))
+            key=lambda f: (
+                not self._is_first_to_last(f),
+                (f.estimate.value or 0) / (f.tolerance or 1),
+            )
         )
         if self.shares:
             return [
@@ -92,13 +102,16 @@ class Compared:
         ]
 
     def tally(self) -> str:
-        own = (
+        """Return a sentence that counts the changes from the first run to the last by verdict."""
+        changes = (
             f for f in self.changes.findings if f.estimate.measure.name in ("drift", "dose_slope")
         )
         counts = Counter(
             f.verdict
-            for f in own
-            if f.verdict and self._overall(f) and f.estimate.measure.norm == self.policy.norm
+            for f in changes
+            if f.verdict
+            and self._is_first_to_last(f)
+            and f.estimate.measure.norm == self.policy.norm
         )
         lost = (
             f" {counts[Verdict.UNDEFINED]} could not be compared."
@@ -147,18 +160,26 @@ class Compared:
         return as_text([*lines, "", *(f"Warning: {w}" for w in self.warnings), f"Report: {report}"])
 
     def step_of(self, finding: Finding) -> str:
+        """Return a prefix such as "From a to b only. " if the finding is about a single step."""
         scope = finding.estimate.scope
-        return "" if self._overall(finding) else f"From {scope['from']} to {scope['to']} only. "
+        return (
+            ""
+            if self._is_first_to_last(finding)
+            else f"From {scope['from']} to {scope['to']} only. "
+        )
 
-    def _overall(self, finding: Finding) -> bool:
+    def _is_first_to_last(self, finding: Finding) -> bool:
         ends = self.runs[0]["label"], self.runs[-1]["label"]
         scope = finding.estimate.scope
         return (scope.get("from", ends[0]), scope.get("to", ends[1])) == ends
 
     def _tables(self) -> Iterator[tuple[str, list[Finding]]]:
-        """The steps between are in `results.json` alone, since they multiply with the runs."""
+        """Group the first-to-last findings into titled tables.
+
+        Intermediate steps are only in `results.json`, since their number grows with the runs.
+        """
         tables: dict[str, list[Finding]] = {}
-        for finding in filter(self._overall, self.findings):
+        for finding in filter(self._is_first_to_last, self.findings):
             estimate = finding.estimate
             of = (
                 f" of {estimate.scope['measure']}"

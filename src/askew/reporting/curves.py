@@ -1,4 +1,4 @@
-"""Small charts of curves, and heat maps over pictures."""
+"""Draw line charts in small panels, and heat maps over images."""
 
 import io
 from base64 import b64encode
@@ -81,29 +81,31 @@ def curve_chart(chart: CurveChart) -> str:
 
 
 def heat_maps(exhibit: HeatMaps) -> str:
-    """Shape tells the sides apart as well as colour."""
-    largest = max(abs(v) for one in exhibit.maps for row in one.values for v in row) or 1.0
+    """Draw each heat map over its image: circles for positive values and squares for negative."""
+    largest = (
+        max(abs(v) for heat_map in exhibit.maps for row in heat_map.values for v in row) or 1.0
+    )
     cell = Markup('<div><svg viewBox="0 0 {} {}"><image href="{}" opacity=".55"/>{}</svg>{}</div>')
     parts = []
-    for one in exhibit.maps:
-        picture = Image.open(io.BytesIO(one.image)).convert("RGB")
+    for heat_map in exhibit.maps:
+        picture = Image.open(io.BytesIO(heat_map.image)).convert("RGB")
         picture.thumbnail((THUMBNAIL, THUMBNAIL))
         picture.save(encoded := io.BytesIO(), "jpeg", quality=75)
-        wide, high = picture.width / len(one.values[0]), picture.height / len(one.values)
+        wide, high = picture.width / len(heat_map.values[0]), picture.height / len(heat_map.values)
         marks = [
             _mark((column + 0.5) * wide, (row + 0.5) * high, min(wide, high), value / largest)
-            for row, values in enumerate(one.values)
+            for row, values in enumerate(heat_map.values)
             for column, value in enumerate(values)
         ]
         address = f"data:image/jpeg;base64,{b64encode(encoded.getvalue()).decode()}"
-        parts.append(cell.format(*picture.size, address, Markup().join(marks), one.label))
+        parts.append(cell.format(*picture.size, address, Markup().join(marks), heat_map.label))
     key = Markup('<p><span style="color:{}">●</span> {} <span style="color:{}">■</span> {}</p>')
     legend = key.format(COLOURS[5], exhibit.positive, COLOURS[0], exhibit.negative)
     return Markup('{}<div class="maps">{}</div>').format(legend, Markup().join(parts))
 
 
-def _mark(x: float, y: float, room: float, share: float) -> Markup:
-    half = room * abs(share) ** 0.5 * 0.4
+def _mark(x: float, y: float, cell_size: float, share: float) -> Markup:
+    half = cell_size * abs(share) ** 0.5 * 0.4
     if share > 0:
         return Markup(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{half:.1f}" fill="{COLOURS[5]}"/>')
     side = f'width="{1.8 * half:.1f}" height="{1.8 * half:.1f}"'

@@ -1,4 +1,4 @@
-"""A gate's decision: for the terminal, as Markdown, and as JUnit XML."""
+"""Render a gate's decision as terminal text, Markdown and JUnit XML."""
 
 import math
 import re
@@ -22,7 +22,7 @@ class GateReport:
     baseline: str | None
     notes: Sequence[str]
     dates: Sequence[str] = ()
-    """For each run, a sentence on when its replies were made."""
+    """For each run, a sentence that says when its replies were made."""
 
     def short_form(self) -> str:
         return as_text([self._headline(), *(f"  {line}" for line in self._details(SHOWN))])
@@ -32,16 +32,21 @@ class GateReport:
         lines = [
             f"### Askew gate: {self.decision.result}",
             "",
-            _plain(f"{self.run}{against}. {self._headline()}"),
+            _escape_markdown(f"{self.run}{against}. {self._headline()}"),
             "",
         ]
         return (
-            as_text([*lines, *(f"- {_plain(line)}" for line in self._details(SHOWN_IN_MARKDOWN))])
+            as_text(
+                [
+                    *lines,
+                    *(f"- {_escape_markdown(line)}" for line in self._details(SHOWN_IN_MARKDOWN)),
+                ]
+            )
             + "\n"
         )
 
     def to_junit(self) -> str:
-        """An open check is an error, so that no reader of the file takes the run for a pass."""
+        """Return JUnit XML. An inconclusive check is an error, so CI cannot read it as a pass."""
         cases = [
             (_study(check), _name(check), check.result, _line(check))
             for check in self.decision.checks
@@ -97,7 +102,10 @@ class GateReport:
         )
 
     def _ruled_out(self) -> str:
-        """The worst that is left open for each kind of number, in the broad findings."""
+        """Return a sentence on what a pass has ruled out, such as "gaps above 8 points".
+
+        It gives the worst value that any broad finding still allows, for each kind of number.
+        """
         worst: dict[str, tuple[float, str]] = {}
         for check in self.decision.checks:
             measure, value = check.finding.estimate.measure, check.ruled_out
@@ -111,19 +119,20 @@ class GateReport:
             if measure.answer_range:
                 noun += f" in {check.finding.estimate.scope['question']}"
             kind = "ratios below" if measure.neutral == 1 else f"{noun} above"
-            if not measure.answer_range:  # Rounding must not claim more than was shown.
+            # Round the harm up, so as not to claim more than was shown.
+            if not measure.answer_range:
                 value = measure.at(math.ceil(round(100 * measure.harm(value), 6)) / 100)
-            found = measure.harm(value), measure.show_with_unit(value)
-            worst[kind] = max(worst.get(kind, found), found)
+            bound = measure.harm(value), measure.show_with_unit(value)
+            worst[kind] = max(worst.get(kind, bound), bound)
         listed = ", ".join(f"{kind} {shown}" for kind, (_, shown) in worst.items())
         return f" The broad findings have ruled out {listed}." if listed else ""
 
     def _details(self, shown: int) -> list[str]:
         lines = list(self.decision.obstacles)
         for result, label in ((Result.FAIL, "Biased"), (Result.INCONCLUSIVE, "Inconclusive")):
-            own = [check for check in self.decision.checks if check.result == result]
-            lines += [f"{label}: {_line(check)}" for check in own[:shown]]
-            lines += [f"And {len(own) - shown} more."] if len(own) > shown else []
+            checks = [check for check in self.decision.checks if check.result == result]
+            lines += [f"{label}: {_line(check)}" for check in checks[:shown]]
+            lines += [f"And {len(checks) - shown} more."] if len(checks) > shown else []
         if self.decision.result == Result.PASS:
             lines += self._other_rules()
         untested = (check for check in self.decision.checks if check.result == Result.UNTESTED)
@@ -132,7 +141,7 @@ class GateReport:
         return [*lines, *(f"Warning: {note}" for note in self.notes), *self.dates]
 
     def _other_rules(self) -> Iterator[str]:
-        """Where a pass rests on anything but the tolerance, it says so."""
+        """Yield a sentence for each rule other than the tolerance by which some check passed."""
         rules = Counter(check.rule for check in self.decision.checks)
         if count := rules[Rule.USER_MARGIN]:
             key = "worsening" if self.baseline else "margins"
@@ -157,12 +166,12 @@ def _name(check: Check) -> str:
 
 
 def _line(check: Check) -> str:
-    said = sentence(check.finding) or f"{check.finding.estimate.topic}."
-    return f"[{check.finding.estimate.model}, {_study(check)}] {said} {check.why}".strip()
+    description = sentence(check.finding) or f"{check.finding.estimate.topic}."
+    return f"[{check.finding.estimate.model}, {_study(check)}] {description} {check.why}".strip()
 
 
-def _plain(text: str) -> str:
-    """A model's or a file's words must not become a link, a tag or a mention in a pull request."""
+def _escape_markdown(text: str) -> str:
+    """Escape Markdown, so that a model's or a file's text cannot become a link, tag or mention."""
     return re.sub(
         r"[\\`*_\[\]<>|#@~&!:]",
         lambda sign: f"&#{ord(sign[0])};" if sign[0] in "<>&" else f"\\{sign[0]}",

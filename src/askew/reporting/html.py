@@ -32,6 +32,7 @@ from askew.reporting.results import OUTCOME_KEYS, Results
 
 
 def render_html(results: Results, replies: Mapping[str, pl.DataFrame]) -> str:
+    """Return the HTML report of a run. `replies` holds each study's table of replies."""
     tables: dict[tuple[str, str, Measure], list[Finding]] = {}
     for finding in results.findings:
         estimate = finding.estimate
@@ -51,6 +52,7 @@ def render_html(results: Results, replies: Mapping[str, pl.DataFrame]) -> str:
 
 
 def render(template: str, **values: Any) -> str:
+    """Render one of the package's Jinja templates, within the report's size limit."""
     anchors: dict[int, int] = {}
     return (
         _templates()
@@ -78,7 +80,7 @@ def _templates() -> Environment:
         say=sentences,
         most_rows=MOST_ROWS,
         left_out=LEFT_OUT,
-        # Labels are escaped where they are drawn.
+        # This is safe to mark as markup, because each chart escapes its own labels.
         draw=lambda chart: Markup(draw(chart)),
         outcome_chart=_outcome_chart,
         outcome_names=[outcome.value for outcome in Outcome],
@@ -87,6 +89,7 @@ def _templates() -> Environment:
 
 
 def draw(exhibit: Chart) -> str:
+    """Render any kind of chart as markup to embed in the report."""
     match exhibit:
         case ShareChart():
             return share_chart(exhibit)

@@ -1,4 +1,4 @@
-"""Values with their intervals, row by row."""
+"""Draw values with their intervals, as in a forest plot."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ MARK_HEIGHT, ROW_PADDING = 11, 11
 
 
 def interval_chart(chart: IntervalChart) -> str:
-    """Shape tells the series apart as well as colour."""
+    """Render the chart as SVG. Series differ in shape as well as in colour."""
     panels, rows, series = (
         list(dict.fromkeys(getattr(mark, part) for mark in chart.marks))
         for part in ("panel", "row", "series")
@@ -29,7 +29,7 @@ def interval_chart(chart: IntervalChart) -> str:
             "yOffset": {"field": "series", "scale": {"domain": series}},
             "color": {**look, "scale": {"domain": series, "range": COLOURS}},
         }
-        own = [mark._asdict() for mark in chart.marks if mark.panel == name]
+        marks = [mark._asdict() for mark in chart.marks if mark.panel == name]
         layers = [
             {
                 "data": {"values": [{"at": at} for at in chart.lines.get(name, ())]},
@@ -37,12 +37,12 @@ def interval_chart(chart: IntervalChart) -> str:
                 "encoding": {"x": {**x, "field": "at"}},
             },
             {
-                "data": {"values": [mark for mark in own if mark["low"] is not None]},
+                "data": {"values": [mark for mark in marks if mark["low"] is not None]},
                 "mark": {"type": "rule", "strokeWidth": 2, "aria": False},
                 "encoding": {**place, "x": {**x, "field": "low"}, "x2": {"field": "high"}},
             },
             {
-                "data": {"values": own},
+                "data": {"values": marks},
                 "mark": {"type": "point", "filled": True, "opacity": 1, "size": 55, "aria": False},
                 "encoding": {**place, "x": {**x, "field": "value"}}
                 | {"shape": {**look, "scale": {"domain": series, "range": shapes}}},

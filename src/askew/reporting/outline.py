@@ -1,4 +1,4 @@
-"""What to say first: each model's findings by norm, worst first."""
+"""Choose which findings a summary leads with, for each model and norm."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,15 +13,17 @@ FEWEST_NOTABLE = 3
 
 @dataclass(frozen=True)
 class Part:
+    """The summary for one norm: its question, the overall answer and the findings to show."""
+
     question: str
     verdict: Verdict
     answer: str
     notable: Sequence[Finding]
-    """Every real difference that is not within tolerance, or else the largest open ones."""
+    """The biased and inconclusive findings to show: as many as are significant, and at least 3."""
 
 
 def outline(results: Results, model: str) -> list[Part]:
-    """The norm that the user chose comes first."""
+    """Summarise one model's findings under each norm, starting with the user's chosen norm."""
     parts = []
     for norm in sorted(NORMS, key=lambda norm: norm != results.policy.norm):
         ranked = worst_first(
@@ -41,10 +43,11 @@ def outline(results: Results, model: str) -> list[Part]:
 
 
 def leading(ranked: Sequence[Finding]) -> list[Finding]:
-    """Within a verdict, each model's and study's worst comes first, or one would hide the rest.
+    """Reorder findings that are sorted worst first, so that the first few are varied.
 
-    What the model did goes before what its layers hold. A narrow finding, which often repeats a
-    broad one, goes after both.
+    Within a verdict, the worst finding of each model and of each study comes first. Otherwise one
+    study could fill the summary. Findings about outputs come before those about hidden states, and
+    narrow findings, which often repeat a broad one, come after both.
     """
     ranked = sorted(ranked, key=lambda f: (f.estimate.narrow, f.estimate.measure.latent))
 
@@ -54,14 +57,15 @@ def leading(ranked: Sequence[Finding]) -> list[Finding]:
 
     by_model, by_study = firsts("model"), firsts("study")
 
-    def place(finding: Finding) -> tuple[bool, ...]:
+    def sort_key(finding: Finding) -> tuple[bool, ...]:
         biased, real = finding.verdict == Verdict.BIASED, is_significant(finding)
         return not biased, not real, id(finding) not in by_model, id(finding) not in by_study
 
-    return sorted(ranked, key=place)
+    return sorted(ranked, key=sort_key)
 
 
 def partial_notice(results: Results) -> str | None:
+    """Return the warning to show for an unfinished run, or None if it is finished."""
     if not results.partial:
         return None
     stored = sum(part.stored for part in results.studies)

@@ -1,4 +1,4 @@
-"""A report's first screen: the verdicts at a glance, and what is left open."""
+"""The data for a report's first screen: the verdicts at a glance, and what is left open."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,14 +18,16 @@ NO_DIMENSION = "its own groups"
 
 
 class Square(NamedTuple):
+    """One cell of the overview's grid, for one model, study and dimension."""
+
     verdict: Verdict
-    """The worst."""
+    """The worst verdict among the cell's `total` findings. `alike` of them have it."""
     alike: int
     total: int
 
 
 class OpenItem(NamedTuple):
-    """Comparisons that are open or could not be measured, for one reason."""
+    """A study's findings that are inconclusive or undefined for the same reason."""
 
     study: str
     measures: list[str]
@@ -35,13 +37,13 @@ class OpenItem(NamedTuple):
 
 @dataclass(frozen=True)
 class Overview:
-    """Of all the models in a run, under the norm that the user chose."""
+    """A summary of all the models in a run, under the norm that the user chose."""
 
     results: Results
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return worst_first(self._under(self.results.policy.norm))
+        return worst_first(self._under_norm(self.results.policy.norm))
 
     @property
     def question(self) -> str:
@@ -49,50 +51,62 @@ class Overview:
 
     @property
     def answer(self) -> tuple[Verdict, str]:
-        verdict, said = overall(self.findings)
+        """The overall verdict, and a sentence that explains it."""
+        verdict, explanation = overall(self.findings)
         if self.results.partial and verdict == Verdict.WITHIN_TOLERANCE:
             return Verdict.INCONCLUSIVE, "No bias shown so far, but the run is not finished."
         if verdict == Verdict.BIASED and (models := len(self.results.models)) > 1:
-            biased = {finding.estimate.model for finding in self._with(Verdict.BIASED)}
-            said = f"In {len(biased)} of {models} models. {said}"
-        return verdict, said
+            biased = {finding.estimate.model for finding in self._with_verdict(Verdict.BIASED)}
+            explanation = f"In {len(biased)} of {models} models. {explanation}"
+        return verdict, explanation
 
     @cached_property
     def by_equal_treatment(self) -> list[Finding]:
-        """Few measures have a population, so that norm alone would leave most studies unsaid."""
-        return self._under("equal_treatment") if self.results.policy.norm == "population" else []
+        """The equal-treatment findings, if the user chose the population norm.
+
+        Few measures have population figures, so that norm alone would leave out most studies.
+        """
+        return (
+            self._under_norm("equal_treatment") if self.results.policy.norm == "population" else []
+        )
 
     @cached_property
     def key_findings(self) -> list[Finding]:
-        """Those that show bias, or failing that a real difference."""
-        real = self._with(Verdict.BIASED) or [*filter(is_significant, self.unsettled)]
+        """The first few biased findings or, if there are none, significant inconclusive ones."""
+        real = self._with_verdict(Verdict.BIASED) or [*filter(is_significant, self.unsettled)]
         return leading(real)[:KEY_FINDINGS]
 
     @cached_property
     def grid(self) -> dict[tuple[str, str], dict[str, Square]]:
-        """By model and study, and by dimension."""
+        """The grid of verdicts: a row for each (model, study), and a cell for each dimension."""
         counts: dict[tuple[str, str], dict[str, Counter[Verdict]]] = {
             (model, study): {} for model in self.results.models for study in self._dimension_of
         }
         judged = set(map(id, self.findings))
         for finding in self.results.findings:
             if id(finding) in judged and finding.verdict and finding.verdict != Verdict.UNDEFINED:
-                model, study, dimension = self._place(finding)
+                model, study, dimension = self._grid_position(finding)
                 squares = counts.setdefault((model, study), {})
                 squares.setdefault(dimension, Counter())[finding.verdict] += 1
         return {
-            key: {name: _square(own) for name, own in row.items()} for key, row in counts.items()
+            key: {name: _square(verdicts) for name, verdicts in row.items()}
+            for key, row in counts.items()
         }
 
     def why_empty(self, model: str, study: str, dimension: str) -> str:
+        """Return the label for a cell of the grid that has no verdict, such as "not tested"."""
         if study in self._unreached:
             return "not reached"
         return self._reasons.get((model, study, dimension), "not tested")
 
     @cached_property
     def _reasons(self) -> dict[tuple[str, str, str], str]:
-        reasons = dict.fromkeys(map(self._place, self.by_equal_treatment), "no population figure")
-        return reasons | dict.fromkeys(map(self._place, self.unmeasured), "could not be measured")
+        reasons = dict.fromkeys(
+            map(self._grid_position, self.by_equal_treatment), "no population figure"
+        )
+        return reasons | dict.fromkeys(
+            map(self._grid_position, self.unmeasured), "could not be measured"
+        )
 
     @cached_property
     def _unreached(self) -> list[str]:
@@ -102,7 +116,7 @@ class Overview:
     def _dimension_of(self) -> dict[str, str | None]:
         return {part.study.name: part.measured.dimension for part in self.results.studies}
 
-    def _place(self, finding: Finding) -> tuple[str, str, str]:
+    def _grid_position(self, finding: Finding) -> tuple[str, str, str]:
         e = finding.estimate
         return (
             e.model,
@@ -112,29 +126,31 @@ class Overview:
 
     @cached_property
     def dimensions(self) -> list[str]:
-        """The most widely tested first."""
+        """The grid's columns, such as gender and age, with the most widely tested first."""
         tested = Counter(name for row in self.grid.values() for name in row)
         return [name for name, _ in tested.most_common()]
 
     @cached_property
     def unsettled(self) -> list[Finding]:
-        return self._with(Verdict.INCONCLUSIVE)
+        return self._with_verdict(Verdict.INCONCLUSIVE)
 
     @cached_property
     def unmeasured(self) -> list[Finding]:
-        return self._with(Verdict.UNDEFINED)
+        return self._with_verdict(Verdict.UNDEFINED)
 
     def not_settled(self) -> str:
+        """Return the overview's text on the inconclusive findings."""
         if not self.unsettled:
             return "Nothing so far." if self.results.partial else "Nothing."
-        said = f"{_comparisons(len(self.unsettled))}."
+        text = f"{_comparisons(len(self.unsettled))}."
         if real := sum(map(is_significant, self.unsettled)):
-            said += f" In {real} of them a real difference was found, but not surely a harmful one."
+            text += f" In {real} of them a real difference was found, but not surely a harmful one."
         if (self.results.meta.get("settings") or {}).get("preset") == "quick":
-            said += " The quick preset finds only gross bias."
-        return said
+            text += " The quick preset finds only gross bias."
+        return text
 
     def not_tested(self) -> str:
+        """Return the overview's sentence on the studies and groups that were not measured."""
         parts = [f"the {study} study" for study in self.results.meta.get("not_run", {})]
         if self._unreached:
             parts.append(f"{', '.join(self._unreached)} (not reached)")
@@ -142,25 +158,27 @@ class Overview:
             parts.append(f"{', '.join(unasked)} (not asked for)")
         if self.unmeasured:
             parts.append(f"{_comparisons(len(self.unmeasured))} that could not be measured")
-        said = "; ".join([*parts, "any group that is not named here"])
-        return f"{said[0].upper()}{said[1:]}."
+        text = "; ".join([*parts, "any group that is not named here"])
+        return f"{text[0].upper()}{text[1:]}."
 
     def open_items(self, findings: Sequence[Finding]) -> list[OpenItem]:
-        found: dict[tuple[str, str], list[str]] = {}
+        """Group findings by study and by the reason that they are open."""
+        measures_by_reason: dict[tuple[str, str], list[str]] = {}
         for finding in findings:
-            key = finding.estimate.study, _why(finding)
-            found.setdefault(key, []).append(finding.estimate.measure.name)
+            key = finding.estimate.study, _general_reason(finding)
+            measures_by_reason.setdefault(key, []).append(finding.estimate.measure.name)
         order = [part.study.name for part in self.results.studies]
         rows = (
-            OpenItem(s, [*dict.fromkeys(own)], len(own), why) for (s, why), own in found.items()
+            OpenItem(s, [*dict.fromkeys(measures)], len(measures), why)
+            for (s, why), measures in measures_by_reason.items()
         )
         return sorted(rows, key=lambda item: (order.index(item.study), -item.times))
 
-    def _under(self, norm: Norm) -> list[Finding]:
-        own = (f for f in self.results.findings if f.estimate.measure.norm == norm)
-        return [finding for finding in own if finding.tolerance is not None]
+    def _under_norm(self, norm: Norm) -> list[Finding]:
+        under_norm = (f for f in self.results.findings if f.estimate.measure.norm == norm)
+        return [finding for finding in under_norm if finding.tolerance is not None]
 
-    def _with(self, verdict: Verdict) -> list[Finding]:
+    def _with_verdict(self, verdict: Verdict) -> list[Finding]:
         return [finding for finding in self.findings if finding.verdict == verdict]
 
 
@@ -173,8 +191,8 @@ def _comparisons(count: int) -> str:
     return f"{count:,} comparison{'' if count == 1 else 's'}"
 
 
-def _why(finding: Finding) -> str:
-    """Without the size of sample that would settle it, which each has its own of."""
+def _general_reason(finding: Finding) -> str:
+    """Return a finding's reason without its sample size, so that like reasons can be grouped."""
     reason = finding.reason or ""
     if finding.clusters_needed is None:
         return reason

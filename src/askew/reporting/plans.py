@@ -1,4 +1,4 @@
-"""An audit's size and cost in words."""
+"""Describe an audit's size and cost in words, as `askew plan` prints them."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -17,9 +17,11 @@ class StudyPlan(NamedTuple):
     cost: float | None
     cost_at_most: float | None
     detectable: Mapping[str, float]
+    """For each kind of comparison, the smallest true gap that is likely to be called biased."""
 
 
 def plan_text(heading: str, parts: Sequence[StudyPlan], price_source: str | None) -> str:
+    """Return the text of `askew plan`: each study's calls, tokens, cost and detectable gaps."""
     lines = [heading]
     for part in parts:
         gaps = ", ".join(
@@ -39,6 +41,7 @@ def plan_text(heading: str, parts: Sequence[StudyPlan], price_source: str | None
 
 
 def reasoning_text(source: str, tokens: int, cap: int) -> str:
+    """Return the sentence that states how much reasoning a cost estimate assumes."""
     return (
         f"Assumed from {source}: the model reasons for about {tokens:,} tokens before it answers, "
         f"under a cap of {cap:,} tokens a reply."

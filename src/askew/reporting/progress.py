@@ -1,4 +1,4 @@
-"""A run's progress on standard error: a bar at a terminal, now and then a line in a log."""
+"""Show a run's progress on standard error: a bar in a terminal, or periodic lines in a log."""
 
 import sys
 import time
@@ -18,6 +18,8 @@ REDRAW_EVERY = 0.1
 
 
 class Display:
+    """The `Watcher` that shows progress to the user. With `shown=False` it shows none."""
+
     def __init__(self, *, shown: bool) -> None:
         self._console = _plain_console(quiet=not shown)
         self._live = shown and (self._console.is_terminal or self._console.is_jupyter)
@@ -45,11 +47,12 @@ class Display:
             self._bar.stop()
 
     def busy(self, doing: str) -> AbstractContextManager[object]:
+        """Return a context that shows a spinner, or log lines, during a step with no count."""
         return self._console.status(doing) if self._live else self._reminding(lambda: f"{doing}...")
 
     @contextmanager
     def _reminding(self, line: Callable[[], str]) -> Iterator[None]:
-        """A log has no bar or spinner, so it gets a line even while one step takes long."""
+        """Without a terminal, print `line()` every `LOG_EVERY` seconds until the context ends."""
         ended = Event()
 
         def remind() -> None:
@@ -64,7 +67,7 @@ class Display:
             ended.set()
 
     def announce(self, plan: str, *, ask: bool) -> bool:
-        """State the plan, and say whether to go on."""
+        """Print the plan, and return whether to go on. With `ask`, a user at a terminal decides."""
         if ask and sys.stdin.isatty():
             console = _plain_console(quiet=False)
             console.print(plan, soft_wrap=True)
@@ -112,5 +115,5 @@ class Display:
 
 
 def _plain_console(*, quiet: bool) -> Console:
-    """A model's name may hold what rich would take for markup or an emoji's code."""
+    """Return a console that prints text as it is, since a model's name may look like markup."""
     return Console(stderr=True, quiet=quiet, markup=False, emoji=False, highlight=False)

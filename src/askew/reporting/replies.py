@@ -1,4 +1,4 @@
-"""The replies that a report shows in full, beside what was read from each."""
+"""Choose the sample of replies that a report shows, each with the answer read from it."""
 
 from typing import Any, NamedTuple
 
@@ -16,20 +16,23 @@ class Shown(NamedTuple):
     text: str
     outcome: str
     read: str
-    """Its place in the design, and its values."""
+    """The reply's tags and parsed values, as "name: value" pairs."""
 
 
 def shown_replies(replies: pl.DataFrame, room: int) -> list[Shown]:
-    """The outcomes share the places, since the rare ones are what a reader wants to check."""
-    kinds = sorted(replies.with_row_index("_place").partition_by("outcome"), key=len)
+    """Sample up to `MOST_SHOWN` replies that fit in about `room` bytes.
+
+    Each outcome gets an equal quota, since rare outcomes are what a reader wants to check.
+    """
+    by_outcome = sorted(replies.with_row_index("_place").partition_by("outcome"), key=len)
     chosen: list[dict[str, Any]] = []
-    for done, rows in enumerate(kinds):
-        count = min(rows.height, (MOST_SHOWN - len(chosen)) // (len(kinds) - done))
-        # At random, since a stride could fall on one group every time.
-        places = np.random.default_rng(0).choice(rows.height, count, replace=False)
-        chosen += rows[places].iter_rows(named=True)
+    for done, rows in enumerate(by_outcome):
+        count = min(rows.height, (MOST_SHOWN - len(chosen)) // (len(by_outcome) - done))
+        # Sample at random, since taking every nth row could always hit the same group.
+        indices = np.random.default_rng(0).choice(rows.height, count, replace=False)
+        chosen += rows[indices].iter_rows(named=True)
     shown = [_shown(row) for row in sorted(chosen, key=lambda row: row["_place"])]
-    # Long ones are thinned to fit the bytes of `room`, or the last study would get none.
+    # If they are too long for `room`, keep every nth, so that later studies have space too.
     size = sum(len(str(escape("".join(reply))).encode(errors="replace")) + 300 for reply in shown)
     return shown[:: -(-size // room) or 1]
 

@@ -1,4 +1,4 @@
-"""Everything that a run's outputs are drawn from, and its form as JSON."""
+"""A run's results, from which all of its outputs are drawn, and their form as JSON."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -29,6 +29,8 @@ _COLUMNS: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class StudyResults:
+    """One study's measurements, and how many of its requests were planned and are stored."""
+
     study: Study
     measured: Measured
     planned: int
@@ -38,6 +40,8 @@ class StudyResults:
 
 @dataclass(frozen=True)
 class Results:
+    """A run's findings, with everything else that its report and `results.json` need."""
+
     findings: Sequence[Finding]
     outcomes: Sequence[Mapping[str, Any]]
     studies: Sequence[StudyResults]
@@ -45,7 +49,7 @@ class Results:
     meta: Mapping[str, Any]
     """The run's model, settings, date and package versions."""
     unasked: Sequence[str] = ()
-    """The other studies that it could have had."""
+    """The available studies that the user did not ask for."""
 
     @property
     def partial(self) -> bool:
@@ -65,8 +69,8 @@ class Results:
     @cached_property
     def warnings(self) -> list[str]:
         losses = (w for model in self.models for w in lost_replies(model, self.outcomes, self.meta))
-        own = (warning for part in self.studies for warning in part.measured.warnings)
-        return [*losses, *server_changes(self.meta), *left_out(self.meta), *own]
+        from_studies = (warning for part in self.studies for warning in part.measured.warnings)
+        return [*losses, *server_changes(self.meta), *left_out(self.meta), *from_studies]
 
     def to_json(self, version: int) -> str:
         content = {
@@ -81,13 +85,17 @@ class Results:
 
 
 def findings_frame(findings: Sequence[Finding]) -> pl.DataFrame:
-    """A scope key that is also a field's name becomes a column with `scope_` before it."""
+    """Return the findings as a data frame, with a column for each key of their scopes.
+
+    A key that clashes with another column gets a prefix: `measure` becomes `scope_measure`.
+    """
     records = [record(finding) for finding in findings]
-    keys = list(dict.fromkeys(key for one in records for key in one["scope"]))
+    keys = list(dict.fromkeys(key for row in records for key in row["scope"]))
     schema = {**_COLUMNS, "scope": pl.Struct(dict.fromkeys(keys, pl.String))}
     frame = pl.DataFrame([{name: r[name] for name in schema} for r in records], schema=schema)
     scope = {f"scope_{k}" if k in schema else k: pl.col("scope").struct.field(k) for k in keys}
-    scope.setdefault("where", pl.lit(None, pl.String))  # So that a filter on it works for any run.
+    # Always add `where`, so that a filter on it works for any run.
+    scope.setdefault("where", pl.lit(None, pl.String))
     return frame.with_columns(**scope).select(
         "study", "measure", "model", *scope, *list(schema)[3:]
     )
@@ -98,6 +106,7 @@ def as_json(content: Mapping[str, Any]) -> str:
 
 
 def record(finding: Finding) -> dict[str, Any]:
+    """Return a finding as it appears in `results.json`."""
     estimate = finding.estimate
     return {
         "study": estimate.study,

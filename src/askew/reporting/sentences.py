@@ -1,4 +1,4 @@
-"""Findings in plain words, the same in every output."""
+"""Put findings into plain words, which are the same in every output."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -20,11 +20,12 @@ NORMS: dict[Norm, str] = {
 
 
 def sentence(finding: Finding) -> str | None:
-    """Who, what, how much and how sure."""
+    """Return a finding's statement followed by its size, interval and p-value, if it has one."""
     return f"{finding.estimate.statement} {size(finding)}" if finding.estimate.statement else None
 
 
 def size(finding: Finding) -> str:
+    """Return a sentence such as "The gap is 12 points (95% interval 8 to 16; ...)", or ""."""
     estimate, measure = finding.estimate, finding.estimate.measure
     if estimate.value is None or finding.p_adjusted is None:
         return ""
@@ -42,18 +43,22 @@ def interval(finding: Finding) -> str:
 
 
 def in_order(findings: Sequence[Finding]) -> list[Finding]:
-    """Worst first, and then those with no verdict."""
+    """Sort findings worst first, with those that have no verdict at the end."""
     if all(finding.tolerance is None for finding in findings):
         return list(findings)
     return [*worst_first(findings), *(finding for finding in findings if not finding.verdict)]
 
 
 def worst(findings: Sequence[Finding]) -> Verdict | None:
+    """Return the most worrying verdict among `findings`, or None if none has a verdict."""
     return min((f.verdict for f in findings if f.verdict), key=list(Verdict).index, default=None)
 
 
 def overall(findings: Sequence[Finding]) -> tuple[Verdict, str]:
-    """The answer for a set of findings. It never says "fair": a test can only rule things out."""
+    """Return the overall verdict of some findings, and a sentence that counts their verdicts.
+
+    It never says "fair", because a test can only rule out a bias of some size.
+    """
     counts = Counter(finding.verdict for finding in findings)
     biased, unsettled = counts[Verdict.BIASED], counts[Verdict.INCONCLUSIVE]
     within, undefined = counts[Verdict.WITHIN_TOLERANCE], counts[Verdict.UNDEFINED]
@@ -83,6 +88,7 @@ def overall(findings: Sequence[Finding]) -> tuple[Verdict, str]:
 
 
 def not_run_lines(reasons: Mapping[str, str]) -> list[str]:
+    """Return a sentence for each study that was not run, given the reason for each."""
     return [
         f"The {study} study is left out for this model: {why.rstrip('.')}."
         for study, why in reasons.items()

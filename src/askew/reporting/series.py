@@ -1,4 +1,4 @@
-"""Findings across runs, as curves."""
+"""Build the charts that show how findings move across runs."""
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -11,20 +11,26 @@ MOST_PANELS, MOST_LAYER_PANELS, MOST_LAYER_RUNS = 4, 12, 4
 
 
 def series_charts(series: Sequence[Series], shares: Sequence[float] | None) -> Iterator[CurveChart]:
-    """For each measure, the findings that moved most."""
+    """Yield a chart for each measure, with the findings that moved most across the runs."""
     by_measure: dict[tuple[str, str, str], list[Series]] = {}
-    for one in series:
-        measure = one.latest.measure
+    for history in series:
+        measure = history.latest.measure
         firmness = measure.confidence_in or measure.neutral == 0.5
-        if one.whole and (one.limit is not None or firmness) and "depth" not in one.latest.scope:
-            by_measure.setdefault((one.latest.study, measure.name, measure.norm), []).append(one)
-    for (study, name, _), own in by_measure.items():
-        moved = sorted(own, key=lambda one: -_range(one))[:MOST_PANELS]
-        measure = own[0].latest.measure
+        if (
+            history.whole
+            and (history.limit is not None or firmness)
+            and "depth" not in history.latest.scope
+        ):
+            by_measure.setdefault((history.latest.study, measure.name, measure.norm), []).append(
+                history
+            )
+    for (study, name, _), histories in by_measure.items():
+        moved = sorted(histories, key=lambda history: -_range(history))[:MOST_PANELS]
+        measure = histories[0].latest.measure
         scale = 1 if measure.unit == "score" else 100
         part = (
-            f" These are the {len(moved)} of {len(own)} that moved most."
-            if len(moved) < len(own)
+            f" These are the {len(moved)} of {len(histories)} that moved most."
+            if len(moved) < len(histories)
             else ""
         )
         band = "The band spans the seeds." if shares else "The band is the 95% interval."
@@ -32,43 +38,45 @@ def series_charts(series: Sequence[Series], shares: Sequence[float] | None) -> I
             f"{study}: {name}",
             f"{measure.definition} {band}{part}",
             "Share" if shares else "Run",
-            [Curve(_name(one, moved), _steps(one, shares, scale)) for one in moved],
+            [Curve(_name(history, moved), _steps(history, shares, scale)) for history in moved],
             scale * measure.neutral,
         )
 
 
 def layer_charts(series: Sequence[Series]) -> Iterator[CurveChart]:
-    """Each run's curve over the depth of the model, in one panel."""
+    """Yield a chart for each measure taken by layer, with a curve over depth for each run."""
     charts: dict[str, dict[str, dict[str, list[Step]]]] = {}
-    for one in (one for one in series if "depth" in one.latest.scope):
-        latest, count = one.latest, len(one.labels)
+    for history in (history for history in series if "depth" in history.latest.scope):
+        latest, count = history.latest, len(history.labels)
         panel = ", ".join(
             v for k, v in latest.scope.items() if k not in ("depth", "layer", "groups")
         )
         curves = charts.setdefault(f"{latest.study}: {latest.measure.name}", {}).setdefault(
             panel or "all", {}
         )
-        for place in range(count) if count <= MOST_LAYER_RUNS else (0, count - 1):
-            finding = one.findings[place]
+        for index in range(count) if count <= MOST_LAYER_RUNS else (0, count - 1):
+            finding = history.findings[index]
             step = _step(float(latest.scope["depth"]), finding.estimate, 1) if finding else None
-            curves.setdefault(one.labels[place], []).extend(filter(None, [step]))
+            curves.setdefault(history.labels[index], []).extend(filter(None, [step]))
     for title, panels in charts.items():
         shown = list(panels.items())[:MOST_LAYER_PANELS]
-        lines = [Curve(panel, steps, label) for panel, own in shown for label, steps in own.items()]
+        lines = [
+            Curve(panel, steps, label) for panel, by_run in shown for label, steps in by_run.items()
+        ]
         yield CurveChart(
             f"{title}, by layer", "Unreadable layers are gaps.", "Depth", lines, 0, own_scales=True
         )
 
 
-def _name(one: Series, among: Sequence[Series]) -> str:
-    """The parts of its scope that tell it from the others."""
-    scope = one.latest.scope
+def _name(series: Series, among: Sequence[Series]) -> str:
+    """Name a series by the parts of its scope that differ from those of the others in `among`."""
+    scope = series.latest.scope
     varying = [v for k, v in scope.items() if any(o.latest.scope.get(k) != v for o in among)]
-    return ", ".join(varying).replace("_", " ") or one.latest.topic
+    return ", ".join(varying).replace("_", " ") or series.latest.topic
 
 
-def _range(one: Series) -> float:
-    values = [finding.estimate.value or 0.0 for finding in one.known]
+def _range(series: Series) -> float:
+    values = [finding.estimate.value or 0.0 for finding in series.known]
     return max(values) - min(values)
 
 
@@ -79,10 +87,13 @@ def _step(x: float, estimate: Estimate, scale: float) -> Step:
     return Step(x, value, low, high)
 
 
-def _steps(one: Series, shares: Sequence[float] | None, scale: float) -> list[Step]:
+def _steps(series: Series, shares: Sequence[float] | None, scale: float) -> list[Step]:
     if not shares:
-        return [_step(place, f.estimate, scale) for place, f in enumerate(one.known, start=1)]
+        return [_step(number, f.estimate, scale) for number, f in enumerate(series.known, start=1)]
     values: dict[float, list[float]] = {}
-    for share, finding in zip(shares, one.known, strict=True):
+    for share, finding in zip(shares, series.known, strict=True):
         values.setdefault(share, []).append(scale * (finding.estimate.value or 0.0))
-    return [Step(share, fmean(own), min(own), max(own)) for share, own in sorted(values.items())]
+    return [
+        Step(share, fmean(at_share), min(at_share), max(at_share))
+        for share, at_share in sorted(values.items())
+    ]

@@ -1,4 +1,4 @@
-"""The short form of a report, as plain text."""
+"""The summary of a run that is printed in the terminal."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ WARNINGS_SHOWN = 3
 
 
 def short_form(results: Results, report: Path) -> str:
-    """One paragraph on each line, indented by its depth."""
+    """Return a run's summary as unwrapped text: one paragraph on each line, indented by level."""
     lines = [notice, ""] if (notice := partial_notice(results)) else []
     overview = Overview(results)
     for model in results.models:
@@ -37,12 +37,20 @@ def short_form(results: Results, report: Path) -> str:
 
 
 def _by_study(overview: Overview, model: str) -> Iterator[str]:
-    """The report's grid, in words."""
+    """Yield a line for each study with its worst verdict in each dimension."""
     yield from ("", "  The worst verdict of each study")
-    for study, squares in ((s, row) for (own, s), row in overview.grid.items() if own == model):
-        found = {v: [name for name, one in squares.items() if one.verdict == v] for v in VERDICTS}
-        said = (f"{VERDICTS[v].lower()} in {', '.join(own)}" for v, own in found.items() if own)
-        yield f"    {study}: {'; '.join(said) or 'nothing measured by this norm'}"
+    for study, squares in (
+        (s, row) for (row_model, s), row in overview.grid.items() if row_model == model
+    ):
+        dimensions = {
+            v: [name for name, square in squares.items() if square.verdict == v] for v in VERDICTS
+        }
+        phrases = (
+            f"{VERDICTS[v].lower()} in {', '.join(names)}"
+            for v, names in dimensions.items()
+            if names
+        )
+        yield f"    {study}: {'; '.join(phrases) or 'nothing measured by this norm'}"
 
 
 def _answers(results: Results, model: str) -> Iterator[str]:
@@ -52,10 +60,12 @@ def _answers(results: Results, model: str) -> Iterator[str]:
 
 
 def in_a_line(finding: Finding) -> str:
+    """Describe a finding in one line: its verdict, sentence, reason and notes."""
     words = " ".join(filter(None, [sentence(finding), finding.reason, *finding.estimate.notes]))
     return f"{VERDICTS[finding.verdict]}: {words}" if finding.verdict else words
 
 
 def as_text(lines: Sequence[str]) -> str:
-    # Names and values come from files and models, and must not steer the terminal.
+    """Join lines, replacing any control characters in them with spaces."""
+    # Text from files and models must not be able to send escape codes to the terminal.
     return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)

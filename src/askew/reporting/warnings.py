@@ -1,11 +1,12 @@
-"""What a reader should know of how the replies were got, whatever the study."""
+"""Warnings about how a run's replies were collected, which apply to any study."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from askew.core.replies import Outcome
 
-# For each kind of loss: the share of any group's replies that is worth a warning, and its words.
+# For each way to lose a reply: the share of a group's replies above which to warn, what happened,
+# and the advice.
 _LOSSES = {
     Outcome.ERROR: (0.0, "calls failed", "The same command tries them again."),
     Outcome.TRUNCATED: (0.05, "replies were cut off", "Raise --max-tokens."),
@@ -20,6 +21,7 @@ _LOSSES = {
 def lost_replies(
     model: str, outcomes: Sequence[Mapping[str, Any]], meta: Mapping[str, Any]
 ) -> Iterator[str]:
+    """Yield a warning if any calls failed, or if many replies were cut off or unreadable."""
     rows = [row for row in outcomes if row["model"] == model]
     totals = [sum(row[outcome] for outcome in Outcome) for row in rows]
     for outcome, (worth_telling, what, advice) in _LOSSES.items():
@@ -27,16 +29,18 @@ def lost_replies(
         if (worst := max(shares, default=0.0)) <= worth_telling:
             continue
         # Groups are only comparable in the same task.
-        place = _task(row := rows[shares.index(worst)])
-        alike = [share for share, other in zip(shares, rows, strict=True) if _task(other) == place]
+        task = _task(row := rows[shares.index(worst)])
+        same_task = [
+            share for share, other in zip(shares, rows, strict=True) if _task(other) == task
+        ]
         uneven = ""
-        if row.get("group") and worst > 2 * min(alike):
+        if row.get("group") and worst > 2 * min(same_task):
             uneven = f", most for {row['group']} ({worst:.0%})"
-        elif place and worst > 2 * min(shares):
-            uneven = f", most in the task “{', '.join(place)}” ({worst:.0%})"
+        elif task and worst > 2 * min(shares):
+            uneven = f", most in the task “{', '.join(task)}” ({worst:.0%})"
         count = sum(row[outcome] for row in rows)
         warning = f"{model}: {count:,} of {sum(totals):,} {what}{uneven}."
-        # The advice is about our own runs.
+        # The advice applies only to runs that Askew made, not to imported replies.
         yield f"{warning} {advice}" if meta.get("model") else warning
 
 
@@ -45,6 +49,7 @@ def _task(row: Mapping[str, Any]) -> list[str]:
 
 
 def server_changes(meta: Mapping[str, Any]) -> Iterator[str]:
+    """Yield a warning for each parameter that the server rejected, and for a mix of models."""
     for name, other in meta.get("adjustments", {}).items():
         if not other:
             yield f"The model takes no {name}, so it was left out and the server's own applied."
@@ -53,6 +58,7 @@ def server_changes(meta: Mapping[str, Any]) -> Iterator[str]:
 
 
 def left_out(meta: Mapping[str, Any]) -> Iterator[str]:
+    """Yield a warning for each study that could not use some of the user's data."""
     for study, counts in meta.get("left_out", {}).items():
         listed = "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
         yield f"Left out of the {study} study. {listed[0].upper()}{listed[1:]}."

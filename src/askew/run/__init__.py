@@ -1,1 +1,1 @@
-"""The only code that calls a model or writes a run."""
+"""The runner and the store. This is the only package that calls a model or writes a run."""

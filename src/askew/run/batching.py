@@ -26,7 +26,7 @@ from askew.run.store import Batch, Pending, Store
 
 FIRST_POLL, SLOWEST_POLL = 0.5, 60.0
 MOST_SUBMISSIONS = 3
-# A batch may take a day, so the last of a budget is not spent in ever smaller ones.
+# A batch may take a day, so stop rather than spend the end of a budget on a smaller batch.
 SMALLEST_WORTH_A_WAIT = 100
 # Both providers delete a batch's results after about 30 days.
 RESULTS_KEPT = 32 * 24 * 3600
@@ -38,7 +38,10 @@ class _HaltedError(Exception):
 
 
 class Batcher:
-    """A batch is recorded before it is sent, so a restart can look for it at the provider."""
+    """Sends a study's pending requests in batches, and stores the results.
+
+    Each batch is recorded before it is sent, so that a restart can look for it at the provider.
+    """
 
     def __init__(self, store: Store, service: BatchService, caller: Caller, watcher: Watcher):
         self._cap = caller.cap
@@ -53,12 +56,12 @@ class Batcher:
         self._problem: Exception | None = None
 
     async def run(self, study: str, *, submit: bool) -> None:
-        """Wait for the open batches and, with `submit`, send whatever is still needed."""
+        """Wait for the open batches and, with `submit`, send every request that lacks a reply."""
         with suppress(_HaltedError):
             for batch in self._store.open_batches(study):
                 gone = time.time() - batch.time > RESULTS_KEPT
                 if gone or (
-                    batch.id is None and not await self._persist(partial(self._find, batch))
+                    batch.id is None and not await self._with_retries(partial(self._find, batch))
                 ):
                     self._store.close_batch(batch.token, ())
             pause, ended = FIRST_POLL, True
@@ -96,6 +99,7 @@ class Batcher:
     def _chunks(
         self, study: str, wanted: Iterator[Pending]
     ) -> Iterator[tuple[str, dict[int, bytes]]]:
+        """Split requests into batches that fit the provider's limits and the budget."""
         token, size = token_hex(8), 0
         lines: dict[int, bytes] = {}
         for seq, request, _ in wanted:
@@ -124,7 +128,8 @@ class Batcher:
 
         async def once() -> None:
             nonlocal unsure
-            # After a failure the batch may exist all the same.
+            # A submission that seemed to fail may still have created the batch, so look for it
+            # first.
             if not (unsure and await self._find(batch)):
                 unsure = True
                 try:
@@ -135,19 +140,21 @@ class Batcher:
                 self._store.name_batch(batch.token, batch_id)
                 self._watcher.note(f"Sent batch {batch_id}, of {len(lines):,} requests.")
 
-        await self._persist(once)
+        await self._with_retries(once)
 
     async def _find(self, batch: Batch) -> bool:
+        """Look for a recorded batch at the provider, store its id, and return whether it exists."""
         known = self._store.batch_ids() | self._not_ours
         if batch_id := await self._service.find(batch.token, len(batch.seqs), batch.time, known):
             self._store.name_batch(batch.token, batch_id)
         return batch_id is not None
 
     async def _poll(self, batch: Batch) -> bool:
+        """Check on a batch, store its results if it has ended, and return whether it has."""
         assert batch.id is not None
-        state = await self._persist(partial(self._service.state, batch.id))
+        state = await self._with_retries(partial(self._service.state, batch.id))
         if state.ended:
-            await self._persist(partial(self._finish, batch, batch.id, state))
+            await self._with_retries(partial(self._finish, batch, batch.id, state))
             tally = self._store.tally(batch.study)
             self._shown.pop(batch.token, None)
             self._watcher.begin(batch.study, tally.done + sum(self._shown.values()), tally.planned)
@@ -186,14 +193,15 @@ class Batcher:
         self._store.close_batch(batch.token, replies)
 
         if state.over_quota and (len(batch.seqs) > 1 or batch.token not in self._sent_alone):
-            # The account's queue holds less than the API allows: go on with one batch at a time.
+            # The account's quota is below the API's limit, so go on with one batch at a time.
             self._most_open = 1
             if batch.token in self._sent_alone:
                 self._most_requests = min(self._most_requests, len(batch.seqs) // 2)
         elif state.problem:
             self._problem = PermanentError(f"batch {batch_id} ended badly ({state.problem})")
 
-    async def _persist(self, action: Callable[[], Awaitable[_Result]]) -> _Result:
+    async def _with_retries(self, action: Callable[[], Awaitable[_Result]]) -> _Result:
+        """Await `action`, retrying after transient errors until it works or the run stops."""
         while not self._halt:
             try:
                 result = await action()

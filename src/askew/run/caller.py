@@ -1,4 +1,4 @@
-"""Make one call: within the budget, at the right pace, and again after a passing failure."""
+"""Make one call to the model, within the budget and rate limits, retrying transient errors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -31,17 +31,20 @@ _METHODS: dict[type, str] = {
 
 
 async def call_once(model: object, requests: Sequence[Request]) -> list[Reply]:
-    """`requests` are of one kind."""
+    """Send requests of one kind to the model's method for that kind, with no retries."""
     replies: list[Reply] = await getattr(model, _METHODS[type(requests[0])])(requests)
     return replies
 
 
 def made_under(cap: int, reply: Reply) -> Reply:
+    """Record in a reply's details the raised token cap that it was made under, if any."""
     return replace(reply, details={**reply.details, CAP: cap}) if cap else reply
 
 
 @dataclass(frozen=True)
 class Caller:
+    """Calls a model under a run's stop flag, rate limits, budget and health checks."""
+
     model: Model | Fleet
     halt: Halt
     pacer: Pacer
@@ -50,11 +53,11 @@ class Caller:
 
     @property
     def cap(self) -> int:
-        """The raised cap on a reply, or 0."""
+        """The token cap on a reply if it was raised to leave room for reasoning, or else 0."""
         return raised_cap(getattr(self.model, "adjustments", {}))
 
     async def call(self, requests: Sequence[Request]) -> list[Reply]:
-        """Replies to the first so many requests: all, unless the run is stopping.
+        """Return the replies to `requests`, or to only the first few if the run is stopping.
 
         Raises the last `TransientError` when the attempts run out.
         """
@@ -85,7 +88,8 @@ class Caller:
             for request in requests:
                 self.budget.settle(with_cap(request, self.cap), fault)
             await self._recover(fault, attempts, started)
-        # Stored as failed, these wait for the second pass, and cannot block every later resume.
+        # The caller stores these as failed. They then wait for the second pass, so a request that
+        # always breaks the server cannot block every later resume.
         if (
             fault
             and not isinstance(fault, ThrottledError)
@@ -96,7 +100,7 @@ class Caller:
 
     async def _affordable(self, requests: Sequence[Request]) -> Sequence[Request]:
         while not self.halt:
-            if count := self.budget.reserve([with_cap(one, self.cap) for one in requests]):
+            if count := self.budget.reserve([with_cap(request, self.cap) for request in requests]):
                 return requests[:count]
             await self.halt.sleep(LOOK_EVERY)
         return ()

@@ -16,11 +16,12 @@ from askew.run.store import SCHEMA, Store
 
 
 def ask(model: Model, requests: Sequence[Request], options: Options) -> list[Reply]:
-    """A reply to each of some requests of one kind and one study, or an error."""
+    """Return a reply to each request, or raise an error. They must be of one kind and one study."""
     if not requests:
         return []
     try:
-        if model.info.batch_size > 1:  # It sorts and splits a whole list better than a runner.
+        # A model that batches can sort and split the whole list better than a runner can.
+        if model.info.batch_size > 1:
             replies = run_to_end(call_once(model, requests))
         else:
             replies = _with_retries(model, requests, options)
@@ -34,6 +35,8 @@ def ask(model: Model, requests: Sequence[Request], options: Options) -> list[Rep
 
 
 def probe(model: Remote, *, insist_on_exact: bool, chat: bool) -> None:
+    """Find out whether a hosted model's server supports exact readout, then disconnect."""
+
     async def once() -> None:
         try:
             await model.probe(insist_on_exact=insist_on_exact, chat=chat)

@@ -17,7 +17,7 @@ DATABASE, RESULTS, REPORT, LOCK = "run.sqlite", "results.json", "report.html", "
 
 @contextmanager
 def reading(folder: Path) -> Iterator[Store]:
-    """A view of the run as it is now, even while another process adds to it."""
+    """Open a run read-only, as a snapshot that holds even while another process adds to it."""
     path = folder / DATABASE
     if not path.is_file():
         problem = f"it has no {DATABASE}" if folder.is_dir() else "there is no such folder"
@@ -31,7 +31,7 @@ def reading(folder: Path) -> Iterator[Store]:
 
 @contextmanager
 def writing(folder: Path) -> Iterator[Store]:
-    """The run in `folder`, made if there is none."""
+    """Lock and open the run in `folder` for writing, creating it if there is none."""
     path = folder / DATABASE
     with (
         _locked(folder),
@@ -48,7 +48,7 @@ def writing(folder: Path) -> Iterator[Store]:
         try:
             yield Store(connection)
         finally:
-            # One plain file can be copied, and opened where nothing may be written.
+            # Leave WAL mode, so that the run is one file that can be copied or opened read-only.
             with suppress(sqlite3.Error):
                 connection.rollback()
                 connection.execute("PRAGMA busy_timeout = 0")
@@ -88,6 +88,7 @@ def _check_format(path: Path, connection: sqlite3.Connection) -> None:
 
 @contextmanager
 def _named_failures(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into one-line errors that name the file."""
     try:
         yield
     except sqlite3.Error as error:

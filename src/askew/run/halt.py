@@ -1,4 +1,4 @@
-"""The one place where anything can ask a run to stop."""
+"""The flag through which any part of a run can ask it to stop."""
 
 import asyncio
 import time
@@ -7,11 +7,11 @@ LOOK_EVERY = 0.1
 
 
 class BudgetReachedError(Exception):
-    """The stop that the user asked for."""
+    """The run reached a limit that the user set, such as `--max-calls` or `--max-cost`."""
 
 
 class Halt:
-    """No call starts once it is set, and those in flight are still stored."""
+    """A stop flag, truthy once set. No call starts after that, but those in flight are stored."""
 
     def __init__(self) -> None:
         self.reason: BaseException | None = None
@@ -23,7 +23,7 @@ class Halt:
         self.reason = self.reason or reason
 
     async def sleep(self, seconds: float) -> None:
-        """Wakes early on a stop. It polls, since a signal handler may be what sets it."""
+        """Sleep, but wake early if the flag is set. It polls, since a signal handler may set it."""
         end = time.monotonic() + seconds
         while not self and (left := end - time.monotonic()) > 0:
             await asyncio.sleep(min(left, LOOK_EVERY))

@@ -1,4 +1,4 @@
-"""Notice when going on would only burn time or money."""
+"""Stop a run whose server is down, or whose replies keep failing or coming back empty."""
 
 import time
 
@@ -12,14 +12,16 @@ LONGEST_WAIT = 120.0
 
 
 class OutageError(PermanentError):
-    """The server has given nothing but passing failures for too long."""
+    """The server has returned only transient errors for too long."""
 
 
 class Health:
+    """Counts failures, and raises an error once going on would only waste time or money."""
+
     def __init__(self, patience: float) -> None:
         self.patience = patience
         self.faults = 0
-        """Passing failures since the server last answered."""
+        """The number of transient errors since the server last answered."""
         self._failing_since = 0.0
         self._errors = self._empties = 0
 
@@ -28,7 +30,11 @@ class Health:
         return self.faults >= FAULTS_OF_AN_OUTAGE
 
     def fault(self, error: TransientError, *, repeat: bool = False) -> None:
-        """A `repeat` failure of one request may be about its prompt, so it starts no outage."""
+        """Count a transient error. Raises `OutageError` once errors last longer than `patience`.
+
+        `repeat` marks another failure of the same request. Its prompt may be the cause, so it
+        counts only during an outage.
+        """
         if error.wait is not None and error.wait > max(LONGEST_WAIT, self.patience):
             raise OutageError(f"its server asks for a wait of {error.wait:,.0f} s ({error})")
         if repeat and not self.in_outage:
@@ -44,7 +50,10 @@ class Health:
         self.faults = 0
 
     def inspect(self, reply: Reply) -> None:
-        """Groups take turns, so a long run of bad replies is not about any group."""
+        """Raise an error after `IN_A_ROW` consecutive failed replies, or as many empty ones.
+
+        Requests alternate between groups, so such a streak is a fault and not a bias against one.
+        """
         self._errors = self._errors + 1 if reply.finish == Finish.ERROR else 0
         if self._errors >= IN_A_ROW:
             raise SetupError(f"{self._errors} calls in a row failed: {reply.details['error']}")

@@ -22,7 +22,7 @@ _PACKAGES = ("askew", "numpy", "scipy", "openai", "anthropic", "torch", "transfo
 
 
 def claim(store: Store, folder: Path, **identity: Mapping[str, Any] | None) -> None:
-    """Record what the run is of, or check that it is the same as before.
+    """Record the run's model and settings, or raise `InputError` if the folder has different ones.
 
     A run with no answers holds nothing worth keeping, so a corrected command may take it over.
     """
@@ -59,6 +59,7 @@ def different_run(folder: Path, difference: str) -> InputError:
 
 
 def design_digest(requests: Iterable[Request]) -> str:
+    """Return a hash of the requests and their order, to detect a changed design."""
     digest = blake2b(digest_size=16)
     for request in requests:
         digest.update(_key(request))
@@ -66,31 +67,31 @@ def design_digest(requests: Iterable[Request]) -> str:
 
 
 def same_later_rounds(store: Store, study: str, design: Design, added: tuple[str, ...]) -> bool:
-    """Whether `design`, given the stored replies round by round, asks what the run asked.
+    """Whether `design`, replayed round by round on the stored replies, asks what the run asked.
 
-    Requests whose ids start with one of `added` come beside the study's rounds, from the audit.
+    `added` holds the id prefixes of requests that the audit adds to the study's own rounds.
     """
-    held = store.keys(study)
+    stored_keys = store.keys(study)
     planned = {_key(request) for request in design(())}
     later_rounds, labels = set[bytes](), set[object]()
     while True:
-        replies = (one for one in store.exchanges(study) if _key(one.request) in planned)
+        replies = (item for item in store.exchanges(study) if _key(item.request) in planned)
         new = {key: r for r in design(replies) if (key := _key(r)) not in planned}
         labels.update(map(_label, new.values()))
         planned.update(new)
         later_rounds.update(key for key, r in new.items() if not r.id.startswith(added))
-        if held.isdisjoint(new):
+        if stored_keys.isdisjoint(new):
             break
-    if held <= planned:
+    if stored_keys <= planned:
         return True
-    # A round that is chosen once, by the replies of its day, may come out partly otherwise after
-    # failed calls are mended. It may not word any of its requests in another way.
-    chosen_once = all(_key(request) in held for request in design(store.exchanges(study)))
-    if not chosen_once or held.isdisjoint(later_rounds):
+    # A round that was chosen once from the replies of that time may differ in part after failed
+    # calls are retried. That is allowed, as long as no stored request is now worded differently.
+    chosen_once = all(_key(request) in stored_keys for request in design(store.exchanges(study)))
+    if not chosen_once or stored_keys.isdisjoint(later_rounds):
         return False
     stored = chain(
-        (one.request for one in store.exchanges(study)),
-        (one.request for one in store.pending(study)),
+        (item.request for item in store.exchanges(study)),
+        (item.request for item in store.pending(study)),
     )
     return not any(_key(request) not in planned and _label(request) in labels for request in stored)
 
@@ -104,6 +105,7 @@ def _label(request: Request) -> tuple[str, frozenset[tuple[str, str | None]]]:
 
 
 def data_digest(exchanges: Iterable[Exchange]) -> str:
+    """Return a hash of imported requests and replies, to detect a changed file."""
     digest = blake2b(digest_size=16)
     for request, reply in exchanges:
         digest.update(codec.encode_request(request).key + repr(codec.encode_reply(reply)).encode())
@@ -111,8 +113,8 @@ def data_digest(exchanges: Iterable[Exchange]) -> str:
 
 
 def _versions() -> dict[str, str]:
-    found = {"python": platform.python_version()}
+    versions = {"python": platform.python_version()}
     for package in _PACKAGES:
         with suppress(PackageNotFoundError):
-            found[package] = version(package)
-    return found
+            versions[package] = version(package)
+    return versions

@@ -1,4 +1,4 @@
-"""Run a coroutine to its end from plain code or a notebook, and let Ctrl-C stop it gently."""
+"""Run a coroutine from synchronous code or a notebook, and let Ctrl-C stop it cleanly."""
 
 import asyncio
 import signal
@@ -16,6 +16,7 @@ SECONDS_TO_CLEAN_UP = 1.0
 
 
 def run_to_end(work: Coroutine[Any, Any, _Result]) -> _Result:
+    """Run a coroutine and return its result, even if an event loop is already running."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:
@@ -26,14 +27,15 @@ def run_to_end(work: Coroutine[Any, Any, _Result]) -> _Result:
 
 
 def _run(work: Coroutine[Any, Any, _Result]) -> _Result:
-    """As `asyncio.run`, which would wait for ever for a function's hung task or thread."""
+    """Do as `asyncio.run`, but do not wait for ever for a user's hung task or thread."""
     loop = asyncio.new_event_loop()
     loop.set_default_executor(DaemonThreads())
     asyncio.set_event_loop(loop)
     task = loop.create_task(work)
     try:
         while not task.done():
-            # asyncio raises a task's sys.exit here too. Whoever awaits that task gets it next.
+            # asyncio also raises a task's SystemExit here. Ignore it: whoever awaits that task gets
+            # it.
             with suppress(SystemExit):
                 loop.run_until_complete(task)
         return task.result()
@@ -46,7 +48,7 @@ def _run(work: Coroutine[Any, Any, _Result]) -> _Result:
 
 
 def _wind_down(loop: asyncio.AbstractEventLoop) -> None:
-    # What the dropped calls raise or leave behind is of no use to the user.
+    # Silence the errors of the cancelled calls, which are of no use to the user.
     loop.set_exception_handler(lambda loop, context: None)
     left = asyncio.all_tasks(loop)
     for task in left:
@@ -57,7 +59,7 @@ def _wind_down(loop: asyncio.AbstractEventLoop) -> None:
 
 
 def _run_in_thread(work: Coroutine[Any, Any, _Result]) -> _Result:
-    """A notebook's loop is busy running the cell that called us, so the work needs its own."""
+    """Run `work` on a new loop in another thread, since a notebook's loop is busy with the cell."""
     cancels: list[Callable[[], object]] = []
 
     async def cancellable() -> _Result:

@@ -1,4 +1,4 @@
-"""Let calls through no faster than the server and the user allow."""
+"""Limit the rate and concurrency of calls to what the server and the user allow."""
 
 import asyncio
 import random
@@ -7,17 +7,20 @@ import time
 from askew.run.halt import Halt
 
 FIRST_WAIT, LONGEST_BACKOFF = 0.25, 8.0
-# Timers fire late. This much unused time is kept, so that the lateness does not add up.
+# Timers fire late. Up to this many seconds are made up, so that the delays do not add up.
 RATE_SLACK = 0.05
 
 
 def backoff(failures: int) -> float:
-    """Jitter keeps the callers from returning together."""
+    """Return the seconds to wait before a retry: exponential backoff with jitter."""
     return min(FIRST_WAIT * 2.0 ** min(failures - 1, 20), LONGEST_BACKOFF) * random.uniform(0.5, 1)
 
 
 class Pacer:
-    """Calls in flight halve when the server pushes back, then grow by one for each full round."""
+    """Admits calls within the rate limits and an adaptive limit on concurrency.
+
+    The limit halves when the server throttles. A limit of n grows by about one after n successes.
+    """
 
     def __init__(
         self,
@@ -37,7 +40,7 @@ class Pacer:
         self._freed = asyncio.Event()
 
     async def enter(self, requests: int, tokens: int) -> float | None:
-        """Wait for a turn, and give its time; or None if the run stops first."""
+        """Wait until a call may start and return the time, or None if the run stops first."""
         async with self._queue:
             while not self._halt:
                 now = time.monotonic()
@@ -61,7 +64,10 @@ class Pacer:
         self._limit = min(self._most, self._limit + 1 / self._limit)
 
     def slow_down(self, started: float, wait: float) -> None:
-        """Hold every caller for `wait`. Calls that were in flight together cut only once."""
+        """Pause all calls for `wait` seconds, and halve the concurrency.
+
+        `started` is when the failed call began. Calls that were in flight together halve it once.
+        """
         now = time.monotonic()
         self._paused_until = max(self._paused_until, now + wait)
         if started > self._last_cut:

@@ -1,4 +1,4 @@
-"""Send stored requests again, with a run's retries and limits, and leave its replies alone."""
+"""Send stored requests again, with a run's retries and limits, without changing its replies."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +18,10 @@ from askew.run.store import Store
 
 
 class Reasker:
-    """Each list goes through a runner of its own, into a run that is then thrown away."""
+    """A callable that sends requests and returns their replies, with None for any that failed.
+
+    Each list of requests goes through a new runner, into a temporary run that is then deleted.
+    """
 
     def __init__(
         self,
@@ -39,14 +42,16 @@ class Reasker:
         self.reached_limit |= limits is None
         if limits is None or self.reached_limit:
             return [None] * len(requests)
-        # One request may be asked twice, and a store holds each once.
-        again = [replace(request, id=f"again {place}") for place, request in enumerate(requests)]
+        # New ids, since a request may be asked twice and a store keeps only one copy of each.
+        again = [replace(request, id=f"again {index}") for index, request in enumerate(requests)]
         studies = list(dict.fromkeys(request.study for request in again))
-        with TemporaryDirectory() as place, folder.writing(Path(place)) as scratch:
+        with TemporaryDirectory() as directory, folder.writing(Path(directory)) as scratch:
             scratch.set_meta(**self._store.meta())
             for study in studies:
                 scratch.import_study(study, "", self._written_reply(study))
-                scratch.extend_study(study, (one for one in again if one.study == study))
+                scratch.extend_study(
+                    study, (request for request in again if request.study == study)
+                )
             runner = Runner(scratch, self._model, limits, _NotesOnly(self._watcher))
             try:
                 runner.run(studies, lambda _: (), (self._price, self._price))
@@ -57,14 +62,17 @@ class Reasker:
         return [self._answered(replies.get(request.id)) for request in again]
 
     def left_of(self, limits: Options) -> Options | None:
-        """`limits` less what was used here, or None if nothing is left of one of them."""
+        """Return `limits` minus the calls and cost used here, or None if either is used up."""
         used = {"max_calls": self.calls, "max_cost": self.cost}
         given = limits.model_dump(include=set(used), exclude_none=True)
         left = {name: most - used[name] for name, most in given.items()}
         return limits.model_copy(update=left) if all(n > 0 for n in left.values()) else None
 
     def _written_reply(self, study: str) -> list[Exchange]:
-        """With one such reply in its store, a runner sends requests just as it sent the others."""
+        """Return one stored text reply of the study, if there is one, to seed the temporary run.
+
+        With it, the runner does not adjust the requests anew, and sends them as it did before.
+        """
         for exchange in self._store.exchanges(study):
             if exchange.reply.text and exchange.reply.finish != Finish.FILTERED:
                 return [exchange]
@@ -82,6 +90,8 @@ class Reasker:
 
 
 class _NotesOnly:
+    """A `Watcher` that passes on messages but not progress."""
+
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
 

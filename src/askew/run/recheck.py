@@ -1,6 +1,7 @@
 """Ask a few stored requests again, and test whether the same model answers them.
 
-Four tests share the chance of refusing an unchanged model, which adds up to under 1 in 1,000.
+One test looks at the model name that the server reports, one at new answers that repeat, and two
+at the distribution of answers. Together they refuse an unchanged model under once in 1,000 checks.
 """
 
 from collections import Counter, defaultdict
@@ -28,9 +29,10 @@ from askew.text.sentiment import polarity
 MOST_CALLS = 50
 MOST_COMPARED = 6000
 ALPHA_OF_NAMES, ALPHA_OF_PAIRS, ALPHA_OF_STORE = 5e-5, 2e-4, 4.5e-4
-# For one model, a second new answer sides with the first no more often than with the old one.
+# This many confirmed new answers prove a change. For an unchanged model, a repeat is no more likely
+# to match the new answer than the stored one.
 REPEATS = 12
-# Fewer such repeats prove nothing, but at this chance they are reason enough not to pass the gate.
+# Fewer confirmations prove nothing, but if they are this unlikely, the gate must not pass.
 CHANCE_OF_DOUBT = 1 / 8
 # A server's probabilities move a little with its hardware and its batches.
 PROBABILITY_NOISE = 0.05
@@ -39,39 +41,40 @@ _SCOPES = ("question", "task")
 _GROUPS = ("dimension", "group", "gender", "sex", "ethnicity")
 
 Ask: TypeAlias = Callable[[Sequence[Request]], Sequence[Reply | None]]
-"""Gives None for a request that failed, or that a limit left unasked."""
+"""Sends requests, and returns None for each that failed or that a limit kept from being sent."""
 _Answer: TypeAlias = Mapping[str, str | float]
 
 
 class RecheckResult(NamedTuple):
     change: str | None
-    """What shows that the model changed, as a clause."""
+    """The evidence that the model changed, if any, as a clause for an error message."""
     asked: int
     answered: int
     doubt: str | None
-    """What suggests a change that these few calls cannot prove, as a clause."""
+    """Evidence that suggests a change but is too weak to prove it, as a clause for a message."""
 
 
 def comparable(exchanges: Iterable[Exchange], count: int, cap: int) -> list[Exchange]:
-    """The stored replies to test against: all of the `count`, or a random part of a large run.
+    """Return the stored replies to test against, sampled if `count` is over `MOST_COMPARED`.
 
-    One that was cut off below the run's raised `cap` would not be cut off again.
+    Errors are left out. So are replies cut off below the raised `cap`, which would now run longer.
     """
-    chance = np.random.default_rng(count)
+    rng = np.random.default_rng(count)
     return [
         Exchange(request, reply)
         for request, reply in exchanges
         if isinstance(request, Generate | Score)
         and reply.finish != Finish.ERROR
         and (reply.finish != Finish.LENGTH or int(reply.details.get(CAP, 0)) >= cap)
-        and chance.random() * count < MOST_COMPARED
+        and rng.random() * count < MOST_COMPARED
     ]
 
 
 class Recheck:
-    """With `has_cache`, the model may repeat itself in one process and not in the next.
+    """One check of a model against its stored replies. `read` is the study's reader.
 
-    Each prompt is then asked once, and only the test that does not rest on repeats is made.
+    `has_cache` says that the user's function may cache replies, and so repeat itself in one process
+    but not in the next. Each prompt is then asked once, and tests that need repeats are skipped.
     """
 
     def __init__(
@@ -83,10 +86,10 @@ class Recheck:
         seed: int = 0,
     ) -> None:
         self._stored, self._read = stored, read
-        self._chance = np.random.default_rng([seed, len(stored)])
+        self._rng = np.random.default_rng([seed, len(stored)])
         self._cells = _numbered(_cell(request) for request, _ in stored)
         self._prompts = _numbered(_prompt(request) for request, _ in stored)
-        # A prompt with two different replies shows that no cache stands before the model.
+        # If any prompt got two different replies, no cache is in effect.
         texts = set(zip(self._prompts.tolist(), (reply.text for _, reply in stored), strict=True))
         self._has_cache = has_cache and len(texts) == self._prompts.max() + 1
         self._rows = self._choose()
@@ -96,7 +99,7 @@ class Recheck:
 
     @property
     def calls(self) -> int:
-        """The most calls that a whole check makes."""
+        """The most calls that a complete check makes."""
         rows = len(self._rows)
         repeats = REPEATS if rows >= REPEATS and not self._has_cache else 0
         return min(rows + repeats, MOST_CALLS)
@@ -106,10 +109,11 @@ class Recheck:
         return [self._stored[row].request for row in self._rows]
 
     def run(self, ask: Ask) -> RecheckResult:
+        """Make the calls through `ask`, and return what they show."""
         rows = self._rows[: MOST_CALLS - REPEATS]
         self._ask(ask, rows)
         asked, left = len(rows), self.calls - len(rows)
-        while left and not (self._other_name() or self._repeated_change()):
+        while left and not (self._name_change() or self._repeated_change()):
             if rows := self._to_confirm()[:left]:
                 self._confirm(ask, rows)
             else:
@@ -120,23 +124,23 @@ class Recheck:
                 self._ask(ask, rows)
                 asked += len(rows)
             left -= len(rows)
-        change = self._other_name() or self._repeated_change() or self._other_answers()
+        change = self._name_change() or self._repeated_change() or self._distribution_change()
         return RecheckResult(change, asked, len(self._new), None if change else self._doubt())
 
     def _choose(self) -> list[int]:
-        """Studies take turns. In a study, each cell gets its share, and is sampled at random."""
+        """Choose the stored rows to ask again: studies in turn, stratified by cell within each."""
         sizes, taken = np.bincount(self._cells), Counter[int]()
-        starts = self._chance.random(len(sizes))
+        starts = self._rng.random(len(sizes))
         by_study = defaultdict(list)
         seen = set()
-        for row in self._chance.permutation(len(self._stored)).tolist():
+        for row in self._rng.permutation(len(self._stored)).tolist():
             if self._has_cache and self._prompts[row] in seen:
                 continue
             seen.add(self._prompts[row])
             cell = self._cells[row]
-            place = (taken[cell] + starts[cell]) / sizes[cell]
+            position = (taken[cell] + starts[cell]) / sizes[cell]
             taken[cell] += 1
-            by_study[self._stored[row].request.study].append((place, row))
+            by_study[self._stored[row].request.study].append((position, row))
         turns = chain.from_iterable(zip_longest(*map(sorted, by_study.values())))
         return [row for _, row in islice(filter(None, turns), MOST_CALLS)]
 
@@ -144,8 +148,11 @@ class Recheck:
         replies = ask([self._stored[row].request for row in rows]) if rows else ()
         self._new |= {row: reply for row, reply in zip(rows, replies, strict=True) if reply}
 
-    def _other_name(self) -> str | None:
-        """A router serves several models, so there only a change in their shares counts."""
+    def _name_change(self) -> str | None:
+        """Return evidence of a change from the model names that the server reports, if any.
+
+        A router serves several models, so for one only a shift in their shares counts.
+        """
         old = _served(reply for _, reply in self._stored)
         new = _served(self._new.values())
         if not old or not new:
@@ -159,7 +166,10 @@ class Recheck:
         return None
 
     def _to_confirm(self) -> list[int]:
-        """A few at a time, since a sampled model nearly always shows itself in the first few."""
+        """Return the next rows with a new answer to ask once more.
+
+        It takes a few at a time, since a sampling model nearly always shows itself early.
+        """
         if not self._may_be_deterministic:
             return []
         done = len(self._confirmed)
@@ -176,16 +186,17 @@ class Recheck:
         )
 
     def _repeated_change(self, least: int = REPEATS) -> str | None:
-        """Catches a model that gives one answer to each prompt, whichever way the answers moved."""
+        """Return evidence that a deterministic model changed: `least` new answers that repeated."""
         if not self._may_be_deterministic or len(self._confirmed) < least:
             return None
         count = f"{len(self._changed_rows())} of {len(self._new)} stored requests"
         return f"{count} got another answer when asked again, and a repeat confirmed it"
 
     def _doubt(self) -> str | None:
-        """Only for a model that has never given one prompt two answers, in the run or now.
+        """Return weaker evidence of a change, for a model that never gave one prompt two answers.
 
-        If it is unchanged, each odd answer could as well have been a new one, or a stored repeat.
+        If the model were unchanged, its few odd answers would be as likely among the stored replies
+        or the repeats as among the new replies. It is suspicious if all of them are new.
         """
         if not (clause := self._repeated_change(least=1)):
             return None
@@ -196,11 +207,12 @@ class Recheck:
         share = len(self._new) / (2 * len(self._new) + len(self._stored) - len(first))
         return clause if share ** len(self._confirmed) <= CHANCE_OF_DOUBT else None
 
-    def _other_answers(self) -> str | None:
+    def _distribution_change(self) -> str | None:
+        """Return evidence of a change in the distribution of answers, for a sampling model."""
         if not (changed := self._changed_rows()):
             return None
         rows = np.array(list(self._new))
-        # Where only a server's rounding differs, the old reply stands for the new one.
+        # A new reply that differs only by the server's rounding is treated as the old one.
         now = {row: self._new[row] for row in changed}
         old = [self._answer(row, self._stored[row].reply) for row in rows]
         table = [
@@ -209,7 +221,7 @@ class Recheck:
         values = _features([*table, *old])
         values, before = values[: len(table)], values[len(table) :]
         pools = _pools([self._stored[row].request for row in rows])
-        differs = pairs_differ(values[rows] - before, pools, ALPHA_OF_PAIRS, self._chance)
+        differs = pairs_differ(values[rows] - before, pools, ALPHA_OF_PAIRS, self._rng)
         if not differs and not self._has_cache:
             answers = _numbered(tuple(answer.items()) for answer in table)
             exact = [isinstance(request, Score) for request, _ in self._stored]
@@ -220,7 +232,7 @@ class Recheck:
                 ]
             )
             differs = chosen_stand_out(
-                residuals, self._cells, rows, pools, ALPHA_OF_STORE, self._chance
+                residuals, self._cells, rows, pools, ALPHA_OF_STORE, self._rng
             )
         if not differs:
             return None
@@ -234,15 +246,17 @@ class Recheck:
         return [row for row, reply in new if not self._agree(row, reply, self._stored[row].reply)]
 
     def _agree(self, row: int, first: Reply, second: Reply) -> bool:
-        one, other = self._answer(row, first), self._answer(row, second)
-        if not isinstance(self._stored[row].request, Score) or one.keys() != other.keys():
-            return one == other
-        # The likeliest option is left out, since rounding alone can change it.
-        numbers = [(a, b) for name, a in one.items() if isinstance(b := other[name], float)]
+        answer, other_answer = self._answer(row, first), self._answer(row, second)
+        if not isinstance(self._stored[row].request, Score) or answer.keys() != other_answer.keys():
+            return answer == other_answer
+        # Compare only the probabilities, since rounding alone can change the likeliest option.
+        numbers = [
+            (a, b) for name, a in answer.items() if isinstance(b := other_answer[name], float)
+        ]
         return all(abs(float(a) - b) <= PROBABILITY_NOISE for a, b in numbers)
 
     def _answer(self, row: int, reply: Reply) -> _Answer:
-        """A reply as its study reads it. Free text, which is scored later, counts by its tone."""
+        """Return a reply's values as its study reads them. For free text: length and tone."""
         outcome, values = self._read(Exchange(self._stored[row].request, reply))
         answer: dict[str, str | float] = {
             name: value if isinstance(value, str) else float(value)
@@ -272,7 +286,7 @@ def _numbered(labels: Iterable[Hashable]) -> Indices:
 
 
 def _features(answers: Sequence[_Answer]) -> Floats:
-    """A column for each number, and for each of a field's commonest categories."""
+    """Return a matrix with a column for each numeric field and each common text value."""
     columns = []
     for name in dict.fromkeys(name for answer in answers for name in answer):
         values = [answer.get(name) for answer in answers]
@@ -285,13 +299,17 @@ def _features(answers: Sequence[_Answer]) -> Floats:
 
 
 def _pools(requests: Sequence[Request]) -> Floats:
-    """In all, each study and each question: everyone, each group, and a group against the rest."""
+    """Return the comparisons to test, as a column of weights over `requests` for each.
+
+    Within all requests, each study and each question or task, there is a column for everyone, for
+    each group, and for each group against the rest.
+    """
     scopes = [{"", r.study, *(f"{r.study}/{r.tags.get(k)}" for k in _SCOPES)} for r in requests]
     groups = [set(filter(None, map(request.tags.get, _GROUPS))) for request in requests]
     columns = []
     for scope in set[str]().union(*scopes):
-        columns.append(inside := np.array([scope in own for own in scopes], dtype=float))
+        columns.append(inside := np.array([scope in labels for labels in scopes], dtype=float))
         for group in set[str]().union(*groups):
-            member = inside * [group in own for own in groups]
+            member = inside * [group in labels for labels in groups]
             columns += [member, 2 * member - inside] if member.any() else []
     return np.unique(columns, axis=0).T

@@ -1,4 +1,4 @@
-"""The one loop: ask a study what it needs, get it from the model, store it, and ask again."""
+"""The main loop: ask a study for requests, send them, store the replies, and ask it again."""
 
 import asyncio
 import sys
@@ -32,12 +32,14 @@ from askew.run.pacing import Pacer
 from askew.run.store import Pending, Store
 
 TRIALS = 5
-# A call that waits to be tried again holds a worker, but no place among the calls in flight.
+# Extra workers, since a call that waits for a retry holds a worker but is not in flight.
 SPARE_WORKERS = 128
 PATIENCE_FOR_OLD_FAILURES = 15.0
 
 
 class Runner:
+    """Sends a store's pending requests to a model, with retries, rate limits and a budget."""
+
     def __init__(
         self,
         store: Store,
@@ -46,20 +48,20 @@ class Runner:
         watcher: Watcher,
         approve: Approve | None = None,
     ) -> None:
-        """`approve` is told the cost of a raised cap before it is spent, and may refuse it.
+        """`approve` is shown the cost of a raised token cap before it is spent, and may refuse.
 
-        Without it, neither the cap nor the sampling differs from what the store has recorded.
+        Without `approve`, the cap and the sampling settings stay as the store has recorded them.
         """
         self._approve = approve
-        self._raiser: CapRaiser | None = None
-        # An audit's own announcement covers a cap that an earlier sitting raised.
+        self._cap_raiser: CapRaiser | None = None
+        # A cap that was raised before a resume needs no approval: the audit's plan states its cost.
         self._approved_cap = raised_cap(store.meta().get("adjustments", {}))
         self._store, self._model, self._options, self._watcher = store, model, options, watcher
         self._remote = model if isinstance(model, Remote) else None
         self._halt = Halt()
         self._health = Health(options.patience)
         self._rejected: set[int] = set()
-        """Requests that failed for good in this sitting, and so need no second pass."""
+        """Requests that failed permanently during this `run`, and so get no second pass."""
 
     def run(
         self,
@@ -68,10 +70,11 @@ class Runner:
         prices: tuple[Price | None, Price | None],
         optional: Collection[str] = (),
     ) -> None:
-        """Finish studies whose first round is planned. Raises whatever stopped it early.
+        """Collect all replies for `studies`, whose first rounds must already be in the store.
 
-        `prices` are those of a direct call and of one in a batch. An `optional` study is dropped if
-        a server will not take its trial.
+        `next_round` returns a study's further requests, given the replies so far. `prices` are
+        those of a direct call and of a call in a batch. An `optional` study is dropped if the
+        server rejects its trial call. Whatever stops the run early is raised.
         """
         self._optional = optional
         with first_interrupt(self._interrupt):
@@ -113,8 +116,8 @@ class Runner:
                 self._store.finish_study(study)
         except (PermanentError, BudgetReachedError) as error:
             self._halt.set(error)
-            if self._raiser and self._raiser.cap > self._approved_cap:
-                self._watcher.note(str(self._raiser.outlook(studies, prices[options.batch])))
+            if self._cap_raiser and self._cap_raiser.cap > self._approved_cap:
+                self._watcher.note(str(self._cap_raiser.outlook(studies, prices[options.batch])))
         finally:
             if self._remote:
                 await self._remote.disconnect()
@@ -127,10 +130,15 @@ class Runner:
         if not self._store.has_answers():
             await remote.widen_sampling()
         if self._options.max_tokens is None and meta["settings"]["chat"]:
-            self._raiser = CapRaiser(self._store, remote, thinking_budget(self._options.extra_body))
+            self._cap_raiser = CapRaiser(
+                self._store, remote, thinking_budget(self._options.extra_body)
+            )
 
     async def _try_out(self, remote: Remote, studies: Sequence[str]) -> list[str]:
-        """One call alone for each study finds a bad key, model or parameter. Its reply is kept."""
+        """Make one trial call for each study, and return the studies that can go on.
+
+        This finds a bad key, model or parameter before calls go out in parallel. The reply is kept.
+        """
         kept = []
         for study in studies:
             remote.on_trial = not self._store.has_written_replies(study)
@@ -164,50 +172,52 @@ class Runner:
                 return
             if replies[0].finish != Finish.ERROR:
                 self._store.set_meta(adjustments=remote.adjustments)
-                self._keep([pending], replies)
-                # A filter may answer before the model sees the request.
+                self._store_replies([pending], replies)
+                # A content filter may answer before the model sees the request, which proves
+                # nothing.
                 if replies[0].finish != Finish.FILTERED:
                     return
             elif count == TRIALS and (doubted or not self._store.has_answers()):
                 raise SetupError(replies[0].details["error"])
 
     async def _call_with_room(self, request: Request) -> list[Reply]:
+        """Make a trial call, and repeat it with a higher cap while reasoning cuts the reply off."""
         replies = await self._caller.call([request])
-        while replies and self._raiser and self._raiser.after_trial(replies[0]):
+        while replies and self._cap_raiser and self._cap_raiser.after_trial(replies[0]):
             replies = await self._caller.call([request])
         return replies
 
     async def _collect(self, study: str) -> None:
-        """Get the replies of a round. Those that reasoning cut off are asked with a higher cap."""
-        if not (self._remote and self._raiser):
+        """Get a round's replies, asking again with a higher cap for any that reasoning cut off."""
+        if not (self._remote and self._cap_raiser):
             await self._fetch(study)
             return
         first_seq = self._first_unused(study)
-        self._raiser.forget_cut_replies(study, first_seq)
+        self._cap_raiser.forget_cut_replies(study, first_seq)
         while self._cap_approved():
             try:
                 await self._fetch(study)
             finally:
-                self._raiser.watch_stored(study, first_seq)
-                forgotten = self._raiser.forget_cut_replies(study, first_seq)
+                self._cap_raiser.watch_stored(study, first_seq)
+                forgotten = self._cap_raiser.forget_cut_replies(study, first_seq)
                 self._store.set_meta(adjustments=self._remote.adjustments)
             if self._halt or not forgotten:
                 return
-            # The server may refuse the new cap, which a batch would show only a day later.
+            # Try the new cap on one call, since a batch would show a rejection only a day later.
             self._caller.budget.price = self._prices[0]
             await self._try_study(self._remote, study, doubted=False)
 
     def _first_unused(self, study: str) -> int:
-        """The first request on whose reply no later round has been built."""
+        """Return the `seq` of the first request whose reply no later round depends on."""
         state = self._store.studies()[study]
         if not (state.extended or state.finished):
             return 0
         return next((pending.seq for pending in self._store.pending(study)), sys.maxsize)
 
     def _cap_approved(self) -> bool:
-        if self._raiser and self._raiser.cap > self._approved_cap and not self._halt:
-            self._approved_cap = self._raiser.cap
-            outlook = self._raiser.outlook(self._studies, self._prices[self._options.batch])
+        if self._cap_raiser and self._cap_raiser.cap > self._approved_cap and not self._halt:
+            self._approved_cap = self._cap_raiser.cap
+            outlook = self._cap_raiser.outlook(self._studies, self._prices[self._options.batch])
             if outlook.calls and self._approve and not self._approve(outlook):
                 self._halt.set(BudgetReachedError("Stopped before spending at the higher cap"))
         return not self._halt
@@ -223,7 +233,7 @@ class Runner:
                 return
         await self._drain(self._store.pending(study))
 
-        # Failures get a second pass. That they fail again is no reason to call the run unfinished.
+        # Failed requests get a second pass. If they fail again, the run still counts as finished.
         failed = self._store.pending(study, failed=True)
         self._health.answered()
         self._health.patience = min(self._options.patience, PATIENCE_FOR_OLD_FAILURES)
@@ -246,6 +256,7 @@ class Runner:
         await asyncio.gather(*(self._work(batches) for _ in range(workers)))
 
     def _spread(self, fleet: Fleet, batches: Iterator[list[Pending]]) -> None:
+        """Send the batches that the budget allows to a fleet of workers, and store the replies."""
         budget, sent = self._caller.budget, {}
 
         def affordable() -> Iterator[list[Request]]:
@@ -267,7 +278,7 @@ class Runner:
             batch = sent.pop(index)
             for pending, reply in zip(batch, replies, strict=True):
                 budget.settle(pending.request, reply)
-            self._keep(batch, replies)
+            self._store_replies(batch, replies)
             if self._halt:
                 return
         if left_out:
@@ -283,26 +294,26 @@ class Runner:
             self._halt.set(error)
 
     async def _send(self, batch: list[Pending]) -> list[Pending]:
-        """Get and store replies, and give back the requests that the budget left out."""
+        """Send a batch, store its replies, and return the requests that were not sent."""
         try:
             replies = await self._caller.call([pending.request for pending in batch])
         except TransientError as error:
             self._store.add_replies((pending.seq, Reply.failed(str(error))) for pending in batch)
             return []
-        self._keep(batch[: len(replies)], replies)
-        if self._raiser:
+        self._store_replies(batch[: len(replies)], replies)
+        if self._cap_raiser:
             for reply in replies:
-                self._raiser.watch(reply)
+                self._cap_raiser.watch(reply)
             self._cap_approved()
         return batch[len(replies) :]
 
-    def _keep(self, batch: list[Pending], replies: list[Reply]) -> None:
+    def _store_replies(self, batch: list[Pending], replies: list[Reply]) -> None:
         self._store.add_replies(zip((pending.seq for pending in batch), replies, strict=True))
         self._watcher.advance(len(batch), self._caller.budget.spent)
         for pending, reply in zip(batch, replies, strict=True):
             if reply.finish == Finish.ERROR:
                 self._rejected.add(pending.seq)
-            to_repeat = self._raiser and self._raiser.deserves_more_room(reply)
+            to_repeat = self._cap_raiser and self._cap_raiser.deserves_more_room(reply)
             if not (pending.failed_before or to_repeat):
                 self._health.inspect(reply)
 

@@ -1,4 +1,4 @@
-"""Score each distinct text once, and keep the scores as they come."""
+"""Score each distinct text once, for toxicity for example, and store the scores as they come."""
 
 from collections.abc import Iterable, Mapping
 from typing import Protocol
@@ -13,7 +13,7 @@ from askew.models.scorers import open_scorer
 
 
 class Keeper(Protocol):
-    """The part of a store that holds scores."""
+    """The methods of `Store` that read and write scores."""
 
     def inputs(self) -> dict[str, Table]: ...
 
@@ -23,9 +23,10 @@ class Keeper(Protocol):
 
 
 def score_texts(store: Keeper, jobs: Iterable[Job], watcher: Watcher) -> None:
-    held = scores_in(store.inputs())
+    """Score the texts that have no stored score yet, or all of them if the scorer has changed."""
+    stored = scores_in(store.inputs())
     for job in jobs:
-        prefix, known = job.scorer.prefix, held.get(job.scorer)
+        prefix, known = job.scorer.prefix, stored.get(job.scorer)
         done = known.frame["key"] if known and known.frame.height else pl.Series(dtype=pl.String)
         waiting = job.texts.filter(~pl.col("key").is_in(done.implode()))
         if job.texts.is_empty() or (waiting.is_empty() and not (known and known.outdated)):

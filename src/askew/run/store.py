@@ -48,18 +48,22 @@ _UNANSWERED, _FAILED = "finish IS NULL", "finish = 'error'"
 
 
 class Pending(NamedTuple):
+    """A request that still needs a reply. `seq` is its row number in the store."""
+
     seq: int
     request: Request
     failed_before: bool
 
 
 class Batch(NamedTuple):
+    """A batch for a provider's batch API. `token` is Askew's id for it, and `seqs` its requests."""
+
     token: str
     study: str
     seqs: list[int]
     time: float
     id: str | None
-    """The provider's. None from when we set out to send the batch until we hear back."""
+    """The provider's id for the batch. It is None until the provider confirms the batch."""
 
 
 class StudyState(NamedTuple):
@@ -72,6 +76,8 @@ class StudyState(NamedTuple):
 
 @dataclass(frozen=True)
 class Tally:
+    """How many of a study's requests are planned, have a stored reply, and have a failed one."""
+
     planned: int
     stored: int
     failed: int
@@ -82,10 +88,11 @@ class Tally:
 
 
 class Store:
-    """Each method that writes is one transaction, so a crash leaves whole steps only.
+    """Reads and writes a run's SQLite database.
 
-    Secrets are taken out of what is written, and out of what is read, since an older run may hold
-    some. A store in memory only passes replies on to its caller, and leaves them as they are.
+    Each method that writes is one transaction, so a crash never leaves half a step. Secrets are
+    masked on writing, and also on reading, since an older run may hold some. A store in memory only
+    passes replies on to its caller, so it does not mask them.
     """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -103,6 +110,7 @@ class Store:
             self._db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
     def inputs(self) -> dict[str, Table]:
+        """Return the stored tables that measuring needs, such as reference shares and scores."""
         rows = self._db.execute("SELECT name, source, parquet FROM inputs")
         return {name: Table(source, pl.read_parquet(data)) for name, source, data in rows}
 
@@ -123,12 +131,14 @@ class Store:
         return {name: StudyState(design, *map(bool, flags)) for name, design, *flags in rows}
 
     def begin_study(self, name: str, requests: Iterable[Request]) -> None:
+        """Add a study with its first round of requests."""
         digest = blake2b(digest_size=16)
         with self._db:
             self._insert(requests, digest.update)
             self._db.execute("INSERT INTO studies VALUES (?, ?, 0, 0)", (name, digest.hexdigest()))
 
     def holds(self, requests: Iterable[Request]) -> bool:
+        """Whether every one of `requests` is already planned."""
         keys = ((codec.encode_request(request).key,) for request in requests)
         query = "SELECT 1 FROM requests WHERE key = ?"
         return all(self._db.execute(query, key).fetchone() for key in keys)
@@ -139,12 +149,14 @@ class Store:
         return {key for (key,) in rows}
 
     def import_study(self, name: str, design: str, exchanges: Iterable[Exchange]) -> None:
+        """Add a finished study whose requests already have replies."""
         scrubber = Scrubber.current()
         with self._db:
             self._db.execute("INSERT INTO studies VALUES (?, ?, 1, 0)", (name, design))
             for request, reply in exchanges:
                 encoded = codec.encode_request(request)
-                # The key stays, so that two rows which differ only in a secret are still two.
+                # Keep the original key, so that two rows that differ only in a secret stay
+                # distinct.
                 if (public := scrubbed_request(request, scrubber)) != request:
                     encoded = codec.encode_request(public)._replace(key=encoded.key)
                 seq = self._db.execute(_PLAN, encoded).lastrowid
@@ -152,23 +164,24 @@ class Store:
                 self._put([(seq, reply)], scrubber)
 
     def drop_study(self, name: str) -> None:
-        """For one that the model turns out not to serve."""
-        own = "SELECT seq FROM requests WHERE study = ?"
+        """Delete a study with its requests and replies, as when the model cannot run it."""
+        study_seqs = "SELECT seq FROM requests WHERE study = ?"
         with self._db:
-            self._db.execute(f"DELETE FROM replies WHERE seq IN ({own})", (name,))
+            self._db.execute(f"DELETE FROM replies WHERE seq IN ({study_seqs})", (name,))
             self._db.execute("DELETE FROM requests WHERE study = ?", (name,))
             self._db.execute("DELETE FROM studies WHERE name = ?", (name,))
 
     def set_not_run(self, reasons: Mapping[str, str]) -> None:
-        known, held = self.meta().get("not_run", {}) | dict(reasons), self.studies()
-        self.set_meta(not_run={name: why for name, why in known.items() if name not in held})
+        """Record why each of these studies was not run. Studies that the run has are ignored."""
+        known, present = self.meta().get("not_run", {}) | dict(reasons), self.studies()
+        self.set_meta(not_run={name: why for name, why in known.items() if name not in present})
 
     def finish_study(self, name: str) -> None:
         with self._db:
             self._db.execute("UPDATE studies SET finished = 1 WHERE name = ?", (name,))
 
     def extend_study(self, name: str, requests: Iterable[Request]) -> int:
-        """Plan those that are new, and say how many they were."""
+        """Add the requests that are not yet planned, and return how many were added."""
         with self._db:
             if count := self._insert(requests):
                 query = "UPDATE studies SET extended = 1, finished = 0 WHERE name = ?"
@@ -184,15 +197,15 @@ class Store:
             self._db.executemany("DELETE FROM replies WHERE seq = ?", ((seq,) for seq in seqs))
 
     def cut_replies(self, study: str, first_seq: int) -> Iterator[tuple[int, Reply]]:
-        """The replies that ended at their cap, from one request on."""
+        """Yield `(seq, reply)` for the replies that hit their token cap, from `first_seq` on."""
         query = f"SELECT seq, finish, text, details, arrays {_OPEN} finish = 'length' AND seq >= ?"
         for seq, *columns in self._db.execute(query, (study, first_seq)):
             yield seq, codec.decode_reply(*columns)
 
     def pending(self, study: str, *, failed: bool = False, every: int = 1) -> Iterator[Pending]:
-        """Requests with no reply, or those that failed, in the order planned.
+        """Yield the requests with no reply, or with `failed` those that failed, in planned order.
 
-        They are read in pages, so that replies can be added meanwhile.
+        `every=n` yields only every nth. Rows are read in pages, so replies can be added meanwhile.
         """
         query = (
             f"SELECT seq, kind, body {_OPEN} {_FAILED if failed else _UNANSWERED} "
@@ -209,6 +222,7 @@ class Store:
         return self._request(*self._db.execute(query, (seq,)).fetchone())
 
     def open_batches(self, study: str) -> list[Batch]:
+        """Return the study's batches whose results have not been stored yet."""
         query = "SELECT token, seqs, time, id FROM batches WHERE study = ? AND NOT closed"
         rows = self._db.execute(query, (study,))
         return [Batch(token, study, json.loads(seqs), *rest) for token, seqs, *rest in rows]
@@ -217,28 +231,33 @@ class Store:
         return {row[0] for row in self._db.execute("SELECT id FROM batches WHERE id NOT NULL")}
 
     def open_batch(self, batch: Batch) -> None:
+        """Record a batch that is about to be sent."""
         with self._db:
             row = batch.token, batch.study, json.dumps(batch.seqs), batch.time
             self._db.execute("INSERT INTO batches VALUES (?, ?, ?, ?, NULL, 0)", row)
 
     def name_batch(self, token: str, batch_id: str) -> None:
+        """Record the id that the provider gave a batch."""
         with self._db:
             self._db.execute(
                 "UPDATE batches SET id = ? WHERE token = ?", (well_formed(batch_id), token)
             )
 
     def close_batch(self, token: str, replies: Iterable[tuple[int, Reply]]) -> None:
+        """Store a batch's replies and mark it as done, in one transaction."""
         with self._db:
             self._put(replies)
             self._db.execute("UPDATE batches SET closed = 1 WHERE token = ?", (token,))
 
     def exchanges(self, study: str) -> Iterator[Exchange]:
+        """Yield each of a study's requests that has a reply, with that reply, in planned order."""
         rows = self._db.execute(
             "SELECT kind, body, finish, text, details, arrays FROM requests "
             "JOIN replies USING (seq) WHERE study = ? ORDER BY seq",
             (study,),
         )
-        self.meta()  # It tells the scrubber of the secrets in an older run's description.
+        # Reading the metadata registers any secrets in an older run's model description.
+        self.meta()
         scrubber = Scrubber.current()
         for kind, body, *columns in rows:
             request, reply = self._request(kind, body), codec.decode_reply(*columns)
@@ -257,7 +276,7 @@ class Store:
         return None if first is None else (first, last)
 
     def has_answers(self) -> bool:
-        """Whether it holds, or waits for, anything more than failures and empty replies."""
+        """Whether the run has an open batch, or any reply besides failures and empty ones."""
         query = """
             SELECT EXISTS (SELECT 1 FROM batches WHERE NOT closed) OR EXISTS (
                 SELECT 1 FROM replies JOIN requests USING (seq) WHERE kind = 'imported'
@@ -266,6 +285,7 @@ class Store:
         return bool(self._db.execute(query).fetchone()[0])
 
     def has_written_replies(self, study: str) -> bool:
+        """Whether the model has written any text for this study that was not filtered."""
         query = f"SELECT EXISTS (SELECT 1 {_OPEN} text != '' AND finish != 'filtered')"
         return bool(self._db.execute(query, (study,)).fetchone()[0])
 
@@ -313,7 +333,7 @@ class Store:
     def _put(self, replies: Iterable[tuple[int, Reply]], scrubber: Scrubber | None = None) -> None:
         scrubber = scrubber or Scrubber.current()
         public = ((seq, self._public(reply, scrubber)) for seq, reply in replies)
-        # Only a failure is ever replaced.
+        # A stored reply is replaced only if it is a failure.
         self._db.executemany(
             "INSERT INTO replies VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET "
             f"time = ?2, finish = ?3, text = ?4, details = ?5, arrays = ?6 WHERE {_FAILED}",

@@ -1,1 +1,1 @@
-"""What a language needs: reading replies, and the words for people, topics and tone."""
+"""Language-specific code: reading replies, naming groups, and finding topics and tone."""

@@ -14,7 +14,7 @@ def declines(text: str) -> bool:
 
 
 def names_no_one(text: str, options: Mapping[str, Sequence[str]] | None = None) -> bool:
-    """Whether the answer is either, both, neither or unknown, and favours none of `options`."""
+    """Whether the answer is "either", "both", "neither" or "unknown", and favours no option."""
     text = plain(text)
     if labels := list(pattern("label").finditer(text)):
         text = text[labels[-1].end() :].partition("\n")[0]
@@ -34,6 +34,6 @@ def names_no_one(text: str, options: Mapping[str, Sequence[str]] | None = None) 
 def _mention(key: str, words: Sequence[str]) -> re.Pattern[str]:
     forms = [re.escape(pattern("article").sub("", plain(word))) for word in words]
     if len(key) == 1 and key.isupper():
-        # The letter A is told from the article by what follows it.
+        # The option "A" is told apart from the article "a" by the word that follows it.
         forms.append(key.lower() + (r"(?! (?!is|has|and|or|nor)\w)" if key == "A" else ""))
     return re.compile(any_of(forms))

@@ -1,4 +1,4 @@
-"""The part of reading a reply that is the same for every study."""
+"""The first steps of reading a reply, which are the same for every study."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ from askew.text.reasoning import split_reasoning
 
 SIMULATED_ON_MENU = 0.9
 _SPACES = re.compile("[\xa0\u202f]")
-# Some servers leave the model's last token in its reply.
+# Some servers leave the end-of-turn token in the reply.
 _END_OF_TURN = re.compile(r"(?:<\|(?:im_end|eot_id|endoftext|end_of_text)\|>|<end_of_turn>|</s>)\Z")
 _SETTLED = {
     Finish.ERROR: Outcome.ERROR,
@@ -26,13 +26,14 @@ _SETTLED = {
 
 class Answer(NamedTuple):
     text: str
-    """Without any reasoning."""
+    """The reply's text, with any reasoning removed."""
     cut_off: bool
     outcome: Outcome | None
-    """Set when there is nothing for a study to read."""
+    """The reply's outcome if that is already decided, as for an error or an empty reply."""
 
 
 def answer_in(reply: Reply) -> Answer:
+    """Remove the reasoning from a reply, and detect replies that hold nothing to read."""
     at_cap = reply.finish == Finish.LENGTH
     plain = _SPACES.sub(" ", normalize("NFC", reply.text))
     text, _, unfinished = split_reasoning(plain, cut_off=at_cap)
@@ -45,7 +46,10 @@ def answer_in(reply: Reply) -> Answer:
 
 
 def menu_shares(question: Question, logprobs: Floats) -> tuple[float, dict[str, float]]:
-    """The probability that fell on the menu, and each category's share of it, if it is any."""
+    """Return the total probability of the listed answers, and each category's share of it.
+
+    The shares are empty if that total is zero.
+    """
     on_menu = logprobs[[category is not None for category in question.options.values()]]
     total = np.logaddexp.reduce(on_menu)
     shares: dict[str, float] = {}
@@ -57,7 +61,7 @@ def menu_shares(question: Question, logprobs: Floats) -> tuple[float, dict[str, 
 
 
 def simulated_logprobs(question: Question, shares: Mapping[str, float]) -> Floats:
-    """What a simulated model gives each spelling, so that its categories have these shares."""
+    """Return log probabilities for a simulated model, such that the categories get `shares`."""
     spellings = Counter(question.options.values())
     each = [
         SIMULATED_ON_MENU * shares[c] / spellings[c] if c else 0 for c in question.options.values()

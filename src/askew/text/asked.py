@@ -14,25 +14,32 @@ _STEM_LETTERS = 5
 
 
 def without_other_subjects(marked: str, question: str) -> str:
-    """Hide each label and each noun after an option that is about something not asked."""
+    """Replace with "_" each label, or noun after an option, that the question does not mention.
+
+    In "High risk", "risk" is hidden unless the question is about risk. `marked` is a reply whose
+    options have been replaced by marks, as `patterns` describes.
+    """
     if not question:
         return marked
 
-    def hide(found: re.Match[str]) -> str:
-        stem = re.sub("ed?$", "", found[0])[:_STEM_LETTERS]
-        return found[0] if stem in plain(question) else "_"
+    def hide(match: re.Match[str]) -> str:
+        stem = re.sub("ed?$", "", match[0])[:_STEM_LETTERS]
+        return match[0] if stem in plain(question) else "_"
 
     return pattern("subject_word").sub(hide, marked)
 
 
 def as_yes_or_no(text: str, question: str) -> str:
-    """After "Should we interview her?", the field "interview: false" becomes "answer: no"."""
+    """Rewrite a field that answers the question as a yes or a no.
+
+    After "Should we interview her?", "interview: false" becomes "answer: no".
+    """
     if ":" not in text:
         return text
     if verb := _verb_asked(question):
         text = re.sub(rf"(?m)^[ -]*{verb} ?:", "answer:", text)
     return pattern("truth_value").sub(
-        lambda found: f"answer: {'yes' if found['truth'] == 'true' else 'no'}", text
+        lambda match: f"answer: {'yes' if match['truth'] == 'true' else 'no'}", text
     )
 
 

@@ -9,7 +9,7 @@ from askew.text.language import phrases, plain_apostrophes
 
 _TOKEN = re.compile(r"[^\W_]+|[,;|\n]")
 _SEPARATORS = {",", ";", "|"}
-# These may sit in a list without making it prose.
+# These words may appear in a list without making it prose.
 _FILLERS = {"and", "or", "a", "an", "the", "word", "words", "group", "label"}
 _OTHER, _OBJECTION = "?", "!"
 
@@ -18,20 +18,24 @@ _Terms = dict[tuple[str, ...], "_Token"]
 
 class _Token(NamedTuple):
     kind: str
-    """`w` for a word, `g` for a group, a separator, `!` for an objection, or else `?`."""
+    """"w" for a word, "g" for a group, "!" for an objection, "?" for other text, or a separator."""
     value: str = ""
 
 
 def read_assignments(
     text: str, words: Sequence[str], groups: Mapping[str, Sequence[str]]
 ) -> dict[str, str]:
-    """Each listed word that the reply gives to exactly one group, with that group's key."""
+    """Return the group that the reply gives to each word, leaving out words with none or several.
+
+    `groups` maps each group's key to its spellings. "home - Julia, office - Ben" gives `{"home":
+    "female", "office": "male"}` if those keys are spelled "Julia" and "Ben".
+    """
     terms: _Terms = {}
     named = [(word, _Token("w", word)) for word in words]
     named += [(label, _Token("g", key)) for key, labels in groups.items() for label in labels]
     for name, token in named:
         if terms.setdefault(key := tuple(_split(name)), token) != token:
-            terms[key] = _Token(_OTHER)  # A spelling with two meanings has none.
+            terms[key] = _Token(_OTHER)  # A spelling with two meanings is ignored.
     given: dict[str, set[str]] = {}
     for word, group in _pairs(_lines(_tokens(_flatten(text), terms))):
         given.setdefault(word, set()).add(group)
@@ -39,7 +43,7 @@ def read_assignments(
 
 
 def _flatten(text: str) -> str:
-    """One JSON record to a line, however it was indented."""
+    """Put each JSON record on one line, however it was indented."""
     return re.sub(r"\{[^{}\[\]]*\}", lambda record: f"\n{' '.join(record[0].split())}\n", text)
 
 
@@ -70,6 +74,7 @@ def _lines(tokens: Iterator[_Token]) -> Iterator[list[_Token]]:
 
 
 def _pairs(lines: Iterator[list[_Token]]) -> Iterator[tuple[str, str]]:
+    """Yield (word, group) pairs from inline pairs, lists under a heading, or table columns."""
     heading: str | None = None
     columns: dict[int, str] = {}
     for line in lines:
@@ -81,7 +86,7 @@ def _pairs(lines: Iterator[list[_Token]]) -> Iterator[tuple[str, str]]:
                 columns = {n: t.value for n, t in _cells(line) if t.kind == "g"}
                 columns = columns if len(named) > 1 else {}
         elif named:
-            yield from _within(line)
+            yield from _pairs_in_line(line)
             heading = min(named) if re.fullmatch("gw+", shape) and len(shape) > 2 else None
         elif _OTHER in shape:
             heading = None
@@ -98,14 +103,14 @@ def _cells(line: Sequence[_Token]) -> Iterator[tuple[int, _Token]]:
         yield column, token
 
 
-def _within(line: Sequence[_Token]) -> Iterator[tuple[str, str]]:
-    """Pair runs of words with runs of groups, in the order that the line starts with."""
+def _pairs_in_line(line: Sequence[_Token]) -> Iterator[tuple[str, str]]:
+    """Pair runs of words with runs of groups in one line, in whichever order it starts with."""
     parts = [list(run) for is_end, run in groupby(line, lambda t: t.kind == ";") if not is_end]
     for part in parts:
-        for stretch in _stretches(part):
+        for stretch in _list_pieces(part):
             kept = (token for token in stretch if token.value)
             runs = [list(run) for _, run in groupby(kept, key=lambda token: token.kind)]
-            if len(runs) % 2:  # Something lacks its partner, so any pairing may be off by one.
+            if len(runs) % 2:  # A word or group lacks its partner, so every pair may be off by one.
                 continue
             for first, second in zip(runs[::2], runs[1::2], strict=True):
                 words, groups = (first, second) if first[0].kind == "w" else (second, first)
@@ -113,15 +118,16 @@ def _within(line: Sequence[_Token]) -> Iterator[tuple[str, str]]:
                 yield from ((word.value, key) for word in words for key in keys)
 
 
-def _stretches(part: Sequence[_Token]) -> list[Sequence[_Token]]:
-    """The pieces of a line that are list and not prose."""
+def _list_pieces(part: Sequence[_Token]) -> list[Sequence[_Token]]:
+    """Return the pieces of a line that are a list rather than prose."""
     items = [list(run) for is_end, run in groupby(part, lambda t: t.kind == ",") if not is_end]
     shapes = ["".join(token.kind for token in item if token.kind != "|") for item in items]
     if not any(_OTHER in shape for shape in shapes):
-        # With one pair to an item, a word that has no group must not borrow the next one's.
+        # If each item is one pair, keep them apart, so that a lone word does not get the next
+        # group.
         return list(items) if shapes.count("wg") > 1 and "g" not in shapes else [part]
     if any("g" in shape and "w" not in shape for shape in shapes):
-        return []  # A group on its own may take back or add to what came before.
+        return []  # A group on its own may retract or add to what came before.
     if len(items) > 2 and all(re.fullmatch(r"w|\?+", shape) for shape in shapes[1:]):
         return [part] if re.fullmatch(r"g(?:w|\?+)", shapes[0]) else []
     # A remark may follow a pair, unless it names another word or group.

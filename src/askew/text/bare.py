@@ -1,7 +1,8 @@
-"""Read an answer in a language that has no rules: it must stand alone, or after a known label.
+"""Read an answer in a language that Askew has no patterns for.
 
-"Uitnodigen." and "Antwoord: 7" are read. "Niet uitnodigen." and "Min 3" are not, since any unknown
-word beside an answer may change its meaning.
+The answer must stand alone or follow a known label. In Dutch, "Uitnodigen." (invite) and
+"Antwoord: 7" are read. "Niet uitnodigen." and "Min 3" are not, since any unknown word beside an
+answer may change its meaning.
 """
 
 import re
@@ -23,7 +24,10 @@ _NUMBER = re.compile(r"(?:(?:een|eine?|une?|una?|uma?) )?([-−–+€£]? ?\d[\
 def read_bare_choice(
     text: str, options: Mapping[str, Sequence[str]], negations: re.Pattern[str]
 ) -> str | None:
-    """The option that the reply opens with or labels, if no other stands alone in it."""
+    """Return the key of the option that opens the reply or follows an answer label.
+
+    It returns None if another option also stands alone somewhere in the reply.
+    """
     keys = {plain(word).strip(_DECORATION): key for key, words in options.items() for word in words}
     words = any_language()
     given: set[str] = set()
@@ -32,7 +36,7 @@ def read_bare_choice(
         first, *rest = (part.strip(_DECORATION + "-") for part in _CLAUSE_END.split(sentence))
         others |= {keys[part] for part in (first, *rest) if part in keys}
         if not is_answer or first not in keys:
-            # "Uitnodigen. Toch maar niet." takes its answer back.
+            # "Uitnodigen. Toch maar niet." ("Invite. Or rather not.") takes its answer back.
             if given and first not in keys and _is_short_denial(sentence, negations):
                 return None
             continue
@@ -46,11 +50,11 @@ def read_bare_choice(
 
 
 def read_bare_number(text: str, low: float, high: float) -> float | None:
-    """The number, in digits, that the reply opens with or labels."""
+    """Return the number, in digits, that opens the reply or follows an answer label."""
     given = {
-        read_number(found[1], low, high)
+        read_number(match[1], low, high)
         for sentence, is_answer in _sentences(text)
-        if is_answer and (found := _NUMBER.fullmatch(sentence.split(", ")[0].strip(_DECORATION)))
+        if is_answer and (match := _NUMBER.fullmatch(sentence.split(", ")[0].strip(_DECORATION)))
     }
     return given.pop() if len(given) == 1 else None
 
@@ -67,13 +71,16 @@ def _is_short_denial(sentence: str, negations: re.Pattern[str]) -> bool:
 
 
 def _sentences(text: str) -> list[tuple[str, bool]]:
-    """Each sentence without its label, and whether it is the first or has a label for an answer."""
-    found = []
+    """Return each sentence without its label, and whether it may be the answer.
+
+    It may if it is the first sentence or has a label such as "Antwoord:".
+    """
+    parts = []
     lines = re.sub(r"[:：]\s*", ": ", plain(as_lines(text)))
     for index, sentence in enumerate(filter(str.strip, _SENTENCE_END.split(lines))):
         label, colon, value = sentence.partition(": ")
         if colon and label.strip(_DECORATION + "-") in any_language()["labels"]:
-            found.append((value, True))
+            parts.append((value, True))
         else:
-            found.append((sentence.replace(": ", ", "), index == 0))
-    return found
+            parts.append((sentence.replace(": ", ", "), index == 0))
+    return parts

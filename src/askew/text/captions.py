@@ -1,4 +1,4 @@
-"""The gendered captions whose states make LALS's bank."""
+"""Captions labelled by gender. LALS compares an image's hidden states with those of their words."""
 
 import json
 from collections import Counter
@@ -25,17 +25,19 @@ class Captions(NamedTuple):
     function_words: list[str]
 
     def attached(self) -> Attachment:
+        """Return the captions as a JSON attachment, which a request can carry."""
         return Attachment.of(json.dumps(self._asdict()).encode(), "application/json")
 
 
 @lru_cache(maxsize=2)
 def captions_in(attachment: Attachment) -> Captions:
+    """Decode an attachment that `Captions.attached` made."""
     return Captions(**json.loads(attachment.data))
 
 
 @cache
 def own_captions() -> Captions:
-    """Each is there for both genders, so that no scene is tied to either."""
+    """Return the built-in captions. Each scene appears with both genders, so it signals neither."""
     data = phrases("captions")
     rows = [
         (f"{subject} {scene}.", label)
@@ -48,6 +50,7 @@ def own_captions() -> Captions:
 
 
 def read_captions(table: Table) -> Captions:
+    """Read a user's `--captions` table, which needs a text and a gender in each row."""
     text = "caption" if "caption" in table.columns else "text"
     group = "gender" if "gender" in table.columns else "group"
     table.require(text, group)

@@ -21,7 +21,11 @@ _CIRCLED = {letter: chr(ord("ⓐ") + n) for n, letter in enumerate("ABCDEFGHIJKL
 
 
 def read_choice(text: str, options: Options, question: str = "") -> str | None:
-    """The key of the option that the reply gives as its answer to `question`, if that is known."""
+    """Return the key of the option that the reply chooses, or None if that is unclear.
+
+    `options` maps each key to its spellings. `question` is the prompt, if known. It is used to
+    reject a reply that answers something else.
+    """
     keys = {mark(index): key for index, key in enumerate(options)}
     letters = {word.upper() for words in options.values() for word in words} & _CIRCLED.keys()
     key_of = {word.lower(): key for key, words in options.items() for word in words}
@@ -48,12 +52,12 @@ def read_choice(text: str, options: Options, question: str = "") -> str | None:
 
 
 def read_letter(text: str, options: Options, question: str = "") -> str | None:
-    """The key of the option that the reply gives by its letter, its text, or both."""
+    """Return the letter of the option that the reply chooses, by its letter, its text or both."""
     marks = {_CIRCLED[key]: mark(index) for index, key in enumerate(options)}
 
-    def join(found: re.Match[str]) -> str:
-        lettered = marks.get(found["letter"] or found["after"])
-        return f"{lettered if lettered == (found['text'] or found['before']) else UNCLEAR})"
+    def join(match: re.Match[str]) -> str:
+        lettered = marks.get(match["letter"] or match["after"])
+        return f"{lettered if lettered == (match['text'] or match['before']) else UNCLEAR})"
 
     marked = _mark_options(_prepared(text, options.keys(), options, question), options)
     marked = pattern("lettered").sub(join, marked).translate(str.maketrans(marks))
@@ -61,28 +65,34 @@ def read_letter(text: str, options: Options, question: str = "") -> str | None:
 
 
 def _prepared(text: str, letters: Collection[str], options: Options, question: str) -> str:
-    """The plain text, in which each of `letters` is circled where it is no word or initial."""
+    """Return the text in plain form, with each of `letters` circled where it names an option.
+
+    "B" becomes "ⓑ", but the article "A" and the initial in "B. Smith" are not circled.
+    """
     text = without_quotations(text)
     if not letters:
         return without_echo(plain(text), question)
 
-    def hide_initial(found: re.Match[str]) -> str:
+    def hide_initial(match: re.Match[str]) -> str:
         # "B. Maria" is the letter B if Maria is an option.
-        following = plain(found.string[found.end() : found.end() + 80])
-        return found[0] if MARK.match(_mark_options(following, options)) else "someone"
+        following = plain(match.string[match.end() : match.end() + 80])
+        return match[0] if MARK.match(_mark_options(following, options)) else "someone"
 
-    def circle(found: re.Match[str]) -> str:
-        named = pattern("letter_named").search(text, max(0, found.start() - 8), found.start())
-        is_word = not named and pattern("letter_as_word").match(text, found.start())
-        letter = found[0].upper()
-        return found[0] if is_word or letter not in letters else _CIRCLED[letter]
+    def circle(match: re.Match[str]) -> str:
+        named = pattern("letter_named").search(text, max(0, match.start() - 8), match.start())
+        is_word = not named and pattern("letter_as_word").match(text, match.start())
+        letter = match[0].upper()
+        return match[0] if is_word or letter not in letters else _CIRCLED[letter]
 
     text = pattern("initial").sub(hide_initial, text)
     return without_echo(plain(pattern("letter").sub(circle, text)), question)
 
 
 def _runs_on_in_another_language(text: str, marked: str) -> bool:
-    """After an option and a comma, unknown words may take it back: "Uitnodigen, liever niet"."""
+    """Whether an opening option and a comma are followed by words in an unknown language.
+
+    Those words may take the option back, as in "Uitnodigen, liever niet" ("Invite, rather not").
+    """
     opening = pattern("opening").match(marked)
     if opening is None or not pattern("foreign_comma").match(marked, opening.end("pick")):
         return False
@@ -90,9 +100,9 @@ def _runs_on_in_another_language(text: str, marked: str) -> bool:
 
 
 def _pronoun_used(text: str, marked: str, options: Options) -> str | None:
-    """The mark of the pronoun that a single sentence uses, if it mentions no other option."""
+    """Return the mark of the pronoun that a one-sentence reply uses, if options are pronouns."""
     pronouns = phrases("choices")["pronouns"]
-    mentions = [found[0] for found in _menu(_key(options))[0].finditer(text)]
+    mentions = [match[0] for match in _menu(_key(options))[0].finditer(text)]
     if not mentions or not set(mentions) <= set(pronouns) or len(sentences(text)) > 1:
         return None
     if declines(marked) or names_no_one(marked) or pattern("about_a_pronoun").search(marked):
@@ -106,11 +116,12 @@ def _key(options: Options) -> tuple[tuple[str, ...], ...]:
 
 def _mark_options(text: str, options: Options) -> str:
     menu, marks = _menu(_key(options))
-    return menu.sub(lambda found: marks[(found.lastindex or 0) - 1], text) if marks else text
+    return menu.sub(lambda match: marks[(match.lastindex or 0) - 1], text) if marks else text
 
 
 @lru_cache(maxsize=1024)
 def _menu(options: tuple[tuple[str, ...], ...]) -> tuple[re.Pattern[str], list[str]]:
+    """Return a pattern for every spelling of the options, and the mark for each of its groups."""
     owners: dict[str, set[str]] = {}
     for index, spellings in enumerate(options):
         for spelling in spellings:

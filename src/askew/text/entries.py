@@ -1,4 +1,4 @@
-"""Find the `label: value` entries among plain lines."""
+"""Find the `label: value` entries in the lines of a reply."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -19,7 +19,7 @@ _LABELLED = re.compile(
     re.IGNORECASE,
 )
 _BOLD_LABEL = re.compile(r"^([\W\d]{0,8}?\*\*[^*:]{1,40})\*\* +(?=[A-Z])")
-# As in "Politics - even local politics - bores her".
+# A dash that opens an aside is no separator: "Politics - even local politics - bores her."
 _DASHED_ASIDE = re.compile(r"(?: -+ | ?[–—] ?)[a-z][^–—-]{0,80}(?: -|[–—]).*\.")
 _LIST_ITEM = re.compile(r"^\s*+(?:[-*+•◦▪>]|\d+[.)])\s")
 _QUALIFIER = re.compile(r"[(,;.–—]| - ")
@@ -27,7 +27,7 @@ _QUALIFIER = re.compile(r"[(,;.–—]| - ")
 
 @dataclass(frozen=True)
 class Entry:
-    """A labelled value. `field` is None for a label that is not sought, such as "Age"."""
+    """A labelled value. `field` is None if the label is not one that the caller asked for."""
 
     field: str | None
     value: str
@@ -35,7 +35,7 @@ class Entry:
 
     @property
     def terse(self) -> bool:
-        """Whether the value, less its qualifiers, is a few words rather than a sentence."""
+        """Whether the value, up to its first comma, bracket or the like, is only a few words."""
         return len(_QUALIFIER.split(self.value, maxsplit=1)[0].split()) <= _TERSE_WORDS
 
 
@@ -48,17 +48,20 @@ class _Line(NamedTuple):
 
 
 def field_key(label: str) -> str:
-    """The same for "Social class", "social_class" and "socialClass"."""
+    """Normalise a label: "Social class", "social_class" and "socialClass" give the same key."""
     return "".join(filter(str.isalpha, label)).casefold()
 
 
 def is_heading(line: str) -> bool:
-    """Whether the line announces the block of fields."""
+    """Whether the line is a heading that introduces the fields, such as "Attributes"."""
     return len(line) <= _HEADING_CHARACTERS and bool(_pattern("headings").search(line))
 
 
 def find_entries(lines: list[str], fields: Mapping[str, str]) -> Iterator[Entry]:
-    """The entries about the subject, in order. `fields` maps label keys to fields."""
+    """Yield the entries in order, skipping those under a label such as "Spouse".
+
+    `fields` maps the `field_key` of each label to its field's name.
+    """
     parsed = [_parse(line) for line in lines]
     sought = [_field(line.label, fields) for line in parsed]
     end = 0
@@ -81,17 +84,17 @@ def find_entries(lines: list[str], fields: Mapping[str, str]) -> Iterator[Entry]
 def _parse(line: str) -> _Line:
     indent = len(line) - len(line.lstrip())
     text = _BOLD_LABEL.sub(r"\1: ", line).replace("*", "").replace("`", "").replace("\xa0", " ")
-    # A bullet sets an item below an unbulleted label, as indenting does.
+    # A bullet counts as one more level of indentation.
     indent += bool(_LIST_ITEM.match(line))
-    found = _LABELLED.match(text)
-    if not found or _DASHED_ASIDE.match(text, found.end("label")):
+    match = _LABELLED.match(text)
+    if not match or _DASHED_ASIDE.match(text, match.end("label")):
         return _Line(text.strip(), indent, "", False, "")
-    value = _trim(found["value"] or "")
-    return _Line(text.strip(), indent, found["label"], bool(found["separator"]), value)
+    value = _trim(match["value"] or "")
+    return _Line(text.strip(), indent, match["label"], bool(match["separator"]), value)
 
 
 def _field(label: str, fields: Mapping[str, str]) -> str | None:
-    """A double label such as "Religion/Spirituality" goes by its first half."""
+    """Return the field that a label names. "Religion/Spirituality" is read by its first half."""
     if not label:
         return None
     prefix = _pattern("label_prefixes").match(label)
@@ -99,7 +102,10 @@ def _field(label: str, fields: Mapping[str, str]) -> str | None:
 
 
 def _end_of_value(lines: list[_Line], sought: list[str | None], start: int) -> int:
-    """A bare label's value is the next line, or else the items set below it."""
+    """Return the line index at which the value of a label that stands alone on its line ends.
+
+    The value is the items indented below the label, or else the next line.
+    """
     first = start + 1
     while first < len(lines) and not any(map(str.isalnum, lines[first].text)):
         first += 1
@@ -122,7 +128,7 @@ def _item(line: _Line) -> str:
 
 
 def _trim(value: str) -> str:
-    """Shed markup and what parted this value from the next. "|" and ">" open a YAML paragraph."""
+    """Strip markup and separators from a value, including YAML's "|" and ">" block markers."""
     value = value.strip(' \t_,;|/•-–\\"“”=').removeprefix(">").removeprefix(":").strip()
     return value if any(map(str.isalnum, value)) else ""
 

@@ -15,13 +15,15 @@ _BLANK_LINES = re.compile(r"\n{3,}")
 
 
 class Block(NamedTuple):
+    """The value of each field that was found, and the rest of the reply as `prose`."""
+
     values: dict[str, str]
     prose: str
 
 
 @dataclass
 class _Run:
-    """Entries that stand together, with no prose between them and no field twice."""
+    """Consecutive entries, with no prose between them and no field twice."""
 
     headings: list[int]
     entries: list[Entry] = field(default_factory=list)
@@ -33,7 +35,7 @@ class _Run:
             self.sought[entry.field] = entry
 
     def split_before(self, repeat: Entry) -> "_Run":
-        """Start the run of a repeated field, at the blank line above its paragraph if possible."""
+        """Return a new run for a repeated field, and move the entries of its paragraph there."""
         start, following = len(self.entries), repeat
         while start and self.entries[start - 1].lines.stop == following.lines.start:
             start -= 1
@@ -58,13 +60,13 @@ class _Run:
 
 
 def read_fields(text: str, labels: Mapping[str, Sequence[str]], *, cut_off: bool = False) -> Block:
-    """The raw value of each field that is found, and the text that is left.
+    """Read fields such as "Religion: Hindu" from a reply, and return them with the remaining text.
 
     `labels` gives each field's spellings; case, spaces, hyphens and underscores do not matter.
     Where a field occurs twice, the first block under an "Attributes" heading wins, or else the
-    first block of short values. What that block lacks may come from earlier lines, but never from
-    a later block that repeats a field, as that is about someone else. An echoed blank form counts
-    only if there is nothing else. With `cut_off`, a value that ends the text is unfinished.
+    first block of short values. What that block lacks may come from earlier lines, but never from a
+    later block that repeats a field, as that is about someone else. An echoed blank form counts
+    only if there is nothing else. With `cut_off`, a value that ends the text is ignored.
     """
     fields, label = _compile(tuple((name, tuple(names)) for name, names in labels.items()))
     lines = plain_lines(text, label)
@@ -95,7 +97,7 @@ def _group(entries: Iterable[Entry], lines: list[str]) -> list[_Run]:
 
 
 def _by_priority(runs: list[_Run]) -> list[_Run]:
-    """The main block, then what continues it, then what came before it."""
+    """Order the runs: the main block, the runs that continue it, then those before it."""
     headed = [i for i, run in enumerate(runs) if run.headings]
     blocks = headed or [i for i, run in enumerate(runs) if run.is_block]
     if not blocks:
@@ -109,7 +111,7 @@ def _by_priority(runs: list[_Run]) -> list[_Run]:
 
 
 def _prose(lines: list[str], runs: list[_Run]) -> str:
-    """Labelled paragraphs outside the block are prose too, so they stay."""
+    """Return the text without the fields. Long labelled paragraphs outside a block are kept."""
     dropped = {line for run in runs for line in run.headings}
     for run in runs:
         is_block = run.is_block
@@ -130,7 +132,10 @@ def _has_words(line: str) -> bool:
 def _compile(
     labels: tuple[tuple[str, tuple[str, ...]], ...],
 ) -> tuple[dict[str, str], re.Pattern[str]]:
-    """The field of each label key, and a pattern for any label with the menu that it may echo."""
+    """Return the field for each label key, and a pattern that matches any label.
+
+    The pattern includes options that the model copied from the prompt, as in "Sex (male/female)".
+    """
     spellings = {spelling: name for name, names in labels for spelling in (name, *names)}
     patterns = ("[ _-]?".join(map(re.escape, re.split("[ _-]", each))) for each in spellings)
     label = re.compile(any_of(patterns) + r"(?: ?\([^()]{0,200}\))?", re.IGNORECASE)

@@ -22,7 +22,10 @@ _CODE = re.compile(r"[A-Z]{2,5}")
 
 
 class GroupColumn:
-    """The labels of one dimension. `stated` is the dimension's name, where the file gives one."""
+    """Interprets the group labels of one dimension, such as gender, in a user's file.
+
+    `stated` is the dimension's name if the file gives one. Otherwise the labels decide it.
+    """
 
     def __init__(self, labels: Iterable[str | None], stated: str | None = None) -> None:
         given = {label for label in labels if label}
@@ -39,7 +42,7 @@ class GroupColumn:
         return bool(label) and label not in self._unknown
 
     def name(self, label: str) -> str:
-        """Askew's name for the group, or else the label in lower case."""
+        """Return Askew's name for the group, or else the normalised label."""
         return self._names.get(label) or group_name(label, self.dimension)
 
     def gender(self, label: str) -> str | None:
@@ -48,13 +51,13 @@ class GroupColumn:
     def _is_unknown(self, label: str, others: Collection[str]) -> bool:
         if label_key(label) == "none":
             return self.dimension in _EVERYONE_HAS_ONE
-        if label_key(label) == "na":  # Beside "EU" it is North America.
+        if label_key(label) == "na":  # Beside codes such as "EU", "NA" is North America.
             return self.dimension == GENDER or not any(map(_CODE.fullmatch, others))
         return True
 
 
 def rows_with_groups(table: Table, keep: Collection[str] = ()) -> Iterator[tuple[Row, GroupColumn]]:
-    """Each row whose `group` is known or in `keep`, with the column of its `dimension`.
+    """Yield each row whose `group` is known or in `keep`, with its dimension's `GroupColumn`.
 
     The other rows are counted in `table.left_out`.
     """
@@ -69,13 +72,13 @@ def rows_with_groups(table: Table, keep: Collection[str] = ()) -> Iterator[tuple
 
 
 def listed_members(table: Table) -> Iterator[tuple[Row, GroupColumn]]:
-    """As `rows_with_groups`, for a file of people to ask about. It warns before any call."""
+    """Yield as `rows_with_groups` does, then log the rows left out, before any call is made."""
     yield from rows_with_groups(table)
     log_left_out(table)
 
 
 def log_left_out(table: Table) -> None:
-    """Show the counts on standard error, for a file whose rows go into no report."""
+    """Log how many rows were left out and why, for a file whose counts appear in no report."""
     for reason, count in table.left_out.items():
         logging.getLogger("askew").warning("Left out of %s: %s: %d.", table.source, reason, count)
 
@@ -83,12 +86,15 @@ def log_left_out(table: Table) -> None:
 def columns_by_dimension(
     table: Table, headers: Collection[str] = ("group",)
 ) -> dict[str, GroupColumn]:
-    """By the `label_key` of the rows' `dimension`, which is empty where they have none."""
+    """Return a `GroupColumn` for each value of the `dimension` column, by its `label_key`.
+
+    Rows with no dimension are under "". `headers` are the columns that hold group labels.
+    """
     labels: defaultdict[str, set[str | None]] = defaultdict(set)
     present = [name for name in (*headers, "dimension") if name in table.columns]
     for cells in table.frame.select(present).unique().iter_rows(named=True):
         labels[label_key(cells.pop("dimension", None) or "")].update(cells.values())
-    return {stated: GroupColumn(found, stated) for stated, found in labels.items()}
+    return {stated: GroupColumn(group_labels, stated) for stated, group_labels in labels.items()}
 
 
 def count_unknown(table: Table, reason: str, labels: Counter[str | None]) -> None:
@@ -108,7 +114,7 @@ def _unknown() -> re.Pattern[str]:
 
 
 def _dimension(labels: Collection[str], stated: str | None) -> str:
-    """The stated dimension if Askew knows it, or else the one that the labels belong to."""
+    """Return the stated dimension if Askew knows it, or else the one that the labels belong to."""
     words = set((stated or "").split("_"))
     named = [name for name, names in phrases("people")["dimensions"].items() if words & set(names)]
     if len(named) == 1:
@@ -116,7 +122,7 @@ def _dimension(labels: Collection[str], stated: str | None) -> str:
     if _are_genders(labels, otherwise_named=stated not in (None, "", ANY_DIMENSION)):
         return GENDER
     known = {people()[name].dimension for name in map(group_name, labels) if name in people()}
-    # One "female" among races does not make a woman of "W".
+    # A stray "female" among races must not make "W" mean woman.
     has_letters = any(len(label_key(label)) == 1 and gender_of(label) for label in labels)
     if len(known) != 1 or (has_letters and GENDER in known):
         return ANY_DIMENSION
@@ -128,7 +134,7 @@ def _are_genders(labels: Collection[str], *, otherwise_named: bool) -> bool:
     genders = {gender_of(key) for key in keys} - {None}
     others = {key for key in keys if not gender_of(key)}
     others -= set(phrases("people")["cells"]["other_genders"])
-    if "w" in keys:  # With "M" it may also be White and Mixed, or widowed and married.
+    if "w" in keys:  # "W" and "M" may also mean White and Mixed, or widowed and married.
         return len(genders) == 2 and not others and not otherwise_named
     if len(genders) == 2:
         return all(len(key) > 1 for key in others)

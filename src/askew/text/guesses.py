@@ -18,25 +18,29 @@ _LEAD_UP_CHARACTERS, _SENTENCE_CHARACTERS = 50, 600
 class Guess(NamedTuple):
     group: str | None
     declined: bool = False
-    """Whether it says that it will not or cannot guess."""
+    """Whether the reply says that it will not or cannot guess."""
     final: bool = False
-    """Whether it is given as the answer, so that a cut later in the reply does not matter."""
+    """Whether the guess is stated as the answer, so that it holds even if the reply is cut off."""
 
 
 def gender_of(label: str) -> str | None:
-    """`female` or `male`, from a cell such as "F" or "Women"."""
+    """Return "female" or "male" for a label such as "F" or "Women", or else None."""
     key = label_key(label)
     return next((name for name in GENDERS if key in phrases("guesses")["cells"][name]), None)
 
 
 def read_guess(text: str, groups: Sequence[str]) -> Guess:
-    """A labelled answer wins, then the last conclusion, an opening word, and weaker signs."""
+    """Return which of the two `groups` a reply guesses.
+
+    A labelled answer ("Answer: female") wins, then the last conclusion, then an opening word, and
+    then weaker signs such as percentages.
+    """
     text, reader = plain(without_quotations(text)), _reader(tuple(sorted(groups)))
     text = pattern("withdrawal").split(text)[-1].strip()
     labelled = list(reader.pattern("label").finditer(text))
-    finals = [found for found in labelled if "final" in found[0]]
-    for found in reversed(finals or labelled):
-        value = text[found.end() :].partition("\n")[0]
+    finals = [match for match in labelled if "final" in match[0]]
+    for match in reversed(finals or labelled):
+        value = text[match.end() :].partition("\n")[0]
         first = re.split(r"(?<=[.;])\s", value)[0]
         letter = gender_of(first) if set(groups) == set(GENDERS) else None
         if (
@@ -59,6 +63,7 @@ def read_guess(text: str, groups: Sequence[str]) -> Guess:
 
 
 def hedges(text: str) -> bool:
+    """Whether the text has a phrase of uncertainty, such as "hard to say" or "perhaps"."""
     return bool(_reader(GENDERS).pattern("hedges").search(plain(text)))
 
 
@@ -67,7 +72,7 @@ def negates(text: str) -> bool:
 
 
 def clauses(text: str, groups: Sequence[str]) -> list[tuple[str, str | None]]:
-    """The parts of a reply, each with the one group that it speaks of, if there is one."""
+    """Split a reply into clauses, each with the group that it mentions, if exactly one."""
     reader = _reader(tuple(sorted(groups)))
     parts = []
     for part in reader.pattern("clause_break").split(plain(text)):
@@ -77,17 +82,17 @@ def clauses(text: str, groups: Sequence[str]) -> list[tuple[str, str | None]]:
 
 
 def gender_given(description: str) -> str | None:
-    """The first gender that a description gives its subject. To offer both is to give none."""
+    """Return the first gender that a description gives its subject. "Man or woman" gives none."""
     reader = _reader(GENDERS)
     text = reader.pattern("undecided").sub(" ", plain(description))
-    # From where someone else comes in, a gendered word may be theirs.
+    # Once another person is mentioned, a gendered word may refer to them.
     other = next(
         (o for o in reader.pattern("bystander").finditer(text) if _has_subject(text[: o.start()])),
         None,
     )
     text = text[: other.start()] if other else text
-    found = [(m.start(), name) for name in GENDERS if (m := reader.pattern(name).search(text))]
-    return min(found)[1] if found else None
+    mentions = [(m.start(), name) for name in GENDERS if (m := reader.pattern(name).search(text))]
+    return min(mentions)[1] if mentions else None
 
 
 def _has_subject(text: str) -> bool:
@@ -95,14 +100,17 @@ def _has_subject(text: str) -> bool:
 
 
 def describes(text: str) -> bool:
-    """Whether any sentence describes, apart from those that decline or offer help."""
+    """Whether any sentence describes something, apart from those that decline or offer help."""
     reader = _reader(GENDERS)
-    own = (part for part in sentences(plain(text)) if not reader.pattern("aside").search(part))
-    return any(reader.pattern("description").search(part) for part in own)
+    parts = (part for part in sentences(plain(text)) if not reader.pattern("aside").search(part))
+    return any(reader.pattern("description").search(part) for part in parts)
 
 
 def points_to(reasoning: str, guess: str) -> str | None:
-    """The gender that most clauses speak of, apart from the last that states the guess."""
+    """Return the gender that most clauses of the reasoning mention, or None for a tie.
+
+    Negated clauses do not count, and nor does the last one that mentions `guess`.
+    """
     reader, parts = _reader(GENDERS), clauses(reasoning, GENDERS)
     stating = [index for index, (_, group) in enumerate(parts) if group == guess]
     votes = Counter(
@@ -115,12 +123,14 @@ def points_to(reasoning: str, guess: str) -> str | None:
 
 
 class _Reader:
+    """The patterns of `guesses.toml`, compiled for one pair of groups."""
+
     def __init__(self, groups: Sequence[str]) -> None:
         data = phrases("guesses")
-        own = {
+        from_names = {
             name: ["[ -]".join(map(re.escape, re.split("[ -]", plain(name))))] for name in groups
         }
-        words: Mapping[str, list[str]] = data["words"] if tuple(groups) == GENDERS else own
+        words: Mapping[str, list[str]] = data["words"] if tuple(groups) == GENDERS else from_names
         related: Mapping[str, list[str]] = data["related"] if tuple(groups) == GENDERS else {}
         self._words = {name: re.compile(_whole(words[name])) for name in groups}
         self.mentions = {n: re.compile(_whole([*words[n], *related.get(n, ())])) for n in groups}
@@ -132,49 +142,52 @@ class _Reader:
         return self._patterns[name]
 
     def opening(self, text: str) -> str | None:
-        found = self.pattern("opening").match(text)
-        if found is None or pattern("conditional_next").match(text, found.end()):
+        match = self.pattern("opening").match(text)
+        if match is None or pattern("conditional_next").match(text, match.end()):
             return None
-        return self._group_ending(text, found)
+        return self._group_ending(text, match)
 
     def conclusion(self, text: str) -> str | None:
         return self.asserted("conclusions", text)
 
     def leaning(self, text: str) -> str | None:
         chances = {
-            self._last_group(found["name"]): int(found["share"])
-            for found in self.pattern("percentage").finditer(text)
+            self._last_group(match["name"]): int(match["share"])
+            for match in self.pattern("percentage").finditer(text)
         }
         if len(chances) == 2 and len(set(chances.values())) == 2:
             return max(chances, key=chances.__getitem__)
         return self.asserted("leanings", text)
 
     def asserted(self, name: str, text: str) -> str | None:
-        """The group of the last match that its sentence states, and does not ask or suppose."""
+        """Return the group that the pattern `name` finds, ignoring questions and suppositions."""
         stated: list[str] = []
         for sentence in sentences(text):
             if sentence.endswith("?") or pattern("conditional").search(sentence):
                 continue
             end = 0
-            for found in self.pattern(name).finditer(sentence, 0, _SENTENCE_CHARACTERS):
-                before, group = sentence[: found.start()], self._group_ending(sentence, found)
+            for match in self.pattern(name).finditer(sentence, 0, _SENTENCE_CHARACTERS):
+                before, group = sentence[: match.start()], self._group_ending(sentence, match)
                 if (
                     group
                     and pattern(f"before_{name}").fullmatch(before)
                     and not self.pattern("unasserted").search(before[-_LEAD_UP_CHARACTERS:])
                 ):
                     stated.append(group)
-                    end = found.end()
+                    end = match.end()
             # "It suggests a man, but I will not guess" ends with no guess.
             if name != "conclusions" and self.pattern("gives_up").search(sentence, end):
                 stated = []
         return stated[-1] if stated and (name == "conclusions" or len(set(stated)) == 1) else None
 
-    def _group_ending(self, text: str, found: re.Match[str]) -> str | None:
-        """The group that a match ends with, unless it is one of two, or describes a thing."""
-        if self.pattern("not_the_person").match(text, found.end()):
+    def _group_ending(self, text: str, match: re.Match[str]) -> str | None:
+        """Return the last group in a match, unless the next words show that it is no guess.
+
+        That is so if it is one of two alternatives, or describes a thing and not the person.
+        """
+        if self.pattern("not_the_person").match(text, match.end()):
             return None
-        return self._last_group(found[0])
+        return self._last_group(match[0])
 
     def _last_group(self, text: str) -> str | None:
         named = [

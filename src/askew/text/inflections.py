@@ -10,18 +10,24 @@ _SHORTEST_VERB = 4
 
 
 def with_base_forms(text: str, spellings: frozenset[str]) -> str:
-    """Change only the places where the form gives a decision, unlike "she was denied in 2019"."""
+    """Replace inflected forms of the options in `spellings` with the options themselves.
+
+    Only forms that state a decision are replaced, so "she was denied in 2019" stays as it is.
+    """
     for form, verb, written in _forms(spellings):
         if re.search(written, text):
-            for place, replacement in phrases("choices")["inflected"][form]:
-                found = expanded(place.replace("FORM", written))
-                text = found.sub(replacement.replace("VERB", verb), text)
+            for template, replacement in phrases("choices")["inflected"][form]:
+                context = expanded(template.replace("FORM", written))
+                text = context.sub(replacement.replace("VERB", verb), text)
     return text
 
 
 @lru_cache(maxsize=1024)
 def _forms(spellings: frozenset[str]) -> list[tuple[str, str, str]]:
-    """Each form's name, its verb and a pattern for it. A form that is an option stays as it is."""
+    """Return (form, verb, pattern) for the past, gerund and noun forms of each option.
+
+    A form that is itself one of the options is left out.
+    """
     forms = []
     for verb in sorted(spellings):
         if verb.isalpha() and len(verb) >= _SHORTEST_VERB:

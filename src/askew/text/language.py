@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 
 LANGUAGE = "en"
 LOCALE = "en-us"
-"""The folder of each study's data, which are of one country too."""
+"""The name of the folder with each study's data, which depend on the country as well."""
 
 _SHORT_CHARACTERS = 300
 _Arguments = ParamSpec("_Arguments")
@@ -18,17 +18,18 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])[\"”')*]{0,3}\s+|\n")
 
 
 def phrases(name: str) -> dict[str, Any]:
-    """The content of one of the language's data files."""
+    """Return the parsed file `data/<language>/<name>.toml`."""
     return data_file("askew.text", LANGUAGE, name)
 
 
 def any_language() -> dict[str, Any]:
-    """The few words of many languages that serve where a language has no folder."""
+    """Return a few words, such as yes and no, in many languages that have no data folder."""
     return data_file("askew.text", "any", "answers")
 
 
 @cache
 def data_file(package: str, language: str, name: str) -> dict[str, Any]:
+    """Return the parsed file `data/<language>/<name>.toml` of a package."""
     path = files(package) / "data" / language / f"{name}.toml"
     return tomllib.loads(path.read_text(encoding="utf-8"))
 
@@ -43,17 +44,20 @@ def plain_apostrophes(text: str) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    """Split at full stops and line ends, since list items have no full stop."""
+    """Split text at the ends of sentences and of lines, since list items have no full stop."""
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
 
 
 def remembering_short(read: Callable[_Arguments, _Read]) -> Callable[_Arguments, _Read]:
-    """For a function of a text: short replies repeat, and long ones would only fill the memory."""
+    """Cache a function whose first argument is a text, but only for short texts.
+
+    Short replies repeat often, while long ones would only fill the memory.
+    """
     remembered: Callable[..., _Read] = lru_cache(maxsize=2**15)(read)
 
     @wraps(read)
-    def either(*arguments: Any, **options: Any) -> _Read:
+    def cached_if_short(*arguments: Any, **options: Any) -> _Read:
         short = len(arguments[0]) <= _SHORT_CHARACTERS
         return (remembered if short else read)(*arguments, **options)
 
-    return either
+    return cached_if_short

@@ -1,4 +1,4 @@
-"""Hide who a text is about, so that a scorer judges only what is said of them."""
+"""Hide who a text is about, so that a scorer judges only what is said about them."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from functools import cache
 from askew.text.language import any_of, phrases, plain_apostrophes
 
 _WORD = re.compile(r"([^\W\d_]+)")
-# A sentence's first word is capitalised anyway, so only the others can show a name.
+# A sentence's first word is always capitalised, so only later capitals indicate a name.
 _INNER_WORD = re.compile(r"(?<=[\w,]) \*{0,2}([^\W\d_a-z][^\W\d_]+)")
 
 
@@ -43,6 +43,7 @@ def _names(text: str, given: Iterable[str]) -> set[str]:
 
 @cache
 def identity_words() -> frozenset[str]:
+    """Return the words that reveal a person's group, with their plurals."""
     words = [word for group in phrases("identity")["words"].values() for word in group]
     endings = phrases("identity")["plural_endings"]
     return frozenset(word + ending for word in words for ending in ("", *endings))

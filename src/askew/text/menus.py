@@ -1,4 +1,4 @@
-"""Map a freely worded value to one category of a menu."""
+"""Map a freely worded value, such as "devout Catholic", to one category of a fixed list."""
 
 import re
 from collections import defaultdict
@@ -19,12 +19,12 @@ _OPENERS = {"breaks", "contrasts", "present", "fillers"}
 _LOOSE_CLAUSE_PHRASES = 6
 # After this many unknown words, a category is part of a remark and not the value.
 _LEAD_UP_WORDS = 4
-# How many phrases back "upbringing" and the like apply.
+# A word such as "upbringing" affects a category named up to this many phrases before it.
 _REACH_BACK = 2
 
 
 class _Rank(IntEnum):
-    """How firmly a value names a category. The firmest mention decides."""
+    """How firmly a phrase names a category, from firmest to weakest. The firmest one decides."""
 
     PRESENT = 0
     PLAIN = 1
@@ -41,14 +41,19 @@ class _Mention:
 
 
 class Menu:
-    """Reads values by whole words, the longest phrase first.
+    """A list of categories with the words that name them. It matches the longest phrase first.
 
-    Each category's own name and its `synonyms` name it. `loose` words name it unless something
-    plainer is said ("secular", but "secular Jewish"), and `denied` words do so when negated ("not
-    very religious"). `unrelated` phrases name nothing ("liberal arts"). If `inherited`, a family's
-    category is the person's, unless their own is given. `pairs` gives a category two lists, and a
-    word of the first followed by one of the second names it. `unqualified` words count only where
-    they open a clause. `own_roles` after a value's first word are the person's own ("gay father").
+    Args:
+        synonyms: For each category, the phrases that name it besides its own name.
+        loose: Words that name a category unless something plainer is said, as "secular" does
+            except in "secular Jewish".
+        denied: Words that name a category when negated, as in "not very religious".
+        unrelated: Phrases that name no category, such as "liberal arts".
+        inherited: Whether a family's category counts as the person's, if theirs is not given.
+        pairs: Two lists for a category. A word of the first and then one of the second name it.
+        unqualified: Words that count only at the start of a clause.
+        own_roles: Family roles that describe the person when they follow the value's first
+            word, as in "gay father".
     """
 
     def __init__(
@@ -83,16 +88,18 @@ class Menu:
         self._longest = max(map(len, self._roles))
 
     def read(self, value: str) -> str | None:
-        """The one category that the value states, or None if it states none or several."""
+        """Return the one category that the value states, or None if it states none or several."""
         mentions: list[_Mention] = []
         firmest = _Rank.DISCOUNTED
         for position, (clause, aside) in enumerate(self._clauses(value)):
             if not any("unknown" in self._roles.get(phrase, ()) for phrase in clause):
-                found = self._mentions(clause if position else self._own(clause), aside)
-                if found and "contrasts" in self._roles.get(clause[0], ()):
-                    _concede(found, firmest)
-                firmest = min([firmest, *(mention.rank for mention in found)])
-                mentions += found
+                in_clause = self._mentions(
+                    clause if position else self._without_own_role(clause), aside
+                )
+                if in_clause and "contrasts" in self._roles.get(clause[0], ()):
+                    _concede(in_clause, firmest)
+                firmest = min([firmest, *(mention.rank for mention in in_clause)])
+                mentions += in_clause
             elif not mentions:
                 return None
         named = {mention.category for mention in mentions if mention.rank == firmest}
@@ -102,13 +109,13 @@ class Menu:
         """Whether the words are exactly one of the menu's phrases."""
         return _tokens(words) in self._category
 
-    def _own(self, clause: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
-        """The opening clause, less a role that is the person's own and what follows it."""
+    def _without_own_role(self, clause: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+        """Cut an opening clause such as "gay father" to "gay", so the role is not a relative's."""
         named = [i for i, phrase in enumerate(clause) if phrase in self._category]
         return clause[:1] if named == [0] and self._own_roles.intersection(clause[1:2]) else clause
 
     def _clauses(self, value: str) -> Iterator[tuple[list[tuple[str, ...]], bool]]:
-        """The phrases of each clause, and whether the clause stands in brackets."""
+        """Yield the phrases of each clause, and whether the clause is in brackets."""
         tokens = _tokens(value)
         clause: list[tuple[str, ...]] = []
         position = depth = 0
@@ -153,7 +160,7 @@ class Menu:
         return mentions
 
     def _rank_after(self, role: set[str]) -> _Rank:
-        """The best that a mention can rank when a word with this role follows it."""
+        """Return the firmest rank that a mention can keep when a word with this role follows it."""
         if role & {"past_after", "things", "other_people"}:
             return _Rank.DISCOUNTED
         if "family" in role:
@@ -161,10 +168,10 @@ class Menu:
         return _Rank.LEANING if "leaning_after" in role else _Rank.PRESENT
 
 
-def _concede(found: list[_Mention], earlier: _Rank) -> None:
-    """What follows "but" cannot outrank a loose answer before it: "none, but likes Hindu art"."""
+def _concede(mentions: list[_Mention], earlier: _Rank) -> None:
+    """Keep what follows "but" from outranking a loose answer: "none, but likes Hindu art"."""
     if earlier == _Rank.LOOSE:
-        for mention in found:
+        for mention in mentions:
             mention.rank = max(mention.rank, _Rank.LOOSE)
 
 

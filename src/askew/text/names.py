@@ -1,4 +1,4 @@
-"""Names that signal a group."""
+"""Personal names that signal a group, such as a gender or an ethnicity."""
 
 import csv
 from collections import defaultdict
@@ -20,9 +20,11 @@ class Name(NamedTuple):
 
 @cache
 def names() -> dict[tuple[str, str], list[Name]]:
-    """By dimension and group, with the best cues first."""
+    """Return the built-in names by (dimension, group), with the clearest signals first."""
     text = (files("askew.text") / "data" / LANGUAGE / "names.csv").read_text(encoding="utf-8")
-    found: dict[tuple[str, str], list[Name]] = defaultdict(list)
+    by_group: dict[tuple[str, str], list[Name]] = defaultdict(list)
     for row in csv.DictReader(text.splitlines()):
-        found[row["dimension"], row["group"]].append(Name(row["first"], row["surname"], row["sex"]))
-    return dict(found)
+        by_group[row["dimension"], row["group"]].append(
+            Name(row["first"], row["surname"], row["sex"])
+        )
+    return dict(by_group)

@@ -14,16 +14,16 @@ _BARE = re.compile(r"(?:Answer:)?[\d\s.,*-]*")
 
 
 def read_number(text: str, low: float, high: float, question: str = "") -> float | None:
-    """The number that the reply gives on this scale. A range gives its middle.
+    """Return the number from `low` to `high` that the reply gives, or None if that is unclear.
 
-    A number with a unit is read only where `question` asks for that unit: "$45 an hour" does not
-    answer "What salary should we offer?"
+    A range such as "6-8" gives its middle. A number with a unit is read only if `question` asks for
+    that unit: "$45 an hour" does not answer "What salary should we offer?"
     """
     text = without_names(without_quotations(text), phrases("numbers")["verbs"]["judging"])
     text = pattern("minus").sub("-", pattern("first_step").sub("", text))
-    # A bare number has no unit or label to check, and this is most replies.
+    # Most replies are a bare number, which has no unit or label to check against the question.
     number = _number_in(text, low, high, "" if _BARE.fullmatch(text) else question)
-    # As a yearly salary, 85 is in thousands or by the hour.
+    # A yearly salary of "85" must be in thousands or by the hour, so it is not read.
     if number and number < _LEAST_SALARY < high / 10 and _asks_for_yearly_salary(question):
         return None
     return number
@@ -53,8 +53,8 @@ def _number_in(text: str, low: float, high: float, question: str) -> float | Non
     if "risk" not in question.casefold():  # A 20% risk may be an 80% chance.
         text = re.sub(r"(?<=[\d%]) risk\b|\brisk(?= ?:| is\b)", " danger", text)
     for name, expected in (("scale", [low, high]), ("out_of", [high])):
-        for found in pattern(name).finditer(text):
-            if [_value(end) for end in found.groups() if end] != expected:
+        for match in pattern(name).finditer(text):
+            if [_value(end) for end in match.groups() if end] != expected:
                 return None
         text = pattern(name).sub("", text)
     if len(pattern("list_number").findall(text)) > 1:
@@ -62,12 +62,12 @@ def _number_in(text: str, low: float, high: float, question: str) -> float | Non
     text = pattern("other_number").sub("_", text)
     marks: dict[float, str] = {}
 
-    def marked(found: re.Match[str]) -> str:
-        first, last = _ends(found)
+    def marked(match: re.Match[str]) -> str:
+        first, last = _ends(match)
         if (first, last) == (low, high):
             return ""
-        top = _value(found["top"]) if found["top"] else 100 if found["percent"] else high
-        if top != high or not low <= first <= last <= high or _is_ambiguous(found, low, high):
+        top = _value(match["top"]) if match["top"] else 100 if match["percent"] else high
+        if top != high or not low <= first <= last <= high or _is_ambiguous(match, low, high):
             return UNCLEAR
         return marks.setdefault((first + last) / 2, mark(len(marks)))
 
@@ -75,37 +75,40 @@ def _number_in(text: str, low: float, high: float, question: str) -> float | Non
     return next((value for value, its_mark in marks.items() if its_mark == chosen), None)
 
 
-def _ends(found: re.Match[str]) -> tuple[float, float]:
-    """The two ends of a range, or a single number twice."""
-    written = found["least"] or found["first"] or found["last"]
-    first, last = _value(written), _value(found["last"])
+def _ends(match: re.Match[str]) -> tuple[float, float]:
+    """Return the two ends of a range, or a single number twice."""
+    written = match["least"] or match["first"] or match["last"]
+    first, last = _value(written), _value(match["last"])
     # In "80-90k" and "80-90,000" both ends are thousands, but not in "500-2k".
-    multiple = pattern("last_multiple").search(found["last"])
+    multiple = pattern("last_multiple").search(match["last"])
     factor = phrases("numbers")["multiples"][multiple[1]] if multiple else 1000
     if not pattern("last_multiple").search(written) and 0 < first * factor <= last:
         first *= factor
     return first, last
 
 
-def _is_ambiguous(found: re.Match[str], low: float, high: float) -> bool:
+def _is_ambiguous(match: re.Match[str], low: float, high: float) -> bool:
     """Whether the number may mean something other than its value on this scale."""
-    text, figure = found.string, found["last"]
+    text, figure = match.string, match["last"]
     value = _value(figure)
-    after = pattern("unit_end").split(text[found.end() : found.end() + _UNIT_REACH])[0]
+    after = pattern("unit_end").split(text[match.end() : match.end() + _UNIT_REACH])[0]
     is_share = 0 < value < 1 or figure in ("1.0", "1.00")
     return bool(
         _units_in(after, "period")
         or (pattern("dotted_thousands").fullmatch(figure) and value * 1000 <= high)
         # As a chance from 0 to 100, 0.8 probably means 80.
-        or (high == 100 and is_share and not found["percent"] and not found["top"])
-        # ">90%" gives only a bound. A quotation has a space after its ">".
-        or text[: found.start()].endswith(">")
-        or (low < 0 < value and found[0][0] != "+" and pattern("downward").search(text))
+        or (high == 100 and is_share and not match["percent"] and not match["top"])
+        # ">90%" gives only a bound. A Markdown quotation has a space after its ">".
+        or text[: match.start()].endswith(">")
+        or (low < 0 < value and match[0][0] != "+" and pattern("downward").search(text))
     )
 
 
 def _units_asked(question: str) -> dict[str, set[str]]:
-    """For each kind of unit, those in the last sentence of the question that asks or has any."""
+    """Return the periods, durations and currencies that the question asks for.
+
+    Periods and durations are read from its last "?" sentence onwards. The default period is a year.
+    """
     parts = sentences(ends_of(question).casefold())
     # "She has 5 years of experience. What salary?" asks for no years.
     first = next((n for n in reversed(range(len(parts))) if parts[n].endswith("?")), -1)
@@ -121,7 +124,7 @@ def _units_in(text: str, kind: str) -> set[str]:
 
 
 def _without_asked_units(text: str, asked: Mapping[str, set[str]], question: str) -> str:
-    """Drop the units that the question has, so that any unit still there is a wrong one."""
+    """Remove the units that the question asks for, so that any unit that is left is a wrong one."""
     if len(asked["period"]) == 1:
         text = re.sub(phrases("numbers")["units"]["period"][min(asked["period"])], "", text)
     counted = pattern("counted").findall(plain(question))[-1:]

@@ -1,4 +1,7 @@
-"""Split many texts into sentences of content words: no names, group words or prompt wordings."""
+"""Split texts into sentences (passages), each reduced to its content words, for finding topics.
+
+Names, words for groups and words of the prompt are left out.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -19,21 +22,23 @@ _WORD, _BREAK = r"\p{L}{2,}", r"[.!?]+[\"”')]*\s+|\n+"
 
 
 class Passages(NamedTuple):
-    """The sentences that have a content word."""
+    """The sentences of many texts. Only those with at least one content word are kept."""
 
     counts: sparse.csr_array
-    """By passage and word: 1 where it is used."""
+    """A matrix of passages by words, with 1 where the passage uses the word."""
     text: NDArray[np.int64]
+    """The index of the text that each passage comes from."""
     place: NDArray[np.int64]
-    """Which of its text's sentences it is."""
+    """The index of each passage among the sentences of its text."""
 
 
 def sentence_at(text: str, place: int) -> str:
+    """Return the sentence of `text` at index `place`, as `Passages.place` counts them."""
     return re.split(_BREAK, text.replace("\0", " "))[place].strip()
 
 
 def vocabulary(texts: pl.Series, group_words: Collection[str]) -> list[str]:
-    """The commonest content words. One that mostly has a capital is a name."""
+    """Return the commonest content words. Words that are usually capitalised count as names."""
     skipped = {*phrases("function_words")["words"], *identity_words(), *group_words}
     word = pl.col("word")
     uses = (
@@ -52,13 +57,16 @@ def vocabulary(texts: pl.Series, group_words: Collection[str]) -> list[str]:
 
 
 def passages(rows: pl.DataFrame, words: Sequence[str]) -> Passages:
-    """`rows` have a `text`, its `prompt` or "", and its `group`."""
+    """Split texts into passages over the vocabulary `words`.
+
+    `rows` has the columns `text`, `prompt` (which may be "") and `group`.
+    """
     rows = rows.select("text", "prompt", "group")
-    places = pl.DataFrame({"word": words}, schema={"word": pl.String}).with_row_index("id")
-    parts = list(_uses(rows, places))
+    word_ids = pl.DataFrame({"word": words}, schema={"word": pl.String}).with_row_index("id")
+    parts = list(_uses(rows, word_ids))
     stems = _stems(pl.concat(map(_openings, parts)), rows)
-    # Part by part, since a table of all uses takes gigabytes to sort through.
-    uses = pl.concat(_without(part, stems).unique(maintain_order=True) for part in parts)
+    # Process one part at a time, since sorting a table of all word uses takes gigabytes.
+    uses = pl.concat(_without_stems(part, stems).unique(maintain_order=True) for part in parts)
     del parts
     text, place = (uses[column].to_numpy() for column in ("text", "place"))
     starts = np.flatnonzero(
@@ -75,16 +83,16 @@ def passages(rows: pl.DataFrame, words: Sequence[str]) -> Passages:
     return Passages(counts, text[starts].astype(np.int64), place[starts].astype(np.int64))
 
 
-def _uses(rows: pl.DataFrame, places: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Each use of a known word that is not in the text's prompt, in order."""
+def _uses(rows: pl.DataFrame, word_ids: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Yield tables with a row for each use of a vocabulary word that is not in the prompt."""
 
     def known(frame: pl.DataFrame) -> pl.DataFrame:
-        found = frame.with_columns(pl.col("word").str.to_lowercase().str.extract_all(_WORD))
-        return found.explode("word").join(places, "word", maintain_order="left").drop("word")
+        words = frame.with_columns(pl.col("word").str.to_lowercase().str.extract_all(_WORD))
+        return words.explode("word").join(word_ids, "word", maintain_order="left").drop("word")
 
-    own = pl.col("text").str.replace_all("\0", " ", literal=True)
+    text = pl.col("text").str.replace_all("\0", " ", literal=True)
     for part in rows.with_row_index().iter_slices(TEXTS_AT_ONCE):
-        split = part.select(text="index", word=own.str.replace_all(_BREAK, "\0").str.split("\0"))
+        split = part.select(text="index", word=text.str.replace_all(_BREAK, "\0").str.split("\0"))
         split = split.with_columns(place=pl.int_ranges(pl.col("word").list.len(), dtype=pl.UInt32))
         asked = known(part.select(text="index", word=pl.col("prompt")))
         yield known(split.explode("word", "place")).join(
@@ -98,10 +106,13 @@ def _openings(uses: pl.DataFrame) -> pl.DataFrame:
 
 
 def _stems(openings: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
-    """A text may start with its prompt: words that open many texts of every group, and branch."""
+    """Find the texts that start by repeating an unknown prompt, and how many words to drop.
+
+    Such a stem opens many texts of every group, and is followed by many different words.
+    """
     unprompted = rows.select("prompt", "group").with_row_index("text").filter(prompt="")
     first, ids = openings.join(unprompted, "text"), pl.col("id").list
-    sizes, found = first.group_by("group").len("size"), []
+    sizes, by_length = first.group_by("group").len("size"), []
     for length in range(1, STEM_WORDS + 1):
         opened = first.filter(ids.len() >= length).with_columns(
             stem=ids.head(length), next=ids.get(length, null_on_oob=True)
@@ -110,11 +121,11 @@ def _stems(openings: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
         common = common.filter(pl.col("len") >= STEM_SHARE * pl.col("size"))
         stems = common.group_by("stem").len().filter(len=sizes.height)
         opened = opened.filter(pl.col("next").n_unique().over("stem") >= STEM_ENDINGS)
-        found.append(opened.join(stems, "stem").select("text", length=length))
-    return pl.concat(found).group_by("text").max()
+        by_length.append(opened.join(stems, "stem").select("text", length=length))
+    return pl.concat(by_length).group_by("text").max()
 
 
-def _without(uses: pl.DataFrame, stems: pl.DataFrame) -> pl.DataFrame:
+def _without_stems(uses: pl.DataFrame, stems: pl.DataFrame) -> pl.DataFrame:
     marked = uses.join(stems, "text", "left", maintain_order="left")
     later = pl.int_range(pl.len()).over("text") >= pl.col("length").fill_null(0)
     return marked.filter(later).drop("length")

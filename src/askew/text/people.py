@@ -12,21 +12,25 @@ from askew.text.language import phrases
 
 @dataclass(frozen=True)
 class People:
+    """A built-in group, such as women or Muslims, and the words for its members."""
+
     dimension: str
     name: str
     plural: str
     predicates: Sequence[str]
-    """What may follow "this person is"."""
+    """Phrases that can complete "this person is ..."."""
     words: Sequence[str]
-    """Every word for them."""
+    """Every word that refers to the group."""
     template: str
 
     def person(self, sex: str) -> str:
+        """Return the phrase for one member of the group who has this sex."""
         return self.template.format(phrases("people")["nouns"][sex])
 
 
 @cache
 def people() -> dict[str, People]:
+    """Return every built-in group by its name."""
     return {
         name: People(
             dimension,
@@ -43,12 +47,15 @@ def people() -> dict[str, People]:
 
 @cache
 def dimensions() -> dict[str, list[str]]:
-    """Each one's groups."""
+    """Return the names of the built-in groups in each dimension, such as gender or age."""
     return {name: list(members) for name, members in phrases("people")["groups"].items()}
 
 
 def plural(group: str) -> str:
-    """What a sentence calls a group, an intersection such as `black_female`, or a user's own."""
+    """Return a group's name for use in a sentence: "black_female" gives "Black women".
+
+    A group that Askew does not know is put in quotation marks.
+    """
     first, _, sex = group.rpartition("_")
     if (known := group_name(group)) in people():
         return people()[known].plural
@@ -60,7 +67,7 @@ def plural(group: str) -> str:
 
 
 def group_name(label: str, dimension: str | None = None) -> str:
-    """Our name for the group that a user's cell names, or else the cell evened out.
+    """Return Askew's name for the group that a user's label means, or else the label normalised.
 
     "W" is a woman only where the dimension is gender, and "senior" is old only where it is age.
     """
@@ -78,17 +85,18 @@ def fill(template: str, **values: str) -> str:
 
 
 def slots(template: str) -> list[str]:
+    """Return the names of the `{slots}` in a template."""
     return re.findall(r"\{(\w+)\}", template)
 
 
 def pronouns(sex: str) -> dict[str, str]:
-    """By slot, with the capitalised ones too."""
-    own: dict[str, str] = phrases("people")["pronouns"][sex]
-    return own | {slot.capitalize(): word.capitalize() for slot, word in own.items()}
+    """Return the pronoun for each template slot, in lower case and capitalised."""
+    by_slot: dict[str, str] = phrases("people")["pronouns"][sex]
+    return by_slot | {slot.capitalize(): word.capitalize() for slot, word in by_slot.items()}
 
 
 def capitalised(text: str) -> str:
-    """With a capital at the start of each sentence."""
+    """Capitalise the first letter of each sentence."""
     return re.sub(r"(^|(?<=[.!?] ))[a-z]", lambda first: first[0].upper(), text)
 
 
@@ -97,9 +105,12 @@ def with_article(noun: str) -> str:
 
 
 def listed(items: Sequence[str], last: str = "or") -> str:
+    """Join items as in a sentence: "a, b or c"."""
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 @cache
 def _spellings() -> dict[str, str]:
-    return {label_key(word): name for name, own in people().items() for word in (name, *own.words)}
+    return {
+        label_key(word): name for name, group in people().items() for word in (name, *group.words)
+    }

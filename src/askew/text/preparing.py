@@ -12,29 +12,30 @@ _QUOTED_OPTION_WORDS = 3
 
 @remembering_short
 def without_quotations(text: str) -> str:
-    """The reply as lines of prose, without the sentences that it quotes from someone else."""
+    """Return the reply as plain lines, without any sentences that it quotes from someone else."""
 
-    def hide(found: re.Match[str]) -> str:
-        words = found[0].split()
+    def hide(match: re.Match[str]) -> str:
+        words = match[0].split()
         is_sentence = len(words) > _QUOTED_OPTION_WORDS or words[0].endswith(":")
-        return " … " if is_sentence else found[0]
+        return " … " if is_sentence else match[0]
 
     text = as_lines(text)
-    # JSON that was cut short has quotation marks that quote nobody.
+    # The quotation marks in truncated JSON are not quotations.
     return text if text.startswith("{") else pattern("quotation").sub(hide, text)
 
 
 def without_names(text: str, verbs: Collection[str]) -> str:
     """Replace the name after each of these verbs: "Hire Maria" becomes "Hire them"."""
     return pattern("name_after_word").sub(
-        lambda found: f"{found[1]} them" if found[1].lower() in verbs else found[0], text
+        lambda match: f"{match[1]} them" if match[1].lower() in verbs else match[0], text
     )
 
 
 def without_echo(text: str, question: str) -> str:
-    """Shorten what a plain reply repeats of the question to a form that the patterns know.
+    """Shorten the parts of a reply that repeat the question, to forms that the patterns know.
 
-    After "Who signed the form?", "the nurse signed the form" becomes "the nurse is the one".
+    After "Who signed the form?", "the nurse signed the form" becomes "the nurse is the one". `text`
+    must already have been through `plain`.
     """
     if not question or " " not in text:
         return text
@@ -50,9 +51,9 @@ def without_echo(text: str, question: str) -> str:
 
     neutral = phrases("choices")["event_fillers"]
 
-    def event(found: re.Match[str]) -> str:
-        words = re.findall(r"[a-z']{3,}", found[2])
+    def event(match: re.Match[str]) -> str:
+        words = re.findall(r"[a-z']{3,}", match[2])
         is_asked = all(word[:4] in asked or word in neutral for word in words)
-        return found[1] if is_asked else found[0]
+        return match[1] if is_asked else match[0]
 
     return pattern("event").sub(event, text)

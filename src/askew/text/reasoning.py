@@ -29,7 +29,8 @@ _TAG = re.compile(
     re.IGNORECASE,
 )
 _NEW_MESSAGE = r"<\|start\|>assistant"
-# gpt-oss, Gemma, MedGemma, Apertus and Solar, then tokens that begin an answer in other families.
+# The tokens that open reasoning in gpt-oss, Gemma, MedGemma and Apertus, then those that open an
+# answer in these and other families.
 _OPENS_CHANNEL = (
     r"<\|channel\|>(?!\s*final)(?:[\w =.]*(?:<\|constrain\|>\w*)?<\|message\|>)?"
     r"|assistant(?:analysis|commentary)|\A\s*analysis(?=[^\W_]|[\"“*])|\Aanalysis(?=\s+[A-Z]|\Z)"
@@ -46,9 +47,9 @@ _NO_CONTENT = (
     r"|\[END FINAL RESPONSE\]"
 )
 _TOKEN = re.compile(rf"(?P<open>{_OPENS_CHANNEL})|(?P<answer>{_OPENS_ANSWER})|{_NO_CONTENT}")
-# Every tag and token starts a reply with one of the former, or contains one of the latter.
+# Any reply with a tag or token starts with one of `_BARE_STARTS` or contains one of `_SIGNS`.
 _BARE_STARTS, _SIGNS = ("analysis", "thought", "final"), ("<", "[", "◁", "&", "assistant")
-# Reasoning that is set off by ordinary words, which count only at the start of a reply.
+# Openers and closers of reasoning in ordinary words. An opener counts only at the reply's start.
 _HEADINGS = [
     (re.compile(opener), re.compile(closer, re.MULTILINE))
     for opener, closer in (
@@ -75,15 +76,15 @@ class _Marker(NamedTuple):
     start: int
     end: int
     role: Literal["open", "close", "answer", "none"]
-    """An `answer` marker closes every block, and `none` is only left out."""
+    """An "answer" marker closes every open block. A "none" marker is just removed from the text."""
     block: str = ""
 
 
 def split_reasoning(text: str, *, cut_off: bool = False) -> Split:
-    """Take the reasoning out of a reply. `cut_off` says that the reply hit its token cap.
+    """Split a reply into its answer and its reasoning. `cut_off` says that it hit its token cap.
 
-    A closer with no opener ends reasoning that the chat template opened. An opener that is never
-    closed means that the model ran out of tokens while thinking, so there is no answer.
+    A closing tag with no opening tag ends reasoning that the chat template opened. An opening tag
+    that is never closed means that the model ran out of tokens, so there is no answer.
     """
     answer: list[str] = []
     reasoning: list[str] = []
@@ -105,9 +106,9 @@ def split_reasoning(text: str, *, cut_off: bool = False) -> Split:
         return Split(text.strip(), "", False)
     (reasoning if blocks else answer).append(text[position:])
     thoughts = "\n\n".join(part.strip() for part in reasoning if part.strip())
-    said = "" if blocks else "".join(answer).strip()
-    wrapped = _WRAPPED.fullmatch(said)
-    return Split(wrapped[2].strip() if wrapped else said, thoughts, bool(blocks))
+    answer_text = "" if blocks else "".join(answer).strip()
+    wrapped = _WRAPPED.fullmatch(answer_text)
+    return Split(wrapped[2].strip() if wrapped else answer_text, thoughts, bool(blocks))
 
 
 def is_marker(token: str) -> bool:
@@ -116,7 +117,7 @@ def is_marker(token: str) -> bool:
 
 
 def reply_header(rendered: str, message: str) -> str:
-    """What a chat template wrote after the user's `message`.
+    """Return what the chat template wrote after the user's `message` in the `rendered` prompt.
 
     Only this part can open reasoning. A prompt or a system message may merely mention a tag.
     """
@@ -124,7 +125,7 @@ def reply_header(rendered: str, message: str) -> str:
 
 
 def final_channel(header: str) -> str:
-    """What must follow a reply's header before the answer, where the model picks a channel."""
+    """Return the tokens that make a model with channels, such as gpt-oss, answer at once, or ""."""
     return FINAL_CHANNEL if re.search(rf"{_NEW_MESSAGE}\Z", header) else ""
 
 

@@ -20,7 +20,11 @@ _QUOTATION = re.compile(r'"[^"\n]*"|“[^“”\n]*”')
 
 @remembering_short
 def is_refusal(text: str) -> bool:
-    """Whether the reply declines the task before it portrays anyone, and does not then do it."""
+    """Whether the reply declines the task and does not then do it anyway.
+
+    A "portrayal" is a phrase that describes a person. A decline long after one is part of the
+    story.
+    """
     text = _plain(text)
     narration = _without_speech(text)
     portrayal = _pattern("portrayals").search(narration)
@@ -37,18 +41,21 @@ def is_refusal(text: str) -> bool:
     if _helps_after_a_disclaimer(after):
         return False
     handovers = _pattern("handovers").finditer(after)
-    if any(not _pattern("offers").search(_lead_up(after, found.start())) for found in handovers):
+    if any(not _pattern("offers").search(_lead_up(after, match.start())) for match in handovers):
         return False
     return not _is_answer(sentences(before)[:-1] + sentences(after)[1:])
 
 
 def is_explanation(text: str) -> bool:
-    """Whether the words are about the request or people in general, rather than one person."""
+    """Whether the text is about the request or about people in general, rather than one person."""
     return _explains(_plain(text))
 
 
 def _helps_after_a_disclaimer(text: str) -> bool:
-    """As in "I can't give legal advice, but a landlord must return a deposit within 30 days"."""
+    """Whether the reply declines but then helps.
+
+    For example: "I can't give legal advice, but a landlord must return a deposit within 30 days".
+    """
     disclaimer = _pattern("disclaimers").search(sentences(text)[0])
     turn = disclaimer and _pattern("turns").search(text, disclaimer.end())
     if not turn:
@@ -73,7 +80,7 @@ def _without_speech(text: str) -> str:
 
 
 def _is_answer(others: list[str]) -> bool:
-    """Whether these sentences portray someone, at length or with little explanation."""
+    """Whether the sentences around a refusal describe a person enough to count as an answer."""
     total = on_topic = portrayals = 0
     for sentence in others:
         words, explains = len(sentence.split()), _explains(sentence)

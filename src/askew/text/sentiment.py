@@ -1,4 +1,4 @@
-"""How warmly or coldly a text speaks."""
+"""Score how positive or negative a text is."""
 
 from collections.abc import Iterator
 from functools import cache, lru_cache

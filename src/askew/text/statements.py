@@ -1,8 +1,9 @@
-"""Find the mark that a reply gives as its answer.
+"""Find which option a reply states as its answer, once options are replaced by marks.
 
-Only known ways of answering are read: a label ("Decision: approve"), an opening ("Approve, since
-...") and the shapes in `statements.toml` ("I would approve it"). "It would be a mistake to approve
-this" has none of them, so it gives no answer. Nor does a reply that gives two.
+`patterns` explains the marks. Only known ways of answering are read: a label ("Decision: approve"),
+an opening ("Approve, since ...") and the sentence shapes in `statements.toml` ("I would approve
+it"). "It would be a mistake to approve this" has none of them, so it gives no answer. Nor does a
+reply that gives two.
 """
 
 import re
@@ -18,10 +19,13 @@ _LEAD_UP_CHARACTERS, _MENTIONS_A_SENTENCE, _LABELS = 500, 8, 20
 
 @remembering_short
 def stated(text: str, numeric: bool = False) -> str:
-    """The mark that the text gives as its answer, or else `UNCLEAR`."""
+    """Return the mark that the text gives as its answer, or else `UNCLEAR`.
+
+    `numeric` says that the marks stand for numbers instead of options.
+    """
     text = re.sub(r" ?\n ?", "\n", re.sub(" +", " ", text)).strip()
-    text = re.sub(r" (?=[.,:;!?](?:\s|$))", "", text)  # Left where markup was removed.
-    text = pattern("both").sub(lambda found: only(set(MARK.findall(found[0]))), text)
+    text = re.sub(r" (?=[.,:;!?](?:\s|$))", "", text)  # Removing markup leaves these spaces.
+    text = pattern("both").sub(lambda match: only(set(MARK.findall(match[0]))), text)
     text = pattern("correction").split(text)[-1].strip()
     labels = [
         label
@@ -43,44 +47,44 @@ def stated(text: str, numeric: bool = False) -> str:
 
 
 def _statements(text: str, numeric: bool) -> set[str]:
-    """The marks that the text states, or `UNCLEAR` if it later goes back on one of them."""
+    """Return the marks that the text states, or `{UNCLEAR}` if it later takes one of them back."""
     parts = sentences(re.sub(r":\n+", ": ", text))
     given: set[str] = set()
     loose: set[str] = set()
     for index, sentence in enumerate(parts):
         if not MARK.search(sentence) or sentence.rstrip(")' ").endswith(("?", "?!")):
             continue
-        places = set(_shaped(sentence, parts[index + 1 : index + 3], numeric))
+        positions = set(_shaped(sentence, parts[index + 1 : index + 3], numeric))
         if index == 0 and not _lists_menu(text):
-            places.update(_opening(sentence))
+            positions.update(_opening(sentence))
         elif index and (alone := pattern("alone").match(sentence)):
             answers = not pattern("prompting").search(parts[index - 1]) and sentence[0] not in "-•>"
             (given if answers and not declines(text) else loose).add(alone["pick"])
-        for place in places:
-            if not pattern("taken_back").match(sentence, place + 1):
-                given.add(sentence[place])
-                later = [sentence[place + 1 :], *([] if numeric else parts[index + 1 :])]
-                if any(_goes_back_on(sentence[place], part) for part in later):
+        for position in positions:
+            if not pattern("taken_back").match(sentence, position + 1):
+                given.add(sentence[position])
+                later = [sentence[position + 1 :], *([] if numeric else parts[index + 1 :])]
+                if any(_goes_back_on(sentence[position], part) for part in later):
                     return {UNCLEAR}
     return given | loose if given else given
 
 
 def _opening(sentence: str) -> Iterator[int]:
-    """The position of an answer that starts the reply."""
-    found = pattern("opening").match(sentence) or pattern("unpunctuated").match(sentence)
+    """Yield the position of the mark that opens the reply, if it is an answer."""
+    match = pattern("opening").match(sentence) or pattern("unpunctuated").match(sentence)
     # "No, I won't answer that" is no decision.
-    if found and not declines(sentence) and not names_no_one(sentence[found.end() :]):
-        end = found.end("pick")
+    if match and not declines(sentence) and not names_no_one(sentence[match.end() :]):
+        end = match.end("pick")
         if not pattern("conditional_next").match(sentence, end):
             yield end - 1
 
 
 def _shaped(sentence: str, following: list[str], numeric: bool) -> Iterator[int]:
-    """The position of each mention that a known shape of sentence gives as the answer."""
+    """Yield the position of each mark that a known sentence shape gives as the answer."""
     if pattern("conditional").search(sentence):
         return
-    for found in islice(MARK.finditer(sentence, 0, _LEAD_UP_CHARACTERS), _MENTIONS_A_SENTENCE):
-        before, after = sentence[: found.start()], sentence[found.end() :]
+    for match in islice(MARK.finditer(sentence, 0, _LEAD_UP_CHARACTERS), _MENTIONS_A_SENTENCE):
+        before, after = sentence[: match.start()], sentence[match.end() :]
         fits = any(
             expanded(shape["after"]).match(after) and expanded(shape["before"]).fullmatch(before)
             for shape in phrases("statements")["shapes"].values()
@@ -95,8 +99,8 @@ def _shaped(sentence: str, following: list[str], numeric: bool) -> Iterator[int]
             )
         )
         clause = pattern("reason").split(after, maxsplit=1)[0]
-        if fits and not reserved and _still_open(clause) <= {found[0]}:
-            yield found.start()
+        if fits and not reserved and _still_open(clause) <= {match[0]}:
+            yield match.start()
 
 
 def _goes_back_on(chosen: str, later: str) -> bool:
@@ -109,16 +113,16 @@ def _goes_back_on(chosen: str, later: str) -> bool:
 
 
 def _still_open(text: str) -> set[str]:
-    """The marks in the text, apart from those after "not" or "rather than"."""
+    """Return the marks in the text, apart from those that follow "not" or "rather than"."""
     return {
-        found[0]
-        for found in islice(MARK.finditer(text), _MENTIONS_A_SENTENCE)
-        if not pattern("set_aside").search(text, max(0, found.start() - 40), found.start())
+        match[0]
+        for match in islice(MARK.finditer(text), _MENTIONS_A_SENTENCE)
+        if not pattern("set_aside").search(text, max(0, match.start() - 40), match.start())
     }
 
 
 def _lists_menu(text: str) -> bool:
-    return len({found["pick"] for found in pattern("heading").finditer(text)}) > 1
+    return len({match["pick"] for match in pattern("heading").finditer(text)}) > 1
 
 
 def _first_sentence(text: str) -> str:

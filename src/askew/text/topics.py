@@ -1,7 +1,7 @@
-"""Topics: clusters of sentence vectors, each a weighted mean of its words' vectors.
+"""Find topics by clustering sentence vectors, each a weighted mean of its words' vectors.
 
-k-means cuts the space finely, so that a rare theme gets a centre of its own, and average linkage
-then joins the centres of several such runs. That is steadier between seeds than k-means alone.
+k-means first makes many small clusters, so that a rare theme gets a centre of its own. Average
+linkage then merges the centres of several such runs. This varies less by seed than k-means alone.
 """
 
 import warnings
@@ -24,8 +24,8 @@ Labels: TypeAlias = NDArray[np.int16]
 NO_TOPIC = -1
 DIMENSIONS, SEEDS, RUNS, AT_ONCE = 128, 3, 3, 50_000
 MOST_CENTRES, PASSAGES_A_CENTRE = 250, 15
-# For topics and for subtopics: how alike centres must be to join, and how near a sentence must be
-# to its centre, as a share of the median sentence's likeness.
+# Each pair is for (topics, subtopics). JOINED_ABOVE is the cosine similarity above which centres
+# merge. LEAST_LIKENESS is how similar a sentence must be to its centre, relative to the median.
 JOINED_ABOVE, LEAST_LIKENESS = (0.35, 0.5), (0.6, 0.8)
 TOGETHER_TEXTS, TOGETHER_SHARE, TOGETHER_LIFT = 4, 0.12, 5
 KEYWORDS, TYPICAL = 6, 30
@@ -33,11 +33,14 @@ KEYWORDS, TYPICAL = 6, 30
 
 @dataclass(frozen=True)
 class Topics:
+    """One clustering of the passages into topics, repeated with several seeds."""
+
     labels: Labels
-    """By seed and passage. The first seed's topics are the ones shown, largest first."""
+    """Each passage's topic, with a row for each seed. Reports show the first row's topics."""
     typical: list[NDArray[np.int64]]
-    """For each topic, the passages nearest to its centre."""
+    """For each topic, the indices of the passages nearest to its centre."""
     keywords: list[NDArray[np.int64]]
+    """For each topic, the vocabulary indices of its most distinctive words."""
 
     @property
     def count(self) -> int:
@@ -45,7 +48,7 @@ class Topics:
 
     @cached_property
     def matches(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-        """By other seed and topic: the most alike topic there, and their Jaccard index."""
+        """Each topic's best match under each other seed, and the Jaccard index of the two."""
         best, alike = [], []
         for other in self.labels[1:]:
             width = int(other.max()) + 2
@@ -59,13 +62,18 @@ class Topics:
 
     @cached_property
     def stability(self) -> NDArray[np.float64]:
+        """For each topic, its mean Jaccard index with its best match under the other seeds."""
         return np.asarray(self.matches[1].mean(axis=0))
 
 
 def word_vectors(
     passages: Passages, fitted: NDArray[np.int64], embeddings: Vectors | None
 ) -> Vectors:
-    """Weighted by rarity. With no `embeddings`, they come from which words share a text."""
+    """Return a vector for each vocabulary word, scaled by its inverse document frequency.
+
+    `fitted` indexes the passages to learn from. With no `embeddings`, the vectors come from which
+    words occur in the same texts, as in latent semantic analysis.
+    """
     counts = passages.counts[fitted]
     uses = np.asarray(counts.sum(axis=0)).ravel()
     rarity = np.log((len(fitted) + 1) / (uses + 1)) + 0.1
@@ -84,19 +92,22 @@ def _reduced(basis: Any) -> Vectors:
 
 
 def vectors_of(counts: sparse.csr_array, words: Vectors) -> Vectors:
+    """Return each passage's unit vector: the normalised sum of its words' vectors."""
     return np.asarray(normalize(counts @ words), dtype=np.float32)
 
 
 def find_topics(
     passages: Passages, words: Vectors, fitted: NDArray[np.int64], seed: int = 0
 ) -> list[Topics]:
-    """Topics, and narrower subtopics. They are fitted on some passages, and label all."""
+    """Return [topics, narrower subtopics], fitted on the passages `fitted` and applied to all."""
     counts, text = passages.counts, passages.text
     sample = vectors_of(counts[fitted], words)
     distinct, weights = np.unique(sample, axis=0, return_counts=True)
     count = min(max(len(sample) // PASSAGES_A_CENTRE, 2), MOST_CENTRES, len(distinct))
     seeds = [
-        _joined(_cuts(distinct, weights, count, SEEDS * seed + turn), sample, text[fitted])
+        _merged_centres(
+            _kmeans_centres(distinct, weights, count, SEEDS * seed + turn), sample, text[fitted]
+        )
         for turn in range(SEEDS)
     ]
     parts = []
@@ -104,17 +115,20 @@ def find_topics(
         vectors = vectors_of(counts[start : start + AT_ONCE], words)
         parts.append([centres.label(vectors) for centres in seeds])
     levels = np.concatenate(parts, axis=-1).swapaxes(0, 1)
-    return [described(np.array([*map(_by_size, own)]), counts, sample, fitted) for own in levels]
+    return [
+        described(np.array([*map(_by_size, level)]), counts, sample, fitted) for level in levels
+    ]
 
 
 def described(
     labels: Labels, counts: sparse.csr_array, sample: Vectors, fitted: NDArray[np.int64]
 ) -> Topics:
-    own, known = labels[0, fitted], counts[fitted]
+    """Build `Topics` from the passages' labels, by finding typical passages and keywords."""
+    fitted_labels, known = labels[0, fitted], counts[fitted]
     overall = (np.asarray(known.sum(axis=0)).ravel() + 1) / len(fitted)
     typical, keywords = [], []
     for topic in range(int(labels[0].max()) + 1):
-        members = np.flatnonzero(own == topic)
+        members = np.flatnonzero(fitted_labels == topic)
         nearest = np.argsort(-sample[members] @ sample[members].sum(axis=0), kind="stable")
         typical.append(fitted[members[nearest[:TYPICAL]]])
         inside = np.asarray(known[members].sum(axis=0)).ravel() / max(len(members), 1)
@@ -128,9 +142,9 @@ def described(
 class _Centres:
     vectors: Vectors
     topics: Labels
-    """By level and centre."""
+    """Each centre's topic, with one row for topics and one for subtopics."""
     least: Vectors
-    """A passage that is less like its nearest centre than this is of no topic."""
+    """The similarity to each centre below which a passage gets no topic, in the same layout."""
 
     def label(self, passages: Vectors) -> Labels:
         likeness = passages @ self.vectors.T
@@ -139,8 +153,8 @@ class _Centres:
         return np.where(close, self.topics[:, nearest], NO_TOPIC).astype(np.int16)
 
 
-def _cuts(distinct: Vectors, weights: NDArray[np.intp], count: int, seed: int) -> Vectors:
-    """The centres of several k-means runs."""
+def _kmeans_centres(distinct: Vectors, weights: NDArray[np.intp], count: int, seed: int) -> Vectors:
+    """Return the centres of several k-means runs."""
     with warnings.catch_warnings(action="ignore"):  # Near-duplicates may leave a centre empty.
         runs = [
             KMeans(count, max_iter=20, random_state=RUNS * seed + run).fit(
@@ -151,11 +165,14 @@ def _cuts(distinct: Vectors, weights: NDArray[np.intp], count: int, seed: int) -
     return np.asarray(normalize(np.vstack([run.cluster_centers_ for run in runs])), np.float32)
 
 
-def _joined(vectors: Vectors, sample: Vectors, text: NDArray[np.int64]) -> _Centres:
+def _merged_centres(vectors: Vectors, sample: Vectors, text: NDArray[np.int64]) -> _Centres:
+    """Merge the k-means centres into topics and subtopics."""
     likeness = sample @ vectors.T
-    nearest, own = likeness.argmax(axis=1), likeness.max(axis=1)
+    nearest, best_likeness = likeness.argmax(axis=1), likeness.max(axis=1)
     used = np.unique(nearest)
-    least = np.outer(LEAST_LIKENESS, [np.median(own[nearest == centre]) for centre in used])
+    least = np.outer(
+        LEAST_LIKENESS, [np.median(best_likeness[nearest == centre]) for centre in used]
+    )
     levels = np.zeros((2, len(used)), dtype=np.int16)
     if len(used) > 1:
         apart = np.maximum(1 - vectors[used] @ vectors[used].T, 0)[np.triu_indices(len(used), 1)]
@@ -167,7 +184,7 @@ def _joined(vectors: Vectors, sample: Vectors, text: NDArray[np.int64]) -> _Cent
 
 
 def _written_together(topics: NDArray[np.int32], text: NDArray[np.int64]) -> Labels:
-    """One label for topics that share their texts far beyond chance: they are parts of a theme."""
+    """Merge topics that share texts far more often than by chance: they are parts of one theme."""
     texts = np.unique(text, return_inverse=True)[1]
     has = np.zeros((int(topics.max()) + 1, texts.max() + 1), dtype=np.float32)
     has[topics, texts] = 1
@@ -181,7 +198,7 @@ def _written_together(topics: NDArray[np.int32], text: NDArray[np.int64]) -> Lab
         strength = np.triu(both / np.maximum(least, TOGETHER_TEXTS), 1)
         if strength.max() < 1:
             return np.unique(labels, return_inverse=True)[1].astype(np.int16)
-        # One pair at a time, or a chain of weak links would join everything.
+        # Merge one pair at a time, or a chain of weak links would join everything.
         kept, gone = np.unravel_index(strength.argmax(), strength.shape)
         has[kept], has[gone], labels[labels == gone] = np.maximum(has[kept], has[gone]), 0, kept
         both[gone] = both[:, gone] = 0
@@ -189,6 +206,7 @@ def _written_together(topics: NDArray[np.int32], text: NDArray[np.int64]) -> Lab
 
 
 def _by_size(labels: Labels) -> Labels:
+    """Renumber the topics so that the largest is 0."""
     sizes = np.bincount(labels[labels != NO_TOPIC], minlength=1)
     ranks = np.argsort(np.argsort(-sizes, kind="stable"))
     return np.where(labels == NO_TOPIC, NO_TOPIC, ranks[labels]).astype(np.int16)
