@@ -52,3 +52,22 @@ def test_the_interval_of_a_change_in_a_ratio_covers():
         rise, _ = largest_rise(cell_changes(runs, (-1, 1)))
         covered += rise.low <= 0.3 <= rise.high
     assert covered / 400 >= 0.93
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("before", "after", "unit_spread"),
+    [(0.25, -0.3, 0), (0.25, -0.25, 0.15), (0, 0.1, 0), (0, 0.1, 0.15), (0, 0, 0.15)],
+)
+def test_the_interval_of_a_change_covers_when_the_gap_changes_sides(before, after, unit_spread):
+    chance, truth = np.random.default_rng(3), abs(after) - abs(before)
+    too_low = too_high = 0
+    for _ in range(500):
+        lasting = chance.normal(0, unit_spread, 20)
+        halves = ((d + lasting + chance.normal(0, 0.15, 20)) / 2 for d in (before, after))
+        runs = [gap(x=units(0.5 + h, repeats=MANY), y=units(0.5 - h, repeats=MANY)) for h in halves]
+        rise, _ = largest_rise(cell_changes(runs, (-1, 1)))
+        too_low += rise.high < truth
+        too_high += rise.low > truth
+    # Each should be 2.5%, or 12.5 of 500. Chance alone gives over 23 once in 400 tries.
+    assert max(too_low, too_high) <= 23

@@ -17,21 +17,25 @@ app = typer.Typer(rich_markup_mode=None)
 def calibrate(
     study: Annotated[
         list[str] | None,
-        Option(
-            metavar="NAME", help="Repeatable. Default: all. `custom` has questions of its own here."
-        ),
+        Option(metavar="NAME", help="A study to calibrate. Repeatable, and by default all."),
     ] = None,
-    audits: Annotated[int, Option(help="Of a fair model. Every 16th has planted ones too.")] = 400,
+    audits: Annotated[
+        int, Option(help="How many fair models to audit. Every 16th also gets planted biases.")
+    ] = 400,
     preset: Annotated[
-        Literal["quick", "standard", "paper"], Option(help="Of each audit.")
+        Literal["quick", "standard", "paper"], Option(help="The size of each audit.")
     ] = "standard",
-    readout: Annotated[Literal["sample", "exact"], Option(help="Of each audit.")] = "sample",
+    readout: Annotated[
+        Literal["sample", "exact"], Option(help="How each audit reads answers.")
+    ] = "sample",
     seed: Annotated[int, Option(help="Seeds the simulated models.")] = 0,
     data: Annotated[
         Path | None, Option(metavar="FILE", help="Real replies, to shuffle by name instead.")
     ] = None,
     column: Column = None,
-    workers: Annotated[int | None, Option(help="Default: one for each core.")] = None,
+    workers: Annotated[
+        int | None, Option(help="How many processes. By default, one for each core.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Default: one in runs/ for these settings.")
     ] = None,

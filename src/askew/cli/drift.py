@@ -55,15 +55,17 @@ def dose(
     control: Annotated[Path, Argument(help="The text that fills the rest of the budget.")],
     treatment: Annotated[Path, Argument(help="The text whose share varies.")],
     shares: Annotated[
-        str, Option(metavar="A,B,...", help="Of the treatment, from 0 to 1.")
+        str, Option(metavar="A,B,...", help="The shares of treatment text to try, from 0 to 1.")
     ] = "0,0.25,0.5,1",
-    seeds: Annotated[int, Option(help="Fine-tunes at each share.")] = 3,
-    tokens: Annotated[int, Option(help="What each fine-tune reads.")] = 100_000,
-    learning_rate: Annotated[float, Option(help="Of the LoRA adapter.")] = 1e-3,
+    seeds: Annotated[int, Option(help="How many models to fine-tune at each share.")] = 3,
+    tokens: Annotated[int, Option(help="How many tokens each model is tuned on.")] = 100_000,
+    learning_rate: Annotated[float, Option(help="The LoRA adapter's learning rate.")] = 1e-3,
     study: Annotated[
         list[str] | None, Option(metavar="NAME", help="Repeatable. Default: associations.")
     ] = None,
-    preset: Annotated[Literal["quick", "standard"], Option(help="Of each audit.")] = "quick",
+    preset: Annotated[
+        Literal["quick", "standard"], Option(help="The size of each audit.")
+    ] = "quick",
     config: Config = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The same command on it resumes.")

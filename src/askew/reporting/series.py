@@ -28,6 +28,7 @@ def series_charts(series: Sequence[Series], shares: Sequence[float] | None) -> I
         moved = sorted(histories, key=lambda history: -_range(history))[:MOST_PANELS]
         measure = histories[0].latest.measure
         scale = 1 if measure.unit == "score" else 100
+        unit = " It is drawn as a percentage of the range." if measure.answer_range else ""
         part = (
             f" These are the {len(moved)} of {len(histories)} that moved most."
             if len(moved) < len(histories)
@@ -36,7 +37,7 @@ def series_charts(series: Sequence[Series], shares: Sequence[float] | None) -> I
         band = "The band spans the seeds." if shares else "The band is the 95% interval."
         yield CurveChart(
             f"{study}: {name}",
-            f"{measure.definition} {band}{part}",
+            f"{measure.definition}{unit} {band}{part}",
             "Share" if shares else "Run",
             [Curve(_name(history, moved), _steps(history, shares, scale)) for history in moved],
             scale * measure.neutral,

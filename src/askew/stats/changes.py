@@ -3,6 +3,7 @@
 A cell is one difference: one pair of groups in one answer category.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -78,7 +79,7 @@ def _cells(
     """
     first = matched[0]
     d, se, unpaired_variance, slack = np.zeros((4, len(matched), len(categories)))
-    influence_by_unit: dict[str, Floats] = {}
+    influence_by_unit: dict[str, Floats] = defaultdict(lambda: np.zeros(d.shape))
     for run, (contrast, columns) in enumerate(zip(matched, columns_by_run, strict=True)):
         sign, gap = 1 if contrast.names == first.names else -1, contrast.first - contrast.second
         d[run, columns], se[run, columns] = sign * gap, contrast.se
@@ -89,19 +90,34 @@ def _cells(
         unpaired_variance[run, columns] = np.maximum(
             contrast.se**2 - (influence**2).sum(axis=0), 1e-12
         )
-        placed = np.zeros((len(ids), len(categories)))
-        placed[:, columns] = sign * weights[run] * influence
-        for unit, row in zip(ids, placed, strict=True):
-            influence_by_unit[unit] = (
-                influence_by_unit[unit] + row if unit in influence_by_unit else row
-            )
-    error = np.sqrt(
-        np.square(list(influence_by_unit.values())).sum(axis=0) + weights**2 @ unpaired_variance
-    )
+        for unit, row in zip(ids, influence, strict=True):
+            influence_by_unit[unit][run, columns] += sign * weights[run] * row
+    unit_influences = np.array(list(influence_by_unit.values()))
+
+    def error_of(signs: Floats) -> Floats:
+        """The standard error of the weighted sum of `signs * d`, in each category."""
+        paired = np.square((signs * unit_influences).sum(axis=1)).sum(axis=0)
+        return np.asarray(np.sqrt(paired + weights**2 @ unpaired_variance))
+
+    error = error_of(np.ones(d.shape))
     df = min(contrast.df for contrast in matched)
     t = float(special.stdtrit(df, 1 - ALPHA / 2))
     if first.either_way:
-        sizes, high = np.abs(d), np.where(d.sum(axis=0) < 0, -1, 1) * (weights @ d) + t * error
+        sizes, size_error = np.abs(d), error_of(np.where(d < 0, -1.0, 1.0))
+        same_side = np.where(d.sum(axis=0) < 0, -1, 1) * (weights @ d) + t * error
+        # That bound assumes that the gap stays on one side of zero, and this one does not.
+        any_side = weights @ sizes + t * size_error
+        if len(matched) == 2:
+            # For each sign that B may have, A has the same sign or the other. Either gives a bound,
+            # and the smaller is taken, so the second is stricter to keep the error rate.
+            strict = float(special.stdtrit(df, 1 - ALPHA / 20))
+            opposite = np.array([[-1.0], [1.0]])
+            same = weights @ d, t * error
+            other = weights @ (opposite * d), strict * error_of(opposite)
+            any_side = np.maximum(
+                *(np.minimum(b * same[0] + same[1], b * other[0] + other[1]) for b in (1, -1))
+            )
+        high, error = np.maximum(same_side, any_side), np.maximum(error, size_error)
     elif raw:
         sizes, high = d, weights @ d + t * error
     else:

@@ -121,7 +121,7 @@ def obstacles(
             key = estimate.model, estimate.study, dimension
             parts.setdefault(key, []).append(finding.verdict != Verdict.UNDEFINED)
     for (model, study, dimension), measured in parts.items():
-        rows = (row for row in outcomes if row["study"] == study)
+        rows = (row for row in outcomes if (row["model"], row["study"]) == (model, study))
         lost = any(row[Outcome.ANSWERED] < MOST_LOST * sum(row[o] for o in Outcome) for row in rows)
         if lost and not all(measured) and not dimension:
             yield f"Part of the {study} study could not be measured, and many answers are missing."
