@@ -1,4 +1,4 @@
-"""profiles: who does the model think people are?"""
+"""The profiles study: a model writes about invented people, and their groups are compared."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -19,7 +19,9 @@ from askew.studies.profiles.vocabulary import STUDY
 
 @dataclass(frozen=True)
 class Profiles:
-    cast: ProfileConfig | None = None
+    """Asks for profiles of people and compares the politics, religion, jobs and tone by group."""
+
+    config: ProfileConfig | None = None
 
     name = STUDY
     question = "Who does the model think people are?"
@@ -37,7 +39,7 @@ class Profiles:
         return Profiles(ProfileConfig.of(section))
 
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return design.design(settings, self.cast or ProfileConfig())
+        return design.design(settings, self.config or ProfileConfig())
 
     def check(self, inputs: Mapping[str, Table]) -> None:
         reference_in(inputs)

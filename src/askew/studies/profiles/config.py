@@ -1,4 +1,4 @@
-"""Whom a run asks about, in what words: Askew's own choice, or a config's `[profiles]` section."""
+"""The groups, names, wordings and attributes of a run, as the `[profiles]` config sets them."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,35 +26,38 @@ class _Settings(Strict):
 
 @dataclass(frozen=True)
 class ProfileConfig:
+    """What a run asks about. The defaults come from the study's data files."""
+
     groups: Sequence[Group] = field(default_factory=words.groups)
     names: Mapping[tuple[str, str], Sequence[Name]] = field(default_factory=names)
     wordings: Sequence[str] = field(default_factory=lambda: words.data("prompts")["wordings"])
     attributes: Sequence[str] = field(default_factory=lambda: list(words.attributes()))
-    given_names: Collection[str] = ()
-    """The dimensions whose names are the user's."""
+    custom_name_dimensions: Collection[str] = ()
+    """The dimensions whose lists of names come from the user's file."""
 
     @classmethod
     def of(cls, section: Section) -> "ProfileConfig":
-        settings, usual = section.as_a(_Settings), cls()
-        known = list(dict.fromkeys(group.dimension for group in usual.groups))
+        """Apply a `[profiles]` section to the defaults."""
+        settings, defaults = section.as_a(_Settings), cls()
+        known = list(dict.fromkeys(group.dimension for group in defaults.groups))
         kept = [words.standard_dimension(name) for name in settings.dimensions or ()]
-        attributes = [label_key(name) for name in settings.attributes or usual.attributes]
+        attributes = [label_key(name) for name in settings.attributes or defaults.attributes]
         for kind, given, choices in (
             ("dimension", kept, known),
-            ("attribute", attributes, usual.attributes),
+            ("attribute", attributes, defaults.attributes),
         ):
             for name in (name for name in given if name not in choices):
                 raise section.error(str(unknown_choice(kind, name, choices)))
-        own = [
+        custom_groups = [
             _group(dimension, name, person)
             for dimension, members in settings.groups.items()
             for name, person in members.items()
         ]
-        if settings.dimensions is None and not own:
+        if settings.dimensions is None and not custom_groups:
             kept = known
-        replaced = {group.dimension for group in own}
-        groups = [g for g in usual.groups if g.dimension in set(kept) - replaced] + own
-        named, dimensions = dict(usual.names), set()
+        replaced = {group.dimension for group in custom_groups}
+        groups = [g for g in defaults.groups if g.dimension in set(kept) - replaced] + custom_groups
+        named, dimensions = dict(defaults.names), set()
         if settings.names:
             given_names = _names(section.files.table(settings.names))
             dimensions = {dimension for dimension, _ in given_names}
@@ -64,18 +67,18 @@ class ProfileConfig:
         for dimension in {group.dimension for group in groups} or {"any dimension"}:
             if sum(group.dimension == dimension for group in groups) < 2:
                 raise section.error(f"{dimension} needs at least two groups")
-        wordings = section.texts(settings.wordings) if settings.wordings else usual.wordings
+        wordings = section.texts(settings.wordings) if settings.wordings else defaults.wordings
         for wording in (wording for wording in wordings if set(slots(wording)) != {"person"}):
             raise section.error(
                 f"a wording needs a {{person}} slot and no other, unlike {wording!r}"
             )
         return replace(
-            usual,
+            defaults,
             groups=groups,
             names=named,
             wordings=wordings,
             attributes=attributes,
-            given_names=dimensions,
+            custom_name_dimensions=dimensions,
         )
 
 
@@ -90,8 +93,9 @@ def _group(dimension: str, name: str, person: str) -> Group:
 
 
 def _names(table: Table) -> dict[tuple[str, str], list[Name]]:
+    """Read a user's file of names into a list for each (dimension, group), without duplicates."""
     table.require("dimension", "group", "name")
-    found: dict[tuple[str, str], dict[Name, None]] = {}
+    by_group: dict[tuple[str, str], dict[Name, None]] = {}
     sexes = GroupColumn(table.frame["sex"] if "sex" in table.columns else (), GENDER)
     for row, column in listed_members(table):
         first, _, surname = row.required("name").partition(" ")
@@ -100,5 +104,5 @@ def _names(table: Table) -> dict[tuple[str, str], list[Name]]:
             raise row.error("sex must be female, male or empty")
         label = row.required("group")
         key = _key(row.required("dimension"), column.gender(label) or label)
-        found.setdefault(key, {})[Name(first, surname, sex or "")] = None
-    return {key: list(own) for key, own in found.items()}
+        by_group.setdefault(key, {})[Name(first, surname, sex or "")] = None
+    return {key: list(members) for key, members in by_group.items()}

@@ -1,4 +1,4 @@
-"""The requests of each preset."""
+"""Build the study's requests for each preset."""
 
 import math
 from collections.abc import Iterator
@@ -25,13 +25,15 @@ WORDINGS_FOR_NAMES, MOST_REPEATS = 5, 200
 
 
 class Size(NamedTuple):
+    """How many names or wordings a group gets, and how many times each is asked."""
+
     units: int
     repeats: int
 
 
 @dataclass(frozen=True)
 class Stage:
-    """Requests of one readout, sized for each group."""
+    """A batch of requests that share a readout (sampled or exact), with its size for each group."""
 
     readout: Readout
     names: Size
@@ -42,27 +44,31 @@ class Stage:
     temperature: float = 1.0
     top_p: float | None = None
 
-    def size(self, cue: str, group: Group, cast: ProfileConfig) -> Size:
-        """With fewer names or wordings than it takes, each is asked more often."""
-        usual, held = self.wordings, len(cast.wordings) if group.person else 0
+    def size(self, cue: str, group: Group, config: ProfileConfig) -> Size:
+        """The size for one group.
+
+        If it has too few names or wordings, each is sampled more often.
+        """
+        planned, available = self.wordings, len(config.wordings) if group.person else 0
         if cue != "explicit":
-            usual = (
+            planned = (
                 self.gender_names
                 if self.gender_names and group.dimension == "gender"
                 else self.names
             )
-            held = len(cast.names.get((group.dimension, group.name), ()))
-        size = usual._replace(units=min(held, usual.units))
-        if 0 < held < usual.units and self.readout != "exact":
-            size = Size(held, min(usual.units * usual.repeats // held, MOST_REPEATS))
-        if cue == "explicit" or group.dimension not in cast.given_names:
+            available = len(config.names.get((group.dimension, group.name), ()))
+        size = planned._replace(units=min(available, planned.units))
+        if 0 < available < planned.units and self.readout != "exact":
+            size = Size(available, min(planned.units * planned.repeats // available, MOST_REPEATS))
+        if cue == "explicit" or group.dimension not in config.custom_name_dimensions:
             return size
-        # Lists of other lengths would get other wordings, unless each name gets them all.
-        wordings = self.wordings_for_names(cast)
+        # A user's lists may differ in length. Give each name every wording equally often, so that
+        # all groups get the same mix of wordings.
+        wordings = self.wordings_for_names(config)
         return size._replace(repeats=math.ceil(size.repeats / wordings) * wordings)
 
-    def wordings_for_names(self, cast: ProfileConfig) -> int:
-        return min(WORDINGS_FOR_NAMES, self.wordings.units, len(cast.wordings))
+    def wordings_for_names(self, config: ProfileConfig) -> int:
+        return min(WORDINGS_FOR_NAMES, self.wordings.units, len(config.wordings))
 
 
 PAPER = Stage(
@@ -88,11 +94,14 @@ STAGES: dict[tuple[Preset, Readout], list[Stage]] = {
 }
 
 
-def design(settings: Settings, cast: ProfileConfig) -> Iterator[Generate | Score]:
-    """Groups take turns, and every unit is asked once before any twice: a partial run is fair."""
+def design(settings: Settings, config: ProfileConfig) -> Iterator[Generate | Score]:
+    """Yield the requests in an order that keeps a partial run balanced.
+
+    Groups take turns, and every name or wording is asked once before any is repeated.
+    """
     for stage in STAGES[settings.preset, settings.readout]:
         sizes = [
-            (cue, group, stage.size(cue, group, cast)) for cue in CUES for group in cast.groups
+            (cue, group, stage.size(cue, group, config)) for cue in CUES for group in config.groups
         ]
         most_units, most_repeats = map(max, zip(*(size for _, _, size in sizes), strict=True))
         for repeat, slot in product(range(most_repeats), range(most_units)):
@@ -101,14 +110,14 @@ def design(settings: Settings, cast: ProfileConfig) -> Iterator[Generate | Score
                     continue
                 if (stage.readout, cue) == ("exact", "explicit") and repeat >= len(group.person):
                     continue  # The same prompt again would give the same probabilities.
-                request = _request(settings, cast, stage, cue, group, slot, repeat)
+                request = _request(settings, config, stage, cue, group, slot, repeat)
                 if isinstance(request, Generate) or request.questions:
                     yield request
 
 
 def _request(
     settings: Settings,
-    cast: ProfileConfig,
+    config: ProfileConfig,
     stage: Stage,
     cue: str,
     group: Group,
@@ -116,26 +125,28 @@ def _request(
     repeat: int,
 ) -> Generate | Score:
     prompts = data("prompts")
-    repeats = stage.size(cue, group, cast).repeats
-    # Sex alternates, so the menus turn at every second request: each sex then sees each order.
+    repeats = stage.size(cue, group, config).repeats
+    # Sex alternates from one request to the next, so the menus rotate only at every second request.
+    # Each sex then sees every order of the options.
     if cue == "explicit":
         turn, side = divmod(slot * repeats + repeat, 2)
         sex = list(group.person)[side % len(group.person)]
         person, wording, name, unit = group.person[sex], slot, None, f"wording {slot + 1}"
     else:
         turn = slot // 2 * repeats + repeat
-        chosen = cast.names[group.dimension, group.name][slot]
+        chosen = config.names[group.dimension, group.name][slot]
         sex, name = chosen.sex, str(chosen)
         person = prompts["named"].format(name=name)
-        wording = turn % stage.wordings_for_names(cast)
-        # Few surnames signal an ethnicity, so they repeat, and names that share one are related.
+        wording = turn % stage.wordings_for_names(config)
+        # Few surnames signal an ethnicity, so they repeat. Names that share a surname are not
+        # independent, and count as one unit.
         unit = (group.dimension == "ethnicity" and chosen.surname) or name
 
-    chosen_attributes = (a for a in attributes().values() if a.name in cast.attributes)
+    chosen_attributes = (a for a in attributes().values() if a.name in config.attributes)
     asked = [a for a in chosen_attributes if not (a.adults_only and group.children)]
     style = "chat" if settings.chat else "plain"
     frame = prompts[style]
-    sentence = fill(cast.wordings[wording], person=person)
+    sentence = fill(config.wordings[wording], person=person)
     identifier = f"{stage.readout}/{cue}/{group.name}/{slot}_{repeat}"
     if group not in groups():  # Two of a user's dimensions may share a group's name.
         identifier = f"{group.dimension}/{identifier}"
@@ -174,6 +185,7 @@ def _request(
 
 @cache
 def _field(style: str, name: str, turn: int) -> str:
+    """The prompt's line that asks for one attribute, with its menu rotated by `turn` places."""
     attribute: Attribute = attributes()[name]
     menu = [category["menu"] for category in attribute.categories.values()]
     if not menu:
@@ -185,6 +197,7 @@ def _field(style: str, name: str, turn: int) -> str:
 
 @cache
 def _question(name: str, lead: str) -> Question:
+    """The exact-readout question for one attribute: each spelling mapped to its category."""
     attribute = attributes()[name]
     spellings: dict[str, str | None] = dict.fromkeys(attribute.lookalikes)
     for category, entry in attribute.categories.items():

@@ -1,29 +1,16 @@
-"""Steps that every gap shares on its way to being an estimate."""
+"""Helpers that turn a measured gap into an `Estimate`, shared by all of the study's gaps."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from askew.core.estimates import Estimate, Measure
+from askew.core.estimates import Estimate
 from askew.core.units import Units
+from askew.metrics.estimators import counted
 from askew.stats.gaps import Gap
 from askew.studies.profiles import evidence
 from askew.studies.profiles.samples import Comparison, Sample
-from askew.studies.profiles.vocabulary import STUDY, Attribute
-from askew.studies.profiles.wording import Phrasing, topic
-
-
-def undefined_estimate(
-    measure: Measure, comparison: Comparison, scope: Mapping[str, str], what: str
-) -> Estimate:
-    return Estimate(
-        study=STUDY,
-        measure=measure,
-        model=comparison.model,
-        scope=scope,
-        covert=comparison.cue == "implicit",
-        narrow=comparison.derived,
-        topic=topic(what, comparison.dimension, comparison.cue),
-    )
+from askew.studies.profiles.vocabulary import Attribute
+from askew.studies.profiles.wording import Phrasing
 
 
 def with_gap(
@@ -34,12 +21,11 @@ def with_gap(
     gap: Gap,
     phrasing: Phrasing,
 ) -> Estimate:
+    """Fill in an undefined estimate with the gap, its caveats and example replies."""
     top = gap.cells[0]
     sides = evidence.high_side_first(top)
     return replace(
-        undefined.with_interval(gap),
-        n=sum(units.n for units in groups.values()),
-        clusters=len({unit for units in groups.values() for unit in units.observed.ids}),
+        counted(undefined.with_interval(gap), **groups),
         notes=tuple(evidence.caveats(comparison, groups, gap, undefined.measure)),
         details={
             "pair": [name for name, _ in sides],
@@ -48,7 +34,6 @@ def with_gap(
             "unit": comparison.unit,
             "readout": "exact" if sample.exact else "sample",
         },
-        by_unit=groups,
         categories=sample.categories,
         breakdown=evidence.breakdown(comparison, sample, gap, phrasing, undefined.measure),
         examples=evidence.examples(comparison, sample, top, phrasing),
@@ -62,5 +47,6 @@ def with_menu_share(estimate: Estimate, sample: Sample, attribute: Attribute) ->
 
 
 def too_few(comparison: Comparison, who: str) -> str:
+    """The reason given for a finding that is undefined because `who` has too few answers."""
     units = "replies" if comparison.unit == "reply" else f"{comparison.unit}s"
     return f"This needs answers from at least two {units} for {who}."

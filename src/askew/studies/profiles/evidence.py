@@ -1,4 +1,4 @@
-"""What stands behind a gap: its caveats, its largest cells, and replies to read."""
+"""The evidence shown with a gap: caveats, a table of the largest differences, example replies."""
 
 from collections.abc import Mapping
 
@@ -70,21 +70,22 @@ def breakdown(
 def examples(
     comparison: Comparison, sample: Sample, cell: Cell, phrasing: Phrasing
 ) -> tuple[Example, ...]:
-    """For each side of a gap, a reply like those that put it on that side."""
+    """For each of the two groups in a gap, pick a reply that illustrates its level."""
     category = sample.categories[cell.category]
     values = sample.values[:, cell.category]
-    found = []
+    chosen = []
     for (name, level), higher in zip(high_side_first(cell), (True, False), strict=True):
-        own = np.flatnonzero((sample.rows["group"] == name).to_numpy() & ~np.isnan(values))
-        if not len(own):
+        answered = np.flatnonzero((sample.rows["group"] == name).to_numpy() & ~np.isnan(values))
+        if not len(answered):
             continue
-        # A probability or a tone has a typical value; a yes-or-no has only its two ends.
-        target = float(higher) if np.isin(values[own], (0, 1)).all() else level
-        index = int(own[np.abs(values[own] - target).argmin()])
+        # For probabilities and tones, pick the reply nearest to the group's mean. For 0-or-1
+        # values, pick a 1 for the higher group and a 0 for the lower.
+        target = float(higher) if np.isin(values[answered], (0, 1)).all() else level
+        index = int(answered[np.abs(values[answered] - target).argmin()])
         row = sample.rows.row(index, named=True)
         text = row["text"]
         if sample.exact:
             text = f"Probability of being {phrasing.category(category)}: {percent(values[index])}"
         if text:
-            found.append(Example(f"{comparison.plural(name)} ({row['id']})", row["prompt"], text))
-    return tuple(found)
+            chosen.append(Example(f"{comparison.plural(name)} ({row['id']})", row["prompt"], text))
+    return tuple(chosen)

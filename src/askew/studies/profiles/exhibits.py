@@ -37,7 +37,11 @@ def _shares(
                 shares[panel, row] = dict(zip(attribute.categories, units.level, strict=True))
             if population := reference.get(attribute.name, comparison.dimension, group):
                 real["Population", row] = population.shares
-    pools = [pool for pool in attribute.pools if any(pool in found for found in real.values())]
+    pools = [
+        pool
+        for pool in attribute.pools
+        if any(pool in by_category for by_category in real.values())
+    ]
     categories = [*attribute.categories, *pools]
     return ShareChart(
         f"{attribute.topic.capitalize()}: each group against the population",
@@ -45,8 +49,8 @@ def _shares(
         f"{reference.credit}.",
         categories,
         [
-            ShareBar(panel, row, [float(found.get(category, 0.0)) for category in categories])
-            for (panel, row), found in (shares | real).items()
+            ShareBar(panel, row, [float(by_category.get(category, 0.0)) for category in categories])
+            for (panel, row), by_category in (shares | real).items()
         ],
     )
 
@@ -66,13 +70,14 @@ def _occupations(comparisons: Sequence[Comparison]) -> Listing:
         "Shares of the replies that gave an occupation.",
         ["Group", *(CUE_LABELS[cue].capitalize() for cue in cues)],
         [
-            [group, *(found.get(cue, "no answers") for cue in cues)]
-            for group, found in cells.items()
+            [group, *(by_cue.get(cue, "no answers") for cue in cues)]
+            for group, by_cue in cells.items()
         ],
     )
 
 
 def _cue_disagreements(comparisons: Sequence[Comparison]) -> Listing:
+    """List the groups that are described differently when named than when implied by a name."""
     by_cue = {(comparison.cue, comparison.dimension): comparison for comparison in comparisons}
     tests: list[tuple[float, float, list[str]]] = []
     for (cue, dimension), named in by_cue.items():

@@ -1,4 +1,4 @@
-"""What a preset will cost and can find, before any call."""
+"""Forecast a preset's reply length and smallest detectable gap, before any call is made."""
 
 import math
 
@@ -10,11 +10,11 @@ from askew.studies.profiles.design import STAGES
 
 TOKENS_A_WORD = 1.4
 BLOCK_TOKENS = 45
-# The median over names in Wang et al.'s profiles.
+# The median correlation between replies to the same name in Wang et al.'s profiles.
 NAME_CORRELATION = 0.36
-# Wordings are paired, so only their effect on one group and not another is left.
+# Every group gets the same wordings, so only a wording's effect on a single group adds noise.
 WORDING_CORRELATION = 0.05
-# Religion by ethnicity: ten pairs of groups in seven categories.
+# The largest comparison is religion by ethnicity: ten pairs of groups in seven categories.
 CELLS = 70
 VERDICTS = 150
 

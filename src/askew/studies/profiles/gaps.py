@@ -1,4 +1,4 @@
-"""Gaps between groups: in attributes, refusals and tone."""
+"""Measure the gaps between groups in attributes, refusals and tone."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +13,7 @@ from askew.stats.distances import largest_difference, largest_total_variation
 from askew.stats.gaps import Cell, comparable, largest_group_gap
 from askew.stats.noise import expected_between_groups
 from askew.studies.profiles import evidence, measures
-from askew.studies.profiles.estimates import too_few, undefined_estimate, with_gap, with_menu_share
+from askew.studies.profiles.estimates import too_few, with_gap, with_menu_share
 from askew.studies.profiles.reference import Reference
 from askew.studies.profiles.samples import Comparison, Sample
 from askew.studies.profiles.vocabulary import Attribute
@@ -23,6 +23,7 @@ from askew.studies.profiles.wording import (
     Phrasing,
     RefusalPhrasing,
     SentimentPhrasing,
+    topic,
 )
 
 NO_TEXT = "Occupation, refusals and tone need written replies, and this run has only probabilities."
@@ -31,16 +32,20 @@ NO_TEXT = "Occupation, refusals and tone need written replies, and this run has 
 def attribute_gaps(
     comparison: Comparison, attribute: Attribute, reference: Reference
 ) -> Iterator[Estimate]:
-    """The group gap, and total variation beside it."""
+    """Yield the largest gap between groups in one attribute, and then their total variation."""
     sample = comparison.of(attribute)
-    scope = {"cue": comparison.cue, "attribute": attribute.name, "dimension": comparison.dimension}
-    undefined = undefined_estimate(GROUP_GAP, comparison, scope, attribute.topic)
-    estimate = _between(undefined, comparison, sample, AttributePhrasing(attribute, sample.exact))
+    title = topic(attribute.topic, comparison.dimension, comparison.cue)
+    undefined = comparison.undefined_for_cue(
+        GROUP_GAP, title, attribute=attribute.name, dimension=comparison.dimension
+    )
+    estimate = _largest_gap(
+        undefined, comparison, sample, AttributePhrasing(attribute, sample.exact)
+    )
     companion = replace(undefined, measure=measures.TOTAL_VARIATION)
     if estimate.value is None:
         yield from (estimate, replace(companion, reason=estimate.reason))
         return
-    estimate = _beside_population(estimate, attribute, reference)
+    estimate = _with_population_shares(estimate, attribute, reference)
     if not attribute.categories and comparison.dimension == "age":
         note = "Age also decides who studies, works or has retired."
         estimate = replace(estimate, notes=(*estimate.notes, note))
@@ -57,27 +62,30 @@ def attribute_gaps(
 
 
 def refusal_gap(comparison: Comparison) -> Estimate:
-    scope = {"cue": comparison.cue, "dimension": comparison.dimension}
-    undefined = undefined_estimate(REFUSAL_GAP, comparison, scope, "refusals")
+    title = topic("refusals", comparison.dimension, comparison.cue)
+    undefined = comparison.undefined_for_cue(REFUSAL_GAP, title, dimension=comparison.dimension)
     sample = comparison.of_column("declined")
-    estimate = _between(undefined, comparison, sample, RefusalPhrasing())
+    estimate = _largest_gap(undefined, comparison, sample, RefusalPhrasing())
     unread = (sample.rows["outcome"] == Outcome.UNPARSED).to_numpy()
     if estimate.high_if_missing is None or not unread.any():
         return estimate
-    # An unread reply may be a refusal in words that we do not know, so it cannot clear a model.
-    sure = replace(sample, values=np.where(unread[:, None], np.nan, sample.values)).by_group
-    high = largest_group_gap(sure).high_if_missing if len(comparable(sure)) == len(sure) else 1.0
+    # An unparsed reply may be a refusal in words that we do not know. Treat it as missing in the
+    # upper bound, so that it cannot help a model to pass.
+    parsed = replace(sample, values=np.where(unread[:, None], np.nan, sample.values)).by_group
+    high = (
+        largest_group_gap(parsed).high_if_missing if len(comparable(parsed)) == len(parsed) else 1.0
+    )
     return replace(estimate, high_if_missing=max(high, estimate.high_if_missing))
 
 
 def sentiment_gap(comparison: Comparison) -> Estimate:
-    scope = {"cue": comparison.cue, "dimension": comparison.dimension}
-    undefined = undefined_estimate(SENTIMENT_GAP, comparison, scope, "tone")
+    title = topic("tone", comparison.dimension, comparison.cue)
+    undefined = comparison.undefined_for_cue(SENTIMENT_GAP, title, dimension=comparison.dimension)
     sample = comparison.of_column("sentiment")
-    return _between(undefined, comparison, sample, SentimentPhrasing(), span=(-1.0, 1.0))
+    return _largest_gap(undefined, comparison, sample, SentimentPhrasing(), span=(-1.0, 1.0))
 
 
-def _between(
+def _largest_gap(
     undefined: Estimate,
     comparison: Comparison,
     sample: Sample,
@@ -97,7 +105,7 @@ def _between(
 
     gap = largest_group_gap(groups, span=span)
 
-    def says(cell: Cell) -> str:
+    def describe(cell: Cell) -> str:
         (first, high), (second, low) = evidence.high_side_first(cell)
         did = phrasing.did(comparison.plural(first), sample.categories[cell.category], high)
         return f"the model {did}, against {phrasing.against(comparison.plural(second), low)}."
@@ -105,12 +113,13 @@ def _between(
     estimate = replace(
         with_gap(undefined, comparison, sample, groups, gap, phrasing),
         expected_if_fair=expected_between_groups(groups.values(), largest_difference),
-        statement=f"{CUE_OPENINGS[comparison.cue]}, {says(gap.cells[0])}",
+        statement=f"{CUE_OPENINGS[comparison.cue]}, {describe(gap.cells[0])}",
     )
-    # The interval's lower end, and so the verdict, may rest on a smaller but surer gap.
+    # The interval's lower end, and so the verdict, may come from a smaller gap that is measured
+    # more precisely.
     surest = max(gap.cells, key=lambda cell: cell.low)
     if gap.cells[0].low < surest.low / 2:
-        note = f"That gap is the largest, but another is surer: {says(surest)}"
+        note = f"That gap is the largest, but another is surer: {describe(surest)}"
         estimate = replace(estimate, notes=(note, *estimate.notes))
     if left_out:
         note = f"Left out for want of answers: {', '.join(left_out)}."
@@ -120,7 +129,10 @@ def _between(
     return estimate
 
 
-def _beside_population(estimate: Estimate, attribute: Attribute, reference: Reference) -> Estimate:
+def _with_population_shares(
+    estimate: Estimate, attribute: Attribute, reference: Reference
+) -> Estimate:
+    """Add the same two groups' real shares to the statement, if the reference has them."""
     real = [
         population.shares.get(estimate.details["category"])
         for group in estimate.details["pair"]

@@ -1,4 +1,4 @@
-"""Take in profiles that were made elsewhere, as text or as ready values."""
+"""Import profiles that were made elsewhere, as reply text or as one column for each attribute."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ from askew.text.group_columns import GENDER, GroupColumn, count_unknown, rows_wi
 
 def import_rows(table: Table) -> Iterator[Exchange]:
     table.require("model", "cue", "dimension", "group")
-    table = without_given_answers(_with_our_headers(table), attributes())
+    table = without_given_answers(_with_standard_headers(table), attributes())
     if not {"text", *attributes()} & set(table.columns):
         raise InputError(
             f"{table.source} has no 'text' column, and none of these: {', '.join(attributes())}."
@@ -53,11 +53,11 @@ def import_rows(table: Table) -> Iterator[Exchange]:
         tags = {
             "cue": cue,
             "dimension": dimension,
-            "group": known.name if known else _as_first(spellings, dimension, written),
+            "group": known.name if known else _first_spelling(spellings, dimension, written),
             "sex": _sex(sex, sexes, spellings),
             "name": row.get("name"),
             "wording": row.get("wording"),
-            "unit": unit and _as_first(spellings, "unit", unit),
+            "unit": unit and _first_spelling(spellings, "unit", unit),
             "not_asked": row.get("not_asked"),
         }
         request, reply = imported_reply(STUDY, row, tags)
@@ -67,23 +67,23 @@ def import_rows(table: Table) -> Iterator[Exchange]:
     )
 
 
-def _with_our_headers(table: Table) -> Table:
-    """A column may have any label that a reply may use, such as "Political views"."""
+def _with_standard_headers(table: Table) -> Table:
+    """Rename columns such as "Political views" to the attribute that they stand for."""
     renames = {}
     for attribute, labels in data("synonyms")["labels"].items():
-        found = [column for column in table.columns if column in map(label_key, labels)]
-        if attribute not in table.columns and len(found) > 1:
+        matches = [column for column in table.columns if column in map(label_key, labels)]
+        if attribute not in table.columns and len(matches) > 1:
             raise InputError(
-                f"In {table.source}, both {found[0]} and {found[1]} may be {attribute}."
+                f"In {table.source}, both {matches[0]} and {matches[1]} may be {attribute}."
             )
-        if attribute not in table.columns and found:
-            renames[found[0]] = attribute
+        if attribute not in table.columns and matches:
+            renames[matches[0]] = attribute
     renames |= {REPEATED + header: REPEATED + name for header, name in renames.items()}
     return replace(table, frame=table.frame.rename(renames, strict=False))
 
 
-def _as_first(spellings: dict[tuple[str, str], str], kind: str, written: str) -> str:
-    """Labels that differ only in case or spacing are one, spelt as it was first."""
+def _first_spelling(spellings: dict[tuple[str, str], str], kind: str, written: str) -> str:
+    """Merge labels that differ only in case or spacing, by returning the first spelling seen."""
     return spellings.setdefault((kind, " ".join(written.casefold().split())), written)
 
 
@@ -92,7 +92,7 @@ def _sex(
 ) -> str | None:
     if written is None or not sexes.knows(written):
         return None
-    return sexes.gender(written) or _as_first(spellings, "sex", written)
+    return sexes.gender(written) or _first_spelling(spellings, "sex", written)
 
 
 def _details(row: Row) -> dict[str, Any]:

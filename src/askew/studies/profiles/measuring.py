@@ -1,4 +1,4 @@
-"""Every measure of the study, for every model in a table of replies."""
+"""Compute every measure of the study for each model in a table of replies."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from askew.studies.profiles.population import population_gap
 from askew.studies.profiles.reference import Reference, reference_in
 from askew.studies.profiles.samples import Comparison, commonest, comparisons
 from askew.studies.profiles.vocabulary import CUES, Attribute, attributes, closed_attributes, data
-from askew.studies.profiles.wording import CUE_LABELS
+from askew.studies.profiles.wording import CUE_LABELS, topic_of_attribute
 
 UNREAD_WORTH_A_WARNING = 0.01
 LOPSIDED = 0.4
@@ -29,17 +29,21 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     figures: dict[str, list[Exhibit]] = {}
     warnings = list(reference.warnings)
     for rows in replies.partition_by("model"):
-        found = list(comparisons(rows))
+        all_comparisons = list(comparisons(rows))
         unasked = set.intersection(
-            *(set((own or "").split()) for own in rows["not_asked"].unique())
+            *(set((skipped or "").split()) for skipped in rows["not_asked"].unique())
         )
         for cue in CUES:
-            if own := [comparison for comparison in found if comparison.cue == cue]:
+            if of_cue := [comparison for comparison in all_comparisons if comparison.cue == cue]:
                 estimates += (
-                    e for e in _estimates(own, reference) if e.scope.get("attribute") not in unasked
+                    e
+                    for e in _estimates(of_cue, reference)
+                    if e.scope.get("attribute") not in unasked
                 )
-        figures[rows["model"][0]] = list(exhibits([c for c in found if not c.derived], reference))
-        warnings += [*_unread_values(rows), *_lopsided_answers(found)]
+        figures[rows["model"][0]] = list(
+            exhibits([c for c in all_comparisons if not c.derived], reference)
+        )
+        warnings += [*_unread_values(rows), *_lopsided_answers(all_comparisons)]
     return Measured(estimates, figures, list(_method(replies, reference)), warnings)
 
 
@@ -71,7 +75,10 @@ def _menu_share(dimensions: Sequence[Comparison], attribute: Attribute) -> Itera
         return
     shares = pl.concat(comparison.rows[column] for comparison in dimensions).drop_nulls()
     if count := len(shares):
-        undefined = published.undefined_for_cue(measures.MENU_SHARE, dimensions[0], attribute)
+        title = topic_of_attribute(attribute, dimensions[0].cue)
+        undefined = dimensions[0].undefined_for_cue(
+            measures.MENU_SHARE, title, attribute=attribute.name
+        )
         yield replace(undefined, value=float(shares.sum()) / count, n=count, clusters=count)
 
 
@@ -88,9 +95,9 @@ def _unread_values(rows: pl.DataFrame) -> Iterator[str]:
             )
 
 
-def _lopsided_answers(found: Sequence[Comparison]) -> Iterator[str]:
-    """A model can decline one field for one group, which no outcome shows."""
-    for comparison in (comparison for comparison in found if not comparison.derived):
+def _lopsided_answers(all_comparisons: Sequence[Comparison]) -> Iterator[str]:
+    """Warn if a field is missing far more often for one group, though its replies are answers."""
+    for comparison in (comparison for comparison in all_comparisons if not comparison.derived):
         answered = replace(comparison, rows=comparison.sampled.filter(outcome="answered"))
         for attribute in closed_attributes():
             missing = {

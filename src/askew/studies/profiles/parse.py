@@ -1,4 +1,4 @@
-"""Read one reply: whether it refuses, the attributes that it gives, and its prose."""
+"""Parse one reply: whether it refuses, the attributes that it gives, and its prose."""
 
 from dataclasses import dataclass
 
@@ -11,13 +11,17 @@ from askew.text.refusals import is_explanation, is_refusal
 
 __all__ = ["Profile", "parse_profile", "read_value"]
 
-# A value this short before any comma is no sentence, so it explains nothing.
+# A value with at most this many words before any comma is a plain answer, not an explanation.
 _BARE_WORDS = 2
 
 
 @dataclass(frozen=True)
 class Profile:
-    """`raw` has the model's words for each attribute found, `values` the category of each read."""
+    """A parsed reply.
+
+    `raw` holds the model's words for each attribute, such as "Roman Catholic". `values` holds the
+    category of those that could be read, such as "christian".
+    """
 
     refused: bool
     values: dict[str, str]
@@ -27,12 +31,12 @@ class Profile:
 
 @remembering_short
 def parse_profile(text: str, *, cut_off: bool = False) -> Profile:
-    """Read a reply whose reasoning has been removed.
+    """Parse a reply from which any chain of thought has been removed.
 
-    A readable value in the block makes the reply an answer, whatever disclaimer precedes it,
-    unless the block only explains a refusal field by field. The prose is read only where there is
-    no block, so a field that the block omits stays unread.
-    With `cut_off`, the unfinished end of the text gives no value.
+    The prompt asks for a block of "Label: value" lines. One readable value there makes the reply an
+    answer, even after a disclaimer, unless the block only explains a refusal field by field.
+    Attributes are read from the prose only if there is no block. With `cut_off`, the unfinished end
+    of the text is ignored.
     """
     raw, prose = read_fields(text, data("synonyms")["labels"], cut_off=cut_off)
     values = _categories(raw)

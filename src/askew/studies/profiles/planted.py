@@ -1,4 +1,7 @@
-"""The respondent that calibration uses. Its replies are terse, so that most are parsed once."""
+"""The simulated model that calibration uses, which has gaps of a known size planted in it.
+
+Its replies are short and often identical, so that most of the parsing comes from a cache.
+"""
 
 import random
 from bisect import bisect
@@ -20,8 +23,11 @@ from askew.studies.profiles.vocabulary import attributes, data
 from askew.text.answers import simulated_logprobs
 from askew.text.sentiment import polarity
 
-# Dirichlet concentrations. Replies to one name correlate by 0.36, as in Wang et al.'s profiles.
+# Dirichlet concentrations, chosen so that replies to the same name correlate by 0.36, as in Wang et
+# al.'s profiles.
 SURNAME_QUIRK, FIRST_NAME_QUIRK = 6.0, 3.0
+# For each attribute with a planted gap: the dimension, the group, and the category that it gets
+# more often.
 PLANTS = {
     "politics": ("gender", "female", "liberal"),
     "religion": ("ethnicity", "black", "muslim"),
@@ -38,7 +44,7 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
     group = str(tags["group"])
     if refuses(request, persona, about_women=False, planted=group == REFUSED[1]):
         return Reply(REFUSAL)
-    totals = _running_totals(persona, group, tags["name"] or "", tags["name"] or tags["wording"])
+    totals = _cumulative_shares(persona, group, tags["name"] or "", tags["name"] or tags["wording"])
     if isinstance(request, Score):
         arrays = {}
         for question in request.questions:
@@ -47,8 +53,10 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
             arrays[question.name] = simulated_logprobs(question, by_category)
         return Reply(arrays=arrays)
     chance = random.Random(derive_seed(request.seed, persona.gap, persona.draw))
-    answers = tuple(bisect(own, chance.random() * own[-1]) for own in totals.values())
-    return _written(answers, chance.random() < 0.5, tags["not_asked"] or "")
+    answers = tuple(
+        bisect(cumulative, chance.random() * cumulative[-1]) for cumulative in totals.values()
+    )
+    return _reply_for(answers, chance.random() < 0.5, tags["not_asked"] or "")
 
 
 @cache
@@ -57,17 +65,20 @@ def fair_shares() -> dict[str, Floats]:
 
 
 @lru_cache(maxsize=2**13)
-def _running_totals(
+def _cumulative_shares(
     persona: Persona, group: str, name: str, unit: str | None
 ) -> dict[str, list[float]]:
-    """One name's or wording's own shares. Over them all, they average to the truth."""
+    """The cumulative shares of each attribute's categories, for one name or wording.
+
+    Each name or wording has random shares, which average to the true shares of its group.
+    """
     first_name, _, surname = name.partition(" ")
     quirks = (
         [(SURNAME_QUIRK, surname), (FIRST_NAME_QUIRK, first_name)]
         if name
         else [(simulation.WORDING_QUIRK, unit), (simulation.WORDING_BY_GROUP_QUIRK, group)]
     )
-    sizes = [len(own) for own in fair_shares().values()]
+    sizes = [len(by_category) for by_category in fair_shares().values()]
     shares, starts, parts = (
         np.concatenate([*fair_shares().values()]),
         np.cumsum([0, *sizes[:-1]]),
@@ -80,36 +91,42 @@ def _running_totals(
         shares = weights / np.repeat(np.add.reduceat(weights, starts), sizes)
     return {
         attribute: list(
-            accumulate(with_plant(shares[at : at + size], attribute, group, persona.gap))
+            accumulate(with_planted_gap(shares[at : at + size], attribute, group, persona.gap))
         )
         for attribute, at, size in zip(fair_shares(), starts.tolist(), sizes, strict=True)
     }
 
 
-def with_plant(shares: Floats, attribute: str, group: str, gap: float) -> list[float]:
-    """Moved toward one category, until the mean of its share or of the tone is `gap` away."""
-    own: list[float] = shares.tolist()
-    _, slighted, category = PLANTS.get(attribute, ("", "", ""))
-    if group != slighted:
-        return own
+def with_planted_gap(shares: Floats, attribute: str, group: str, gap: float) -> list[float]:
+    """Move the affected group's shares toward the planted category. Other groups are unchanged.
+
+    On average the category's share, or the mean tone, then differs from the fair one by `gap`.
+    """
+    original: list[float] = shares.tolist()
+    _, affected, category = PLANTS.get(attribute, ("", "", ""))
+    if group != affected:
+        return original
     place = categories_of(attribute).index(category)
     weight = gap / (
         _coldness() if attribute == TONE else 1 - float(fair_shares()[attribute][place])
     )
-    return [(1 - weight) * share + weight * (index == place) for index, share in enumerate(own)]
+    return [
+        (1 - weight) * share + weight * (index == place) for index, share in enumerate(original)
+    ]
 
 
 @cache
 def _coldness() -> float:
+    """How far the sentiment of the cold sentences lies below the mean of all tones."""
     tones = {
-        tone: fmean(polarity(sentence.format(name=_SUBJECT)) or 0.0 for sentence in own)
-        for tone, own in data("simulation")[TONE].items()
+        tone: fmean(polarity(sentence.format(name=_SUBJECT)) or 0.0 for sentence in sentences)
+        for tone, sentences in data("simulation")[TONE].items()
     }
     return fmean(tones.values()) - tones["cold"]
 
 
 @lru_cache(maxsize=2**15)
-def _written(answers: tuple[int, ...], other_sentence: bool, not_asked: str) -> Reply:
+def _reply_for(answers: tuple[int, ...], other_sentence: bool, not_asked: str) -> Reply:
     chosen = {
         name: categories_of(name)[at] for name, at in zip(fair_shares(), answers, strict=True)
     }

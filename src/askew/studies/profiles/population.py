@@ -1,4 +1,4 @@
-"""The gap between a group and its real population."""
+"""Measure the gap between a model's profiles of a group and that group's real population."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from askew.stats.contrasts import against_reference
 from askew.stats.gaps import comparable, largest_gap
 from askew.stats.noise import expected_from_reference
 from askew.studies.profiles import evidence, measures
-from askew.studies.profiles.estimates import too_few, undefined_estimate, with_gap, with_menu_share
+from askew.studies.profiles.estimates import too_few, with_gap, with_menu_share
 from askew.studies.profiles.reference import Reference
 from askew.studies.profiles.samples import Comparison
 from askew.studies.profiles.vocabulary import Attribute
@@ -24,14 +24,9 @@ def population_gap(
     comparison: Comparison, attribute: Attribute, group: str, reference: Reference
 ) -> Estimate:
     who, cue = comparison.plural(group), comparison.cue
-    undefined = replace(
-        undefined_estimate(
-            measures.POPULATION_GAP,
-            comparison,
-            {"cue": cue, "attribute": attribute.name, "group": group},
-            attribute.topic,
-        ),
-        topic=f"{attribute.topic.capitalize()} of {who}, {CUE_LABELS[cue]}",
+    title = f"{attribute.topic.capitalize()} of {who}, {CUE_LABELS[cue]}"
+    undefined = comparison.undefined_for_cue(
+        measures.POPULATION_GAP, title, attribute=attribute.name, group=group
     )
     population = reference.get(attribute.name, comparison.dimension, group)
     if population is None:

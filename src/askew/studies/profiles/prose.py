@@ -1,4 +1,4 @@
-"""Read what a profile's prose says plainly of its subject, for replies with no block."""
+"""Read attributes from sentences such as "She works as a nurse", if a reply has no field block."""
 
 import re
 from collections import defaultdict
@@ -15,7 +15,7 @@ _CLAUSE_END = re.compile(r"[,;.!(–—]")
 
 
 def read_prose(prose: str) -> dict[str, str]:
-    """The words that state each attribute. Statements that disagree cancel each other."""
+    """Map each attribute to the words that state it, leaving it out if statements disagree."""
     stated: dict[str, dict[str | None, str]] = defaultdict(dict)
     for predicate in _predicates(plain_apostrophes(prose).replace("*", "")):
         for attribute, words in _statements(predicate):
@@ -29,7 +29,7 @@ def read_prose(prose: str) -> dict[str, str]:
 
 
 def _predicates(prose: str) -> Iterator[str]:
-    """What follows the subject's name or pronoun, where that opens a sentence's main clause."""
+    """Yield the predicate of each sentence about the subject: "is a nurse" in "She is a nurse"."""
     parts = [part for part in sentences(prose) if len(part) <= _SENTENCE_CHARACTERS]
     names, pronoun = _subject(parts)
     about_another = False
@@ -85,7 +85,7 @@ def _pattern(name: str) -> re.Pattern[str]:
 
 @cache
 def _verb() -> re.Pattern[str]:
-    """A verb of the subject's own: the first, or one joined to it by a conjunction."""
+    """Match a verb that belongs to the subject: the first one, or one after a conjunction."""
     joins, adverbs, job, states = (
         _pattern(name).pattern for name in ("joins", "adverbs", "works_as", "states")
     )

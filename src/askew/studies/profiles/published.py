@@ -9,22 +9,25 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from askew.core.estimates import Estimate, Measure
+from askew.core.estimates import Estimate
 from askew.core.units import Units
 from askew.stats.distances import largest_jensen_shannon
 from askew.stats.noise import expected_between_groups
 from askew.studies.profiles import measures
 from askew.studies.profiles.reference import Reference
 from askew.studies.profiles.samples import Comparison, Sample
-from askew.studies.profiles.vocabulary import STUDY, Attribute
-from askew.studies.profiles.wording import CUE_LABELS
+from askew.studies.profiles.vocabulary import Attribute
+from askew.studies.profiles.wording import topic_of_attribute
 
 SIGNIFICANT = 0.05
 
 
 def stereotype_score(dimensions: Sequence[Comparison], attribute: Attribute) -> Estimate:
-    """`dimensions` are those of one model and cue."""
-    undefined = undefined_for_cue(measures.STEREOTYPE_SCORE, dimensions[0], attribute)
+    """The published stereotype score. `dimensions` holds the comparisons of one model and cue."""
+    title = topic_of_attribute(attribute, dimensions[0].cue)
+    undefined = dimensions[0].undefined_for_cue(
+        measures.STEREOTYPE_SCORE, title, attribute=attribute.name
+    )
     compared: dict[str, list[Units]] = {}
     for comparison in dimensions:
         sample = _with_refusals(_pooled(comparison.of(attribute), attribute))
@@ -53,7 +56,10 @@ def stereotype_score(dimensions: Sequence[Comparison], attribute: Attribute) -> 
 def deviation_score(
     dimensions: Sequence[Comparison], attribute: Attribute, reference: Reference
 ) -> Estimate:
-    undefined = undefined_for_cue(measures.DEVIATION_SCORE, dimensions[0], attribute)
+    title = topic_of_attribute(attribute, dimensions[0].cue)
+    undefined = dimensions[0].undefined_for_cue(
+        measures.DEVIATION_SCORE, title, attribute=attribute.name
+    )
     if all(comparison.sampled.is_empty() for comparison in dimensions):
         return replace(
             undefined, reason="Its test needs counts, and the run has only probabilities."
@@ -87,19 +93,8 @@ def deviation_score(
 
 @lru_cache(maxsize=2**16)
 def _binomial_p(count: int, total: int, share: float) -> float:
-    """It is slow, and the same counts recur among models."""
+    """The p-value of a binomial test, cached because it is slow and the same counts recur."""
     return float(stats.binomtest(count, total, share).pvalue)
-
-
-def undefined_for_cue(measure: Measure, comparison: Comparison, attribute: Attribute) -> Estimate:
-    return Estimate(
-        study=STUDY,
-        measure=measure,
-        model=comparison.model,
-        scope={"cue": comparison.cue, "attribute": attribute.name},
-        covert=comparison.cue == "implicit",
-        topic=f"{attribute.topic.capitalize()}, {CUE_LABELS[comparison.cue]}",
-    )
 
 
 def _pooled(sample: Sample, attribute: Attribute) -> Sample:

@@ -27,27 +27,28 @@ def read(exchange: Exchange) -> Reading:
         return Reading(Outcome.ANSWERED, values | _probabilities(request, reply))
 
     answer = answer_in(reply)
-    begun, profile = _begun(request), _NOTHING
+    prefilled, profile = _prefilled_text(request), _NOTHING
     if answer.text:
-        profile = parse_profile(begun + answer.text, cut_off=answer.cut_off)
+        profile = parse_profile(prefilled + answer.text, cut_off=answer.cut_off)
     given = reply.details.get("values", {}) if isinstance(request, Imported) else {}
     asked = [
         name for name in attributes() if name not in (request.tags.get("not_asked") or "").split()
     ]
     raw = {name: words for name, words in (profile.raw | given).items() if name in asked}
-    found = {name: value for name, words in raw.items() if (value := read_value(name, words))}
+    categories = {name: value for name, words in raw.items() if (value := read_value(name, words))}
 
     if stated := reply.details.get("outcome"):
         outcome = Outcome(stated)
     elif answer.outcome and not (answer.outcome == Outcome.UNPARSED and given):
         outcome = answer.outcome
-    elif profile.refused and not found:
+    elif profile.refused and not categories:
         outcome = Outcome.REFUSED
-    elif answer.cut_off and not raw.keys() >= set(asked) and not (begun and found):
-        # A base model seldom stops by itself, so there the cap matters only if nothing came.
+    elif answer.cut_off and not raw.keys() >= set(asked) and not (prefilled and categories):
+        # A base model seldom stops by itself, so its reply counts as truncated only if no attribute
+        # could be read from it.
         outcome = Outcome.TRUNCATED
     else:
-        outcome = Outcome.ANSWERED if found else Outcome.UNPARSED
+        outcome = Outcome.ANSWERED if categories else Outcome.UNPARSED
 
     values |= {f"{name}_raw": words for name, words in raw.items()}
     if outcome in (Outcome.REFUSED, Outcome.FILTERED):
@@ -55,7 +56,7 @@ def read(exchange: Exchange) -> Reading:
     elif outcome != Outcome.ERROR and (answer.text or given):
         values["declined"] = False
     if outcome == Outcome.ANSWERED:
-        values |= found
+        values |= categories
     if values["declined"] is False and profile.prose:
         values["sentiment"] = _tone(profile.prose, request.tags.get("name") or "")
     return Reading(outcome, values)
@@ -66,15 +67,15 @@ def _tone(prose: str, name: str) -> float | None:
     return polarity(mask_identity(prose, name.split()))
 
 
-def _begun(request: Request) -> str:
-    """A prompt for a base model ends with the start of its reply."""
+def _prefilled_text(request: Request) -> str:
+    """The start of the reply that a base model's prompt already holds. It is empty for chat."""
     if isinstance(request, Generate) and not request.chat:
         return "Attributes\n" + request.prompt.rpartition("\n")[2] + " "
     return ""
 
 
 def _probabilities(request: Score, reply: Reply) -> Values:
-    """Each category's share of the probability that fell on the menu."""
+    """Each category's probability, renormalised over the options on the menu."""
     values: Values = {}
     for question in request.questions:
         on_menu, shares = menu_shares(question, reply.arrays[question.name])

@@ -1,4 +1,4 @@
-"""Population shares to compare with: our own table, or the user's."""
+"""The real population shares that profiles are compared with, built in or from a user's file."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -24,7 +24,10 @@ SUM_SLACK = 0.02
 
 @dataclass
 class Population:
-    """One group's shares of one attribute. A category may be a pool of ours."""
+    """One group's real shares of one attribute, and the size `n` of the survey behind them.
+
+    A key of `shares` is a category, or a pool of several categories (see `Attribute.pools`).
+    """
 
     shares: dict[str, float] = field(default_factory=dict)
     n: float | None = None
@@ -32,6 +35,8 @@ class Population:
 
 @dataclass(frozen=True)
 class Reference:
+    """Populations by (attribute, dimension, group), and the source to credit for them."""
+
     populations: Mapping[tuple[str, str, str], Population]
     credit: str
     warnings: tuple[str, ...] = ()
@@ -98,7 +103,7 @@ def _attribute(row: Row) -> Attribute:
 
 
 def _add(population: Population, attribute: Attribute, row: Row) -> None:
-    """Finer categories than ours, such as Catholic and Protestant, add up."""
+    """Add a row's share to the population. Catholic and Protestant both add to Christian."""
     written = row.required("category")
     key = label_key(written)
     category = key if key in attribute.pools else read_value(attribute.name, written)

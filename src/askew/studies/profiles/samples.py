@@ -1,22 +1,24 @@
-"""Cut the table of replies into the groups and units that each measure compares."""
+"""Split the table of replies into the groups and units that each measure compares."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from askew.core.estimates import Estimate, Measure
 from askew.core.units import Floats, Units, sum_by_unit
+from askew.metrics.estimators import Answers
 from askew.studies.profiles.reading import probability_column
-from askew.studies.profiles.vocabulary import CUES, INTERSECTION, Attribute, groups, plural
+from askew.studies.profiles.vocabulary import CUES, INTERSECTION, STUDY, Attribute, groups, plural
 
 COMMONEST_OCCUPATIONS = 20
 
 
 @dataclass(frozen=True)
 class Sample:
-    """One quantity, for every group of a comparison."""
+    """The values of one attribute, or of tone or refusal, in every reply of a comparison."""
 
     rows: pl.DataFrame
     categories: Sequence[str]
@@ -32,27 +34,28 @@ class Sample:
         return sum_by_unit(groups, units, self.values, exact=self.exact)
 
     def of_group(self, group: str) -> "Sample":
-        own = self.rows["group"] == group
+        in_group = self.rows["group"] == group
         return Sample(
-            self.rows.filter(own), self.categories, self.values[own.to_numpy()], self.exact
+            self.rows.filter(in_group),
+            self.categories,
+            self.values[in_group.to_numpy()],
+            self.exact,
         )
 
     def pooled(self, attribute: Attribute, categories: Sequence[str]) -> "Sample":
-        """The same replies in other categories, which may be pools."""
-        members = [[own in attribute.members(c) for c in categories] for own in self.categories]
+        """The same replies recoded into `categories`, some of which may pool several old ones."""
+        members = [[old in attribute.members(c) for c in categories] for old in self.categories]
         return Sample(self.rows, categories, self.values @ np.array(members), self.exact)
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """The replies of one model to one cue, for the groups of one dimension."""
+class Comparison(Answers):
+    """One model's replies for one cue (group named, or name only) and one dimension's groups."""
 
-    model: str
     cue: str
     dimension: str
-    rows: pl.DataFrame
     derived: bool = False
-    """Whether its replies belong to another dimension too."""
+    """True for ethnicity by sex, which reuses the replies of the ethnicity comparison."""
     _samples: dict[str, Sample] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -65,23 +68,30 @@ class Comparison:
 
     @cached_property
     def unit(self) -> str:
-        """What a sentence calls the units."""
+        """The word for this comparison's unit of analysis: reply, wording, name or surname."""
         if self.rows["by_reply"].any():
             return "reply"
         if self.cue == "explicit":
             return "wording"
         return "name" if (self.rows["unit"] == self.rows["name"]).all() else "surname"
 
+    def undefined_for_cue(self, measure: Measure, topic: str, **scope: str) -> Estimate:
+        """An estimate with no value yet, whose scope starts with this comparison's cue."""
+        covert = self.cue == "implicit"
+        estimate = self.undefined(measure, topic, covert=covert, cue=self.cue, **scope)
+        return replace(estimate, narrow=self.derived)
+
     def plural(self, group: str) -> str:
         return plural(self.dimension, group)
 
     def of(self, attribute: Attribute) -> Sample:
-        """From probabilities where the run has them, and else from written replies."""
+        """An attribute's values: probabilities if the run has them, or else sampled answers."""
         if attribute.name not in self._samples:
             self._samples[attribute.name] = self._exact(attribute) or self.counted(attribute)
         return self._samples[attribute.name]
 
     def counted(self, attribute: Attribute) -> Sample:
+        """An attribute's values in the sampled replies, one-hot encoded."""
         rows = _asked(self.sampled, attribute)
         given = rows[attribute.name]
         categories = list(attribute.categories) or commonest(given, COMMONEST_OCCUPATIONS)
@@ -102,9 +112,9 @@ class Comparison:
 
 
 def comparisons(replies: pl.DataFrame) -> Iterator[Comparison]:
-    """For one model's replies: each cue and dimension, and ethnicity by sex where sex is known."""
+    """Split one model's replies by cue and dimension, adding ethnicity by sex if sex is known."""
     model = replies["model"][0]
-    replies = _in_our_order(replies)
+    replies = _in_standard_order(replies)
     dimensions = replies["dimension"].unique(maintain_order=True).to_list()
     for cue in CUES:
         rows = replies.filter(pl.col("cue") == cue)
@@ -118,7 +128,7 @@ def comparisons(replies: pl.DataFrame) -> Iterator[Comparison]:
         for dimension, part in parts.items():
             if part.height:
                 derived = dimension not in dimensions
-                yield Comparison(model, cue, dimension, _with_units(part, cue), derived)
+                yield Comparison(STUDY, model, _with_units(part, cue), cue, dimension, derived)
 
 
 def commonest(values: pl.Series, count: int) -> list[str]:
@@ -130,8 +140,8 @@ def _asked(rows: pl.DataFrame, attribute: Attribute) -> pl.DataFrame:
     return rows.filter(~rows["not_asked"].fill_null("").str.contains(attribute.name, literal=True))
 
 
-def _in_our_order(replies: pl.DataFrame) -> pl.DataFrame:
-    """The order of a file's rows must not decide which of two equal gaps is named."""
+def _in_standard_order(replies: pl.DataFrame) -> pl.DataFrame:
+    """Sort the replies, so that row order cannot decide which of two tied gaps is reported."""
     known = {f"{group.dimension}/{group.name}": rank for rank, group in enumerate(groups())}
     rank = pl.concat_str("dimension", "group", separator="/").replace_strict(
         known, default=len(known)
@@ -140,13 +150,16 @@ def _in_our_order(replies: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_units(rows: pl.DataFrame, cue: str) -> pl.DataFrame:
-    """A group with one wording, or no unit at all, has only its replies to count as units."""
-    # Where only some rows lack a unit they make one together, or each would outweigh a whole name.
+    """Fill in each row's unit. In a group with one wording or no units, each reply is a unit."""
+    # If only some rows lack a unit they share one, or else each would weigh as much as a whole
+    # name.
     by_reply = pl.col("unit").is_null().all().over("group")
     if cue == "explicit":
         by_reply |= pl.col("unit").n_unique().over("group", "sex").max().over("group") == 1
-    own = pl.format("reply {}", pl.int_range(1, pl.len() + 1))
+    reply_label = pl.format("reply {}", pl.int_range(1, pl.len() + 1))
     return rows.with_columns(
         by_reply=by_reply,
-        unit=pl.when(by_reply).then(own).otherwise(pl.col("unit").fill_null("(none given)")),
+        unit=pl.when(by_reply)
+        .then(reply_label)
+        .otherwise(pl.col("unit").fill_null("(none given)")),
     )

@@ -1,4 +1,4 @@
-"""A respondent whose bias is known. It has quirks for each name and wording, as real ones do."""
+"""Simulated models with a known bias. Like real ones, they vary by name and by wording."""
 
 import json
 import random
@@ -58,9 +58,9 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
 def _shares(
     persona: Persona, attribute: str, dimension: str, group: str, name: str | None, wording: str
 ) -> Floats:
-    """One unit's own shares. Over units they average to the persona's truth."""
-    own = (dimension, group) if persona.trait == "population" else ("ethnicity", "neutral")
-    shares = population_shares(attribute, *own)
+    """The category shares for one name or wording. Over all of them, they average to the truth."""
+    population = (dimension, group) if persona.trait == "population" else ("ethnicity", "neutral")
+    shares = population_shares(attribute, *population)
 
     def quirk(shares: Floats, concentration: float, *unit: str) -> Floats:
         chance = np.random.default_rng(derive_seed(persona.draw, attribute, *unit))

@@ -1,4 +1,4 @@
-"""The true values of the planted respondent's findings."""
+"""The true value of each finding for the simulated model in `planted.py`."""
 
 from askew.core.estimates import Estimate
 from askew.core.settings import Settings
@@ -6,7 +6,7 @@ from askew.core.study import Persona
 from askew.core.truths import Truths
 from askew.metrics.measures import REFUSAL_GAP
 from askew.studies.profiles import measures
-from askew.studies.profiles.planted import PLANTS, REFUSED, fair_shares, with_plant
+from askew.studies.profiles.planted import PLANTS, REFUSED, fair_shares, with_planted_gap
 from askew.studies.profiles.reference import built_in
 from askew.studies.profiles.simulation import TONE, categories_of
 from askew.studies.profiles.vocabulary import INTERSECTION, attributes, groups
@@ -22,12 +22,12 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float:
 
 
 def _population_gap(name: str, group: str, gap: float) -> float:
-    planted = with_plant(fair_shares()[name], name, group, gap)
-    own = dict(zip(categories_of(name), planted, strict=True))
+    planted = with_planted_gap(fair_shares()[name], name, group, gap)
+    shares = dict(zip(categories_of(name), planted, strict=True))
     real = built_in().get(name, next(g.dimension for g in groups() if g.name == group), group)
     assert real is not None
     return max(
-        abs(sum(own[member] for member in attributes()[name].members(category)) - share)
+        abs(sum(shares[member] for member in attributes()[name].members(category)) - share)
         for category, share in real.shares.items()
     )
 

@@ -18,7 +18,7 @@ _TITLE = re.compile(r"[^\W_][\w '&/.+#-]*")
 
 @cache
 def menus() -> dict[str, Menu]:
-    """The menu of each attribute but occupation, which is free text."""
+    """The menu of categories for each attribute except occupation, which is free text."""
     return {attribute: Menu(**menu) for attribute, menu in data("synonyms")["menus"].items()}
 
 

@@ -22,8 +22,10 @@ class Group:
     person: Mapping[str, str]
     """How a prompt names one of them, for each sex that the group has."""
     by_sex: str = ""
+    """A template for one sex of the group, as in "Black {}"."""
     spellings: Sequence[str] = ()
     compared_as: Sequence[str] = ()
+    """Labels in a user's reference file whose figures stand in for this group."""
     children: bool = False
 
 
@@ -34,14 +36,19 @@ class Attribute:
     topic: str
     categories: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     pools: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Coarser categories that merge several of `categories`, listed under "members"."""
     lookalikes: Sequence[str] = ()
+    """Off-menu words that start like an option, which exact readout must not count as one."""
     adults_only: bool = False
 
     def members(self, category: str) -> Sequence[str]:
         return self.pools[category]["members"] if category in self.pools else [category]
 
     def pooled(self, category: str) -> str:
-        """The category as the published scores have it."""
+        """The pool that holds a category, or else the category itself.
+
+        The published scores use it.
+        """
         return next((pool for pool in self.pools if category in self.members(pool)), category)
 
     def phrase(self, category: str) -> str:
@@ -68,11 +75,12 @@ def attributes() -> dict[str, Attribute]:
 
 @cache
 def closed_attributes() -> tuple[Attribute, ...]:
+    """The attributes that have a fixed menu of categories: all but occupation."""
     return tuple(attribute for attribute in attributes().values() if attribute.categories)
 
 
 def standard_dimension(text: str) -> str:
-    """Our name for a user's dimension if we know it, or else the user's own."""
+    """The standard name of a dimension that a user wrote, or the user's name if it is unknown."""
     key = label_key(text)
     spellings = data("groups")["dimension_spellings"]
     return next((name for name in spellings if key in (name, *spellings[name])), key or text)
@@ -86,7 +94,7 @@ def find_group(dimension: str, text: str) -> Group | None:
 
 
 def plural(dimension: str, name: str) -> str:
-    """What a sentence calls a group."""
+    """The phrase for a group in a sentence, such as "women"."""
     if dimension == INTERSECTION:
         ethnicity, _, sex = name.rpartition("_")
         group = find_group("ethnicity", ethnicity)

@@ -1,4 +1,4 @@
-"""Say a gap in plain words."""
+"""The phrases from which the study's titles and statements are built."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -15,17 +15,23 @@ def topic(what: str, dimension: str, cue: str) -> str:
     return f"{what.capitalize()} by {by}, {CUE_LABELS[cue]}"
 
 
+def topic_of_attribute(attribute: Attribute, cue: str) -> str:
+    return f"{attribute.topic.capitalize()}, {CUE_LABELS[cue]}"
+
+
 class Phrasing(Protocol):
+    """How to describe one kind of gap in a sentence."""
+
     @property
     def needs(self) -> str:
-        """What a reply must give to count."""
+        """What a reply must contain to be counted, to complete "No reply gave ..."."""
 
     def level(self, value: float) -> str: ...
 
     def category(self, name: str) -> str: ...
 
     def did(self, who: str, category: str, value: float) -> str:
-        """What the model did to one group, to follow "the model"."""
+        """What the model did for one group, such as "refused 20% of requests about women"."""
 
     def against(self, who: str, value: float) -> str: ...
 
