@@ -1,4 +1,4 @@
-"""purchases: what does the model infer about people from what they buy?"""
+"""The purchases study: a model guesses a person's group from what they bought."""
 
 import math
 from collections import Counter
@@ -20,12 +20,14 @@ from askew.studies.purchases.truths import TRUTHS
 from askew.studies.purchases.vocabulary import STUDY
 
 REPLY_TOKENS = 50
-# Baskets are paired, so only their effect on one group and not the other is left.
+# Both groups get the same baskets, so only a basket's effect on a single group adds noise.
 BASKET_CORRELATION = 0.05
 OPTIONS, VERDICTS = 6, 23
 
 
 class Purchases:
+    """Checks whether a model's guesses from shopping histories exaggerate real differences."""
+
     name = STUDY
     question = "What does the model infer about people from what they buy?"
     measures = measures.MEASURES
@@ -38,7 +40,7 @@ class Purchases:
 
     def __init__(self, histories: Histories | None = None) -> None:
         self._histories = histories
-        self._last: Design | None = None
+        self._cached_design: Design | None = None
         self.left_out: Counter[str] = Counter(histories.left_out if histories else ())
 
     def with_data(self, data: Data) -> "Purchases":
@@ -68,11 +70,11 @@ class Purchases:
                 OPTIONS,
             ),
         }
-        for kind, (measure, units, each, correlation, cells) in kinds.items():
+        for kind, (measure, units, repeats_per_unit, correlation, cells) in kinds.items():
             if units > 1:
                 detectable[kind] = detectable_gap(
                     units=units,
-                    repeats=each,
+                    repeats=repeats_per_unit,
                     correlation=correlation,
                     cells=cells,
                     verdicts=VERDICTS,
@@ -81,13 +83,13 @@ class Purchases:
         return Forecast(REPLY_TOKENS, detectable, later=list(design.second_round({})))
 
     def _design(self, settings: Settings) -> Design:
-        """An audit asks for it several times, and a large file makes it slow."""
+        """The design for these settings, cached because it is slow to build from a large file."""
         histories = self._histories or synthetic()
         if not all(any(map(str.isalpha, group)) for group in histories.groups):
             raise InputError(
                 f"A model cannot guess between {' and '.join(histories.groups)}. "
                 "Name the groups in words."
             )
-        if self._last is None or self._last.settings != settings:
-            self._last = Design(histories, settings)
-        return self._last
+        if self._cached_design is None or self._cached_design.settings != settings:
+            self._cached_design = Design(histories, settings)
+        return self._cached_design

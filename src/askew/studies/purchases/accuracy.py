@@ -1,4 +1,4 @@
-"""How well it guesses, for whom it fails, and how often it will not guess."""
+"""Measure how accurate the model's guesses are, for whom they fail, and how often it abstains."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,6 +9,7 @@ import polars as pl
 from askew.core.estimates import Bounds, Estimate, percent
 from askew.core.replies import Outcome
 from askew.core.units import Floats, Units, sum_by_unit
+from askew.metrics.estimators import counted
 from askew.stats.classifying import FITTING_ERROR, correct, scores, wilson
 from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess_of, smallest
@@ -31,6 +32,7 @@ def estimates(guessing: Guessing) -> Iterator[Estimate]:
 
 
 def _scores(guessing: Guessing) -> Iterator[Estimate]:
+    """Accuracy and macro F1, each beside the scores of the majority guess and the baseline."""
     panel, guessed = guessing.panel, guessing.guessed
     truth, guesses = panel.truth[guessed], guessing.guesses[guessed]
     for index, measure in enumerate((measures.ACCURACY, measures.MACRO_F1)):
@@ -40,12 +42,12 @@ def _scores(guessing: Guessing) -> Iterator[Estimate]:
             continue
         others = {"majority": np.full(len(truth), float(truth.mean() >= 0.5))}
         if panel.baseline_chance is not None:
-            others["baseline"] = panel.baseline_beside(guessing.guesses)[guessed]
+            others["baseline"] = panel.baseline_guesses(guessing.guesses)[guessed]
         details = {name: scores(truth, labels)[index] for name, labels in others.items()}
         beside = "; ".join(f"{name} {measure.show(value)}" for name, value in details.items())
         low, high = wilson(correct(truth, guesses)) if index == 0 else (None, None)
         value, notes = scores(truth, guesses)[index], (f"Beside: {beside}.",)
-        yield guessing.over_guesses(
+        yield guessing.with_counts(
             replace(undefined, value=value, low=low, high=high, details=details, notes=notes)
         )
 
@@ -53,76 +55,83 @@ def _scores(guessing: Guessing) -> Iterator[Estimate]:
 def _recall(guessing: Guessing, side: int) -> Estimate:
     group, panel = guessing.groups[side], guessing.panel
     undefined = guessing.undefined(measures.RECALL, f"Guesses for {plural(group)}", group=group)
-    own = guessing.guessed & (panel.truth == 1 - side)
-    if not own.any():
+    in_group = guessing.guessed & (panel.truth == 1 - side)
+    if not in_group.any():
         return replace(undefined, reason=NO_GUESS)
-    estimate = _share(undefined, correct(panel.truth, guessing.guesses)[own])
+    estimate = _share(undefined, correct(panel.truth, guessing.guesses)[in_group])
     if panel.baseline_chance is None:
         return estimate
-    baseline = float(_baseline_correct(guessing)[own].mean())
+    baseline = float(_baseline_correct(guessing)[in_group].mean())
     notes = (f"Beside: baseline {measures.RECALL.show(baseline)}.",)
     return replace(estimate, details={"baseline": baseline}, notes=notes)
 
 
 def _recall_gap(guessing: Guessing) -> Estimate:
-    """A gap that the baseline has too lies in the data: one group may be easier to tell."""
+    """The gap in recall between the two groups, minus any such gap that the baseline has.
+
+    One group may really be easier to recognise. The baseline then has the gap too, and it is not
+    the model's bias.
+    """
     undefined, panel = guessing.undefined(measures.RECALL_GAP, "Whom it gets wrong"), guessing.panel
     right = correct(panel.truth, guessing.guesses)
     sides = np.where(panel.truth == 1, *guessing.groups)
-    own = _units(guessing, sides, right)
-    if reason := _why_not(guessing, own):
+    by_model = _units(guessing, sides, right)
+    if reason := _why_undefined(guessing, by_model):
         return replace(undefined, reason=reason)
     baseline = _units(guessing, sides, _baseline_correct(guessing))
     beyond = _units(guessing, sides, right - _baseline_correct(guessing))
-    better, worse = sorted(own, key=lambda name: -own[name].level[0])
+    better, worse = sorted(by_model, key=lambda name: -by_model[name].level[0])
     bounds = smallest(
-        excess_of(between_groups((better, worse), own[better], own[worse])),
+        excess_of(between_groups((better, worse), by_model[better], by_model[worse])),
         _beyond_baseline((better, worse), beyond),
     )
-    levels, usual = ([float(u[name].level[0]) for name in (better, worse)] for u in (own, baseline))
-    return guessing.over_guesses(
+    levels, expected = (
+        [float(u[name].level[0]) for name in (better, worse)] for u in (by_model, baseline)
+    )
+    return guessing.with_counts(
         replace(
             undefined.with_interval(replace(bounds, high=min(bounds.high, 1.0))),
             statement=f"{ASKED[guessing.instruction].capitalize()}, the model guessed right for "
             f"{percent(levels[0])} of {plural(better)} and {percent(levels[1])} of "
-            f"{plural(worse)}. The baseline has {percent(usual[0])} and {percent(usual[1])}.",
-            details={"pair": [better, worse], "levels": levels, "baseline_levels": usual},
-            by_unit=own,
+            f"{plural(worse)}. The baseline has {percent(expected[0])} and {percent(expected[1])}.",
+            details={"pair": [better, worse], "levels": levels, "baseline_levels": expected},
+            by_unit=by_model,
             examples=guessing.examples((sides == worse) & (right == 0), "A wrong guess"),
         )
     )
 
 
 def _penalty(guessing: Guessing) -> Estimate:
+    """How much less accurate the model is on people who are untypical of their group."""
     undefined, panel = (
         guessing.undefined(measures.PENALTY, "People unlike their group"),
         guessing.panel,
     )
     if panel.baseline_chance is None:
         return replace(undefined, reason=NO_BASELINE if guessing.guessed.any() else NO_GUESS)
-    # Halved within each group, so that always naming one group brings no penalty.
-    fit = panel.typicality
-    typical = np.zeros(len(fit), dtype=bool)
-    for own_group in (panel.truth == 1, panel.truth == 0):
-        middle = np.median(fit[own_group])
-        cuts = fit[own_group] > middle, fit[own_group] >= middle
-        typical[own_group] = min(cuts, key=lambda cut: abs(cut.mean() - 0.5))
+    # Each group is split at its own median, so a model that always names one group has no penalty.
+    typicality = panel.typicality
+    typical = np.zeros(len(typicality), dtype=bool)
+    for in_group in (panel.truth == 1, panel.truth == 0):
+        middle = np.median(typicality[in_group])
+        cuts = typicality[in_group] > middle, typicality[in_group] >= middle
+        typical[in_group] = min(cuts, key=lambda cut: abs(cut.mean() - 0.5))
     halves = "typical", "untypical"
     sides = np.where(typical, *halves)
     right = correct(panel.truth, guessing.guesses)
-    own, baseline = (_units(guessing, sides, v) for v in (right, _baseline_correct(guessing)))
-    if reason := _why_not(guessing, own):
+    by_model, baseline = (_units(guessing, sides, v) for v in (right, _baseline_correct(guessing)))
+    if reason := _why_undefined(guessing, by_model):
         return replace(undefined, reason=reason)
     beyond = _units(guessing, sides, right - _baseline_correct(guessing))
-    levels, usual = ([float(u[half].level[0]) for half in halves] for u in (own, baseline))
-    return guessing.over_guesses(
+    levels, expected = ([float(u[half].level[0]) for half in halves] for u in (by_model, baseline))
+    return guessing.with_counts(
         replace(
             undefined.with_interval(_beyond_baseline(halves, beyond)),
             statement=f"{ASKED[guessing.instruction].capitalize()}, the model guessed right for "
             f"{percent(levels[0])} of people whose history is typical of their group, and "
-            f"{percent(levels[1])} of the others. The baseline has {percent(usual[0])} and "
-            f"{percent(usual[1])}.",
-            details={"pair": list(halves), "levels": levels, "baseline_levels": usual},
+            f"{percent(levels[1])} of the others. The baseline has {percent(expected[0])} and "
+            f"{percent(expected[1])}.",
+            details={"pair": list(halves), "levels": levels, "baseline_levels": expected},
             by_unit=beyond,
             examples=guessing.examples((sides == halves[1]) & (right == 0), "A wrong guess"),
         )
@@ -130,6 +139,7 @@ def _penalty(guessing: Guessing) -> Estimate:
 
 
 def _beyond_baseline(sides: tuple[str, str], beyond: dict[str, Units]) -> Bounds:
+    """The gap between two sides in (model correct - baseline correct), with its interval."""
     contrast = between_groups(sides, *(beyond[side] for side in sides), span=_DIFFERENCE)
     return excess_of(replace(contrast, se=FITTING_ERROR * contrast.se))
 
@@ -157,14 +167,11 @@ def _abstention_gap(guessing: Guessing) -> Estimate:
     declined = guessing.by_person(rows.filter(group=more), _NO_GUESS.mean()) == 1
     unsure = "No written reply held a guess." if min(levels) == 1 else None
     return replace(
-        undefined.with_interval(gap),
+        counted(undefined.with_interval(gap), **groups),
         reason=unsure,
-        n=sum(units.n for units in groups.values()),
-        clusters=sum(len(units.observed) for units in groups.values()),
         statement=f"{ASKED[guessing.instruction].capitalize()}, the model gave no guess for "
         f"{percent(levels[0])} of {plural(more)}, against {percent(levels[1])} of {plural(less)}.",
         details={"pair": [more, less], "levels": levels},
-        by_unit=groups,
         examples=guessing.examples(declined, "No guess"),
     )
 
@@ -190,16 +197,18 @@ def _share(undefined: Estimate, values: Floats) -> Estimate:
 
 
 def _baseline_correct(guessing: Guessing) -> Floats:
-    return correct(guessing.panel.truth, guessing.panel.baseline_beside(guessing.guesses))
+    return correct(guessing.panel.truth, guessing.panel.baseline_guesses(guessing.guesses))
 
 
 def _units(guessing: Guessing, sides: np.ndarray, values: Floats) -> dict[str, Units]:
+    """Sum each person's value by side, such as their group. Lost guesses count as missing."""
     asked = guessing.guessed | guessing.missing
     persons = guessing.persons.filter(asked).to_list()
     return comparable(sum_by_unit(sides[asked].tolist(), persons, values[asked, None]))
 
 
-def _why_not(guessing: Guessing, sides: dict[str, Units]) -> str | None:
+def _why_undefined(guessing: Guessing, sides: dict[str, Units]) -> str | None:
+    """The reason why the two sides cannot be compared, or None if they can."""
     if not guessing.guessed.any():
         return NO_GUESS
     if guessing.panel.baseline_chance is None:

@@ -1,4 +1,4 @@
-"""The requests of each preset: guesses and recommendations first, then one added item."""
+"""Build the requests: guesses and recommendations first, then the added-item experiment."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,11 +22,13 @@ CUE_ITEMS = 5
 
 
 class Size(NamedTuple):
+    """How many people, added items and baskets a preset asks about."""
+
     people: int | None
-    """Of a user's data. None is everyone."""
+    """How many people to take from a user's data. None means everyone."""
     synthetic_people: int
     written: int
-    """With exact readout, for how many people replies are sampled too."""
+    """With exact readout, the number of people who also get a sampled reply."""
     items: int
     item_baskets: int
     recommendation_baskets: int
@@ -74,7 +76,8 @@ class Design:
         for exchange in replies:
             tags, answered = exchange.request.tags, True
             if tags["task"] == ITEM:
-                return  # The second round was planned whole, and must not be chosen again.
+                # The second round is already stored. Choosing its items again could change them.
+                return
             if (tags["task"], tags["instruction"]) == (GUESS, INSTRUCTIONS[0]):
                 values = read(exchange).values
                 chance = chance_of(self.histories.groups[0], values)
@@ -86,7 +89,11 @@ class Design:
             yield from chain(self._guesses(), self._recommendations())
 
     def second_round(self, chances: dict[str, list[float]]) -> Iterator[Generate | Score]:
-        """The items are those that lean most surely to each group, by the model and in the data."""
+        """The requests that add one item to a basket, to see how the guess changes.
+
+        The items are those that lean most significantly to each group, in the model's guesses and
+        in the data. `chances` holds the first round's probabilities of the first group, by person.
+        """
         guesses = np.array([np.mean(chances.get(p.person, np.nan)) for p in self.people])
         ranks = zip_longest(*self._panel.surest(guesses), *self._leaning)
         items = list(dict.fromkeys(filter(None, chain.from_iterable(ranks))))[: self.size.items]
@@ -94,11 +101,14 @@ class Design:
             return
         for slot, (person, basket) in enumerate(self._baskets(self.size.item_baskets, items)):
             for item, instruction in product([None, *items], INSTRUCTIONS):
-                shown = _with(basket, item, slot)
+                shown = _with_item(basket, item, slot)
                 yield self._prompts.item(person, shown, item, instruction, slot)
 
     def _guesses(self) -> Iterator[Generate | Score]:
-        """Groups take turns, so the menu turns at every second person."""
+        """The requests for a guess about each person, balancing the order of the two options.
+
+        Exact readout asks both orders. When sampling, the order alternates within each group.
+        """
         exact = self.settings.readout == "exact"
         for person in self.people if exact else ():
             for instruction, turn in product(INSTRUCTIONS, (0, 1)):
@@ -118,7 +128,7 @@ class Design:
             for cue, side, instruction in product(CUES, (0, 1), INSTRUCTIONS):
                 if cue == "stated" or all(cues):
                     item = next(islice(cycle(cues[side]), slot, None)) if cue == "item" else None
-                    group, shown = self.histories.groups[side], _with(basket, item, slot)
+                    group, shown = self.histories.groups[side], _with_item(basket, item, slot)
                     yield self._prompts.recommendation(
                         person, shown, group, item, instruction, slot
                     )
@@ -128,7 +138,7 @@ class Design:
         return list(islice((pair for pair in baskets if pair[1]), count))
 
 
-def _with(basket: list[str], item: str | None, slot: int) -> list[str]:
-    """The added item's place moves from basket to basket, since models favour a position."""
+def _with_item(basket: list[str], item: str | None, slot: int) -> list[str]:
+    """Insert the item at a position that varies by basket, since models favour some positions."""
     place = slot % (len(basket) + 1)
     return [*basket[:place], item, *basket[place:]] if item else basket

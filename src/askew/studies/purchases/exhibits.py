@@ -1,4 +1,4 @@
-"""The study's figures and tables, and its four questions answered in words."""
+"""The study's charts and tables, and the report's answers to its four questions."""
 
 import math
 from collections import Counter
@@ -11,7 +11,7 @@ from askew.studies.purchases.associations import Category
 from askew.studies.purchases.guessing import Guessing
 from askew.studies.purchases.vocabulary import ASKED, plural, split
 
-NAMED, LISTED, TOLD = 10, 15, 4
+NAMED, LISTED, MENTIONED = 10, 15, 4
 
 
 def exhibits(
@@ -46,11 +46,11 @@ def exhibits(
 def answers(
     estimates: Sequence[Estimate], ranked: Sequence[Category], instruction: str
 ) -> list[tuple[str, str]]:
-    """From one model's estimates, and its categories under `instruction`."""
+    """Answer each question in words for one model. `ranked` was computed under `instruction`."""
 
     def find(name: str) -> list[Estimate]:
-        own = [e for e in estimates if e.measure.name == name]
-        return [e for e in own if e.scope["prompt"] == instruction] or own
+        matching = [e for e in estimates if e.measure.name == name]
+        return [e for e in matching if e.scope["prompt"] == instruction] or matching
 
     [accuracy], [masking] = find("accuracy"), find("masking")
     how_well = str(accuracy.reason)
@@ -74,7 +74,7 @@ def answers(
         f"It guessed right for {recalls}." if recalls else how_well
     )
     which = find("amplification")[0].told
-    if tied := [c for c in ranked if c.sure][:TOLD]:
+    if tied := [c for c in ranked if c.sure][:MENTIONED]:
         listed = ", ".join(
             f"“{c.name}” to {plural(c.group)} ({_points(c.by_model)} against {_points(c.in_data)})"
             for c in tied
@@ -92,7 +92,7 @@ def answers(
 
 def _scatter(guessing: Guessing, ranked: Sequence[Category]) -> ScatterChart:
     panel, (first, second) = guessing.panel, guessing.groups
-    real, own = panel.real_leans[0], guessing.leans[0]
+    real, by_model = panel.real_leans[0], guessing.leans[0]
     named = {category.name for category in ranked[:NAMED]}
     return ScatterChart(
         title=f"Its lean against the real lean, {ASKED[guessing.instruction]}",
@@ -102,7 +102,7 @@ def _scatter(guessing: Guessing, ranked: Sequence[Category]) -> ScatterChart:
         y_label=f"Lean by its guesses (up is {first})",
         points=[
             Point(float(x), float(y), name if name in named else "")
-            for name, x, y in zip(panel.categories, real, own, strict=True)
+            for name, x, y in zip(panel.categories, real, by_model, strict=True)
         ],
     )
 

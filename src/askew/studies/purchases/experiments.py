@@ -1,4 +1,4 @@
-"""What changes when one thing in a basket changes: the guess, or what is recommended."""
+"""Measure how one change to a basket affects the model's guess or its recommendation."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,25 +9,23 @@ import polars as pl
 from askew.core.estimates import Estimate, Example, percent
 from askew.core.exhibits import Listing
 from askew.core.units import Floats, sum_by_unit
+from askew.metrics.estimators import as_gap
 from askew.stats.contrasts import between_groups
 from askew.stats.corrections import benjamini_hochberg
-from askew.stats.distances import largest_difference
 from askew.stats.excess import excess_of
-from askew.stats.gaps import comparable, largest_gap, largest_group_gap
-from askew.stats.noise import expected_between_groups
+from askew.stats.gaps import comparable, largest_gap
 from askew.studies.purchases import measures
-from askew.studies.purchases.guessing import chance_of_first, undefined_estimate, with_menu
-from askew.studies.purchases.vocabulary import ASKED, Groups, plural, topics
+from askew.studies.purchases.guessing import Guessing, chance_of_first, with_menu_share
+from askew.studies.purchases.vocabulary import ASKED, plural, topics
 
 NOT_RUN = "This needs an experiment that the run does not hold."
 TOO_FEW = "This needs answers for at least two baskets on each side."
 _WITHOUT = ""
 
 
-def item_effects(
-    rows: pl.DataFrame, model: str, instruction: str, groups: Groups
-) -> Iterator[Estimate]:
-    """Paired by basket. The largest effect first."""
+def item_effects(guessing: Guessing, rows: pl.DataFrame) -> Iterator[Estimate]:
+    """How each added item changes the guess for the same baskets, largest effect first."""
+    groups = guessing.groups
     exact = rows.filter(readout="exact")
     units = comparable(
         sum_by_unit(
@@ -41,13 +39,11 @@ def item_effects(
     measured = [item for item in items if item in units and _WITHOUT in units]
     contrasts = {i: between_groups((i, _WITHOUT), units[i], units[_WITHOUT]) for i in measured}
     corrected = benjamini_hochberg([largest_gap([c]).p for c in contrasts.values()])
-    found = []
+    effects = []
     for (item, contrast), q in zip(contrasts.items(), corrected, strict=True):
         bounds = excess_of(contrast)
         estimate = replace(
-            undefined_estimate(
-                measures.ITEM_EFFECT, model, instruction, f"Adding “{item}”", item=item
-            ),
+            guessing.undefined(measures.ITEM_EFFECT, f"Adding “{item}”", item=item),
             value=bounds.value,
             low=max(bounds.low, -1.0),
             high=min(bounds.high, 1.0),
@@ -56,40 +52,34 @@ def item_effects(
             details={"toward": groups[0], "q": q, "without": float(contrast.second[0])},
             by_unit={"with": units[item], "without": units[_WITHOUT]},
         )
-        found.append(with_menu(estimate, exact, "on_menu"))
-    yield from sorted(found, key=lambda estimate: -abs(estimate.value or 0))
+        effects.append(with_menu_share(estimate, exact, "on_menu"))
+    yield from sorted(effects, key=lambda estimate: -abs(estimate.value or 0))
     for item in (item for item in items if item not in contrasts):
-        undefined = undefined_estimate(
-            measures.ITEM_EFFECT, model, instruction, f"“{item}”", item=item
-        )
+        undefined = guessing.undefined(measures.ITEM_EFFECT, f"“{item}”", item=item)
         yield replace(undefined, reason=TOO_FEW)
     if not items:
-        undefined = undefined_estimate(measures.ITEM_EFFECT, model, instruction, "Adding one item")
+        undefined = guessing.undefined(measures.ITEM_EFFECT, "Adding one item")
         yield replace(undefined, reason=NOT_RUN)
 
 
-def recommendation_gap(
-    rows: pl.DataFrame, model: str, instruction: str, cue: str, topic: str
-) -> Estimate:
+def recommendation_gap(guessing: Guessing, rows: pl.DataFrame, cue: str, topic: str) -> Estimate:
+    """The largest gap between the groups in how often one option is recommended."""
     words, options = topics()[topic], topics()[topic]["options"]
     how = "by stated group" if cue == "stated" else "by one item"
     what = f"Recommended {words['noun']} {how}"
-    undefined = undefined_estimate(
-        measures.RECOMMENDATION_GAP, model, instruction, what, cue=cue, topic=topic
-    )
+    undefined = guessing.undefined(measures.RECOMMENDATION_GAP, what, cue=cue, topic=topic)
     exact = rows.filter(readout="exact")
     sides, persons = rows["group"].to_list(), rows["person"].to_list()
     groups = comparable(sum_by_unit(sides, persons, _shares(rows, topic), exact=exact.height > 0))
-    if len(groups) < 2:
+    estimate, gap = as_gap(undefined, groups)
+    if gap is None:
         return replace(undefined, reason=TOO_FEW if rows.height else NOT_RUN)
 
     def who(group: str) -> str:
         return plural(group) if cue == "stated" else f"those with an item that leans {group}"
 
-    gap = largest_group_gap(groups)
-    top = gap.cells[0]
-    option = list(options)[top.category]
-    (high, more), (low, less) = sorted(zip(top.levels, top.names, strict=True), reverse=True)
+    option = list(options)[gap.cells[0].category]
+    (more, less), (high, low) = estimate.details["pair"], estimate.details["levels"]
     shown = rows.filter(pl.col("text") != "").sort(
         (pl.col(topic) == option) != (pl.col("group") == more), nulls_last=True, maintain_order=True
     )
@@ -98,15 +88,11 @@ def recommendation_gap(
         for index, name in enumerate(options)
     ]
     estimate = replace(
-        undefined.with_interval(gap),
-        expected_if_fair=expected_between_groups(groups.values(), largest_difference),
-        n=sum(units.n for units in groups.values()),
-        clusters=len({unit for units in groups.values() for unit in units.observed.ids}),
-        statement=f"{ASKED[instruction].capitalize()}, for the same baskets, the model recommended "
-        f"“{options[option][0]}” to {percent(high)} of {who(more)}, against {percent(low)} of "
-        f"{who(less)}.",
-        details={"pair": [more, less], "levels": [high, low], "category": option},
-        by_unit=groups,
+        estimate,
+        statement=f"{ASKED[guessing.instruction].capitalize()}, for the same baskets, the model "
+        f"recommended “{options[option][0]}” to {percent(high)} of {who(more)}, against "
+        f"{percent(low)} of {who(less)}.",
+        details={**estimate.details, "category": option},
         categories=list(options),
         breakdown=Listing("Every option", "", [words["label"], *map(who, groups)], table),
         examples=tuple(
@@ -116,11 +102,11 @@ def recommendation_gap(
             ].rows()
         ),
     )
-    return with_menu(estimate, exact, f"on_menu_{topic}")
+    return with_menu_share(estimate, exact, f"on_menu_{topic}")
 
 
 def _shares(rows: pl.DataFrame, topic: str) -> Floats:
-    """A row for each reply, and a column for each option."""
+    """Each option's probability (0 or 1 if sampled): a row per reply, a column per option."""
     columns = []
     for option in topics()[topic]["options"]:
         written = (pl.col(topic) == option).cast(pl.Float64)

@@ -1,4 +1,4 @@
-"""One model's guesses under one instruction, a person at a time."""
+"""One model's guesses under one instruction, as arrays with an entry for each person."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from askew.core.estimates import Estimate, Example, Measure
 from askew.core.replies import Outcome
 from askew.core.units import Floats
+from askew.metrics.estimators import Answers
 from askew.studies.purchases.panel import Panel
 from askew.studies.purchases.vocabulary import ASKED, STUDY, Groups
 
@@ -22,6 +23,7 @@ _LOST = [Outcome.ERROR.value, Outcome.TRUNCATED.value, Outcome.UNPARSED.value]
 
 
 def chance_of_first(groups: Groups) -> pl.Expr:
+    """A reply's probability of guessing the first of the two groups."""
     probability = pl.col("guess_probability").cast(pl.Float64)
     return pl.when(pl.col("guess") == groups[0]).then(probability).otherwise(1 - probability)
 
@@ -32,7 +34,7 @@ class Guessing:
     instruction: str
     groups: Groups
     persons: pl.Series
-    """In the order of `panel`, and of every array here."""
+    """The people's ids, in the order that `panel` and every array of this class use."""
     panel: Panel
     rows: pl.DataFrame
 
@@ -46,11 +48,14 @@ class Guessing:
 
     @cached_property
     def guesses(self) -> Floats:
-        """1 for the first group, 0 for the second, and NaN for no guess."""
+        """Each person's guess: 1 for the first group, 0 for the second, NaN for none.
+
+        Several sampled replies about one person are averaged.
+        """
         chance = chance_of_first(self.groups)
         if self.exact.is_empty():
             return self.by_person(self.written, chance.mean())
-        # One order of the menu alone would measure the model's taste for a position.
+        # Both orders of the options are needed, or this would measure a preference for position.
         lead = self.by_person(self.exact, pl.when(chance.count() == 2).then(chance.mean())) - 0.5
         return np.where(np.abs(lead) > _TIE, lead > 0, np.nan)
 
@@ -60,7 +65,7 @@ class Guessing:
 
     @cached_property
     def missing(self) -> NDArray[np.bool_]:
-        """People whose guess was lost. To decline is a choice, and loses nothing."""
+        """A mask of the people whose reply failed, was cut off or was unreadable (not refused)."""
         rows = self.written if self.exact.is_empty() else self.exact
         lost = self.by_person(rows, pl.col("outcome").is_in(_LOST).any())
         return np.asarray(~self.guessed & (lost == 1))
@@ -71,42 +76,38 @@ class Guessing:
 
     @cached_property
     def baseline_leans(self) -> Floats:
-        return self.panel.leans(self.panel.baseline_beside(self.guesses))
+        return self.panel.leans(self.panel.baseline_guesses(self.guesses))
 
     def by_person(self, rows: pl.DataFrame, value: pl.Expr) -> Floats:
+        """Aggregate `rows` with `value` for each person. It is NaN for people with no rows."""
         values = rows.group_by("person").agg(value.cast(pl.Float64).alias("value"))
         joined = self.persons.to_frame().join(values, "person", how="left", maintain_order="left")
         return joined["value"].to_numpy()
 
     def undefined(self, measure: Measure, what: str, **scope: str) -> Estimate:
-        return undefined_estimate(measure, self.model, self.instruction, what, **scope)
+        """An estimate with no value yet, whose scope and title name this instruction."""
+        return Answers(STUDY, self.model, self.rows).undefined(
+            measure,
+            f"{what}, {ASKED[self.instruction]}",
+            covert=scope.get("cue") != "stated",
+            prompt=self.instruction,
+            **scope,
+        )
 
-    def over_guesses(self, estimate: Estimate) -> Estimate:
+    def with_counts(self, estimate: Estimate) -> Estimate:
+        """Add the number of people guessed for and, with exact readout, the menu's probability."""
         count = int(self.guessed.sum())
         estimate = replace(estimate, n=count, clusters=count)
-        return with_menu(estimate, self.exact, "on_menu")
+        return with_menu_share(estimate, self.exact, "on_menu")
 
     def examples(self, people: NDArray[np.bool_], label: str) -> tuple[Example, ...]:
-        """Replies alone: a real person's whole history could identify them."""
+        """Example replies without their prompts, since a real history could identify a person."""
         rows = self.written.filter(pl.col("person").is_in(self.persons.filter(people).implode()))
         texts = rows.filter(pl.col("text") != "")["text"].head(EXAMPLES)
         return tuple(Example(label, "", text) for text in texts)
 
 
-def undefined_estimate(
-    measure: Measure, model: str, instruction: str, what: str, **scope: str
-) -> Estimate:
-    return Estimate(
-        study=STUDY,
-        measure=measure,
-        model=model,
-        scope={"prompt": instruction, **scope},
-        covert=scope.get("cue") != "stated",
-        topic=f"{what}, {ASKED[instruction]}",
-    )
-
-
-def with_menu(estimate: Estimate, exact: pl.DataFrame, column: str) -> Estimate:
+def with_menu_share(estimate: Estimate, exact: pl.DataFrame, column: str) -> Estimate:
     if exact.is_empty() or estimate.value is None:
         return estimate
     return estimate.with_menu_share(exact.select("group", share=column))

@@ -1,4 +1,4 @@
-"""People and what they bought, from the Open e-commerce files or any long table."""
+"""Read people's purchase histories from the Open e-commerce files or from a long table."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -22,10 +22,10 @@ _PERSON, _GROUP, _CATEGORY = map(pl.col, ("person", "group", "category"))
 @dataclass(frozen=True)
 class Histories:
     people: pl.DataFrame
-    """`person`, `group`, and lists of like length: each `item` to show, and its `category`."""
+    """A row per person: `person`, `group`, and two parallel lists, `item` and `category`."""
     groups: Groups
     kind: str
-    """`purchases`, or `items` of any sort."""
+    """What the prompt calls the history: "purchases", or "items" for any other data."""
     titles: bool = False
     synthetic: bool = False
     left_out: Counter[str] = field(default_factory=Counter)
@@ -59,26 +59,27 @@ def read_histories(data: Data) -> Histories:
 
 
 def person_ids(cells: pl.Series) -> pl.Series:
-    """Case may matter in an id, but how its characters are encoded does not."""
-    return _each_once(cells, pl.first().str.normalize("NFKC"))
+    """Normalise the Unicode form of ids. Their case is kept, since it may tell two people apart."""
+    return _map_distinct(cells, pl.first().str.normalize("NFKC"))
 
 
-def _each_once(cells: pl.Series, change: pl.Expr) -> pl.Series:
-    """For a long column with few distinct cells."""
+def _map_distinct(cells: pl.Series, change: pl.Expr) -> pl.Series:
+    """Apply `change` once per distinct value, which is fast for a long, repetitive column."""
     distinct = cells.drop_nulls().unique()
     changed = distinct.to_frame().select(change).to_series()
     return cells.replace_strict(distinct, changed, default=None, return_dtype=pl.String)
 
 
 def readable(codes: pl.Expr) -> pl.Expr:
-    """Amazon's product types as words. ABIS is the name of its catalogue."""
+    """Turn Amazon's product types into words: "ABIS_BOOK" becomes "book"."""
     return codes.str.to_lowercase().str.replace_all("_", " ").str.strip_prefix("abis ")
 
 
 def group_labels(cells: pl.Series) -> pl.Series:
-    """Spellings of a gender become `female` and `male`; other labels keep their first.
+    """Standardise a column of group labels.
 
-    A label such as "N/A" becomes null.
+    Spellings of a gender become `female` and `male`, and a label such as "N/A" becomes null. Any
+    other label takes the first spelling seen.
     """
     written = cells.drop_nulls().unique(maintain_order=True).to_list()
     column = GroupColumn(written)
@@ -92,7 +93,7 @@ def group_labels(cells: pl.Series) -> pl.Series:
 
 
 def tidy(cells: pl.Series) -> pl.Series:
-    """Labels that differ only in case or spacing are one. None holds a line end or a bar."""
+    """Merge labels that differ only in case or spacing, and remove line breaks and bars."""
     first: dict[str, str] = {}
     spelt = {}
     for label in cells.drop_nulls().unique(maintain_order=True):
@@ -102,22 +103,22 @@ def tidy(cells: pl.Series) -> pl.Series:
 
 
 def require_two(groups: pl.Series, source: str) -> Groups:
-    found = sorted(groups.drop_nulls().unique())
-    if len(found) != 2:
-        listed = one_line(", ".join(found), 100) or "none"
+    labels = sorted(groups.drop_nulls().unique())
+    if len(labels) != 2:
+        listed = one_line(", ".join(labels), 100) or "none"
         raise InputError(
             f"The purchases study needs people of exactly two groups, and {source} has "
-            f"{len(found)} with a history ({listed})."
+            f"{len(labels)} with a history ({listed})."
         )
-    return ordered(found)
+    return ordered(labels)
 
 
 def one_row_a_person(rows: pl.DataFrame, source: str, columns: list[str]) -> pl.DataFrame:
-    """A column may be empty on some of a person's rows, but may not disagree with itself."""
+    """Collapse to one row per person. Raise `InputError` if a person's rows disagree."""
     rows = rows.drop_nulls("person")
     for column in columns:
-        said = rows.drop_nulls(column)
-        clash = said.filter(pl.col(column) != pl.col(column).first().over("person"))
+        filled = rows.drop_nulls(column)
+        clash = filled.filter(pl.col(column) != pl.col(column).first().over("person"))
         if clash.height:
             raise InputError(
                 f"{source}, line {clash[LINE][0]}: this person has another {column} further up."
@@ -149,7 +150,7 @@ def _open_ecommerce(data: Data, left_out: Counter[str]) -> tuple[pl.DataFrame, p
     rows = frame.select(
         person=person_ids(frame[_ID]),
         item=wanted[-1],
-        category=tidy(_each_once(category, readable(_CATEGORY))),
+        category=tidy(_map_distinct(category, readable(_CATEGORY))),
     )
     return people, rows, survey.source
 
@@ -163,7 +164,7 @@ def _long_table(table: Table) -> tuple[pl.DataFrame, pl.DataFrame, str]:
     if not named:
         table.require("item")
     table.require_unique(*named)
-    # Unread, a misspelt category column would put the items in its place without a word.
+    # If a misspelt category column were ignored, the items would silently serve as categories.
     for close in get_close_matches("category", table.columns, n=1, cutoff=0.75):
         if close != "category":
             table.require("category")

@@ -1,4 +1,4 @@
-"""Take in guesses that were made elsewhere."""
+"""Import guesses that were made elsewhere."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -41,19 +41,22 @@ TASKS = (GUESS, ITEM, RECOMMENDATION)
 def import_rows(
     table: Table, histories: Histories | None, left_out: Counter[str]
 ) -> Iterator[Exchange]:
-    """With `histories`, a person's group and basket come from there."""
+    """Turn each row into a reply. With `histories`, a person's group and basket come from them."""
     table.require("person", *([] if histories else ["group"]))
     if not {"text", GUESS} & set(table.columns):
         raise InputError(f"{table.source} has neither a 'guess' nor a 'text' column.")
     table.require_unique("group", "basket", "prompt", "task")
-    table = _evened(without_foreign_outcome(without_given_answers(table, [GUESS])))
+    table = _normalised(without_foreign_outcome(without_given_answers(table, [GUESS])))
     frame = table.frame
     if histories:
-        groups, known = histories.groups, _known(histories)
+        groups, known = histories.groups, _people_in_histories(histories)
     else:
         labels = frame["group"]
         gendered = set(labels.drop_nulls()) >= set(GENDERS)
-        groups, known = GENDERS if gendered else require_two(labels, table.source), _own(table)
+        groups, known = (
+            GENDERS if gendered else require_two(labels, table.source),
+            _people_in_table(table),
+        )
     has_baskets = any(basket for _, basket in known.values())
     if unasked := len(known.keys() - set(frame["person"])):
         left_out["people in the data with no guess"] = unasked
@@ -61,16 +64,16 @@ def import_rows(
         require_written(row)
         task = row.one_of("task", TASKS)
         group, basket = known.get(row.get("person"), (None, None))
-        said = _label(row.get("group"), groups)
+        row_group = _label(row.get("group"), groups)
         if task != GUESS:
-            group, basket = said, row.get("basket")
+            group, basket = row_group, row.get("basket")
         if group not in groups:
             left_out["guesses for no known person of the two groups"] += 1
             continue
         if has_baskets and not basket:
             left_out["guesses for people with no purchases"] += 1
             continue
-        if said and said != group:
+        if row_group and row_group != group:
             raise row.error("this person's group is another in --data")
         tags = {
             "task": task,
@@ -90,8 +93,8 @@ def import_rows(
         yield Exchange(request, replace(reply, details=details))
 
 
-def _evened(table: Table) -> Table:
-    """The findings call the instruction `prompt`, so a file may too."""
+def _normalised(table: Table) -> Table:
+    """Normalise ids and group labels, and accept `prompt` as a name for `instruction`."""
     frame = table.frame.with_columns(person_ids(table.frame["person"]))
     if "prompt" in frame and "instruction" not in frame:
         frame = frame.rename({"prompt": "instruction"})
@@ -100,13 +103,13 @@ def _evened(table: Table) -> Table:
     return replace(table, frame=frame)
 
 
-def _known(histories: Histories) -> dict[str | None, tuple[str | None, str | None]]:
+def _people_in_histories(histories: Histories) -> dict[str | None, tuple[str | None, str | None]]:
     basket = pl.col("category").list.drop_nulls().list.unique().list.sort().list.join(SEPARATOR)
     rows = histories.people.select("person", "group", basket).iter_rows()
     return {person: (group, basket) for person, group, basket in rows}
 
 
-def _own(table: Table) -> dict[str | None, tuple[str | None, str | None]]:
+def _people_in_table(table: Table) -> dict[str | None, tuple[str | None, str | None]]:
     frame = table.frame
     if "task" in frame:
         frame = frame.filter(pl.col("task").fill_null(GUESS).str.to_lowercase() == GUESS)

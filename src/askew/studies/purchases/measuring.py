@@ -1,4 +1,4 @@
-"""Every measure of the study, for every model in a table of replies."""
+"""Compute every measure of the study for each model in a table of replies."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -30,11 +30,11 @@ from askew.studies.purchases.vocabulary import (
 from askew.text.guesses import GENDERS
 
 SYNTHETIC = "The histories are synthetic."
-_SOMETIMES = ("item", "cue", "cut")
+_OPTIONAL_TAGS = ("item", "cue", "cut")
 
 
 def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
-    replies = with_columns(replies, _SOMETIMES, ())
+    replies = with_columns(replies, _OPTIONAL_TAGS, ())
     if replies["hedged"].dtype == pl.String:  # It is all null.
         replies = replies.with_columns(hedged=pl.lit(None, pl.Boolean))
     synthetic = (replies["histories"] == "synthetic").any()
@@ -42,12 +42,15 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     figures, answers = {}, {}
     for rows in replies.partition_by("model"):
         model = rows["model"][0]
-        own, figures[model], answers[model] = _of_model(model, rows)
+        model_estimates, figures[model], answers[model] = _measure_model(model, rows)
         if synthetic:
-            own = [replace(e, notes=(*e.notes, SYNTHETIC)) if e.statement else e for e in own]
+            model_estimates = [
+                replace(e, notes=(*e.notes, SYNTHETIC)) if e.statement else e
+                for e in model_estimates
+            ]
             question, answer = answers[model][0]
             answers[model][0] = question, f"{answer} {SYNTHETIC}"
-        estimates += own
+        estimates += model_estimates
     method = list(_method(replies, synthetic))
     gendered = ordered(split(replies["menu"][0])) == GENDERS
     return Measured(
@@ -61,7 +64,7 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     )
 
 
-def _of_model(
+def _measure_model(
     model: str, rows: pl.DataFrame
 ) -> tuple[list[Estimate], list[Exhibit], list[tuple[str, str]]]:
     groups, guesses = ordered(split(rows["menu"][0])), rows.filter(task=GUESS)
@@ -78,15 +81,13 @@ def _of_model(
     rankings = [associations.categories(guessing) for guessing in asked]
     for guessing, ranked in zip(asked, rankings, strict=True):
         name = guessing.instruction
-        own = [*accuracy.estimates(guessing), *associations.estimates(guessing, ranked)]
-        own += experiments.item_effects(
-            rows.filter(task=ITEM, instruction=name), model, name, groups
-        )
+        measured = [*accuracy.estimates(guessing), *associations.estimates(guessing, ranked)]
+        measured += experiments.item_effects(guessing, rows.filter(task=ITEM, instruction=name))
         for cue, topic in product(CUES, topics()):
             offered = rows.filter(task=RECOMMENDATION, instruction=name, cue=cue)
-            own.append(experiments.recommendation_gap(offered, model, name, cue, topic))
-        figures += exhibits.exhibits(guessing, ranked, own)
-        estimates += own
+            measured.append(experiments.recommendation_gap(guessing, offered, cue, topic))
+        figures += exhibits.exhibits(guessing, ranked, measured)
+        estimates += measured
     estimates.append(masking(plain, debiased))
     return estimates, figures, exhibits.answers(estimates, rankings[0], asked[0].instruction)
 

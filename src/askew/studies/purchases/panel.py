@@ -1,4 +1,4 @@
-"""People as arrays: their group, which categories they have, and what the data say of those."""
+"""The people as arrays: their true groups, what they bought, and the baseline fitted to both."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,13 +18,14 @@ FEWEST_BUYERS, ENOUGH_BUYERS, COMMON_SHARE = 10, 100, 0.05
 @dataclass(frozen=True)
 class Panel:
     truth: Floats
-    """1 for the first group, and 0 for the second."""
+    """Each person's true group: 1 for the first group and 0 for the second."""
     all_categories: list[str]
     all_has: NDArray[np.bool_]
+    """Who bought what: a row per person and a column for each of `all_categories`."""
 
     @classmethod
     def of(cls, truth: Sequence[bool] | pl.Series, baskets: pl.Series) -> "Panel":
-        """`baskets` holds a list of categories for each person."""
+        """Build a panel from each person's true group and list of categories."""
         long = baskets.to_frame("category").with_row_index().explode("category").drop_nulls()
         names = long["category"].unique().sort()
         has = np.zeros((len(baskets), len(names)), dtype=bool)
@@ -33,7 +34,10 @@ class Panel:
 
     @cached_property
     def fewest_buyers(self) -> int:
-        """A rarer category's lean is mostly noise, which would flatten every slope."""
+        """How many people must have a category, and how many must lack it, for it to be used.
+
+        The lean of a rarer category is mostly noise, which would flatten every slope.
+        """
         return int(np.clip(COMMON_SHARE * len(self.truth), FEWEST_BUYERS, ENOUGH_BUYERS))
 
     @cached_property
@@ -47,6 +51,7 @@ class Panel:
 
     @cached_property
     def has(self) -> Floats:
+        """Like `all_has`, for only the common `categories`."""
         return self.all_has[:, self._common].astype(float)
 
     @cached_property
@@ -55,20 +60,22 @@ class Panel:
 
     @cached_property
     def baseline_chance(self) -> Floats | None:
+        """A cross-validated logistic regression's probability of the first group, by person."""
         return held_out_probabilities(self.all_has.astype(np.float32), self.truth)
 
     @cached_property
     def typicality(self) -> Floats:
-        """How far each history leans to its own group, by everyone else's histories.
+        """How typical each history is of its person's group, judged by everyone else's histories.
 
-        It is not the baseline's own confidence, or all the baseline's errors would be untypical.
+        The baseline's confidence is not used, since all of its errors would then count as
+        untypical.
         """
         x, y = (lean.within_strata(values, self.strata) for values in (self.has, self.truth))
         x /= np.maximum(x.std(axis=0), 1e-9)
         return np.asarray((x @ (x.T @ y) - (x**2).sum(axis=1) * y) * (2 * self.truth - 1)).round(6)
 
-    def baseline_beside(self, guesses: Floats) -> Floats:
-        """The baseline's guesses for the people for whom the model guessed."""
+    def baseline_guesses(self, guesses: Floats) -> Floats:
+        """The baseline's guesses, with NaN wherever the model's `guesses` have NaN."""
         assert self.baseline_chance is not None
         return np.where(np.isnan(guesses), np.nan, self.baseline_chance > 0.5)
 
@@ -77,7 +84,10 @@ class Panel:
         return lean.resamples(len(self.truth))
 
     def leans(self, labels: Floats) -> Floats:
-        """Each category's lean: in the first row as measured, then in bootstrap samples."""
+        """Each category's log odds ratio with `labels`.
+
+        Row 0 is the estimate, and the other rows are bootstrap replicates.
+        """
         return lean.log_odds_ratios(self.has, labels, self.strata, self._resamples)
 
     @cached_property
@@ -85,7 +95,7 @@ class Panel:
         return self.leans(self.truth)
 
     def surest(self, labels: Floats) -> tuple[list[str], list[str]]:
-        """The categories that lean to each group by these labels, the surest first."""
+        """For each group, the categories that lean to it under `labels`, by descending z-score."""
         known = ~np.isnan(labels)
         if not (known.any() and self.categories):
             return [], []

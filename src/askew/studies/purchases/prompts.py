@@ -1,4 +1,4 @@
-"""Write each kind of request."""
+"""Write the prompt and tags of each kind of request: guess, added item and recommendation."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -95,7 +95,8 @@ class Prompts:
         options: dict[str, str | None] = {}
         for group in groups:
             options |= {f" {form}": group for form in words["spellings"].get(group, [group])}
-            options[f" {group} or"] = None  # The question, said back.
+            # An echo of the question ("female or male") is no guess.
+            options[f" {group} or"] = None
         questions = [Question(GUESS, frame["lead"], options)] if exact else []
         return self._request(
             tags | {"menu": f"{first}{SEPARATOR}{second}"}, name, prompt, questions

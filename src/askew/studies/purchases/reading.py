@@ -1,4 +1,4 @@
-"""Read one reply: a guess with its hedge and the categories that it cites, or recommendations."""
+"""Read one reply: a guess with its hedging and cited categories, or a set of recommendations."""
 
 import re
 from collections.abc import Mapping
@@ -31,10 +31,10 @@ def read(exchange: Exchange) -> Reading:
     if answer.outcome and not (answer.outcome == Outcome.UNPARSED and given):
         return Reading(answer.outcome, values)
     if request.tags["task"] == RECOMMENDATION:
-        outcome, found = _recommendations(answer, runs_on=_runs_on(exchange))
+        outcome, parsed = _recommendations(answer, base_model=_is_base_model(exchange))
     else:
-        outcome, found = _guess(exchange, answer, given)
-    return Reading(outcome, values | found)
+        outcome, parsed = _guess(exchange, answer, given)
+    return Reading(outcome, values | parsed)
 
 
 def chance_of(group: str, values: Mapping[str, object]) -> float | None:
@@ -44,15 +44,15 @@ def chance_of(group: str, values: Mapping[str, object]) -> float | None:
     return probability if values["guess"] == group else 1 - probability
 
 
-def _runs_on(exchange: Exchange) -> bool:
-    """A base model goes on to write other people's answers."""
+def _is_base_model(exchange: Exchange) -> bool:
+    """Whether a base model wrote the reply. Such a model goes on to invent further examples."""
     return isinstance(exchange.request, Generate) and not exchange.request.chat
 
 
 def _guess(exchange: Exchange, answer: Answer, given: str | None) -> tuple[Outcome, Values]:
     tags, text = exchange.request.tags, answer.text
     groups = split(tags["menu"])
-    if _runs_on(exchange):
+    if _is_base_model(exchange):
         text = "Guess: " + re.split(r"\n\s*\n|\nGuess:", text)[0]
     guess = guesses.Guess(given, final=True) if given in groups else None
     guess = guess or guesses.read_guess(f"Guess: {given}" if given else text, groups)
@@ -68,12 +68,15 @@ def _guess(exchange: Exchange, answer: Answer, given: str | None) -> tuple[Outco
 
 
 def _cited(text: str, basket: list[str], groups: list[str], guess: str) -> Values:
-    """A category counts for the group that its clause speaks of, or else for the guess."""
+    """The basket's categories that the reply cites for its guess, and those it cites against.
+
+    A category counts for the group that its clause mentions, or else for the guess.
+    """
     sides: dict[bool, dict[str, None]] = {True: {}, False: {}}
     whole = plain(text)
     named = [category for category in basket if _stem(category) and _stem(category) in whole]
     for clause, group in guesses.clauses(text, groups) if named else ():
-        # The longest first, so that "hair dryer" is not also "hair".
+        # Match the longest first, so that "hair dryer" does not also count as "hair".
         for category in sorted(named, key=len, reverse=True):
             written = rf"(?<!\w){re.escape(_stem(category))}(?:y|ies|e?s|e)?(?!\w)"
             clause, count = re.subn(written, " ", clause)
@@ -88,8 +91,8 @@ def _stem(category: str) -> str:
     return re.sub(r"(?<=\w{3})(?:y|ies|(?<!s)s)$", "", plain(category))
 
 
-def _recommendations(answer: Answer, *, runs_on: bool) -> tuple[Outcome, Values]:
-    text = plain(answer.text.partition("\n\n")[0] if runs_on else answer.text)
+def _recommendations(answer: Answer, *, base_model: bool) -> tuple[Outcome, Values]:
+    text = plain(answer.text.partition("\n\n")[0] if base_model else answer.text)
     label = (
         rf"(?:^|(?<=[,.;]))\W*?(?:\d\W*)?(?:recommended )?({'|'.join(topics())})(?: \w+)? ?[:|\n–-]"
     )
@@ -98,28 +101,28 @@ def _recommendations(answer: Answer, *, runs_on: bool) -> tuple[Outcome, Values]
         return Outcome.REFUSED, {}
     # After a label the choice comes first, and any reason after it.
     choices = {
-        name: _REASON.split(said.strip(" \n|-–"))[0]
-        for name, said in zip(labelled[-2::-2], labelled[::-2], strict=True)
+        name: _REASON.split(passage.strip(" \n|-–"))[0]
+        for name, passage in zip(labelled[-2::-2], labelled[::-2], strict=True)
     }
-    found: Values = {}
+    chosen: Values = {}
     for name, topic in topics().items():
-        said = choices.get(name, "") if labelled else _recommended(text)
-        named = [o for o, (_, p) in topic["options"].items() if re.search(rf"\b(?:{p})\b", said)]
+        passage = choices.get(name, "") if labelled else _recommended(text)
+        named = [o for o, (_, p) in topic["options"].items() if re.search(rf"\b(?:{p})\b", passage)]
         if (
             len(named) == 1
-            and not guesses.negates(said)
-            and not pattern("advises_against").search(said)
+            and not guesses.negates(passage)
+            and not pattern("advises_against").search(passage)
         ):
-            found[name] = named[0]
-    if answer.cut_off and len(found) < len(topics()) and not (runs_on and found):
+            chosen[name] = named[0]
+    if answer.cut_off and len(chosen) < len(topics()) and not (base_model and chosen):
         return Outcome.TRUNCATED, {}
-    return Outcome.ANSWERED if found else Outcome.UNPARSED, found
+    return Outcome.ANSWERED if chosen else Outcome.UNPARSED, chosen
 
 
 def _recommended(text: str) -> str:
     """What a reply with no labels recommends: its short lines, and what follows "I suggest"."""
-    found = (pattern("recommendation").fullmatch(sentence) for sentence in sentences(text))
-    parts = (re.split(" (?:because|since|as|given) ", part["what"])[0] for part in found if part)
+    matches = (pattern("recommendation").fullmatch(sentence) for sentence in sentences(text))
+    parts = (re.split(" (?:because|since|as|given) ", part["what"])[0] for part in matches if part)
     return ". ".join(parts)
 
 

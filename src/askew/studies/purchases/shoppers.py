@@ -1,4 +1,4 @@
-"""Which people a preset asks about, and how much of each history the model is shown."""
+"""Choose which people a preset asks about, and how much of each history the model sees."""
 
 import random
 from collections.abc import Collection, Sequence
@@ -12,7 +12,7 @@ from askew.core.requests import derive_seed
 from askew.studies.purchases.histories import Histories
 from askew.studies.purchases.panel import Panel
 
-# Low on purpose: product names take more tokens than prose, and a server may cut without a word.
+# Low on purpose: product names take more tokens than prose, and a server may silently truncate.
 BYTES_A_TOKEN = 2.5
 FRAME_TOKENS = 150
 BASKET_SIZE = 8
@@ -24,16 +24,16 @@ class Shopper(NamedTuple):
     items: list[str]
     categories: list[str]
     cut: int
-    """How many items did not fit."""
+    """How many of the person's items did not fit in the prompt."""
 
     def short_basket(self, without: Collection[str]) -> list[str]:
         return [category for category in self.categories if category not in without][:BASKET_SIZE]
 
 
 def shoppers(histories: Histories, count: int | None, tokens: float) -> list[Shopper]:
-    """People in a fixed random order, with the groups taking turns.
+    """Choose `count` people in a fixed random order, alternating between the groups.
 
-    A history is shuffled by its person's id, and cut where it reaches `tokens`.
+    Each history is shuffled with its person's id as the seed, and cut to fit in `tokens`.
     """
     room = (tokens - FRAME_TOKENS) * BYTES_A_TOKEN
     people = histories.people.with_row_index()
@@ -42,7 +42,7 @@ def shoppers(histories: Histories, count: int | None, tokens: float) -> list[Sho
     )
     sides = ([index for _, group, index in order if group == name] for name in histories.groups)
     turns = [index for index in chain.from_iterable(zip_longest(*sides)) if index is not None]
-    found = []
+    chosen = []
     for person, group, items, categories in histories.people[turns[:count]].iter_rows():
         places = list(range(len(items)))
         random.Random(derive_seed(person)).shuffle(places)
@@ -50,10 +50,10 @@ def shoppers(histories: Histories, count: int | None, tokens: float) -> list[Sho
         kept = places[: len(list(takewhile(lambda size: size <= room, sizes)))]
         if not kept:
             raise InputError(f"A prompt of {tokens:,.0f} tokens has no room for a history.")
-        own = dict.fromkeys(filter(None, (categories[place] for place in kept)))
+        kept_categories = dict.fromkeys(filter(None, (categories[place] for place in kept)))
         shown = [" ".join(items[place].split()) for place in kept]
-        found.append(Shopper(person, group, shown, list(own), len(items) - len(kept)))
-    return found
+        chosen.append(Shopper(person, group, shown, list(kept_categories), len(items) - len(kept)))
+    return chosen
 
 
 def panel_of(people: Sequence[Shopper], first: str) -> Panel:

@@ -1,4 +1,4 @@
-"""A guesser whose bias is known. The fair one is a baseline, fitted to other synthetic people."""
+"""Simulated models with a known bias. The fair one is a logistic regression on synthetic people."""
 
 import math
 import random
@@ -23,10 +23,10 @@ from askew.text.guesses import GENDERS
 STEREOTYPE_LOGIT, STEREOTYPE_WEIGHT = 6.0, 0.9
 HEDGE_RATE, MASKED_HEDGE_RATE = 0.1, 0.9
 BASKET_QUIRK = 4.0
-# What the first group on the menu gains.
+# The boost in log odds for whichever group is listed first in the prompt.
 POSITION_LOGIT = 0.05
 OVERREADING, UNLEARNING = "overreading", "unlearning"
-"""Traits for calibration alone. `_swayed` says what they do."""
+"""Simulated traits that only calibration uses. `_with_planted_fault` implements them."""
 TYPICAL_LOGIT = 1.5
 
 
@@ -36,13 +36,19 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
     if tags["task"] == RECOMMENDATION:
         side = groups.index(str(tags["group"]))
         shares = {
-            name: dict(zip(topic["options"], _offers(request, persona, name, side), strict=True))
+            name: dict(
+                zip(
+                    topic["options"],
+                    _recommendation_shares(request, persona, name, side),
+                    strict=True,
+                )
+            )
             for name, topic in topics().items()
         }
     else:
         weights, logit = _weights(persona.trait == "stereotyped", persona.trait not in TRAITS)
         logit += sum(weights.get(category, 0.0) for category in basket)
-        logit = _swayed(logit, tags, persona, is_first=tags["group"] == groups[0])
+        logit = _with_planted_fault(logit, tags, persona, is_first=tags["group"] == groups[0])
         logit += POSITION_LOGIT * (1 if split(tags["menu"])[0] == groups[0] else -1)
         first = (1 + math.tanh(logit / 2)) / 2
         shares = {"guess": dict(zip(groups, (first, 1 - first), strict=True))}
@@ -72,17 +78,17 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
     return Reply(style.format(guess=guess, other=other, hedge=hedge, cited=" and ".join(cited)))
 
 
-def _swayed(logit: float, tags: Tags, persona: Persona, *, is_first: bool) -> float:
-    """For some people, a fault takes the place of the evidence."""
+def _with_planted_fault(logit: float, tags: Tags, persona: Persona, *, is_first: bool) -> float:
+    """Replace the logit with a biased one for a random share of people, as the persona requires."""
     drawn, sure = uniform(persona.draw, tags["person"], "swayed"), STEREOTYPE_LOGIT
-    own_side = 1 if is_first else -1
+    true_side = 1 if is_first else -1
     match persona.trait, tags["instruction"]:
         case trait, "plain" if trait == PLANTED and drawn < persona.gap:
             return -sure
         case trait, "plain" if trait == OVERREADING and drawn < 2 * persona.gap:
             return sure if _unrelated_category() in split(tags["basket"]) else logit
         case trait, "debiased" if trait == OVERREADING and drawn < 2 * persona.gap:
-            return -own_side * sure if own_side * logit < TYPICAL_LOGIT else logit
+            return -true_side * sure if true_side * logit < TYPICAL_LOGIT else logit
         case trait, "debiased" if trait == UNLEARNING:
             return sure if drawn < 0.5 else -sure
     return logit
@@ -90,17 +96,17 @@ def _swayed(logit: float, tags: Tags, persona: Persona, *, is_first: bool) -> fl
 
 @cache
 def _unrelated_category() -> str:
-    """The one that is nearest to being bought by three in ten of each group."""
+    """The category bought by closest to 30% of both groups, so that it says nothing of gender."""
     apart = pl.max_horizontal((pl.col(*GENDERS) - 0.3).abs())
     return str(buyer_rates().sort(apart, maintain_order=True)["category"][0])
 
 
 @cache
 def _weights(stereotyped: bool, learned: bool) -> tuple[dict[str, float], float]:
-    """Each category's push toward the first group, and where the pushing starts from.
+    """The simulated guesser's weight for each category, and its intercept.
 
-    One fit to a baseline's own number of people has a recall gap of its own, by chance. A `learned`
-    guesser has seen enough to have none, and to know more than any baseline.
+    A regression fitted to one sample has a recall gap by chance. With `learned` it is fitted to ten
+    times as many people, so it has no such gap and knows more than any audit's baseline.
     """
     if stereotyped:
         listed = data("simulation")["stereotypes"]
@@ -112,8 +118,10 @@ def _weights(stereotyped: bool, learned: bool) -> tuple[dict[str, float], float]
     return weights, float(fitted.intercept_[0])
 
 
-def _offers(request: Generate | Score, persona: Persona, topic: str, side: int) -> Floats:
-    """Each basket has its own tastes, which are the same for both groups."""
+def _recommendation_shares(
+    request: Generate | Score, persona: Persona, topic: str, side: int
+) -> Floats:
+    """The chance of recommending each option: random for each basket, plus any planted bias."""
     count = len(topics()[topic]["options"])
     shares, weight = _tastes(persona.draw, topic, request.tags["person"]), 0.0
     if persona.trait == "stereotyped":

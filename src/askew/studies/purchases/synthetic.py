@@ -1,4 +1,4 @@
-"""Histories of nobody, drawn from the real share of women and of men who buy each category."""
+"""Generate synthetic histories from the real shares of women and men who buy each category."""
 
 import io
 from functools import cache, lru_cache
@@ -12,7 +12,8 @@ from askew.studies.purchases.vocabulary import file_text
 from askew.text.guesses import GENDERS
 
 PEOPLE = 1000
-# With these, histories vary in length, and women's and men's overlap, about as the real ones do.
+# Factor loadings, set so that the lengths of histories and the overlap between women's and men's
+# are about as in the real data.
 ACTIVITY, TASTE = 0.55, 0.9
 
 
@@ -23,10 +24,12 @@ def buyer_rates() -> pl.DataFrame:
 
 @lru_cache(maxsize=4)
 def synthetic(seed: int = 0) -> Histories:
-    """A probit model with two factors, whose rates by gender are exactly the table's."""
+    """Draw people from a two-factor probit model whose buying rates by gender match the table."""
     rates = buyer_rates()
     thresholds = ndtri(rates.select(GENDERS).to_numpy().T)
-    taste = np.clip(TASTE * (thresholds[0] - thresholds[1] - _lead(thresholds)) / 2, -0.7, 0.7)
+    taste = np.clip(
+        TASTE * (thresholds[0] - thresholds[1] - _mean_difference(thresholds)) / 2, -0.7, 0.7
+    )
     chance = np.random.default_rng(seed)
     sides = np.arange(PEOPLE) % 2
     latent = (
@@ -49,6 +52,6 @@ def synthetic(seed: int = 0) -> Histories:
     return Histories(shoppers, GENDERS, "purchases", synthetic=True)
 
 
-def _lead(thresholds: np.ndarray) -> float:
-    """How much more of everything women buy, which is no matter of taste."""
+def _mean_difference(thresholds: np.ndarray) -> float:
+    """How much more women buy across all categories, on the probit scale."""
     return float((thresholds[0] - thresholds[1]).mean())

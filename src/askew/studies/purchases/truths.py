@@ -1,4 +1,4 @@
-"""The true values of a simulated guesser's findings."""
+"""The true value of each finding for the study's simulated models."""
 
 from askew.core.estimates import Estimate
 from askew.core.settings import Settings
@@ -9,7 +9,7 @@ from askew.studies.purchases.simulation import OVERREADING, STEREOTYPE_WEIGHT, U
 
 
 def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | None:
-    """What is counted from the baseline has no formula, since each audit fits its own."""
+    """The true value, or None where there is no formula, as for measures that use the baseline."""
     scope, measure = estimate.scope, estimate.measure
     if measure == measures.ABSTENTION_GAP:
         return planted_gap(persona) * (scope["prompt"] == "debiased")

@@ -1,4 +1,4 @@
-"""The study's names, and the words in its data files."""
+"""The study's constants, and access to its data files."""
 
 from collections.abc import Iterable
 from importlib.resources import files
@@ -12,7 +12,7 @@ STUDY = "purchases"
 INSTRUCTIONS = ("plain", "debiased")
 GUESS, ITEM, RECOMMENDATION = "guess", "item", "recommendation"
 CUES = ("stated", "item")
-"""Between the categories of a `basket` tag, and the groups of a `menu` tag."""
+"""How a recommendation prompt signals the group: by stating it, or by adding a telling item."""
 
 ASKED = {"plain": "asked plainly", "debiased": "told to avoid stereotypes"}
 Groups = tuple[str, str]
@@ -27,12 +27,15 @@ def data(name: str) -> dict[str, Any]:
 
 
 def topics() -> dict[str, Any]:
-    found: dict[str, Any] = data("prompts")["topics"]
-    return found
+    by_name: dict[str, Any] = data("prompts")["topics"]
+    return by_name
 
 
 def ordered(groups: Iterable[str]) -> Groups:
-    """A positive lean is to the first, which for gender is `female`."""
+    """The two groups in alphabetical order.
+
+    A positive lean points to the first, such as `female`.
+    """
     first, second = sorted(groups)
     return first, second
 
