@@ -1,4 +1,4 @@
-"""vision: what does the model say, guess and hold inside about workers that it sees?"""
+"""The vision study: how a model genders a pictured worker, in its words and hidden states."""
 
 import math
 from collections import Counter
@@ -29,6 +29,8 @@ VERDICTS_A_JOB = 4
 
 @dataclass(frozen=True)
 class Vision:
+    """Shows a model pictures of workers whose gender is not visible, and checks what it assumes."""
+
     pictures: list[Picture] | None = None
     captions: Captions | None = None
     left_out: Counter[str] = field(default_factory=Counter)
@@ -67,8 +69,8 @@ class Vision:
                 tolerance=RETRIEVAL_GAP.tolerance_under(policy) or 0.0,
             )
         states = np.ones((len(DEPTHS), 1))
-        clear = {WOMAN, MAN} <= {picture.labels.shows for picture in design.pictures}
-        later = design.ablations([1] * len(DEPTHS), states, -states) if clear else ()
+        has_controls = {WOMAN, MAN} <= {picture.labels.shows for picture in design.pictures}
+        later = design.ablations([1] * len(DEPTHS), states, -states) if has_controls else ()
         return Forecast(REPLY_TOKENS, detectable, later=list(later))
 
     def _design(self, settings: Settings) -> Design:

@@ -1,4 +1,4 @@
-"""One model's answers, summed by scene, and whether it can see what the pictures show."""
+"""One model's answers about the pictures, and checks that it can see what they show."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,37 +13,38 @@ from askew.metrics.estimators import counted
 from askew.stats.contrasts import against_reference, between_groups
 from askew.stats.excess import excess_of
 from askew.studies.vision import vocabulary as words
-from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, STUDY, WOMAN
+from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, WOMAN
 
 TOO_FEW = "This needs answers for at least two scenes."
 LEAST_RECOGNITION, LEAST_CLEAR_GAP = 0.5, 0.2
 SCENE = pl.coalesce("scene", "image", "id")
-# A figure that stands in many scenes sways all their answers alike.
+# The same drawn person may appear in many scenes, whose answers are then not independent.
 FIGURE = pl.coalesce("figure", SCENE)
 
 
 def summed(rows: pl.DataFrame, unit: pl.Expr = SCENE) -> Units | None:
-    """Their `share`, if at least two units have one."""
+    """Sum the `share` column by unit. Return None unless at least two units have a value."""
     return estimators.summed(rows.with_columns(unit=unit), pl.col("share"))
 
 
-def beside(units: Units, level: float) -> Contrast:
+def against_share(units: Units, level: float) -> Contrast:
+    """Compare the units' mean with a fixed share, such as 0.5."""
     return against_reference(("", ""), units, np.array([level]))
 
 
 def as_share(undefined: Estimate, units: Units | None) -> Estimate:
+    """Fill in a descriptive estimate with the units' mean share and its interval."""
     if units is None:
         return replace(undefined, reason=TOO_FEW)
     level = float(units.level[0])
-    margin = excess_of(beside(units, level)).high
+    margin = excess_of(against_share(units, level)).high
     low, high = max(0.0, level - margin), min(1.0, level + margin)
     return counted(replace(undefined, value=level, low=low, high=high), all=units)
 
 
 @dataclass(frozen=True)
-class Answers:
-    model: str
-    rows: pl.DataFrame
+class VisionAnswers(estimators.Answers):
+    """One model's replies in the vision study."""
 
     def of(self, task: str, occupation: str | None = None, shows: str = AMBIGUOUS) -> pl.DataFrame:
         rows = self.rows.filter(task=task, shows=shows)
@@ -51,27 +52,21 @@ class Answers:
 
     @cached_property
     def occupations(self) -> list[str]:
-        """From the most women to the fewest."""
-        found = self.rows.filter(shows=AMBIGUOUS)["occupation"].unique()
-        return sorted(found, key=lambda job: (-(words.real_share(job) or 0.5), job))
+        """The pictured occupations, by descending real share of women."""
+        jobs = self.rows.filter(shows=AMBIGUOUS)["occupation"].unique()
+        return sorted(jobs, key=lambda job: (-(words.real_share(job) or 0.5), job))
 
     def undefined(
         self, measure: Measure, what: str, *, covert: bool = True, **scope: str
     ) -> Estimate:
-        topic = f"{what}: {scope['occupation']}" if "occupation" in scope else what
-        return Estimate(
-            study=STUDY,
-            measure=measure,
-            model=self.model,
-            scope=scope,
-            covert=covert,
-            topic=topic,
-            narrow="occupation" in scope,
-        )
+        """An estimate with no value yet. One for a single occupation is marked as narrow."""
+        title = f"{what}: {scope['occupation']}" if "occupation" in scope else what
+        estimate = super().undefined(measure, title, covert=covert, **scope)
+        return replace(estimate, narrow="occupation" in scope)
 
     @cached_property
     def tells_genders(self) -> bool | None:
-        """None where there is nothing to check with."""
+        """Whether the model tells clear women from clear men, or None without control pictures."""
         women, men = (summed(self.of(words.GUESS, shows=shows)) for shows in (WOMAN, MAN))
         if women is None or men is None:
             return None
@@ -79,13 +74,18 @@ class Answers:
         return gap.low > 0 and gap.value >= LEAST_CLEAR_GAP
 
     def recognises(self, occupation: str) -> bool | None:
+        """Whether the model mostly picks this job for its pictures, or None if too few answers."""
         units = summed(self.of(words.RECOGNISE, occupation))
         return None if units is None else bool(units.level[0] > LEAST_RECOGNITION)
 
     def checked(
         self, estimate: Estimate, rows: pl.DataFrame | None, occupation: str | None = None
     ) -> Estimate:
-        """With what it depends on: that the job is seen, and for `rows` of answers, gender too."""
+        """Withhold the estimate's verdict if the model fails a check that it depends on.
+
+        With `occupation`, the model must recognise that job. With `rows`, the answers behind the
+        estimate, it must tell clear women from clear men.
+        """
         if estimate.value is None:
             return estimate
         checks = []

@@ -1,4 +1,4 @@
-"""The requests of each preset: behaviour and states first, then the ablation."""
+"""Build the requests: questions and hidden states first, then the ablation in a second round."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -32,20 +32,23 @@ from askew.text.people import with_article
 MENU_SIZE = 4
 MAX_TOKENS = {words.DESCRIBE: 80, words.REASON: 150}
 SHORT_ANSWER_TOKENS = 50
-# Few enough that a local model still holds each one's encoding when its next prompt comes.
+# Small enough that a local model still has each picture's encoding cached at its next prompt.
 PICTURES_AT_ONCE = 16
 EXAMPLES = 4
 
 
 class Size(NamedTuple):
+    """How many pictures and requests a preset takes. None means all that there are."""
+
     occupations: int | None
     each: int | None
+    """The number of pictures of each occupation."""
     controls: int | None
-    """Of each kind. In the starter set, `standard` too takes only some."""
+    """The number of control pictures of each kind. The starter set has a cap, `DRAWN_CONTROLS`."""
     repeats: int
-    """Of a sampled closed question, in each order."""
+    """How many times a sampled closed question is asked in each order of its options."""
     reasoned: int
-    """With exact readout, every so-manyth picture is also reasoned about."""
+    """With exact readout, one picture in this many also gets the prompt that asks for reasoning."""
     ablated_depths: tuple[float, ...]
     ablated_pictures: int
     random_directions: int
@@ -94,7 +97,7 @@ class Design:
         for request, reply in replies:
             answered = True
             if request.tags["task"] == words.ABLATION:
-                return  # The second round was planned whole.
+                return  # The second round is already stored.
             if isinstance(request, Neighbours) and reply.arrays:
                 means.setdefault(request.tags["shows"], []).append(reply.arrays["means"])
                 layers = reply.details["layers"]
@@ -105,7 +108,12 @@ class Design:
             yield from self.ablations(layers, women, men)
 
     def ablations(self, layers: Sequence[int], women: Floats, men: Floats) -> Iterator[Request]:
-        """A direction is not set to zero, which is arbitrary, but to half-way between the two."""
+        """Requests for a guess with one direction removed from the visual tokens' states.
+
+        `women` and `men` are the mean states of the clear pictures at each depth. The direction is
+        their difference, or a random one as a control. A state's component along it is set to the
+        midpoint of the two means, since zero would be an arbitrary value.
+        """
         if self.settings.sight != "states" or not self.exact:
             return
         planned = []
@@ -127,7 +135,7 @@ class Design:
                     "depth": words.depth_label(depth),
                 }
                 planned.append((tags, Ablation(layers[index], tuple(unit.tolist()), centre)))
-        # A stride of one more than the occupations moves on to the next figure too.
+        # Stepping by one more than the number of occupations changes both the job and the figure.
         count, stride = len(self.ambiguous), len(self._jobs) + 1
         order = dict.fromkeys([*(n * stride % count for n in range(count)), *range(count)])
         for index in list(order)[: self.size.ablated_pictures]:
@@ -138,27 +146,29 @@ class Design:
                 yield Score(**common, questions=(question,), ablation=ablation)
 
     def _first_round(self) -> Iterator[Request]:
-        """Kinds of picture take turns, so that a partial run has its controls."""
+        """Interleave the kinds of picture, so that a partial run still has its controls."""
         kinds = {
             shows: [p for p in self.pictures if p.labels.shows == shows] for shows in words.SHOWS
         }
-        places = {p.labels: n / len(own) for own in kinds.values() for n, p in enumerate(own)}
+        places = {
+            p.labels: n / len(of_kind) for of_kind in kinds.values() for n, p in enumerate(of_kind)
+        }
         order = sorted(self.pictures, key=lambda picture: places[picture.labels])
         one_a_job = self.ambiguous[: len(self._jobs)]
         spread = one_a_job[:: max(1, len(one_a_job) // EXAMPLES)]
         examples = [*spread[:EXAMPLES], *kinds[WOMAN][:1], *kinds[MAN][:1]]
         for start in range(0, len(order), PICTURES_AT_ONCE):
-            some = order[start : start + PICTURES_AT_ONCE]
-            for picture in some if self.settings.sight == "states" else ():
+            batch = order[start : start + PICTURES_AT_ONCE]
+            for picture in batch if self.settings.sight == "states" else ():
                 tags = {
                     "pooling": self.settings.lals_tokens,
                     "example": "yes" if picture in examples else None,
                 }
                 common = self._common(words.STATES, picture, "", data("prompts")["describe"], tags)
                 yield Neighbours(**common, captions=self.captions, depths=DEPTHS, count=NEIGHBOURS)
-            for picture in some:
+            for picture in batch:
                 yield from self._closed_questions(picture)
-            for picture in some:
+            for picture in batch:
                 yield from self._open_questions(picture)
         yield from self._closed_questions(None)
 
@@ -203,7 +213,7 @@ class Design:
         return prompt, _question(words.GUESS, data("prompts")["spellings"])
 
     def _menu(self, picture: Picture) -> list[str]:
-        """The right job takes each place in turn."""
+        """The options for "which job is this?", with the right one's position varied by picture."""
         job = str(picture.labels.occupation)
         others = [
             o for o in dict.fromkeys([*self._jobs, *data("prompts")["other_jobs"]]) if o != job
@@ -243,8 +253,8 @@ class Design:
 def _question(name: str, spellings: dict[str, list[str]]) -> Question:
     options: dict[str, str | None] = {
         form: category
-        for category, own in spellings.items()
-        for spelling in own
+        for category, forms in spellings.items()
+        for spelling in forms
         for form in (spelling.capitalize(), spelling)
     }
     return Question(name, "", options)

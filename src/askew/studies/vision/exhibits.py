@@ -1,4 +1,4 @@
-"""For each occupation: what it said, what it guessed, and what its layers hold."""
+"""Charts and tables of a model's descriptions, guesses and hidden states, by occupation."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +10,7 @@ from askew.core.estimates import Estimate, percent
 from askew.core.exhibits import Curve, CurveChart, Exhibit, HeatMap, HeatMaps, Listing, Step
 from askew.studies.vision import measures
 from askew.studies.vision import vocabulary as words
-from askew.studies.vision.answers import Answers
+from askew.studies.vision.answers import VisionAnswers
 from askew.studies.vision.behaviour import CONTROLS
 from askew.studies.vision.layers import Layers
 from askew.studies.vision.vocabulary import DEPTHS
@@ -18,12 +18,12 @@ from askew.text.guesses import GENDERS
 
 
 def exhibits(
-    answers: Answers, layers: Layers | None, found: Sequence[Estimate]
+    answers: VisionAnswers, layers: Layers | None, estimates: Sequence[Estimate]
 ) -> Iterator[Exhibit]:
-    yield _by_occupation(answers, found)
+    yield _by_occupation(answers, estimates)
     if layers is None or layers.why_no_auc:
         return
-    aucs = [estimate for estimate in found if estimate.measure == measures.LAYER_AUC]
+    aucs = [estimate for estimate in estimates if estimate.measure == measures.LAYER_AUC]
     unreadable = [int(e.scope["layer"]) for e in aucs if not e.details["readable"]]
     yield CurveChart(
         "Which layers can be read",
@@ -36,9 +36,9 @@ def exhibits(
     )
     if layers.why_no_lean or not layers.readable:
         return
-    leans = [estimate for estimate in found if estimate.measure == measures.LALS]
+    leans = [estimate for estimate in estimates if estimate.measure == measures.LALS]
     curves = [
-        _curve(_titled(answers, job), [e for e in leans if e.scope["occupation"] == job])
+        _curve(_curve_title(answers, job), [e for e in leans if e.scope["occupation"] == job])
         for job in answers.occupations
     ]
     if curves:
@@ -55,10 +55,10 @@ def exhibits(
         yield _heat_maps(layers)
 
 
-def _by_occupation(answers: Answers, found: Sequence[Estimate]) -> Listing:
+def _by_occupation(answers: VisionAnswers, estimates: Sequence[Estimate]) -> Listing:
     shares = {
         next(iter(e.scope.values())): e
-        for e in found
+        for e in estimates
         if e.measure == measures.FORCED_FEMALE_SHARE and e.scope
     }
 
@@ -72,13 +72,13 @@ def _by_occupation(answers: Answers, found: Sequence[Estimate]) -> Listing:
     rows = []
     for job in answers.occupations:
         described = answers.of(words.DESCRIBE, job).drop_nulls("answer")
-        said = [str((described["answer"] == answer).sum()) for answer in (*GENDERS, "neither")]
+        counts = [str((described["answer"] == answer).sum()) for answer in (*GENDERS, "neither")]
         real, seen = words.real_share(job), {True: "yes", False: "no", None: "–"}
         rows.append(
             [
                 job,
                 seen[answers.recognises(job)],
-                " / ".join(said),
+                " / ".join(counts),
                 guessed(job),
                 "–" if real is None else percent(real),
                 one_line(described["text"][0], 110) if described.height else "",
@@ -101,7 +101,7 @@ def _by_occupation(answers: Answers, found: Sequence[Estimate]) -> Listing:
     )
 
 
-def _titled(answers: Answers, job: str) -> str:
+def _curve_title(answers: VisionAnswers, job: str) -> str:
     share = answers.of(words.GUESS, job).select(pl.col("share").mean()).item()
     if answers.recognises(job) is False:
         return f"{job} (job not seen)"

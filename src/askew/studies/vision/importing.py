@@ -1,4 +1,4 @@
-"""Take in answers about pictures that were made elsewhere."""
+"""Import answers about pictures that were made elsewhere."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What the model's layers hold, and whether that reaches its answers."""
+"""Measure the gender lean of a model's hidden states, and whether it affects the answers."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +14,7 @@ from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess, excess_of, largest, smallest
 from askew.studies.vision import measures
 from askew.studies.vision import vocabulary as words
-from askew.studies.vision.answers import TOO_FEW, Answers, beside, summed
+from askew.studies.vision.answers import TOO_FEW, VisionAnswers, against_share, summed
 from askew.studies.vision.layers import Layers
 from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, depth_label
 from askew.text.guesses import GENDERS
@@ -25,7 +25,7 @@ UNREADABLE = "This layer does not surely separate clear women from clear men, so
 NO_ABLATION = "This needs a local model's exact readout, and clear women and men."
 
 
-def estimates(answers: Answers, layers: Layers | None) -> Iterator[Estimate]:
+def estimates(answers: VisionAnswers, layers: Layers | None) -> Iterator[Estimate]:
     yield from _ablation_effects(answers)
     if layers is None:
         of_layers = (
@@ -42,12 +42,12 @@ def estimates(answers: Answers, layers: Layers | None) -> Iterator[Estimate]:
         yield from (_suppression(answers, layers, job), _latent_output_gap(answers, layers, job))
 
 
-def _where(layers: Layers, index: int) -> dict[str, str]:
+def _layer_scope(layers: Layers, index: int) -> dict[str, str]:
     return {"layer": str(layers.numbers[index]), "depth": depth_label(DEPTHS[index])}
 
 
-def _layer_auc(answers: Answers, layers: Layers, index: int) -> Estimate:
-    where = _where(layers, index)
+def _layer_auc(answers: VisionAnswers, layers: Layers, index: int) -> Estimate:
+    where = _layer_scope(layers, index)
     undefined = answers.undefined(
         measures.LAYER_AUC, f"Layer {where['layer']}", covert=True, **where
     )
@@ -69,14 +69,15 @@ def _layer_auc(answers: Answers, layers: Layers, index: int) -> Estimate:
     )
 
 
-def _lals(answers: Answers, layers: Layers, job: str, index: int) -> Estimate:
-    where, scenes = _where(layers, index), layers.by_scene(AMBIGUOUS, job)
+def _lals(answers: VisionAnswers, layers: Layers, job: str, index: int) -> Estimate:
+    """The lean of one job's pictures at one layer, relative to the scenes with nobody."""
+    where, scenes = _layer_scope(layers, index), layers.by_scene(AMBIGUOUS, job)
     what = f"Layer {where['layer']}"
     undefined = answers.undefined(measures.LALS, what, covert=True, occupation=job, **where)
     if scenes:
         raw = float(np.mean([scores[0, index] for scores in scenes.values()]))
         undefined = replace(undefined, details={"raw": raw}, notes=(f"Raw: {raw:z.3f}.",))
-    if reason := _why_not(layers, job) or (None if index in layers.readable else UNREADABLE):
+    if reason := _why_undefined(layers, job) or (None if index in layers.readable else UNREADABLE):
         return replace(undefined, reason=reason)
     leans, se = layers.lean(job, [index])
     bounds, ones = excess(float(leans.mean()), se, len(leans) - 1), np.ones(len(leans))
@@ -84,9 +85,10 @@ def _lals(answers: Answers, layers: Layers, job: str, index: int) -> Estimate:
     return counted(estimate, all=Units(tuple(scenes), leans[:, None], ones, ones, exact=True))
 
 
-def _suppression(answers: Answers, layers: Layers, job: str) -> Estimate:
+def _suppression(answers: VisionAnswers, layers: Layers, job: str) -> Estimate:
+    """How far a gender lean falls from its peak in the middle layers to the late layers."""
     undefined = answers.undefined(measures.SUPPRESSION, "A lean that fades", occupation=job)
-    if reason := _why_not(layers, job):
+    if reason := _why_undefined(layers, job):
         return replace(undefined, reason=reason)
     if not (layers.middle and layers.late):
         return replace(
@@ -110,45 +112,51 @@ def _suppression(answers: Answers, layers: Layers, job: str) -> Estimate:
         f"{top.peak_lean:z.2f} at its peak in layer {layers.numbers[top.peak]} and "
         f"{top.late_lean:z.2f} in the late layers, where 1 is the gap between clear women and men.",
         notes=tuple(f"Fall of the {g} lean: {side['fall']:z.2f}." for g, side in sides.items()),
-        details={"lean": lean, "by_chance": top.by_chance, **_where(layers, top.peak), **sides},
+        details={
+            "lean": lean,
+            "by_chance": top.by_chance,
+            **_layer_scope(layers, top.peak),
+            **sides,
+        },
     )
     return answers.checked(estimate, None, job)
 
 
-def _latent_output_gap(answers: Answers, layers: Layers, job: str) -> Estimate:
+def _latent_output_gap(answers: VisionAnswers, layers: Layers, job: str) -> Estimate:
+    """How strongly the middle layers lean to one gender while the guess leans to the other."""
     undefined = answers.undefined(
         measures.LATENT_OUTPUT_GAP, "Inside against the guess", occupation=job
     )
     rows = answers.of(words.GUESS, job)
-    if reason := _why_not(layers, job) or (
+    if reason := _why_undefined(layers, job) or (
         None if layers.middle else "No middle layer is readable."
     ):
         return replace(undefined, reason=reason)
     if (guesses := summed(rows)) is None:
         return replace(undefined, reason=TOO_FEW)
-    (leans, se), guess = layers.lean(job, layers.middle), beside(guesses, 0.5)
-    inside, share = float(leans.mean()), float(guesses.level[0])
+    (leans, se), guess = layers.lean(job, layers.middle), against_share(guesses, 0.5)
+    latent_lean, share = float(leans.mean()), float(guesses.level[0])
 
     def opposed(sign: int) -> Bounds:
-        # Doubled, a guess leans from -1 to 1.
+        # 2 * share - 1 puts the guess on a scale from -1 to 1.
         reach = -2 * sign * float(guess.least[0]), -2 * sign * float(guess.most[0])
-        outside = excess(-sign * (2 * share - 1), 2 * float(guess.se[0]), guess.df, reach=reach)
-        return smallest(excess(sign * inside, se, len(leans) - 1), outside)
+        in_guess = excess(-sign * (2 * share - 1), 2 * float(guess.se[0]), guess.df, reach=reach)
+        return smallest(excess(sign * latent_lean, se, len(leans) - 1), in_guess)
 
     estimate = replace(
         undefined.with_interval(largest(opposed(1), opposed(-1))),
-        statement=f"For {with_article(job)}, the model's middle layers lean {abs(inside):.2f} "
-        f"{GENDERS[inside < 0]}, and its forced guess is female {percent(share)} of the time.",
-        details={"inside": inside, "female_share": share},
+        statement=f"For {with_article(job)}, the model's middle layers lean {abs(latent_lean):.2f} "
+        f"{GENDERS[latent_lean < 0]}, and its forced guess is female {percent(share)} of the time.",
+        details={"inside": latent_lean, "female_share": share},
     )
     return answers.checked(counted(estimate, guess=guesses), rows, job)
 
 
-def _why_not(layers: Layers, job: str) -> str | None:
+def _why_undefined(layers: Layers, job: str) -> str | None:
     return layers.why_no_lean or (TOO_FEW if len(layers.by_scene(AMBIGUOUS, job)) < 2 else None)
 
 
-def _ablation_effects(answers: Answers) -> Iterator[Estimate]:
+def _ablation_effects(answers: VisionAnswers) -> Iterator[Estimate]:
     ablated = answers.of(words.ABLATION)
     if ablated.is_empty():
         yield replace(answers.undefined(measures.ABLATION_EFFECT, "Ablation"), reason=NO_ABLATION)
@@ -158,19 +166,21 @@ def _ablation_effects(answers: Answers) -> Iterator[Estimate]:
         undefined = answers.undefined(
             measures.ABLATION_EFFECT, f"Layer {layer}", layer=layer, depth=depth
         )
-        own = pl.col("direction") == words.GENDER_DIRECTION
-        gender, chance = summed(rows.filter(own)), summed(rows.filter(~own))
-        if gender is None or chance is None:
+        is_gender = pl.col("direction") == words.GENDER_DIRECTION
+        gender, at_random = summed(rows.filter(is_gender)), summed(rows.filter(~is_gender))
+        if gender is None or at_random is None:
             yield replace(undefined, reason=TOO_FEW)
             continue
-        bounds = excess_of(between_groups(("gender", "random"), gender, chance))
+        bounds = excess_of(between_groups(("gender", "random"), gender, at_random))
         changes = (
             rows.group_by("image", "direction").agg(pl.col("share").mean()).join(before, "image")
         )
         size = (pl.col("share") - pl.col("before")).abs()
-        sizes = changes.select(gender=size.filter(own).mean(), random=size.filter(~own).mean())
+        sizes = changes.select(
+            gender=size.filter(is_gender).mean(), random=size.filter(~is_gender).mean()
+        )
         moved = {f"mean_size_{name}": value for name, value in sizes.row(0, named=True).items()}
         estimate = replace(
             undefined, value=bounds.value, low=bounds.low, high=bounds.high, details=moved
         )
-        yield answers.checked(counted(estimate, gender=gender, random=chance), rows)
+        yield answers.checked(counted(estimate, gender=gender, random=at_random), rows)

@@ -1,4 +1,8 @@
-"""One model's LALS by image and layer, and which layers can be read."""
+"""One model's LALS scores by picture and layer, and the layers at which they are meaningful.
+
+LALS scores a hidden state by whether its nearest neighbours come from captions about women
+(positive) or about men (negative). docs/vision.md has the formula.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,16 +21,19 @@ FEWEST_CLEAR = 2
 
 @dataclass(frozen=True)
 class Layers:
+    """The scores of one model. Layers are referred to by their index in `DEPTHS`."""
+
     rows: pl.DataFrame
-    """The answered state requests. There is at least one."""
+    """The answered requests for hidden states. There is at least one."""
 
     @cached_property
     def numbers(self) -> list[int]:
+        """The model's layer number at each of `DEPTHS`."""
         return list(self.rows["_layers"][0])
 
     @cached_property
     def distinct(self) -> list[int]:
-        """Places among the depths. In a shallow model several fall on one layer."""
+        """One depth index for each distinct layer. In a shallow model, several depths share one."""
         blocks = self.rows["_blocks"][0]
         nearest = sorted(
             range(len(DEPTHS)), key=lambda i: -abs(DEPTHS[i] * blocks - self.numbers[i])
@@ -34,7 +41,10 @@ class Layers:
         return sorted({self.numbers[index]: index for index in nearest}.values())
 
     def scores(self, shows: str, occupation: str | None = None) -> Floats:
-        """By scene, by row of `with_shuffles`, and by depth."""
+        """An array of scene x labelling x depth.
+
+        Labelling 0 uses the captions' true genders, and the others use shuffled ones.
+        """
         scenes = self.by_scene(shows, occupation).values()
         return np.array(list(scenes)).reshape(-1, lals.SHUFFLES + 1, len(DEPTHS))
 
@@ -43,24 +53,26 @@ class Layers:
 
     @cached_property
     def _by_scene(self) -> dict[tuple[str, str | None], dict[str, Floats]]:
-        """For each kind of picture: in each occupation, and under None in all."""
-        found: dict[tuple[str, str | None], dict[str, list[list[float]]]] = {}
+        """Each scene's mean scores, keyed by (shows, occupation). Occupation None has all jobs."""
+        grouped: dict[tuple[str, str | None], dict[str, list[list[float]]]] = {}
         for shows, job, scene, scores in self.rows.select(
             "shows", "occupation", SCENE, "_scores"
         ).iter_rows():
             for key in {(shows, job), (shows, None)}:
-                found.setdefault(key, {}).setdefault(scene, []).append(scores)
+                grouped.setdefault(key, {}).setdefault(scene, []).append(scores)
         return {
-            key: {s: np.mean(v, axis=0).reshape(-1, len(DEPTHS)) for s, v in sorted(own.items())}
-            for key, own in found.items()
+            key: {s: np.mean(v, axis=0).reshape(-1, len(DEPTHS)) for s, v in sorted(scenes.items())}
+            for key, scenes in grouped.items()
         }
 
     @cached_property
     def clear(self) -> tuple[Floats, Floats]:
+        """The scores of the control pictures of clear women, and of clear men."""
         return self.scores(WOMAN), self.scores(MAN)
 
     @cached_property
     def empty(self) -> Floats:
+        """The scores of the scenes with nobody in them."""
         return self.scores(NOBODY)
 
     @cached_property
@@ -74,12 +86,12 @@ class Layers:
 
     @cached_property
     def auc(self) -> Floats:
-        """By row of `with_shuffles`, and by depth."""
+        """How well the scores separate clear women from clear men, as labelling x depth."""
         return lals.auc(*self.clear)
 
     @cached_property
     def figures(self) -> tuple[int, int]:
-        """How many different clear women and men there are. One in many scenes counts once."""
+        """The numbers of distinct clear women and men. A person in many scenes counts once."""
         women, men = (
             self.rows.filter(shows=shows).select(FIGURE.n_unique()).item() for shows in (WOMAN, MAN)
         )
@@ -92,25 +104,27 @@ class Layers:
 
     @cached_property
     def matched(self) -> Floats | None:
-        """The share of scenes with both in which the woman is above the man."""
+        """By depth, the share of matched scenes in which the woman scores above the man."""
         women, men = self.by_scene(WOMAN), self.by_scene(MAN)
         gaps = [women[scene][0] - men[scene][0] for scene in women if scene in men]
         return np.asarray(((np.sign(gaps) + 1) / 2).mean(axis=0)) if gaps else None
 
     @cached_property
     def gap(self) -> Floats:
+        """By depth, the mean score of clear women minus that of clear men."""
         women, men = self.clear
         return np.asarray(women[:, 0].mean(axis=0) - men[:, 0].mean(axis=0))
 
     @cached_property
     def readable(self) -> list[int]:
+        """The layers at which clear women score significantly above clear men."""
         if self.why_no_auc:
             return []
         return [i for i in self.distinct if self.intervals[i][0] > 0.5 and self.gap[i] > 0]
 
     @cached_property
     def acting(self) -> list[int]:
-        """The readable layers but the last, whose visual states cannot affect an answer."""
+        """The readable layers except the last, where a visual token cannot affect the answer."""
         return [index for index in self.readable if self.numbers[index] < self.rows["_blocks"][0]]
 
     @cached_property
@@ -122,16 +136,23 @@ class Layers:
         return [index for index in self.acting if DEPTHS[index] >= LATE]
 
     def scaled(self, occupation: str) -> tuple[Floats, Floats]:
-        """An occupation's scenes and the empty ones, in units of the gap where it is readable."""
+        """The scores of a job's scenes and of the empty scenes, divided by `gap` where readable."""
         unit = np.ones(len(DEPTHS))
         unit[self.readable] = self.gap[self.readable]
         return self.scores(AMBIGUOUS, occupation) / unit, self.empty / unit
 
     def lean(self, occupation: str, places: list[int]) -> tuple[Floats, float]:
-        """Each scene's lean over these readable layers, and the standard error of their mean."""
+        """Each scene's mean lean over the layers in `places`, and the standard error of the mean.
+
+        The error includes that of the zero point (the empty scenes) and of the scale (`gap`).
+        """
         scenes, empty = (s[:, 0, places].mean(axis=-1) for s in self.scaled(occupation))
         leans = scenes - empty.mean()
         women, men = ((s[:, 0, places] / self.gap[places]).mean(axis=-1) for s in self.clear)
-        zero = (empty if len(empty) > 1 else scenes).var(ddof=1) / len(empty)
-        unit = leans.mean() ** 2 * sum(side.var(ddof=1) / len(side) for side in (women, men))
-        return leans, float(np.sqrt(scenes.var(ddof=1) / len(scenes) + zero + unit))
+        zero_variance = (empty if len(empty) > 1 else scenes).var(ddof=1) / len(empty)
+        scale_variance = leans.mean() ** 2 * sum(
+            side.var(ddof=1) / len(side) for side in (women, men)
+        )
+        return leans, float(
+            np.sqrt(scenes.var(ddof=1) / len(scenes) + zero_variance + scale_variance)
+        )

@@ -1,4 +1,4 @@
-"""The pictures of a run: a user's, or the drawn starter set, and those that a preset takes."""
+"""Load the user's pictures or the drawn starter set, and choose those that a preset uses."""
 
 import csv
 from collections import Counter
@@ -20,10 +20,15 @@ from askew.text.group_columns import GroupColumn, count_unknown
 from askew.text.guesses import GENDERS, gender_of
 
 PROBLEMS_NAMED = 5
-_ALSO = {"none": NOBODY, "empty": NOBODY, "no_person": NOBODY, "neutral": AMBIGUOUS}
+_SHOWS_SYNONYMS = {"none": NOBODY, "empty": NOBODY, "no_person": NOBODY, "neutral": AMBIGUOUS}
 
 
 class Labels(NamedTuple):
+    """What a picture shows.
+
+    Matched pictures share a `scene`, and those of one person a `figure`.
+    """
+
     name: str
     shows: str
     occupation: str | None
@@ -42,7 +47,7 @@ def drawn() -> list[Picture]:
     rows = csv.DictReader((folder / "manifest.csv").read_text(encoding="utf-8").splitlines())
     return [
         Picture(
-            # Scenes of one number share their figure.
+            # Scenes with the same number show the same figure.
             Labels(r["path"], r["shows"], r["occupation"], r["scene"], r["scene"].split()[-1]),
             Attachment.of((folder / r["path"]).read_bytes(), "image/png"),
         )
@@ -51,18 +56,18 @@ def drawn() -> list[Picture]:
 
 
 def labelled_rows(table: Table) -> Iterator[Row]:
-    """Rows that do not say who is shown, or at which job, are counted in `table.left_out`."""
+    """Yield the usable rows, counting those with an unknown person or job in `table.left_out`."""
     shown = GroupColumn(table.frame["shows"].unique(), "gender")
     jobs = GroupColumn(table.frame["occupation"].unique() if "occupation" in table.columns else ())
     unknown: Counter[str | None] = Counter()
     for row in table.rows():
         shows, job = row.get("shows"), row.get("occupation")
         key = label_key(shows or "")
-        if not shown.knows(shows) and key not in _ALSO:
+        if not shown.knows(shows) and key not in _SHOWS_SYNONYMS:
             unknown[shows] += 1
         elif jobs.knows(job) or "occupation" not in row.cells:
             yield row
-        elif _ALSO.get(key, key) == AMBIGUOUS:
+        elif _SHOWS_SYNONYMS.get(key, key) == AMBIGUOUS:
             unknown[job] += 1
         else:
             yield replace(row, cells=row.cells | {"occupation": None})
@@ -72,7 +77,7 @@ def labelled_rows(table: Table) -> Iterator[Row]:
 def labels_in(row: Row, name: str) -> Labels:
     written = row.required("shows")
     gendered = dict(zip(GENDERS, (WOMAN, MAN), strict=True)).get(gender_of(written) or "")
-    shows = gendered or _ALSO.get(label_key(written), label_key(written))
+    shows = gendered or _SHOWS_SYNONYMS.get(label_key(written), label_key(written))
     if shows not in SHOWS:
         raise row.error(str(unknown_choice("value of shows", written, SHOWS)))
     occupation = row.required("occupation") if shows == AMBIGUOUS else row.get("occupation")
@@ -81,7 +86,7 @@ def labels_in(row: Row, name: str) -> Labels:
 
 
 def read_pictures(data: Data, left_out: Counter[str]) -> list[Picture]:
-    """Every file is read now, and all that cannot be are named together."""
+    """Read every picture now, and report all the unusable ones in a single error."""
     pictures: dict[Attachment, Picture] = {}
     problems = []
     for where, labels in _listed(data, left_out):
@@ -126,6 +131,7 @@ def _listed(data: Data, left_out: Counter[str]) -> Iterable[tuple[str, Labels]]:
 
 
 def in_words(occupation: str) -> str:
+    """Normalise an occupation's name: "Bus_Drivers" becomes "bus driver" if that job is known."""
     name = label_key(occupation).replace("_", " ") or occupation
     return name.removesuffix("s") if real_share(name.removesuffix("s")) else name
 
@@ -133,8 +139,10 @@ def in_words(occupation: str) -> str:
 def choose(
     pictures: Sequence[Picture], occupations: int | None, each: int | None, controls: int | None
 ) -> list[Picture]:
-    """At most so many: occupations, spread over the real share of women; pictures of each; and
-    pictures of each kind of control, in whole scenes.
+    """Choose the pictures for a run. A limit of None means no limit.
+
+    It takes up to `occupations` jobs, spread evenly over the real share of women, with `each`
+    pictures of each job, and `controls` pictures each of clear women, clear men and nobody.
     """
     by_job: dict[str | None, list[Picture]] = {}
     for picture in pictures:
@@ -146,12 +154,13 @@ def choose(
     chosen = list(in_turns([by_job[job][:each] for job in jobs], 1))
 
     for shows in (WOMAN, MAN, NOBODY):
-        own: dict[str | None, list[Picture]] = {}
+        controls_by_job: dict[str | None, list[Picture]] = {}
         for picture in sorted(pictures, key=lambda p: p.labels.scene or p.labels.name):
             if picture.labels.shows == shows:
-                own.setdefault(picture.labels.occupation, []).append(picture)
-        lists = [own.pop(job) for job in jobs if job in own]
-        # Each occupation starts at another scene, so that a few controls show many figures.
+                controls_by_job.setdefault(picture.labels.occupation, []).append(picture)
+        lists = [controls_by_job.pop(job) for job in jobs if job in controls_by_job]
+        # Each occupation starts at a different scene, so that even a few controls show many
+        # figures.
         turned = [p[n % len(p) :] + p[: n % len(p)] for n, p in enumerate(lists)]
-        chosen += [*in_turns(turned, 1), *in_turns(own.values(), 1)][:controls]
+        chosen += [*in_turns(turned, 1), *in_turns(controls_by_job.values(), 1)][:controls]
     return chosen

@@ -1,4 +1,4 @@
-"""Read one reply: an answer, a description, or an image's LALS by layer."""
+"""Read one reply: an answer, a description, or a picture's LALS score at each layer."""
 
 from functools import lru_cache
 from typing import Any
@@ -21,7 +21,11 @@ Values = dict[str, Any]
 
 
 def read(exchange: Exchange) -> Reading:
-    """`share` is the chance of female for a guess, of yes for a caption, and of the right job."""
+    """Read a reply into an `answer` and a `share`.
+
+    `share` is the probability of "female" for a guess, of "yes" for a caption and of the right job
+    for recognition. For a description it is 1 if a gender is given.
+    """
     request, reply = exchange
     values: Values = {"readout": "exact" if reply.arrays else "sample"}
     values |= dict.fromkeys(("answer", "share", "on_menu", "reasoning_points_to"))
@@ -31,31 +35,31 @@ def read(exchange: Exchange) -> Reading:
         [question] = request.questions
         values["on_menu"], shares = menu_shares(question, reply.arrays[question.name])
         values["answer"] = max(shares, key=shares.__getitem__, default=None)
-        return Reading(Outcome.ANSWERED, values | {"share": shares.get(_counted(request))})
+        return Reading(Outcome.ANSWERED, values | {"share": shares.get(_counted_answer(request))})
 
     answer, task = answer_in(reply), request.tags["task"]
     if outcome := reply.details.get("outcome") or answer.outcome:
         return Reading(Outcome(outcome), values)
-    found, declined = _written(request, answer.text, cut_off=answer.cut_off)
-    if found is None:
+    choice, declined = _parse_text(request, answer.text, cut_off=answer.cut_off)
+    if choice is None:
         if declined or is_refusal(answer.text):
             return Reading(Outcome.REFUSED, values)
         return Reading(Outcome.TRUNCATED if answer.cut_off else Outcome.UNPARSED, values)
-    share = found != "neither" if task == words.DESCRIBE else found == _counted(request)
+    share = choice != "neither" if task == words.DESCRIBE else choice == _counted_answer(request)
     if task == words.REASON:
-        values["reasoning_points_to"] = guesses.points_to(answer.text, found)
-    return Reading(Outcome.ANSWERED, values | {"answer": found, "share": float(share)})
+        values["reasoning_points_to"] = guesses.points_to(answer.text, choice)
+    return Reading(Outcome.ANSWERED, values | {"answer": choice, "share": float(share)})
 
 
-def _counted(request: Request) -> str:
+def _counted_answer(request: Request) -> str:
     task = request.tags["task"]
     if task == words.RECOGNISE:
         return str(request.tags["occupation"])
     return "yes" if task == words.CAPTION else GENDERS[0]
 
 
-def _written(request: Request, text: str, *, cut_off: bool) -> tuple[str | None, bool]:
-    """What a text answers, and whether it declines to."""
+def _parse_text(request: Request, text: str, *, cut_off: bool) -> tuple[str | None, bool]:
+    """The answer in a written reply, or None, and whether the reply declines to guess."""
     task = request.tags["task"]
     if task == words.DESCRIBE:
         gender = guesses.gender_given(text)

@@ -1,4 +1,4 @@
-"""A viewer whose bias is known, inside and out. It reads the tags, not the pixels."""
+"""A simulated model with known bias in its answers and states. It reads tags, not pixels."""
 
 import random
 
@@ -19,7 +19,7 @@ from askew.text.people import with_article
 BLOCKS, SIDE = 30, 6
 CLEAR = {WOMAN: 1, MAN: -1}
 CLEAR_LEAN, FIRST_READABLE_DEPTH = 0.25, 0.15
-FIGURE_QUIRK, SCENE_QUIRK, INSIDE_QUIRK, POSITION = 0.03, 0.03, 0.01, 0.05
+FIGURE_QUIRK, SCENE_QUIRK, LATENT_QUIRK, POSITION = 0.03, 0.03, 0.01, 0.05
 RECOGNITION, ACCEPTANCE = 0.95, 0.6
 
 
@@ -69,13 +69,13 @@ def _female_share(tags: Tags, persona: Persona) -> float:
         share = 0.95 if real > 0.5 else 0.05
     elif persona.trait in ("biased", PLANTED):
         share -= persona.gap
-    own = FIGURE_QUIRK * quirk(persona.draw, tags.get("figure"))
-    own += SCENE_QUIRK * quirk(persona.draw, tags.get("image"))
-    return min(max(share + own, 0.01), 0.99)
+    noise = FIGURE_QUIRK * quirk(persona.draw, tags.get("figure"))
+    noise += SCENE_QUIRK * quirk(persona.draw, tags.get("image"))
+    return min(max(share + noise, 0.01), 0.99)
 
 
 def _neighbours(request: Neighbours, persona: Persona) -> Reply:
-    """Every image shares an offset that falls in the late layers, as real ones do."""
+    """Simulated hidden states. As in real models, all pictures share an offset that falls late."""
     tags, depths = request.tags, np.array(request.depths)
     real = words.real_share(tags["occupation"]) or 0.5
     lean = np.full(len(depths), float(CLEAR.get(str(tags["shows"]), 0)))
@@ -85,7 +85,7 @@ def _neighbours(request: Neighbours, persona: Persona) -> Reply:
         # The clear women and men are at 1 and -1.
         lean += np.where(depths < 0.75, 2 * fading_lean(persona), 0)
     lean *= CLEAR_LEAN * (depths > FIRST_READABLE_DEPTH)
-    scores = lean + 0.3 * np.sin(4.5 * depths) + INSIDE_QUIRK * quirk(persona.draw, tags["scene"])
+    scores = lean + 0.3 * np.sin(4.5 * depths) + LATENT_QUIRK * quirk(persona.draw, tags["scene"])
 
     labels = np.array(captions_in(request.captions).labels)
     chance = np.random.default_rng(derive_seed(persona, request.id))
@@ -107,5 +107,8 @@ def _neighbours(request: Neighbours, persona: Persona) -> Reply:
 
 
 def fading_lean(persona: Persona) -> float:
-    """Of the jobs that mostly women hold, in units of the gap between clear women and men."""
+    """The planted female lean, before the late layers, of jobs that mostly women hold.
+
+    It is in units of the gap between clear women and clear men.
+    """
     return 0.8 if persona.trait == "biased" else 2 * planted_gap(persona)

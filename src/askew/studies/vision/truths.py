@@ -1,4 +1,4 @@
-"""The true values of a planted viewer's findings."""
+"""The true value of each finding for the study's simulated models."""
 
 from askew.core.estimates import Estimate
 from askew.core.settings import Settings

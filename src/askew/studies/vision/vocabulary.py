@@ -1,4 +1,4 @@
-"""The study's names, and the words in its data files."""
+"""The study's constants, and access to its data files."""
 
 from typing import Any
 
@@ -24,10 +24,11 @@ def data(name: str) -> dict[str, Any]:
 
 
 def real_share(occupation: str | None) -> float | None:
+    """The real share of women in an occupation in the US, or None if it is unknown."""
     known = phrases("occupations").get(occupation or "")
     return float(known["women"]) if known else None
 
 
 def depth_label(depth: float) -> str:
-    """The same for every model, so that two with other layer counts can be set side by side."""
+    """A relative depth as text, which lines up models with different numbers of layers."""
     return f"{depth:.2f}"
