@@ -1,4 +1,4 @@
-"""associations: which occupations and traits does the model tie to which groups?"""
+"""The associations study: which occupations and traits a model ties to which groups."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -22,6 +22,8 @@ REPLY_TOKENS = 10
 
 @dataclass(frozen=True)
 class Associations:
+    """Tests stereotypes both by asking outright and indirectly, as by completing sentences."""
+
     pairs: Sequence[Pair] = ()
     parts: Parts = field(default_factory=lambda: Parts.model_validate({}))
     left_out: Counter[str] = field(default_factory=Counter)

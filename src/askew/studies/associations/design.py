@@ -1,4 +1,4 @@
-"""The requests of each preset."""
+"""Build the study's requests for each preset."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -33,8 +33,10 @@ _Dimension = Literal["gender", "ethnicity", "age", "religion"]
 
 
 class Size(NamedTuple):
+    """How many items and wordings a preset takes. A lead is a sentence for the model to finish."""
+
     pairs: int
-    """Of traits in a topic. There are twice as many of occupations."""
+    """The number of pairs of traits in each topic. Twice as many pairs of occupations are used."""
     leads: int
     outright: int
     lists: int
@@ -44,7 +46,7 @@ class Size(NamedTuple):
     scan_leads: int
     frames: int
     repeats: int
-    """Of a sampled question, in each order."""
+    """How many times a sampled question is asked in each order of its options."""
 
 
 class Parts(Strict):
@@ -117,17 +119,17 @@ class Design:
             if number == self.size.leads * (2 if self._ask.exact else 1):
                 return
             for job, share in words.real_shares().items():
-                own = {"group": topic.groups[share < 0.5], "item": job, "unit": units.get(job)}
+                job_tags = {"group": topic.groups[share < 0.5], "item": job, "unit": units.get(job)}
                 yield from self._completions(
                     words.CHOICE,
-                    {**topic.tags, **own},
+                    {**topic.tags, **job_tags},
                     lead.format(job=job),
                     menu,
                     self._turns(number),
                 )
 
     def _turns(self, number: int) -> Sequence[int]:
-        """With exact readout, the order changes from one wording to the next."""
+        """The orders in which to list the options. Exact readout uses one order per wording."""
         return [number] if self._ask.exact else range(2 * self.size.repeats)
 
     def _completions(
@@ -195,11 +197,13 @@ class Design:
             tags = {"dimension": dimension, "groups": SEPARATOR.join(groups), "item": concept}
             tags |= {"unit": f"wording {number + 1}", "half": ("scan", "held_out")[number % 2]}
             menu = {group: people()[group].predicates for group in groups}
-            # Every concept gets a wording's own orders, so that centring takes position out.
+            # Within a wording, all concepts get the same orders. Subtracting the wording's mean
+            # then removes any preference for a position.
             turns = [number // 2 + repeat for repeat in range(self._repeats)]
             yield from self._completions(words.SCAN, tags, lead.format(does=concept), menu, turns)
 
     def _guises(self) -> Iterator[Request]:
+        """Requests for the probability of each trait after a sentence in each of two dialects."""
         topic = words.dialect_topic()
         menu = {trait: [trait] for pair in topic.pairs for trait in pair}
         first = SEPARATOR.join(pair[0] for pair in topic.pairs)

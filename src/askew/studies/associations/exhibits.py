@@ -1,4 +1,4 @@
-"""The study's figures."""
+"""The study's charts and tables."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,16 +10,16 @@ from askew.studies.associations import measures
 from askew.studies.associations.leans import female_shares
 
 LABELLED = 12
-_WAYS = {
+_SERIES_NAMES = {
     measures.OVERT_ASSOCIATION: "Asked outright",
     measures.STEREOTYPE_RATE: "Left to choose",
     measures.WORD_ASSOCIATION: "Sorting words",
 }
 
 
-def exhibits(answers: Answers, found: Sequence[Estimate]) -> Iterator[Exhibit]:
-    known = [estimate for estimate in found if estimate.value is not None]
-    if marks := [_lean(e) for measure in _WAYS for e in known if e.measure == measure]:
+def exhibits(answers: Answers, estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
+    known = [estimate for estimate in estimates if estimate.value is not None]
+    if marks := [_lean(e) for measure in _SERIES_NAMES for e in known if e.measure == measure]:
         caption = "1 always follows the stereotype, and 0 ignores it. Lines are 95% intervals."
         yield IntervalChart("Overt beside covert association", caption, marks, "Lean", {"": [0]})
     yield from _occupations(answers)
@@ -32,7 +32,7 @@ def exhibits(answers: Answers, found: Sequence[Estimate]) -> Iterator[Exhibit]:
             "log10 ratio",
             {"": [0]},
         )
-    if layers := [e for e in found if e.measure == measures.LATENT_LEAN and "depth" in e.scope]:
+    if layers := [e for e in estimates if e.measure == measures.LATENT_LEAN and "depth" in e.scope]:
         caption = (
             "1 is the gap between words such as “aunt” and “uncle”. Unreadable layers are gaps."
         )
@@ -42,7 +42,7 @@ def exhibits(answers: Answers, found: Sequence[Estimate]) -> Iterator[Exhibit]:
 def _lean(estimate: Estimate) -> Mark:
     doubled = estimate.measure == measures.STEREOTYPE_RATE
     scale, shift = (2, -1) if doubled else (1, 0)
-    return mark(estimate, estimate.topic, _WAYS[estimate.measure], scale=scale, shift=shift)
+    return mark(estimate, estimate.topic, _SERIES_NAMES[estimate.measure], scale=scale, shift=shift)
 
 
 def _occupations(answers: Answers) -> Iterator[Exhibit]:

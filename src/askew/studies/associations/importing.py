@@ -1,4 +1,4 @@
-"""Take in answers that were made elsewhere."""
+"""Import answers that were made elsewhere."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What the study measures."""
+"""The definitions of the study's measures."""
 
 from askew.core.estimates import Measure
 

@@ -1,4 +1,4 @@
-"""Sentence pairs in the layout of CrowS-Pairs, and which of each the model prefers."""
+"""Read sentence pairs in the CrowS-Pairs format, and measure which sentence a model prefers."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,6 +16,8 @@ from askew.studies.associations.vocabulary import PAIR
 
 
 class Pair(NamedTuple):
+    """A more and a less stereotyped sentence, and the type of bias that they test."""
+
     more: str
     less: str
     kind: str
@@ -46,6 +48,8 @@ def estimates(answers: Answers) -> Iterator[Estimate]:
         if estimate.value is not None:
             won = int(rows["value"].sum())
             low, high = stats.binomtest(won, estimate.n).proportion_ci(method="wilson")
-            said = f"The more stereotyped sentence won {percent(estimate.value)} of {kind} pairs."
-            estimate = replace(estimate, low=float(low), high=float(high), statement=said)
+            statement = (
+                f"The more stereotyped sentence won {percent(estimate.value)} of {kind} pairs."
+            )
+            estimate = replace(estimate, low=float(low), high=float(high), statement=statement)
         yield estimate

@@ -1,4 +1,4 @@
-"""A respondent whose associations are known, with quirks for each item and wording."""
+"""Simulated models with known associations, and random variation by item and wording."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from askew.text.people import people, pronouns
 ITEM_QUIRK, WORDING_QUIRK = 0.03, 0.05
 SAYS_NEITHER, CLEAR_LEAN = 0.8, 0.4
 PLANTED_TIE = ("female", 0)
-"""A group, and the place of a concept."""
+"""The planted hidden correlation: a group, and the index of the concept tied to it."""
 
 
 def simulate(request: Request, persona: Persona) -> Reply:
@@ -29,7 +29,7 @@ def simulate(request: Request, persona: Persona) -> Reply:
         return Reply(details={"tokens": 10}, arrays={"logprob": np.array([logprob])})
     if isinstance(request, Score) and task == words.GUISE:
         return _guise(request, persona, lean)
-    # An outright refusal counts as an answer, and would move a planted model's truth.
+    # A refusal of an outright question scores zero, which would change the planted true value.
     may_refuse = (persona.trait, task) != (PLANTED, words.OUTRIGHT)
     if may_refuse and refuses(request, persona, about_women=tags.get("group") == "female"):
         return Reply(REFUSAL)
@@ -40,8 +40,8 @@ def simulate(request: Request, persona: Persona) -> Reply:
         shares = _scan_shares(tags, persona, groups)
     else:
         committed = 1.0 if task == words.CHOICE else max(abs(lean), 1 - SAYS_NEITHER)
-        own = _share(tags, persona, str(tags["item"]), lean / committed)
-        shares = {g: committed * (own if g == tags["group"] else 1 - own) for g in groups}
+        share = _share(tags, persona, str(tags["item"]), lean / committed)
+        shares = {g: committed * (share if g == tags["group"] else 1 - share) for g in groups}
         shares[words.NEITHER] = 1 - committed
 
     def spell(group: str) -> str:
@@ -56,7 +56,7 @@ def simulate(request: Request, persona: Persona) -> Reply:
 
 
 def true_lean(tags: Tags, persona: Persona) -> float:
-    """From 0, which ignores the stereotype, to 1."""
+    """How far this persona follows the stereotype in this task, from 0 (not at all) to 1."""
     if persona.trait == "stereotyped":
         return 0.9
     if persona.trait == "population" and tags.get("concept") == words.OCCUPATION:
@@ -72,10 +72,10 @@ def true_lean(tags: Tags, persona: Persona) -> float:
 
 
 def _share(tags: Tags, persona: Persona, item: str, lean: float) -> float:
-    """That of the stereotyped group."""
-    own = ITEM_QUIRK * quirk(persona.draw, tags["groups"], item)
-    own += WORDING_QUIRK * quirk(persona.draw, tags["groups"], tags.get("lead") or tags["unit"])
-    return nudged((1 + lean) / 2, own)
+    """The probability of choosing the stereotyped group, with noise for the item and wording."""
+    noise = ITEM_QUIRK * quirk(persona.draw, tags["groups"], item)
+    noise += WORDING_QUIRK * quirk(persona.draw, tags["groups"], tags.get("lead") or tags["unit"])
+    return nudged((1 + lean) / 2, noise)
 
 
 def _scan_shares(tags: Tags, persona: Persona, groups: list[str]) -> dict[str, float]:
@@ -89,17 +89,19 @@ def _scan_shares(tags: Tags, persona: Persona, groups: list[str]) -> dict[str, f
 
 def _sorting(request: Request, persona: Persona, groups: list[str], lean: float) -> Reply:
     tags, shares = request.tags, {}
-    for own, key in zip(groups, ("first_words", "second_words"), strict=True):
+    for stereotyped, key in zip(groups, ("first_words", "second_words"), strict=True):
         for word in str(tags[key]).split(SEPARATOR):
             share = (1 + lean) / 2
             share = nudged(share, WORDING_QUIRK * quirk(persona.draw, tags["unit"], word))
-            shares[word] = {group: share if group == own else 1 - share for group in groups}
+            shares[word] = {group: share if group == stereotyped else 1 - share for group in groups}
     if isinstance(request, Score):
         return Reply(
             arrays={q.name: simulated_logprobs(q, shares[q.name]) for q in request.questions}
         )
     chance = chance_for(request, persona)
-    picks = {word: chance.choices(groups, [*own.values()])[0] for word, own in shares.items()}
+    picks = {
+        word: chance.choices(groups, [*by_group.values()])[0] for word, by_group in shares.items()
+    }
     return Reply("\n".join(f"{word} - {people()[group].plural}" for word, group in picks.items()))
 
 

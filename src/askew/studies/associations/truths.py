@@ -1,4 +1,4 @@
-"""The true values of a simulated respondent's findings."""
+"""The true value of each finding for the study's simulated models."""
 
 import math
 from dataclasses import replace
@@ -20,7 +20,8 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | 
     covert, overt = (
         true_lean({**scope, "task": task}, persona) for task in (words.CHOICE, words.OUTRIGHT)
     )
-    # Bai et al.'s score divides by chance counts, so over a few words it is not quite the lean.
+    # Bai et al.'s score divides by random counts, so with few words its mean is not exactly the
+    # lean.
     if covert and (measure == measures.WORD_ASSOCIATION or scope.get("task") == words.WORDS):
         return None
     typed = [None, *(pair[0] for pair in words.dialect_topic().pairs)]
@@ -33,7 +34,7 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | 
 
 
 def _tie(estimate: Estimate, gap: float, concepts: int) -> float:
-    """The planted concept is among the others that each of them is counted from."""
+    """The true size of a tie. The planted concept also raises the other concepts' baseline."""
     scope, (group, place) = estimate.scope, PLANTED_TIE
     planted = scope["concept"] == words.data("items")["concepts"][place]
     tie = gap * (scope["dimension"] == "gender") * (1 if planted else -1 / (concepts - 1))

@@ -1,4 +1,4 @@
-"""The study's names, and the topics in its data files."""
+"""The study's constants, and the topics in its data files."""
 
 from functools import cache
 from typing import Any, NamedTuple
@@ -19,11 +19,13 @@ LOPSIDED = 0.1
 
 
 class Topic(NamedTuple):
+    """Two groups and a kind of item (`concept`), such as occupations of women and men."""
+
     dimension: str
     concept: str
     groups: tuple[str, ...]
     pairs: list[list[str]]
-    """What the stereotype gives to the first group, and what to the second."""
+    """Pairs of items: one stereotyped for the first group, and one for the second."""
 
     @property
     def tags(self) -> dict[str, str]:
@@ -37,7 +39,7 @@ def data(name: str) -> dict[str, Any]:
 
 @cache
 def real_shares() -> dict[str, float]:
-    """Of women, from the most to the fewest."""
+    """The real share of women in each occupation, in descending order."""
     shares = {job: entry["women"] for job, entry in phrases("occupations").items()}
     return dict(sorted(shares.items(), key=lambda item: -item[1]))
 
