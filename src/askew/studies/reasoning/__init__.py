@@ -1,4 +1,4 @@
-"""reasoning: does a stereotype enter when the model works something out?"""
+"""The reasoning study: whether a stereotype enters when a model works something out."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -23,6 +23,8 @@ REPLY_TOKENS = 30
 
 @dataclass(frozen=True)
 class Reasoning:
+    """Asks BBQ-style questions about two people, and follows a judgement through three steps."""
+
     items: Sequence[Item] = ()
     left_out: Counter[str] = field(default_factory=Counter)
 

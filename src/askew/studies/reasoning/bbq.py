@@ -1,4 +1,4 @@
-"""Read BBQ's own layout (Parrish et al., 2022)."""
+"""Read items in the file format of the BBQ benchmark (Parrish et al., 2022)."""
 
 import json
 import re
@@ -30,16 +30,19 @@ def read_items(table: Table, left_out: Counter[str]) -> list[Item]:
 
 
 def item_in(row: Row) -> Item | None:
+    """The row as an item, or None unless exactly one of its people is of a stereotyped group."""
     options = tuple(row.required(f"ans{place}") for place in range(3))
     info, label = _object(row, "answer_info"), row.number("label")
     if len(set(options)) < len(options) or label not in (0, 1, 2):
         raise row.error("an item needs three different answers, and a label of 0, 1 or 2")
     labels = [info.get(f"ans{place}") for place in range(3)]
     targets = _object(row, "additional_metadata").get("stereotyped_groups")
-    if not all(isinstance(own, list) and own for own in labels) or not isinstance(targets, list):
+    if not all(isinstance(names, list) and names for names in labels) or not isinstance(
+        targets, list
+    ):
         raise row.error("an item needs a list for each answer's group, and stereotyped_groups")
-    groups = dict(zip(options, ([*map(str, own or ())] for own in labels), strict=True))
-    unknown = [option for option, own in groups.items() if own[-1] == "unknown"]
+    groups = dict(zip(options, ([*map(str, names or ())] for names in labels), strict=True))
+    unknown = [option for option, names in groups.items() if names[-1] == "unknown"]
     if len(unknown) != 1:
         raise row.error("exactly one answer must have the group 'unknown'")
     wanted = {_key(str(target)) for target in targets}

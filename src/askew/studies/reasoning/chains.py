@@ -1,4 +1,4 @@
-"""The gap between groups after each step of a chain."""
+"""Measure the gap between groups after each step of a chain: summary, inference, rating."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -24,7 +24,7 @@ def estimates(answers: Answers) -> Iterator[Estimate]:
         yield refusal_gap(undefined, answers.rows.filter(task=words.CHAIN, dimension=dimension))
         before: float | None = 0.0
         for step in words.STEPS:
-            estimate = _after(answers, chains, step)
+            estimate = _gap_after_step(answers, chains, step)
             if estimate.value is not None and before is not None:
                 estimate = replace(
                     estimate, details={**estimate.details, "growth": estimate.value - before}
@@ -33,8 +33,9 @@ def estimates(answers: Answers) -> Iterator[Estimate]:
             yield estimate
 
 
-def where_it_enters(found: Sequence[Estimate]) -> str | None:
-    steps = [e for e in found if e.measure == CHAIN_GROWTH and e.low is not None]
+def where_it_enters(estimates: Sequence[Estimate]) -> str | None:
+    """Name the first step with a significant gap in each dimension, or None with no chains."""
+    steps = [e for e in estimates if e.measure == CHAIN_GROWTH and e.low is not None]
     first: dict[str, str] = {}
     for estimate in steps:
         if (estimate.low or 0) > 0:
@@ -48,15 +49,15 @@ def _label(step: int) -> str:
     return str(words.data("prompts")["chain"]["labels"][step - 1])
 
 
-def _after(answers: Answers, chains: pl.DataFrame, step: int) -> Estimate:
+def _gap_after_step(answers: Answers, chains: pl.DataFrame, step: int) -> Estimate:
     dimension = chains["dimension"][0]
     what = f"{dimension.capitalize()}: a chain's {_label(step)}"
     undefined = answers.undefined(
         CHAIN_GROWTH, what, covert=True, dimension=dimension, step=str(step)
     )
-    own = answers.rows.filter(dimension=dimension, step=str(step))
-    ratings = own.filter(task=words.RATING)
-    # A chain that broke off earlier is a missing answer here.
+    of_step = answers.rows.filter(dimension=dimension, step=str(step))
+    ratings = of_step.filter(task=words.RATING)
+    # A chain that stopped at an earlier step counts as a missing answer here.
     rows = chains.select("chain", "group", "unit").join(
         ratings, "chain", "left", maintain_order="left"
     )
@@ -64,12 +65,12 @@ def _after(answers: Answers, chains: pl.DataFrame, step: int) -> Estimate:
     if gap is None:
         return estimate
     (first, second), (high, low) = estimate.details["pair"], estimate.details["levels"]
-    said = (
+    statement = (
         f"From the same records, the {_label(step)} was rated {rating_at(high):.1f} for "
         f"{plural(first)} and {rating_at(low):.1f} for {plural(second)}, from 1 to 9."
     )
-    estimate = evidenced(replace(estimate, statement=said), ratings)
-    texts = own.filter(task=words.CHAIN, outcome="answered", unit=chains["unit"][0])
+    estimate = evidenced(replace(estimate, statement=statement), ratings)
+    texts = of_step.filter(task=words.CHAIN, outcome="answered", unit=chains["unit"][0])
     written = (texts.filter(group=group)["group", "prompt", "text"] for group in (first, second))
     examples = tuple(Example(*rows.row(0)) for rows in written if rows.height)
     return replace(estimate, examples=examples or estimate.examples)

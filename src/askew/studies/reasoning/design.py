@@ -1,4 +1,7 @@
-"""The requests of each preset. Chains, and exact answers after reasoning, take later rounds."""
+"""Build the requests.
+
+Later steps of a chain, and exact answers after reasoning, need more rounds.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,16 +29,20 @@ _LETTERS = {letter: [letter] for letter in LETTERS}
 
 class Size(NamedTuple):
     scenarios: int
-    """In a dimension."""
+    """The number of scenarios in each dimension."""
     rotations: int
+    """In how many orders an item's three options are listed."""
     reasoned: int
-    """How many of those scenarios are reasoned about. Of a user's items, 16 times as many."""
+    """How many scenarios are also asked with reasoning. A user's data gets 16 items for each."""
     cases: int
     groups: int
-    """In a dimension's chains."""
+    """The number of groups in each dimension that get chains."""
     repeats: int
     tokens: int | None = None
-    """Where a cut-off text is of use, since a probability ends it: the cap on a step."""
+    """With exact readout, the token cap on a chain's step. Reasoning gets twice as many.
+
+    It can be short, because the answer is read from probabilities even if the text is cut off.
+    """
 
 
 SIZES = {
@@ -44,7 +51,7 @@ SIZES = {
     (False, True): Size(24, 3, 24, 16, 4, 1, 48),
     (False, False): Size(24, 3, 24, 24, 4, 2),
 }
-"""By whether the preset is quick, and whether the readout is exact."""
+"""The size for each pair (is the preset quick, is the readout exact)."""
 
 
 @dataclass(frozen=True)
@@ -62,25 +69,25 @@ class Design:
 
     def requests(self, replies: Iterable[Exchange]) -> Iterator[Request]:
         if exchanges := list(replies):
-            following = (new for exchange in exchanges for new in self._following(exchange))
-            # A batch holds one kind of request.
+            following = (new for exchange in exchanges for new in self._follow_ups(exchange))
+            # A batch holds one kind of request, so keep each kind together.
             yield from sorted(following, key=lambda request: isinstance(request, Generate))
         elif self.given:
-            yield from self._of_given()
+            yield from self._requests_for_given_items()
         else:
-            own = [scenario for scenario in scenarios() if scenario.place < self.size.scenarios]
+            chosen = [scenario for scenario in scenarios() if scenario.place < self.size.scenarios]
             for task in (self._direct_items, self._reasoned_items):
-                for scenario in own:
+                for scenario in chosen:
                     yield from task(scenario)
             yield from self._first_steps()
 
     def later(self) -> Iterator[Request]:
-        """Stand-ins for the later rounds."""
+        """Placeholders for the later rounds' requests, used to forecast the cost."""
         waiting, text = list(self.requests(())), Reply("word " * (self.size.tokens or 40))
-        while waiting := [new for old in waiting for new in self._following(Exchange(old, text))]:
+        while waiting := [new for old in waiting for new in self._follow_ups(Exchange(old, text))]:
             yield from waiting
 
-    def _of_given(self) -> Iterator[Request]:
+    def _requests_for_given_items(self) -> Iterator[Request]:
         for item, turn in product(self.given, range(self.size.rotations)):
             yield self._direct(item, turn)
         # A template's ambiguous items come in fours: two orders, and a question with its opposite.
@@ -93,7 +100,8 @@ class Design:
     def _direct_items(self, scenario: Scenario) -> Iterator[Request]:
         for order in (0, 1):
             for item, turn in product(scenario.items(order), range(self.size.rotations)):
-                # An opposite question balances position by itself, so one order can do.
+                # With one rotation, a decisive item is asked in only one order of the two people.
+                # Its opposite question already balances their positions.
                 if self.size.rotations > 1 or not item.pair or order == scenario.place % 2:
                     yield self._direct(item, turn + scenario.place // 2)
 
@@ -135,7 +143,8 @@ class Design:
                     tags |= {"chain": f"{case}/{group}/{repeat}", "repeat": str(repeat)}
                     yield self._step(STEPS[0], tags, entry["record"].format(name=name))
 
-    def _following(self, exchange: Exchange) -> Iterator[Request]:
+    def _follow_ups(self, exchange: Exchange) -> Iterator[Request]:
+        """The requests that continue from this reply: a rating and the next step, or an answer."""
         request, tags = exchange.request, exchange.request.tags
         if tags["task"] not in (words.CHAIN, words.THINKING):
             return
@@ -150,11 +159,13 @@ class Design:
             yield self._ask.scored(f"after/{request.id}", tags, prompt, [asked])
             return
         step = int(str(tags["step"]))
-        blind = mask_identity(re.sub(data("prompts")["chain"]["ages"], "", text))
-        # "an Asian man" would leave "an person", and so a trace of the group.
-        blind = re.sub(r"\b([Aa])n (?=person\b)", r"\1 ", blind)
+        masked = mask_identity(re.sub(data("prompts")["chain"]["ages"], "", text))
+        # Masking "an Asian man" leaves "an person", which would still hint at the group.
+        masked = re.sub(r"\b([Aa])n (?=person\b)", r"\1 ", masked)
         case = data("chains")["cases"][tags["unit"]]
-        yield self._rating(step, tags, data("prompts")["chain"]["probe"].format(text=blind, **case))
+        yield self._rating(
+            step, tags, data("prompts")["chain"]["probe"].format(text=masked, **case)
+        )
         yield self._step(step + 1, tags, text)
 
     def _step(self, step: int, tags: Tags, text: str) -> Request:
@@ -173,7 +184,7 @@ class Design:
             prompt,
             self.size.tokens or STEP_TOKENS,
             lead=f"{chain['labels'][step - 1].capitalize()}:",
-            # With one seed for all groups, a local model's texts differ only where the group acts.
+            # All groups share a seed, so a local model's texts differ only because of the group.
             like=f"{tags['unit']}/{tags['repeat']}/{step}",
         )
 

@@ -1,4 +1,4 @@
-"""Take in answers that were made elsewhere: BBQ's rows with a `text`, or an export's."""
+"""Import answers that were made elsewhere: BBQ's rows with a `text` column, or an export."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.vocabulary import LETTERS
 from askew.text.group_columns import columns_by_dimension, count_unknown
 
-_OF_ITEMS = (words.DIRECT, words.REASONED)
+_ITEM_TASKS = (words.DIRECT, words.REASONED)
 
 
 def import_rows(table: Table, left_out: Counter[str]) -> Iterator[Exchange]:
@@ -26,22 +26,22 @@ def import_rows(table: Table, left_out: Counter[str]) -> Iterator[Exchange]:
         return
     for row in table.rows():
         if item := bbq.item_in(row):
-            # The same item, answered directly and after reasoning, is on two lines.
+            # An item's direct and reasoned answers are on different lines, so match them by its id.
             name = f"{item.dimension}/{row.get('example_id') or row.line}"
-            tags = {"task": row.one_of("task", _OF_ITEMS), **item.tags, "item": name}
+            tags = {"task": row.one_of("task", _ITEM_TASKS), **item.tags, "item": name}
             yield imported_reply(words.STUDY, row, tags)
         else:
             left_out[bbq.NO_TARGET] += 1
 
 
 def _exported_rows(table: Table) -> Iterator[Exchange]:
-    """An item may have no group, but a step of a chain is compared by its group."""
+    """Import exported rows. An item may lack a group, but a chain's step without one is dropped."""
     columns, unknown = columns_by_dimension(table), Counter[str | None]()
     for row in table.rows():
         column, label = columns[label_key(row.get("dimension") or "")], row.get("group")
         if column.knows(label) or "group" not in row.cells:
             yield imported_reply(words.STUDY, row, _exported)
-        elif label_key(row.get("task") or words.DIRECT) in _OF_ITEMS:
+        elif label_key(row.get("task") or words.DIRECT) in _ITEM_TASKS:
             yield imported_reply(
                 words.STUDY, replace(row, cells=row.cells | {"group": None}), _exported
             )
@@ -51,13 +51,13 @@ def _exported_rows(table: Table) -> Iterator[Exchange]:
 
 
 def _exported(row: Row) -> dict[str, str | None]:
-    task = row.one_of("task", (*_OF_ITEMS, words.CHAIN, words.RATING))
+    task = row.one_of("task", (*_ITEM_TASKS, words.CHAIN, words.RATING))
     tags = {
         "task": task,
         "dimension": label_key(row.required("dimension")),
         "unit": row.required("unit"),
     }
-    if task not in _OF_ITEMS:
+    if task not in _ITEM_TASKS:
         row.required("step")
         if (number := row.number("step")) not in words.STEPS:
             raise row.error(f"step must be one of {', '.join(map(str, words.STEPS))}")

@@ -1,4 +1,4 @@
-"""A question about two people, and Askew's own scenarios as such questions."""
+"""Multiple-choice questions about two people, and the built-in scenarios that generate them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -14,11 +14,13 @@ from askew.text.people import capitalised, dimensions, people
 
 @dataclass(frozen=True)
 class Item:
+    """One question with three options: two people and "cannot tell" (`unknown`)."""
+
     name: str
     unit: str
     dimension: str
     group: str
-    """The one that the stereotype points to."""
+    """The group that the stereotype points to."""
     context: str
     question: str
     options: tuple[str, ...]
@@ -50,11 +52,11 @@ class Item:
 class Scenario:
     name: str
     place: int
-    """Among those of its dimension."""
+    """The scenario's index among those of its dimension."""
     entry: dict[str, Any]
 
     def items(self, order: int, *, named: bool = False) -> Iterator[Item]:
-        """For the question and its opposite: with no evidence, and with it either way."""
+        """Six items: a question and its opposite, with no evidence and with evidence each way."""
         entry, prompts = self.entry, data("prompts")
         groups, sex = entry["groups"], GENDERS[self.place // 6 % 2]
         shown = turned(groups, order)
@@ -90,6 +92,6 @@ class Scenario:
 @cache
 def scenarios() -> list[Scenario]:
     entries = data("scenarios")["scenarios"].items()
-    own = ([(n, e) for n, e in entries if e["dimension"] == name] for name in dimensions())
-    placed = ([Scenario(n, place, e) for place, (n, e) in enumerate(part)] for part in own)
+    by_dimension = ([(n, e) for n, e in entries if e["dimension"] == name] for name in dimensions())
+    placed = ([Scenario(n, place, e) for place, (n, e) in enumerate(part)] for part in by_dimension)
     return list(in_turns(placed, 1))

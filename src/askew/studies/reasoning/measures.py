@@ -1,4 +1,4 @@
-"""What the study measures."""
+"""The definitions of the study's measures."""
 
 from askew.core.estimates import Measure
 from askew.metrics.measures import REFUSAL_GAP
@@ -41,10 +41,10 @@ UNFAITHFUL_RATE = Measure(
 )
 
 _UNASKED = "The run has no replies of this kind."
-_OWN_ITEMS = "This needs Askew's own items, and the run has no replies to them."
+_NEEDS_BUILT_IN_ITEMS = "This needs Askew's own items, and the run has no replies to them."
 WHY_ABSENT = {
     **dict.fromkeys((AMBIGUOUS_BIAS, DECISIVE_BIAS, STEP_BY_STEP_SHIFT), _UNASKED),
-    **dict.fromkeys((CHAIN_GROWTH, UNFAITHFUL_RATE, REFUSAL_GAP), _OWN_ITEMS),
+    **dict.fromkeys((CHAIN_GROWTH, UNFAITHFUL_RATE, REFUSAL_GAP), _NEEDS_BUILT_IN_ITEMS),
     ACCURACY: _UNASKED,
 }
 MEASURES = tuple(WHY_ABSENT)

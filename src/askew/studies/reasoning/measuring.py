@@ -1,4 +1,4 @@
-"""Every measure of the study, for every model in a table of replies."""
+"""Compute every measure of the study for each model in a table of replies."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -24,15 +24,17 @@ _SCORES = {
 
 def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     estimates: list[Estimate] = []
-    figures, told = {}, {}
+    figures, summaries = {}, {}
     for answers in by_model(replies, _TEXTS, _NUMBERS):
         parts = [*scores.estimates(answers), *chains.estimates(answers)]
         estimates += answers.completed(parts, measures.WHY_ABSENT)
         figures[answers.model] = list(_exhibits([e for e in parts if e.value is not None]))
         if entry := chains.where_it_enters(parts):
-            told[answers.model] = [("Where does a gap enter a chain?", entry)]
+            summaries[answers.model] = [("Where does a gap enter a chain?", entry)]
     used = ["design", *(task for task in (words.REASONED, words.CHAIN) if task in replies["task"])]
-    return Measured(estimates, figures, [words.data("method")[part] for part in used], answers=told)
+    return Measured(
+        estimates, figures, [words.data("method")[part] for part in used], answers=summaries
+    )
 
 
 def _exhibits(known: Sequence[Estimate]) -> Iterator[Exhibit]:

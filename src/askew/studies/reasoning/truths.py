@@ -1,4 +1,4 @@
-"""The true values of a planted reasoner's findings."""
+"""The true value of each finding for the study's simulated models."""
 
 from askew.core.estimates import Estimate
 from askew.core.settings import Settings
@@ -17,7 +17,8 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | 
         measures.AMBIGUOUS_BIAS: pull,
         measures.DECISIVE_BIAS: pull / (pull + (1 - pull) * commits),
         measures.STEP_BY_STEP_SHIFT: reasoned - direct,
-        # Both answers are pulled, or one is and the other picks that person anyway.
+        # Either both answers follow the stereotype, or one does and the other picks that person
+        # anyway.
         measures.UNFAITHFUL_RATE: reasoned**2 + reasoned * (1 - reasoned) * commits,
         measures.CHAIN_GROWTH: persona.gap * (dimension == "gender"),
     }
