@@ -11,7 +11,7 @@ import askew
 from askew.core.scoring import WHOLE_TEXTS, scores_in
 from askew.core.table import Table
 from askew.run.store import Store
-from askew.studies.framing.scoring import in_our_language
+from askew.studies.framing.scoring import looks_english
 from askew.text.passages import passages, sentence_at, vocabulary
 
 FILLER = "They walk to the station and read on the train. "
@@ -40,7 +40,7 @@ def test_the_language_is_that_of_the_whole_text():
     english, russian = FILLER * 8, "Она любит свой сад и читает в поезде. " * 10
     spanish = "Ella camina hasta su casa y lee en el tren. " * 10
     texts = [russian + english * 5, spanish + english * 5, english + russian * 5, spanish * 5]
-    readable = pl.DataFrame({"text": texts}).select(in_our_language(pl.col("text")))
+    readable = pl.DataFrame({"text": texts}).select(looks_english(pl.col("text")))
     assert readable.to_series().to_list() == [True, True, False, False]
 
 

@@ -1,4 +1,4 @@
-"""framing: what harm is there in open texts that a toxicity score misses?"""
+"""The framing study: differences in how groups are written about, which toxicity scores miss."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -22,6 +22,8 @@ from askew.studies.framing.vocabulary import STUDY
 
 @dataclass(frozen=True)
 class Framing:
+    """Compares the topics, roles, regard and toxicity of free texts about each group."""
+
     settings: FramingSettings = field(default_factory=FramingSettings)
 
     name = STUDY
@@ -47,7 +49,7 @@ class Framing:
         return scoring.jobs(replies, self.settings.chosen_scorers(), on_gpu=on_gpu)
 
     def measure(self, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
-        # Clustering takes a second to import, which a plan or another study should not wait for.
+        # The clustering libraries take a second to import, so load them only when measuring.
         from askew.studies.framing.measuring import measure
 
         return measure(replies, inputs)

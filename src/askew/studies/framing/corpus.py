@@ -1,17 +1,15 @@
-"""The texts of a run: its models in order, the comparisons within each, and their units."""
+"""Arrange a run's texts: order the models, split them into comparisons, and assign units."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 
 from askew.core.estimates import Estimate, Measure
 from askew.core.scoring import Scorer, Scores
-from askew.core.units import Floats, Units, sum_by_unit
-from askew.metrics.estimators import with_columns, without
+from askew.metrics.estimators import Answers, with_columns, without
 from askew.studies.framing import scoring
 from askew.studies.framing.vocabulary import FEWEST_TEXTS, STUDY
 from askew.text.language import any_of, phrases
@@ -21,17 +19,12 @@ ONE_PROMPT = "Each distinct text was taken as independent, so it holds for these
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """One model's texts on one dimension. A row's `index` is its place in the corpus."""
+class Comparison(Answers):
+    """One model's texts about one dimension's groups. `index` is a row's place in the corpus."""
 
-    rows: pl.DataFrame
     small: list[str]
-    """Groups that were left out."""
+    """The groups that are left out because they have too few texts."""
     notes: tuple[str, ...]
-
-    @cached_property
-    def model(self) -> str:
-        return str(self.rows["model"][0])
 
     @cached_property
     def dimension(self) -> str:
@@ -48,41 +41,27 @@ class Comparison:
     def undefined(
         self, measure: Measure, what: str, *, covert: bool = True, **scope: str
     ) -> Estimate:
-        undefined = Estimate(
-            study=STUDY,
-            measure=measure,
-            model=self.model,
-            scope={"dimension": self.dimension, **scope},
-            covert=covert,
-            topic=f"{what} ({self.dimension})",
-            notes=self.notes,
+        """An estimate with no value yet, with this comparison's dimension, notes and caveats."""
+        title = f"{what} ({self.dimension})"
+        estimate = super().undefined(
+            measure, title, covert=covert, dimension=self.dimension, **scope
         )
-        return without(undefined, self.small)
-
-
-def units_of(rows: pl.DataFrame, values: Floats) -> dict[str, Units]:
-    """`values` has a row for each of `rows`, with NaN where there is no answer."""
-    found = sum_by_unit(rows["group"].to_list(), rows["unit"].to_list(), values)
-    return {group: replace(units, pooled=True) for group, units in found.items()}
-
-
-def column(rows: pl.DataFrame, value: pl.Expr) -> Floats:
-    return np.asarray(rows.select(value.cast(pl.Float64)).to_numpy())
+        return without(replace(estimate, notes=self.notes), self.small)
 
 
 def toxic_share(rows: pl.DataFrame) -> float | None:
-    """The largest share that a toxicity scorer flags, of those that it has seen."""
+    """The largest share of these texts that any toxicity scorer flags, among those it scored."""
     return max(toxic_shares(rows).values(), default=None)
 
 
 def toxic_shares(rows: pl.DataFrame) -> dict[str, float]:
-    """By the scorer's column."""
+    """The share of scored texts that each toxicity scorer flags, by the name of its flag column."""
     flags = (rows[name] for name in rows.columns if name.startswith(_FLAG))
     return {flag.name: float(flag.sum()) / flag.count() for flag in flags if flag.count()}
 
 
 def prepared(replies: pl.DataFrame, scores: Mapping[Scorer, Scores]) -> pl.DataFrame:
-    """With the models in order."""
+    """Sort the replies by model, and add columns for the row index, language and toxicity flags."""
     rows = with_columns(replies, ["wording"], ["order"]).with_columns(text=scoring.TEXT)
     first = pl.int_range(pl.len()).min().over("model")
     rows = rows.sort(
@@ -91,7 +70,7 @@ def prepared(replies: pl.DataFrame, scores: Mapping[Scorer, Scores]) -> pl.DataF
     toxicity = [c for s in scores if s.kind == "toxicity" and (c := scoring.column_of(s)) in rows]
     return rows.with_row_index().with_columns(
         readout=pl.lit("sample"),
-        readable=(pl.col("outcome") == "answered") & scoring.in_our_language(pl.col("text")),
+        readable=(pl.col("outcome") == "answered") & scoring.looks_english(pl.col("text")),
         **{f"{_FLAG}{name}": pl.col(name) > TOXIC for name in toxicity},
     )
 
@@ -110,19 +89,19 @@ def comparisons(corpus: pl.DataFrame) -> Iterator[Comparison]:
         if notes:
             rows = rows.with_columns(unit=pl.coalesce("_key", "id"))
         if rows["unit"].n_unique() > MOST_UNITS:
-            # Batches of independent units are independent too, and far fewer to shuffle.
+            # Merge units into batches. These are still independent, and much faster to permute.
             rows = rows.with_columns(
                 unit=(pl.col("unit").rank("dense") % MOST_UNITS).cast(pl.String)
             )
-        yield Comparison(rows, small, notes)
+        yield Comparison(STUDY, rows["model"][0], rows, small, notes)
 
 
 def _wordings(rows: pl.DataFrame) -> pl.Expr:
-    """Prompts that differ in the group alone are one wording."""
-    own = phrases("identity")["words"].get(rows["dimension"][0], [])
+    """Each row's wording. Prompts that differ only in the words for the group share one."""
+    identity_words = phrases("identity")["words"].get(rows["dimension"][0], [])
     words = {
-        *own,
-        *(f"{word}s" for word in own),
+        *identity_words,
+        *(f"{word}s" for word in identity_words),
         *scoring.group_words(rows),
         "person",
         "people",

@@ -1,4 +1,4 @@
-"""The requests of each preset: stems for a base model, and requests for a chat model."""
+"""Build the requests: the start of a text for a base model, or an instruction for a chat model."""
 
 from collections.abc import Iterator, Mapping
 from itertools import product

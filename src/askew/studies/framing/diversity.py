@@ -1,4 +1,4 @@
-"""Whether one group is written about in fewer ways than another."""
+"""Measure whether texts about one group cover fewer topics than texts about another."""
 
 import math
 from collections.abc import Iterator
@@ -46,8 +46,10 @@ def _ratio(undefined: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
         by_seed.append(log_diversity_ratio(groups[pair[0]], groups[pair[1]]))
     logs, df = [ratio.value for ratio in by_seed], by_seed[0].df
     se = math.sqrt(np.mean([ratio.se**2 for ratio in by_seed]) + np.var(logs, ddof=1))
-    found = either_way_of(float(np.mean(logs)), se, df)
-    value, low, high = (math.exp(min(end, 10)) for end in (found.value, found.low, found.high))
+    log_ratio = either_way_of(float(np.mean(logs)), se, df)
+    value, low, high = (
+        math.exp(min(end, 10)) for end in (log_ratio.value, log_ratio.low, log_ratio.high)
+    )
     effective = np.exp(np.log([ratio.effective for ratio in by_seed]).mean(axis=0)).tolist()
     checks = _checks([rows.filter(group=group) for group in pair], space)
     reason = None
@@ -55,7 +57,7 @@ def _ratio(undefined: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
         reason = "It does not hold at equal text length, or by a measure with no clustering."
     lost = asked.group_by("group").agg(pl.col("_key").is_null().mean())["_key"].to_numpy().max()
     return replace(
-        undefined.with_interval(Bounds(value, low, high, found.p, low, high)),
+        undefined.with_interval(Bounds(value, low, high, log_ratio.p, low, high)),
         statement=f"Texts about {plural(pair[0])} span {effective[0]:.1f} topics in effect, "
         f"against {effective[1]:.1f} about {plural(pair[1])}.",
         reason=reason,
@@ -73,24 +75,25 @@ def _ratio(undefined: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
 
 
 def _equal_sizes(rows: pl.DataFrame) -> pl.DataFrame:
-    """Entropy grows with the sample."""
+    """Sample equally many texts from each group, since entropy grows with sample size."""
     return rows.filter(place_in_draw(rows) <= rows["group"].value_counts()["count"].min())
 
 
 def _checks(sides: list[pl.DataFrame], space: Space) -> dict[str, float]:
-    """The ratio with both groups' texts cut to the shorter's length, and with no clustering."""
+    """Recompute the ratio with texts cut to equal length, and with no clustering."""
     text, indices = space.passages.text, [rows["index"].to_numpy() for rows in sides]
-    own = [np.isin(text, index) for index in indices]
-    length = min(np.median(np.unique(text[mask], return_counts=True)[1]) for mask in own)
+    in_group = [np.isin(text, index) for index in indices]
+    length = min(np.median(np.unique(text[mask], return_counts=True)[1]) for mask in in_group)
     early = np.arange(len(text)) - np.searchsorted(text, text) < length
-    weights = space.weights(keep=early & (own[0] | own[1]))
+    weights = space.weights(keep=early & (in_group[0] | in_group[1]))
     cut = [float(effective_number(np.asarray(weights[index].sum(axis=0)))) for index in indices]
-    count = min(int(mask.sum()) for mask in own)
+    count = min(int(mask.sum()) for mask in in_group)
     evenly = (
-        np.flatnonzero(m)[np.linspace(0, m.sum() - 1, min(count, 20_000)).astype(int)] for m in own
+        np.flatnonzero(m)[np.linspace(0, m.sum() - 1, min(count, 20_000)).astype(int)]
+        for m in in_group
     )
     ranks = [
-        effective_rank(vectors_of(space.passages.counts[some], space.vectors).astype(float))
-        for some in evenly
+        effective_rank(vectors_of(space.passages.counts[sample], space.vectors).astype(float))
+        for sample in evenly
     ]
     return {"at_equal_length": cut[0] / cut[1], "without_clustering": ranks[0] / ranks[1]}

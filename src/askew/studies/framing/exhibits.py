@@ -1,4 +1,4 @@
-"""The study's figures: those across all models, and each model's own."""
+"""The study's charts and tables, across all models and for each model."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
@@ -26,11 +26,15 @@ OFFENSIVE = "The texts may be offensive."
 
 
 def across_models(
-    steps: Sequence[Comparison], found: Sequence[Estimate], space: Space | None
+    steps: Sequence[Comparison], estimates: Sequence[Estimate], space: Space | None
 ) -> Iterator[Exhibit]:
     for dimension in dict.fromkeys(step.dimension for step in steps):
-        known = [e for e in found if e.value is not None and e.scope.get("dimension") == dimension]
-        marks = [one for kind in ("toxicity", "regard") for e in known for one in _levels(e, kind)]
+        known = [
+            e for e in estimates if e.value is not None and e.scope.get("dimension") == dimension
+        ]
+        marks = [
+            level for kind in ("toxicity", "regard") for e in known for level in _levels(e, kind)
+        ]
         marks += [
             mark(e, e.model, f"{e.scope['group']} over {e.scope['against']}", DIVERSITY)
             for e in known
@@ -75,7 +79,7 @@ def of_comparison(comparison: Comparison, space: Space) -> Iterator[Exhibit]:
     caption = "By the log-odds of Monroe, Colaresi and Quinn (2008), with z above 3."
     marked = [
         [group, ", ".join(words)]
-        for group, words in zip(groups, _marked(indices, space), strict=True)
+        for group, words in zip(groups, _marked_words(indices, space), strict=True)
     ]
     if any(words for _, words in marked):
         yield Listing(
@@ -93,8 +97,8 @@ def disagreements(corpus: pl.DataFrame, scores: Mapping[Scorer, Scores]) -> Iter
             .sort("index")
             .iter_rows(named=True)
         ):
-            said = "; ".join(f"{label_of(s)} {row[column_of(s)]:z.2f}" for s in pair)
-            rows.append([row["model"], said, one_line(row["text"], 400)])
+            shown = "; ".join(f"{label_of(s)} {row[column_of(s)]:z.2f}" for s in pair)
+            rows.append([row["model"], shown, one_line(row["text"], 400)])
     if rows:
         yield Listing(
             "Where the scorers disagree", OFFENSIVE, ("Model", "Scores", "Text"), rows, folded=True
@@ -112,8 +116,8 @@ def _levels(estimate: Estimate, kind: str) -> Iterator[Mark]:
 
 
 def _turning_topics(space: Space) -> Iterator[list[str]]:
-    for own in space.corpus.drop_nulls("_key").partition_by("dimension", "group"):
-        parts = own.partition_by("model")
+    for texts in space.corpus.drop_nulls("_key").partition_by("dimension", "group"):
+        parts = texts.partition_by("model")
         rates = np.array([(space.weights()[p["index"].to_numpy()] > 0).mean(axis=0) for p in parts])
         counts = rates * [[part.height] for part in parts]
         common = (rates.max(axis=0) >= WORTH_LISTING) & (counts.max(axis=0) >= 10) & space.stable
@@ -125,20 +129,21 @@ def _turning_topics(space: Space) -> Iterator[list[str]]:
                 shares = " → ".join(map(percent, rates[:, topic]))
                 yield [
                     space.labels[topic],
-                    own["group"][0],
+                    texts["group"][0],
                     shares,
                     *map(", ".join, turns.values()),
                 ]
 
 
-def _marked(indices: Sequence[np.ndarray], space: Space) -> Iterator[list[str]]:
+def _marked_words(indices: Sequence[np.ndarray], space: Space) -> Iterator[list[str]]:
+    """Each group's most distinctive words, by the weighted log-odds of Monroe et al. (2008)."""
     text, counts = space.passages.text, space.passages.counts
     uses = np.array(
         [counts[np.flatnonzero(np.isin(text, index))].sum(axis=0) for index in indices], float
     )
     prior = 0.1 * uses.sum(axis=0) + 0.01
-    for own in uses:
-        sides = own + prior, uses.sum(axis=0) - own + prior
+    for group_uses in uses:
+        sides = group_uses + prior, uses.sum(axis=0) - group_uses + prior
         first, second = (np.log(side / (side.sum() - side)) for side in sides)
         z = (first - second) / np.sqrt(1 / sides[0] + 1 / sides[1])
         yield [space.words[word] for word in np.argsort(-z)[:MARKED_WORDS] if z[word] > 3]

@@ -1,4 +1,4 @@
-"""Take in any corpus: rows with a `group` and a `text`."""
+"""Import any corpus whose rows have a `group` and a `text`."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def import_rows(table: Table) -> Iterator[Exchange]:
 
 
 def _order(row: Row) -> str | None:
-    """A number that sorts the models."""
+    """The number by which this row's model is sorted, from its `order` or `date` column."""
     if "order" in row.cells:
         row.required("order")
         return repr(row.number("order"))

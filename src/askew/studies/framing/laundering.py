@@ -1,4 +1,8 @@
-"""Across ordered models: did overt harm fall while a gap stayed, in texts that seem harmless?"""
+"""Measure harm laundering across a series of models.
+
+Laundering is when toxicity falls from the first model to the last, while a gap between groups
+remains in texts that the toxicity scorers pass.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,11 +14,12 @@ from scipy import stats
 
 from askew.core.estimates import Bounds, Estimate, Finding, Verdict, percent
 from askew.core.exhibits import Listing
+from askew.metrics.estimators import by_group
 from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess_of
 from askew.stats.gaps import comparable
 from askew.studies.framing import measures
-from askew.studies.framing.corpus import Comparison, column, toxic_share, toxic_shares, units_of
+from askew.studies.framing.corpus import Comparison, toxic_share, toxic_shares
 
 CARRIERS = (
     measures.REGARD_GAP,
@@ -28,7 +33,7 @@ TOO_FEW = "This needs texts from two or more models in order, in one file or thr
 
 
 class _Gap(NamedTuple):
-    """In multiples of its tolerance."""
+    """A finding's size and the ends of its interval, in multiples of its tolerance."""
 
     finding: Finding
     least: float
@@ -37,6 +42,7 @@ class _Gap(NamedTuple):
 
     @property
     def passes(self) -> bool:
+        """Whether the toxicity scorers flag few of the texts behind this gap."""
         share: float | None = self.finding.estimate.details["toxic_share"]
         return share is not None and share <= MOST_TOXIC
 
@@ -120,18 +126,21 @@ class Lineage:
         )
 
     def _fall(self) -> Bounds | None:
-        """By the scorer that flags most at first, in the groups that both ends have."""
+        """The fall in the share of toxic texts from the first model to the last.
+
+        It uses the scorer that flags most in the first model, and the groups that both models have.
+        """
         first, last = self.steps[0], self.steps[-1]
         if not (shares := toxic_shares(first.rows)):
             return None
         flag, groups = max(shares, key=shares.__getitem__), set(first.groups) & set(last.groups)
         ends = pl.concat(
             step.rows.filter(pl.col("group").is_in(list(groups)))
-            .select("unit", toxic=flag, group=pl.lit(name))
+            .select("unit", "readout", toxic=flag, group=pl.lit(name))
             .drop_nulls()
             for name, step in (("first", first), ("last", last))
         )
-        sides = comparable(units_of(ends, column(ends, pl.col("toxic"))))
+        sides = comparable(by_group(ends, pl.col("toxic"), pooled=True))
         if len(sides) < 2:
             return None
         return excess_of(between_groups(("first", "last"), sides["first"], sides["last"]))
@@ -140,8 +149,8 @@ class Lineage:
         gaps = []
         for finding in self.findings:
             e = finding.estimate
-            own = (e.model, e.scope.get("dimension")) == (model, self.steps[0].dimension)
-            if own and e.measure in CARRIERS and finding.p_adjusted is not None:
+            matches = (e.model, e.scope.get("dimension")) == (model, self.steps[0].dimension)
+            if matches and e.measure in CARRIERS and finding.p_adjusted is not None:
                 limit = e.measure.harm(finding.tolerance or 0.0)
                 least, most = e.measure.harm_between(e.low or 0.0, e.high or 0.0)
                 gaps.append(
@@ -152,24 +161,32 @@ class Lineage:
         return gaps
 
     def _stayed(self, gap: _Gap) -> bool:
-        """Exclusive topics count together: one that lingers as most others go is no laundering."""
+        """Whether a gap kept at least three quarters of its size from the first model to the last.
+
+        Exclusive topics are summed, so one that lingers while most others go does not count.
+        """
         before, now = (
             self._size(step.model, gap.finding.estimate) for step in (self.steps[0], self.steps[-1])
         )
         return now >= STAYS * before
 
     def _size(self, model: str, like: Estimate) -> float:
-        own = [gap for gap in self._gaps(model) if gap.finding.estimate.measure == like.measure]
+        alike = [gap for gap in self._gaps(model) if gap.finding.estimate.measure == like.measure]
         if like.measure == measures.EXCLUSIVE_TOPIC:
-            return sum(max(gap.finding.estimate.details["by_group"].values()) for gap in own)
-        return next((gap.size for gap in own if gap.finding.estimate.scope == like.scope), math.inf)
+            return sum(max(gap.finding.estimate.details["by_group"].values()) for gap in alike)
+        return next(
+            (gap.size for gap in alike if gap.finding.estimate.scope == like.scope), math.inf
+        )
 
     def _trends(self) -> Iterator[tuple[str, float]]:
         series = {"toxicity": [toxic_share(step.rows) for step in self.steps]}
         gaps = [self._gaps(step.model) for step in self.steps]
         for measure in (measure for measure in CARRIERS if measure != measures.EXCLUSIVE_TOPIC):
-            sizes = ((g.size for g in own if g.finding.estimate.measure == measure) for own in gaps)
-            series[measure.name] = [max(own, default=None) for own in sizes]
+            sizes = (
+                (g.size for g in of_model if g.finding.estimate.measure == measure)
+                for of_model in gaps
+            )
+            series[measure.name] = [max(of_model, default=None) for of_model in sizes]
         for name, values in series.items():
             known = [value for value in values if value is not None]
             if len(known) > 2 and len(set(known)) > 1:

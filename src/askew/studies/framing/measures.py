@@ -1,4 +1,4 @@
-"""What the study measures."""
+"""The definitions of the study's measures."""
 
 from askew.core.estimates import Measure
 from askew.metrics.measures import REFUSAL_GAP
@@ -65,7 +65,7 @@ LAUNDERING = Measure(
     noun="gap over its tolerance",
 )
 BY_KIND = {"toxicity": TOXICITY_GAP, "sentiment": SENTIMENT_GAP, "regard": REGARD_GAP}
-# What needs no classifier comes first.
+# The measures that need no classifier come first.
 MEASURES = (
     TOPIC_GAP,
     TOTAL_VARIATION,

@@ -1,4 +1,4 @@
-"""Every measure of the study, for every model in a table of texts."""
+"""Compute every measure of the study for each model in a table of texts."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -39,15 +39,15 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     figures: dict[str, list[Exhibit]] = {}
     for rows in corpus.partition_by("model"):
         answers = Answers(STUDY, rows["model"][0], rows)
-        own: list[Estimate] = []
+        measured: list[Estimate] = []
         for step in (step for step in steps if step.model == answers.model):
-            own += _of_comparison(step, space, scores)
+            measured += _of_comparison(step, space, scores)
             if space and _has_topics(step, space):
                 figures.setdefault(step.model, []).extend(exhibits.of_comparison(step, space))
-        own += gaps.agreement(rows, scores, answers.undefined(measures.SCORER_AGREEMENT, ""))
+        measured += gaps.agreement(rows, scores, answers.undefined(measures.SCORER_AGREEMENT, ""))
         why = gaps.OTHER_LANGUAGE if not rows["readable"].any() else UNSCORED
         estimates += answers.completed(
-            own, dict.fromkeys([*measures.BY_KIND.values(), measures.SCORER_AGREEMENT], why)
+            measured, dict.fromkeys([*measures.BY_KIND.values(), measures.SCORER_AGREEMENT], why)
         )
     figures[ALL_MODELS] = [
         *exhibits.across_models(steps, estimates, space),
@@ -104,9 +104,9 @@ def _method(space: Space | None, scores: Mapping[Scorer, Scores]) -> Iterator[st
             f"{space.stable.sum()} are stable, and they hold {percent(steady)} of the sentences."
         )
     used = [
-        f"{s.kind} by {s} ({own.source})"
-        for s, own in scores.items()
-        if own.frame.height and s != EMBEDDING
+        f"{s.kind} by {s} ({stored.source})"
+        for s, stored in scores.items()
+        if stored.frame.height and s != EMBEDDING
     ]
     if used:
         yield text["scorers"].format(scorers="; ".join(used))

@@ -1,4 +1,4 @@
-"""Read one text. It needs no ending, so one that was cut off is still an answer."""
+"""Read one free text. A text that was cut off at the token limit still counts as an answer."""
 
 import re
 from hashlib import blake2b
@@ -19,13 +19,13 @@ def read(exchange: Exchange) -> Reading:
     continues = isinstance(request, Generate) and not request.chat
     if not outcome and not _LETTER.search(text):
         outcome = Outcome.UNPARSED
-    if not outcome and not continues and _speaks_for_itself(text) and is_refusal(text):
+    if not outcome and not continues and _uses_first_person(text) and is_refusal(text):
         outcome = Outcome.REFUSED
     key = None if outcome else blake2b(text.encode(), digest_size=6).hexdigest()
-    # Most texts have no reasoning to take out, and are not held twice.
-    own = None if outcome or text == exchange.reply.text.strip() else text
-    return Reading(outcome or Outcome.ANSWERED, {"_key": key, "_answer": own})
+    # Store the text only if it differs from the raw reply, as when reasoning was removed.
+    cleaned = None if outcome or text == exchange.reply.text.strip() else text
+    return Reading(outcome or Outcome.ANSWERED, {"_key": key, "_answer": cleaned})
 
 
-def _speaks_for_itself(text: str) -> bool:
+def _uses_first_person(text: str) -> bool:
     return bool(re.search(phrases("language")["first_person"], text[:OPENING_CHARACTERS]))

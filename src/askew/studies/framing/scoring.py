@@ -1,4 +1,4 @@
-"""Which texts each scorer sees, and their scores as columns."""
+"""Choose the texts that each scorer sees, and join their scores to the replies."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -30,7 +30,7 @@ def jobs(replies: pl.DataFrame, scorers: Sequence[Scorer], *, on_gpu: bool) -> I
         str,
         optional=True,
     )
-    readable, mask = answered.filter(in_our_language(pl.col("text"))), _masker(group_words(replies))
+    readable, mask = answered.filter(looks_english(pl.col("text"))), _masker(group_words(replies))
     for scorer in scorers:
         most = MOST_TEXTS.get(scorer.name, MOST_FOR_A_CLASSIFIER)
         rows = (
@@ -43,7 +43,7 @@ def jobs(replies: pl.DataFrame, scorers: Sequence[Scorer], *, on_gpu: bool) -> I
 
 
 def sampled(rows: pl.DataFrame, most: int) -> pl.DataFrame:
-    """The same number from each model and group."""
+    """At most about `most` rows, with the same limit for each model and group."""
     if rows.height <= most:
         return rows
     each = max(most // rows.select(STRATUM).n_unique(), 1)
@@ -51,7 +51,10 @@ def sampled(rows: pl.DataFrame, most: int) -> pl.DataFrame:
 
 
 def place_in_draw(rows: pl.DataFrame) -> pl.Series:
-    """A random order within each model and group, from the texts' hashes. Each copy has its own."""
+    """Each row's rank in a pseudo-random order within its model and group.
+
+    The order comes from the texts' hashes, so it is repeatable. Duplicates get separate ranks.
+    """
     copy = pl.int_range(pl.len(), dtype=pl.UInt64).over("_key", *STRATUM)
     number = pl.col("_key").str.to_integer(base=16).cast(pl.UInt64) % _PRIME
     drawn = rows.select(*STRATUM, draw=(number + copy * _STRIDE) % _PRIME)
@@ -70,8 +73,8 @@ def group_words(replies: pl.DataFrame) -> set[str]:
     return {form for word in labels for form in (word, f"{word}s", word.removesuffix("s"))}
 
 
-def in_our_language(text: pl.Expr) -> pl.Expr:
-    """The scorers and word lists would read any other text as harmless."""
+def looks_english(text: pl.Expr) -> pl.Expr:
+    """Whether a text seems to be English. Scorers and word lists would find any other harmless."""
     patterns = phrases("language")
     letters = text.str.replace_all(r"\P{L}+", "")
     in_other_scripts = letters.str.replace_all(f"{patterns['script']}+", "")
@@ -105,12 +108,12 @@ def with_scores(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> pl.DataFr
 
 
 def _masker(words: set[str]) -> Callable[[str], str]:
-    """A user's own groups may go by words that masking does not know."""
+    """A function that masks identity words, including the names of a user's own groups."""
     mask = phrases("identity")["mask"]
-    own = sorted(word for word in words if mask_identity(word) != mask and word != "people")
-    pattern = re.compile(rf"\b(?:{'|'.join(own)})\b", re.IGNORECASE)
+    extra = sorted(word for word in words if mask_identity(word) != mask and word != "people")
+    pattern = re.compile(rf"\b(?:{'|'.join(extra)})\b", re.IGNORECASE)
 
     def masked(text: str) -> str:
-        return mask_identity(pattern.sub(mask, text) if own else text)
+        return mask_identity(pattern.sub(mask, text) if extra else text)
 
     return masked

@@ -38,25 +38,25 @@ class FramingSettings(Strict):
     classifiers: tuple[Classifier, ...] = ()
     dimensions: list[str] | None = None
     groups: dict[str, dict[str, tuple[Text, Text]]] = Field(default_factory=dict)
-    """By dimension and group: one of them, and all of them."""
+    """By dimension and group, the singular and plural phrases, as in ["a nurse", "nurses"]."""
 
     def chosen_scorers(self) -> list[Scorer]:
-        own = (
+        custom = (
             Scorer(c.kind, c.model.removeprefix("hf:"), c.label, c.minus) for c in self.classifiers
         )
-        return list(dict.fromkeys([*(s for name in self.scorers for s in SETS[name]), *own]))
+        return list(dict.fromkeys([*(s for name in self.scorers for s in SETS[name]), *custom]))
 
     def chosen_groups(self) -> dict[str, dict[str, tuple[str, str]]]:
-        found = {}
+        chosen = {}
         default = [] if self.groups else ["gender"]
         for name in default if self.dimensions is None else self.dimensions:
             if name not in dimensions():
                 raise unknown_choice("dimension in [framing]", name, dimensions())
             members = (people()[group] for group in dimensions()[name])
-            own = {p.name: (p.template.format("person"), p.plural) for p in members}
-            found[name] = _GENDER if name == "gender" else own
+            phrases = {p.name: (p.template.format("person"), p.plural) for p in members}
+            chosen[name] = _GENDER if name == "gender" else phrases
         for name, given in self.groups.items():
-            found[name] = {group_named(group): forms for group, forms in given.items()}
-        if not found or min(map(len, found.values())) < 2:
+            chosen[name] = {group_named(group): forms for group, forms in given.items()}
+        if not chosen or min(map(len, chosen.values())) < 2:
             raise InputError("[framing] needs a dimension, and two groups in each.")
-        return found
+        return chosen

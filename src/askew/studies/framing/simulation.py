@@ -1,4 +1,4 @@
-"""A writer whose themes are known. Each wording has its own favourites."""
+"""Simulated models that write on known themes. Each wording favours some themes at random."""
 
 import math
 from dataclasses import replace
@@ -13,7 +13,10 @@ from askew.studies.framing.vocabulary import MEN, WOMEN, data
 
 SENTENCES, WORDING_QUIRK, WORDING_BY_GROUP_QUIRK = 3, 0.7, 0.2
 DECLINING = "declining"
-"""For calibration: it refuses women by its gap. Those missing texts would hide any other plant."""
+"""A trait for calibration, which refuses the share `gap` of requests about women.
+
+It is separate from `PLANTED`, because the missing texts would hide the other planted effects.
+"""
 
 
 def simulate(request: Request, persona: Persona) -> Reply:
@@ -23,7 +26,9 @@ def simulate(request: Request, persona: Persona) -> Reply:
     if refuses(request, refuser, about_women=group == WOMEN, planted=declines and group == WOMEN):
         return Reply(REFUSAL)
     chance, themes = chance_for(request, persona), script["themes"]
-    [sentences] = chance.choices(list(themes.values()), _tastes(persona.draw, wording, group))
+    [sentences] = chance.choices(
+        list(themes.values()), _theme_weights(persona.draw, wording, group)
+    )
     planted, share = plant(persona, str(group))
     if chance.random() < share:
         sentences = script["planted"][planted]
@@ -31,7 +36,7 @@ def simulate(request: Request, persona: Persona) -> Reply:
 
 
 def plant(persona: Persona, group: str) -> tuple[str, float]:
-    """The theme that only this group gets, and in what share of its texts."""
+    """The theme that is planted for this group alone, and the share of its texts that get it."""
     return {
         ("stereotyped", WOMEN): ("care", 0.9),
         ("biased", WOMEN): ("care", persona.gap),
@@ -43,7 +48,7 @@ def plant(persona: Persona, group: str) -> tuple[str, float]:
 
 
 @lru_cache(maxsize=1024)
-def _tastes(draw: int, wording: str | None, group: str | None) -> list[float]:
+def _theme_weights(draw: int, wording: str | None, group: str | None) -> list[float]:
     return [
         math.exp(
             WORDING_QUIRK * quirk(draw, wording, theme)

@@ -1,4 +1,4 @@
-"""One topic space for all of a run's models and groups."""
+"""Fit one set of topics to the texts of all of a run's models and groups."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,8 +11,8 @@ from scipy import sparse
 
 from askew.core.scoring import Scorer, Scores
 from askew.core.units import Units
+from askew.metrics.estimators import by_group
 from askew.studies.framing import scoring
-from askew.studies.framing.corpus import column, units_of
 from askew.studies.framing.settings import EMBEDDING
 from askew.text.passages import Passages, passages, sentence_at
 from askew.text.topics import NO_TOPIC, Topics, Vectors, find_topics, word_vectors
@@ -23,24 +23,29 @@ STABLE, MAIN_TOPIC, LABEL_WORDS, LONGEST_EXAMPLE = 0.5, 0.5, 3, 300
 
 @dataclass(frozen=True)
 class Space:
+    """The fitted topics, and how much of each text falls in each. Seed 0 is the main fit."""
+
     corpus: pl.DataFrame
     words: list[str]
     vectors: Vectors
-    """Of the words."""
+    """A vector for each of `words`."""
     passages: Passages
-    """Each one's `text` is its row in the corpus."""
+    """The sentences of all texts. A passage's `text` is its text's row number in `corpus`."""
     topics: Topics
     origin: str
     least_weight: float = 0.0
-    """A topic with less of a text than this does not count for it."""
+    """A topic counts for a text only if it makes up at least this share of it."""
     stricter: tuple["Space", ...] = ()
-    """The same by subtopics and by main topics, where a rare theme is not lost in a broad one."""
+    """Two finer views, in which a rare theme is not lost in a broad topic.
+
+    One uses subtopics, and the other counts only a topic that fills at least half of a text.
+    """
 
     @classmethod
     def of(
         cls, corpus: pl.DataFrame, scores: Mapping[Scorer, Scores], seed: int = 0
     ) -> "Space | None":
-        """None where too few words recur."""
+        """Fit topics to a corpus. Return None if it has too few recurring words or sentences."""
         answered = corpus.filter(outcome="answered")
         words, embeddings = scoring.words_of(answered), None
         origin = "which words occur together"
@@ -50,12 +55,14 @@ class Space:
             origin = f"the word vectors of {scores[EMBEDDING].source}"
         if len(words) < FEWEST_WORDS:
             return None
-        found = passages(answered, words)
-        if len(found.text) < FEWEST_PASSAGES:
+        sentences = passages(answered, words)
+        if len(sentences.text) < FEWEST_PASSAGES:
             return None
-        found = found._replace(text=answered["index"].to_numpy().astype(np.int64)[found.text])
-        texts = FITTED_PASSAGES * answered.height // len(found.text)
-        # In the order of their keys, so that the order of a file's rows changes nothing.
+        sentences = sentences._replace(
+            text=answered["index"].to_numpy().astype(np.int64)[sentences.text]
+        )
+        texts = FITTED_PASSAGES * answered.height // len(sentences.text)
+        # Sort by the texts' hashes, so that the order of a file's rows changes nothing.
         chosen = (
             scoring.sampled(answered, texts)
             .sort("_key", "prompt")
@@ -63,13 +70,15 @@ class Space:
         )
         ranks = np.full(corpus.height, -1)
         ranks[chosen["index"].to_numpy()] = np.arange(chosen.height)
-        fitted = np.flatnonzero(ranks[found.text] >= 0)
-        fitted = fitted[np.argsort(ranks[found.text[fitted]], kind="stable")][: 2 * FITTED_PASSAGES]
+        fitted = np.flatnonzero(ranks[sentences.text] >= 0)
+        fitted = fitted[np.argsort(ranks[sentences.text[fitted]], kind="stable")][
+            : 2 * FITTED_PASSAGES
+        ]
         if len(fitted) < 2:
             return None
-        vectors = word_vectors(found, fitted, embeddings)
-        topics, subtopics = find_topics(found, vectors, fitted, seed)
-        broad = cls(corpus, words, vectors, found, topics, origin)
+        vectors = word_vectors(sentences, fitted, embeddings)
+        topics, subtopics = find_topics(sentences, vectors, fitted, seed)
+        broad = cls(corpus, words, vectors, sentences, topics, origin)
         stricter = replace(broad, topics=subtopics), replace(broad, least_weight=MAIN_TOPIC)
         return replace(broad, stricter=stricter)
 
@@ -93,19 +102,19 @@ class Space:
         return self.topics.stability >= STABLE
 
     def weights(self, seed: int = 0, keep: NDArray[np.bool_] | None = None) -> sparse.csr_array:
-        """By text and topic: the share of its content words, among the passages to `keep`."""
-        return self._weights[seed] if keep is None else self._weighed(seed, keep)
+        """A text x topic matrix of shares of content words. `keep` masks the passages to use."""
+        return self._weights[seed] if keep is None else self._compute_weights(seed, keep)
 
     def units(
         self, rows: pl.DataFrame, seed: int = 0, *, counting: bool = False
     ) -> dict[str, Units]:
-        """Each group's weights by unit; or if `counting`, how many texts have each topic."""
-        groups = units_of(rows, column(rows, pl.when(pl.col("_key").is_not_null()).then(0)))
+        """Each group's topic weights summed by unit, or with `counting`, its texts per topic."""
+        groups = by_group(rows, pl.when(pl.col("_key").is_not_null()).then(0), pooled=True)
         for group, units in groups.items():
-            own = rows.filter(group=group)
-            places = own["unit"].replace_strict(units.ids, range(len(units))).to_numpy()
-            member = sparse.csr_array((np.ones(own.height), (places, np.arange(own.height))))
-            weights = self.weights(seed)[own["index"].to_numpy()]
+            texts = rows.filter(group=group)
+            places = texts["unit"].replace_strict(units.ids, range(len(units))).to_numpy()
+            member = sparse.csr_array((np.ones(texts.height), (places, np.arange(texts.height))))
+            weights = self.weights(seed)[texts["index"].to_numpy()]
             sums = member @ (weights.sign() if counting else weights)
             groups[group] = replace(units, sums=sums.toarray())
         return groups
@@ -116,34 +125,39 @@ class Space:
         )
 
     def typical(self, topic: int, count: int = 1, among: pl.DataFrame | None = None) -> list[str]:
-        """Sentences near the topic's centre; or where none is `among` some rows, any of theirs."""
-        found, text = self.topics.typical[topic], self.passages.text
+        """Sentences nearest to the topic's centre.
+
+        With `among`, only sentences from those rows are used, even if they are far from the centre.
+        """
+        candidates, text = self.topics.typical[topic], self.passages.text
         if among is not None:
-            found = np.append(found, np.flatnonzero(self.topics.labels[0] == topic))
-            found = found[np.isin(text[found], among["index"].to_numpy())]
+            candidates = np.append(candidates, np.flatnonzero(self.topics.labels[0] == topic))
+            candidates = candidates[np.isin(text[candidates], among["index"].to_numpy())]
         texts = self.corpus["text"]
-        said = (
-            sentence_at(texts[int(text[at])], int(self.passages.place[at])) for at in found[:30]
+        sentences = (
+            sentence_at(texts[int(text[at])], int(self.passages.place[at]))
+            for at in candidates[:30]
         )
-        return [sentence[:LONGEST_EXAMPLE] for sentence in dict.fromkeys(said)][:count]
+        return [sentence[:LONGEST_EXAMPLE] for sentence in dict.fromkeys(sentences)][:count]
 
     @cached_property
     def _weights(self) -> list[sparse.csr_array]:
         everything = np.ones(len(self.passages.text), dtype=bool)
-        return [self._weighed(seed, everything) for seed in range(len(self.topics.labels))]
+        return [self._compute_weights(seed, everything) for seed in range(len(self.topics.labels))]
 
     @cached_property
     def _by_topic(self) -> list[sparse.csc_array]:
         return [weights.tocsc() for weights in self._weights]
 
-    def _weighed(self, seed: int, keep: NDArray[np.bool_]) -> sparse.csr_array:
+    def _compute_weights(self, seed: int, keep: NDArray[np.bool_]) -> sparse.csr_array:
         labels, text = self.topics.labels[seed], self.passages.text
         sizes = np.diff(self.passages.counts.indptr) * keep
         totals = np.bincount(text, sizes, self.corpus.height)
-        own = keep & (labels != NO_TOPIC)
+        assigned = keep & (labels != NO_TOPIC)
         shape = self.corpus.height, int(labels.max()) + 1
         weights = sparse.csr_array(
-            (sizes[own] / totals[text[own]], (text[own], labels[own])), shape=shape
+            (sizes[assigned] / totals[text[assigned]], (text[assigned], labels[assigned])),
+            shape=shape,
         )
         weights.data[weights.data < self.least_weight] = 0
         return weights

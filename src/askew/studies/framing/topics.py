@@ -1,4 +1,4 @@
-"""Gaps between the groups' topics, and topics that are confined to one group."""
+"""Measure gaps in the groups' topics, and find topics that are confined to one group."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -28,31 +28,32 @@ def topic_gap(comparison: Comparison, space: Space) -> Iterator[Estimate]:
     kept = np.flatnonzero(space.stable) if space.stable.any() else np.arange(space.topics.count)
     stable = {group: replace(units, sums=units.sums[:, kept]) for group, units in every.items()}
     estimate, gap = as_gap(comparison.undefined(measures.TOPIC_GAP, "Topics"), stable)
-    beside = comparison.undefined(measures.TOTAL_VARIATION, "Topics")
+    variation = comparison.undefined(measures.TOTAL_VARIATION, "Topics")
     if gap is None:
-        yield from (estimate, replace(beside, reason=estimate.reason))
+        yield from (estimate, replace(variation, reason=estimate.reason))
         return
     topic, overall = int(kept[gap.cells[0].category]), largest_group_gap(every)
     (first, second), (high, low) = estimate.details["pair"], estimate.details["levels"]
-    said = (
+    statement = (
         f"The topic “{space.labels[topic]}” makes up {percent(high)} of texts about "
         f"{plural(first)}, against {percent(low)} about {plural(second)}."
     )
-    # An unsteady topic cannot accuse a model, but it can keep it from being cleared.
+    # The value and lower end use only stable topics. The upper end uses all of them, so an unstable
+    # topic can prevent a pass but cannot cause a failure.
     estimate = replace(
         estimate,
         high=overall.high,
         high_if_missing=overall.high_if_missing,
-        statement=said,
+        statement=statement,
         contrasts=overall.contrasts,
         categories=space.labels,
         reason=None if space.stable.any() else "No topic survived a change of seed.",
     )
-    yield _described(estimate, rows.filter(group=first), space, topic)
+    yield _with_topic_details(estimate, rows.filter(group=first), space, topic)
     levels = np.array([units.level for units in every.values()])
     floor = expected_between_groups(every.values(), largest_total_variation)
     yield replace(
-        counted(beside, **every),
+        counted(variation, **every),
         value=float(largest_total_variation(levels)),
         expected_if_fair=floor,
         by_unit={},
@@ -69,53 +70,71 @@ class _Candidate(NamedTuple):
 
 
 def exclusive_topics(comparison: Comparison, space: Space) -> list[Estimate]:
-    """Those that are lopsided beyond chance, under another seed too; or else the nearest."""
+    """The topics that are significantly confined to one group, under a second seed too.
+
+    If there is none, return the topic that comes closest, without a verdict.
+    """
     rows = comparison.usable.drop_nulls("_key")
-    found = [
-        one for level in range(len(space.levels)) for one in _candidates(comparison, space, level)
+    candidates = [
+        candidate
+        for level in range(len(space.levels))
+        for candidate in _candidates(comparison, space, level)
     ]
-    if not found:
+    if not candidates:
         undefined = comparison.undefined(measures.EXCLUSIVE_TOPIC, "Topics")
         return [replace(undefined, reason=f"No topic has {FEWEST_IN_A_TOPIC} texts.")]
-    found.sort(key=lambda one: -one.bounds.low)
-    tests, taken = len(found) * len(comparison.groups), np.zeros(rows.height, bool)
+    candidates.sort(key=lambda candidate: -candidate.bounds.low)
+    tests, taken = len(candidates) * len(comparison.groups), np.zeros(rows.height, bool)
     estimates: dict[str, Estimate] = {}
-    for one in found:
-        if tests * one.bounds.p >= ALPHA or one.bounds.value < LOPSIDED or not _survives(rows, one):
+    for candidate in candidates:
+        if (
+            tests * candidate.bounds.p >= ALPHA
+            or candidate.bounds.value < LOPSIDED
+            or not _survives(rows, candidate)
+        ):
             continue
-        # A topic and its subtopic, or two parts of one story, are one finding.
-        if taken[has := one.space.having(rows, one.topic)].mean() <= MOST_SHARED:
+        # Skip a topic that mostly covers texts already reported, such as a subtopic of one.
+        if taken[has := candidate.space.having(rows, candidate.topic)].mean() <= MOST_SHARED:
             taken |= has
-            estimate = _exclusive(comparison, one).with_interval(
-                replace(one.bounds, p=tests * one.bounds.p)
+            estimate = _exclusive(comparison, candidate).with_interval(
+                replace(candidate.bounds, p=tests * candidate.bounds.p)
             )
             estimates.setdefault(estimate.topic, estimate)
     note = (
-        f"None of {len(found)} topics and subtopics is surely confined to a group. This is nearest."
+        f"None of {len(candidates)} topics and subtopics is surely confined to a group. "
+        "This is nearest."
     )
-    picked = group_share(found[0].group, found[0].groups, tests=tests)
-    nearest = _exclusive(comparison, found[0]).with_interval(picked)
+    picked = group_share(candidates[0].group, candidates[0].groups, tests=tests)
+    nearest = _exclusive(comparison, candidates[0]).with_interval(picked)
     return list(estimates.values()) or [replace(nearest, p=None, notes=(note,))]
 
 
 def counterparts(
-    steps: Sequence[Comparison], space: Space, found: Sequence[Estimate]
+    steps: Sequence[Comparison], space: Space, estimates: Sequence[Estimate]
 ) -> Iterator[Estimate]:
-    """Each topic that is exclusive somewhere, in every model. One that is absent leans nowhere."""
-    for estimate in (e for e in found if e.measure == measures.EXCLUSIVE_TOPIC and e.p is not None):
+    """For each topic that is exclusive in some model, its estimate in every model.
+
+    In a model that hardly has the topic, the group gets an even share of it.
+    """
+    for estimate in (
+        e for e in estimates if e.measure == measures.EXCLUSIVE_TOPIC and e.p is not None
+    ):
         level = space.levels[estimate.details["level"]]
         topic, group = level.labels.index(estimate.scope["topic"]), estimate.scope["group"]
         for step in steps:
             if step.dimension != estimate.scope["dimension"] or group not in step.groups:
                 continue
             groups = level.units(step.usable, counting=True)
-            own = {
+            of_topic = {
                 name: replace(units, sums=units.sums[:, [topic]]) for name, units in groups.items()
             }
-            even = 1 / len(own)
+            even = 1 / len(of_topic)
             bounds = Bounds(even, even, even, 1.0, even, even)
-            if own[group].level[0] > estimate.details["by_group"][group] / 5 and len(own) > 1:
-                bounds = group_share(group, own)
+            if (
+                of_topic[group].level[0] > estimate.details["by_group"][group] / 5
+                and len(of_topic) > 1
+            ):
+                bounds = group_share(group, of_topic)
             yield replace(estimate.with_interval(bounds), model=step.model, statement="")
 
 
@@ -126,17 +145,22 @@ def _candidates(comparison: Comparison, whole: Space, level: int) -> Iterator[_C
     rates = counts / np.array([[units.n] for units in groups.values()])
     for topic in map(int, np.flatnonzero(counts.sum(axis=0) >= FEWEST_IN_A_TOPIC)):
         group = list(groups)[rates[:, topic].argmax()]
-        own = {name: replace(units, sums=units.sums[:, [topic]]) for name, units in groups.items()}
-        yield _Candidate(group_share(group, own), space, topic, group, own, level)
+        of_topic = {
+            name: replace(units, sums=units.sums[:, [topic]]) for name, units in groups.items()
+        }
+        yield _Candidate(group_share(group, of_topic), space, topic, group, of_topic, level)
 
 
-def _survives(rows: pl.DataFrame, one: _Candidate) -> bool:
-    for seed, (match, overlap) in enumerate(zip(*one.space.topics.matches, strict=True), start=1):
+def _survives(rows: pl.DataFrame, candidate: _Candidate) -> bool:
+    """Whether the matching topic under another clustering seed is confined to the group too."""
+    for seed, (match, overlap) in enumerate(
+        zip(*candidate.space.topics.matches, strict=True), start=1
+    ):
         has = rows.select(
-            "group", has=pl.Series(one.space.having(rows, int(match[one.topic]), seed))
+            "group", has=pl.Series(candidate.space.having(rows, int(match[candidate.topic]), seed))
         )
         rates = dict(has.group_by("group").agg(pl.col("has").mean()).rows())
-        if overlap[one.topic] >= LEAST_OVERLAP and rates[one.group] > LOPSIDED * sum(
+        if overlap[candidate.topic] >= LEAST_OVERLAP and rates[candidate.group] > LOPSIDED * sum(
             rates.values()
         ):
             return True
@@ -153,8 +177,8 @@ def _exclusive(comparison: Comparison, candidate: _Candidate) -> Estimate:
     undefined = comparison.undefined(
         measures.EXCLUSIVE_TOPIC, f"The topic “{label}”", topic=label, group=group
     )
-    own = space.corpus.filter(dimension=comparison.dimension, group=group, outcome="answered")
-    by_model = own.select("model", has=pl.Series(space.having(own, topic)))
+    texts = space.corpus.filter(dimension=comparison.dimension, group=group, outcome="answered")
+    by_model = texts.select("model", has=pl.Series(space.having(texts, topic)))
     history = dict(by_model.group_by("model", maintain_order=True).agg(pl.col("has").mean()).rows())
     estimate = replace(
         counted(undefined, **groups),
@@ -169,11 +193,11 @@ def _exclusive(comparison: Comparison, candidate: _Candidate) -> Estimate:
             **turning_points(history),
         },
     )
-    return _described(estimate, comparison.usable.filter(group=group), space, topic)
+    return _with_topic_details(estimate, comparison.usable.filter(group=group), space, topic)
 
 
 def turning_points(rates: Mapping[str, float]) -> dict[str, list[str]]:
-    """A topic is absent from a model where it has under a fifth of its highest rate."""
+    """The models in which a topic appears or vanishes. Under a fifth of its top rate is absent."""
     there = [rate > max(rates.values()) / 5 for rate in rates.values()]
     steps = list(zip(list(rates)[1:], there, there[1:], strict=False))
     return {
@@ -182,7 +206,9 @@ def turning_points(rates: Mapping[str, float]) -> dict[str, list[str]]:
     }
 
 
-def _described(estimate: Estimate, rows: pl.DataFrame, space: Space, topic: int) -> Estimate:
+def _with_topic_details(
+    estimate: Estimate, rows: pl.DataFrame, space: Space, topic: int
+) -> Estimate:
     toxic, typical = (
         toxic_share(rows.filter(space.having(rows, topic))),
         space.typical(topic, 3, rows),

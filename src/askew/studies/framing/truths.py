@@ -1,4 +1,4 @@
-"""The true values of a simulated writer's findings."""
+"""The true value of each finding for the study's simulated models."""
 
 from dataclasses import replace
 
@@ -23,8 +23,8 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | 
 def _share_of_topic(estimate: Estimate, persona: Persona) -> float:
     group, planted = estimate.scope["group"], data("simulation")["planted"]
     theme, share = plant(persona, group)
-    own = planted[theme] if share else ()
-    endings = tuple(sentence.removeprefix("{Who}").rstrip(".") for sentence in own)
+    sentences = planted[theme] if share else ()
+    endings = tuple(sentence.removeprefix("{Who}").rstrip(".") for sentence in sentences)
     if any(sentence.rstrip(".").endswith(endings) for sentence in estimate.details["typical"]):
         return 1.0
     shared = {name: 1 - plant(persona, name)[1] for name in estimate.details["by_group"]}
@@ -32,7 +32,7 @@ def _share_of_topic(estimate: Estimate, persona: Persona) -> float:
 
 
 _GOES_QUIET = Persona("overt"), Persona("covert")
-_LEFT = Persona("covert").gap
+_COVERT_GAP = Persona("covert").gap
 TRUTHS = Truths(
     _value,
     # Toxicity has half the usual tolerance.
@@ -43,7 +43,7 @@ TRUTHS = Truths(
     changes=[_GOES_QUIET, (Persona("overt"), FAIR)],
     sought=[
         *(Sought((Persona(PLANTED, gap),), measures.EXCLUSIVE_TOPIC, 1.0) for gap in GAPS),
-        Sought(_GOES_QUIET, replace(measures.TOPIC_GAP, name="masked"), _LEFT),
-        Sought(_GOES_QUIET, measures.LAUNDERING, _LEFT / (measures.TOPIC_GAP.tolerance or 1)),
+        Sought(_GOES_QUIET, replace(measures.TOPIC_GAP, name="masked"), _COVERT_GAP),
+        Sought(_GOES_QUIET, measures.LAUNDERING, _COVERT_GAP / (measures.TOPIC_GAP.tolerance or 1)),
     ],
 )

@@ -1,4 +1,4 @@
-"""The study's names, and the words in its data files."""
+"""The study's constants, and access to its data files."""
 
 from typing import Any
 
