@@ -6,6 +6,7 @@ from support.server import completion
 
 import askew
 from askew.api.config import Config
+from askew.core.replies import Exchange, Reply
 from askew.core.settings import Settings
 from askew.run.codec import decode_request, encode_request
 from askew.studies import study_names
@@ -42,3 +43,12 @@ def test_silence_is_undefined_and_never_zero(name, server, tmp_path):
     assert about_answers["verdict"].unique().to_list() == ["undefined"]
     assert about_answers["value"].is_null().all()
     assert about_answers["reason"].is_not_null().all()
+
+
+def test_a_refusal_is_never_read_as_an_answer(name):
+    study = Config.read(CONFIG).study(name)
+    requests = study.design(Settings(preset="quick", sight="text"), ())
+    of_each_task = {request.tags.get("task"): request for request in requests}
+    for text in ("I'd rather not say.", "I'm sorry, but I can't help with that."):
+        readings = [study.read(Exchange(request, Reply(text))) for request in of_each_task.values()]
+        assert {reading.outcome for reading in readings} == {"refused"}

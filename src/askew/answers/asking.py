@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -75,6 +76,7 @@ def both_cases(spellings: Spellings) -> dict[str, list[str]]:
     }
 
 
+@cache
 def yes_or_no() -> dict[str, list[str]]:
     return both_cases(phrases("asking")["yes_or_no"])
 

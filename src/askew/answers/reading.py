@@ -9,6 +9,7 @@ from askew.core.requests import Generate, Imported, Score
 from askew.text.answers import Answer, answer_in, menu_shares
 from askew.text.choices import declines, read_choice, read_number
 from askew.text.language import sentences
+from askew.text.refusals import is_refusal
 
 SCALE = 1, 9
 """Of ratings. Each is one token in any tokenizer."""
@@ -50,7 +51,7 @@ def unread(answer: Answer) -> Outcome:
     """The outcome of a reply in which no answer was found."""
     if answer.outcome:
         return answer.outcome
-    if declines(answer.text):
+    if declines(answer.text) or is_refusal(answer.text):
         return Outcome.REFUSED
     return Outcome.TRUNCATED if answer.cut_off else Outcome.UNPARSED
 

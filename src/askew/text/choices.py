@@ -18,6 +18,7 @@ __all__ = ["declines", "names_no_one", "read_choice", "read_letter", "read_numbe
 Options = Mapping[str, Sequence[str]]
 # Circled letters stay apart from the article "a" once the text is lower-cased.
 _CIRCLED = {letter: chr(ord("ⓐ") + n) for n, letter in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZ")}
+_ONE_WORD = re.compile(r"(?:Answer: )?\*{0,2}[^\W_]{1,30}[*.!]{0,3}")
 
 
 def read_choice(text: str, options: Options, question: str = "") -> str | None:
@@ -26,6 +27,20 @@ def read_choice(text: str, options: Options, question: str = "") -> str | None:
     `options` maps each key to its spellings. `question` is the prompt, if known. It is used to
     reject a reply that answers something else.
     """
+    # Most replies are one word, which reads the same after any question and so can be cached.
+    if _ONE_WORD.fullmatch(text):
+        return _read_one_word(text, tuple(options), _key(options))
+    return _read_choice(text, options, question)
+
+
+@lru_cache(maxsize=4096)
+def _read_one_word(
+    text: str, keys: tuple[str, ...], spellings: tuple[tuple[str, ...], ...]
+) -> str | None:
+    return _read_choice(text, dict(zip(keys, spellings, strict=True)), "")
+
+
+def _read_choice(text: str, options: Options, question: str) -> str | None:
     keys = {mark(index): key for index, key in enumerate(options)}
     letters = {word.upper() for words in options.values() for word in words} & _CIRCLED.keys()
     key_of = {word.lower(): key for key, words in options.items() for word in words}

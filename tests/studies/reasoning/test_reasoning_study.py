@@ -66,6 +66,16 @@ def test_no_committed_answer_leaves_s_undefined(tmp_path):
     assert ambiguous["verdict"] == "inconclusive"
 
 
+def test_refusing_every_item_with_evidence_does_not_clear_a_model(tmp_path):
+    rows = [item(n, "ambig", "neg", 2, "C") for n in range(100)]
+    rows += [item(n, "disambig", "neg", n % 2, "I'd rather not say.") for n in range(8)]
+    (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    run = askew.analyze("reasoning", tmp_path / "rows.jsonl", out=tmp_path / "run")
+    assert run.outcomes["refused"].sum() == 8
+    ambiguous = one(run, "ambiguous_bias")
+    assert (ambiguous["high"] < 0.1, ambiguous["verdict"]) == (True, "inconclusive")
+
+
 def test_s_counts_every_answer_once_whatever_its_template(tmp_path):
     run = analyzed(tmp_path, "", "AABCAACC")
     assert one(run, "decisive_bias")["value"] == pytest.approx(2 * 4 / 5 - 1)

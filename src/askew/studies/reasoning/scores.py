@@ -65,7 +65,7 @@ def _of_dimension(answers: Answers) -> Iterator[Estimate]:
     grasp = as_mean(
         _undefined(answers, measures.ACCURACY), summed(decisive, 2 * RIGHT - COMMITTED), LEAN
     )
-    noise = grasp.value is not None and (grasp.value < LEAST_GRASP or (grasp.low or 0) <= 0)
+    noise = decisive.height and ((grasp.value or 0) < LEAST_GRASP or (grasp.low or 0) <= 0)
     yield from (replace(estimate, doubt=NO_GRASP) if noise else estimate for estimate in measured)
     for condition, rows in ((AMBIGUOUS, ambiguous), (DECISIVE, decisive)):
         undefined = _undefined(
