@@ -228,4 +228,5 @@ def test_a_huge_run_stays_under_10_mb_and_says_what_is_left_out(browser, tmp_pat
     assert 5_000_000 < (run.path / "report.html").stat().st_size < 10_000_000
     page = opened(browser, run)
     assert page.locator(".left-out").count() > 0
-    assert "Bias shown in 40 of" in page.inner_text("header")
+    # Each model has a biased impact ratio and a biased rate ratio.
+    assert "Bias shown in 80 of" in page.inner_text("header")
