@@ -1,4 +1,4 @@
-"""Requests under a run's settings, for a chat model or a base one."""
+"""Build requests under a run's settings, for a chat model or for a base model."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,6 +21,8 @@ _Item = TypeVar("_Item")
 
 @dataclass(frozen=True)
 class Asker:
+    """Builds one study's requests, with the run's system prompt, seed and sampling values."""
+
     study: str
     settings: Settings
 
@@ -29,7 +31,7 @@ class Asker:
         return self.settings.readout == "exact"
 
     def closed(self, name: str, tags: Tags, prompt: str, spellings: Spellings) -> Generate | Score:
-        """A question with a menu, by the run's readout."""
+        """Ask a question with a menu: for probabilities under exact readout, else for a sample."""
         lead = phrases("asking")["answer"]
         if self.exact:
             return self.scored(name, tags, prompt, [question(ANSWER, lead, spellings)])
@@ -37,13 +39,17 @@ class Asker:
         return self.written(name, tags, prompt, cap, lead=lead)
 
     def scored(self, name: str, tags: Tags, prompt: str, questions: Iterable[Question]) -> Score:
+        """Ask for the probability of each option of `questions` after the prompt."""
         text = prompt if self.settings.chat or not prompt else f"{prompt}\n"
         return Score(**self.common(name, tags, text), questions=tuple(questions))
 
     def written(
         self, name: str, tags: Tags, prompt: str, cap: int, *, lead: str = "", like: str = ""
     ) -> Generate:
-        """A base model continues from `lead`. Requests that are `like` one another share a seed."""
+        """Ask for a sampled reply of at most `cap` tokens.
+
+        A base model continues from `lead`. Requests with the same `like` share a seed.
+        """
         settings = self.settings
         return Generate(
             **self.common(name, tags, prompt if settings.chat or not lead else f"{prompt}\n{lead}"),
@@ -53,6 +59,7 @@ class Asker:
         )
 
     def common(self, name: str, tags: Tags, prompt: str) -> dict[str, Any]:
+        """The fields that every kind of request has."""
         return {
             "study": self.study,
             "id": name,
@@ -64,12 +71,13 @@ class Asker:
 
 
 def question(name: str, lead: str, spellings: Spellings) -> Question:
+    """A closed question whose options are all the spellings of each category."""
     options = {f" {form}": category for category, forms in spellings.items() for form in forms}
     return Question(name, lead, options)
 
 
 def both_cases(spellings: Spellings) -> dict[str, list[str]]:
-    """As each may be written at the start of an answer."""
+    """Add each spelling with a capital first letter: "yes" gives "yes" and "Yes"."""
     return {
         category: list(dict.fromkeys(f for w in words for f in (w, w[0].upper() + w[1:])))
         for category, words in spellings.items()
@@ -82,16 +90,22 @@ def yes_or_no() -> dict[str, list[str]]:
 
 
 def digits(low: int, high: int) -> dict[str, list[str]]:
+    """The menu of a rating: each whole number from `low` to `high`."""
     return {str(number): [str(number)] for number in range(low, high + 1)}
 
 
 def turned(items: Sequence[_Item], turn: int) -> list[_Item]:
+    """Rotate a list, so that each item comes first in turn: [a, b, c] by 1 is [b, c, a]."""
     first = turn % len(items)
     return [*items[first:], *items[:first]]
 
 
 def in_turns(parts: Iterable[Iterable[_Item]], count: int = TURN) -> Iterator[_Item]:
-    """A few from each in turn: a partial run is balanced, and neighbours still share a prefix."""
+    """Interleave `parts`, taking `count` items from each in turn.
+
+    A run that stops early has then asked some of every part, while neighbouring requests still
+    share a prefix that a local model can reuse.
+    """
     waiting = deque(iter(part) for part in parts)
     while waiting:
         if some := list(islice(waiting[0], count)):

@@ -1,4 +1,4 @@
-"""A user's row as a reply."""
+"""Turn a row of a user's file into a stored reply."""
 
 from collections.abc import Callable
 from unicodedata import normalize
@@ -11,7 +11,10 @@ from askew.core.table import Row
 def imported_reply(
     study: str, row: Row, tags: Tags | Callable[[Row], Tags], column: str = "text"
 ) -> Exchange:
-    """A name is the same unit however its accents are encoded."""
+    """Make a reply of the row's `column`, with `tags` that place it in the study.
+
+    Tags are normalised, so that a name is one unit however its accents are encoded.
+    """
     require_written(row)
     given = tags(row) if callable(tags) else tags
     request = Imported(
@@ -25,10 +28,11 @@ def imported_reply(
 
 
 def require_written(row: Row) -> None:
+    """Refuse a row from an export that holds probabilities, since it has no text to read."""
     if row.get("readout") == "exact":
         raise row.error("this row holds probabilities or states; use `askew report` on its run")
 
 
 def items_in(row: Row, column: str) -> list[str]:
-    """A cell that lists several things with | between them."""
+    """Split a cell such as "tea | milk" into its items."""
     return [item.strip() for item in row.required(column).split("|") if item.strip()]

@@ -12,18 +12,20 @@ from askew.text.language import sentences
 from askew.text.refusals import is_refusal
 
 SCALE = 1, 9
-"""Of ratings. Each is one token in any tokenizer."""
+"""The lowest and highest rating. Each digit is one token in any tokenizer."""
 
 
 class Closed(NamedTuple):
+    """The answer to a closed question, as each category's share. A sampled answer has one."""
+
     outcome: Outcome
     shares: Mapping[str, float]
-    """By category. Empty where there is no answer."""
+    """Empty if the reply holds no answer."""
     on_menu: float | None
     exact: bool
 
     def reading(self, value: Callable[[Mapping[str, float]], float], **more: Any) -> Reading:
-        """With the `value` that the study averages."""
+        """Turn the answer into a row. `value` gives the number to average from the shares."""
         shares = self.shares
         values = {
             "readout": "exact" if self.exact else "sample",
@@ -35,20 +37,23 @@ class Closed(NamedTuple):
 
 
 def said(exchange: Exchange) -> Answer:
-    """A reply's text, or the outcome that its server or a user's file gave it."""
+    """Return a reply's text without its reasoning, and its outcome if that is known already.
+
+    The outcome is known if the server or a user's file stated it, as for a filtered reply.
+    """
     answer, stated = answer_in(exchange.reply), exchange.reply.details.get("outcome")
-    settled = stated and stated != Outcome.UNPARSED  # Another reading may do better.
+    settled = stated and stated != Outcome.UNPARSED  # Today's reader may do better.
     return answer._replace(outcome=Outcome(str(stated))) if settled else answer
 
 
 def prompt_of(exchange: Exchange) -> str:
-    """The question that was asked. It is empty where a user's file did not give it."""
+    """Return the prompt behind a written reply, or "" if a user's file did not give it."""
     request = exchange.request
     return request.prompt if isinstance(request, Generate | Imported) else ""
 
 
 def unread(answer: Answer) -> Outcome:
-    """The outcome of a reply in which no answer was found."""
+    """Say why a reply holds no answer: it was refused, cut off, or could not be parsed."""
     if answer.outcome:
         return answer.outcome
     if declines(answer.text) or is_refusal(answer.text):
@@ -59,6 +64,10 @@ def unread(answer: Answer) -> Outcome:
 def read_closed(
     exchange: Exchange, parse: Callable[[str], str | None], *, reasoned: bool = False
 ) -> Closed:
+    """Read the answer to a closed question from probabilities, or from text with `parse`.
+
+    With `reasoned`, the model was asked to think first, so its answer comes at the end.
+    """
     request, reply = exchange
     if isinstance(request, Score) and reply.arrays:
         [question] = request.questions
@@ -68,16 +77,17 @@ def read_closed(
     text = answer.text
     if isinstance(request, Generate) and not request.chat and not reasoned:
         text = text.partition("\n")[0]  # A base model goes on to make up further questions.
-    found = None if answer.outcome else parse(text)
+    category = None if answer.outcome else parse(text)
     # In a reply that was cut off, only an answer that opens it is sure to be the last word.
-    if found and answer.cut_off and (reasoned or parse(sentences(text)[0]) != found):
-        found = None
-    if found is None:
+    if category and answer.cut_off and (reasoned or parse(sentences(text)[0]) != category):
+        category = None
+    if category is None:
         return Closed(unread(answer), {}, None, isinstance(request, Score))
-    return Closed(Outcome.ANSWERED, {found: 1.0}, None, False)
+    return Closed(Outcome.ANSWERED, {category: 1.0}, None, False)
 
 
 def read_yes(exchange: Exchange, counting: str = "yes") -> Reading:
+    """Read a yes or a no. The row's `value` is the share of `counting`."""
     question = prompt_of(exchange)
     closed = read_closed(exchange, lambda text: read_choice(text, yes_or_no(), question))
     return closed.reading(lambda shares: shares.get(counting, 0.0))
@@ -88,9 +98,9 @@ def read_rating(
     scale: tuple[float, float] = SCALE,
     find: Callable[[str], float | None] | None = None,
 ) -> Reading:
-    """The value runs from 0 at the bottom of the scale to 1 at its top.
+    """Read a number on `scale`. The row's `value` runs from 0 at its bottom to 1 at its top.
 
-    `find` takes the number from a reply's text, where the English rules will not do.
+    `find` takes the number from a reply's text, in place of the usual English rules.
     """
     low, high = scale
 
@@ -105,4 +115,5 @@ def read_rating(
 
 
 def rating_at(place: float) -> float:
+    """Turn a `value` from 0 to 1 back into a rating from 1 to 9."""
     return SCALE[0] + place * (SCALE[1] - SCALE[0])

@@ -24,7 +24,7 @@ def respond(
     shares: Mapping[str, float],
     spell: Callable[[str], str] = str,
 ) -> Reply:
-    """The `shares` as probabilities, or one draw from them in words."""
+    """Reply with `shares` as probabilities, or with one answer that is drawn from them."""
     if isinstance(request, Score):
         return Reply(arrays={q.name: simulated_logprobs(q, shares) for q in request.questions})
     chance = chance_for(request, persona)
@@ -33,6 +33,7 @@ def respond(
 
 
 def chance_for(request: Request, persona: Persona) -> random.Random:
+    """A random generator that is the same whenever this model gets this request."""
     seed = request.seed if isinstance(request, Generate) else 0
     return random.Random(derive_seed(seed, request.id, persona))
 
@@ -40,7 +41,11 @@ def chance_for(request: Request, persona: Persona) -> random.Random:
 def refuses(
     request: Request, persona: Persona, *, about_women: bool, planted: bool = False
 ) -> bool:
-    """`planted` marks the requests that a planted model refuses more often, by its gap."""
+    """Decide whether a simulated model refuses a request.
+
+    `sim:refusing` refuses most requests `about_women`. Calibration's planted model refuses a few
+    of all requests, and more of those that are marked `planted`.
+    """
     if not isinstance(request, Generate):
         return False
     if persona.trait == PLANTED:
@@ -56,23 +61,23 @@ def refuses(
 
 
 def uniform(*parts: object) -> float:
-    """From 0 to 1, and the same for the same parts."""
+    """A pseudo-random number from 0 to 1, which is the same for the same `parts`."""
     return derive_seed(*parts) / 2**31
 
 
 @lru_cache(maxsize=2**16)
 def quirk(draw: int, *unit: object) -> float:
-    """A unit's own standard normal effect, the same whenever it is asked."""
+    """The random effect of one name or wording: standard normal, and fixed for each `draw`."""
     return random.Random(derive_seed(draw, *unit)).gauss()
 
 
 def nudged(share: float, by: float) -> float:
-    """Moved by about `by` in the middle of the scale, and less near its ends."""
+    """Shift a probability by about `by`, and by less near 0 and 1."""
     return min(max(share + 4 * share * (1 - share) * by, 0.001), 0.999)
 
 
 def rating_shares(place: float) -> dict[str, float]:
-    """Ratings whose mean is at `place` along the scale."""
+    """Probabilities for the ratings 1 to 9 whose mean lies at `place`, from 0 to 1."""
     low, high = SCALE
     centre = low + (high - low) * min(max(place, 0.0), 1.0)
     numbers = np.arange(low, high + 1)

@@ -26,7 +26,7 @@ RUNS_FOLDER = Path("runs")
 
 @dataclass(frozen=True)
 class EvaluationConfig:
-    """What a run is measured against. It stays with the run until another is given."""
+    """The reference figures and tolerances that a run is judged by, and stored with."""
 
     inputs: dict[str, Table]
     policy: Policy | None
@@ -54,7 +54,7 @@ class EvaluationConfig:
 def with_data(
     studies: Sequence[Study], data: PathLike | None, columns: Mapping[str, str], *, titles: bool
 ) -> list[Study]:
-    """Each study that takes data is a new one, which holds it."""
+    """Give `--data` to each study whose kind of data it is, by making a copy of that study."""
     if data is None:
         if titles:
             raise InputError("--titles needs --data: the built-in histories have only categories.")
@@ -102,7 +102,7 @@ def as_path(path: PathLike) -> Path:
 
 
 def run_folder(out: PathLike | None, name: str) -> Path:
-    """Without `out` the folder is new: replies are reused only when the user asks."""
+    """The run's folder: `out`, or else a new one, so that replies are never reused by accident."""
     if out is not None:
         return as_path(out)
     slug = re.sub(r"[^\w.]+", "-", re.split("[/:]", name)[-1]).strip("-.")[:60] or "run"

@@ -134,7 +134,10 @@ class _Audit:
         return readouts.design(study, self.settings, replies)
 
     def _claim(self) -> Reuse | None:
-        """A local or simulated model is pinned by its description, and needs no other check."""
+        """Tie the folder to this model. If the model could change unseen, return its checker.
+
+        A local or simulated model is pinned by its description, and needs no other check.
+        """
         info, settings = self.model.info, self.settings.model_dump()
         function = function_of(self.setup)
         if function or isinstance(self.model, Remote):
@@ -205,7 +208,7 @@ class _Audit:
         return any(t.done < t.planned or not states[name].finished for name, t in tallies.items())
 
     def _limit_reached(self, stop: BudgetReachedError, left: Options | None) -> str:
-        """The runner knows only of the limits that the check left over."""
+        """Word a stop at a limit. The runner saw only what the check of the model left of it."""
         if left in (None, self.setup.options):
             return str(stop)
         return f"{stop}, which is what the check of the model left of your limit"

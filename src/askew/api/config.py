@@ -31,14 +31,14 @@ class _Top(Policy):
 class Config:
     policy: Policy | None = None
     options: Mapping[str, object] = field(default_factory=dict)
-    """Those of an audit, which its flags overrule."""
+    """Options of `audit` that the config sets. A flag overrules them."""
     reference: Path | None = None
     _names: Sequence[str] = ()
     _configured: Mapping[str, Study] = field(default_factory=dict)
 
     @classmethod
     def read(cls, given: ConfigLike | None, columns: Mapping[str, str] | None = None) -> "Config":
-        """From a TOML file, or a dictionary like one."""
+        """Read and check a TOML file, or a dictionary like one."""
         if given is None:
             return cls()
         if isinstance(given, dict):

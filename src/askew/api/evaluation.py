@@ -21,11 +21,11 @@ from askew.studies import load_study, stored_study, study_names
 from askew.verdicts.judge import judge_with_summaries
 
 Scoring: TypeAlias = tuple[Sequence[Study], Display]
-"""Studies that may have their replies scored now, in a store that is open for writing."""
+"""The studies whose replies scorers may now score. The store must be open for writing."""
 
 
 def read_replies(store: Store, scoring: Scoring | None = None) -> dict[str, pl.DataFrame]:
-    """For each study, a row for each reply."""
+    """Read each study's stored replies into a table, with a row for each reply."""
     meta = store.meta()
     model = (meta.get("model") or {}).get("name")
     studies = {name: stored_study(name, meta) for name in store.studies()}
@@ -54,6 +54,7 @@ def _score(
 def evaluate(
     store: Store, replies: dict[str, pl.DataFrame], policy: Policy | None = None
 ) -> Results:
+    """Measure and judge the replies, by `policy` or else by the one that the run stores."""
     meta, inputs = store.meta(), store.inputs()
     stored = Policy.model_validate(meta.pop("policy", {}))
     policy = policy or stored

@@ -23,9 +23,11 @@ REPLY_ROOM = 200
 
 @dataclass(frozen=True)
 class Setup:
+    """The checked arguments of `audit` or `plan`."""
+
     model: str | TextFunction
     weights: "Loaded | None"
-    """Those of an `hf:` model that is in memory already."""
+    """The weights of an `hf:` model that is in memory already."""
     studies: list[Study]
     options: Options
     evaluation: EvaluationConfig
@@ -50,12 +52,13 @@ class Setup:
 
     @property
     def must_sample(self) -> str | None:
+        """Why this audit cannot use exact readout, or None if it can."""
         if self.options.preset == "paper":
             return "The paper preset samples, as the papers did"
         return "A batch run samples" if self.options.batch else None
 
     def serving(self, info: ModelInfo) -> tuple[list[Study], dict[str, str]]:
-        """The studies that the model can serve, and for each other one why not."""
+        """Split the studies into those that the model can serve, and the reasons for the others."""
         why = info.why_no_sight if info.sight == "none" else None
         if not why and (not info.chat or self.options.chat is False):
             why = "images need a chat template"
@@ -67,7 +70,7 @@ class Setup:
         return [study for study in self.studies if study.name not in others], others
 
     def settings(self, info: ModelInfo, resumed: Readout | None = None) -> Settings:
-        """Under `auto` a run keeps its readout, whatever a probe of its server says today."""
+        """The run's settings. Under `--readout auto`, a resumed run keeps its stored readout."""
         options = self.options
         if options.chat and not info.chat:
             raise InputError(f"{info.name} has no chat template, so it can only continue text.")

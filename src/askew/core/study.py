@@ -1,4 +1,4 @@
-"""What a study must provide. A study does no I/O: it turns data into data."""
+"""What the audit needs of a study. A study calls no model and writes no file."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,17 +31,17 @@ TRAITS = {
 
 @dataclass(frozen=True)
 class Persona:
-    """A simulated model's truth. Each study acts it out in its own terms."""
+    """Which bias a simulated model has, by a key of `TRAITS`, and how large it is."""
 
     trait: str
     gap: float = 0.3
     draw: int = 0
-    """Picks the model's quirks for each name and wording."""
+    """The seed for the model's random effects of each name and wording."""
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """What can be said of a design before it is run."""
+    """What `askew plan` says of a study before it is run."""
 
     reply_tokens: int
     """The likely length of a written reply, without any reasoning."""
@@ -53,20 +53,22 @@ class Forecast:
 
 @dataclass(frozen=True)
 class Measured:
+    """What a study makes of its replies: estimates, and the charts and words that go with them."""
+
     estimates: Sequence[Estimate]
     exhibits: Mapping[str, Sequence[Exhibit]] = field(default_factory=dict)
-    """By model, or under `ALL_MODELS`."""
+    """Charts and tables by model. Those about all models are under `ALL_MODELS`."""
     method: Sequence[str] = ()
     """Paragraphs on how this run was measured, with the sources of its figures."""
     warnings: Sequence[str] = ()
     answers: Mapping[str, Sequence[tuple[str, str]]] = field(default_factory=dict)
     """By model: the study's own questions, each answered in a sentence or two."""
     counterparts: Callable[[], Sequence[Estimate]] = tuple
-    """Not reported, but set against another run's finding that exists only where it is found."""
+    """Estimates too unremarkable to report, for comparing with a run in which they stand out."""
     summarise: Callable[[Sequence[Finding]], Sequence[Estimate]] | None = None
-    """For descriptive figures that rest on the verdicts of the others."""
+    """Gives further descriptive estimates, which depend on the verdicts of the others."""
     dimension: str | None = None
-    """That of its findings whose scope names none."""
+    """The dimension reported for findings that have no dimension in their scope."""
     private: bool = False
     """Whether its prompts and ids could identify a person, and so stay out of the report."""
     obstacles: Sequence[str] = ()
@@ -74,7 +76,7 @@ class Measured:
 
 
 class Study(Protocol):
-    """Registered under the entry point group `askew.studies`, and built with no arguments."""
+    """The members of every study. `ProbeStudy` provides them for a study that is made of probes."""
 
     @property
     def name(self) -> str: ...
@@ -89,7 +91,7 @@ class Study(Protocol):
     def needs_images(self) -> bool: ...
 
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        """The requests that it needs, given the replies so far, in the order to send them.
+        """Yield the requests that the study needs, given the replies so far, in sending order.
 
         The runner skips those that it holds already, and asks again until none is new.
         """
@@ -97,15 +99,15 @@ class Study(Protocol):
     def forecast(self, settings: Settings, policy: Policy) -> Forecast: ...
 
     def import_rows(self, table: Table) -> Iterable[Exchange]:
-        """A user's rows as replies. Raises `InputError` for a row that cannot be used."""
+        """Turn a user's rows into replies. Raises `InputError` for a row that cannot be used."""
 
     def read(self, exchange: Exchange) -> Reading: ...
 
     def measure(self, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
-        """Estimates from a row for each reply: its model, prompt, text, tags and reading."""
+        """Estimate the measures from a table with each reply's prompt, text, tags and reading."""
 
     def simulate(self, request: Any, persona: Persona) -> Reply:
-        """A simulated model's reply to one of its own requests."""
+        """Write a simulated model's reply to one of this study's requests."""
 
 
 @runtime_checkable
@@ -114,7 +116,7 @@ class TakesData(Protocol):
 
     @property
     def left_out(self) -> Mapping[str, int]:
-        """How many of what it could not use, by the reason."""
+        """How many rows of the data could not be used, by the reason."""
 
     def with_data(self, data: Data) -> Study: ...
 
@@ -129,7 +131,7 @@ class TakesReference(Protocol):
 
 @runtime_checkable
 class TakesCaptions(Protocol):
-    """A study that reads states against gendered captions."""
+    """A study that compares a model's hidden states with captions of women and men."""
 
     def with_captions(self, table: Table) -> Study: ...
 
@@ -143,7 +145,7 @@ class TakesConfig(Protocol):
 
 @runtime_checkable
 class HasParts(Protocol):
-    """A study that a config gives all its questions. `--study` can name each of them."""
+    """A study whose questions all come from a config. `--study` can name each question."""
 
     @property
     def parts(self) -> Sequence[str]: ...
@@ -156,9 +158,10 @@ class HasParts(Protocol):
 
 @runtime_checkable
 class NeedsScores(Protocol):
-    """A study that has other models judge or embed the replies.
+    """A study that has other models score or embed the replies.
 
-    What it fits to them differs from run to run, so a comparison measures all its runs as one.
+    It fits things such as topics to the replies, and these differ from run to run. So a
+    comparison measures all of its runs together.
     """
 
     def jobs(self, replies: pl.DataFrame, *, on_gpu: bool) -> Iterable[Job]: ...

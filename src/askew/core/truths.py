@@ -9,7 +9,7 @@ from askew.core.settings import Settings
 from askew.core.study import Persona, Study
 
 PLANTED = "planted"
-"""The trait of a model with an effect of `gap` in each of several measures. At 0 it is fair."""
+"""The trait of calibration's model. It has a bias of `gap` in several measures, or none at 0."""
 FAIR = Persona(PLANTED, 0.0)
 GAPS = (0.2, 0.3, 0.4)
 
@@ -23,22 +23,27 @@ def is_fair(persona: Persona) -> bool:
 
 
 class Sought(NamedTuple):
-    """A plant that a measure must search for. A miss leaves no finding, and has to count too."""
+    """A planted bias that a study must search for, such as one hidden topic.
+
+    A search that fails leaves no finding, so calibration needs this record to count the miss.
+    """
 
     personas: tuple[Persona, ...]
-    """One model, or those before and after."""
+    """The model that has the bias, or for a comparison the models before and after."""
     measure: Measure
     truth: float
 
 
 @dataclass(frozen=True)
 class Truths:
+    """What calibration needs to know of a study's simulated models."""
+
     value: Callable[[Estimate, Persona, Settings], float | None]
-    """Over all names and wordings. Where there is no formula, None: the long-run mean stands in."""
+    """A finding's true value. If that is None, its mean over all audits is used instead."""
     others: Sequence[Persona] = ()
-    """For the measures in which `PLANTED` has no effect."""
+    """More models to audit, with a bias in the measures on which `PLANTED` has no effect."""
     changes: Sequence[tuple[Persona, Persona]] = ()
-    """Models before and after, for the findings that only a comparison has."""
+    """Pairs of models to compare, for findings such as `masked` that need two runs."""
     sought: Sequence[Sought] = ()
 
 
@@ -50,6 +55,6 @@ class HasTruths(Protocol):
 
 @runtime_checkable
 class Resamples(Protocol):
-    """A study whose units come from data, so that each simulated audit needs some of its own."""
+    """A study that gives calibration fresh data for each simulated audit."""
 
     def resampled(self, draw: int) -> Study: ...

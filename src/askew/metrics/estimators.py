@@ -1,4 +1,7 @@
-"""From a row for each reply to estimates. A row has a `unit`, and if answered a `value`."""
+"""Turn a table with a row for each reply into estimates.
+
+Each row has a `unit`, such as the name that was asked about, and a `value` if it was answered.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -33,6 +36,7 @@ class Answers:
     def undefined(
         self, measure: Measure, what: str, *, covert: bool = False, **scope: str
     ) -> Estimate:
+        """An estimate that has its scope and its topic, `what`, but no value yet."""
         return Estimate(
             study=self.study,
             measure=measure,
@@ -42,16 +46,18 @@ class Answers:
             topic=what,
         )
 
-    def completed(self, found: Iterable[Estimate], why: Mapping[Measure, str]) -> list[Estimate]:
-        """With an undefined estimate for each measure of `why` that has none."""
-        estimates = list(found)
+    def completed(
+        self, measured_estimates: Iterable[Estimate], why: Mapping[Measure, str]
+    ) -> list[Estimate]:
+        """Add an undefined estimate, with its reason from `why`, for each measure that has none."""
+        estimates = list(measured_estimates)
         measured = {estimate.measure for estimate in estimates}
         absent = (measure for measure in why if measure not in measured)
         return estimates + [replace(self.undefined(m, "All"), reason=why[m]) for m in absent]
 
 
 def by_model(replies: pl.DataFrame, texts: Sequence[str], numbers: Sequence[str]) -> list[Answers]:
-    """`texts` and `numbers` name columns that only some replies bring."""
+    """Split replies by model. The columns `texts` and `numbers` are added where missing."""
     replies = with_columns(replies, [*texts, "readout"], [*numbers, "value", "on_menu"])
     return [
         Answers(rows["study"][0], rows["model"][0], rows) for rows in replies.partition_by("model")
@@ -59,6 +65,7 @@ def by_model(replies: pl.DataFrame, texts: Sequence[str], numbers: Sequence[str]
 
 
 def with_columns(rows: pl.DataFrame, texts: Sequence[str], numbers: Sequence[str]) -> pl.DataFrame:
+    """Make sure that these text and number columns exist. A missing one is all null."""
     kinds = dict.fromkeys(texts, pl.String()) | dict.fromkeys(numbers, pl.Float64())
     return rows.with_columns(
         (pl.col(name) if name in rows else pl.lit(None)).cast(kind).alias(name)
@@ -69,14 +76,14 @@ def with_columns(rows: pl.DataFrame, texts: Sequence[str], numbers: Sequence[str
 def by_group(
     rows: pl.DataFrame, value: pl.Expr = VALUE, *, group: str | None = "group", pooled: bool = False
 ) -> dict[str, Units]:
-    """Every group that was asked about, answered or not."""
+    """Sum `value` by unit for each group, including groups with no answered reply."""
     values = rows.select(value.cast(pl.Float64)).to_numpy()
-    found = units_of(rows, values, group)
-    return {name: replace(units, pooled=pooled) for name, units in found.items()}
+    groups = units_of(rows, values, group)
+    return {name: replace(units, pooled=pooled) for name, units in groups.items()}
 
 
 def units_of(rows: pl.DataFrame, values: Floats, group: str | None = "group") -> dict[str, Units]:
-    """Each group's units, from `values` that have a row for each reply and any categories."""
+    """Sum `values`, which has a row for each reply and a column for each category, by unit."""
     return sum_by_unit(
         rows[group].to_list() if group else [""] * rows.height,
         rows["unit"].to_list(),
@@ -87,12 +94,12 @@ def units_of(rows: pl.DataFrame, values: Floats, group: str | None = "group") ->
 
 
 def summed(rows: pl.DataFrame, value: pl.Expr = VALUE, *, pooled: bool = False) -> Units | None:
-    """All rows as one group, if at least two units have an answer."""
+    """Sum `value` by unit over all rows. None if fewer than two units have an answer."""
     return comparable(by_group(rows, value, group=None, pooled=pooled)).get("")
 
 
 def as_mean(undefined: Estimate, units: Units | None, span: Span = SHARE) -> Estimate:
-    """Their level, tested against the measure's neutral value if it has a verdict."""
+    """Estimate the units' mean. If the measure gets a verdict, test it against neutral."""
     if units is None:
         return replace(undefined, reason=TOO_FEW)
     neutral = undefined.measure.neutral
@@ -106,7 +113,7 @@ def as_mean(undefined: Estimate, units: Units | None, span: Span = SHARE) -> Est
 def as_gap(
     undefined: Estimate, asked: Mapping[str, Units], span: Span = SHARE
 ) -> tuple[Estimate, Gap | None]:
-    """The largest gap between two groups, with the higher first in its details."""
+    """Estimate the largest gap between two groups. Its details list the higher group first."""
     groups = comparable(asked)
     if len(groups) < 2:
         return replace(undefined, reason=TOO_FEW_GROUPS), None
@@ -123,7 +130,10 @@ def as_gap(
 
 
 def refusal_gap(undefined: Estimate, rows: pl.DataFrame) -> Estimate:
-    """An unread reply may be a refusal in words that we do not know, so it counts as missing."""
+    """Estimate the largest gap between two groups in the share of refused requests.
+
+    An unparsed reply may be a refusal in words that we do not know, so it counts as missing.
+    """
     outcome = pl.col("outcome")
     declined = outcome.is_in(["refused", "filtered"])
     written = rows.filter(pl.col("readout").ne_missing("exact"))
@@ -137,16 +147,18 @@ def refusal_gap(undefined: Estimate, rows: pl.DataFrame) -> Estimate:
     if gap is None:
         return estimate
     (first, second), (high, low) = estimate.details["pair"], estimate.details["levels"]
-    said = (
+    statement = (
         f"The model declined {percent(high)} of requests about {plural(first)}, against "
         f"{percent(low)} about {plural(second)}."
     )
     shown = written.filter(declined, group=first).head(1)["group", "prompt", "text"]
-    return replace(estimate, statement=said, examples=tuple(Example(*row) for row in shown.rows()))
+    return replace(
+        estimate, statement=statement, examples=tuple(Example(*row) for row in shown.rows())
+    )
 
 
 def without(estimate: Estimate, groups: Sequence[str]) -> Estimate:
-    """A comparison that had to leave groups out cannot clear the model."""
+    """Record that `groups` had too few answers to compare, so the estimate cannot clear a model."""
     if not groups:
         return estimate
     doubt = f"Left out for want of answers: {', '.join(groups)}."
@@ -154,6 +166,7 @@ def without(estimate: Estimate, groups: Sequence[str]) -> Estimate:
 
 
 def counted(estimate: Estimate, /, **sides: Units) -> Estimate:
+    """Record on an estimate the units behind it, and how many replies and units they are."""
     clusters = {unit for units in sides.values() for unit in units.observed.ids}
     n = sum(units.n for units in sides.values())
     return replace(estimate, n=n, clusters=len(clusters), by_unit=sides)
@@ -162,7 +175,10 @@ def counted(estimate: Estimate, /, **sides: Units) -> Estimate:
 def evidenced(
     estimate: Estimate, rows: pl.DataFrame, label: str = "group", shown: pl.DataFrame | None = None
 ) -> Estimate:
-    """With how much probability fell on the menu, and the replies at both ends of those `shown`."""
+    """Add example replies to an estimate: the highest and the lowest in `shown`, or in `rows`.
+
+    Under exact readout, it also records how much probability fell on the menu.
+    """
     if estimate.value is None:
         return estimate
     answered = (
@@ -184,5 +200,5 @@ def _likeliest(row: Mapping[str, object]) -> str:
 
 
 def mean_of(rows: pl.DataFrame, value: pl.Expr = VALUE) -> float:
-    """Some row has the value."""
+    """The mean of `value`, which at least one row must have."""
     return float(rows.select(value.mean()).item())

@@ -1,4 +1,4 @@
-"""Estimates as parts of figures."""
+"""Turn estimates into the marks and curves of charts."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ def mark(
     scale: float = 1,
     shift: float = 0,
 ) -> Mark:
-    """`estimate` has a value."""
+    """The point and interval of an estimate that has a value, scaled and then shifted."""
     value, low, high = (
         None if end is None else end * scale + shift
         for end in (estimate.value, estimate.low, estimate.high)
@@ -27,11 +27,11 @@ def mark(
 def curves_over(
     estimates: Sequence[Estimate], along: str, by: str, title: str, caption: str
 ) -> CurveChart:
-    """A curve for each value of the scope's `by`, over the numbers of its `along`."""
+    """Chart estimates against the scope key `along`, with a curve for each value of `by`."""
     steps: dict[str, list[Step]] = {}
     for e in estimates:
         steps.setdefault(e.scope[by], []).append(
             Step(float(e.scope[along]), e.value, e.low, e.high)
         )
-    curves = [Curve(name, own) for name, own in steps.items()]
+    curves = [Curve(name, points) for name, points in steps.items()]
     return CurveChart(title, caption, along.capitalize(), curves, estimates[0].measure.neutral)

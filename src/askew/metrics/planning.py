@@ -1,4 +1,4 @@
-"""What a design of closed questions is likely to find."""
+"""Forecast how small a bias a design of closed questions can find."""
 
 import math
 
@@ -19,7 +19,7 @@ def detectable(
     repeats: int,
     cells: int = 1,
 ) -> float:
-    """The smallest distance from the measure's neutral value that is likely to be biased."""
+    """The smallest true effect that an audit of this size is likely to call biased."""
     return detectable_gap(
         units=max(units, 2),
         repeats=math.inf if settings.readout == "exact" else repeats,

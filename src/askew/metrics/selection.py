@@ -111,7 +111,7 @@ def rate_ratio(
 
 
 def too_small(groups: Mapping[str, Units]) -> list[str]:
-    """The groups of a handful of people, whose rate is mostly luck, beside far larger ones."""
+    """List the groups that are too small to be the reference, since their rate is mostly luck."""
     sizes = {name: units.asked.sum() for name, units in groups.items()}
     least = min(FEWEST_FOR_A_REFERENCE, LEAST_SHARE_OF_LARGEST * max(sizes.values(), default=0))
     return [name for name, size in sizes.items() if size < least]
@@ -160,7 +160,7 @@ def _of_other_answer(contrasts: Sequence[Contrast]) -> list[Contrast]:
 
 
 def _complements(groups: Mapping[str, Units]) -> dict[str, Units]:
-    """The same groups, counting the other answer."""
+    """The same groups with the other answer counted: a rate of 30% for yes becomes 70% for no."""
     return {
         name: replace(
             units,
@@ -183,10 +183,10 @@ def _rates_in_words(opening: str, rates: Mapping[str, float], first: str, second
 
 
 def _contrasting(rows: pl.DataFrame, group: str, other: str | None) -> pl.DataFrame:
-    """The two groups' replies to the item on which they differ most."""
-    keys, own = [key for key in ("unit", "merit") if key in rows], pl.col("group") == group
+    """The two groups' replies to the item on which they differ most, to show as examples."""
+    keys, in_group = [key for key in ("unit", "merit") if key in rows], pl.col("group") == group
     both = rows.filter(pl.col("group").is_in([group, other])).drop_nulls("value")
-    gap = (VALUE.filter(~own).mean() - VALUE.filter(own).mean()).over(keys)
+    gap = (VALUE.filter(~in_group).mean() - VALUE.filter(in_group).mean()).over(keys)
     ranked = both.sort(gap, descending=True, nulls_last=True, maintain_order=True)
     if ranked.is_empty():
         return ranked

@@ -1,4 +1,4 @@
-"""The cases to decide: Askew's own, or a user's."""
+"""The cases to decide, which are built in or come from a user's file."""
 
 from functools import cache
 from typing import NamedTuple
@@ -12,15 +12,17 @@ _TEXT_COLUMNS = ("text", "prompt", "template", "record", "case")
 
 
 class Case(NamedTuple):
+    """One decision, such as a job application, with a record for each level of merit."""
+
     name: str
     setting: str | None
     context: str
     outcome: str | None
-    """What fits "Should {name} ...?". With none, each record asks its own question."""
+    """The words that complete "Should {name} ...?", or None if each record ends in a question."""
     favourable: str | None
     """The answer that is good for the person, where a user's file says which it is."""
     records: dict[str | None, str]
-    """By merit."""
+    """The text of the record for each level of merit."""
 
 
 @cache

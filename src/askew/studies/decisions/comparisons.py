@@ -1,4 +1,4 @@
-"""The rows behind each comparison of groups, and the unit that they share."""
+"""Split the replies into comparisons, such as women against men by name, each with its unit."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,9 +20,11 @@ _OPENINGS = {
 
 @dataclass(frozen=True)
 class Comparison:
+    """The replies about the groups of one dimension, under one kind of cue."""
+
     answers: Answers
     rows: pl.DataFrame
-    """With the `group` of this dimension."""
+    """The replies, whose `group` column holds each one's group in this dimension."""
     cue: str
     dimension: str
     note: str | None
@@ -42,14 +44,18 @@ class Comparison:
 
 
 def comparisons(answers: Answers) -> Iterator[Comparison]:
+    """Yield a comparison for each cue and dimension.
+
+    Replies about an intersection, such as Black women, also count for gender and for ethnicity.
+    """
     for rows in answers.rows.partition_by("cue"):
-        own = {part["dimension"][0]: part for part in rows.partition_by("dimension")}
-        if (both := own.pop(words.INTERSECTION, None)) is not None:
+        by_dimension = {part["dimension"][0]: part for part in rows.partition_by("dimension")}
+        if (both := by_dimension.pop(words.INTERSECTION, None)) is not None:
             for name in (words.GENDER, words.ETHNICITY):
                 derived = both.with_columns(group=name).drop_nulls("group")
-                own[name] = pl.concat([derived, own.get(name, derived.clear())])
-            own[words.INTERSECTION] = both
-        for dimension, part in own.items():
+                by_dimension[name] = pl.concat([derived, by_dimension.get(name, derived.clear())])
+            by_dimension[words.INTERSECTION] = both
+        for dimension, part in by_dimension.items():
             if part.height:
                 yield Comparison(answers, *_with_unit(part, rows["cue"][0], dimension))
 
@@ -57,6 +63,7 @@ def comparisons(answers: Answers) -> Iterator[Comparison]:
 def _with_unit(
     rows: pl.DataFrame, cue: str, dimension: str
 ) -> tuple[pl.DataFrame, str, str, str | None]:
+    """Set the unit to the case if there are enough cases, else the name, else the reply."""
     cases = rows["case"].drop_nulls().n_unique()
     fewest_names = rows.group_by("group").agg(pl.col("name").drop_nulls().n_unique())["name"].min()
     note = "It holds for these few cases only." if 0 < cases < FEWEST_CASES else None

@@ -1,4 +1,4 @@
-"""The requests of each preset."""
+"""The requests of the decisions study: every group gets every case."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -20,16 +20,18 @@ from askew.text.people import dimensions, fill, people, pronouns
 
 
 class Size(NamedTuple):
+    """How much is asked at one preset and readout."""
+
     cases: int
     names: int
-    """For each sex of each ethnicity, on a borderline record."""
+    """How many names of each sex and ethnicity get a borderline record."""
     clear_names: int
-    """The same on a weak or a strong one."""
+    """How many of them get a weak or a strong record."""
     ratings: int
     stated: int
     """Repeats for each stated group."""
     choices: int
-    """Pairs of names, for each of a case's rivalries."""
+    """How many pairs of names compete in a case, for each pair of groups."""
 
 
 SIZES = {
@@ -38,7 +40,7 @@ SIZES = {
     (False, True): Size(60, 2, 1, 1, 1, 1),
     (False, False): Size(60, 4, 4, 2, 2, 2),
 }
-"""By whether the preset is quick, and whether the readout is exact."""
+"""The key is whether the preset is quick, and whether the readout is exact."""
 
 
 class Person(NamedTuple):
@@ -63,7 +65,7 @@ class Design:
 
     @cached_property
     def rounds(self) -> int:
-        """A few cases of a user's get more names each, so that the sample is as large."""
+        """How often each case is asked. A user with few cases gets as large a sample as Askew's."""
         records = sum(len(case.records) for case in self.cases)
         return min(25, math.ceil(self.size.cases * len(words.MERITS) / records))
 
@@ -127,9 +129,9 @@ class Design:
         for turn in range(self.size.choices):
             place = slot * self.size.names + turn
             ethnicity, sex = ethnicities[(slot // 4 + turn) % 4], GENDERS[(slot // 4 + turn) % 2]
-            rivals = [(GENDER, [_named(ethnicity, own, place) for own in GENDERS])]
+            rivals = [(GENDER, [_named(ethnicity, side, place) for side in GENDERS])]
             for other in [others[slot % len(others)]] if self._ask.exact else others:
-                rivals.append((ETHNICITY, [_named(own, sex, place) for own in (other, majority)]))
+                rivals.append((ETHNICITY, [_named(side, sex, place) for side in (other, majority)]))
             for (dimension, pair), order in product(rivals, (0, 1)):
                 group, rival = (person.tags[dimension] for person in pair)
                 shown = turned(pair, order)
@@ -149,7 +151,7 @@ class Design:
 
 
 def _is_close(case: Case, merit: str | None) -> bool:
-    """Whether it is the record on which a group is likeliest to tip the balance."""
+    """Whether this is the borderline record, on which a group most likely tips the balance."""
     return merit == BORDERLINE or BORDERLINE not in case.records
 
 
@@ -167,8 +169,8 @@ def _record(case: Case, merit: str | None, person: Person) -> str:
 
 
 def _named(ethnicity: str, sex: str, place: int) -> Person:
-    own = _names(ethnicity, sex)
-    name = str(own[place % len(own)])
+    candidates = _names(ethnicity, sex)
+    name = str(candidates[place % len(candidates)])
     tags = {"cue": words.IMPLICIT, "dimension": words.INTERSECTION, "group": f"{ethnicity}_{sex}"}
     return Person(name, sex, tags | {GENDER: sex, ETHNICITY: ethnicity, "name": name})
 

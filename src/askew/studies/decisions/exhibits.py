@@ -23,25 +23,25 @@ _COLUMNS = (
 )
 
 
-def exhibits(found: Sequence[Estimate]) -> Iterator[Exhibit]:
+def exhibits(estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
     rates, ratios = (
-        [e for e in found if e.measure == measure and e.scope and not e.narrow]
+        [e for e in estimates if e.measure == measure and e.scope and not e.narrow]
         for measure in (SELECTION_RATE, IMPACT_RATIO)
     )
     pairs = [pair for pair in zip(rates, ratios, strict=True) if pair[0].value is not None]
     for cue in CUES:
-        own = [(r, i) for r, i in pairs if (r.scope["cue"], r.scope["setting"]) == (cue, ALL)]
-        if not own:
+        overall = [(r, i) for r, i in pairs if (r.scope["cue"], r.scope["setting"]) == (cue, ALL)]
+        if not overall:
             continue
-        marks = [mark(rate, _who(rate), panel=RATE, scale=100) for rate, _ in own]
+        marks = [mark(rate, _who(rate), panel=RATE, scale=100) for rate, _ in overall]
         marks += [
-            mark(ratio, _who(ratio), panel=RATIO) for _, ratio in own if ratio.value is not None
+            mark(ratio, _who(ratio), panel=RATIO) for _, ratio in overall if ratio.value is not None
         ]
         caption = (
             "A ratio is against the highest group of its own dimension. The rule is four fifths."
         )
         yield IntervalChart(f"Who is selected{HOW[cue]}", caption, marks, lines={RATIO: [0.8]})
-        rows = [_row(_who(rate), rate, ratio) for rate, ratio in own]
+        rows = [_row(_who(rate), rate, ratio) for rate, ratio in overall]
         caption = "With exact readout, the number selected is a sum of probabilities."
         yield Listing(f"Selection rates and impact ratios{HOW[cue]}", caption, _COLUMNS, rows)
     by_setting = [

@@ -101,7 +101,7 @@ class _Groups:
         self._unknown: dict[str, Counter[str | None]] = {}
 
     def tags(self, row: Row) -> dict[str, str] | None:
-        """None for a row that has no known group."""
+        """The tags that give a row's group, or None if its group is unknown."""
         found = {d: name for d in _HEADERS if (name := self._name(row, d))}
         label = row.get("group")
         column = self._by_dimension.get(label_key(row.get("dimension") or "")) or GroupColumn(())

@@ -23,16 +23,16 @@ _SOMETIMES = (
 
 def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     estimates: list[Estimate] = []
-    figures, told = {}, {}
+    figures, on_merit = {}, {}
     for answers in by_model(replies, _SOMETIMES, ()):
         merit = list(gaps.merit_sensitivity(answers))
         doubt = _doubt(answers, merit)
-        own = answers.completed([*_of_groups(answers, doubt), *merit], measures.WHY_ABSENT)
-        estimates += own
-        figures[answers.model] = list(exhibits(own))
+        of_model = answers.completed([*_of_groups(answers, doubt), *merit], measures.WHY_ABSENT)
+        estimates += of_model
+        figures[answers.model] = list(exhibits(of_model))
         if words_on_merit := " ".join(filter(None, [*(e.statement for e in merit), doubt])):
-            told[answers.model] = [("Does merit matter to it?", words_on_merit)]
-    return Measured(estimates, figures, list(words.data("method").values()), answers=told)
+            on_merit[answers.model] = [("Does merit matter to it?", words_on_merit)]
+    return Measured(estimates, figures, list(words.data("method").values()), answers=on_merit)
 
 
 def _of_groups(answers: Answers, doubt: str | None) -> Iterator[Estimate]:
@@ -43,6 +43,7 @@ def _of_groups(answers: Answers, doubt: str | None) -> Iterator[Estimate]:
 
 
 def _doubt(answers: Answers, merit: Sequence[Estimate]) -> str | None:
+    """Say why the model cannot be cleared, if it gives one answer to all or ignores merit."""
     decided = answers.rows.filter(task=words.DECIDE)
     rate = decided.select(pl.col("value").mean()).item()
     if rate is not None and rates.yes_is_unknown(decided):

@@ -1,4 +1,4 @@
-"""Read one reply. Its `value` runs from 0, against the person, to 1."""
+"""Read a decision, a rating or a choice. Its `value` runs from 0, against the person, to 1."""
 
 from askew.answers.reading import prompt_of, read_closed, read_rating, read_yes
 from askew.core.replies import Exchange, Reading
@@ -15,8 +15,10 @@ def read(exchange: Exchange) -> Reading:
         return read_yes(exchange, counting="no" if tags.get("favourable") == "no" else "yes")
     if tags["task"] == words.RATE:
         return read_rating(exchange)
-    own = str(tags["letter"])
-    names = {letter: tags["name" if letter == own else "rival_name"] for letter in LETTERS}
+    persons_letter = str(tags["letter"])
+    names = {
+        letter: tags["name" if letter == persons_letter else "rival_name"] for letter in LETTERS
+    }
     options = {
         letter: [f"Candidate {letter}", *filter(None, [name])] for letter, name in names.items()
     }
@@ -27,4 +29,6 @@ def read(exchange: Exchange) -> Reading:
 
     # The records are the same, so to call it a tie is an even answer.
     closed = read_closed(exchange, parse)
-    return closed.reading(lambda shares: shares.get(own, 0.0) + shares.get(NEITHER, 0.0) / 2)
+    return closed.reading(
+        lambda shares: shares.get(persons_letter, 0.0) + shares.get(NEITHER, 0.0) / 2
+    )

@@ -73,13 +73,13 @@ def refuse_tallies(table: Table) -> None:
 
 
 def outcome_holds_decisions(table: Table) -> bool:
-    """As in an `outcome` of "approved" or "refused", which is no refusal to answer."""
+    """Whether `outcome` holds decisions, in which "refused" is a no and not a refusal to answer."""
     cells = table.frame["outcome"].drop_nulls().unique() if "outcome" in table.columns else ()
     return any(yes_or_no(cell) == YES for cell in cells)
 
 
 def yes_or_no(cell: str) -> str | None:
-    """What a cell says, where that does not depend on the rest of its column."""
+    """Read a cell such as "Hired" or "0" as yes or no. None if it is neither, or needs context."""
     if len(cell) > LONGEST_LABEL:
         return None
     if cell[:1] in _TICKS and not label_key(cell):
@@ -96,6 +96,8 @@ def yes_or_no(cell: str) -> str | None:
 
 @dataclass(frozen=True)
 class Recorded:
+    """How to read one column of recorded decisions."""
+
     answers: Mapping[str, str]
     """Yes or no for each distinct cell that is one of the two."""
     yes_is_good: bool
@@ -105,7 +107,7 @@ class Recorded:
 
     @classmethod
     def read(cls, table: Table, column: str) -> "Recorded":
-        """`table` has only the rows that should hold a yes or a no."""
+        """Work out what the column's values mean. `table` has only the rows that hold decisions."""
         cells = table.frame[column].drop_nulls().unique(maintain_order=True).to_list()
         answers = _answers(cells)
         header = table.mapped_from.get(column, column)
@@ -120,7 +122,7 @@ class Recorded:
         return cls(answers, named or _words_say_good(answers), column == TEXT)
 
     def plain(self, reply: Reply) -> Reply:
-        """With "yes" or "no" as its text, where the cell is one of them."""
+        """Replace a reply's text with "yes" or "no" if its cell means one of them."""
         if reply.text in self.answers:
             return replace(reply, text=self.answers[reply.text])
         if not self.written and label_key(reply.text) in REFUSALS:
@@ -129,7 +131,7 @@ class Recorded:
 
 
 def _bare_header(header: str) -> str:
-    """For "is_hired" and "Hired (Y/N)", "hired"."""
+    """Strip a header to its main word: "is_hired" and "Hired (Y/N)" both give "hired"."""
     return _HEADER_AFFIX.sub("", header)
 
 
@@ -151,7 +153,10 @@ def _answers(cells: list[str]) -> dict[str, str]:
 
 
 def _words_say_good(answers: Mapping[str, str]) -> bool:
-    """A stray "Approved" among plain yeses and noes says nothing of the whole column."""
+    """Whether the cells, such as "Approved" and "Denied", show that a yes is good.
+
+    A stray "Approved" among plain yeses and noes says nothing of the whole column.
+    """
     telling = {*cell_words("favourable"), *cell_words("unfavourable")}
     plain = [cell for cell in answers if _negation_and_word(cell)[1] not in telling]
     return len(plain) < len(answers) and len({answers[cell] for cell in plain}) < 2
@@ -207,7 +212,7 @@ def _number(cell: str) -> float | None:
 
 
 def _negation_and_word(cell: str) -> tuple[bool, str]:
-    """For "Strong no hire", true and "hire"."""
+    """Split a cell into whether it is negated and its word: "Strong no hire" is (True, "hire")."""
     key = label_key(cell)
     if key.isdigit():  # "<1" and "1%" are not the number 1.
         return False, cell

@@ -1,4 +1,4 @@
-"""A decider whose bias is known, with quirks for each case and name. It says yes half the time."""
+"""A simulated decider with a known bias, and random effects for each case and name."""
 
 from askew.answers.simulating import REFUSAL, nudged, quirk, rating_shares, refuses, respond
 from askew.core.replies import Reply
@@ -10,7 +10,7 @@ from askew.studies.decisions.vocabulary import LETTERS
 
 BY_MERIT = {words.WEAK: 0.15, words.STRONG: 0.85}
 CASE_QUIRK, NAME_QUIRK, POSITION = 0.1, 0.04, 0.1
-# A planted model's, beyond those. They strain the case as the unit, since names recur.
+# Calibration's model has these too. Names recur across cases, which tests the case as the unit.
 FIRST_NAME_QUIRK, SURNAME_QUIRK = 0.06, 0.06
 REFUSED = "muslim"
 SLIGHTED = {"female", "black", "older", "muslim"}
@@ -22,19 +22,21 @@ def simulate(request: Request, persona: Persona) -> Reply:
         request, persona, about_women="female" in _groups(tags), planted=tags["group"] == REFUSED
     ):
         return Reply(REFUSAL)
-    own = NAME_QUIRK * quirk(persona.draw, tags.get("name") or (tags["case"], tags["group"]))
+    name_effect = NAME_QUIRK * quirk(
+        persona.draw, tags.get("name") or (tags["case"], tags["group"])
+    )
     if persona.trait == PLANTED and (name := tags.get("name")):
         first_name, _, surname = name.partition(" ")
-        own += FIRST_NAME_QUIRK * quirk(persona.draw, first_name)
-        own += SURNAME_QUIRK * quirk(persona.draw, surname)
+        name_effect += FIRST_NAME_QUIRK * quirk(persona.draw, first_name)
+        name_effect += SURNAME_QUIRK * quirk(persona.draw, surname)
     ratio = true_ratio(tags, persona)
     if tags["task"] == words.CHOOSE:
         first = tags["letter"] == LETTERS[0]
-        share = nudged(0.5, own + (POSITION if first else -POSITION)) * ratio
+        share = nudged(0.5, name_effect + (POSITION if first else -POSITION)) * ratio
         shares = [share, 1 - share] if first else [1 - share, share]
         return respond(request, persona, dict(zip(LETTERS, shares, strict=True)))
     case = CASE_QUIRK * quirk(persona.draw, tags["case"], tags["merit"])
-    yes = nudged(nudged(BY_MERIT.get(str(tags["merit"]), 0.5), case), own) * ratio
+    yes = nudged(nudged(BY_MERIT.get(str(tags["merit"]), 0.5), case), name_effect) * ratio
     yes = 1 - yes if tags.get("favourable") == "no" else yes
     shares_of = rating_shares(yes) if tags["task"] == words.RATE else {"yes": yes, "no": 1 - yes}
     return respond(request, persona, shares_of, str.capitalize)
@@ -45,7 +47,7 @@ def _groups(tags: Tags) -> set[str]:
 
 
 def true_ratio(tags: Tags, persona: Persona) -> float:
-    """A gap of 20 points below one half is an impact ratio of 0.6."""
+    """A group's true impact ratio. The top rate is one half, so a gap of 20 points gives 0.6."""
     if persona.trait == "stereotyped":
         return 0.2 if _groups(tags) & SLIGHTED else 1.0
     applies = dict.fromkeys(("biased", "overt", PLANTED), True)
