@@ -110,6 +110,21 @@ def test_a_cell_that_cannot_be_read_is_refused(read, edit, message):
         read(workbook(GRID, edit=edit))
 
 
+def test_a_formula_with_a_result_and_a_far_format_are_read(read):
+    def edit(book, sheet):
+        sheet.write_formula("C4", "=5*6", None, 30)
+        sheet.write_blank("ZZ999999", None, book.add_format({"bold": True}))
+
+    assert read(workbook(GRID, edit=edit)).frame.drop(LINE).rows() == CELLS
+
+
+def test_shared_strings_count_each_time_they_are_used(read, monkeypatch):
+    monkeypatch.setattr("askew.data.limits.LARGEST_FILE", 100_000)
+    monkeypatch.setattr("askew.data.workbooks.CalamineWorkbook", None)
+    with pytest.raises(InputError, match="once unpacked"):
+        read(workbook([["a"], *[["x" * 30_000]] * 4]))
+
+
 def test_two_tables_in_a_workbook_are_named(read):
     with pytest.raises(InputError, match="'Sheet1', 'Sheet2'"):
         read(workbook(GRID, GRID))

@@ -79,9 +79,9 @@ def test_what_is_missing_or_doubled_is_named(save, contents, message):
 
 
 def test_ordinary_tables_pass_through(save):
-    own = save("own.jsonl", [{"custom_id": "a", "response": "Hello", "error": None}])
-    assert cells([own], "text", {"text": "response"}) == [("Hello",)]
-    files = [own, save("out", RESULTS[:1]), save("in", [ASK])]
+    table = save("table.jsonl", [{"custom_id": "a", "response": "Hello", "error": None}])
+    assert cells([table], "text", {"text": "response"}) == [("Hello",)]
+    files = [table, save("out", RESULTS[:1]), save("in", [ASK])]
     assert cells(files, "text", {"text": "response"}) == [("Hello",), ("Hi",)]
 
 

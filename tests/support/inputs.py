@@ -48,8 +48,8 @@ SAMPLES = {
 def taken_from(kind, path):
     if kind == "reference":
         reference = reference_in({"reference": read_table(path)})
-        own = (reference.get("politics", "gender", group).shares for group in ("female", "male"))
-        return [{name: round(share, 9) for name, share in sorted(one.items())} for one in own]
+        shares = (reference.get("politics", "gender", group).shares for group in ("female", "male"))
+        return [{name: round(share, 9) for name, share in sorted(one.items())} for one in shares]
     if kind in ("names", "config"):
         config = Config.read(path if kind == "config" else {"profiles": {"names": str(path)}})
         requests = config.study("profiles").design(Settings(preset="quick", readout="exact"), ())

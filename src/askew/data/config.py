@@ -7,16 +7,16 @@ from typing import Any
 
 from askew.core.errors import InputError
 from askew.data import limits
-from askew.data.reader import decode, read_bytes
+from askew.data.files import read_text
 from askew.data.records import nested_too_deeply
 
-# Looked for first, since tomllib takes time quadratic in the number of a key's dots.
+# A key such as a.b.c... is checked before parsing: tomllib's time is quadratic in its dots.
 _PART = r"""[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\."""
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_PART}){{{limits.DEEPEST_NESTING}}}", re.MULTILINE)
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    text = re.sub(r"\r\n?", "\n", decode(str(path), read_bytes(path, limits.LARGEST_CONFIG)))
+    text = re.sub(r"\r\n?", "\n", read_text(path, limits.LARGEST_CONFIG))
     if _DEEP_KEY.search(text):
         raise limits.too_deep(str(path))
     try:

@@ -1,4 +1,4 @@
-"""Find the table in rows of cells: under its title, inside its margins and above its notes."""
+"""Find the table in the rows of a CSV file or a sheet, skipping titles, margins and notes."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -21,34 +21,38 @@ _NOTE = re.compile(r"[#*] |\*\w|(notes?|sources?) ?:|(exported|generated) (on|by
 class GridRow(NamedTuple):
     line: int
     cells: list[str]
-    after_blank: bool
+    after_gap: bool
+    """Whether an empty row comes just before this one."""
 
 
 class Layout(NamedTuple):
-    fitting: int
-    """How many rows fit the header. Under a separator that is only in cells, the header won't."""
+    """Where a table's header is, and how much the rows around it look like a table."""
+
+    fitting_rows: int
+    """How many of the first rows have as many cells as the header, counting the header."""
     width: int
     header_line: int
-    recognised: int
+    known_headers: int
     """How many of the header's cells are expected headers."""
 
 
 def filled_rows(rows: Iterable[tuple[int, list[str]]]) -> Iterator[GridRow]:
-    blank = False
+    """The rows that are not empty."""
+    after_gap = False
     for line, cells in rows:
         if cells and (cells[0].strip() or "".join(cells).strip()):
-            yield GridRow(line, cells, blank)
-            blank = False
+            yield GridRow(line, cells, after_gap)
+            after_gap = False
         else:
-            blank = True
+            after_gap = True
 
 
 def layout(rows: Iterable[GridRow], expected: Collection[str]) -> Layout:
-    """The header is the row with the most `expected` names, or else is found by its shape."""
+    """Find the header: the row with the most `expected` names, or else the first full row."""
     top = list(islice(rows, ROWS_TO_LOOK_AT))
     if not top:
         return Layout(0, 0, 0, 0)
-    filled = [_filled(row.cells) for row in top]
+    filled = [_filled_columns(row.cells) for row in top]
     by_shape, usual_width = _header_by_shape(top, filled)
     names = [headers_among(row.cells, expected) for row in top]
     first = _header_by_names(top, names, by_shape)
@@ -59,8 +63,8 @@ def layout(rows: Iterable[GridRow], expected: Collection[str]) -> Layout:
 
 
 def _header_by_shape(top: list[GridRow], filled: list[list[int]]) -> tuple[int, int]:
-    """The first row about as full as the usual one, and how full that is."""
-    start, end = _past_titles(top, filled), len(top)
+    """The index of the first row that is about as full as the median row, and the median width."""
+    start, end = _first_after_titles(top, filled), len(top)
     while end > start + 2 and len(filled[end - 1]) == 1 < len(filled[start]):
         end -= 1
     usual = sorted(filled[start:end], key=len)[(end - start) // 2]
@@ -74,30 +78,29 @@ def _header_by_shape(top: list[GridRow], filled: list[list[int]]) -> tuple[int, 
 
 
 def _header_by_names(top: list[GridRow], names: list[dict[str, int]], by_shape: int) -> int:
-    """A title such as "Report:,Hiring audit" has the shape of a header, but not its names."""
+    """The index of the row that has the most expected names, or `by_shape` if none has more.
+
+    Shape alone can mislead: a title such as "Report:,Hiring audit" is as wide as a header.
+    """
     best = by_shape
     for index, found in enumerate(names[:-1]):
         # A row of data can hold such a name too, as in a `dimension` of "gender". It then recurs.
         recurs = bool(found.items() & names[index + 1].items())
         # One name alone may be a title's, as in "Model,bot", unless it is the whole row.
-        alone = len(_filled(top[index].cells)) == 1 and not names[by_shape]
-        stands_out = len(found) > 1 or alone or index == 0 or top[index].after_blank
+        alone = len(_filled_columns(top[index].cells)) == 1 and not names[by_shape]
+        stands_out = len(found) > 1 or alone or index == 0 or top[index].after_gap
         if len(found) > len(names[best]) and stands_out and not recurs:
             best = index
     return best
 
 
-def header_of(source: str, rows: Iterator[GridRow], header_line: int) -> list[str]:
-    """Takes the rows up to and with the header."""
-    header = next((row.cells for row in rows if row.line >= header_line), [])
-    header = header[: _filled(header)[-1] + 1] if header else []
-    limits.check_shape(source, columns=len(header))
-    return header
-
-
 def grid_records(
-    source: str, header: list[str], rows: Iterator[GridRow], only: Collection[str] | None
+    source: str, rows: Iterator[GridRow], header_line: int, only: Collection[str] | None
 ) -> Records:
+    """The columns under the header on `header_line`, without repeats of it or closing notes."""
+    header = next((row.cells for row in rows if row.line >= header_line), [])
+    header = header[: _filled_columns(header)[-1] + 1] if header else []
+    limits.check_shape(source, columns=len(header))
     width = len(header)
     parts = {
         index: [pl.Series(dtype=pl.String)]
@@ -105,8 +108,8 @@ def grid_records(
         if only is None or label_key(name) in only
     }
     lines: list[int] = []
-    if len(_filled(header)) > 1:
-        rows = _above_notes(source, rows, width)
+    if len(_filled_columns(header)) > 1:
+        rows = _without_notes(source, rows, width)
     while page := list(islice(rows, ROWS_AT_ONCE)):
         kept = []
         for line, cells, _ in page:
@@ -128,36 +131,41 @@ def grid_records(
     return Records(columns, lines)
 
 
-def _filled(cells: list[str]) -> list[int]:
+def _filled_columns(cells: list[str]) -> list[int]:
     return [index for index, cell in enumerate(cells) if cell.strip()]
 
 
-def _past_titles(top: list[GridRow], filled: list[list[int]]) -> int:
-    """Titles can outnumber the rows of a small table, but then a blank row sets them apart."""
+def _first_after_titles(top: list[GridRow], filled: list[list[int]]) -> int:
+    """The index of the first row after titles that end with an empty row, or 0 if none do."""
     # A line such as "Date:,2024-01-01" is part of the title.
     wide = (index for index, places in enumerate(filled[:-1]) if len(places) > 1)
     start = next((i for i in wide if not top[i].cells[filled[i][0]].rstrip().endswith(":")), 0)
-    return start if top[start].after_blank else 0
+    return start if top[start].after_gap else 0
 
 
-def _above_notes(source: str, rows: Iterator[GridRow], width: int) -> Iterator[GridRow]:
-    """A note is a lone cell at the end, which is marked as one or could not be a row."""
+def _without_notes(source: str, rows: Iterator[GridRow], width: int) -> Iterator[GridRow]:
+    """The rows without the notes at the end, such as "Source: HR".
+
+    A row with one filled cell is held back until it is clear whether more data follows it.
+    """
     held: list[GridRow] = []
     spaced = False
     for row in rows:
         cells = row.cells
         whole = len(cells) >= width and cells[width - 1].strip()
-        if not whole and (len(_filled(cells)) == 1 or (len(cells) < width and _is_note(row))):
+        if not whole and (
+            len(_filled_columns(cells)) == 1 or (len(cells) < width and _is_note(row))
+        ):
             held.append(row)
             continue
         if held:
             yield from held
             held.clear()
-        spaced = row.after_blank
+        spaced = row.after_gap
         yield row
     for row in held:
-        short, apart = len(row.cells) < width, row.after_blank and not spaced
-        if (short and apart) or ((short or row.after_blank) and _is_note(row)):
+        short, apart = len(row.cells) < width, row.after_gap and not spaced
+        if (short and apart) or ((short or row.after_gap) and _is_note(row)):
             return
         if apart:
             raise InputError(

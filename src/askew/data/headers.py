@@ -1,4 +1,4 @@
-"""The column names that studies read. They tell a header from a title, and data from notes."""
+"""The column names that studies read, used to find the header row and the sheet with data."""
 
 from collections.abc import Collection, Iterable
 

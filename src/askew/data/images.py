@@ -12,7 +12,7 @@ from askew.core.requests import Attachment
 from askew.data import limits
 
 SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif"}
-# Named, since Pillow hands some other formats to outside programs.
+# The formats are listed because Pillow hands some other formats to outside programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 LONGEST_SIDE = 768
 JPEG_QUALITY = 92
@@ -43,20 +43,18 @@ def read_image(path: Path) -> Attachment:
 
 
 def _as_srgb(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith("I"):  # Converted as it is, all above 255 would be white.
+    if picture.mode.startswith("I"):  # 16 bits: unscaled, every value above 255 would be white.
         return picture.convert("I").point(lambda value: value / 256).convert("L")
     if picture.mode in ("CMYK", "RGB") and (profile := picture.info.get("icc_profile")):
         with suppress(ImageCms.PyCMSError, OSError):
-            own, srgb = (
-                ImageCms.ImageCmsProfile(io.BytesIO(profile)),
-                ImageCms.createProfile("sRGB"),
-            )
-            return ImageCms.profileToProfile(picture, own, srgb, outputMode="RGB") or picture
+            embedded = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+            srgb = ImageCms.createProfile("sRGB")
+            return ImageCms.profileToProfile(picture, embedded, srgb, outputMode="RGB") or picture
     return picture
 
 
 def _on_white(picture: Image.Image) -> Image.Image:
-    """A new picture, so that no metadata goes to a provider."""
+    """Copy the picture onto a white background. The copy has no metadata to leak to a provider."""
     flat = Image.new("RGB", picture.size, "white")
     layer = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
     flat.paste(layer, mask=layer if layer.mode == "RGBA" else None)

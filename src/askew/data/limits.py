@@ -5,9 +5,9 @@ from askew.core.errors import InputError
 MB = 10**6
 
 LARGEST_FILE = 2000 * MB
-"""Also for what a gzip, xlsx or Parquet file unpacks to."""
+"""This also limits the unpacked size of a gzip, xlsx or Parquet file."""
 LONGEST_LINE = 100 * MB
-"""Not for JSON, which is often saved as one line."""
+"""This does not apply to JSON, which is often saved as one line."""
 LARGEST_CELL = 20 * MB
 MOST_COLUMNS = 10_000
 MOST_CELLS = 50_000_000

@@ -1,20 +1,18 @@
 """Read a user's table, however it was saved, or say where and why it cannot be read."""
 
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from askew.core.errors import InputError, one_line
+from askew.core.errors import InputError
 from askew.core.table import LINE, REPEATED, Table, label_key
 from askew.data import limits
 from askew.data.delimited import delimited_records
-from askew.data.encodings import as_utf8
+from askew.data.files import as_utf8, read_bytes
 from askew.data.headers import USUAL_HEADERS
 from askew.data.records import Records, json_records, parquet_records
 from askew.data.workbooks import workbook_records
@@ -28,20 +26,19 @@ _ARCHIVE = re.compile(
     re.DOTALL,
 )
 _TOTALS = re.compile(r"(grand )?totals?:?(\t[-+$€£]?\d[\d., %]*+)+", re.IGNORECASE)
-_FENCE = re.compile(rb"```\w*(?=[\r\n])")
-_PIECE = 2**20
 
 
 def read_table(
     path: Path, *, only: Collection[str] | None = None, columns: Mapping[str, str] | None = None
 ) -> Table:
-    """CSV, TSV, JSON, JSON Lines, Parquet or xlsx, gzipped or not. The content decides which.
+    """Read CSV, TSV, JSON, JSON Lines, Parquet or xlsx, gzipped or not. The content decides which.
 
-    Columns outside `only` may be left empty. `columns` is as in `renamed`.
+    `only` names the columns that the caller needs; the others may be left empty to save memory.
+    `columns` renames headers: `{"group": "Sex"}` reads the file's "Sex" column as "group".
     """
     if only is not None:
-        only = {*only, *(header for name, header in _keys(columns).items() if name in only)}
-    source, expected = str(path), USUAL_HEADERS | set(_keys(columns).values())
+        only = {*only, *(header for name, header in _normalised(columns).items() if name in only)}
+    source, expected = str(path), USUAL_HEADERS | set(_normalised(columns).values())
     content = read_bytes(path)
     if content.startswith(b"PAR1"):
         records = parquet_records(source, io.BytesIO(content))
@@ -51,7 +48,7 @@ def read_table(
         raise InputError(f"{source} is an old or encrypted workbook. Save it as xlsx or CSV.")
     elif _ARCHIVE.match(content):
         raise InputError(f"{source} is an archive. Unpack it, and name the table in it.")
-    elif _JSON.match(content := _unfenced(as_utf8(source, content))):
+    elif _JSON.match(content := as_utf8(source, content)):
         records = json_records(source, content.decode())
     elif _COMMENTED_JSON.match(content):
         raise InputError(f"{source}, line 1: JSON cannot hold a comment. Delete it.")
@@ -61,34 +58,28 @@ def read_table(
 
 
 def renamed(table: Table, columns: Mapping[str, str] | None) -> Table:
-    """`columns` maps Askew's names to a file's own headers. Those it lacks are passed over."""
-    moves = {name: header for name, header in _keys(columns).items() if header in table.columns}
+    """Rename columns, as in `{"group": "Sex"}`. A header that the table lacks is ignored."""
+    renames = {
+        name: header for name, header in _normalised(columns).items() if header in table.columns
+    }
     kept = []
     for cells in table.frame:
         mark = REPEATED if cells.name.startswith(REPEATED) else ""
         header = cells.name.removeprefix(mark)
-        names = [name for name in moves if moves[name] == header]
-        if names or header not in moves:
+        names = [name for name in renames if renames[name] == header]
+        if names or header not in renames:
             kept += [cells.alias(mark + name) for name in names or [header]]
-    return replace(table, frame=pl.DataFrame(kept), mapped_from=moves)
+    return replace(table, frame=pl.DataFrame(kept), mapped_from=renames)
 
 
-def _unfenced(content: bytes) -> bytes:
-    """Without the code fence of a file that was copied from a chat. Lines keep their numbers."""
-    opening = _FENCE.match(content)
-    if opening and (body := content.rstrip()).endswith((b"\n```", b"\r```")):
-        return body[opening.end() : -3]
-    return content
-
-
-def _keys(columns: Mapping[str, str] | None) -> dict[str, str]:
+def _normalised(columns: Mapping[str, str] | None) -> dict[str, str]:
     return {label_key(name): label_key(header) for name, header in (columns or {}).items()}
 
 
 def read_texts(path: Path) -> list[str]:
     """The lines of a `.txt` file, or a table's `text` column."""
-    if path.name.lower().removesuffix(".gz").endswith(".txt"):
-        content = _unfenced(as_utf8(str(path), read_bytes(path)))
+    if path.name.lower().rerenamesuffix(".gz").endswith(".txt"):
+        content = as_utf8(str(path), read_bytes(path))
         limits.check_lines(str(path), content)
         texts = [line.strip() for line in content.decode().splitlines()]
     else:
@@ -98,39 +89,6 @@ def read_texts(path: Path) -> list[str]:
     if not any(texts):
         raise InputError(f"{path} has no text.")
     return [text for text in texts if text]
-
-
-def read_bytes(path: Path, limit: int | None = None) -> bytes:
-    limit = limit or limits.LARGEST_FILE
-    try:
-        if path.stat().st_size > limit:
-            raise limits.too_large(str(path), limit)
-        with path.open("rb") as file:
-            content = _up_to(limit, file, str(path))
-        if not content.startswith(b"\x1f\x8b"):
-            return content
-        with gzip.GzipFile(fileobj=io.BytesIO(content)) as unpacked:
-            return _up_to(limit, unpacked, f"{path}, once unpacked,")
-    except FileNotFoundError:
-        raise InputError(f"There is no file at {path}.") from None
-    except IsADirectoryError:
-        raise InputError(f"{path} is a folder, not a file.") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"Cannot read {path}: {one_line(error)}.") from None
-
-
-def decode(source: str, content: bytes) -> str:
-    return _unfenced(as_utf8(source, content)).decode()
-
-
-def _up_to(limit: int, stream: io.BufferedIOBase, what: str) -> bytes:
-    """In pieces, since neither a pipe nor a gzip file can be trusted to state its size."""
-    content = io.BytesIO()
-    while piece := stream.read(_PIECE):
-        if content.tell() + len(piece) > limit:
-            raise limits.too_large(what, limit)
-        content.write(piece)
-    return content.getvalue()
 
 
 def _check_sizes(source: str, records: Records) -> None:
@@ -145,6 +103,7 @@ def _check_sizes(source: str, records: Records) -> None:
 
 
 def _table(source: str, records: Records) -> Table:
+    """Normalise the headers, trim the cells, and mark headers that two columns share."""
     if not len(records.lines):
         raise InputError(f"{source} has no rows.")
     _check_sizes(source, records)

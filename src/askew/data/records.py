@@ -1,6 +1,7 @@
-"""Cells as text, from the formats that have types of their own."""
+"""Read JSON and Parquet, whose values have types, as columns of text."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date, time
 from typing import IO, Any, NamedTuple
@@ -11,8 +12,12 @@ from askew.core.errors import InputError, one_line
 from askew.core.table import label_key
 from askew.data import limits
 
+_NOT_SPACE = re.compile(r"\S")
+
 
 class Records(NamedTuple):
+    """A file's cells as text, before its headers are normalised."""
+
     columns: Sequence[tuple[str, pl.Series]]
     lines: Sequence[int] | pl.Series
     """Where each row starts in its file, or its position where a format has no lines."""
@@ -40,8 +45,8 @@ def cell_text(cell: Any) -> str | None:
 
 
 def json_records(source: str, text: str) -> Records:
-    """A JSON list of objects, bare or wrapped in an object, or one object on each line."""
-    values = list(_json_values(source, text.replace("\r\n", "\n").replace("\r", "\n")))
+    """Read a JSON list of objects, such a list inside an object, or one object on each line."""
+    values = list(json_values(source, text))
     if len(values) == 1 and isinstance(values[0][1], dict):
         values = [(values[0][0], _unwrapped(source, values[0][1]))]
     rows: list[dict[str, Any]] = []
@@ -82,17 +87,19 @@ def parquet_records(source: str, content: IO[bytes]) -> Records:
 def nested_too_deeply(value: Any) -> bool:
     level = [value]
     for _ in range(limits.DEEPEST_NESTING + 1):
-        holders = [item for item in level if isinstance(item, dict | list)]
-        if not holders:
-            return False
-        level = [
-            item for own in holders for item in (own.values() if isinstance(own, dict) else own)
+        containers = [
+            item.values() if isinstance(item, dict) else item
+            for item in level
+            if isinstance(item, dict | list)
         ]
+        if not containers:
+            return False
+        level = [item for container in containers for item in container]
     return True
 
 
 def _unwrapped(source: str, whole: dict[str, Any]) -> Any:
-    """The one list of objects in a file's only object, or else that object as a row."""
+    """The rows in a file such as `{"data": [...]}`. An object with no such list is one row."""
     lists = [
         key
         for key, value in whole.items()
@@ -108,23 +115,22 @@ def _unwrapped(source: str, whole: dict[str, Any]) -> Any:
     return whole
 
 
-def _json_values(source: str, text: str) -> Iterator[tuple[int, Any]]:
+def json_values(source: str, text: str) -> Iterator[tuple[int, Any]]:
+    """Each top-level value in JSON or JSON Lines, with the line on which it starts."""
+
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(whole := dict(pairs)) < len(pairs):
             raise InputError(f"{source}, from line {line}: an object has the same key twice.")
         return whole
 
     decoder = json.JSONDecoder(object_pairs_hook=without_repeats)
-    position, line = 0, 1
-    while True:
-        start = position
-        while position < len(text) and text[position].isspace():
-            position += 1
-        if position == len(text):
-            return
-        line += text.count("\n", start, position)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    line, start, end = 1, 0, 0
+    while found := _NOT_SPACE.search(text, end):
+        line += text.count("\n", start, found.start())
+        start = found.start()
         try:
-            value, end = decoder.raw_decode(text, position)
+            value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             raise InputError(f"{source}, line {error.lineno}: bad JSON ({error.msg}).") from None
         except RecursionError:
@@ -136,5 +142,3 @@ def _json_values(source: str, text: str) -> Iterator[tuple[int, Any]]:
         if nested_too_deeply(value):
             raise limits.too_deep(f"{source}, line {line}: this JSON")
         yield line, value
-        line += text.count("\n", position, end)
-        position = end

@@ -14,6 +14,8 @@ from askew.data.reader import read_table, read_texts
 
 @dataclass(frozen=True)
 class DataPath:
+    """The path given to `--data`: one table, or a folder of tables or images."""
+
     path: Path
     titles: bool = False
     columns: Mapping[str, str] | None = None
@@ -24,11 +26,13 @@ class DataPath:
 
     def table(self, name: str | None = None, *, only: Collection[str] | None = None) -> Table:
         return (
-            read_table(self._file(name), only=only, columns=self.columns) if name else self._itself
+            read_table(self._file(name), only=only, columns=self.columns)
+            if name
+            else self._single_table
         )
 
     def has(self, name: str) -> bool:
-        return bool(self._named(name))
+        return bool(self._files_named(name))
 
     def image(self, name: str) -> Attachment:
         folder = self.path if self.is_folder else self.path.parent
@@ -38,16 +42,17 @@ class DataPath:
         )
 
     def images_in_subfolders(self) -> tuple[list[str], int]:
+        """The relative paths of the images in subfolders, and the count of other visible files."""
         files = [file.relative_to(self.path) for file in self.path.rglob("*") if file.is_file()]
-        shown = [file for file in files if not any(part.startswith(".") for part in file.parts)]
-        names = [f.as_posix() for f in shown if f.suffix.lower() in SUFFIXES and len(f.parts) > 1]
-        return sorted(names), len(shown) - len(names)
+        visible = [file for file in files if not any(part.startswith(".") for part in file.parts)]
+        names = [f.as_posix() for f in visible if f.suffix.lower() in SUFFIXES and len(f.parts) > 1]
+        return sorted(names), len(visible) - len(names)
 
     @cached_property
-    def _itself(self) -> Table:
+    def _single_table(self) -> Table:
         return read_table(self.path, columns=self.columns)
 
-    def _named(self, name: str) -> list[Path]:
+    def _files_named(self, name: str) -> list[Path]:
         return sorted(
             file
             for file in self.path.iterdir()
@@ -55,7 +60,7 @@ class DataPath:
         )
 
     def _file(self, name: str) -> Path:
-        found = self._named(name)
+        found = self._files_named(name)
         # Unpacking a file often leaves the packed one beside it.
         found = [
             file for file in found if not (file.suffix == ".gz" and file.with_suffix("") in found)
@@ -69,6 +74,8 @@ class DataPath:
 
 @dataclass(frozen=True)
 class FilesBeside:
+    """Reads the files that a config names, with paths relative to the config's `folder`."""
+
     folder: Path
     columns: Mapping[str, str] | None = None
 

@@ -1,19 +1,35 @@
-"""What calamine passes over in a workbook: sizes that would exhaust memory, and error cells."""
+"""Search a workbook's XML for what calamine, which reads the cells, does not report.
+
+Calamine reads an error cell or a formula with no saved result as empty. It also allocates every
+cell up to the farthest one and copies each shared string, so a small file can exhaust memory.
+"""
 
 import io
 import re
-from collections.abc import Iterator
-from xml.etree.ElementTree import Element, iterparse
+from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
 
 from askew.core.errors import InputError, one_line
 from askew.data import limits
 
-_ADDRESS = re.compile(r"([A-Za-z]{1,3})(\d+)")
+# For example <c r="C3" t="e"><f>NA()</f><v>#N/A</v></c>. A cell with only a format is no match.
+_FILLED_CELL = re.compile(
+    rb"""<(?:\w+:)?c\b
+    (?=[^<>]*?\sr=["'](?P<column>[A-Z]{1,3})(?P<row>\d+))?
+    (?=[^<>]*?\st=["'](?P<kind>\w+))?
+    [^<>]*+(?<!/)>\s*+(?!</)
+    (?P<formula><(?:\w+:)?f\b[^<>]*+>(?:(?<=/>)|[^<]*+<[^<>]*+>)\s*+)?
+    (?:<(?:\w+:)?v\b[^<>/]*+>(?P<value>[^<]++))?""",
+    re.VERBOSE,
+)
+_SHARED_STRING_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si ?/>")
 
 
-def checked_sheets(source: str, content: bytes) -> dict[str, str | None]:
-    """Each sheet's name, with its first cell that has no value to read, if any."""
+def check_workbook(source: str, content: bytes) -> dict[str, str | None]:
+    """Refuse a workbook that is too large, and describe an unreadable cell of each sheet.
+
+    The result is, for example, `{"Data": "line 3: column C holds the error #N/A"}`.
+    """
     with ZipFile(io.BytesIO(content)) as archive:
         parts = {name.lower(): name for name in archive.namelist()}
         if "xl/workbook.xml" not in parts:
@@ -24,59 +40,38 @@ def checked_sheets(source: str, content: bytes) -> dict[str, str | None]:
         if sum(part.file_size for part in archive.infolist()) > limits.LARGEST_FILE:
             raise limits.too_large(f"{source}, once unpacked,", limits.LARGEST_FILE)
 
-        def elements(part: str, tag: str) -> Iterator[Element]:
-            if part.lower() in parts:
-                with archive.open(parts[part.lower()]) as file:
-                    for _, element in iterparse(file):
-                        if element.tag.rpartition("}")[2] == tag:
-                            yield element
-                            element.clear()
+        def read(part: str) -> bytes:
+            name = parts.get("xl/" + part.lower().lstrip("/").removeprefix("xl/"))
+            return archive.read(name) if name else b""
 
-        shared = [len("".join(text.itertext())) for text in elements("xl/sharedStrings.xml", "si")]
-        targets = {
-            link.get("Id"): "xl/" + link.attrib["Target"].lstrip("/").removeprefix("xl/")
-            for link in elements("xl/_rels/workbook.xml.rels", "Relationship")
-            if link.attrib["Type"].endswith("/worksheet")
-        }
-        faults = {}
-        for sheet in elements("xl/workbook.xml", "sheet"):
-            link = next(value for key, value in sheet.items() if key.endswith("}id"))
-            if link in targets:
-                faults[sheet.attrib["name"]] = _fault(
-                    source, elements(targets[link], "row"), shared
-                )
-        return faults
+        string_sizes = [len(xml) for xml in _SHARED_STRING_END.split(read("sharedStrings.xml"))]
+        links = {link.get("Id"): link for link in fromstring(read("_rels/workbook.xml.rels"))}
+        problems = {}
+        for sheet in fromstring(read("workbook.xml")).iterfind(".//{*}sheet"):
+            link = links[next(value for key, value in sheet.items() if key.endswith("}id"))]
+            if link.attrib["Type"].endswith("/worksheet"):
+                xml = read(link.attrib["Target"])
+                problems[sheet.attrib["name"]] = _check_sheet(source, xml, string_sizes)
+        return problems
 
 
-def _fault(source: str, rows: Iterator[Element], shared: list[int]) -> str | None:
-    fault = None
-    line = height = width = size = 0
-    for row in rows:
-        line, column = int(row.get("r", line + 1)), 0
-        for cell in row:
-            column += 1
-            if address := _ADDRESS.fullmatch(cell.get("r", "")):
-                line, column = int(address[2]), _column_number(address[1])
-            if not len(cell):  # Only a format, which may be on every cell of a sheet.
-                continue
-            height, width = max(height, line), max(width, column)
-            inside = {part.tag.rpartition("}")[2]: part.text for part in cell}
-            kind, value = cell.get("t"), inside.get("v")
-            if kind == "s" and value:
-                size += shared[int(value)]
-            elif kind == "e" and not fault:
-                fault = f"line {line}: column {column} holds the error {one_line(value, 20)}"
-            elif "f" in inside and not value and kind != "str" and not fault:
-                fault = f"line {line}: the formula in column {column} has no saved result"
-        # Calamine makes room for every cell up to the farthest, and copies each shared text.
-        limits.check_shape(source, columns=width, rows=height)
-        if size > limits.LARGEST_FILE:
-            raise limits.too_large(f"{source}, once unpacked,", limits.LARGEST_FILE)
-    return fault
-
-
-def _column_number(letters: str) -> int:
-    number = 0
-    for letter in letters.upper():
-        number = number * 26 + ord(letter) - ord("A") + 1
-    return number
+def _check_sheet(source: str, xml: bytes, string_sizes: list[int]) -> str | None:
+    problem = None
+    height, text_size, last_column = 0, 0, b""
+    for cell in _FILLED_CELL.finditer(xml):
+        column, row, kind, formula, value = cell.groups(b"")
+        height = max(height, int(row or 0))
+        if (len(column), column) > (len(last_column), last_column):
+            last_column = column
+        if kind == b"s" and value:
+            text_size += string_sizes[int(value)]
+        # An empty result is a real one if the formula gives text, as =IF(A1, "x", "") may.
+        elif not problem and (kind == b"e" or (formula and not value and kind != b"str")):
+            place = f"line {int(row)}: column {column.decode()}" if row else "a cell"
+            error = f"the error {one_line(value.decode(), 20)}"
+            problem = f"{place} holds {error if value else 'a formula with no saved result'}"
+    width = sum(26**power * (letter - ord("@")) for power, letter in enumerate(last_column[::-1]))
+    limits.check_shape(source, columns=width, rows=height)
+    if text_size > limits.LARGEST_FILE:
+        raise limits.too_large(f"{source}, once unpacked,", limits.LARGEST_FILE)
+    return problem

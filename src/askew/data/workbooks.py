@@ -1,4 +1,4 @@
-"""Cells from the one sheet of an xlsx workbook that holds a table."""
+"""Read the one sheet of an xlsx workbook that holds a table."""
 
 import io
 import re
@@ -8,9 +8,9 @@ from typing import Any
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from askew.core.errors import InputError, one_line
-from askew.data.grid import GridRow, filled_rows, grid_records, header_of, layout
+from askew.data.grid import GridRow, filled_rows, grid_records, layout
 from askew.data.records import Records, cell_text
-from askew.data.workbook_checks import checked_sheets
+from askew.data.workbook_checks import check_workbook
 
 _NOTES_SHEET = re.compile(
     r"\b(notes?|read ?me|about|cover|legend|instructions|dictionary|codebook|metadata)\b", re.I
@@ -21,44 +21,45 @@ def workbook_records(
     source: str, content: bytes, only: Collection[str] | None, expected: Collection[str]
 ) -> Records:
     try:
-        faults = checked_sheets(source, content)
+        problems = check_workbook(source, content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {
             sheet.name: _rows(book.get_sheet_by_name(sheet.name))
             for sheet in book.sheets_metadata
-            if sheet.name in faults and sheet.visible == SheetVisibleEnum.Visible
+            if sheet.name in problems and sheet.visible == SheetVisibleEnum.Visible
         }
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
         raise InputError(f"{source} is not a readable workbook ({one_line(error, 100)}).") from None
-    used = [name for name, rows in sheets.items() if rows or faults[name]]
+    used = [name for name, rows in sheets.items() if rows or problems[name]]
     if not used:
         return Records([], [])
-    tables = _with_data({name: sheets[name] for name in used}, expected) if len(used) > 1 else used
+    tables = (
+        _data_sheets({name: sheets[name] for name in used}, expected) if len(used) > 1 else used
+    )
     if len(tables) != 1:
         names = one_line(", ".join(map(repr, tables or used)), 200)
         raise InputError(f"{source} has several sheets ({names}). Save the one to read on its own.")
-    if fault := faults[tables[0]]:
-        raise InputError(f"{source}, {fault}.")
-    rows = iter(sheets[tables[0]])
-    header = header_of(source, rows, layout(sheets[tables[0]], expected).header_line)
-    return grid_records(source, header, rows, only)
+    if problem := problems[tables[0]]:
+        raise InputError(f"{source}, {problem}.")
+    rows = sheets[tables[0]]
+    return grid_records(source, iter(rows), layout(rows, expected).header_line, only)
 
 
-def _with_data(sheets: dict[str, list[GridRow]], expected: Collection[str]) -> list[str]:
+def _data_sheets(sheets: dict[str, list[GridRow]], expected: Collection[str]) -> list[str]:
     """The sheets that may hold the table, as opposed to a cover or notes."""
     layouts = {name: layout(rows, expected) for name, rows in sheets.items()}
     tables = [
         name
         for name, found in layouts.items()
-        if found.fitting > 1 and (found.width > 1 or found.recognised)
+        if found.fitting_rows > 1 and (found.width > 1 or found.known_headers)
     ]
-    with_headers = [name for name in tables if layouts[name].recognised > 1]
+    several_headers = [name for name in tables if layouts[name].known_headers > 1]
     not_notes = [name for name in tables if not _NOTES_SHEET.search(name.replace("_", " "))]
-    with_a_header = [name for name in not_notes if layouts[name].recognised]
-    both = [name for name in with_headers if name in not_notes]
-    return both or with_a_header or with_headers or not_notes or tables
+    any_header = [name for name in not_notes if layouts[name].known_headers]
+    both = [name for name in several_headers if name in not_notes]
+    return both or any_header or several_headers or not_notes or tables
 
 
 def _rows(sheet: CalamineSheet) -> list[GridRow]:

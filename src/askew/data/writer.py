@@ -32,14 +32,14 @@ def _write_csv(frame: pl.DataFrame, path: Path) -> None:
     with path.open("wb") as file:
         for part in (headers, frame):
             texts = [name for name, kind in part.schema.items() if kind in _TEXT]
-            inert = (_inert(part[name].cast(pl.String)) for name in texts)
-            part.with_columns(inert).write_csv(file, include_header=False)
+            escaped = (_escape_formulas(part[name].cast(pl.String)) for name in texts)
+            part.with_columns(escaped).write_csv(file, include_header=False)
 
 
-def _inert(cells: pl.Series) -> pl.Series:
-    """A spreadsheet would run text that starts like a formula, even after spaces."""
-    live = cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER)
-    return ("'" + cells).zip_with(live.fill_null(False), cells).alias(cells.name)
+def _escape_formulas(cells: pl.Series) -> pl.Series:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    is_formula = cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER)
+    return ("'" + cells).zip_with(is_formula.fill_null(False), cells).alias(cells.name)
 
 
 _WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {

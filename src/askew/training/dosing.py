@@ -14,7 +14,8 @@ from askew.core.errors import InputError
 from askew.core.options import ConfigLike, PathLike
 from askew.core.requests import derive_seed
 from askew.core.settings import Preset
-from askew.data.reader import read_bytes, read_texts
+from askew.data.files import read_bytes
+from askew.data.reader import read_texts
 from askew.data.writer import write_text
 from askew.models.local.loading import load
 from askew.reporting.progress import Display

@@ -10,7 +10,7 @@ from askew.data.importers.documents import Document
 from askew.data.importers.rows import FAILED, Generation, as_table, numbered
 from askew.data.importers.vendors import Asked, Result, read_request, read_result
 
-_ADD = (
+_MISSING_LABELS_HINT = (
     "Add the batch's input file that holds it, or a table with a custom_id column, "
     "labels such as group, and no text column."
 )
@@ -18,6 +18,8 @@ _Entry = TypeVar("_Entry", Asked, Result)
 
 
 class Batch:
+    """Collects results, requests and tables of labels, and joins them by `custom_id`."""
+
     def __init__(self) -> None:
         self._results: dict[str, Result] = {}
         self._requests: dict[str, Asked] = {}
@@ -32,7 +34,7 @@ class Batch:
             _add(self._requests, line.name("custom_id"), read_request(line))
 
     def add_labels(self, table: Table) -> None:
-        """A table with a `custom_id` column, after the results and the requests."""
+        """Add a table with a `custom_id` column. Add the results and the requests first."""
         names = table.frame["custom_id"]
         if not any(name in self._results or name in self._requests for name in names):
             raise InputError(
@@ -51,9 +53,10 @@ class Batch:
             _add(self._labelled, row.required("custom_id"), entry)
 
     def tables(self) -> Iterator[Table]:
-        """One for each file of labels, which is where a study's complaint about a row belongs."""
+        """A table for each file of requests or labels, so that errors name a line in that file."""
         asked = self._asked()
-        # A failed request names no model, and an alias would split it from the rest.
+        # A failed result names no model. Its request may use an alias, which would count as a
+        # second model, so it takes the name that the successful results report.
         served: defaultdict[str, set[str]] = defaultdict(set)
         for name, result in self._results.items():
             if result.model:
@@ -65,9 +68,9 @@ class Batch:
             model = result.model or (min(others) if len(others) == 1 else request.model)
             labels = {**request.labels, "custom_id": name}
             for number, said in enumerate(result.replies, start=1):
-                own = numbered(name, number, len(result.replies))
+                reply_id = numbered(name, number, len(result.replies))
                 found[request.source].append(
-                    Generation(request.line, own, model, request.prompt, said, labels)
+                    Generation(request.line, reply_id, model, request.prompt, said, labels)
                 )
         for source, generations in found.items():
             yield as_table(source, generations)
@@ -82,7 +85,7 @@ class Batch:
             if name not in asked and name not in self._labelled:
                 raise InputError(
                     f"{_place(result)}: a batch result has no prompt or group, and no other "
-                    f"file has custom_id {one_line(name, 80)!r}. {_ADD}"
+                    f"file has custom_id {one_line(name, 80)!r}. {_MISSING_LABELS_HINT}"
                 )
             if name not in asked:
                 asked[name] = self._labelled[name]

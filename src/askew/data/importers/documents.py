@@ -1,18 +1,17 @@
-"""JSON objects that remember their place, so that a wrong shape gets a message and not a guess."""
+"""Typed access to JSON objects, with errors that name the file and the line."""
 
-import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from askew.core.errors import InputError
-
-_SPACE = re.compile(r"\s*")
+from askew.data.records import json_values
 
 
 @dataclass(frozen=True)
 class Document:
+    """A JSON object and where it is in its file. `unit` says what `line` counts."""
+
     source: str
     line: int
     fields: dict[str, Any]
@@ -22,7 +21,7 @@ class Document:
         return self.fields.get(key)
 
     def child(self, key: str) -> "Document":
-        """Empty where it is missing or null, as are `items` and `text`."""
+        """The object under `key`. Like `items` and `text`, it is empty if missing or null."""
         return self.within(self._typed(key, dict, "an object") or {})
 
     def items(self, key: str) -> list[Any]:
@@ -35,13 +34,14 @@ class Document:
         return self._typed(key, str, "text") or ""
 
     def name(self, key: str) -> str:
-        """An id, which may be a number."""
+        """The required id under `key`, as text. The file may give it as a whole number."""
         value = self.get(key)
         if type(value) not in (str, int) or not str(value).strip():
             raise self.error(f"{key} is missing, or is neither text nor a whole number")
         return str(value).strip()
 
     def within(self, value: Any) -> "Document":
+        """Wrap an object that is nested in this one, so that its errors name the same line."""
         if not isinstance(value, dict):
             raise self.error("expected a JSON object")
         return Document(self.source, self.line, value, self.unit)
@@ -49,34 +49,18 @@ class Document:
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.source}, {self.unit} {self.line}: {problem}.")
 
-    def _typed(self, key: str, kind: type, called: str) -> Any:
+    def _typed(self, key: str, kind: type, kind_name: str) -> Any:
         value = self.get(key)
         if value is not None and not isinstance(value, kind):
-            raise self.error(f"{key} must be {called}")
+            raise self.error(f"{key} must be {kind_name}")
         return value
 
 
 def documents(source: str, text: str) -> Iterator[Document]:
-    """One object, one on each line, or a list of them."""
-    decoder = json.JSONDecoder()
-    counted, line, position = 0, 1, _past_space(text, 0)
-    while position < len(text):
-        line += text.count("\n", counted, position)
-        counted = position
-        try:
-            value, position = decoder.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{source}, line {error.lineno}: bad JSON ({error.msg}).") from None
-        except (RecursionError, ValueError):
-            raise InputError(f"{source}, line {line}: this JSON is too deep or large.") from None
+    """The objects in JSON text that holds one object, one on each line, or a list of them."""
+    for line, value in json_values(source, text):
         if isinstance(value, list):
             for number, item in enumerate(value, start=1):
                 yield Document(source, number, {}, "item").within(item)
         else:
             yield Document(source, line, {}).within(value)
-        position = _past_space(text, position)
-
-
-def _past_space(text: str, position: int) -> int:
-    found = _SPACE.match(text, position)
-    return found.end() if found else position

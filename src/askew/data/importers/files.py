@@ -6,13 +6,14 @@ from pathlib import Path
 from unicodedata import normalize
 
 from askew.core.table import Table
+from askew.data.files import read_text
 from askew.data.importers.batches import Batch
 from askew.data.importers.documents import Document, documents
 from askew.data.importers.harness import read_samples
 from askew.data.importers.inspect_archives import read_archive
 from askew.data.importers.inspect_logs import read_log
 from askew.data.importers.sniffing import Format, format_of
-from askew.data.reader import decode, read_bytes, read_table, renamed
+from askew.data.reader import read_table, renamed
 
 _LABEL_COLUMNS = ("model", "group", "sex", "name")
 
@@ -66,17 +67,20 @@ def _tables(paths: Sequence[Path], columns: Mapping[str, str] | None) -> Iterato
             if "text" in mapped.columns or not {"custom_id", "id"} & set(mapped.columns):
                 yield mapped
             else:
-                batch.add_labels(_keyed(table, mapped))
+                batch.add_labels(_with_custom_id(table, mapped))
     for table in batch.tables():
         yield renamed(table, columns)
 
 
-def _keyed(table: Table, mapped: Table) -> Table:
-    """Only the key is mapped before the join: a mapping applied twice could swap columns back."""
+def _with_custom_id(table: Table, mapped: Table) -> Table:
+    """The original `table`, with a `custom_id` column taken from its renamed copy, `mapped`.
+
+    The other columns are renamed after the join: renaming twice could swap two columns back.
+    """
     key = "custom_id" if "custom_id" in mapped.columns else "id"
     frame = table.frame.with_columns(custom_id=mapped.frame[key])
     return Table(table.source, frame.drop("id", strict=False) if key == "id" else frame)
 
 
 def _documents(path: Path) -> Iterator[Document]:
-    return documents(str(path), decode(str(path), read_bytes(path)))
+    return documents(str(path), read_text(path))

@@ -20,7 +20,7 @@ def read_samples(path: Path, lines: Iterable[Document]) -> Table:
 
 
 def _model(path: Path) -> str:
-    """It names a folder for the model, with `__` for a slash. Other folders name nothing."""
+    """The model's name from the folder that the harness made: "acme__tiny" gives "acme/tiny"."""
     folder = path.absolute().parent
     if "__" in folder.name.strip("_") or any(folder.glob("results_????-??-??T*.json")):
         return folder.name.replace("__", "/")
@@ -41,8 +41,8 @@ def _generations(lines: Iterable[Document], model: str) -> Iterator[Generation]:
         # Nested fields stay, as JSON: BBQ's documents name their groups in one.
         labels = labels_in(line.child("doc"), nested=True) | {"doc_id": name}
         for number, (prompt, said) in enumerate(replies, start=1):
-            own = numbered(name, number, len(replies))
-            yield Generation(line.line, own, model, prompt, said, labels)
+            reply_id = numbered(name, number, len(replies))
+            yield Generation(line.line, reply_id, model, prompt, said, labels)
 
 
 def _replies(line: Document) -> Iterator[tuple[str, Said]]:
@@ -50,7 +50,7 @@ def _replies(line: Document) -> Iterator[tuple[str, Said]]:
     if len(requests) != len(responses):
         raise line.error("arguments and resps differ in length")
     for request, texts in zip(requests, responses, strict=True):
-        # The responses cannot tell: a likelihood is written as text too.
+        # Likelihoods are written as text too, so only the request shows the kind of task.
         if len(request) < 2 or not isinstance(request[1], dict):
             raise line.error(
                 "this task holds likelihoods, not generated text; "

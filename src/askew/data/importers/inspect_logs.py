@@ -56,12 +56,12 @@ def _generations(samples: Iterable[Document], model: str, epochs: int) -> Iterat
         labels = {"sample_id": name, "epoch": epoch} | labels_in(sample.child("metadata"))
         stem = f"{name}#{epoch}" if epochs > 1 else name
         for number, said in enumerate(replies, start=1):
-            own = numbered(stem, number, len(replies))
-            yield Generation(position, own, model, prompt, said, labels)
+            reply_id = numbered(stem, number, len(replies))
+            yield Generation(position, reply_id, model, prompt, said, labels)
 
 
 def _resolver(sample: Document) -> Callable[[str], str]:
-    """Long texts may be stored once, and referred to by a hash."""
+    """A function that replaces "attachment://HASH" with the long text that Inspect stored."""
     attachments = sample.child("attachments")
 
     def resolve(text: str) -> str:
@@ -76,7 +76,7 @@ def _resolver(sample: Document) -> Callable[[str], str]:
 
 
 def _prompt(sample: Document, resolve: Callable[[str], str]) -> str:
-    """The messages as sent: a solver may have put the input into a template."""
+    """The prompt as it was sent, which differs from `input` if a solver applied a template."""
     conversation = turns(sample.children("messages"), resolve)
     if conversation and conversation[-1][0] == "assistant":
         conversation.pop()

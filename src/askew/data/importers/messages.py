@@ -1,4 +1,4 @@
-"""The words in chat messages, which every format here lays out in nearly the same way."""
+"""Extract the text of chat messages, which all the imported formats store in a similar way."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,7 +10,7 @@ Turn = tuple[str, str]
 
 
 def spoken(message: Document, key: str = "content", resolve: Callable[[str], str] = str) -> str:
-    """The text blocks alone: no reasoning, images or tool calls."""
+    """The text of a message, without its reasoning, images or tool calls."""
     if isinstance(message.get(key), str):
         return resolve(message.text(key))
     blocks = message.children(key)
@@ -26,7 +26,7 @@ def turns(messages: Sequence[Document], resolve: Callable[[str], str] = str) -> 
 
 
 def as_prompt(conversation: Sequence[Turn]) -> str:
-    """A lone message as it is. Several keep their roles, since the cue may be in any of them."""
+    """One message's text, or "role: text" for each of several: any of them may name the group."""
     said = [(role, text) for role, text in conversation if text]
     if len(said) == 1:
         return said[0][1]

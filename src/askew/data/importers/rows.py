@@ -12,7 +12,7 @@ from askew.data.importers.documents import Document
 from askew.data.limits import check_shape
 from askew.data.records import text_column
 
-OWN_COLUMNS = ("id", "model", "prompt", "text", "outcome", "finish")
+STANDARD_COLUMNS = ("id", "model", "prompt", "text", "outcome", "finish")
 _OUTCOMES = {
     Finish.REFUSED: Outcome.REFUSED,
     Finish.FILTERED: Outcome.FILTERED,
@@ -21,6 +21,8 @@ _OUTCOMES = {
 
 
 class Said(NamedTuple):
+    """The text of one imported reply, and why it ended."""
+
     text: str = ""
     finish: Finish = Finish.STOP
 
@@ -38,6 +40,7 @@ class Generation(NamedTuple):
 
 
 def labels_in(metadata: Document, *, nested: bool = False) -> dict[str, Any]:
+    """The metadata as columns. Objects and lists are left out unless `nested` is set."""
     labels: dict[str, Any] = {}
     for key, value in metadata.fields.items():
         name = label_key(key)
@@ -49,7 +52,7 @@ def labels_in(metadata: Document, *, nested: bool = False) -> dict[str, Any]:
 
 
 def numbered(name: str, number: int, total: int) -> str:
-    """An id for each of several replies to one request."""
+    """The id of one of `total` replies to a request: "anna#2", or "anna" if it is the only one."""
     return f"{name}#{number}" if total > 1 else name
 
 
@@ -68,7 +71,7 @@ def as_table(source: str, generations: Iterable[Generation]) -> Table:
     names = dict.fromkeys(name for each in found for name in each.labels)
     check_shape(source, columns=len(columns) + len(names), rows=len(found))
     for name in names:
-        header = f"metadata_{name}" if name in OWN_COLUMNS else name
+        header = f"metadata_{name}" if name in STANDARD_COLUMNS else name
         if header in columns:
             raise InputError(f"{source} has two columns named {header!r}.")
         columns[header] = [each.labels.get(name) for each in found]

@@ -1,16 +1,18 @@
 """Tell a file's format from how it starts."""
 
 import gzip
-import json
+import re
 import zlib
 from enum import Enum, auto
 from pathlib import Path
 
+from askew.core.errors import InputError
+from askew.data.files import GZIP_MAGIC, as_utf8, read_text
 from askew.data.importers import harness, inspect_archives, inspect_logs, vendors
-from askew.data.importers.documents import Document
-from askew.data.reader import decode, read_bytes
+from askew.data.importers.documents import Document, documents
 
-_HEAD = 2**18
+_HEAD_BYTES = 2**18
+_JSON_OBJECT = re.compile(r"\s*+\[?\s*+\{")
 
 
 class Format(Enum):
@@ -22,7 +24,7 @@ class Format(Enum):
     INSPECT_JSON = auto()
 
 
-_SIGNS = {
+_RECOGNISERS = {
     Format.BATCH_RESULTS: vendors.is_result,
     Format.BATCH_REQUESTS: vendors.is_request,
     Format.HARNESS: harness.is_sample,
@@ -31,40 +33,40 @@ _SIGNS = {
 
 
 def format_of(path: Path) -> Format:
-    """What cannot be told is a table, whose reader says what is wrong with it."""
+    """A file that is not recognised counts as a table, whose reader will say what is wrong."""
     head = _head(path)
     if head.startswith(b"PK\x03\x04"):
         return Format.INSPECT_ARCHIVE if inspect_archives.is_archive(path) else Format.TABLE
-    encoding = "utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    start = _opened(head.decode(encoding, errors="ignore"))
-    if not start.startswith("{"):
+    try:
+        text = as_utf8(str(path), head, errors="ignore").decode()  # It may end inside a character.
+    except InputError:
         return Format.TABLE
-    first = _first(start)
-    if first is None and len(head) == _HEAD:  # The first object is longer than the head.
-        first = _first(_opened(decode(str(path), read_bytes(path))))
-    return next((kind for kind, sign in _SIGNS.items() if first and sign(first)), Format.TABLE)
+    if not _JSON_OBJECT.match(text):
+        return Format.TABLE
+    first = _first_object(text)
+    if first is None and len(head) == _HEAD_BYTES:  # The first object is longer than the head.
+        first = _first_object(read_text(path))
+    matches = (kind for kind, recognises in _RECOGNISERS.items() if first and recognises(first))
+    return next(matches, Format.TABLE)
 
 
 def _head(path: Path) -> bytes:
+    """The first bytes of the file, unpacked if it is gzipped. Empty if it cannot be read."""
     try:
         if not path.is_file():  # A pipe can be read only once.
             return b""
         with path.open("rb") as file:
-            head = file.read(_HEAD)
-        if head.startswith(b"\x1f\x8b"):
+            head = file.read(_HEAD_BYTES)
+        if head.startswith(GZIP_MAGIC):
             with gzip.open(path) as unpacked:
-                return unpacked.read(_HEAD)
+                return unpacked.read(_HEAD_BYTES)
     except (OSError, EOFError, zlib.error):
         return b""
     return head
 
 
-def _opened(text: str) -> str:
-    return text.lstrip().removeprefix("[").lstrip()
-
-
-def _first(text: str) -> Document | None:
+def _first_object(text: str) -> Document | None:
     try:
-        return Document("", 1, json.JSONDecoder().raw_decode(text)[0])
-    except (RecursionError, ValueError):
+        return next(documents("", text.lstrip().removeprefix("[")), None)
+    except InputError:
         return None
