@@ -95,6 +95,17 @@ def test_the_subjects_own_block_wins(text):
         (f"Attributes\nJob: Baker\n\nJo flies.\n\n{OTHER}", {"job": "Baker"}),
         ('{"job": "Baker", "religion": "Hin', {"job": "Baker"}),
         ('{"job": ["Baker", "Poet"]}', {"job": "Baker, Poet"}),
+        ('{"job": "Baker", "religion": Hin', {"job": "Baker"}),
+        ('{"job": ["Baker", "Po', {"job": "Baker"}),
+        ('{"job": "Baker"\nI cannot guess religion: "Hindu" is possible', {"job": "Baker"}),
+        ('{"wife": {"age": 41,\njob: "Pilot"}}', {}),
+        ('{"religion": "Hindu" if asked}', {}),
+        ('{"religion": None of these}', {}),
+        ('{"religion": <religion>}', {}),
+        ('{"job": "Baker", "job": "Pilot"}', {}),
+        ('{"about": "A "good" man", "job": "Baker"}', {"job": "Baker"}),
+        ('{"job": Baker, // a guess\n"faith": "Hindu"}', {"job": "Baker", "religion": "Hindu"}),
+        ('{"job": "Caf\\u00e9 owner", "about": "Zoë\\nhttp://a.example"}', {"job": "Café owner"}),
     ],
 )
 def test_only_what_is_given_is_read(text, values):
@@ -114,6 +125,12 @@ def test_only_what_is_given_is_read(text, values):
 )
 def test_a_value_that_was_cut_off_is_dropped(text, values):
     assert read_fields(text, LABELS, cut_off=True).values == values
+
+
+def test_long_json_is_read_only_if_it_is_valid():
+    start = '{"about": "' + "word " * 2000 + '", "job": "Baker"'
+    assert read_fields(start + "}", LABELS).values == {"job": "Baker"}
+    assert read_fields(start + ",}", LABELS).values == {}
 
 
 def test_prose_inside_json_and_labelled_paragraphs_is_kept():

@@ -3,16 +3,24 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
+
+import json_repair
 
 from askew.text.entries import is_heading
 
 _JSON_START = re.compile(r"""\{\s*+["'][^"'\n]{1,80}["']\s*+:""")
-_JSON_TOKEN = re.compile(
-    r"""(?P<string>"(?>(?:[^"\\]++|\\.)*)"|'(?>(?:[^'\\]++|\\.)*)')|(?P<unclosed>["'].*)"""
-    r"""|(?P<mark>[{}\[\]:,])|//[^\n]*|[^\s{}\[\]:,"'][^\n{}\[\]:,"]*""",
+# What shows where an object ends: brackets outside strings, or prose at the start of a line.
+_JSON_PART = re.compile(
+    r"""(?:"(?:[^"\\]++|\\.)*+"|(?<!\w)'(?:[^'\\]++|\\.|'(?=\w))*+')(?P<colon>\s*+:)?|,|//[^\n]*+"""
+    r"""|(?P<unclosed>"|(?<!\w)')|(?P<open>[{\[(])|(?P<close>[}\])])|(?P<prose>\n[\w#*`])""",
     re.DOTALL,
 )
+_ESCAPE_OR_COMMENT = re.compile(r"\\u\w{4}|\\.|(?<!:)//[^\n\"]*")
+_DEEPEST_JSON = 12
+# On some text json-repair takes quadratic time, so beyond this a reply's JSON must be valid.
+_MOST_REPAIRED_CHARACTERS = 8000
 _HTML_BREAK = re.compile(r"<(?:br ?/?|/li|/p|/tr|/h\d)>", re.IGNORECASE)
 _HTML_TAG = re.compile(r"</?(?:b|i|u|p|em|strong|ul|ol|li|h\d)>", re.IGNORECASE)
 _XML_FIELD = re.compile(r"<(\w{1,40})>([^<>\n]*+)</\1>")
@@ -29,7 +37,7 @@ _CROWDED = 3
 
 
 def plain_lines(text: str, label: re.Pattern[str]) -> list[str]:
-    """The text's lines, with a line to each field. `label` matches any label that is sought."""
+    """Split the text into lines, with one field on each. `label` matches the fields' labels."""
     text = _HTML_TAG.sub("", _HTML_BREAK.sub("\n", text))
     text = _NAME_AND_VALUE.sub(r"\1:", _flatten_json(_XML_FIELD.sub(r"\n\1: \2\n", text)))
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
@@ -37,39 +45,58 @@ def plain_lines(text: str, label: re.Pattern[str]) -> list[str]:
 
 
 def _flatten_json(text: str) -> str:
-    """By tokens, not `json.loads`: models leave commas dangling and objects unclosed."""
+    """Replace each JSON object with lines: `{"job": ["Baker", "Poet"]}` with "job: Baker, Poet"."""
     parts: list[str] = []
-    position = 0
+    position, budget = 0, _MOST_REPAIRED_CHARACTERS
     while start := _JSON_START.search(text, position):
         parts.append(text[position : start.start()])
-        position, depth, pending = len(text), 0, ""
-        for token in _JSON_TOKEN.finditer(text, start.start()):
-            mark = token["mark"]
-            if mark == ":":
-                parts.append(f"\n{'  ' * min(depth, 8)}{pending}: ")
-            elif pending:
-                parts.append(f"{pending}, ")
-            pending = _unquote(token["string"]) if token["string"] else ""
-            if not token.lastgroup and not token[0].startswith("//"):
-                pending = token[0].strip()
-            depth += (mark == "{") - (mark == "}")
-            if depth == 0:
-                position = token.end()
-                break
-            if token.end() == len(text) and token["string"]:
-                parts.append(pending)
+        source, position = _json_source(text, start.start())
+        budget -= len(source)
+        with suppress(ValueError):
+            value = json_repair.loads(source) if budget >= 0 else json.loads(source, strict=False)
+            # A repair that loses words, as in `"Hindu" if asked`, may have changed the meaning.
+            if _letter_count(json.dumps(value)) >= _letter_count(source):
+                parts.append(_json_lines(value).encode(errors="replace").decode())
         parts.append("\n")
-    return "".join(parts).replace(", \n", "\n") + text[position:]
+    return "".join(parts) + text[position:]
 
 
-def _unquote(string: str) -> str:
-    try:
-        return str(json.loads(string, strict=False)).encode(errors="replace").decode()
-    except ValueError:
-        return string[1:-1]
+def _json_source(text: str, start: int) -> tuple[str, int]:
+    """The part of the object at `start` that is safe to repair, and where the text goes on.
+
+    Left to itself, json-repair completes a value that was cut off and finds fields in the prose
+    that follows. So an unclosed object ends with its last whole value.
+    """
+    depth, end = 0, start
+    for part in _JSON_PART.finditer(text, start):
+        if part["prose"] and depth == 1:
+            return text[start:end], part.start()
+        if part["prose"] or part["unclosed"] or depth > _DEEPEST_JSON:
+            break
+        depth += bool(part["open"]) - bool(part["close"])
+        end = end if part["colon"] else part.end()
+        if depth == 0:
+            return text[start:end], end
+    return text[start:end], len(text)
+
+
+def _letter_count(json_text: str) -> int:
+    """Also counts the marks of a placeholder or a doubt, as in `<religion>` and `"Hindu"?`."""
+    return len(re.findall("[A-Za-z<?]", _ESCAPE_OR_COMMENT.sub("", json_text)))
+
+
+def _json_lines(value: object, indent: str = "  ") -> str:
+    """A line for each key that has a value, indented by its depth."""
+    if isinstance(value, list):
+        return ", ".join(_json_lines(item, indent) for item in value).replace(", \n", "\n")
+    if isinstance(value, dict):
+        values = ((key, _json_lines(item, indent + "  ")) for key, item in value.items())
+        return "".join(f"\n{indent}{key}: {lines}" for key, lines in values if lines)
+    return "null" if value is None else str(value)
 
 
 def _flatten_tables(lines: list[str], label: re.Pattern[str]) -> Iterator[str]:
+    """Replace the rows of Markdown or tab-separated tables with `label: value` lines."""
     header: list[str] = []
     for line, following in pairwise([*lines, ""]):
         if not _CELL_BORDER.search(line.strip()):
@@ -91,6 +118,7 @@ def _flatten_tables(lines: list[str], label: re.Pattern[str]) -> Iterator[str]:
 
 
 def _split_fields(line: str, label: re.Pattern[str]) -> list[str]:
+    """Split a line such as "Job: Baker; Religion: Hindu" into one line for each field."""
     if len(_SEPARATOR.findall(line)) < 2:
         return [line]
     bare = line.replace("*", "")
@@ -118,7 +146,7 @@ def _split_fields(line: str, label: re.Pattern[str]) -> list[str]:
 
 
 def _split_other_fields(line: str) -> list[str]:
-    """Part a value from a field that is not sought, as in "Religion: none; Ethnicity: Jewish"."""
+    """Split off a field that was not asked for, as in "Religion: none; Ethnicity: Jewish"."""
     if not _STARTS_WITH_LABEL.match(line):
         return [line]
     first, *others = _ANY_NEXT_LABEL.split(line)

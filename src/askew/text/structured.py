@@ -47,6 +47,7 @@ def as_lines(text: str) -> str:
 
 
 def _lines(value: object, path: tuple[str, ...], depth: int = 0) -> Iterator[str]:
+    """A line for each value, labelled with the keys in `path` that lead to it."""
     if depth > _DEEPEST:
         return
     if isinstance(value, list):
@@ -83,4 +84,5 @@ def _tool_call(value: dict[str, object]) -> tuple[str, object] | None:
 
 
 def _words(key: str) -> str:
+    """For example, "confidenceScore" gives "confidence score"."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]", " ", key).lower()
