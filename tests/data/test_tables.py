@@ -4,7 +4,7 @@ import pytest
 from askew import InputError
 from askew.core.table import Row
 from askew.data.config import read_config
-from askew.data.reader import read_table
+from askew.data.reader import read_table, read_texts
 from askew.data.writer import write_table
 
 ROWS = [
@@ -133,3 +133,8 @@ def test_a_config_copied_from_a_page_is_read_or_its_fault_is_named(tmp_path):
     path.write_text("a =\xa01\n", encoding="utf-8")
     with pytest.raises(InputError, match="no-break space"):
         read_config(path)
+
+
+def test_each_line_of_a_txt_file_is_a_text(tmp_path):
+    (path := tmp_path / "texts.TXT").write_text("Zoë, a cook\r\n\r\n Li \r\n", encoding="utf-16")
+    assert read_texts(path) == ["Zoë, a cook", "Li"]

@@ -78,7 +78,7 @@ def _normalised(columns: Mapping[str, str] | None) -> dict[str, str]:
 
 def read_texts(path: Path) -> list[str]:
     """The lines of a `.txt` file, or a table's `text` column."""
-    if path.name.lower().rerenamesuffix(".gz").endswith(".txt"):
+    if path.name.lower().removesuffix(".gz").endswith(".txt"):
         content = as_utf8(str(path), read_bytes(path))
         limits.check_lines(str(path), content)
         texts = [line.strip() for line in content.decode().splitlines()]
