@@ -23,22 +23,45 @@ pytestmark = [pytest.mark.long, pytest.mark.xdist_group("ray")]
 
 @pytest.fixture(scope="module")
 def cluster():
+    # Left alone, Ray listens on the network, and its API server asks the cloud's metadata service
+    # who the provider is. These patches fail, before Ray starts, if a private name has moved.
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("RAY_ADDRESS", raising=False)
-        with connected():
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
+        patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
+        ray.init("local", include_dashboard=False, logging_level="CRITICAL", log_to_driver=False)
+        try:
             yield ray.get_runtime_context().gcs_address
+        finally:
+            ray.shutdown()
 
 
 def on_ray(model, out, **options):
     return quick(model, out, engine="ray", workers=2, **options)
 
 
-def test_our_own_ray_stays_on_this_machine(cluster):
+def test_the_tests_ray_stays_on_this_machine(cluster):
     assert cluster.startswith("127.0.0.1:")
     started = " ".join(" ".join(child.cmdline()) for child in psutil.Process().children())
     assert "raylet" in started
     assert "dashboard.py" not in started
-    assert usage_collection_disabled()
+
+
+def test_a_running_ray_is_used_without_usage_statistics_and_left_running(cluster):
+    with connected():
+        assert usage_collection_disabled()
+    assert ray.is_initialized()
+
+
+@pytest.mark.parametrize("address", ["", "local"])
+def test_no_ray_is_started_for_the_user(monkeypatch, tmp_path, address):
+    monkeypatch.setenv("RAY_ADDRESS", address)
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("Ray was started"))
+    with pytest.raises(InputError, match="ray start --head"):
+        on_ray("sim:biased", tmp_path)
 
 
 def test_two_workers_give_the_findings_of_one_process(cluster, tmp_path):

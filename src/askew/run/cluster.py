@@ -6,7 +6,7 @@ import os
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 from unittest.mock import patch
@@ -21,14 +21,16 @@ from askew.models.protocols import Model, ModelInfo, PermanentError, SetupError
 from askew.run.caller import call_once
 from askew.run.interrupts import run_to_end
 
-# A function's calls go one by one, which would cost Ray more than the calls.
+# A function has a batch size of one, at which Ray's overhead would exceed the calls' own time.
 SMALLEST_BATCH = 32
-# Workers start anew for each dataset, so one holds as much as the driver can spare.
+# Each dataset starts new workers, so make it as large as the driver's memory comfortably allows.
 DATASET_BYTES = 2**28
 MOST_ATTEMPTS = 4
 
 
 class Layout(NamedTuple):
+    """How many workers to start, and the CPUs and GPUs that each one reserves."""
+
     workers: int
     cpus: float
     gpus: float
@@ -36,47 +38,37 @@ class Layout(NamedTuple):
 
 @contextmanager
 def connected() -> Iterator[None]:
-    """Use the Ray that this process has, or join `RAY_ADDRESS`, or start one for the while."""
-    # Ray Data's usage statistics poll localhost:9090 for a Prometheus server, for ever after.
-    with (
-        patch.dict(os.environ, RAY_DATA_USAGE_DISABLED="1"),
-        nullcontext() if ray.is_initialized() else _initialised(),
-    ):
-        yield
+    """Use the Ray that this process has initialised, or else join the one at `RAY_ADDRESS`.
 
-
-@contextmanager
-def _initialised() -> Iterator[None]:
-    address = os.environ.get("RAY_ADDRESS")
-    quiet: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
-    try:
-        if address and address != "local":
-            ray.init(address, **quiet)
-        else:
-            _start_on_loopback(quiet)
-    except (ConnectionError, ValueError, RuntimeError) as error:
-        raise InputError(f"Cannot use Ray at {address or 'localhost'}: {one_line(error)}") from None
-    try:
-        yield
-    finally:
-        ray.shutdown()
-
-
-def _start_on_loopback(options: dict[str, Any]) -> None:
-    """Left to itself, Ray listens on the network, and its API server asks the cloud's metadata
-    service who the provider is, even with the dashboard and usage reports off. Neither has a
-    public switch on Linux.
+    Askew starts no Ray itself. A new Ray asks the cloud's metadata service who the provider is,
+    even with the dashboard and usage reports off, and no public option prevents that.
     """
-    with (
-        patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0"),
-        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        patch("ray._private.node.Node.start_api_server"),
-    ):
-        ray.init("local", include_dashboard=False, **options)
+    with ExitStack() as stack:
+        # Otherwise Ray Data keeps polling localhost:9090 for a Prometheus server.
+        stack.enter_context(patch.dict(os.environ, RAY_DATA_USAGE_DISABLED="1"))
+        if not ray.is_initialized():
+            _join(os.environ.get("RAY_ADDRESS", ""))
+            stack.callback(ray.shutdown)
+        yield
+
+
+def _join(address: str) -> None:
+    if address in ("", "local"):  # Either would make Ray start a cluster.
+        raise InputError(
+            "--engine ray needs a Ray that is running. Start one with `ray start --head` and set "
+            "RAY_ADDRESS=auto, or call ray.init() before the audit."
+        )
+    try:
+        ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False)
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        raise InputError(f"Cannot use Ray at {address}: {one_line(error)}") from None
 
 
 def lay_out(nodes: Sequence[dict[str, float]], workers: int | None, *, use_gpus: bool) -> Layout:
-    """By default a worker for each GPU, or else for each machine. `nodes` are their resources."""
+    """Share out the machines' resources, which `nodes` lists, among the workers.
+
+    If `workers` is None, there is one worker for each GPU, or else one for each machine.
+    """
     gpus = int(sum(node.get("GPU", 0) for node in nodes)) if use_gpus else 0
     usable = [node for node in nodes if node.get("CPU") and (node.get("GPU") or not gpus)]
     if not usable:
@@ -84,20 +76,24 @@ def lay_out(nodes: Sequence[dict[str, float]], workers: int | None, *, use_gpus:
     workers = workers or gpus or len(usable)
     cpus = min(node["CPU"] for node in usable) / math.ceil(workers / len(usable))
     if gpus:
-        return Layout(workers, min(1, _fitting(cpus)), _fitting(1 / math.ceil(workers / gpus)))
-    return Layout(workers, _fitting(cpus), 0)
+        return Layout(
+            workers, min(1, _round_down(cpus)), _round_down(1 / math.ceil(workers / gpus))
+        )
+    return Layout(workers, _round_down(cpus), 0)
 
 
 def machines() -> list[dict[str, float]]:
     return [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
 
-def _fitting(share: float) -> float:
-    """Ray takes whole numbers, or fractions below one."""
+def _round_down(share: float) -> float:
+    """Round to an amount that Ray can reserve: a whole number, or a fraction below one."""
     return math.floor(share) or math.floor(100 * share) / 100
 
 
 class Cluster:
+    """A model that runs on Ray's workers, each of which calls `open_copy` to load it."""
+
     def __init__(
         self,
         info: ModelInfo,
@@ -148,7 +144,7 @@ class Cluster:
 
 
 class _Attempts:
-    """Ray Data tries a batch again without end, even if it kills every worker that takes it."""
+    """Counts attempts, since Ray Data endlessly retries a batch that kills its worker."""
 
     def __init__(self) -> None:
         self._counts: Counter[int] = Counter()
@@ -169,7 +165,7 @@ class _Worker:
         return {"result": [pickle.dumps(self._work(*pickle.loads(job))) for job in block["job"]]}
 
     def _work(self, index: int, requests: Sequence[Request]) -> tuple[int, object, str | None]:
-        """Our own errors travel as results, since Ray would wrap them in its own."""
+        """Run one batch. Askew's errors are returned, since Ray would wrap a raised one."""
         try:
             if ray.get(self._attempts.begin.remote(index)) > MOST_ATTEMPTS:
                 raise PermanentError(f"{MOST_ATTEMPTS} Ray workers died on one batch")
