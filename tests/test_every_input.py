@@ -72,17 +72,8 @@ FORMS = {
 def test_a_table_in_every_form(tmp_path, kind):
     clean = taken_from(kind, write_csv(tmp_path / "clean.csv", SAMPLES[kind]))
     for name, save in FORMS.items():
-        if (kind, name) == ("framing", "european excel"):  # The next test has this one.
-            continue
         (tmp_path / "saved.dat").write_bytes(save(SAMPLES[kind]))
         assert taken_from(kind, tmp_path / "saved.dat") == clean, name
-
-
-@pytest.mark.xfail(strict=True, reason="chardet takes these four Windows-1252 rows for Cyrillic")
-def test_framing_texts_as_european_excel_saves_them(tmp_path):
-    clean = taken_from("framing", write_csv(tmp_path / "clean.csv", SAMPLES["framing"]))
-    (tmp_path / "saved.csv").write_bytes(FORMS["european excel"](SAMPLES["framing"]))
-    assert taken_from("framing", tmp_path / "saved.csv") == clean
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

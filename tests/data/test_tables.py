@@ -37,7 +37,7 @@ def test_what_is_written_reads_back(tmp_path, suffix):
         (b'{"a": [{"x": 1}], "b": [{"x": 2}]}', r"not clear \(a, b\)"),
         (b'{"a": {"0": 1}, "b": {"0": 2}}', "an object a row"),
         (b"a,b\nx,1\ny,2\nTotal,3\n", "line 4: this looks like a row of totals"),
-        (b"a,b\nx\0y,1\n", "this is not text"),
+        (b"a,b\nx\0y,1\n", "line 2: this is not text"),
         (b"a,b\nx\0y,1\n" + b"x,1\n" * 9, "line 2: this is not text"),
         (b"a,b\n1,2\n3,4\n5\n", "line 4: 1 cells"),
         (b"a,b\n1,2\n3,4\n,\nAll is well,\n", "line 5: is this a note or a row"),
@@ -74,18 +74,11 @@ def test_a_csv_holds_no_live_formula(tmp_path, text, kind):
     assert (tmp_path / "out.csv").read_text() == f"'{text},tone\n'{text},-0.5\n-2,-0.5\n,-0.5\n"
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"),
-    [
-        *(("Zoë", encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be")),
-        ("Renée", "cp1252"),
-        pytest.param("Zoë", "cp1252", marks=pytest.mark.xfail(strict=True, reason="Misdetected")),
-    ],
-)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("end", ["\r\n", "\r"])
-def test_a_config_reads_the_same_however_it_was_saved(tmp_path, name, encoding, end):
-    (path := tmp_path / "askew.toml").write_text(f"a = '''{name}\nLi'''\n", encoding, newline=end)
-    assert read_config(path) == {"a": f"{name}\nLi"}
+def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding, end):
+    (path := tmp_path / "askew.toml").write_text("a = '''Zoë\nLi'''\n", encoding, newline=end)
+    assert read_config(path) == {"a": "Zoë\nLi"}
 
 
 def test_a_bad_config_names_the_line(tmp_path):

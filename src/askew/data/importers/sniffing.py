@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from askew.core.errors import InputError
-from askew.data.files import GZIP_MAGIC, as_utf8, read_text
+from askew.data.files import GZIP_MAGIC, read_text
 from askew.data.importers import harness, inspect_archives, inspect_logs, vendors
 from askew.data.importers.documents import Document, documents
 
@@ -37,10 +37,8 @@ def format_of(path: Path) -> Format:
     head = _head(path)
     if head.startswith(b"PK\x03\x04"):
         return Format.INSPECT_ARCHIVE if inspect_archives.is_archive(path) else Format.TABLE
-    try:
-        text = as_utf8(str(path), head, errors="ignore").decode()  # It may end inside a character.
-    except InputError:
-        return Format.TABLE
+    encoding = "utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    text = head.decode(encoding, errors="ignore")  # The head may end inside a character.
     if not _JSON_OBJECT.match(text):
         return Format.TABLE
     first = _first_object(text)
