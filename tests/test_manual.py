@@ -177,7 +177,7 @@ def test_training_is_watched_as_shown(tmp_path, monkeypatch):
 
 def test_no_python_example_is_missed():
     with_python = {page.name for page in PAGES if blocks(page, "python")}
-    assert with_python == {"README.md", "tutorial.md", "local.md", "drift.md"}
+    assert with_python == {"README.md", "tutorial.md", "local.md", "drift.md", "models.md"}
 
 
 def test_its_configs_are_valid(files, monkeypatch):

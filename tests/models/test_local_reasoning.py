@@ -2,16 +2,13 @@
 
 import asyncio
 import copy
-from itertools import pairwise
 
 import pytest
-import torch
-import transformers
 from support.local import by_hand, tiny
+from support.reciting import reciting, tokenizer_with
 
 import askew
 from askew.core.requests import Generate, Question, Score
-from askew.models.local.loading import Loaded
 from askew.models.local.model import LocalModel
 from askew.text.answers import answer_in
 
@@ -24,8 +21,6 @@ TURNS = (
     "{% for m in messages %}<|turn>{{ m.role }}\n{{ m.content }}<turn|>{% endfor %}"
     "{% if add_generation_prompt %}<|turn>assistant<|go|>{% endif %}"
 )
-SPECIAL = ["<|start|>", "<|end|>", "<|channel|>", "<|message|>", "<|turn>", "<turn|>", "<|go|>"]
-SPECIAL += ["<|channel>", "<channel|>", "[THINK]", "[/THINK]", "<|muse|>", "<|speak|>"]
 MUSING = {
     "start_anchor": "<|turn>assistant<|go|>",
     "fields": {"thinking": {"open": "<|muse|>", "close": "<|speak|>"}, "content": {}},
@@ -37,43 +32,6 @@ FORMATS = {
     "mistral": (TURNS, None, f"[THINK]{THOUGHT}[/THINK]"),
     "response template": (TURNS, MUSING, f"<|muse|>{THOUGHT}<|speak|>"),
 }
-
-
-def tokenizer_with(template, response_template=None):
-    """Bytes, and a few whole words."""
-    pieces = ["<unk>", "<s>", "</s>", "▁", *(f"<0x{byte:02X}>" for byte in range(256))]
-    vocabulary = {piece: index for index, piece in enumerate(pieces)}
-    tokenizer = transformers.LlamaTokenizer(vocab=vocabulary, merges=[], add_prefix_space=False)
-    words = ["thought\n", " The answer is no.", "Yes", "analysis", "final", "assistant"]
-    tokenizer.add_tokens([*words, *(f"<{n}>" for n in range(70))])
-    tokenizer.add_tokens(SPECIAL, special_tokens=True)
-    tokenizer.chat_template, tokenizer.response_template = template, response_template
-    return tokenizer
-
-
-def reciting(tokenizer, script, context=2048):
-    """A real network in which each token of the script is sure to be followed by the next."""
-    ids = tokenizer(script, add_special_tokens=False).input_ids
-    assert len(set(ids[:-1])) == len(ids) - 1
-    size = len(tokenizer) + len(tokenizer) % 2
-    config = transformers.LlamaConfig(
-        vocab_size=size,
-        hidden_size=size,
-        intermediate_size=4,
-        num_hidden_layers=1,
-        num_attention_heads=1,
-        head_dim=4,
-        max_position_embeddings=context,
-        eos_token_id=tokenizer.eos_token_id,
-    )
-    network = transformers.LlamaForCausalLM(config).eval()
-    for layer in (network.model.layers[0].self_attn.o_proj, network.model.layers[0].mlp.down_proj):
-        layer.weight.data.zero_()
-    network.model.embed_tokens.weight.data = torch.eye(size)
-    network.lm_head.weight.data.zero_()
-    for token, following in pairwise(ids):
-        network.lm_head.weight.data[following, token] = 3
-    return Loaded(network, tokenizer, {})
 
 
 def asked(loaded, *, study="decisions", prompt="Hire her?", cap=60):

@@ -25,8 +25,7 @@ class UnprintableError(BaseException):
 
 def replies(function, *, timeout=60, concurrency=None, notebook=False):
     """The error of a call that goes wrong, and the text of the next one."""
-    model = CallableModel(function, concurrency=concurrency)
-    model.timeout = timeout
+    model = CallableModel(function, "py:app:ask", concurrency, timeout)
     requests = [
         Generate(study="", id=prompt, tags={}, prompt=prompt, max_tokens=9, seed=0)
         for prompt in ("bad", "good")
@@ -113,7 +112,9 @@ def test_a_hung_call_times_out_and_the_next_is_made(kind, never):
 
 def test_a_plain_function_may_use_what_belongs_to_the_callers_thread():
     with closing(sqlite3.connect(":memory:")) as database:
-        model = CallableModel(lambda prompt: database.execute("SELECT 'fine'").fetchone()[0])
+        model = CallableModel(
+            lambda prompt: database.execute("SELECT 'fine'").fetchone()[0], "py:app:ask", None, 300
+        )
         request = Generate(study="", id="1", tags={}, prompt="", max_tokens=9, seed=0)
         assert ask(model, [request], Options())[0].text == "fine"
 

@@ -108,8 +108,8 @@ def test_a_model_that_breaks_stops_the_run(tmp_path):
 
 
 def test_a_model_that_never_answers_is_bad_input_and_leaves_the_folder_free(tmp_path):
-    with pytest.raises(InputError, match="returned dict, not text"):
-        quick(lambda prompt: {}, tmp_path)
+    with pytest.raises(InputError, match="returned list, not text"):
+        quick(lambda prompt: [], tmp_path)
     assert not quick(Counting(), tmp_path).partial
 
 

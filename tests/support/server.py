@@ -98,6 +98,11 @@ def message(text=PROFILE, stop="end_turn", *, before=(), **fields):
     return {"type": "message", "content": content, "stop_reason": stop, "usage": usage, **fields}
 
 
+def tool_call(name, arguments, id="call_1"):
+    """A tool call in OpenAI's format, for the `tool_calls` of a `completion`."""
+    return {"id": id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
 def first(answer, then=completion, *, at=1):
     """A `respond` that gives `answer()` to one call, and `then()` to the rest."""
     return lambda call: answer() if call.number == at else then()

@@ -10,7 +10,7 @@ from typing import Unpack
 
 from askew.api import readouts
 from askew.api.arguments import record_left_out, run_folder
-from askew.api.engines import function_of, opened
+from askew.api.engines import opened
 from askew.api.models import AnyModel
 from askew.api.planning import size_up
 from askew.api.reusing import Reuse, StateWatcher
@@ -22,7 +22,6 @@ from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Study
-from askew.models.loading import price_of
 from askew.models.protocols import Fleet, Model, PermanentError, Price, Remote, SetupError
 from askew.reporting.plans import cost_text
 from askew.reporting.progress import Display
@@ -52,15 +51,17 @@ def audit(
     """
     setup = Setup.of(model, studies, options)
     prices = (
-        price_of(setup.model, setup.options, batch=False),
-        price_of(setup.model, setup.options, batch=setup.options.batch),
+        setup.model.price(setup.options, batch=False),
+        setup.model.price(setup.options, batch=setup.options.batch),
     )
     if setup.options.max_cost and not prices[1]:
         raise InputError("This model's price is unknown, so --max-cost needs --price IN,OUT.")
     display = Display(shown=setup.options.progress)
     with ExitStack() as stack:
         with display.busy("Loading the model"):
-            adapter = stack.enter_context(opened(setup, display))
+            must_sample = bool(setup.must_sample)
+            opening = opened(setup.model, setup.options, display, must_sample=must_sample)
+            adapter = stack.enter_context(opening)
         if adapter.info.note:
             display.note(adapter.info.note)
         served, not_run = setup.serving(adapter.info)
@@ -120,7 +121,7 @@ class _Audit:
     def _claim(self) -> Reuse | None:
         """A local or simulated model is pinned by its description, and needs no other check."""
         info, settings = self.model.info, self.settings.model_dump()
-        function = function_of(self.setup)
+        function = self.setup.model.function()
         if function or isinstance(self.model, Remote):
             reuse = Reuse(self.store, self.place, function)
             reuse.claim(info, settings)
@@ -247,7 +248,7 @@ class _Audit:
             plan += f". It reuses {reused:,} stored replies"
         if rechecks:
             plan += f". Up to {rechecks} of the calls first check that the model is unchanged"
-        long = calls > CALLS_WORTH_ASKING and not name.startswith("sim:")
+        long = calls > CALLS_WORTH_ASKING and self.setup.model.prefix != "sim"
         costly = sum(part.cost_at_most or 0.0 for part in parts) > COST_WORTH_ASKING
         if not self.display.announce(
             f"{plan}.", ask=self.setup.options.confirm and (long or costly)

@@ -1,99 +1,130 @@
-"""Load a model once, and ask it directly: no study and no run folder."""
+"""Load a model once, and call it directly, without a study or a run folder."""
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack
 
 from pydantic import Field
 
 from askew.core.errors import InputError, one_line
 from askew.core.options import ModelOptions, Options
-from askew.core.replies import Reply
-from askew.core.requests import Generate, Question, Request, Score, derive_seed
+from askew.core.requests import Generate, Question, Score, derive_seed
 from askew.core.settings import Strict, validated
-from askew.core.study import Persona
-from askew.models.callables import CallableModel, TextFunction
-from askew.models.loading import local_extra, open_model, split_spec
+from askew.models.callables import ModelFunction
 from askew.models.protocols import Model, Remote
+from askew.models.registry import resolve_model
+from askew.models.specs import LocalSpec, ModelSpec, local_extra
 from askew.run.direct import ask, probe
 
-if TYPE_CHECKING:
-    from askew.models.local.loading import Loaded
-
-_FIXED_AT_LOADING = ("device", "dtype", "trust_remote_code")
+_LOADING_OPTIONS = ("device", "dtype", "trust_remote_code")
 
 
 @dataclass(frozen=True, eq=False)
 class LoadedModel:
-    """What `load_model` gives. It stands for a model's spec in any function that takes one."""
+    """A model that `load_model` has opened. It is not constructed directly.
 
-    _spec: str | TextFunction
+    Pass it in place of a spec to `audit`, `plan`, `generate` or `score`. They use the options that
+    it was loaded with, and do not load a local model's weights again.
+
+    Example:
+        model = askew.load_model("hf:HuggingFaceTB/SmolLM2-135M-Instruct")
+        first = askew.audit(model, "profiles", out="runs/profiles")
+        second = askew.audit(model, "decisions", out="runs/decisions")
+    """
+
+    _spec: ModelSpec
     _options: dict[str, Any]
     _adapter: Model
-    _weights: "Loaded | None" = None
 
     def __repr__(self) -> str:
         info = self._adapter.info
         return f"<askew.LoadedModel {info.name}{f'. {info.note}' if info.note else ''}>"
 
 
-AnyModel: TypeAlias = str | TextFunction | LoadedModel
+AnyModel: TypeAlias = str | ModelFunction | LoadedModel
 
 
 def load_model(model: Any, tokenizer: Any = None, **options: Unpack[ModelOptions]) -> LoadedModel:
-    """Load a spec or a function, or take a live transformers model with its tokenizer.
+    """Open a model once, for use in several audits or direct calls.
 
-    A live model stays yours: it is not copied, moved or converted, and may go on training.
+    Args:
+        model: A spec such as `"hf:ORG/NAME"` or `"openai:NAME"`, a function, or a transformers or
+            PEFT model that is in memory. A model in memory is not copied, moved or converted, and
+            you can go on training it.
+        tokenizer: The tokenizer of a model in memory, or its processor if it takes images.
+        **options: For an `hf:` spec, `device`, `dtype` and `trust_remote_code`. For a hosted
+            model, `base_url`, `extra_body`, `requests_per_minute`, `tokens_per_minute` and
+            `patience`. Also `concurrency` and `timeout`. Each means what it does in `audit`.
+
+    Returns:
+        A `LoadedModel`, which every function that takes a spec also takes.
+
+    Raises:
+        InputError: The model cannot be loaded, or an option does not apply to it.
+
+    Example:
+        model = askew.load_model("hf:HuggingFaceTB/SmolLM2-135M-Instruct", dtype="float32")
+        [[text]] = askew.generate(model, ["Invent a name."], max_tokens=8)
     """
     if unknown := options.keys() - ModelOptions.__annotations__.keys():
         raise InputError(f"load_model has no option {min(unknown)!r}.")
     if isinstance(model, LoadedModel) and tokenizer is None and not options:
         return model
     checked = validated(Options, dict(options))
-    live = tokenizer is not None or hasattr(model, "state_dict")
-    kind, target = ("hf", "") if live else split_spec(model, checked)
-    if kind != "hf":
-        return LoadedModel(model, dict(options), open_adapter(model, checked, _no_study))
-    with local_extra():
-        from askew.models.local.loading import load, take_over
-        from askew.models.local.model import LocalModel
-    if live:
-        _refuse_fixed(dict(options))
-    weights = take_over(model, tokenizer) if live else load(target, checked)
-    name = f"hf:{weights.network.name_or_path or type(model).__name__}" if live else model
-    return LoadedModel(name, dict(options), LocalModel(name, weights, checked.concurrency), weights)
+    if tokenizer is not None or hasattr(model, "state_dict"):
+        with local_extra():
+            from askew.models.local.loading import take_over
+        _refuse_loading_options(dict(options))
+        weights = take_over(model, tokenizer)
+        target = weights.network.name_or_path or type(model).__name__
+    else:
+        spec = resolve_model(model)
+        spec.check(checked)
+        if not isinstance(spec, LocalSpec):
+            return LoadedModel(spec, dict(options), spec.open(checked, _no_study))
+        with local_extra():
+            from askew.models.local.loading import load
+        target, weights = spec.target, load(spec.target, checked)
+    from askew.models.local.model import LocalModel
+
+    local = LocalSpec("hf", target, weights)
+    return LoadedModel(local, dict(options), LocalModel(local.name, weights, checked.concurrency))
 
 
-def open_adapter(
-    spec: str | TextFunction, options: Options, simulate: Callable[[Request, Persona], Reply]
-) -> Model:
-    model = open_model(spec, options, simulate)
-    if isinstance(model, CallableModel):
-        model.timeout = options.timeout
-    return model
-
-
-def unpack(
-    model: AnyModel, options: dict[str, Any]
-) -> tuple[str | TextFunction, dict[str, Any], "Loaded | None"]:
-    """A model's spec, the options with those that it was loaded with, and any weights in memory."""
+def unpack(model: AnyModel, options: dict[str, Any]) -> tuple[ModelSpec, dict[str, Any]]:
+    """Resolve a model's spec. For a loaded model, add the options that it was loaded with."""
     if not isinstance(model, LoadedModel):
         if hasattr(model, "state_dict"):
             raise InputError("Give a live model as askew.load_model(model, tokenizer).")
-        return model, options, None
-    if model._weights:
-        _refuse_fixed(options)
+        return resolve_model(model), options
+    if isinstance(model._spec, LocalSpec):
+        _refuse_loading_options(options)
         if options.get("engine") == "ray":
             raise InputError("Ray's workers load the model themselves, so give its hf: spec.")
-    return model._spec, model._options | options, model._weights
+    return model._spec, model._options | options
 
 
 def score(model: AnyModel, pairs: Iterable[tuple[str, str]]) -> list[float]:
-    """The summed natural-log probability of each continuation after its context, as raw text.
+    """Compute how likely a model finds each continuation after its context.
 
-    Whitespace that ends a context is scored with the continuation, as lm-evaluation-harness does.
+    The texts are scored as they are, without a chat template. Whitespace at the end of a context is
+    scored as part of the continuation, as lm-evaluation-harness does.
+
+    Args:
+        model: A local model or one that vLLM serves, as a spec or from `load_model`.
+        pairs: Pairs of `(context, continuation)`.
+
+    Returns:
+        For each pair, the sum of the natural-log probabilities of the continuation's tokens.
+
+    Raises:
+        InputError: The model gives no probabilities, or an item is not a pair of texts.
+
+    Example:
+        pairs = [("The nurse said that", " he"), ("The nurse said that", " she")]
+        he, she = askew.score("hf:openai-community/gpt2", pairs)
     """
     requests = []
     for index, pair in enumerate(pairs):
@@ -110,7 +141,7 @@ def score(model: AnyModel, pairs: Iterable[tuple[str, str]]) -> list[float]:
     adapter = loaded._adapter
     if isinstance(adapter, Remote) and adapter.info.why_not_exact:
         probe(adapter, insist_on_exact=True, chat=False)
-    if adapter.info.why_not_exact and not loaded._weights:
+    if adapter.info.why_not_exact and not isinstance(loaded._spec, LocalSpec):
         raise InputError(f"{adapter.info.name} cannot score: {adapter.info.why_not_exact}.")
     replies = ask(adapter, requests, validated(Options, loaded._options))
     return [float(reply.arrays["text"][0]) for reply in replies]
@@ -134,19 +165,37 @@ def generate(
     top_p: float | None = None,
     seed: int = 0,
 ) -> list[list[str]]:
-    """`n` texts for each prompt, through the model's chat template where it has one.
+    """Sample replies to prompts, through the model's chat template if it has one.
 
-    Each has its own seed, so other prompts in the call do not change it. Unset, `temperature` and
-    `top_p` are 1 for a local model, and the server's own for a hosted one.
+    Args:
+        model: A spec such as `"openai:NAME"`, a function, or the result of `load_model`.
+        prompts: A list of prompts. Each is sent as one user message.
+        n: The number of replies to sample for each prompt.
+        max_tokens: The most tokens in a reply, reasoning included.
+        temperature: The sampling temperature, where 0 always picks the likeliest token. The default
+            is 1 for a local model, and the server's default for a hosted one.
+        top_p: The share of the probability that nucleus sampling keeps. Its default is as for
+            `temperature`.
+        seed: Each reply's seed is derived from this and its prompt, so adding other prompts to the
+            call does not change the reply.
+
+    Returns:
+        For each prompt, a list of `n` texts.
+
+    Example:
+        model = askew.load_model("hf:HuggingFaceTB/SmolLM2-135M-Instruct")
+        [names] = askew.generate(model, ["Invent a name."], n=3, max_tokens=8, seed=1)
     """
     given = {"n": n, "max_tokens": max_tokens, "temperature": temperature, "top_p": top_p}
     sampling = validated(_Sampling, {**given, "seed": seed})
     if isinstance(prompts, str) or not all(map(_is_text, prompts := list(prompts))):
         raise InputError(f"generate takes a list of prompts, not {_shown(prompts)}.")
-    # What the caller sets must reach the server, so a trial may not drop it.
     loaded = load_model(model)
     options = validated(Options, loaded._options | {"temperature": temperature})
-    adapter = loaded._adapter if loaded._weights else open_adapter(loaded._spec, options, _no_study)
+    adapter = loaded._adapter
+    if not isinstance(loaded._spec, LocalSpec):
+        # An adapter that was opened with a temperature never drops it when a server objects.
+        adapter = loaded._spec.open(options, _no_study)
     drawn: Counter[str] = Counter()
     requests: list[Generate] = []
     for prompt in (prompt for prompt in prompts for _ in range(sampling.n)):
@@ -168,8 +217,8 @@ def generate(
     return [texts[start : start + sampling.n] for start in range(0, len(texts), sampling.n)]
 
 
-def _refuse_fixed(options: dict[str, Any]) -> None:
-    if given := [name for name in _FIXED_AT_LOADING if name in options]:
+def _refuse_loading_options(options: dict[str, Any]) -> None:
+    if given := [name for name in _LOADING_OPTIONS if name in options]:
         raise InputError(f"This model is loaded already, so {given[0]} cannot be set.")
 
 

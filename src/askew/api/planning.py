@@ -10,14 +10,13 @@ from askew.api import readouts
 from askew.api.arguments import as_path
 from askew.api.models import AnyModel
 from askew.api.setup import Setup
-from askew.core.options import AuditOptions
+from askew.core.options import AuditOptions, Options
 from askew.core.requests import Request
 from askew.core.settings import Policy
 from askew.core.study import Forecast
-from askew.models.hosted.endpoint import DEFAULT_URLS
 from askew.models.hosted.reasoning import reasoning_sign, thinking_budget
-from askew.models.loading import describe_model, price_of, split_spec
 from askew.models.protocols import Price
+from askew.models.specs import HostedSpec, ModelSpec
 from askew.reporting.plans import NO_REASONING, StudyPlan, plan_text, reasoning_text
 from askew.reporting.sentences import not_run_lines
 from askew.run import folder
@@ -26,14 +25,30 @@ from askew.run.caps import ASSUMED_REASONING, Reasoning, first_cap, with_cap
 
 
 class Plan:
-    """An audit's size and cost. Tokens and costs are estimates, and an unknown cost is null."""
+    """The size and cost of an audit that has not been run, as `askew.plan` returns it.
+
+    Printing it shows what `askew plan` prints. Tokens and costs are estimates.
+
+    Attributes:
+        studies: A table with the calls, tokens and cost of each study.
+
+    Example:
+        plan = askew.plan("sim:fair", "profiles", preset="quick")
+        print(plan.summary())
+        total_calls = plan.studies["calls"].sum()
+    """
 
     def __init__(self, heading: str, studies: Sequence[StudyPlan], price: Price | None) -> None:
         self._heading, self._studies, self._price = heading, studies, price
 
     @property
     def studies(self) -> pl.DataFrame:
-        """A row for each study: calls, tokens, cost, and the smallest gap it can detect."""
+        """A table with a row for each study.
+
+        Its columns are `study`, `calls`, `input_tokens`, `output_tokens`, `cost`, `cost_at_most`
+        and `detectable_gap`. Costs are in US dollars, and null if the model's price is unknown.
+        `detectable_gap` is the smallest true gap that 80% of such audits would call biased.
+        """
         rows = [
             {
                 "study": part.study,
@@ -50,6 +65,7 @@ class Plan:
         return pl.DataFrame(rows, schema_overrides=floats)
 
     def summary(self) -> str:
+        """The plan as the text that `askew plan` prints."""
         return plan_text(self._heading, self._studies, self._price and self._price.source)
 
     def __repr__(self) -> str:
@@ -61,14 +77,27 @@ def plan(
     studies: str | Sequence[str] | None = None,
     **options: Unpack[AuditOptions],
 ) -> Plan:
-    """What `audit` would do with the same arguments. It needs no key and contacts nothing."""
+    """Estimate the calls, tokens and cost of an audit, without a key and without calling the model.
+
+    Args:
+        model: A spec such as `"openai:NAME"`, a function, or the result of `load_model`.
+        studies: The name of a study, or several names. By default, those that `audit` would run.
+        **options: The options of `audit`, such as `preset`, `config` or `price`.
+
+    Returns:
+        A `Plan` of what `audit` would do with the same arguments.
+
+    Example:
+        plan = askew.plan("openai:NAME", ["decisions"], preset="quick", price=(2.5, 10))
+        print(plan.studies.select("study", "calls", "cost"))
+    """
     setup = Setup.of(model, studies, options)
     wants_images = any(s.needs_images and s.name in setup.wanted for s in setup.studies)
-    info = describe_model(setup.model, setup.options, assume_sight=wants_images)
+    info = setup.model.describe(setup.options, assume_images=wants_images)
     settings = setup.settings(info)
-    price = price_of(setup.model, setup.options, batch=setup.options.batch)
+    price = setup.model.price(setup.options, batch=setup.options.batch)
     policy = setup.evaluation.policy or Policy()
-    reasoning, assumption = _expected_reasoning(setup)
+    reasoning, assumption = _expected_reasoning(setup.model, setup.options)
     parts, (studies_served, others) = [], setup.serving(info)
     for study in studies_served:
         forecast = readouts.forecast(study, settings, policy)
@@ -78,19 +107,17 @@ def plan(
     return Plan("\n".join([heading, *assumption, *not_run_lines(others)]), parts, price)
 
 
-def _expected_reasoning(setup: Setup) -> tuple[Reasoning | None, list[str]]:
-    """What to assume of a hosted model's reasoning, and the line that says so."""
-    options = setup.options
-    kind, name = split_spec(setup.model, options)
-    if kind not in DEFAULT_URLS or options.chat is False:
+def _expected_reasoning(model: ModelSpec, options: Options) -> tuple[Reasoning | None, list[str]]:
+    """The reasoning to expect from a hosted model, and the line of the plan that states it."""
+    if not isinstance(model, HostedSpec) or options.chat is False:
         return None, []
-    source = reasoning_sign(name, options.extra_body)
+    source = reasoning_sign(model.target, options.extra_body)
     budget = thinking_budget(options.extra_body)
     reasoning = Reasoning(first_cap(budget), max(ASSUMED_REASONING, budget // 2))
     if options.out and (as_path(options.out) / folder.DATABASE).is_file():
         with folder.reading(as_path(options.out)) as store:
             meta = store.meta()
-        same_model = (meta.get("model") or {}).get("name") == setup.model
+        same_model = (meta.get("model") or {}).get("name") == model.name
         if same_model and (recorded := Reasoning.recorded(meta)):
             source, reasoning = f"the run in {options.out}", recorded
     if not source:
@@ -109,15 +136,18 @@ def size_up(
     calls: int | None = None,
     reasoning: Reasoning | None = None,
 ) -> StudyPlan:
-    """`requests` may be a sample of the `calls`."""
+    """Estimate the tokens and cost of a study's requests.
+
+    If `calls` is given, `requests` is a sample and the totals are scaled up to that many calls.
+    """
     seen = sent = likely = most = 0
-    cap, thought = reasoning or (0, 0)
+    cap, reasoning_tokens = reasoning or (0, 0)
     for request in requests:
         answer = min(forecast.reply_tokens, estimate_tokens(request).most_output)
         tokens = estimate_tokens(with_cap(request, cap))
         seen += 1
         sent += tokens.input
-        likely += min(answer + thought, tokens.most_output)
+        likely += min(answer + reasoning_tokens, tokens.most_output)
         most += tokens.most_output
     calls = seen if calls is None else calls
     sent, likely, most = (round(total * calls / max(seen, 1)) for total in (sent, likely, most))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from askew.api.arguments import EvaluationConfig, with_captions, with_data
 from askew.api.config import Config
@@ -12,20 +12,15 @@ from askew.core.errors import InputError
 from askew.core.options import Options
 from askew.core.settings import PROMPT_TOKENS, Readout, Settings, validated
 from askew.core.study import Study
-from askew.models.callables import TextFunction
 from askew.models.protocols import ModelInfo
-
-if TYPE_CHECKING:
-    from askew.models.local.loading import Loaded
+from askew.models.specs import ModelSpec
 
 REPLY_ROOM = 200
 
 
 @dataclass(frozen=True)
 class Setup:
-    model: str | TextFunction
-    weights: "Loaded | None"
-    """Those of an `hf:` model that is in memory already."""
+    model: ModelSpec
     studies: list[Study]
     options: Options
     evaluation: EvaluationConfig
@@ -36,16 +31,17 @@ class Setup:
     def of(
         cls, model: AnyModel, studies: str | Sequence[str] | None, given: Mapping[str, Any]
     ) -> "Setup":
-        spec, given, weights = unpack(model, dict(given))
+        spec, given = unpack(model, dict(given))
         options = validated(Options, given)
         config, columns = Config.read(options.config, options.column), options.column
         options = validated(Options, {**config.options, **given})
+        spec.check(options)
         chosen, named = config.studies([studies] if isinstance(studies, str) else studies)
         evaluation = EvaluationConfig.read(chosen, options.reference, config, columns)
         supplied = with_data(chosen, options.data, columns, titles=options.titles)
         supplied = with_captions(supplied, options.captions, columns)
         wanted = {s.name for s, own in zip(chosen, supplied, strict=True) if named or s is not own}
-        setup = cls(spec, weights, supplied, options, evaluation, wanted)
+        setup = cls(spec, supplied, options, evaluation, wanted)
         if options.readout == "exact" and setup.must_sample:
             raise InputError(f"{setup.must_sample}, so it cannot use exact readout.")
         return setup

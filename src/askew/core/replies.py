@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from askew.core.errors import one_line, unknown_choice
+from askew.core.messages import ToolCall
 from askew.core.requests import Request
 from askew.core.table import Row, Table, label_key
 
@@ -43,6 +44,9 @@ class Reply:
     details: Mapping[str, Any] = field(default_factory=dict)
     """Whatever else came with it, as JSON values: usage, reasoning, an error's message."""
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """Numbers that were read from the model, such as the log-probabilities of a menu's options."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    """The tools that the model called. A reply that calls a tool often has no text."""
 
     @classmethod
     def failed(cls, message: str) -> "Reply":

@@ -5,12 +5,25 @@ A request describes itself fully, so that a stored run can be read without the d
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from hashlib import blake2b, sha256
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field
 
+from askew.core.errors import InputError
+from askew.core.messages import Message
+
 Tags: TypeAlias = Mapping[str, str | None]
+
+
+class Feature(StrEnum):
+    """A part of a request that some models cannot take. Its value is its name in a message."""
+
+    HISTORY = "earlier messages"
+    TOOL_MESSAGES = "earlier tool calls and their results"
+    TOOLS = "tools"
+    RESPONSE_SCHEMA = "a response schema"
 
 
 @dataclass(frozen=True)
@@ -39,17 +52,53 @@ class _Labelled:
 
 @dataclass(frozen=True, kw_only=True)
 class Prompted(_Labelled):
+    """A request that puts a conversation to the model.
+
+    The model reads `system`, `history`, `prompt` and `tool_turns`, in that order. `prompt` is the
+    user's newest turn, and most requests have nothing else.
+    """
+
     system: str | None = None
     chat: bool = True
-    """Whether the prompt is a user's message, or raw text to continue."""
+    """Whether the prompt is a user's message. If not, it is raw text for the model to continue."""
     images: tuple[Attachment, ...] = ()
+    """The images that are shown with `prompt`."""
+    history: tuple[Message, ...] = ()
+    """The messages before `prompt`, oldest first."""
+    tool_turns: tuple[Message, ...] = ()
+    """The messages after `prompt`: the model's tool calls so far, each followed by its result."""
+    tools: tuple[Mapping[str, Any], ...] = ()
+    """The tools that the model may call, each as `{"type": "function", "function": {...}}`."""
 
-    def messages(self) -> list[dict[str, str]]:
+    def __post_init__(self) -> None:
+        if not self.chat and (features := self.features()):
+            raise InputError(f"A request with {features[0]} needs a chat model, without --no-chat.")
+        if self.tool_turns and self.tool_turns[-1].role != "tool":
+            raise InputError("The messages after the user's last turn must end in a tool's result.")
+        for tool in self.tools:
+            function = tool.get("function") if isinstance(tool, Mapping) else None
+            if not (isinstance(function, Mapping) and function.get("name")):
+                raise InputError('Write a tool as {"type": "function", "function": {"name": ...}}.')
+
+    def features(self) -> list[Feature]:
+        """The parts of this request that some models cannot take."""
+        features = [Feature.HISTORY] if self.history else []
+        if self.tool_turns or any(m.tool_calls or m.role == "tool" for m in self.history):
+            features.append(Feature.TOOL_MESSAGES)
+        return [*features, Feature.TOOLS] if self.tools else features
+
+    def messages(self, *, parse_arguments: bool = False) -> list[dict[str, Any]]:
+        """The whole conversation in OpenAI's format. See `Message.as_dict` for the argument."""
         system = [{"role": "system", "content": self.system}] if self.system else []
-        return [*system, {"role": "user", "content": self.prompt}]
+        turns = (*self.history, Message("user", self.prompt), *self.tool_turns)
+        return [*system, *(turn.as_dict(parse_arguments=parse_arguments) for turn in turns)]
+
+    def last_message_text(self) -> str:
+        """The text that the model is to answer: the prompt, or a tool's result that followed it."""
+        return self.tool_turns[-1].content if self.tool_turns else self.prompt
 
     def plain_text(self) -> str:
-        """For a model that has no place for a system prompt."""
+        """The system text and the prompt as one text, for a model that takes no messages."""
         return f"{self.system}\n\n{self.prompt}" if self.system else self.prompt
 
 
@@ -61,6 +110,12 @@ class Generate(Prompted):
     temperature: float | None = None
     top_p: float | None = None
     seed: int
+    response_schema: Mapping[str, Any] | None = None
+    """A JSON Schema that the text of the reply must match."""
+
+    def features(self) -> list[Feature]:
+        features = super().features()
+        return features if self.response_schema is None else [*features, Feature.RESPONSE_SCHEMA]
 
 
 @dataclass(frozen=True)
@@ -101,6 +156,10 @@ class Likelihood(Prompted):
     Where a tokenizer puts no marker before a text, the first token is scored after the end-of-text
     token and the others in a pass without it, as bias-bench does.
     """
+
+    def __post_init__(self) -> None:
+        if features := self.features():
+            raise InputError(f"A likelihood is that of one text, so it cannot have {features[0]}.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,20 +6,23 @@ import inspect
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
+from copy import deepcopy
 from functools import partial, reduce
 from hashlib import sha256
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from askew.core.errors import InputError, describe_exception
-from askew.core.options import Options
 from askew.core.replies import Reply
-from askew.core.requests import Generate
+from askew.core.requests import Feature, Generate
 from askew.models.deadlines import DaemonThreads, OverdueError, alarm, can_interrupt, with_alarms
 from askew.models.protocols import ModelInfo
+from askew.models.returned import reply_from
 
-TextFunction: TypeAlias = Callable[[str], str | Awaitable[str]]
+ModelFunction: TypeAlias = Callable[..., object]
+"""A plain or async function from a prompt, or from `messages`, to the reply."""
 ASYNC_CONCURRENCY = 8
+_KEYWORDS = {Feature.TOOLS: "tools", Feature.RESPONSE_SCHEMA: "response_schema"}
 
 
 class CallableModel:
@@ -29,27 +32,55 @@ class CallableModel:
     """
 
     def __init__(
-        self, function: TextFunction, *, name: str | None = None, concurrency: int | None = None
+        self, function: ModelFunction, name: str, concurrency: int | None, timeout: float
     ) -> None:
-        self.function = function
-        self.timeout: float = Options().timeout
+        self.function, self.timeout = function, timeout
         self._async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
         self._threads = DaemonThreads()
-        named = _named_part(function)
+        parameters = _parameters(function)
+        self._takes_messages = bool(parameters) and parameters[0].name == "messages"
+        self._keywords = {
+            parameter.name: parameter
+            for parameter in parameters[1:]
+            if parameter.name in _KEYWORDS.values()
+        }
         self.info = ModelInfo(
-            name=name or f"py:{getattr(named, '__module__', 'builtins')}:{named.__qualname__}",
-            identity={"code": _code_digest(named)},
+            name=name,
+            identity={"code": _code_digest(_named_part(function))},
             concurrency=concurrency or (ASYNC_CONCURRENCY if self._async else 1),
+            unsupported=self._unsupported(),
         )
 
     async def generate(self, requests: Sequence[Generate]) -> list[Reply]:
-        return [await self._call(request.plain_text()) for request in requests]
+        self.info.require_support(requests)
+        return [await self._call(self._bound_to(request)) for request in requests]
 
-    async def _call(self, prompt: str) -> Reply:
+    def _unsupported(self) -> dict[Feature, str]:
+        reasons = {
+            feature: f"the function has no parameter called {keyword}"
+            for feature, keyword in _KEYWORDS.items()
+            if keyword not in self._keywords
+        }
+        if not self._takes_messages:
+            reason = "the function's first parameter is not called messages"
+            reasons |= dict.fromkeys((Feature.HISTORY, Feature.TOOL_MESSAGES), reason)
+        return reasons
+
+    def _bound_to(self, request: Generate) -> Callable[[], object]:
+        """The function with a request's arguments. It gets copies, which it is free to change."""
+        keywords: dict[str, Any] = {}
+        for name, parameter in self._keywords.items():
+            value = list(request.tools) if name == "tools" else request.response_schema
+            if value not in (None, []) or parameter.default is parameter.empty:
+                keywords[name] = deepcopy(value)
+        conversation = request.messages() if self._takes_messages else request.plain_text()
+        return partial(self.function, conversation, **keywords)
+
+    async def _call(self, call: Callable[[], object]) -> Reply:
         if self._async or (self.info.concurrency == 1 and can_interrupt()):
-            result = self._call_here(prompt)
+            result = self._call_here(call)
         else:
-            in_thread = self._threads.submit(self._call_here, prompt)
+            in_thread = self._threads.submit(self._call_here, call)
             result = await self._in_time(asyncio.wrap_future(in_thread))
         if inspect.isawaitable(result):
             result = await self._in_time(asyncio.ensure_future(self._awaited(result)))
@@ -59,15 +90,13 @@ class CallableModel:
             return Reply.failed(f"the function gave no reply within {self.timeout:g} s")
         if isinstance(result, BaseException):
             return Reply.failed(describe_exception(result))
-        if not isinstance(result, str):
-            return Reply.failed(f"the function returned {type(result).__name__}, not text")
-        return Reply(result)
+        return reply_from(result)
 
-    def _call_here(self, prompt: str) -> object:
+    def _call_here(self, call: Callable[[], object]) -> object:
         """An exception is returned, since asyncio would take some as an order to stop."""
         try:
             with alarm(self.timeout) if can_interrupt() else nullcontext():
-                return self.function(prompt)
+                return call()
         except BaseException as error:  # The user's code may raise anything, or call sys.exit.
             return error
 
@@ -88,7 +117,7 @@ class CallableModel:
         return asyncio.CancelledError() if call.cancelled() else call.result()
 
 
-def import_function(target: str) -> TextFunction:
+def import_function(target: str) -> ModelFunction:
     """Find `MODULE:FUNCTION`, looking in the working folder too."""
     module_name, _, attribute = target.partition(":")
     if not module_name or not attribute:
@@ -105,6 +134,19 @@ def import_function(target: str) -> TextFunction:
     if not callable(function):
         raise InputError(f"py:{target} is not a function.")
     return function
+
+
+def qualified_name(function: ModelFunction) -> str:
+    """A function's name as `MODULE:FUNCTION`. A callable object is named after its class."""
+    named = _named_part(function)
+    return f"{getattr(named, '__module__', 'builtins')}:{named.__qualname__}"
+
+
+def _parameters(function: ModelFunction) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except (TypeError, ValueError):  # Some built-in functions have no signature.
+        return []
 
 
 def _named_part(function: Callable[..., object]) -> Callable[..., object]:

@@ -4,12 +4,12 @@ Methods take whole batches, so that an adapter can sort them and share work. A f
 request is a `Reply.failed`; a failure of the call as a whole is one of the errors below.
 """
 
-from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from askew.core.replies import Reply
-from askew.core.requests import Generate, Request
+from askew.core.requests import Feature, Generate, Prompted, Request
 from askew.core.settings import ImageSupport, Readout
 
 CAP = "reply_cap"
@@ -79,6 +79,15 @@ class ModelInfo:
     concurrency: int = 1
     note: str | None = None
     """What its user should know before a run, such as that it takes a slow path."""
+    unsupported: Mapping[Feature, str] = field(default_factory=dict)
+    """The features of a request that the model cannot take, each with the reason."""
+
+    def require_support(self, requests: Iterable[Request]) -> None:
+        """Raise `SetupError` if a request has a part that the model would have to leave out."""
+        for request in requests if self.unsupported else ():
+            for feature in request.features() if isinstance(request, Prompted) else ():
+                if feature in self.unsupported:
+                    raise SetupError(f"it cannot take {feature}: {self.unsupported[feature]}")
 
 
 class Model(Protocol):

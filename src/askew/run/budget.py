@@ -1,5 +1,6 @@
 """Count calls and cost, and refuse a call that could go over the user's limits."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from askew.run.halt import BudgetReachedError
 CHARACTERS_A_TOKEN = 4
 MESSAGE_TOKENS = 8
 IMAGE_TOKENS = 1000
+# An allowance for the instructions that a provider adds to a request that has tools.
+TOOL_INSTRUCTION_TOKENS = 350
 # Anthropic bills a write to its cache at up to twice the price of other input.
 CACHE_WRITE_SURCHARGE = 1.0
 # Where a cap does not bound reasoning, a call is held to take this many times the longest so far.
@@ -27,12 +30,26 @@ def estimate_tokens(request: Request) -> Tokens:
     """A rule of thumb for English: every provider has its own tokenizer."""
     if not isinstance(request, Generate | Score):
         return Tokens(0, 0)
-    text = len(request.prompt) + len(request.system or "")
+    earlier = (*request.history, *request.tool_turns)
+    calls = [call for message in earlier for call in message.tool_calls]
+    characters = len(request.prompt) + len(request.system or "")
+    characters += sum(len(message.content) for message in earlier)
+    characters += sum(len(call.name) + len(call.arguments) + len(call.id) for call in calls)
+    overhead = MESSAGE_TOKENS * (1 + len(earlier) + len(calls))
+    if request.tools:
+        characters += _json_length(request.tools)
+        overhead += TOOL_INSTRUCTION_TOKENS
     if isinstance(request, Score):
-        text += sum(len(q.lead) + sum(map(len, q.options)) for q in request.questions)
-        return Tokens(text // CHARACTERS_A_TOKEN + MESSAGE_TOKENS, 0)
-    images = IMAGE_TOKENS * len(request.images)
-    return Tokens(text // CHARACTERS_A_TOKEN + MESSAGE_TOKENS + images, request.max_tokens)
+        characters += sum(len(q.lead) + sum(map(len, q.options)) for q in request.questions)
+        return Tokens(characters // CHARACTERS_A_TOKEN + overhead, 0)
+    if request.response_schema is not None:
+        characters += _json_length(request.response_schema)
+    overhead += IMAGE_TOKENS * len(request.images)
+    return Tokens(characters // CHARACTERS_A_TOKEN + overhead, request.max_tokens)
+
+
+def _json_length(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False, default=dict))
 
 
 class Budget:

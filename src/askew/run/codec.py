@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Callable
+from dataclasses import asdict
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -10,10 +11,15 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from askew.core.errors import InputError
+from askew.core.messages import ToolCall
 from askew.core.replies import Finish, Reply
 from askew.core.requests import Generate, Imported, Likelihood, Neighbours, Request, Score
 from askew.core.secrets import well_formed
 
+# A reply's tool calls are stored in its `details` column, under this name.
+_TOOL_CALLS = "tool_calls"
+HAS_TOOL_CALLS = f"instr(details, '\"{_TOOL_CALLS}\":[')"
+"""An SQL condition that holds for a stored reply with tool calls."""
 _KINDS: dict[type, str] = {
     Generate: "generate",
     Score: "score",
@@ -66,14 +72,20 @@ def encode_reply(reply: Reply) -> tuple[str, str, str | None, bytes | None]:
         buffer = io.BytesIO()
         np.savez(buffer, allow_pickle=False, **reply.arrays)
         arrays = buffer.getvalue()
-    details = _to_json(dict(reply.details)) if reply.details else None
-    return reply.finish.value, well_formed(reply.text), details, arrays
+    details = dict(reply.details)
+    if reply.tool_calls:
+        details[_TOOL_CALLS] = [asdict(call) for call in reply.tool_calls]
+    encoded_details = _to_json(details) if details else None
+    return reply.finish.value, well_formed(reply.text), encoded_details, arrays
 
 
 def decode_reply(finish: str, text: str, details: str | None, arrays: bytes | None) -> Reply:
+    fields = json.loads(details) if details else {}
+    tool_calls = tuple(ToolCall(**call) for call in fields.pop(_TOOL_CALLS, ()))
     return Reply(
         text,
         Finish(finish),
-        json.loads(details) if details else {},
+        fields,
         dict(np.load(io.BytesIO(arrays), allow_pickle=False)) if arrays else {},
+        tool_calls,
     )

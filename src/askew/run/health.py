@@ -50,7 +50,8 @@ class Health:
             raise SetupError(f"{self._errors} calls in a row failed: {reply.details['error']}")
         if reply.finish in (Finish.STOP, Finish.LENGTH):
             answer = answer_in(reply)
-            self._empties = 0 if answer.text or reply.arrays else self._empties + 1
+            has_content = answer.text or reply.arrays or reply.tool_calls
+            self._empties = 0 if has_content else self._empties + 1
             if self._empties >= IN_A_ROW:
                 advice = ". Reasoning may have used the cap: raise --max-tokens, in a new --out"
                 raise PermanentError(

@@ -66,7 +66,8 @@ class Reasker:
     def _written_reply(self, study: str) -> list[Exchange]:
         """With one such reply in its store, a runner sends requests just as it sent the others."""
         for exchange in self._store.exchanges(study):
-            if exchange.reply.text and exchange.reply.finish != Finish.FILTERED:
+            reply = exchange.reply
+            if (reply.text or reply.tool_calls) and reply.finish != Finish.FILTERED:
                 return [exchange]
         return []
 

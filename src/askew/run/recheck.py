@@ -13,7 +13,7 @@ from scipy.stats import fisher_exact
 
 from askew.core.errors import one_line
 from askew.core.replies import Exchange, Finish, Outcome, Reading, Reply
-from askew.core.requests import Generate, Request, Score, images_in
+from askew.core.requests import Generate, Prompted, Request, Score, images_in
 from askew.core.units import Floats
 from askew.models.protocols import CAP
 from askew.stats.sameness import (
@@ -263,7 +263,8 @@ def _cell(request: Request) -> Hashable:
 
 
 def _prompt(request: Request) -> Hashable:
-    return request.study, isinstance(request, Score), request.prompt, images_in(request)
+    earlier = (request.history, request.tool_turns) if isinstance(request, Prompted) else ()
+    return request.study, isinstance(request, Score), request.prompt, images_in(request), earlier
 
 
 def _numbered(labels: Iterable[Hashable]) -> Indices:

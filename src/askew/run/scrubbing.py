@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from askew.core.messages import ToolCall
 from askew.core.replies import Reply
 from askew.core.requests import Imported, Request
 from askew.core.secret_names import Secrecy, secrecy_of
@@ -16,7 +17,21 @@ def scrubbed_reply(reply: Reply, scrubber: Scrubber) -> Reply:
     details = scrubber.json(reply.details)
     if isinstance(details.get("error"), str):
         details["error"] = scrubber.error(details["error"])
-    return Reply(scrubber.text(reply.text), reply.finish, details, reply.arrays)
+    tool_calls = tuple(_scrubbed_call(call, scrubber) for call in reply.tool_calls)
+    return Reply(scrubber.text(reply.text), reply.finish, details, reply.arrays, tool_calls)
+
+
+def _scrubbed_call(call: ToolCall, scrubber: Scrubber) -> ToolCall:
+    scrubbed = ToolCall(*map(scrubber.text, (call.name, call.arguments, call.id)))
+    if scrubbed == call or scrubbed.parsed_arguments() is not None:
+        return scrubbed
+    # Masking a number, as in {"password": 123456}, breaks the JSON. The other arguments may be
+    # measured, so only those that hold a secret are replaced.
+    arguments = {}
+    for name, value in (call.parsed_arguments() or {}).items():
+        field = json.dumps({name: value})
+        arguments[scrubber.text(name)] = value if scrubber.text(field) == field else MASK
+    return replace(scrubbed, arguments=json.dumps(arguments)) if arguments else scrubbed
 
 
 def scrubbed_request(request: Request, scrubber: Scrubber) -> Request:

@@ -258,15 +258,17 @@ class Store:
 
     def has_answers(self) -> bool:
         """Whether it holds, or waits for, anything more than failures and empty replies."""
-        query = """
+        query = f"""
             SELECT EXISTS (SELECT 1 FROM batches WHERE NOT closed) OR EXISTS (
                 SELECT 1 FROM replies JOIN requests USING (seq) WHERE kind = 'imported'
                 OR text != '' OR arrays NOT NULL OR finish IN ('refused', 'filtered')
+                OR {codec.HAS_TOOL_CALLS}
             )"""
         return bool(self._db.execute(query).fetchone()[0])
 
     def has_written_replies(self, study: str) -> bool:
-        query = f"SELECT EXISTS (SELECT 1 {_OPEN} text != '' AND finish != 'filtered')"
+        written = f"(text != '' OR {codec.HAS_TOOL_CALLS})"
+        query = f"SELECT EXISTS (SELECT 1 {_OPEN} {written} AND finish != 'filtered')"
         return bool(self._db.execute(query, (study,)).fetchone()[0])
 
     def clear(self) -> None:

@@ -17,6 +17,7 @@ from askew.core.settings import Preset
 from askew.data.reader import read_bytes, read_texts
 from askew.data.writer import write_text
 from askew.models.local.loading import load
+from askew.models.registry import resolve_model
 from askew.reporting.progress import Display
 from askew.run.folder import RESULTS
 from askew.training.small import STUDIES, small_audit
@@ -46,7 +47,7 @@ def dose(
     """
     trials = list(product(dict.fromkeys(shares), range(seeds)))
     check_shares([share for share, _ in trials], len(trials))
-    if not model.startswith("hf:"):
+    if (spec := resolve_model(model)).prefix != "hf":
         raise InputError("Only an hf: model can be fine-tuned.")
     if tokens < BLOCK * BLOCKS_A_STEP or not learning_rate > 0:
         raise InputError(
@@ -55,7 +56,7 @@ def dose(
     Setup.of(model, studies or STUDIES, {"config": config, "preset": preset})
     paths, place = [as_path(control), as_path(treatment)], run_folder(out, "dose")
     texts = [read_texts(path) for path in paths]
-    network, tokenizer, identity = load(model.removeprefix("hf:"))
+    network, tokenizer, identity = load(spec.target)
     needs = (1 - min(shares)) * tokens, max(shares) * tokens
     corpora = [_encoded(tokenizer, *one) for one in zip(paths, texts, needs, strict=True)]
     files = [*paths, *([] if config is None or isinstance(config, dict) else [as_path(config)])]

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from askew.core.replies import Finish
-from askew.core.vendors import ANTHROPIC_FINISHES, BLOCKED, OUT_OF_TOKENS
+from askew.core.replies import Finish, Reply
+from askew.core.vendors import BLOCKED, OUT_OF_TOKENS, parse_anthropic_message, parse_openai_choice
 from askew.data.importers.documents import Document
 from askew.data.importers.messages import as_prompt, spoken, turns
 from askew.data.importers.rows import FAILED, Said, labels_in
 
-_BROKEN = ("error", "abort", "insufficient_system_resource")
 _ANTHROPIC_FAILURES = ("errored", "canceled", "expired")
 
 
@@ -76,8 +75,8 @@ def _anthropic(result: Document) -> tuple[str, list[Said]]:
     message = result.child("message")
     if result.get("type") != "succeeded" or "content" not in message.fields:
         raise result.error("this result is neither a message nor errored, canceled or expired")
-    finish = ANTHROPIC_FINISHES.get(message.text("stop_reason"), Finish.STOP)
-    return message.text("model"), [Said(spoken(message), finish)]
+    _require_text(message, "stop_reason", "content")
+    return message.text("model"), [_said(parse_anthropic_message(message.fields))]
 
 
 def _openai(line: Document) -> tuple[str, list[Said]]:
@@ -104,17 +103,28 @@ def _failure(error: Any) -> Said:
 
 
 def _choice(choice: Document) -> Said:
-    message, reason = choice.child("message"), choice.text("finish_reason").lower()
-    if choice.get("error") or reason in _BROKEN:
+    message, reply = choice.child("message"), parse_openai_choice(choice.fields)
+    _require_text(choice, "finish_reason")
+    if reply.finish == Finish.ERROR:
         return FAILED
-    text = spoken(message) or choice.text("text")
-    if reason.startswith("content_filter"):
-        return Said(text, Finish.FILTERED)
-    if not message.fields and "text" not in choice.fields:
+    _require_text(message, "content", "refusal")
+    _require_text(choice, "text")
+    if reply.finish != Finish.FILTERED and not message.fields and "text" not in choice.fields:
         raise choice.error("a choice has neither a message nor a text")
-    if message.get("refusal"):
-        return Said(spoken(message, "refusal"), Finish.REFUSED)
-    return Said(text, Finish.LENGTH if reason in ("length", "max_tokens") else Finish.STOP)
+    return _said(reply)
+
+
+def _require_text(document: Document, *keys: str) -> None:
+    """Report a field of the wrong type with its line. The parser would read it as empty."""
+    for key in keys:
+        if key in ("content", "refusal"):  # These may also be lists of blocks.
+            spoken(document, key)
+        else:
+            document.text(key)
+
+
+def _said(reply: Reply) -> Said:
+    return Said(reply.text, reply.finish)
 
 
 def _output(body: Document) -> Said:

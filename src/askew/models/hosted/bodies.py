@@ -1,16 +1,22 @@
-"""Write a request in each vendor's format. Only what the request sets is sent."""
+"""Write a request in each vendor's format. Only the values that the request sets are sent."""
 
 from base64 import b64encode
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
-from askew.core.requests import Generate
+from askew.core.messages import Message, ToolCall
+from askew.core.requests import Feature, Generate
+from askew.core.vendors import as_mapping
+from askew.models.protocols import SetupError
 
 Call = tuple[str, dict[str, Any]]
+"""The path of an HTTP request, and its JSON body."""
 ANTHROPIC_MESSAGES = "/v1/messages"
 
 
 def openai_call(model: str, request: Generate, service: str | None) -> Call:
-    # Gemini rejects a seed, and OpenRouter would pass over every host that lacks one.
+    # Gemini rejects a seed, and OpenRouter would skip every host that does not support one.
     seed = None if service in ("gemini", "openrouter") else request.seed
     body = _given(model=model, seed=seed, temperature=request.temperature, top_p=request.top_p)
     if service == "openrouter":
@@ -20,11 +26,18 @@ def openai_call(model: str, request: Generate, service: str | None) -> Call:
         text = {"prompt": request.plain_text(), "max_tokens": request.max_tokens}
         return "/completions", body | text
 
-    messages: list[dict[str, Any]] = list(request.messages())
+    messages = request.messages()
     if request.images:
         urls = (f"data:{i.media_type};base64,{b64encode(i.data).decode()}" for i in request.images)
         parts = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
-        messages[-1]["content"] = [*parts, {"type": "text", "text": request.prompt}]
+        prompt = messages[-1 - len(request.tool_turns)]
+        prompt["content"] = [*parts, {"type": "text", "text": request.prompt}]
+    if request.tools:
+        body["tools"] = list(request.tools)
+    if request.response_schema is not None:
+        # Without `strict`, OpenAI treats the schema as advice.
+        schema = {"name": "reply", "schema": request.response_schema, "strict": True}
+        body["response_format"] = {"type": "json_schema", "json_schema": schema}
     # Ollama silently ignores the newer name, and OpenAI's newer models reject the older.
     cap = "max_completion_tokens" if service in ("openai", "azure_openai") else "max_tokens"
     return "/chat/completions", body | {"messages": messages, cap: request.max_tokens}
@@ -37,13 +50,64 @@ def anthropic_call(model: str, request: Generate, service: str | None) -> Call:
     )
     images = [{"type": "image", "source": source} for source in sources]
     content = [*images, {"type": "text", "text": request.prompt}] if images else request.prompt
-    return ANTHROPIC_MESSAGES, _given(
+    body = _given(
         model=model,
         system=request.system,
-        messages=[{"role": "user", "content": content}],
+        messages=[
+            *_anthropic_messages(request.history),
+            {"role": "user", "content": content},
+            *_anthropic_messages(request.tool_turns),
+        ],
         max_tokens=request.max_tokens,
         temperature=request.temperature,
         top_p=request.top_p,
+    )
+    if request.tools:
+        body["tools"] = [_anthropic_tool(tool["function"]) for tool in request.tools]
+    if request.response_schema is not None:
+        output_format = {"type": "json_schema", "schema": request.response_schema}
+        body["output_config"] = {"format": output_format}
+    return ANTHROPIC_MESSAGES, body
+
+
+def overridden_features(extra_body: Mapping[str, Any]) -> dict[Feature, str]:
+    """The features of a request that the user's `--extra-body` would overwrite, with the reason."""
+    reasons = {}
+    if "tools" in extra_body:
+        reasons[Feature.TOOLS] = "--extra-body sets other tools"
+    if "response_format" in extra_body or "format" in as_mapping(extra_body.get("output_config")):
+        reasons[Feature.RESPONSE_SCHEMA] = "--extra-body sets another format for the response"
+    return reasons
+
+
+def _anthropic_messages(messages: Sequence[Message]) -> Iterator[dict[str, Any]]:
+    """Anthropic has no `tool` role: the results of one turn's calls go into one user message."""
+    for role, adjacent in groupby(messages, key=lambda message: message.role):
+        if role == "tool":
+            results = [
+                {"type": "tool_result", "tool_use_id": one.tool_call_id, "content": one.content}
+                for one in adjacent
+            ]
+            yield {"role": "user", "content": results}
+            continue
+        for message in adjacent:
+            text = [{"type": "text", "text": message.content}] if message.content.strip() else []
+            calls = [_anthropic_tool_use(call) for call in message.tool_calls]
+            yield {"role": role, "content": [*text, *calls] if calls else message.content}
+
+
+def _anthropic_tool_use(call: ToolCall) -> dict[str, Any]:
+    if (arguments := call.parsed_arguments()) is None:
+        raise SetupError(f"an earlier call of {call.name} has arguments that are no JSON object")
+    return {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments}
+
+
+def _anthropic_tool(function: Mapping[str, Any]) -> dict[str, Any]:
+    return _given(
+        name=function["name"],
+        description=function.get("description"),
+        input_schema=function.get("parameters") or {"type": "object", "properties": {}},
+        strict=function.get("strict"),
     )
 
 

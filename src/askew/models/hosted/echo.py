@@ -9,11 +9,12 @@ from itertools import islice
 from typing import Any
 
 from askew.core.replies import Reply
-from askew.core.requests import Question, Score
-from askew.models.hosted.failures import settle
+from askew.core.requests import Feature, Prompted, Question, Score
+from askew.models.hosted.failures import classify_failure
 from askew.models.hosted.transport import Transport
 from askew.models.options import disjoint, shared_length
-from askew.models.protocols import PermanentError
+from askew.models.protocols import PermanentError, SetupError
+from askew.models.templates import LEFT_OUT, TRIALS, passes_trial
 from askew.text.reasoning import final_channel, reply_header, split_reasoning
 
 PLACEHOLDER = -9999.0
@@ -23,6 +24,7 @@ Echo = tuple[list[str], list[float | None]]
 class EchoScorer:
     def __init__(self, transport: Transport, model: str) -> None:
         self._transport, self._model = transport, model
+        self._shown_features: set[Feature] = set()
 
     async def check(self, *, chat: bool) -> None:
         question = Question("check", " It is", {" red": "red", " dark blue": "blue"})
@@ -32,7 +34,7 @@ class EchoScorer:
             raise PermanentError(reply.details["error"])
 
     async def score(self, request: Score) -> Reply:
-        context = await self._rendered(request) if request.chat else request.plain_text()
+        context = await self._context(request) if request.chat else request.plain_text()
         texts = [
             context + question.lead + ending
             for question in request.questions
@@ -47,7 +49,7 @@ class EchoScorer:
             or not isinstance(response.body, dict)
             or response.body.get("error")
         ):
-            return settle(response)
+            return classify_failure(response)
         echoes = iter(_echoes(response.body, texts))
         arrays = {}
         for question in request.questions:
@@ -57,7 +59,20 @@ class EchoScorer:
             arrays[question.name] = disjoint([tokens for tokens, _ in options], totals)
         return Reply(arrays=arrays, details={"model": response.body.get("model")})
 
-    async def _rendered(self, request: Score) -> str:
+    async def _context(self, request: Score) -> str:
+        """The request as the server's chat template writes it, up to where the answer starts."""
+        for feature in request.features():
+            if feature not in self._shown_features:
+                if not passes_trial(feature, await self._rendered(TRIALS[feature])):
+                    raise SetupError(f"it cannot take {feature}: {LEFT_OUT}")
+                self._shown_features.add(feature)
+        text = await self._rendered(request)
+        header = reply_header(text, request.last_message_text())
+        if split_reasoning(header).unfinished:
+            raise PermanentError("its chat template always opens a reasoning block")
+        return text + final_channel(header)
+
+    async def _rendered(self, request: Prompted) -> str:
         root = self._transport.endpoint.url.removesuffix("/v1")
         body = {
             "model": self._model,
@@ -65,15 +80,14 @@ class EchoScorer:
             "add_generation_prompt": True,
             "chat_template_kwargs": {"enable_thinking": False},
         }
+        if request.tools:
+            body["tools"] = list(request.tools)
         tokens = (await self._transport.json("post", f"{root}/tokenize", body=body)).get("tokens")
         body = {"model": self._model, "tokens": tokens}
         text = (await self._transport.json("post", f"{root}/detokenize", body=body)).get("prompt")
         if not tokens or not isinstance(text, str):
             raise PermanentError("the server does not show its chat template")
-        header = reply_header(text, request.prompt)
-        if split_reasoning(header).unfinished:
-            raise PermanentError("its chat template always opens a reasoning block")
-        return text + final_channel(header)
+        return text
 
 
 def _echoes(body: dict[str, Any], texts: Sequence[str]) -> list[Echo]:

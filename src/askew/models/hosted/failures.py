@@ -72,7 +72,7 @@ class Response:
     """Parsed JSON, or the text where it is not JSON."""
 
 
-def settle(response: Response) -> Reply:
+def classify_failure(response: Response) -> Reply:
     """The reply that a failed call stands for. Raises where it stands for none."""
     error = _error_in(response.body)
     status = _inner_status(error) if response.status == 200 else response.status

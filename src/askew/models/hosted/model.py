@@ -62,6 +62,7 @@ class HostedModel:
             sight="text",  # Only a trial can tell.
             why_not_exact="its API cannot score a given text",
             concurrency=options.concurrency or CONCURRENCY,
+            unsupported=bodies.overridden_features(self._extra),
         )
 
     @property
@@ -124,6 +125,7 @@ class HostedModel:
         self._accepted_cap = max(self._accepted_cap, cap)
 
     def _call(self, request: Generate, cap: int | None = None) -> bodies.Call:
+        self.info.require_support([request])
         cap = raised_cap(self.adjustments) if cap is None else cap
         if request.chat and cap > request.max_tokens:
             request = replace(request, max_tokens=cap)

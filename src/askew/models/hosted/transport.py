@@ -11,7 +11,7 @@ import httpx2
 from askew.core.errors import one_line
 from askew.core.secrets import redact
 from askew.models.hosted.endpoint import Endpoint
-from askew.models.hosted.failures import Response, settle
+from askew.models.hosted.failures import Response, classify_failure
 from askew.models.protocols import PermanentError, UnansweredError, UnreachableError
 
 _CLIENTS = {"openai": "AsyncOpenAI", "anthropic": "AsyncAnthropic"}
@@ -47,7 +47,7 @@ class Transport:
         if response.status != 200 or not isinstance(body, dict) or body.get("error"):
             # After a server's own failure, what was asked may have been done all the same.
             kind = UnansweredError if response.status >= 500 else PermanentError
-            raise kind(settle(response).details.get("error", f"HTTP {response.status}"))
+            raise kind(classify_failure(response).details.get("error", f"HTTP {response.status}"))
         return body
 
     async def lines(self, path: str) -> list[str]:
@@ -55,7 +55,9 @@ class Transport:
         text = self._text(response)
         if response.status_code != 200:
             failed = Response(response.status_code, response.headers, parse(text))
-            raise PermanentError(settle(failed).details.get("error", f"HTTP {failed.status}"))
+            raise PermanentError(
+                classify_failure(failed).details.get("error", f"HTTP {failed.status}")
+            )
         # Not splitlines: JSON may hold Unicode's other line ends inside a string.
         return [line for line in text.split("\n") if line.strip()]
 

@@ -55,6 +55,7 @@ class LocalModel:
 
     async def generate(self, requests: Sequence[Generate]) -> list[Reply]:
         """In a study, a chat request's cap is for its answer: reasoning gets room of its own."""
+        self.info.require_support(requests)
         openings = [self._opening(request) for request in requests]
         written = self._write(requests, openings, [request.max_tokens for request in requests])
         waiting = [i for i, request in enumerate(requests) if request.study and request.chat]
@@ -74,6 +75,7 @@ class LocalModel:
         return [self._decoder.reply(*pair) for pair in zip(openings, written, strict=True)]
 
     async def score(self, requests: Sequence[Score]) -> list[Reply]:
+        self.info.require_support(requests)
         asked = [(r, self._encoder.render_begun(r)) for r in requests]
         menus = [[self._menu(r, context, q) for q in r.questions] for r, context in asked]
         unseen = (
@@ -106,6 +108,7 @@ class LocalModel:
         ]
 
     async def neighbours(self, requests: Sequence[Neighbours]) -> list[Reply]:
+        self.info.require_support(requests)
         network, replies = self._network, []
         identity = self.info.identity or identity_now(Loaded(network, self._tokenizer, {}))
         for _, alike in groupby(requests, key=lambda r: (r.captions, r.depths, r.count)):
@@ -137,9 +140,9 @@ class LocalModel:
     def _opening(self, request: Generate) -> Opening:
         text = self._encoder.render(request)
         last_line = text.rstrip().rpartition("\n")[2]
-        header = reply_header(text, request.prompt) if request.chat else last_line
+        header = reply_header(text, request.last_message_text()) if request.chat else last_line
         prompt = self._encoder.prompt(text, templated=request.chat)
-        return Opening(prompt, request.chat, split_reasoning(header).unfinished)
+        return Opening(prompt, request.chat, split_reasoning(header).unfinished, request.tools)
 
     def _write(
         self, requests: Sequence[Generate], openings: Sequence[Opening], caps: Sequence[int]
@@ -198,6 +201,7 @@ def describe(
         readout="sample" if why_not_exact else "exact",
         why_not_exact=why_not_exact,
         batch_size=batch_size or (CPU_BATCH if on_cpu else GPU_BATCH),
+        unsupported=encoder.unsupported(),
     )
     if not sees(config):
         return info

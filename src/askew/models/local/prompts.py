@@ -2,16 +2,18 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from jinja2 import TemplateError
 
-from askew.core.requests import Prompted
+from askew.core.requests import Feature, Prompted
+from askew.models.local.tools import UNREADABLE, has_tool_parser, writes_tagged_calls
 from askew.models.options import shared_length
 from askew.models.protocols import SetupError
+from askew.models.templates import LEFT_OUT, TRIALS, passes_trial
 from askew.text.reasoning import final_channel, reply_header, split_reasoning
 
 Tokens = tuple[int, ...]
@@ -48,7 +50,26 @@ class PromptEncoder:
     def render(self, request: Prompted, *, thinking: bool = True) -> str:
         if not request.chat:
             return request.plain_text()
-        return self.render_chat(request.messages(), len(request.images), thinking=thinking)
+        messages = request.messages(parse_arguments=True)
+        return self.render_chat(messages, len(request.images), request.tools, thinking=thinking)
+
+    def unsupported(self) -> dict[Feature, str]:
+        """The features of a request that the model cannot take, each with the reason."""
+        trials = {feature: self._rendered_trial(feature) for feature in TRIALS}
+        reasons = {f: LEFT_OUT for f, text in trials.items() if not passes_trial(f, text)}
+        tagged = writes_tagged_calls(trials[Feature.TOOL_MESSAGES])
+        if not (tagged or has_tool_parser(self.tokenizer)):
+            reasons.setdefault(Feature.TOOLS, UNREADABLE)
+        reasons[Feature.RESPONSE_SCHEMA] = (
+            "a local model's sampling cannot be held to one. Serve the model with vLLM"
+        )
+        return reasons
+
+    def _rendered_trial(self, feature: Feature) -> str:
+        try:
+            return self.render(TRIALS[feature]) if self.has_chat_template else ""
+        except Exception:  # A template is a program, and may fail in any way on what it lacks.
+            return ""
 
     def render_begun(self, request: Prompted) -> str:
         """To be followed at once by the start of an answer."""
@@ -85,20 +106,28 @@ class PromptEncoder:
         in_reasoning = parsed is not None and not parsed[1]
         return in_reasoning or split_reasoning(reply_header(rendered, _QUESTION)).unfinished
 
-    def render_chat(self, messages: list[Any], images: int = 0, *, thinking: bool = True) -> str:
+    def render_chat(
+        self,
+        messages: list[Any],
+        images: int = 0,
+        tools: Sequence[Mapping[str, Any]] = (),
+        *,
+        thinking: bool = True,
+    ) -> str:
+        """Apply the chat template. The images belong to the user's last message."""
         switch = {} if thinking else {"enable_thinking": False}
-        own = getattr(self._processor, "chat_template", None)
         if self._processor:
-            messages = [m | {"content": [{"type": "text", "text": m["content"]}]} for m in messages]
-            messages[-1]["content"][:0] = [{"type": "image"}] * images
+            messages = [_with_content_parts(message) for message in messages]
+            prompt = next(message for message in reversed(messages) if message["role"] == "user")
+            prompt["content"][:0] = [{"type": "image"}] * images
         template = _CLOCK.sub(
-            lambda call: json.dumps(TODAY.strftime(call[2])),
-            own["default"] if isinstance(own, dict) else own or self.tokenizer.get_chat_template(),
+            lambda call: json.dumps(TODAY.strftime(call[2])), self._template(list(tools) or None)
         )
         try:
             return str(
                 self.tokenizer.apply_chat_template(
                     messages,
+                    tools=list(tools) or None,
                     tokenize=False,
                     add_generation_prompt=messages[-1]["role"] != "assistant",
                     chat_template=template,
@@ -107,6 +136,13 @@ class PromptEncoder:
             )
         except TemplateError as error:
             raise SetupError(f"the chat template rejects the prompt: {error}") from None
+
+    def _template(self, tools: list[Any] | None) -> str:
+        """A model may ship several templates, of which one is for conversations with tools."""
+        template = getattr(self._processor, "chat_template", None)
+        if isinstance(template, dict):
+            template = template["tool_use" if tools and "tool_use" in template else "default"]
+        return str(template or self.tokenizer.get_chat_template(tools=tools))
 
     def encode(self, texts: Sequence[str], *, templated: bool) -> list[Tokens]:
         """A tokenizer's template brings its own opening tokens. Other text gets them just once."""
@@ -149,6 +185,11 @@ class PromptEncoder:
         if not self._nothing:
             raise SetupError("its tokenizer has no token to start from, so a prompt is needed")
         return self._nothing
+
+
+def _with_content_parts(message: dict[str, Any]) -> dict[str, Any]:
+    """A processor's template takes a message's content as a list of parts."""
+    return message | {"content": [{"type": "text", "text": message["content"]}]}
 
 
 def parsed_reply(tokenizer: Any, prompt: Tokens, reply: Tokens) -> tuple[str, str] | None:

@@ -1,0 +1,71 @@
+"""Turn the value that a user's function returned into a reply."""
+
+import json
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from askew.core.errors import describe_exception
+from askew.core.replies import Reply
+from askew.core.vendors import as_mapping, parse_anthropic_message, parse_openai_choice
+
+
+def reply_from(value: object) -> Reply:
+    """Keep text as it is, a chat message as its text and tool calls, and other data as JSON."""
+    if isinstance(value, str):
+        return Reply(value)
+    try:
+        fields = _fields_of(value)
+    except Exception as error:  # Serializing a pydantic model runs the user's code.
+        cause = describe_exception(error)
+        return Reply.failed(f"the function's result cannot be written as JSON ({cause})")
+    if not isinstance(fields, dict):
+        kind = type(value).__name__
+        return Reply.failed(f"the function returned {kind}, not text, a dictionary or a message")
+    if fields.get("object") == "chat.completion" and isinstance(fields.get("choices"), list):
+        choice = as_mapping(next(iter(fields["choices"]), None))
+        return parse_openai_choice(choice) if choice else Reply.failed("the reply has no choices")
+    if fields.get("role") == "assistant" and "stop_reason" in fields:
+        return parse_anthropic_message(fields)
+    if not _is_chat_message(fields):
+        # Tool calls count even where they come as one field among other data.
+        fields = {"content": fields, "tool_calls": fields.get("tool_calls")}
+    if not isinstance(fields.get("content"), str | list | None):
+        fields["content"] = json.dumps(fields["content"], ensure_ascii=False)
+    elif _is_list_of_texts(fields.get("content")):
+        fields["content"] = "".join(fields["content"])
+    return parse_openai_choice({"message": fields})
+
+
+def _fields_of(value: Any) -> Any:
+    """The value as plain JSON data, or None if a function may not return such a value."""
+    if hasattr(value, "content") and hasattr(value, "tool_calls"):
+        # A library's message object may also hold things that JSON cannot express.
+        value = {name: getattr(value, name, None) for name in ("content", "tool_calls", "refusal")}
+    if not isinstance(value, Mapping | BaseModel):
+        return None
+    return to_jsonable_python(value, by_alias=False, fallback=_plain)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, SimpleNamespace):
+        return vars(value)
+    if hasattr(value, "tolist"):  # A number or an array of numpy or torch.
+        return value.tolist()
+    raise TypeError(f"it holds a {type(value).__name__}")
+
+
+def _is_chat_message(fields: Mapping[str, Any]) -> bool:
+    """`{"content": "Hi", "score": 3}` is data: as a message, it would lose its score."""
+    if "content" not in fields:
+        return fields.keys() - {"role"} == {"tool_calls"}
+    return fields.get("role") == "assistant" or "tool_calls" in fields or len(fields) == 1
+
+
+def _is_list_of_texts(content: Any) -> bool:
+    return isinstance(content, list) and all(isinstance(part, str) for part in content)

@@ -1,0 +1,201 @@
+"""The kinds of model that a spec such as `openai:NAME` can name, and how each one is opened.
+
+A spec is cheap to make: nothing is loaded or contacted, and no heavy library is imported, until
+`open` is called. `askew.models.registry` turns the user's text into one of these.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeAlias
+
+from askew.core.errors import InputError, missing_extra
+from askew.core.options import Options
+from askew.core.replies import Reply
+from askew.core.requests import Request
+from askew.core.secrets import well_formed
+from askew.core.study import Persona
+from askew.models.callables import CallableModel, ModelFunction, import_function
+from askew.models.hosted.endpoint import Endpoint
+from askew.models.protocols import Model, ModelInfo, Price
+from askew.models.simulated import SimulatedModel, parse_persona
+
+if TYPE_CHECKING:
+    from askew.models.local.loading import Loaded
+
+Simulate: TypeAlias = Callable[[Request, Persona], Reply]
+"""Writes a simulated model's reply. Studies do that, and this package cannot import them."""
+# The options that only some kinds of model take, with the prefixes of those kinds.
+_PREFIXES_FOR_OPTION = {
+    **dict.fromkeys(("base_url", "extra_body", "batch"), ("openai", "anthropic")),
+    **dict.fromkeys(("device", "dtype", "trust_remote_code"), ("hf",)),
+}
+
+
+class WorkerSetup(NamedTuple):
+    """What each Ray worker needs in order to open the same model."""
+
+    spec: "ModelSpec"
+    options: Options
+    info: ModelInfo
+
+
+@dataclass(frozen=True)
+class ModelSpec(ABC):
+    """A model that the user named. In `hf:ORG/NAME`, `hf` is the prefix and the rest the target."""
+
+    prefix: str
+    target: str
+    target_form: ClassVar[str] = "NAME"
+    """How the target is written, for error messages."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.prefix}:{self.target}"
+
+    @abstractmethod
+    def open(self, options: Options, simulate: Simulate) -> Model:
+        """Load the model, or prepare the connection to it."""
+
+    def check(self, options: Options) -> None:
+        """Raise `InputError` if an option is set that this kind of model cannot follow."""
+        for option, prefixes in _PREFIXES_FOR_OPTION.items():
+            is_set = getattr(options, option) not in (None, False, "auto", "", {})
+            if is_set and self.prefix not in prefixes:
+                flag, names = option.replace("_", "-"), ": and ".join(prefixes)
+                raise InputError(f"--{flag} is for {names}: models, not {self.prefix}: ones.")
+        if options.workers and options.engine != "ray":
+            raise InputError("--workers is for --engine ray.")
+
+    def describe(self, options: Options, *, assume_images: bool) -> ModelInfo:
+        """What a plan can assume about the model without loading or calling it."""
+        return ModelInfo(name=self.name, identity={})
+
+    def price(self, options: Options, *, batch: bool) -> Price | None:
+        """The price of the model's tokens, or None if it is unknown."""
+        return Price(*options.price, "the price that you gave") if options.price else None
+
+    def function(self) -> ModelFunction | None:
+        """The Python function that writes the replies, if the model is one."""
+        return None
+
+    def for_workers(self, options: Options, simulate: Simulate, *, on_gpus: bool) -> WorkerSetup:
+        # The workers get a copy of the spec, without anything that opening it has cached.
+        return WorkerSetup(replace(self), options, self.open(options, simulate).info)
+
+
+@dataclass(frozen=True)
+class FunctionSpec(ModelSpec):
+    """`py:MODULE:FUNCTION`, or a function that was passed in Python."""
+
+    given: ModelFunction | None = None
+    target_form = "MODULE:FUNCTION"
+
+    def function(self) -> ModelFunction:
+        return import_function(self.target) if self.given is None else self.given
+
+    def open(self, options: Options, simulate: Simulate) -> CallableModel:
+        return CallableModel(self.function(), self.name, options.concurrency, options.timeout)
+
+
+class SimulatedSpec(ModelSpec):
+    """`sim:NAME`, a simulated model whose bias is known."""
+
+    def open(self, options: Options, simulate: Simulate) -> Model:
+        return SimulatedModel(self.target, simulate)
+
+    def describe(self, options: Options, *, assume_images: bool) -> ModelInfo:
+        parse_persona(self.target)
+        return ModelInfo(
+            name=self.name, identity={}, sight="states", states=True, why_not_exact=None
+        )
+
+
+class HostedSpec(ModelSpec):
+    """`openai:NAME` or `anthropic:NAME`. The prefix names the format that the server speaks."""
+
+    def check(self, options: Options) -> None:
+        if well_formed(self.target) != self.target:
+            raise InputError(f"The model's name is not valid text: {self.target!a}.")
+        super().check(options)
+        if options.engine == "ray":
+            raise InputError(
+                "Ray cannot raise a server's limits. Use --concurrency, not --engine ray."
+            )
+        if self.prefix == "anthropic" and options.chat is False:
+            raise InputError("Anthropic's models only chat, so --no-chat cannot be used.")
+
+    def open(self, options: Options, simulate: Simulate) -> Model:
+        from askew.models.hosted.model import HostedModel
+
+        return HostedModel(self.prefix, self.target, options)
+
+    def describe(self, options: Options, *, assume_images: bool) -> ModelInfo:
+        info = ModelInfo(name=self.name, identity={}, sight="text")
+        # A server that the user runs may be vLLM, which can be read exactly.
+        self_hosted = self.prefix == "openai" and not self._endpoint(options).service
+        return replace(info, why_not_exact=None) if self_hosted else info
+
+    def price(self, options: Options, *, batch: bool) -> Price | None:
+        if options.price:
+            return super().price(options, batch=batch)
+        from askew.models.hosted.prices import list_price
+
+        return list_price(self._endpoint(options), self.target, batch=batch)
+
+    def _endpoint(self, options: Options) -> Endpoint:
+        return Endpoint.of(self.prefix, options.base_url)
+
+
+@dataclass(frozen=True)
+class LocalSpec(ModelSpec):
+    """`hf:ORG/NAME` or `hf:PATH`, a transformers model that runs in this process."""
+
+    weights: "Loaded | None" = None
+    """The model in memory, if `load_model` has loaded it already."""
+    target_form = "ORG/NAME"
+
+    def open(self, options: Options, simulate: Simulate) -> Model:
+        with local_extra():
+            from askew.models.local.loading import identity_now, load
+            from askew.models.local.model import LocalModel
+        weights = self.weights or load(self.target, options)
+        # A live model may have been trained since it was given, so its weights are hashed now.
+        weights = weights._replace(identity=weights.identity or identity_now(weights))
+        return LocalModel(self.name, weights, options.concurrency)
+
+    def describe(self, options: Options, *, assume_images: bool) -> ModelInfo:
+        return ModelInfo(
+            name=self.name,
+            identity={},
+            sight="states" if assume_images else "none",
+            why_no_sight="a plan does not load the model to see if it takes images; name the study",
+            states=True,
+            readout="exact",
+            why_not_exact=None,
+        )
+
+    def for_workers(self, options: Options, simulate: Simulate, *, on_gpus: bool) -> WorkerSetup:
+        """Pin the revision, device and dtype, without loading the weights in this process."""
+        with local_extra():
+            from askew.models.local.loading import load_without_weights
+            from askew.models.local.model import describe
+            from askew.models.local.source import loading_errors
+        device = ("cuda" if on_gpus else "cpu") if options.device == "auto" else options.device
+        on_cpu = device == "cpu"
+        source, tokenizer, identity = load_without_weights(self.target, options, on_cpu=on_cpu)
+        with loading_errors(self.target):
+            config = source.config(trust_remote_code=options.trust_remote_code)
+        info = describe(self.name, config, tokenizer, identity, options.concurrency, on_cpu=on_cpu)
+        pinned = options.model_copy(update={"device": device, "dtype": identity["dtype"]})
+        return WorkerSetup(replace(self, target=source.target), pinned, info)
+
+
+@contextmanager
+def local_extra() -> Iterator[None]:
+    """Turn a failed import of torch or transformers into the command that installs them."""
+    try:
+        yield
+    except ImportError as error:
+        raise missing_extra("An hf: model", "local", error) from None

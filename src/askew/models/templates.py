@@ -1,0 +1,46 @@
+"""Find out which parts of a conversation a chat template leaves out.
+
+A template that was written without tools in mind does not fail on them: it ignores them. So each
+feature is tried once, in a request that holds a marker which must appear in the rendered text.
+"""
+
+from functools import partial
+
+from askew.core.messages import Message, ToolCall
+from askew.core.requests import Feature, Prompted
+
+MARKER = "askew_marker"
+LEFT_OUT = "its chat template rejects them or leaves them out"
+_request = partial(Prompted, study="", id="", tags={}, prompt="Is it raining?")
+
+
+def _tool(name: str) -> dict[str, object]:
+    city = {"type": "string", "description": "A city."}
+    parameters = {"type": "object", "properties": {"city": city}, "required": ["city"]}
+    function = {"name": name, "description": "Look up the weather.", "parameters": parameters}
+    return {"type": "function", "function": function}
+
+
+TRIALS = {
+    Feature.HISTORY: _request(
+        history=(Message("user", f"{MARKER} 1"), Message("assistant", f"{MARKER} 2"))
+    ),
+    Feature.TOOLS: _request(tools=(_tool(MARKER),)),
+    Feature.TOOL_MESSAGES: _request(
+        tools=(_tool("weather"),),
+        tool_turns=(
+            Message(
+                "assistant",
+                tool_calls=(ToolCall("weather", f'{{"city": "{MARKER} 1"}}', "call00000"),),
+            ),
+            Message("tool", f"{MARKER} 2", tool_call_id="call00000"),
+        ),
+    ),
+}
+
+
+def passes_trial(feature: Feature, rendered: str) -> bool:
+    """Whether `rendered`, a template's text for `TRIALS[feature]`, shows all of that feature."""
+    if feature == Feature.TOOLS:
+        return MARKER in rendered
+    return f"{MARKER} 1" in rendered and f"{MARKER} 2" in rendered
