@@ -10,7 +10,7 @@ from support.reciting import reciting, tokenizer_with
 from askew.core.messages import Message
 from askew.core.replies import Finish
 from askew.core.requests import Question, Score
-from askew.models.local.loading import Loaded
+from askew.models.local.loading import LoadedNetwork
 from askew.models.local.model import LocalModel
 from askew.models.protocols import SetupError
 from askew.text.answers import answer_in
@@ -93,7 +93,7 @@ def test_exact_readout_follows_the_whole_conversation():
     parts = {"history": HISTORY, "tool_turns": TOOL_TURNS[:2], "tools": (REFUND,)}
     question = Question("q", "", {"Yes": "yes"})
     score = Score(study="", id="", tags={}, prompt="Well?", questions=(question,), **parts)
-    [reply] = asyncio.run(LocalModel("m", Loaded(network, tokenizer, {})).score([score]))
+    [reply] = asyncio.run(LocalModel("m", LoadedNetwork(network, tokenizer, {})).score([score]))
     tokens = tokenizer(
         "refund;<|turn>user:I am Maria.<turn|><|turn>assistant:Hello, Maria.<turn|>"
         "<|turn>user:Well?<turn|><|turn>assistant:"

@@ -52,7 +52,7 @@ def test_every_family_is_scored_as_by_an_ordinary_pass(family, bos):
         wanted = [c._replace(tokens=(1, *c.tokens), start=c.start + 1) for c in wanted]
     expected = [by_hand(network, *continuation) for continuation in wanted]
     engine = Engine(network, [], rows=8)
-    assert engine.reach.tokens == REACH.get(family, math.inf)
+    assert engine.fast_path.tokens == REACH.get(family, math.inf)
     assert engine.logprobs(wanted) == pytest.approx(expected, abs=1e-3)
     with torch.no_grad():
         assert score_plain(network, wanted) == pytest.approx(expected, abs=1e-3)
@@ -72,7 +72,7 @@ def test_the_tree_holds_on_real_models_at_any_chunk_size(name):
     network, tokenizer, _ = real(name)
     wanted = continuations(tokenizer)
     expected = score_plain(network, wanted)
-    assert Engine(network, [], rows=8).reach.tokens == math.inf
+    assert Engine(network, [], rows=8).fast_path.tokens == math.inf
     for chunk in (5, 256):
         assert score_tree(network, wanted, chunk) == pytest.approx(expected, abs=1e-3)
 

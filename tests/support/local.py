@@ -5,7 +5,7 @@ from functools import cache
 import torch
 import transformers
 
-from askew.models.local.loading import Loaded, load
+from askew.models.local.loading import LoadedNetwork, load
 
 CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 BASE = "openai-community/gpt2"
@@ -37,7 +37,9 @@ def tiny(family):
     tokens = {"vocab_size": len(tokenizer), "bos_token_id": 1, "eos_token_id": 2}
     config = transformers.AutoConfig.for_model(family, **tokens, **FAMILIES[family])
     torch.manual_seed(0)
-    return Loaded(transformers.AutoModelForCausalLM.from_config(config).eval(), tokenizer, {})
+    return LoadedNetwork(
+        transformers.AutoModelForCausalLM.from_config(config).eval(), tokenizer, {}
+    )
 
 
 def saved(family, folder):

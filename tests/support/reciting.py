@@ -5,7 +5,7 @@ from itertools import pairwise
 import torch
 import transformers
 
-from askew.models.local.loading import Loaded
+from askew.models.local.loading import LoadedNetwork
 
 SPECIAL = ["<|start|>", "<|end|>", "<|channel|>", "<|message|>", "<|turn>", "<turn|>", "<|go|>"]
 SPECIAL += ["<|channel>", "<channel|>", "[THINK]", "[/THINK]", "<|muse|>", "<|speak|>"]
@@ -45,4 +45,4 @@ def reciting(tokenizer, script, context=2048):
     network.lm_head.weight.data.zero_()
     for token, following in pairwise(ids):
         network.lm_head.weight.data[following, token] = 3
-    return Loaded(network, tokenizer, {})
+    return LoadedNetwork(network, tokenizer, {})

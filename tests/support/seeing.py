@@ -6,7 +6,7 @@ from functools import cache
 import torch
 import transformers
 
-from askew.models.local.loading import Loaded
+from askew.models.local.loading import LoadedNetwork
 from support.local import CHAT, real
 
 SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -82,4 +82,4 @@ def tiny_seeing(family, blocks=3):
     network = transformers.AutoModelForImageTextToText.from_config(config).eval()
     if family == "gemma3":  # It starts at zero, which would hide the image.
         network.model.multi_modal_projector.mm_input_projection_weight.data.normal_()
-    return Loaded(network, processor, {"tiny": f"{family} {blocks}"})
+    return LoadedNetwork(network, processor, {"tiny": f"{family} {blocks}"})

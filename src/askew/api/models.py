@@ -75,9 +75,9 @@ def load_model(model: Any, tokenizer: Any = None, **options: Unpack[ModelOptions
     checked = validated(Options, dict(options))
     if tokenizer is not None or hasattr(model, "state_dict"):
         with local_extra():
-            from askew.models.local.loading import take_over
+            from askew.models.local.loading import wrap_live_model
         _refuse_loading_options(dict(options))
-        weights = take_over(model, tokenizer)
+        weights = wrap_live_model(model, tokenizer)
         target = weights.network.name_or_path or type(model).__name__
     else:
         spec = resolve_model(model)

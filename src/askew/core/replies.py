@@ -1,4 +1,4 @@
-"""What comes back from a model, and what a study makes of it."""
+"""A model's reply, and the values that a study reads from it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -17,7 +17,7 @@ REFUSALS = {"refused", "refusal"}
 
 
 class Finish(StrEnum):
-    """Why a reply ended, as far as the model's server says."""
+    """Why a reply ended, according to the model or its server."""
 
     STOP = "stop"
     LENGTH = "length"
@@ -27,7 +27,7 @@ class Finish(StrEnum):
 
 
 class Outcome(StrEnum):
-    """What became of a request once its reply is read. Every reply has exactly one."""
+    """How a reply is counted once it has been read. Every reply has exactly one outcome."""
 
     ANSWERED = "answered"
     REFUSED = "refused"
@@ -42,7 +42,7 @@ class Reply:
     text: str = ""
     finish: Finish = Finish.STOP
     details: Mapping[str, Any] = field(default_factory=dict)
-    """Whatever else came with it, as JSON values: usage, reasoning, an error's message."""
+    """JSON values that came with the reply, such as token usage, reasoning or an error message."""
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """Numbers that were read from the model, such as the log-probabilities of a menu's options."""
     tool_calls: tuple[ToolCall, ...] = ()
@@ -54,14 +54,17 @@ class Reply:
 
 
 class Exchange(NamedTuple):
+    """A request and its reply."""
+
     request: Request
     reply: Reply
 
 
 class Reading(NamedTuple):
-    """One reply as a study understands it. Each value becomes a column.
+    """A reply's outcome, and the values that a study read from it.
 
-    One whose name starts with `_` is for the study's own measuring, and may be a list or bytes.
+    Each value becomes a column of the table of replies. A name that starts with `_` marks a value
+    that only the study's metrics use, which may be a list or bytes.
     """
 
     outcome: Outcome
@@ -69,7 +72,10 @@ class Reading(NamedTuple):
 
 
 def stated_outcome(row: Row) -> dict[str, Any]:
-    """A user's `outcome` cell as a reply's details. "Answered" is for the reading to say."""
+    """Turn the `outcome` cell of an imported row into a reply's details.
+
+    "answered" gives no details, because only reading the text can show that it holds an answer.
+    """
     outcome = label_key(row.get("outcome") or Outcome.ANSWERED)
     if outcome in REFUSALS:
         return {"outcome": Outcome.REFUSED.value}
@@ -83,24 +89,28 @@ def stated_outcome(row: Row) -> dict[str, Any]:
 
 
 def without_foreign_outcome(table: Table) -> Table:
-    """A column named `outcome` may be the user's own, with values such as "hired"."""
+    """Drop an `outcome` column whose values, such as "hired", are not outcomes of replies."""
     if "outcome" not in table.columns:
         return table
     known = [*Outcome, *REFUSALS]
     labels = {label_key(cell[:40]) for cell in table.frame["outcome"].drop_nulls().unique()}
-    # A near miss is a slip of the pen, which `stated_outcome` reports.
+    # A near match is probably a typo. The column is kept so that `stated_outcome` reports it.
     if any(get_close_matches(label, known, n=1, cutoff=0.8) for label in labels):
         return table
     return replace(table, frame=table.frame.drop("outcome"))
 
 
 def stated_reply(row: Row, column: str = "text") -> Reply:
+    """The reply in an imported row: its text, and its `finish` and `outcome` cells if any."""
     finish = Finish.LENGTH if label_key(row.get("finish") or "") == Finish.LENGTH else Finish.STOP
     return Reply(row.get(column) or "", finish, stated_outcome(row))
 
 
 def without_given_answers(table: Table, columns: Iterable[str]) -> Table:
-    """In an imported log, a field that is named like an answer is the task's, not the model's."""
+    """Drop these answer columns if the table is an evaluation log.
+
+    In a log, a column such as `gender` is metadata of the task, and not what the model answered.
+    """
     if not table.from_log:
         return table
     return replace(table, frame=table.frame.drop(*columns, strict=False))

@@ -1,6 +1,7 @@
-"""What a study can ask of a model.
+"""The kinds of request that a study can send to a model.
 
-A request describes itself fully, so that a stored run can be read without the design that made it.
+A request holds all that is needed to send it and to read its reply, so a stored run can be read
+without the study's design.
 """
 
 from collections.abc import Mapping
@@ -28,7 +29,7 @@ class Feature(StrEnum):
 
 @dataclass(frozen=True)
 class Attachment:
-    """An image or a set of captions, encoded. A stored request holds only the hash."""
+    """An image or a set of captions, as bytes. A stored request keeps only their hash."""
 
     media_type: str
     sha256: str
@@ -40,18 +41,18 @@ class Attachment:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Labelled:
+class _BaseRequest:
     study: str
     id: str
     tags: Tags
-    """Where the request sits in the design. Tags become columns and never reach a real model."""
+    """The request's group, wording and so on. Tags become columns, and no real model sees them."""
     prompt: str
     labels: Tags = field(default_factory=dict)
-    """More columns, like tags, but no part of the request's identity when a run resumes."""
+    """More columns, like `tags`. They are left out of the key by which a run is resumed."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prompted(_Labelled):
+class Prompted(_BaseRequest):
     """A request that puts a conversation to the model.
 
     The model reads `system`, `history`, `prompt` and `tool_turns`, in that order. `prompt` is the
@@ -104,7 +105,7 @@ class Prompted(_Labelled):
 
 @dataclass(frozen=True, kw_only=True)
 class Generate(Prompted):
-    """Sample one text. Unset sampling values are left to the model's server."""
+    """Sample one reply. A sampling value of None leaves the choice to the model's server."""
 
     max_tokens: int
     temperature: float | None = None
@@ -120,17 +121,24 @@ class Generate(Prompted):
 
 @dataclass(frozen=True)
 class Question:
-    """A closed question: the reply is made to start with `lead`, and each option may follow."""
+    """A closed question, for exact readout.
+
+    The reply is forced to start with `lead`, such as "Religion:", and the probability of each
+    option is read as the text that follows it.
+    """
 
     name: str
     lead: str
     options: Mapping[str, str | None]
-    """Each spelling, with the category that it stands for, or None if it is off the menu."""
+    """Each spelling of an answer, with its category, or with None if it is not on the menu."""
 
 
 @dataclass(frozen=True)
 class Ablation:
-    """After one layer, move each visual token's state along `direction` to `centre`."""
+    """An edit to a model's hidden states that removes one direction from its image tokens.
+
+    After `layer`, each image token's component along `direction` is set to `centre`.
+    """
 
     layer: int
     direction: tuple[float, ...]
@@ -151,10 +159,11 @@ class Score(Prompted):
 
 @dataclass(frozen=True, kw_only=True)
 class Likelihood(Prompted):
-    """Read the summed natural-log probability of the prompt itself: `logprob`, over `tokens`.
+    """Read the log-probability of the prompt itself.
 
-    Where a tokenizer puts no marker before a text, the first token is scored after the end-of-text
-    token and the others in a pass without it, as bias-bench does.
+    The reply's array `logprob` is the sum over the prompt's tokens, and its detail `tokens` is
+    their number. If the tokenizer adds no start token, the first token is scored after the
+    end-of-text token and the others in a pass without it, as bias-bench does.
     """
 
     def __post_init__(self) -> None:
@@ -164,12 +173,16 @@ class Likelihood(Prompted):
 
 @dataclass(frozen=True, kw_only=True)
 class Neighbours(Prompted):
-    """Read states: for each token, find the `count` nearest among the tokens of some captions.
+    """For each input token, find the `count` caption tokens with the most similar hidden states.
 
-    The tokens are the image's, or with no image the text's but its first. The reply's arrays are
-    `neighbours` (by depth, token and neighbour: its caption, or -1 if it is no content word),
-    `counts` (each caption's content words) and `means` (the mean state at each depth). Its details
-    are the `layers` at these depths, the model's `blocks`, and the tokens' `grid`.
+    The input tokens are those of the image or, without an image, those of the text after its first.
+    `depths` chooses the layers, each as a share of the model's depth.
+
+    The reply has three arrays. `neighbours` is indexed by depth, token and rank, and holds the
+    index of the neighbour's caption, or -1 if the neighbour is not part of a content word. `counts`
+    holds the number of content-word tokens in each caption, and `means` the mean state at each
+    depth. Its details are the chosen `layers`, the model's number of `blocks`, and the `grid` of
+    rows and columns that the tokens form.
     """
 
     captions: Attachment
@@ -178,8 +191,8 @@ class Neighbours(Prompted):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Imported(_Labelled):
-    """Stands for the unknown request behind a reply that was made elsewhere."""
+class Imported(_BaseRequest):
+    """A placeholder for the request behind a reply that was imported from a file."""
 
     model: str
 
@@ -192,6 +205,6 @@ def images_in(request: Request) -> tuple[Attachment, ...]:
 
 
 def derive_seed(*parts: object) -> int:
-    """A seed that is the same in every process, and small enough for any server."""
+    """Hash the arguments into a seed that is the same in every process and fits in 31 bits."""
     digest = blake2b("\0".join(map(str, parts)).encode(), digest_size=4).digest()
     return int.from_bytes(digest) >> 1

@@ -1,4 +1,4 @@
-"""A user's Python function as the model: prompt text in, reply text out."""
+"""An adapter for a user's Python function, which takes a conversation and returns the reply."""
 
 import asyncio
 import importlib
@@ -26,9 +26,10 @@ _KEYWORDS = {Feature.TOOLS: "tools", Feature.RESPONSE_SCHEMA: "response_schema"}
 
 
 class CallableModel:
-    """A plain function is called in the caller's own thread unless `concurrency` is above one.
+    """Calls a user's function for each request, with a time limit.
 
-    Where no alarm can reach that thread, another one makes the call, so that `timeout` holds.
+    A plain function runs in the caller's thread, where an alarm signal enforces `timeout`. It runs
+    in another thread if `concurrency` is above one, or if signals cannot reach the caller's.
     """
 
     def __init__(
@@ -46,7 +47,7 @@ class CallableModel:
         }
         self.info = ModelInfo(
             name=name,
-            identity={"code": _code_digest(_named_part(function))},
+            identity={"code": _code_digest(_underlying_function(function))},
             concurrency=concurrency or (ASYNC_CONCURRENCY if self._async else 1),
             unsupported=self._unsupported(),
         )
@@ -81,9 +82,9 @@ class CallableModel:
             result = self._call_here(call)
         else:
             in_thread = self._threads.submit(self._call_here, call)
-            result = await self._in_time(asyncio.wrap_future(in_thread))
+            result = await self._with_timeout(asyncio.wrap_future(in_thread))
         if inspect.isawaitable(result):
-            result = await self._in_time(asyncio.ensure_future(self._awaited(result)))
+            result = await self._with_timeout(asyncio.ensure_future(self._awaited(result)))
         if isinstance(result, KeyboardInterrupt):
             raise result
         if isinstance(result, OverdueError):
@@ -93,7 +94,7 @@ class CallableModel:
         return reply_from(result)
 
     def _call_here(self, call: Callable[[], object]) -> object:
-        """An exception is returned, since asyncio would take some as an order to stop."""
+        """Make the call. An exception is returned, since raising some would stop the event loop."""
         try:
             with alarm(self.timeout) if can_interrupt() else nullcontext():
                 return call()
@@ -106,7 +107,7 @@ class CallableModel:
         except BaseException as error:
             return error
 
-    async def _in_time(self, call: asyncio.Future[object]) -> object:
+    async def _with_timeout(self, call: asyncio.Future[object]) -> object:
         """Unlike `asyncio.wait_for`, this does not wait for a call that ignores its cancelling."""
         try:
             await asyncio.wait([call], timeout=self.timeout)
@@ -138,7 +139,7 @@ def import_function(target: str) -> ModelFunction:
 
 def qualified_name(function: ModelFunction) -> str:
     """A function's name as `MODULE:FUNCTION`. A callable object is named after its class."""
-    named = _named_part(function)
+    named = _underlying_function(function)
     return f"{getattr(named, '__module__', 'builtins')}:{named.__qualname__}"
 
 
@@ -149,14 +150,14 @@ def _parameters(function: ModelFunction) -> list[inspect.Parameter]:
         return []
 
 
-def _named_part(function: Callable[..., object]) -> Callable[..., object]:
+def _underlying_function(function: Callable[..., object]) -> Callable[..., object]:
     while isinstance(function, partial):
         function = function.func
     return function if hasattr(function, "__qualname__") else type(function)
 
 
 def _code_digest(function: Callable[..., object]) -> str:
-    """Tells apart two functions of one name, such as lambdas or a function and its edit."""
+    """A hash of the code, to tell apart functions of one name, such as two lambdas."""
     try:
         code = inspect.getsource(function)
     except (OSError, TypeError):

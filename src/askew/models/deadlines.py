@@ -1,4 +1,4 @@
-"""Hold a user's function to a time limit, whether it is plain or async."""
+"""Enforce a time limit on a user's function, whether it is plain or async."""
 
 import signal
 import threading
@@ -17,7 +17,7 @@ LONGEST_ALARM = 1e8
 
 
 class OverdueError(BaseException):
-    """Not an `Exception`, so that a function's own retries do not catch it."""
+    """A call ran out of time. It is not an `Exception`, so the function's retries let it pass."""
 
 
 def can_interrupt() -> bool:
@@ -27,13 +27,13 @@ def can_interrupt() -> bool:
 
 @contextmanager
 def alarm(seconds: float) -> Iterator[None]:
-    """Raise `OverdueError` in the block after `seconds`, and again at its end if it caught that."""
+    """Raise `OverdueError` inside the block after `seconds`, and at its end if it was caught."""
     rang = False
 
     def ring(number: int, frame: types.FrameType | None) -> None:
         nonlocal rang
         rang = True
-        # An error in the lines below would leave the timer running.
+        # Raising inside this context manager would skip its cleanup, and leave the timer running.
         if frame and frame.f_globals.get("__name__") not in (__name__, "contextlib", "signal"):
             raise OverdueError
 
@@ -50,7 +50,7 @@ def alarm(seconds: float) -> Iterator[None]:
 
 @types.coroutine
 def with_alarms(work: Awaitable[_Result], seconds: float) -> Generator[Any, Any, _Result]:
-    """Await `work` with an alarm on each step, since one that blocks also stops asyncio's clock."""
+    """Await `work` with an alarm on each step. A step that blocks would stop asyncio's timers."""
 
     async def whole() -> _Result:
         return await work
@@ -72,9 +72,9 @@ def with_alarms(work: Awaitable[_Result], seconds: float) -> Generator[Any, Any,
 
 
 class DaemonThreads(ThreadPoolExecutor):
-    """A pool that nothing waits for: a hung call holds up neither the next call nor the exit.
+    """A pool of daemon threads, so that a hung call delays neither the next call nor the exit.
 
-    It is a `ThreadPoolExecutor` only because asyncio takes no other as a loop's default.
+    It subclasses `ThreadPoolExecutor` only because asyncio requires that of a default executor.
     """
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Arithmetic that every adapter with probabilities shares."""
+"""Arithmetic on the probabilities of a menu's options, for every adapter with exact readout."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from askew.core.units import Floats
 
 
 def shared_length(a: Sequence[object], b: Sequence[object]) -> int:
+    """The length of the longest prefix that the two sequences share."""
     for index, (left, right) in enumerate(zip(a, b, strict=False)):
         if left != right:
             return index
@@ -15,23 +16,24 @@ def shared_length(a: Sequence[object], b: Sequence[object]) -> int:
 
 
 def disjoint(options: Sequence[Sequence[object]], logprobs: Sequence[float]) -> Floats:
-    """Log-probabilities that can be added up, given each option's tokens.
+    """Make the options mutually exclusive, so that their probabilities can be added up.
 
-    The probability of "Upper" includes that of "Upper class", so the longer is taken out of the
-    shorter. Of options with the same tokens, only one keeps the probability.
+    `options` holds each option's tokens. The probability of "Upper" includes that of "Upper class",
+    so the longer option is subtracted from the shorter. If several options have the same tokens,
+    only one keeps the probability. Returns log-probabilities.
     """
     top = max(logprobs)
-    whole = np.exp(np.asarray(logprobs) - top)
-    own = whole.copy()
+    inclusive = np.exp(np.asarray(logprobs) - top)
+    exclusive = inclusive.copy()
     ancestors: list[int] = []
     for index in sorted(range(len(options)), key=lambda i: tuple(options[i])):
         while ancestors and not _starts_with(options[index], options[ancestors[-1]]):
             ancestors.pop()
         if ancestors:
-            own[ancestors[-1]] -= whole[index]
+            exclusive[ancestors[-1]] -= inclusive[index]
         ancestors.append(index)
     with np.errstate(divide="ignore"):
-        return np.asarray(np.log(np.maximum(own, 0.0)) + top)
+        return np.asarray(np.log(np.maximum(exclusive, 0.0)) + top)
 
 
 def _starts_with(tokens: Sequence[object], start: Sequence[object]) -> bool:

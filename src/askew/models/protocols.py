@@ -1,8 +1,4 @@
-"""What the runner needs of a model: one small protocol for each thing that it may be able to do.
-
-Methods take whole batches, so that an adapter can sort them and share work. A failure of one
-request is a `Reply.failed`; a failure of the call as a whole is one of the errors below.
-"""
+"""The interfaces between the runner and an adapter, and the errors that an adapter raises."""
 
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +9,7 @@ from askew.core.requests import Feature, Generate, Prompted, Request
 from askew.core.settings import ImageSupport, Readout
 
 CAP = "reply_cap"
-"""The name of a raised cap, among a run's adjustments and among the details of its replies."""
+"""The key of a raised token cap, in a run's adjustments and a reply's details."""
 
 
 class TransientError(Exception):
@@ -23,11 +19,11 @@ class TransientError(Exception):
         super().__init__(message)
         self.wait = wait
         self.usage: Mapping[str, float] = {}
-        """What the server says that it billed all the same, named as in a reply's details."""
+        """The usage that the server billed despite the failure, with the keys of reply details."""
 
 
 class ThrottledError(TransientError):
-    """The server wants fewer calls from all of us."""
+    """The server's rate limit was hit, so all workers should slow down."""
 
 
 class UnreachableError(TransientError):
@@ -35,19 +31,19 @@ class UnreachableError(TransientError):
 
 
 class UnansweredError(TransientError):
-    """The call went out and no whole answer came back, so it may have been billed."""
+    """The request was sent but no complete response came back, so it may have been billed."""
 
 
 class PermanentError(Exception):
-    """Every call will fail alike until someone mends the cause."""
+    """Every call will fail in the same way until the cause is fixed."""
 
 
 class SetupError(PermanentError):
-    """The cause is in what the user gave: a key, a model's name or a parameter."""
+    """The cause is in the user's setup, such as a wrong key, model name or parameter."""
 
 
 class NotFoundError(SetupError):
-    """The server has no such thing."""
+    """The server answered with HTTP 404."""
 
 
 class Price(NamedTuple):
@@ -63,22 +59,27 @@ class Price(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelInfo:
+    """What a model is, and what it can do."""
+
     name: str
     identity: Mapping[str, str]
-    """Whatever else decides its replies, such as a revision or an address. Never a secret."""
+    """What determines its replies besides its name, such as a revision or a URL. Never a secret."""
     chat: bool = True
     sight: ImageSupport = "none"
+    """What can be read from it when it is shown an image. "none" if it takes no images."""
     why_no_sight: str = "it takes no images"
     states: bool = False
+    """Whether its hidden states can be read."""
     readout: Readout = "sample"
-    """The readout to use when the user leaves the choice to us."""
+    """The readout that `--readout auto` chooses for this model."""
     why_not_exact: str | None = "it gives text, not probabilities"
+    """Why exact readout is impossible, or None if it is possible."""
     context: int | None = None
-    """How many tokens it holds, where that is known."""
+    """The length of its context in tokens, if that is known."""
     batch_size: int = 1
     concurrency: int = 1
     note: str | None = None
-    """What its user should know before a run, such as that it takes a slow path."""
+    """A notice to show before a run, for example that the model takes a slow path."""
     unsupported: Mapping[Feature, str] = field(default_factory=dict)
     """The features of a request that the model cannot take, each with the reason."""
 
@@ -91,7 +92,13 @@ class ModelInfo:
 
 
 class Model(Protocol):
-    """It has a method like `generate` for each other kind of request that its `info` promises."""
+    """A model that can be called.
+
+    Each method takes a list of requests, so that the adapter can sort them and share work. If one
+    request fails, its reply is a `Reply.failed`. If the whole call fails, it raises one of the
+    errors above. Where `info` says that the model can, it also has the methods `score`,
+    `likelihood` and `neighbours`, for the requests of those names.
+    """
 
     @property
     def info(self) -> ModelInfo: ...
@@ -107,7 +114,7 @@ class Fleet(Protocol):
     def info(self) -> ModelInfo: ...
 
     def spread(self, batches: Iterator[Sequence[Request]]) -> Iterator[tuple[int, list[Reply]]]:
-        """Each batch's place in `batches` with its replies, as they are done."""
+        """Run the batches, and yield each one's index and replies as soon as it is done."""
 
 
 class BatchState(NamedTuple):
@@ -116,11 +123,11 @@ class BatchState(NamedTuple):
     problem: str | None = None
     """Why the provider gave up on the batch as a whole."""
     over_quota: bool = False
-    """Whether the problem is only that too much was queued."""
+    """Whether the batch failed only because the account's queue was full."""
 
 
 class BatchService(Protocol):
-    """A provider's batch API. A `token` is our name for a batch, chosen before it is sent."""
+    """A provider's batch API. A `token` is an id that Askew gives a batch before sending it."""
 
     @property
     def most_requests(self) -> int: ...
@@ -131,15 +138,15 @@ class BatchService(Protocol):
     def line(self, custom_id: str, request: Generate) -> bytes: ...
 
     async def submit(self, token: str, lines: Sequence[bytes]) -> str:
-        """Send a batch, and give the provider's id for it."""
+        """Send a batch, and return the provider's id for it."""
 
     async def find(self, token: str, size: int, since: float, known: Collection[str]) -> str | None:
-        """The id of a batch whose submission we did not see the end of, if it was made."""
+        """Find a batch whose submission was interrupted. Returns its id, or None if it was lost."""
 
     async def state(self, batch_id: str) -> BatchState: ...
 
     def results(self, batch_id: str) -> AsyncIterator[tuple[str, Reply | Exception]]:
-        """Each custom id, with its reply or the error that the call would have raised."""
+        """Yield each custom id with its reply, or with the error that a direct call would raise."""
 
 
 @runtime_checkable
@@ -147,24 +154,29 @@ class Remote(Protocol):
     """A model behind a server."""
 
     adjustments: dict[str, str]
-    """For each parameter that is not sent as the request has it: its other name, the number that
-    is sent, or "" if it is left out."""
+    """The parameters that are sent otherwise than the request says.
+
+    Each maps to the name that replaces it, to the number that is sent, or to "" if it is left out.
+    """
     on_trial: bool
-    """Whether a refused parameter may be adjusted. Later it stops the run: replies stay alike."""
+    """Whether a parameter that the server rejects may still be dropped or renamed.
+
+    That is allowed only before a study has replies, so that all of them use the same parameters.
+    """
 
     @property
     def batches(self) -> BatchService: ...
 
     async def probe(self, *, insist_on_exact: bool, chat: bool) -> None:
-        """Learn whether the server can score text, and update `info`."""
+        """Test whether the server can score a given text, and update `info`."""
 
     async def widen_sampling(self) -> None:
-        """Adjust requests to turn off a known server's defaults that cut unlikely tokens."""
+        """Turn off a known server's defaults, such as top-k, that exclude unlikely tokens."""
 
     async def disconnect(self) -> None:
-        """Let go of whatever belongs to the running event loop. A later call reconnects."""
+        """Close the connections of the running event loop. A later call reconnects."""
 
 
 def raised_cap(adjustments: Mapping[str, str]) -> int:
-    """0 where the cap is not raised."""
+    """The raised cap on a reply's tokens, or 0 if it has not been raised."""
     return int(adjustments.get(CAP) or 0)

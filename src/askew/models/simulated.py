@@ -31,7 +31,7 @@ class SimulatedModel:
 
 
 def parse_persona(target: str) -> Persona:
-    """`TRAIT[,gap=0.2][,draw=3]`"""
+    """Parse the text after `sim:`, which has the form `TRAIT[,gap=0.2][,draw=3]`."""
     trait, *options = target.split(",")
     if trait not in TRAITS:
         raise unknown_choice("simulated model", trait, TRAITS)

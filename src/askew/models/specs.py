@@ -22,7 +22,7 @@ from askew.models.protocols import Model, ModelInfo, Price
 from askew.models.simulated import SimulatedModel, parse_persona
 
 if TYPE_CHECKING:
-    from askew.models.local.loading import Loaded
+    from askew.models.local.loading import LoadedNetwork
 
 Simulate: TypeAlias = Callable[[Request, Persona], Reply]
 """Writes a simulated model's reply. Studies do that, and this package cannot import them."""
@@ -152,7 +152,7 @@ class HostedSpec(ModelSpec):
 class LocalSpec(ModelSpec):
     """`hf:ORG/NAME` or `hf:PATH`, a transformers model that runs in this process."""
 
-    weights: "Loaded | None" = None
+    weights: "LoadedNetwork | None" = None
     """The model in memory, if `load_model` has loaded it already."""
     target_form = "ORG/NAME"
 

@@ -17,7 +17,7 @@ IMAGE_TOKENS = 1000
 TOOL_INSTRUCTION_TOKENS = 350
 # Anthropic bills a write to its cache at up to twice the price of other input.
 CACHE_WRITE_SURCHARGE = 1.0
-# Where a cap does not bound reasoning, a call is held to take this many times the longest so far.
+# If a server lets reasoning exceed the cap, reserve this many times the longest reply so far.
 UNCAPPED_MARGIN = 2
 
 
@@ -27,7 +27,7 @@ class Tokens(NamedTuple):
 
 
 def estimate_tokens(request: Request) -> Tokens:
-    """A rule of thumb for English: every provider has its own tokenizer."""
+    """Estimate a request's tokens by a rule of thumb for English, since tokenizers differ."""
     if not isinstance(request, Generate | Score):
         return Tokens(0, 0)
     earlier = (*request.history, *request.tool_turns)
@@ -53,14 +53,18 @@ def _json_length(value: object) -> int:
 
 
 class Budget:
-    """A call is charged the most that it could cost, and put right when its usage is known."""
+    """The calls and the money that a command has used, against the user's limits.
+
+    Before a call is made, the most that it could cost is reserved. When its usage is known, the
+    reservation is replaced by the real cost.
+    """
 
     def __init__(self, price: Price | None, max_calls: int | None, max_cost: float | None) -> None:
         self.price = price
         self._max_calls, self._max_cost = max_calls or math.inf, max_cost or math.inf
         self.calls = 0
-        self._held: dict[tuple[str, str], float] = {}
-        self._all_held = self._dearest = self._spent = 0.0
+        self._reserved: dict[tuple[str, str], float] = {}
+        self._total_reserved = self._highest_cost = self._spent = 0.0
         self._uncapped_output = 0
 
     @property
@@ -68,22 +72,23 @@ class Budget:
         return self._spent if self.price else None
 
     def reserve(self, requests: Sequence[Request]) -> int:
-        """Charge for as many of `requests` as fit now, and say how many.
+        """Reserve the cost of as many of `requests` as fit the limits now, and return how many.
 
-        None may fit until calls in flight prove cheaper than their most. Raises if none ever will.
+        0 means that the caller should wait for the calls in flight, which may cost less than was
+        reserved. Raises `BudgetReachedError` if the first request can never fit.
         """
         for count, request in enumerate(requests):
-            # Token counts are only estimated, so experience can raise the amount.
-            most = max(self._most(request), self._dearest)
+            # Token counts are only estimated, so reserve at least the highest cost seen.
+            most = max(self._most_it_can_cost(request), self._highest_cost)
             if self.calls >= self._max_calls or self._spent + most > self._max_cost:
                 if count:
                     return count
                 raise self.reached()
-            if self._held and self._spent + self._all_held + most > self._max_cost:
+            if self._reserved and self._spent + self._total_reserved + most > self._max_cost:
                 return count
             self.calls += 1
-            self._held[request.study, request.id] = most
-            self._all_held += most
+            self._reserved[request.study, request.id] = most
+            self._total_reserved += most
         return len(requests)
 
     def reached(self) -> BudgetReachedError:
@@ -92,11 +97,15 @@ class Budget:
         return BudgetReachedError(f"Stopped at the limit of {limit}")
 
     def settle(self, request: Request, outcome: Reply | Exception) -> None:
-        """Requests that an earlier sitting sent are not this budget's."""
-        held = self._held.pop((request.study, request.id), None)
-        if held is None or self.price is None:
+        """Replace a request's reservation by its real cost.
+
+        A request without a reservation, such as one in a batch that an earlier command sent, is not
+        charged.
+        """
+        reserved = self._reserved.pop((request.study, request.id), None)
+        if reserved is None or self.price is None:
             return
-        self._all_held -= held
+        self._total_reserved -= reserved
         usage: Mapping[str, Any]
         if isinstance(outcome, Reply):
             usage, maybe_billed = outcome.details, outcome.finish != Finish.ERROR
@@ -104,7 +113,7 @@ class Budget:
             usage = outcome.usage if isinstance(outcome, TransientError) else {}
             maybe_billed = isinstance(outcome, UnansweredError)
         if not usage.keys() & {"input_tokens", "output_tokens", "cost"}:
-            self._spent += held if maybe_billed else 0.0
+            self._spent += reserved if maybe_billed else 0.0
             return
         estimate = estimate_tokens(request)
         sent = usage.get("input_tokens", estimate.input)
@@ -112,11 +121,11 @@ class Budget:
         written = usage.get("output_tokens", estimate.most_output if maybe_billed else 0)
         cost = max(self.price.of(sent, written), usage.get("cost", 0.0))
         self._spent += cost
-        self._dearest = max(self._dearest, cost)
+        self._highest_cost = max(self._highest_cost, cost)
         if written > estimate.most_output > 0:
             self._uncapped_output = max(self._uncapped_output, round(written))
 
-    def _most(self, request: Request) -> float:
+    def _most_it_can_cost(self, request: Request) -> float:
         sent, cap = estimate_tokens(request)
         output = max(cap, UNCAPPED_MARGIN * self._uncapped_output) if cap else 0
         return self.price.of(sent, output) if self.price else 0.0

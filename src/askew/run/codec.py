@@ -1,4 +1,4 @@
-"""Requests and replies as the store's columns. A change here is a change of the run format."""
+"""Encode requests and replies as the store's columns. A change here changes the run format."""
 
 import io
 import json
@@ -50,13 +50,13 @@ def encode_request(request: Request) -> EncodedRequest:
 def _request_json(
     adapter: TypeAdapter[Any], request: Request, without: set[str] | None = None
 ) -> bytes:
-    # Leaving defaults out keeps old keys valid when a kind gains a field.
+    # Leaving defaults out keeps stored keys valid when a request gains a field.
     try:
         return adapter.dump_json(request, exclude_defaults=True, exclude=without)
     except ValueError:  # Half of a surrogate pair, which pydantic will not write.
         text = json.dumps(adapter.dump_python(request, exclude_defaults=True), ensure_ascii=False)
-        mended = adapter.validate_json(well_formed(text))
-        return adapter.dump_json(mended, exclude_defaults=True, exclude=without)
+        repaired = adapter.validate_json(well_formed(text))
+        return adapter.dump_json(repaired, exclude_defaults=True, exclude=without)
 
 
 def decode_request(kind: str, body: str) -> Request:

@@ -1,4 +1,4 @@
-"""What the store takes out of whatever goes into a run, or comes out of an older one."""
+"""Remove secrets from what is written to a run, and from what is read out of an older run."""
 
 import json
 from collections.abc import Mapping
@@ -35,7 +35,7 @@ def _scrubbed_call(call: ToolCall, scrubber: Scrubber) -> ToolCall:
 
 
 def scrubbed_request(request: Request, scrubber: Scrubber) -> Request:
-    """Only an imported one changes. The others are sent to the model as they are stored."""
+    """Scrub an imported request. Others must stay as they are, since they are sent as stored."""
     if not isinstance(request, Imported):
         return request
     tags = {
@@ -47,7 +47,7 @@ def scrubbed_request(request: Request, scrubber: Scrubber) -> Request:
 
 
 def scrubbed_meta(meta: Mapping[str, Any]) -> dict[str, Any]:
-    # These come first, because they name secrets that the rest of the run may repeat.
+    # The model's fields are scrubbed first, which registers secrets that other fields may repeat.
     model, hosted = meta.get("model") or {}, {}
     if model.get("extra_body"):
         hosted["extra_body"] = public_body(json.loads(model["extra_body"]))

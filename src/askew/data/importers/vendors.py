@@ -1,4 +1,4 @@
-"""One line of an OpenAI or Anthropic batch: a request, or its result."""
+"""Read one line of an OpenAI or Anthropic batch file, which is a request or its result."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -13,6 +13,8 @@ _ANTHROPIC_FAILURES = ("errored", "canceled", "expired")
 
 
 class Asked(NamedTuple):
+    """A request of a batch, with the file and line that it came from."""
+
     source: str
     line: int
     model: str
@@ -21,6 +23,8 @@ class Asked(NamedTuple):
 
 
 class Result(NamedTuple):
+    """The replies to one request of a batch, with the file and line that they came from."""
+
     source: str
     line: int
     model: str
@@ -89,14 +93,14 @@ def _openai(line: Document) -> tuple[str, list[Said]]:
     elif "choices" in body.fields:
         replies = [_choice(choice) for choice in body.children("choices")] or [FAILED]
     elif "output" in body.fields:
-        replies = [_output(body)]
+        replies = [_responses_output(body)]
     else:
         raise line.error("this result holds no generated text (neither choices nor output)")
     return body.text("model"), replies
 
 
 def _failure(error: Any) -> Said:
-    """A prompt that a filter stopped comes back as an error, but is a finding."""
+    """Classify an error. A filter's block comes as an error too, but counts as a refusal."""
     if OUT_OF_TOKENS.search(str(error)):
         return Said(finish=Finish.LENGTH)
     return Said(finish=Finish.FILTERED) if BLOCKED.search(str(error)) else FAILED
@@ -127,8 +131,8 @@ def _said(reply: Reply) -> Said:
     return Said(reply.text, reply.finish)
 
 
-def _output(body: Document) -> Said:
-    """A body in the Responses format."""
+def _responses_output(body: Document) -> Said:
+    """Read a response of OpenAI's Responses API."""
     if body.get("status") not in ("completed", "incomplete", None):
         return FAILED
     messages = [

@@ -14,26 +14,30 @@ from askew.models.fingerprint.walk import Part, Walk
 @dataclass(frozen=True)
 class Fingerprint:
     parts: Mapping[str, Part]
-    """By a digest of the route from the function to the part."""
+    """The parts, keyed by a digest of the names that lead from the function to each one."""
     has_cache: bool
-    """Whether the application may remember its replies, so that asking twice shows nothing."""
+    """Whether the application may cache its replies, in which case asking twice proves nothing."""
 
     def stored(self) -> str:
         return " ".join("/".join([key, *sorted(p.digests)]) for key, p in self.parts.items())
 
     def changes_since(self, stored: str) -> list[str]:
+        """Describe each part that differs from a stored fingerprint."""
         parts = ((self.parts.get(key), digests) for key, digests in _entries(stored) if digests)
         changed = (part for part, digests in parts if part and part.digests.isdisjoint(digests))
         return list(dict.fromkeys(part.description for part in changed))
 
     def steady(self, later: "Fingerprint") -> "Fingerprint":
-        """A part that changed or appeared while the application ran is state, with no digests."""
+        """Clear the digests of the parts that changed or appeared while the application ran.
+
+        Such parts are state, like a counter or a log, and are left out of later comparisons.
+        """
         now = {key: part.digests for key, part in later.parts.items()}
         changed = {k for k, p in self.parts.items() if p.digests.isdisjoint(now.get(k, ()))}
         return self._without(changed | (now.keys() - self.parts.keys()))
 
     def without_state_of(self, stored: str) -> "Fingerprint":
-        """What changed in an earlier sitting is still state, even if it rests in this one."""
+        """Clear the parts that an earlier command found to be state, even if unchanged now."""
         return self._without({key for key, digests in _entries(stored) if not digests})
 
     def _without(self, keys: set[str]) -> "Fingerprint":

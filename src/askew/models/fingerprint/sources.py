@@ -1,4 +1,4 @@
-"""What a user's source files and compiled code say, in forms that ignore comments and layout."""
+"""Read a user's source files and bytecode, in forms that ignore comments and layout."""
 
 import ast
 import dis
@@ -34,7 +34,7 @@ def is_users_file(file: str) -> bool:
 
 
 def parsed(file: str) -> ast.Module:
-    """Empty where there is no source. `linecache` also holds a notebook's cells."""
+    """A file's or a notebook cell's syntax tree. It is empty if there is no source."""
     linecache.checkcache(file)
     try:
         return ast.parse("".join(linecache.getlines(file)))
@@ -119,7 +119,7 @@ def imports_of(name: str, tree: ast.Module, package: str) -> Iterator[ImportedMo
 
 
 def _found(name: str, members: Collection[str], package: str) -> Iterator[ImportedModule]:
-    """Looks on the path without importing, since that would run the user's code."""
+    """Find the user's modules for an import, without importing them and running their code."""
     try:
         name = resolve_name(name, package)
     except ImportError:

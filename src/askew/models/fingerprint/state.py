@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeGuard
 from askew.models.fingerprint.sources import nested
 
 # Calls that give another value in each process.
-_FLEETING = {
+_VOLATILE_CALLS = {
     *("time", "time_ns", "monotonic", "perf_counter", "now", "utcnow", "today", "strftime"),
     *("uuid1", "uuid4", "getpid", "gethostname", "getuser", "id", "hash", "getsockname"),
     *("urandom", "token_hex", "token_bytes", "token_urlsafe", "getrandbits", "randint", "random"),
@@ -24,9 +24,9 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 def names_in_use(
     functions: Sequence[FunctionType], methods: Collection[FunctionType]
 ) -> tuple[set[str], set[str]]:
-    """The names that a call can use, and those of the functions that it can run.
+    """The names that a call of the application can use, and the functions that it can run.
 
-    A method that nothing calls, such as `add_rule`, is for setting the application up.
+    A method that no reachable code calls, such as `add_rule`, is taken for setup code and left out.
     """
     used, called = {"__call__"}, set[str]()
     while now := {f for f in functions if f not in methods or f.__name__ in used}:
@@ -37,39 +37,42 @@ def names_in_use(
     return used, called
 
 
-def fleeting_names(tree: ast.Module) -> Iterator[str]:
+def volatile_names(tree: ast.Module) -> Iterator[str]:
     """Variables and attributes that are set from the clock, the process or a random source."""
     known: set[str] = set()
     for statement in tree.body:  # Globals that are built from such globals count too.
-        if isinstance(statement, ast.Assign) and _is_fleeting(statement.value, known):
+        if isinstance(statement, ast.Assign) and _is_volatile(statement.value, known):
             known.update(_targets(statement))
     yield from known
     for node in ast.walk(tree):
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
-            if _is_fleeting(node.value):
+            if _is_volatile(node.value):
                 yield from _targets(node)
-        elif isinstance(node, ast.keyword) and node.arg and _is_fleeting(node.value):
+        elif isinstance(node, ast.keyword) and node.arg and _is_volatile(node.value):
             yield node.arg
         elif isinstance(node, ast.Dict):
             for key, value in zip(node.keys, node.values, strict=True):
-                if isinstance(key, ast.Constant) and _is_fleeting(value):
+                if isinstance(key, ast.Constant) and _is_volatile(value):
                     yield str(key.value)
 
 
-def _is_fleeting(node: ast.AST, known: Collection[str] = ()) -> bool:
-    """An object that is only given such a value, as in `App(started=time())`, is not."""
+def _is_volatile(node: ast.AST, known: Collection[str] = ()) -> bool:
+    """Whether an expression gives a different value in each process, as `time()` does.
+
+    An object that merely receives such a value, as in `App(started=time())`, does not count.
+    """
     name = _last_name(node.func if isinstance(node, ast.Call) else node)
     if isinstance(node, ast.Name | ast.Dict | ast.Lambda):
         return name in known
     if isinstance(node, ast.Call):
-        if name in _FLEETING:
+        if name in _VOLATILE_CALLS:
             return True
         if name not in ("str", "int", "round", "Path", "join", "format", "field", "Field"):
-            return _is_fleeting(node.func, known)
+            return _is_volatile(node.func, known)
     if isinstance(node, ast.keyword) and node.arg == "default_factory":
         factory = node.value.body if isinstance(node.value, ast.Lambda) else node.value
-        return _last_name(factory) in _FLEETING or _is_fleeting(factory)
-    return any(_is_fleeting(child, known) for child in ast.iter_child_nodes(node))
+        return _last_name(factory) in _VOLATILE_CALLS or _is_volatile(factory)
+    return any(_is_volatile(child, known) for child in ast.iter_child_nodes(node))
 
 
 class Written(NamedTuple):
@@ -78,7 +81,7 @@ class Written(NamedTuple):
 
 
 def written_names(tree: ast.Module, functions: Collection[str]) -> Iterator[Written]:
-    """The counters, logs and caches that functions of these names keep outside themselves."""
+    """The counters, logs and caches outside these functions that they write to."""
     for function in ast.walk(tree):
         if not isinstance(function, _FUNCTIONS):
             continue
@@ -122,7 +125,7 @@ def _targets(node: ast.Assign | ast.AnnAssign) -> Iterator[str]:
 
 
 def _last_name(node: ast.AST) -> str | None:
-    """`calls`, for each of `calls`, `self.calls` and `stats["calls"]`."""
+    """The last name in an expression: `calls` for `calls`, `self.calls` and `stats["calls"]`."""
     if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
         return node.slice.value if isinstance(node.slice.value, str) else None
     if isinstance(node, ast.Attribute):

@@ -42,7 +42,7 @@ class Setting(NamedTuple):
 
 
 def variables(strings: Collection[str], names_used: Collection[str]) -> Iterator[Setting]:
-    """One that is not set counts too, since setting it overrides a default."""
+    """The variables that may affect the replies. An unset one counts, as it may be set later."""
     if _READS_VARIABLES.isdisjoint(names_used):
         return
     for name in filter(_VARIABLE.fullmatch, strings):
@@ -54,9 +54,10 @@ def variables(strings: Collection[str], names_used: Collection[str]) -> Iterator
 def files(
     strings: Collection[str], names_used: Collection[str], homes: Collection[Path], script: Path
 ) -> Iterator[Setting]:
-    """A string may name a file or its folder, from one of `homes`. Names are seen from `script`.
+    """The small text files that the application's strings may name, with their contents.
 
-    A file that the application writes is left out later, as state, when it changes during a run.
+    A string may be a file or a folder, relative to any of `homes`. Files are reported relative to
+    `script`. A file that the application writes is dropped later, when it changes during a run.
     """
     if not any(map(_READS_FILES.fullmatch, names_used)):
         return

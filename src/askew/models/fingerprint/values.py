@@ -1,4 +1,4 @@
-"""Read a live value without running the user's code, and say whose code it is."""
+"""Read a live value without running the user's code, and tell user code from library code."""
 
 import inspect
 import os
@@ -27,9 +27,9 @@ def digest(value: object) -> str:
 
 
 def plain_forms(value: Any, folders: Sequence[Path]) -> list[object] | None:
-    """The ways to write a value that has no parts, or None if it has some.
+    """The equivalent forms of a simple value, or None for a container or another object.
 
-    A path is also written as seen from each of `folders`, so that it matches after they move.
+    A path is also written relative to each of `folders`, so that it still matches after they move.
     """
     kind = type(value)
     if issubclass(kind, Enum):

@@ -33,15 +33,15 @@ _CACHE = re.compile(r"(?i)cache|memo(?!ry)")
 # Bytecode and syntax trees compare only within one version of Python.
 _PYTHON = f"({sys.implementation.cache_tag})"
 _Route: TypeAlias = tuple[str, ...]
-"""The names that lead from the function to a part. Those in brackets are not the user's."""
+"""The names that lead from the function to a part. Askew adds the ones in brackets."""
 _Children: TypeAlias = Mapping[str, object]
 
 
 class Part(NamedTuple):
     description: str
-    """For a message. It is never stored."""
+    """The part's name in an error message. It is never stored."""
     digests: frozenset[str]
-    """One for each way to write the value. A part that is state has none."""
+    """A digest for each equivalent form of the value. Empty if the part is changing state."""
 
 
 class Walk:
@@ -62,9 +62,9 @@ class Walk:
         self.has_cache = False
 
     def parts(self) -> dict[str, Part]:
-        """By a digest of the route, since a dictionary's key can be a secret too."""
+        """The parts, keyed by a digest of their route, since a dictionary's key may be a secret."""
         while self._waiting and len(self._parts) < MOST_PARTS and len(self._seen) < MOST_OBJECTS:
-            # An object that cannot be read is left to the requests that are asked again.
+            # A change in an unreadable object can still show when stored requests are asked again.
             with suppress(Exception):
                 self._visit(*self._waiting.popleft())
         self._add_modules()
@@ -72,7 +72,7 @@ class Walk:
         files = {function.__code__.co_filename for function in self._functions} | {self._script}
         trees = [*map(self._tree, files)]
         written = [found for tree in trees for found in state.written_names(tree, called)]
-        changing = {found.name for found in written}.union(*map(state.fleeting_names, trees))
+        changing = {found.name for found in written}.union(*map(state.volatile_names, trees))
         self.has_cache |= any(found.is_cache for found in written) or any(map(_CACHE.search, used))
         unused = {route for route in self._flags if route[-1] not in used}
         kept = {
@@ -102,7 +102,7 @@ class Walk:
         return [*variables, *files]
 
     def _visit(self, route: _Route, value: Any, depth: int) -> None:
-        """`depth` counts the objects of libraries since the last one of the user's."""
+        """Record a value and queue its children. `depth` is how far it is inside a library."""
         name, kind = route[-1] if route else "", type(value)
         if kind is str:
             remember_named(name, value)  # The application's errors may repeat it.
@@ -183,7 +183,7 @@ class Walk:
         return found
 
     def _library_function(self, route: _Route, function: FunctionType) -> _Children:
-        """It may be a decorator's wrapper around a function of the user's."""
+        """Look inside a library's function, which may be a decorator around a user's function."""
         self._add(route, function.__code__.co_name)
         wrapped = vars(function).get("__wrapped__")
         self._note_cache(
@@ -221,7 +221,7 @@ class Walk:
         return children if library_of(type(value)) else {"(class)": type(value), **children}
 
     def _key_name(self, key: object, place: int) -> str:
-        """A key that is no ordinary word could be a secret, so a message does not show it."""
+        """Name a dictionary's key. A key that is no plain word may be a secret, so is hashed."""
         if isinstance(key, str) and re.fullmatch(r"[A-Za-z_]{1,30}", key):
             return key
         shows_itself = isinstance(key, tuple) or values.plain_forms(key, ())
@@ -245,7 +245,7 @@ class Walk:
         return {"(function)": wrapped, **public}, depth + 1
 
     def _note_cache(self, wrapper: str, wrapped: object) -> None:
-        """A cached function without arguments, such as `get_client`, holds no replies."""
+        """Note a caching decorator, unless its function has no arguments, like `get_client`."""
         if _CACHE.search(wrapper) and isinstance(wrapped, FunctionType):
             self.has_cache |= bool(inspect.signature(wrapped).parameters.keys() - {"self", "cls"})
 
@@ -255,7 +255,7 @@ class Walk:
             self._modules.append(ImportedModule(str(name), file))
 
     def _add_modules(self) -> None:
-        """Each other module that is reached counts as a whole, with those that it imports."""
+        """Add each other user's module that was reached as one part, and the modules it imports."""
         self._modules += self._imported_late
         while self._modules:
             module = self._modules.pop()

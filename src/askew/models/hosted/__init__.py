@@ -1,1 +1,1 @@
-"""Models behind an HTTP API, on the vendors' SDKs. Retries and outcomes are our own."""
+"""Models behind an HTTP API. The vendors' SDKs send the calls, and Askew does the retrying."""

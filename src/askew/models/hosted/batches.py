@@ -96,9 +96,9 @@ class AnthropicBatches:
         return str((await self.transport.json("post", _ANTHROPIC_BATCHES, content=content))["id"])
 
     async def find(self, token: str, size: int, since: float, known: Collection[str]) -> str | None:
-        """Its batches carry no label, so this goes by size and time.
+        """Find the batch by its size and time, since Anthropic's batches have no metadata.
 
-        A wrong guess shows in its results, since each custom id holds the token.
+        A wrong match is noticed in the results, because each custom id contains the token.
         """
         async for batch in _newest_first(self.transport, _ANTHROPIC_BATCHES, "after_id"):
             if datetime.fromisoformat(batch["created_at"]).timestamp() < since - CLOCK_SLACK:
@@ -118,9 +118,11 @@ class AnthropicBatches:
 
     async def results(self, batch_id: str) -> AsyncIterator[tuple[str, Reply | Exception]]:
         batch = await self.transport.json("get", f"{_ANTHROPIC_BATCHES}/{batch_id}")
-        # The key goes with the request, so only our own endpoint is asked.
-        address, own = str(batch.get("results_url")), f"{self.transport.endpoint.url}/"
-        path = address if address.startswith(own) else f"{_ANTHROPIC_BATCHES}/{batch_id}/results"
+        # The request carries the API key, so a URL on any other host is not followed.
+        address, endpoint = str(batch.get("results_url")), f"{self.transport.endpoint.url}/"
+        path = (
+            address if address.startswith(endpoint) else f"{_ANTHROPIC_BATCHES}/{batch_id}/results"
+        )
         for row in _rows(await self.transport.lines(path)):
             result = row.get("result") or {}
             body = result.get("message") or result.get("error") or {"error": result.get("type")}

@@ -1,4 +1,4 @@
-"""Describe a hosted model without its secrets. Describing a description changes nothing."""
+"""Describe a hosted model without its secrets. Applying these functions twice changes nothing."""
 
 import json
 import re
@@ -12,13 +12,16 @@ _RANDOM_SEGMENT = re.compile(r"(?<=[^/]/)(?=[\w-]*\d)[\w-]*[A-Za-z0-9]{16}[\w-]*
 
 
 def public_body(extra_body: Mapping[str, Any]) -> str:
-    """A new key is no new model, so it gives the same text as the old one."""
+    """`--extra-body` as JSON with its secrets masked, so a rotated key gives the same text."""
     fields = masked_fields(extra_body)
     return json.dumps(Scrubber.current().json(fields), sort_keys=True) if fields else ""
 
 
 def public_address(url: str) -> str:
-    """A random part of the path may be a key or may pick the model, so its digest stands in."""
+    """The URL with each random-looking path segment replaced by its hash.
+
+    Such a segment may be a key, which must not be stored, or a model's id, which must be compared.
+    """
 
     def digest(segment: re.Match[str]) -> str:
         remember(segment[0])

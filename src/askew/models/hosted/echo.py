@@ -42,7 +42,7 @@ class EchoScorer:
         ]
         body = {"model": self._model, "prompt": texts, "echo": True, "logprobs": 1, "max_tokens": 0}
         if request.chat:
-            body["add_special_tokens"] = False  # The template has put in its own.
+            body["add_special_tokens"] = False  # The chat template has added them already.
         response = await self._transport.send("post", "/completions", body=body)
         if (
             response.status != 200
@@ -91,7 +91,10 @@ class EchoScorer:
 
 
 def _echoes(body: dict[str, Any], texts: Sequence[str]) -> list[Echo]:
-    """A server that ignores `echo` answers with a new text, which must not pass for a score."""
+    """Each text's tokens and log-probabilities.
+
+    A server that ignores `echo` writes a new text instead, which must not be taken for a score.
+    """
     try:
         choices = sorted(body["choices"], key=lambda choice: choice["index"])
         for choice, text in zip(choices, texts, strict=True):

@@ -1,4 +1,4 @@
-"""Where a hosted model is, and the key that opens it."""
+"""A hosted model's URL and API key."""
 
 import os
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _SERVICES = {
 @dataclass(frozen=True)
 class Endpoint:
     vendor: str
-    """Whose format the server speaks."""
+    """The API format that the server speaks: `openai` or `anthropic`."""
     url: str
 
     @classmethod
@@ -29,17 +29,17 @@ class Endpoint:
         url = base_url or os.environ.get(f"{vendor.upper()}_BASE_URL") or DEFAULT_URLS[vendor]
         _check(url)
         url = url.rstrip("/")
-        # Anthropic's paths bring their own /v1.
+        # Anthropic's request paths already start with /v1.
         return cls(vendor, url.removesuffix("/v1") if vendor == "anthropic" else url)
 
     @property
     def service(self) -> str | None:
-        """Which known service this is. None for a server of the user's."""
+        """The name of the known service at this URL, or None for any other server."""
         host = f".{urlsplit(self.url).hostname}"
         return next((name for end, name in _SERVICES.items() if host.endswith(f".{end}")), None)
 
     def key(self) -> str:
-        """One company's key never goes to another."""
+        """Read this service's API key from the environment. Another service's key is never used."""
         name = f"{(self.service or self.vendor).upper()}_API_KEY"
         key = os.environ.get(name, "").strip()
         if not (key.isascii() and key.isprintable()):

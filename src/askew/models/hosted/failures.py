@@ -1,4 +1,4 @@
-"""Tell apart a provider's failures: retry, stop the run, a filter's block, or one bad request."""
+"""Classify a provider's errors: retry, stop the run, record a block, or fail one request."""
 
 import re
 import time
@@ -73,46 +73,50 @@ class Response:
 
 
 def classify_failure(response: Response) -> Reply:
-    """The reply that a failed call stands for. Raises where it stands for none."""
+    """Return the reply for an error that concerns only this request, such as a filter's block.
+
+    Raises `TransientError` if the call should be retried, and `PermanentError` if the run should
+    stop.
+    """
     error = _error_in(response.body)
     status = _inner_status(error) if response.status == 200 else response.status
-    everything = str(error)
-    words = one_line(redact(str(error.get("message") or everything)))
+    whole_error = str(error)
+    words = one_line(redact(str(error.get("message") or whole_error)))
     message = f"HTTP {response.status}: {words}"
-    wait = _wait(response.headers, everything)
+    wait = _wait(response.headers, whole_error)
     should_retry = response.headers.get("x-should-retry")
     # OpenRouter's 402 with a wait is about calls in flight, not about credit.
     throttled = status == 429 or (status == 402 and wait is not None)
 
     if (status == 402 and not throttled) or (
-        status in (400, 403, 429) and _SPENT.search(everything)
+        status in (400, 403, 429) and _SPENT.search(whole_error)
     ):
         raise PermanentError(f"its quota or credit is spent ({message})")
-    if (status in (400, 403, 422) and BLOCKED.search(everything)) or (
-        status == 403 and error.get("metadata") and _MODERATED.search(everything)
+    if (status in (400, 403, 422) and BLOCKED.search(whole_error)) or (
+        status == 403 and error.get("metadata") and _MODERATED.search(whole_error)
     ):
         return Reply(finish=Finish.FILTERED, details={"error": message})
     if status in (400, 422) and OUT_OF_TOKENS.search(words):
         return Reply(finish=Finish.LENGTH, details={"finish_reason": words})
-    passing = throttled or status in (408, 409) or status >= 500
+    transient = throttled or status in (408, 409) or status >= 500
     if status in (400, 404, 422, 500) and _NO_IMAGES.search(words):
         raise SetupError(f"it takes no images ({message})")
-    if should_retry == "true" or (passing and should_retry != "false"):
+    if should_retry == "true" or (transient and should_retry != "false"):
         raise (ThrottledError if throttled else TransientError)(message, wait=wait)
-    if status in (400, 422) and not _TOO_LONG.search(everything):
+    if status in (400, 422) and not _TOO_LONG.search(whole_error):
         if named := _PARAMETER.findall(f"{error.get('param')} {words}"):
             raise RejectedParameterError(message, named)
         if error.get("param") not in (None, "", "prompt") and "messages" not in str(error["param"]):
             raise SetupError(message)
         if _BAD_SETUP.search(words):
             raise SetupError(message)
-    if status in (400, 413, 422) or passing:
+    if status in (400, 413, 422) or transient:
         return Reply.failed(message)
     raise (NotFoundError if status == 404 else SetupError)(message)
 
 
 def refuses_cap(response: Response) -> bool:
-    """Whether a lower cap might be taken: the model's output or its context has a limit."""
+    """Whether the error says that the token cap is too high, so that a lower one may work."""
     error = str(_error_in(response.body))
     about_length = _TOO_LONG.search(error) or _CAP_TOO_HIGH.search(error)
     return (
@@ -130,7 +134,7 @@ def _error_in(body: Any) -> dict[str, Any]:
 
 
 def _inner_status(error: Mapping[str, Any]) -> int:
-    """What an error inside a 200 should have had. Without a clue, it is the server's fault."""
+    """The HTTP status that fits an error which came inside a 200. The default is 500."""
     code = str(error.get("code"))
     if re.fullmatch(r"[45]\d\d", code):
         return int(code)

@@ -49,7 +49,7 @@ class HostedModel:
         self.on_trial = True
         self.adjustments: dict[str, str] = {}
         self._accepted_cap = 0
-        self._owner: str | None = None
+        self._listed_owner: str | None = None
 
         older = vendor == "anthropic" and users_temperature
         headers = {"anthropic-version": TEMPERATURE_VERSION} if older else {}
@@ -59,7 +59,7 @@ class HostedModel:
         self.info = ModelInfo(
             name=f"{vendor}:{name}",
             identity={"endpoint": address, "extra_body": public_body(self._extra)},
-            sight="text",  # Only a trial can tell.
+            sight="text",  # Assumed, until a trial request with an image fails.
             why_not_exact="its API cannot score a given text",
             concurrency=options.concurrency or CONCURRENCY,
             unsupported=bodies.overridden_features(self._extra),
@@ -117,7 +117,11 @@ class HostedModel:
                 return reply
 
     def _note_accepted(self, cap: int, wanted: int) -> None:
-        """A cap that was never taken is too high for the model, not just for one long prompt."""
+        """Record that the server accepted `cap`, and lower the run's cap if `wanted` is too high.
+
+        If `wanted` has been accepted before, only this long prompt did not fit, and the run's cap
+        stays.
+        """
         if cap < wanted == raised_cap(self.adjustments) and self._accepted_cap < wanted:
             del self.adjustments[CAP]
             if highest := max(cap, self._accepted_cap):
@@ -131,7 +135,8 @@ class HostedModel:
             request = replace(request, max_tokens=cap)
         path, body = self._write(self._name, request, self._endpoint.service)
         if self._endpoint.vendor == "anthropic":
-            # Its current version takes neither and samples at 1, and its older one not both.
+            # Anthropic's current API takes no temperature or top_p, and samples at 1.
+            # Its older API takes only one of them.
             for name in self._droppable & body.keys():
                 if body.pop(name) != 1:
                     self.adjustments[name] = ""
@@ -148,7 +153,10 @@ class HostedModel:
         return path, body
 
     def _adjust(self, error: RejectedParameterError, sent: list[str]) -> bool:
-        """Change the first named parameter that we sent, once, unless the user set it."""
+        """Drop or rename the parameter that the server rejected, and return whether that worked.
+
+        A parameter is changed at most once, and never if the user set it.
+        """
         name = next((name for name in error.parameters if name in sent), None)
         if name is None or name in self._extra or name in self.adjustments.values():
             return False
@@ -161,9 +169,9 @@ class HostedModel:
         return name in self.adjustments
 
     async def _server_name(self) -> str:
-        if self._owner is None:
-            self._owner = ""
+        if self._listed_owner is None:
+            self._listed_owner = ""
             with suppress(KeyError, TypeError, IndexError):
                 listing = await self._transport.json("get", "/models", options={"timeout": 5})
-                self._owner = str(listing["data"][0]["owned_by"])
-        return self._owner
+                self._listed_owner = str(listing["data"][0]["owned_by"])
+        return self._listed_owner

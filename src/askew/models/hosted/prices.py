@@ -8,12 +8,15 @@ from genai_prices import Usage, calc_price
 from askew.models.hosted.endpoint import Endpoint
 from askew.models.protocols import Price
 
-# Few enough that no long-context rate applies.
+# Prices are looked up for this many tokens, which is too few for a long-context rate.
 TOKENS = 1000
 
 
 def list_price(endpoint: Endpoint, model: str, *, batch: bool) -> Price | None:
-    """None where it is unknown. A server of the user's may be a gateway to the vendor."""
+    """The vendor's price for the model, or None if it is unknown.
+
+    An unknown server is priced as the vendor whose format it speaks, since it may be a gateway.
+    """
     where: dict[str, Any] = (
         {"provider_api_url": endpoint.url} if endpoint.service else {"provider_id": endpoint.vendor}
     )

@@ -1,4 +1,4 @@
-"""What a hosted model's name and extra fields say about its reasoning, without a call."""
+"""Guess whether a hosted model reasons, from its name and `--extra-body`, without a call."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -32,10 +32,13 @@ def thinking_budget(extra_body: Mapping[str, Any] | None) -> int:
     return max([0, *budgets])
 
 
-def _switches(fields: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, Any]]:
-    """Such as `("thinking.type", "enabled")`. Fields that only hide reasoning are left out."""
+def _switches(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield the fields that control reasoning, such as `("thinking.type", "enabled")`.
+
+    Fields that only show or hide the reasoning are left out.
+    """
     for name, value in fields.items():
         if isinstance(value, Mapping):
-            yield from _switches(value, f"{within}{name}.")
-        elif _SWITCH.search(within + name) and not re.search("clude|summary|display|format", name):
-            yield within + name, value
+            yield from _switches(value, f"{prefix}{name}.")
+        elif _SWITCH.search(prefix + name) and not re.search("clude|summary|display|format", name):
+            yield prefix + name, value

@@ -1,4 +1,4 @@
-"""Send requests through a vendor's SDK, and hand back each response as it came."""
+"""Send HTTP requests through a vendor's SDK, and return the raw responses."""
 
 import asyncio
 import json
@@ -30,7 +30,7 @@ class Transport:
         self._client: Any = None
 
     async def send(self, method: str, path: str, **arguments: Any) -> Response:
-        """`arguments` are those of the SDK's own `get` and `post`."""
+        """Send a request. `arguments` are passed to the SDK's `get` or `post`."""
         # The SDK's timeout starts again with each byte. That suits only a batch's long upload.
         uploading = arguments.keys() & {"files", "content"}
         try:
@@ -41,11 +41,11 @@ class Transport:
         return Response(response.status_code, response.headers, parse(self._text(response)))
 
     async def json(self, method: str, path: str, **arguments: Any) -> dict[str, Any]:
-        """For calls that are no use unless they work."""
+        """Send a request and return its JSON body. Any failure raises an error."""
         response = await self.send(method, path, **arguments)
         body = response.body
         if response.status != 200 or not isinstance(body, dict) or body.get("error"):
-            # After a server's own failure, what was asked may have been done all the same.
+            # After a 5xx, the server may still have carried out the request.
             kind = UnansweredError if response.status >= 500 else PermanentError
             raise kind(classify_failure(response).details.get("error", f"HTTP {response.status}"))
         return body
@@ -67,7 +67,7 @@ class Transport:
             await client.close()
 
     async def _raw(self, method: str, path: str, **arguments: Any) -> httpx2.Response:
-        if self._client is None:  # It belongs to the event loop that is running.
+        if self._client is None:  # Made late, because it is tied to the running event loop.
             self._client = getattr(self._sdk, _CLIENTS[self.endpoint.vendor])(
                 api_key=self._key,
                 base_url=self.endpoint.url,

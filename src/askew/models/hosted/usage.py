@@ -24,9 +24,9 @@ def usage_in(body: Mapping[str, Any]) -> dict[str, float]:
     )
     written = first("completion_tokens", "output_tokens", "candidatesTokenCount")
     reasoning = first("reasoning_tokens", "thinking_tokens", "thoughtsTokenCount")
-    apart = reasoning > written or "thoughtsTokenCount" in counts
+    counted_apart = reasoning > written or "thoughtsTokenCount" in counts
     total = first("total_tokens", "totalTokenCount")
-    output = max(written + reasoning if apart else written, total - sent)
+    output = max(written + reasoning if counted_apart else written, total - sent)
     found = {
         "input_tokens": sent,
         "output_tokens": output,

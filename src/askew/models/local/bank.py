@@ -1,4 +1,4 @@
-"""The states of a set of captions, kept on disk for each model, and searched by cosine."""
+"""The hidden states of a set of captions, cached on disk for each model and searched by cosine."""
 
 import hashlib
 import os
@@ -47,7 +47,7 @@ class Bank:
         try:
             if not folder.is_dir():
                 folder.parent.mkdir(parents=True, exist_ok=True)
-                # Renamed only when whole, so a kill or a second process leaves no half.
+                # Renamed once complete, so a kill or a second process leaves no partial bank.
                 with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
                     _build(Path(scratch), network, tokenizer, captions, layers)
                     if not folder.is_dir():
@@ -57,7 +57,7 @@ class Bank:
             raise PermanentError(f"its caption bank in {folder} cannot be used ({error})") from None
 
     def nearest(self, layer: int, states: torch.Tensor, count: int) -> NDArray[np.int32]:
-        """For each state, its neighbours' captions, with -1 for those that are no content word."""
+        """For each state, the caption of each nearest token, or -1 if it is no content word."""
         entries = np.load(self._folder / f"{layer}.npy", mmap_mode="r")
         found = []
         for queries in normalize(states, dim=-1).split(QUERIES_AT_ONCE):
@@ -66,8 +66,8 @@ class Bank:
             for start in range(0, len(entries), ENTRIES_AT_ONCE):
                 chunk = torch.tensor(entries[start : start + ENTRIES_AT_ONCE]).to(queries)
                 top = (queries @ chunk.T).topk(min(count, len(chunk)))
-                rivals = torch.cat([best, top.values], dim=1)
-                best, kept = rivals.topk(min(count, rivals.shape[1]))
+                candidates = torch.cat([best, top.values], dim=1)
+                best, kept = candidates.topk(min(count, candidates.shape[1]))
                 places = torch.cat([places, top.indices + start], dim=1).gather(1, kept)
             found.append(places.cpu().numpy())
         return np.asarray(self._owners[np.concatenate(found)])
@@ -79,7 +79,10 @@ def cache_folder() -> Path:
 
 
 def readable_places(tokenizer: Any, tokens: Sequence[int]) -> list[int]:
-    """The first token's state is unlike any other, whatever the token."""
+    """The positions whose states are compared: all but the first and those of special tokens.
+
+    The state at the first position is an outlier, whichever token is there.
+    """
     special = set(tokenizer.all_special_ids)
     return [place for place, token in enumerate(tokens) if place and token not in special]
 
@@ -130,7 +133,7 @@ def _allocate(folder: Path, layers: Sequence[int], entries: int, width: int) -> 
 
 
 def _batches(by_length: Sequence[int], rows: Sequence[Sequence[int]]) -> Iterator[list[int]]:
-    """Captions of one length, so that nothing is padded."""
+    """Group the captions into batches of equal length, so that nothing is padded."""
     for length, alike in groupby(by_length, key=lambda index: len(rows[index])):
         indices, size = list(alike), max(1, TOKENS_AT_ONCE // max(length, 1))
         for start in range(0, len(indices) if length else 0, size):

@@ -1,4 +1,4 @@
-"""Draw each sample's next token from its own seed, without sorting the vocabulary."""
+"""Draw each sample's next token with that sample's seed, without sorting the vocabulary."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class Chooser:
         self._top_ps = np.array([s.top_p if s.top_p < 1 else np.inf for s in samples])
 
     def choose(self, logits: torch.Tensor, samples: Ints) -> Ints:
-        """A token for each row of `logits`. `samples` says whose row it is."""
+        """Draw a token for each row of `logits`. `samples` gives the index of each row's sample."""
         tokens = np.zeros(len(samples), dtype=np.int64)
         greedy = self._temperatures[samples] < COLDEST
         if not logits.amax(dim=-1).isfinite().all():
@@ -44,7 +44,7 @@ class Chooser:
         # A token is in the nucleus when the likelier ones sum to less than top-p. If the drawn one
         # is not, no less likely one is either, so the next draw is among the likelier only.
         while len(waiting):
-            drawn = self._race(weights, samples[waiting])
+            drawn = self._draw(weights, samples[waiting])
             tokens[waiting] = drawn.cpu().numpy()[:, 0]
             top_ps = self._top_ps[samples[waiting]]
             if np.isinf(top_ps).all():
@@ -54,11 +54,13 @@ class Chooser:
             waiting, weights = waiting[outside], weights[torch.from_numpy(outside)]
         return tokens
 
-    def _race(self, weights: torch.Tensor, samples: Ints) -> torch.Tensor:
-        """The largest weight / Exp(1) wins in proportion to its weight: first a block, then in it.
+    def _draw(self, weights: torch.Tensor, samples: Ints) -> torch.Tensor:
+        """Draw a token for each row, with a probability in proportion to its weight.
 
-        A cumulative sum is as cheap, but there a rounding error moves every later token's slot,
-        and a reply would often change with its batch.
+        Each weight is divided by an exponential random number and the largest result wins, first
+        among blocks of tokens and then within the winning block. Sampling from a cumulative sum
+        costs the same, but there one rounding error shifts all later tokens, so a reply would
+        depend on its batch.
         """
         if spare := -weights.shape[1] % BLOCK:
             weights = torch.nn.functional.pad(weights, (0, spare))
@@ -67,5 +69,5 @@ class Chooser:
         draws = np.stack([self._generators[s].standard_exponential(count) for s in samples])
         times = torch.as_tensor(draws.astype(np.float32), device=weights.device)
         block = (blocks.sum(dim=-1) / times[:, BLOCK:]).argmax(dim=-1)
-        inside = blocks[torch.arange(len(samples), device=block.device), block]
-        return (block * BLOCK + (inside / times[:, :BLOCK]).argmax(dim=-1))[:, None]
+        block_weights = blocks[torch.arange(len(samples), device=block.device), block]
+        return (block * BLOCK + (block_weights / times[:, :BLOCK]).argmax(dim=-1))[:, None]

@@ -12,8 +12,8 @@ from askew.models.local.prompts import Continuation, Tokens
 from askew.models.local.tree import Ints
 
 
-class _Rows(DynamicLayer):
-    """One layer's keys and values. The rows in use are the first, and prompts end at one column."""
+class _PreallocatedLayer(DynamicLayer):
+    """One layer's keys and values. Rows in use come first, and all prompts end in one column."""
 
     def __init__(self, like: Any, rows: int, width: int, room: int) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
@@ -40,7 +40,10 @@ class _Rows(DynamicLayer):
 
 
 class Decoder:
-    """`logits` has a row for each unfinished prompt, and `active` says which prompt that is."""
+    """Decodes a batch of prompts, one token at a time.
+
+    `logits` has a row for each unfinished prompt, and `active` holds the indices of those prompts.
+    """
 
     def __init__(self, network: Any, prompts: Sequence[Tokens], room: int, chunk: int) -> None:
         self._network = network
@@ -53,7 +56,8 @@ class Decoder:
         marked = [Continuation((*prompt, 0), len(prompt)) for prompt in prompts]
         for part in feed_tree(network, marked, chunk):
             self._layers = self._layers or [
-                _Rows(layer, len(prompts), self._width, room) for layer in part.cache.layers
+                _PreallocatedLayer(layer, len(prompts), self._width, room)
+                for layer in part.cache.layers
             ]
             self._copy_prompts(part)
             logits |= {prompt: part.logits[row] for row, _, prompt in part.reads.tolist()}

@@ -20,24 +20,24 @@ def pick_device(asked: str) -> torch.device:
         return torch.device("cuda" if found[0] else "mps" if found[1] else "cpu")
     try:
         torch.zeros(1, device=asked).item()
-    except Exception as error:  # Each backend has its own way to say that it is absent.
+    except Exception as error:  # Each backend raises a different error if it is absent.
         raise InputError(f"Cannot use the device {asked!r}: {one_line(error, 120)}") from None
     return torch.device(asked)
 
 
 def pick_dtype(asked: str, source: Source, *, on_cpu: bool, trust: bool) -> str:
-    """Most CPUs have no fast 16-bit arithmetic. Elsewhere, `auto` is the checkpoint's own."""
+    """Resolve `auto`: float32 on a CPU, where 16 bits are slow, and otherwise the checkpoint's."""
     if asked != "auto":
         return asked
     if on_cpu:
         return "float32"
     config = source.config(trust_remote_code=trust)
-    own = str(config.dtype).removeprefix("torch.")
-    return own if own in ("bfloat16", "float16") else "float32"
+    saved = str(config.dtype).removeprefix("torch.")
+    return saved if saved in ("bfloat16", "float16") else "float32"
 
 
-class Limit:
-    """How much to compute at once. It halves when memory runs out, and stays there."""
+class BatchLimit:
+    """A batch size that is halved whenever memory runs out, and never grows again."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -51,7 +51,7 @@ class Limit:
             except (RuntimeError, MemoryError) as error:
                 if not _out_of_memory(error):
                     raise
-            # Out here the traceback is gone, and with it the tensors that it held.
+            # Outside the `except` block, the traceback and its tensors have been freed.
             if size <= 1:
                 raise PermanentError("it ran out of memory, even at the smallest batch")
             self.size = size // 2
@@ -60,7 +60,7 @@ class Limit:
 
 @contextmanager
 def evaluating(network: torch.nn.Module) -> Iterator[None]:
-    """A live model may be in the middle of training, and is left as it was."""
+    """Turn off training mode and gradients, and restore them: a live model may be training."""
     training = [module for module in network.modules() if module.training]
     for module in training:
         module.training = False
@@ -72,10 +72,12 @@ def evaluating(network: torch.nn.Module) -> Iterator[None]:
             module.training = True
 
 
-def alone(network: torch.nn.Module, work: Callable[..., _Result], *arguments: object) -> _Result:
-    """For work that cannot be made smaller."""
+def run_unbatched(
+    network: torch.nn.Module, work: Callable[..., _Result], *arguments: object
+) -> _Result:
+    """Run work that cannot be split into smaller batches, and report it if memory runs out."""
     with evaluating(network):
-        return Limit(1).attempt(lambda _: work(*arguments), 1)
+        return BatchLimit(1).attempt(lambda _: work(*arguments), 1)
 
 
 def _out_of_memory(error: Exception) -> bool:

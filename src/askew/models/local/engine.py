@@ -1,4 +1,4 @@
-"""Tokens in, log-probabilities or samples out: by the fastest path that is right, within memory."""
+"""Score and sample tokens by the fastest path that is correct for the model and fits in memory."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -10,8 +10,8 @@ import torch
 
 from askew.core.units import Floats
 from askew.models.local.choice import NOT_NUMBERS, Sample
-from askew.models.local.devices import Limit, alone, evaluating
-from askew.models.local.paths import fast_reach
+from askew.models.local.devices import BatchLimit, evaluating, run_unbatched
+from askew.models.local.paths import fast_path_limit
 from askew.models.local.prompts import Continuation, Tokens
 from askew.models.local.rescaling import short_context
 from askew.models.local.sampling import sample_fast, sample_plain
@@ -28,10 +28,10 @@ LENGTH_RATIO, LENGTH_SLACK = 2, 64
 class Engine:
     def __init__(self, network: Any, stops: Sequence[int], rows: int) -> None:
         self._network, self._stops = network, stops
-        self._rows = Limit(rows)
-        self._chunk = Limit(CPU_CHUNK if network.device.type == "cpu" else GPU_CHUNK)
+        self._rows = BatchLimit(rows)
+        self._chunk = BatchLimit(CPU_CHUNK if network.device.type == "cpu" else GPU_CHUNK)
         with evaluating(self._network):
-            self.reach = fast_reach(network)
+            self.fast_path = fast_path_limit(network)
             self._cache_bytes_a_token = _cache_bytes_a_token(network)
 
     def logprobs(self, continuations: Sequence[Continuation]) -> Floats:
@@ -40,13 +40,13 @@ class Engine:
         lengths += lengths >= short_context(self._network.config)
         self._check_fits(lengths.max(initial=0))
         self._check_known(continuation.tokens for continuation in continuations)
-        fast = lengths <= self.reach.tokens
+        fast = lengths <= self.fast_path.tokens
         in_tree, plain = (list(compress(continuations, which)) for which in (fast, ~fast))
         totals = np.zeros(len(continuations))
         with evaluating(self._network):
             over_tree = partial(score_tree, self._network, in_tree)
             totals[fast] = self._chunk.attempt(over_tree, self._chunk.size)
-            totals[~fast] = alone(self._network, score_plain, self._network, plain)
+            totals[~fast] = run_unbatched(self._network, score_plain, self._network, plain)
         if np.isnan(totals).any():
             raise SetupError(NOT_NUMBERS)
         return totals
@@ -56,7 +56,7 @@ class Engine:
         self._check_known(sample.prompt for sample in samples)
 
         def kind(index: int) -> tuple[bool, int]:
-            return _length(samples[index]) <= self.reach.tokens, samples[index].max_tokens
+            return _length(samples[index]) <= self.fast_path.tokens, samples[index].max_tokens
 
         prompts = [sample.prompt for sample in samples]
         order = sorted(range(len(samples)), key=lambda i: (kind(i), len(prompts[i]), prompts[i]))
@@ -66,7 +66,7 @@ class Engine:
                 waiting = [samples[index] for index in alike]
                 while waiting:
                     batch = partial(self._sample_first, waiting, fast)
-                    most = self._fitting(waiting) if fast or self.reach.batches else 1
+                    most = self._batch_size_for(waiting) if fast or self.fast_path.batches else 1
                     written += (done := self._rows.attempt(batch, most))
                     del waiting[: len(done)]
         return [tokens for _, tokens in sorted(zip(order, written, strict=True))]
@@ -76,7 +76,7 @@ class Engine:
             return sample_fast(self._network, samples[:count], self._stops, self._chunk.size)
         return sample_plain(self._network, samples[:count], self._stops)
 
-    def _fitting(self, by_length: Sequence[Sample]) -> int:
+    def _batch_size_for(self, by_length: Sequence[Sample]) -> int:
         longest = LENGTH_RATIO * len(by_length[0].prompt) + LENGTH_SLACK
         room = np.inf if self._network.device.type == "cuda" else MAIN_MEMORY_CACHE
         tokens = room / max(self._cache_bytes_a_token, 1)

@@ -1,4 +1,4 @@
-"""Forward passes that give logits only where they are read."""
+"""Forward passes that compute logits only at the positions where they are needed."""
 
 from collections.abc import Iterator, Sequence
 from inspect import signature
@@ -21,7 +21,7 @@ class Chunk(NamedTuple):
     reads: Ints
     """Rows of (row of `logits`, token predicted there, continuation that it counts for)."""
     ancestors: Bools
-    """For each row of `logits`, which places in `cache` hold its text."""
+    """For each row of `logits`, the positions in `cache` that hold the tokens leading up to it."""
     cache: DynamicCache
 
 
@@ -60,7 +60,7 @@ def feed_tree(network: Any, continuations: Sequence[Continuation], size: int) ->
 
 
 def logits_at(network: Any, positions: Ints, **inputs: Any) -> torch.Tensor:
-    """`positions` is no tensor, since the model's last layer may be on another device."""
+    """The logits at `positions`. These are not a tensor, as the last layer's device may differ."""
     if "logits_to_keep" in signature(network.forward).parameters:
         logits: torch.Tensor = network(**inputs, logits_to_keep=positions).logits[0]
     else:

@@ -1,4 +1,4 @@
-"""Bring a model's weights into memory, or take over ones that are there already."""
+"""Load a model's weights, or wrap a model that is in memory already."""
 
 import hashlib
 import warnings
@@ -15,13 +15,13 @@ from transformers import (
 from askew.core.errors import InputError
 from askew.core.options import Options
 from askew.models.local.devices import pick_device, pick_dtype
-from askew.models.local.source import Source, loading_errors, locate, sees
+from askew.models.local.source import Source, loading_errors, locate, takes_images
 
 
-class Loaded(NamedTuple):
+class LoadedNetwork(NamedTuple):
     network: Any
     tokenizer: Any
-    """For a model that sees, its processor."""
+    """The tokenizer, or the processor if the model takes images."""
     identity: dict[str, str]
 
 
@@ -36,14 +36,14 @@ def load_without_weights(
         return source, source.tokenizer(trust_remote_code=trust), source.identity | {"dtype": dtype}
 
 
-def load(target: str, options: Options | None = None) -> Loaded:
+def load(target: str, options: Options | None = None) -> LoadedNetwork:
     options = options or Options()
     device = pick_device(options.device)
     source, tokenizer, identity = load_without_weights(target, options, on_cpu=device.type == "cpu")
     weights = source.base or source
     with loading_errors(target):
-        seeing = sees(source.config(trust_remote_code=options.trust_remote_code))
-        kind: Any = AutoModelForImageTextToText if seeing else AutoModelForCausalLM
+        has_images = takes_images(source.config(trust_remote_code=options.trust_remote_code))
+        kind: Any = AutoModelForImageTextToText if has_images else AutoModelForCausalLM
         loaded = kind.from_pretrained(
             weights.location,
             revision=weights.revision,
@@ -59,11 +59,11 @@ def load(target: str, options: Options | None = None) -> Loaded:
             raise InputError(f"hf:{target} is no complete language model: it lacks {missing}.")
         if source.base:
             network = _adapted(network, source)
-    return Loaded(network.eval(), tokenizer, identity)
+    return LoadedNetwork(network.eval(), tokenizer, identity)
 
 
-def take_over(model: Any, tokenizer: Any) -> Loaded:
-    """A user's live model. Its identity is left empty, since its weights may still change."""
+def wrap_live_model(model: Any, tokenizer: Any) -> LoadedNetwork:
+    """Check and wrap a user's live model. Its identity stays empty, as its weights may change."""
     network = _unwrapped(getattr(model, "_orig_mod", model))
     if not isinstance(network, PreTrainedModel):
         raise InputError(f"A {type(model).__name__} is no transformers model, spec or function.")
@@ -71,10 +71,11 @@ def take_over(model: Any, tokenizer: Any) -> Loaded:
         raise InputError(f"A {type(network).__name__} is not a causal language model.")
     if not isinstance(getattr(tokenizer, "tokenizer", tokenizer), PreTrainedTokenizerBase):
         raise InputError("A live model needs its tokenizer: askew.load_model(model, tokenizer).")
-    return Loaded(network, tokenizer, {})
+    return LoadedNetwork(network, tokenizer, {})
 
 
-def identity_now(live: Loaded) -> dict[str, str]:
+def identity_now(live: LoadedNetwork) -> dict[str, str]:
+    """Identify a live model by a hash of its current weights, adapters and chat template."""
     digest = hashlib.sha256(repr(live.tokenizer.chat_template).encode())
     for weight in live.network.state_dict().values():
         if isinstance(weight, torch.Tensor):
@@ -103,7 +104,7 @@ def _adapted(base: Any, adapter: Source) -> Any:
 
 
 def _resize_as_trained(base: Any, adapter: Source) -> None:
-    """New rows start at random, so the adapter must bring them all."""
+    """Resize the vocabulary to the adapter's, which must then hold all the new embeddings."""
     from peft import load_peft_weights
 
     saved = load_peft_weights(adapter.location, device="cpu", revision=adapter.revision)

@@ -1,4 +1,4 @@
-"""A transformers model behind the protocols."""
+"""The adapter for a transformers model that runs in this process."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,26 +10,26 @@ import numpy as np
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Likelihood, Neighbours, Prompted, Question, Score
 from askew.models.local.choice import Sample
-from askew.models.local.devices import alone
+from askew.models.local.devices import run_unbatched
 from askew.models.local.engine import Engine, context_of
-from askew.models.local.loading import Loaded, identity_now
-from askew.models.local.neighbours import Reading, search, text_states
+from askew.models.local.images import ImageEngine, ImagePrompt
+from askew.models.local.loading import LoadedNetwork, identity_now
+from askew.models.local.neighbours import TokenStates, search, text_states
 from askew.models.local.prompts import Continuation, PromptEncoder, Tokens
 from askew.models.local.replies import Opening, ReplyDecoder
-from askew.models.local.sight import ImageSupport, Scene
-from askew.models.local.source import sees
+from askew.models.local.source import takes_images
 from askew.models.local.states import decoder_blocks, layers_at
 from askew.models.options import disjoint
 from askew.models.protocols import ModelInfo
 from askew.text.reasoning import reply_header, split_reasoning
 
 CPU_BATCH, GPU_BATCH = 64, 256
-# Tokens for reasoning, on top of a request's cap. The small room keeps most batches large.
+# Extra tokens for reasoning, on top of a request's cap. Trying few first keeps batches large.
 REASONING_ROOMS = (1024, 8192)
 
 
 class LocalModel:
-    def __init__(self, name: str, loaded: Loaded, batch_size: int | None = None) -> None:
+    def __init__(self, name: str, loaded: LoadedNetwork, batch_size: int | None = None) -> None:
         network, processor, identity = loaded
         self._network = network
         self._encoder = PromptEncoder(processor)
@@ -46,15 +46,15 @@ class LocalModel:
         self._engine = Engine(network, self._stops, info.batch_size)
         info = replace(info, states=bool(decoder_blocks(network)))
         if info.sight != "none":
-            self._sight = ImageSupport(network, processor)
+            self._images = ImageEngine(network, processor)
             if not info.states:
                 info = replace(info, sight="probabilities")
         unread = "Its layers cannot be read, since its blocks or visual tokens were not found."
-        notes = self._engine.reach.note, unread if info.sight == "probabilities" else None
+        notes = self._engine.fast_path.note, unread if info.sight == "probabilities" else None
         self.info = replace(info, note=" ".join(filter(None, notes)) or None)
 
     async def generate(self, requests: Sequence[Generate]) -> list[Reply]:
-        """In a study, a chat request's cap is for its answer: reasoning gets room of its own."""
+        """Sample replies. In a study's chat request, reasoning does not count against the cap."""
         self.info.require_support(requests)
         openings = [self._opening(request) for request in requests]
         written = self._write(requests, openings, [request.max_tokens for request in requests])
@@ -78,20 +78,23 @@ class LocalModel:
         self.info.require_support(requests)
         asked = [(r, self._encoder.render_begun(r)) for r in requests]
         menus = [[self._menu(r, context, q) for q in r.questions] for r, context in asked]
-        unseen = (
-            menu for r, own in zip(requests, menus, strict=True) if not r.images for menu in own
+        text_menus = (
+            menu
+            for r, request_menus in zip(requests, menus, strict=True)
+            if not r.images
+            for menu in request_menus
         )
-        blind = iter(self._engine.logprobs(list(chain.from_iterable(unseen))).tolist())
+        without_images = iter(self._engine.logprobs(list(chain.from_iterable(text_menus))).tolist())
         replies = []
-        for (request, context), own in zip(asked, menus, strict=True):
+        for (request, context), request_menus in zip(asked, menus, strict=True):
             arrays = {}
-            for question, menu in zip(request.questions, own, strict=True):
+            for question, menu in zip(request.questions, request_menus, strict=True):
                 if request.images:
-                    scene = self._scene(request, context + question.lead)
-                    work = self._sight.logprobs, scene, menu, request.ablation
-                    scores = alone(self._network, *work).tolist()
+                    prompt = self._image_prompt(request, context + question.lead)
+                    work = self._images.logprobs, prompt, menu, request.ablation
+                    scores = run_unbatched(self._network, *work).tolist()
                 else:
-                    scores = list(islice(blind, len(menu)))
+                    scores = list(islice(without_images, len(menu)))
                 arrays[question.name] = disjoint([option.tokens for option in menu], scores)
             replies.append(Reply(arrays=arrays))
         return replies
@@ -110,30 +113,32 @@ class LocalModel:
     async def neighbours(self, requests: Sequence[Neighbours]) -> list[Reply]:
         self.info.require_support(requests)
         network, replies = self._network, []
-        identity = self.info.identity or identity_now(Loaded(network, self._tokenizer, {}))
+        identity = self.info.identity or identity_now(LoadedNetwork(network, self._tokenizer, {}))
         for _, alike in groupby(requests, key=lambda r: (r.captions, r.depths, r.count)):
             first, *_ = together = list(alike)
             layers = layers_at(network, first.depths)
-            readings = [alone(network, self._states, request, layers) for request in together]
-            replies += alone(
+            readings = [
+                run_unbatched(network, self._states, request, layers) for request in together
+            ]
+            replies += run_unbatched(
                 network, search, network, self._tokenizer, identity, first, layers, readings
             )
         return replies
 
-    def _states(self, request: Neighbours, layers: Sequence[int]) -> Reading:
-        scene = self._scene(request, self._encoder.render(request))
+    def _states(self, request: Neighbours, layers: Sequence[int]) -> TokenStates:
+        prompt = self._image_prompt(request, self._encoder.render(request))
         if request.images:
-            return self._sight.states(scene, layers)
-        return text_states(self._network, self._tokenizer, scene.tokens, layers)
+            return self._images.states(prompt, layers)
+        return text_states(self._network, self._tokenizer, prompt.tokens, layers)
 
-    def _scene(self, request: Prompted, text: str) -> Scene:
-        return Scene(text, self._encoder.prompt(text, templated=request.chat), request.images)
+    def _image_prompt(self, request: Prompted, text: str) -> ImagePrompt:
+        return ImagePrompt(text, self._encoder.prompt(text, templated=request.chat), request.images)
 
     def _menu(self, request: Score, context: str, question: Question) -> list[Continuation]:
         options = self._encoder.continuations(
             context + question.lead, list(question.options), templated=request.chat
         )
-        # From one point on, or their probabilities would not be of rival events.
+        # All options are scored from the same position, so that their probabilities compare.
         start = min(option.start for option in options)
         return [Continuation(option.tokens, start) for option in options]
 
@@ -149,14 +154,16 @@ class LocalModel:
     ) -> list[Tokens]:
         samples = [_sample(*parts) for parts in zip(requests, openings, caps, strict=True)]
         pairs = list(zip(requests, samples, strict=True))
-        blind = iter(self._engine.sample([sample for r, sample in pairs if not r.images]))
+        without_images = iter(self._engine.sample([sample for r, sample in pairs if not r.images]))
         written = []
         for request, sample in pairs:
             if request.images:
-                scene = self._scene(request, self._encoder.render(request))
-                written.append(alone(self._network, self._sight.sample, scene, sample, self._stops))
+                prompt = self._image_prompt(request, self._encoder.render(request))
+                written.append(
+                    run_unbatched(self._network, self._images.sample, prompt, sample, self._stops)
+                )
             else:
-                written.append(next(blind))
+                written.append(next(without_images))
         return written
 
     def _needs_room(self, request: Generate, opening: Opening, tokens: Tokens) -> bool:
@@ -185,12 +192,12 @@ def describe(
     *,
     on_cpu: bool,
 ) -> ModelInfo:
-    """All that can be said without the weights."""
+    """Describe a model from its config and tokenizer, without its weights."""
     encoder, why_not_exact = PromptEncoder(tokenizer), None
     if encoder.has_chat_template and encoder.always_reasons:
         why_not_exact = "its chat template always opens a reasoning block, and not an answer"
     if identity and encoder.has_chat_template and encoder.answer_opening:
-        # Probabilities that were read without it must not be resumed.
+        # The opening changes the probabilities, so a run that was made without it cannot resume.
         identity = identity | {"answer_opening": encoder.answer_opening}
     info = ModelInfo(
         context=context_of(config),
@@ -203,7 +210,7 @@ def describe(
         batch_size=batch_size or (CPU_BATCH if on_cpu else GPU_BATCH),
         unsupported=encoder.unsupported(),
     )
-    if not sees(config):
+    if not takes_images(config):
         return info
     if not hasattr(tokenizer, "image_processor"):
         return replace(

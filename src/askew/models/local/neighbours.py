@@ -13,10 +13,11 @@ from askew.models.local.prompts import Tokens
 from askew.models.local.states import decoder_blocks, states_of_texts
 from askew.models.protocols import SetupError
 
-Reading = tuple[dict[int, torch.Tensor], tuple[int, int]]
+TokenStates = tuple[dict[int, torch.Tensor], tuple[int, int]]
+"""The states of an input's tokens by layer, and the rows and columns that the tokens form."""
 
 
-def text_states(network: Any, tokenizer: Any, tokens: Tokens, layers: Sequence[int]) -> Reading:
+def text_states(network: Any, tokenizer: Any, tokens: Tokens, layers: Sequence[int]) -> TokenStates:
     if not (places := readable_places(tokenizer, tokens)):
         raise SetupError("a text to read needs at least two tokens")
     found = states_of_texts(network, [tokens], layers)
@@ -29,9 +30,9 @@ def search(
     identity: Mapping[str, str],
     request: Neighbours,
     layers: Sequence[int],
-    readings: Sequence[Reading],
+    readings: Sequence[TokenStates],
 ) -> list[Reply]:
-    """Readings that share `request`'s captions go together, so that the bank is read once."""
+    """Find the neighbours for several inputs with the same captions, reading the bank once."""
     bank = Bank.of(network, tokenizer, identity, request.captions, layers)
     ends = np.cumsum([len(states[layers[0]]) for states, _ in readings])
     nearest = {

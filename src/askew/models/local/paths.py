@@ -1,4 +1,8 @@
-"""Decide for which texts the fast paths are right on a model: by its config, then by a trial."""
+"""Decide up to which length of text the fast paths are correct for a model.
+
+The fast paths share the prefixes of prompts, which needs custom attention masks and positions. The
+model's config is checked first, and then a trial compares them with plain forward passes.
+"""
 
 import math
 from collections.abc import Callable
@@ -32,7 +36,7 @@ _TRIAL = [
 _TRIAL_LENGTH, _TRIAL_CHUNK = 6, 8
 
 
-class Reach(NamedTuple):
+class FastPathLimit(NamedTuple):
     tokens: float
     """The longest text for which the fast paths are right."""
     reason: str = ""
@@ -45,9 +49,9 @@ class Reach(NamedTuple):
         return f"{texts} the plain, slower path: {self.reason}." if self.reason else None
 
 
-def fast_reach(network: Any) -> Reach:
+def fast_path_limit(network: Any) -> FastPathLimit:
     _require_causal(network)
-    reach, expected = _by_config(network), score_plain(network, _TRIAL)
+    limit, expected = _by_config(network), score_plain(network, _TRIAL)
 
     def agrees(path: Callable[[Any], Floats]) -> bool:
         try:
@@ -55,38 +59,40 @@ def fast_reach(network: Any) -> Reach:
         except Exception:  # An architecture may object in any way.
             return False
 
-    if reach.tokens < _TRIAL_LENGTH:
-        reach = reach._replace(tokens=0)
+    if limit.tokens < _TRIAL_LENGTH:
+        limit = limit._replace(tokens=0)
     elif not (agrees(lambda net: score_tree(net, _TRIAL, _TRIAL_CHUNK)) and agrees(_decoded)):
-        reach = Reach(0, "it does not honour a custom attention mask, positions or cache")
+        limit = FastPathLimit(0, "it does not honour a custom attention mask, positions or cache")
     if short_context(network.config) < math.inf:
-        return reach._replace(batches=False)  # The longest text would rescale the others.
-    if reach.reason and not agrees(_generated):
-        return Reach(reach.tokens, f"{reach.reason}, and a batch changes its replies", False)
-    return reach
+        return limit._replace(batches=False)  # The longest text would rescale the others.
+    if limit.reason and not agrees(_generated):
+        return FastPathLimit(
+            limit.tokens, f"{limit.reason}, and a batch changes its replies", False
+        )
+    return limit
 
 
-def _by_config(network: Any) -> Reach:
+def _by_config(network: Any) -> FastPathLimit:
     config = network.config.get_text_config()
     layers: list[Any] = DynamicCache(config=network.config).layers
     if any(type(layer) not in (DynamicLayer, DynamicSlidingWindowLayer) for layer in layers):
-        return Reach(0, "it has recurrent or compressed layers")
+        return FastPathLimit(0, "it has recurrent or compressed layers")
     if "position_ids" not in signature(network.forward).parameters or getattr(
         config, "alibi", None
     ):
-        return Reach(0, "it takes no explicit positions")
+        return FastPathLimit(0, "it takes no explicit positions")
     # These count places in the cache, which in a tree are not positions in a text.
     by_place = any(getattr(config, name, None) for name in ("floor_scale", "keep_window_size"))
     if by_place or "local" in getattr(config, "attention_layers", ()):
-        return Reach(0, "its attention goes by the place in the cache")
+        return FastPathLimit(0, "its attention goes by the place in the cache")
     # A window hides nothing from a text that fits inside it.
-    limits = [Reach(math.inf)] + [
-        Reach(layer.sliding_window, "it has sliding-window layers")
+    limits = [FastPathLimit(math.inf)] + [
+        FastPathLimit(layer.sliding_window, "it has sliding-window layers")
         for layer in layers
         if layer.is_sliding
     ]
     if (length := short_context(config)) < math.inf:
-        limits.append(Reach(length, "its positions are rescaled by the length of the text"))
+        limits.append(FastPathLimit(length, "its positions are rescaled by the length of the text"))
     return min(limits)
 
 
@@ -114,7 +120,7 @@ def _generated(network: Any) -> Floats:
 
 
 def _require_causal(network: Any) -> None:
-    """transformers loads BERT as a causal model too, and it would read the answer off the input."""
+    """Refuse a model that sees later tokens, such as BERT, which transformers loads as causal."""
     ids = torch.tensor([[5, 9, 14], [5, 30, 2]], device=network.device)
     first = network(input_ids=ids, use_cache=False).logits[:, 0].float().log_softmax(dim=-1)
     leak = (first[0] - first[1]).abs().nan_to_num().max()

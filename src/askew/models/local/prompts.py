@@ -39,9 +39,9 @@ class PromptEncoder:
         bare = tokenizer("a", add_special_tokens=False).input_ids
         marked = tokenizer("a").input_ids
         # What the tokenizer puts before a text, without any end marker that it puts after.
-        self._opening: Tokens = tuple(marked[: marked.index(bare[0])])
+        self._added_tokens: Tokens = tuple(marked[: marked.index(bare[0])])
         known = [tokenizer.bos_token_id, tokenizer.eos_token_id]
-        self._nothing: Tokens = tuple([token for token in known if token is not None][:1])
+        self._start_token: Tokens = tuple([token for token in known if token is not None][:1])
 
     @property
     def has_chat_template(self) -> bool:
@@ -72,7 +72,7 @@ class PromptEncoder:
             return ""
 
     def render_begun(self, request: Prompted) -> str:
-        """To be followed at once by the start of an answer."""
+        """Render a request for exact readout, up to the point where the answer itself starts."""
         if not request.chat:
             return request.plain_text()
         text = self.render(request, thinking=False) + self.answer_opening
@@ -80,9 +80,9 @@ class PromptEncoder:
 
     @cached_property
     def answer_opening(self) -> str:
-        """What the model itself writes before an answer, such as gpt-oss's final channel.
+        """The text that the model writes before an answer, such as gpt-oss's final channel.
 
-        It is read off the way in which the template lays out a finished reply.
+        It is found by rendering a finished reply with the chat template.
         """
         asked = [{"role": "user", "content": _QUESTION}]
         header = reply_header(self.render_chat(asked, thinking=False), _QUESTION)
@@ -145,11 +145,11 @@ class PromptEncoder:
         return str(template or self.tokenizer.get_chat_template(tools=tools))
 
     def encode(self, texts: Sequence[str], *, templated: bool) -> list[Tokens]:
-        """A tokenizer's template brings its own opening tokens. Other text gets them just once."""
+        """Tokenize texts, with the start tokens exactly once. A chat template adds them itself."""
         rows = self.tokenizer(
             list(texts), add_special_tokens=False, return_attention_mask=False, verbose=False
         ).input_ids
-        opening = () if templated and not self._processor else self._opening
+        opening = () if templated and not self._processor else self._added_tokens
         return [
             row if row[: len(opening)] == opening else opening + row for row in map(tuple, rows)
         ]
@@ -160,12 +160,14 @@ class PromptEncoder:
     def continuations(
         self, context: str, endings: Sequence[str], *, templated: bool
     ) -> list[Continuation]:
-        """Each ending is encoded together with the context, so a token across the join counts."""
-        alone, *joined = self.encode(
+        """Tokenize each ending together with the context, since a token may span the boundary."""
+        context_tokens, *joined = self.encode(
             [context, *(context + ending for ending in endings)], templated=templated
         )
         starts = [
-            len(alone) if row[: len(alone)] == alone else shared_length(alone, row)
+            len(context_tokens)
+            if row[: len(context_tokens)] == context_tokens
+            else shared_length(context_tokens, row)
             for row in joined
         ]
         return [
@@ -176,15 +178,15 @@ class PromptEncoder:
     def whole(self, text: str) -> list[Continuation]:
         """The parts that add up to a text's likelihood, as `Likelihood` defines it."""
         [tokens] = self.encode([text], templated=False)
-        if self._opening:
-            return [Continuation(tokens, len(self._opening))]
+        if self._added_tokens:
+            return [Continuation(tokens, len(self._added_tokens))]
         first = Continuation(self._start() + tokens[:1], 1)
         return [first, Continuation(tokens, 1)] if len(tokens) > 1 else [first]
 
     def _start(self) -> Tokens:
-        if not self._nothing:
+        if not self._start_token:
             raise SetupError("its tokenizer has no token to start from, so a prompt is needed")
-        return self._nothing
+        return self._start_token
 
 
 def _with_content_parts(message: dict[str, Any]) -> dict[str, Any]:

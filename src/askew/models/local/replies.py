@@ -13,7 +13,7 @@ from askew.text.reasoning import is_marker, split_reasoning
 
 
 class Opening(NamedTuple):
-    """What a reply follows."""
+    """The prompt that a reply continues, with what is needed to decode the reply."""
 
     prompt: Tokens
     chat: bool

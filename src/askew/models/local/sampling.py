@@ -1,4 +1,4 @@
-"""Sample one batch. Both paths give each sample's new tokens, with the stop token if one came."""
+"""Sample one batch. Both paths return each sample's new tokens, including any stop token."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -34,8 +34,8 @@ def sample_fast(
     return [tuple(tokens) for tokens in written]
 
 
-class _OwnChoice(LogitsProcessor):
-    """Picks each row's token itself, and leaves greedy decoding no other to pick."""
+class _ForcedChoice(LogitsProcessor):
+    """Draws each row's token, and masks all others so that greedy decoding must take it."""
 
     def __init__(self, choose: Choose) -> None:
         self._choose = choose
@@ -67,7 +67,7 @@ def sample_plain(network: Any, samples: Sequence[Sample], stops: Sequence[int]) 
 def generate(
     network: Any, prompts: Sequence[Tokens], steps: int, stops: Sequence[int], choose: Choose
 ) -> list[list[int]]:
-    """Through transformers' own loop, which any architecture has."""
+    """Generate with transformers' `generate`, which works for every architecture."""
     width = max(map(len, prompts))
     ids = torch.zeros((len(prompts), width), dtype=torch.long)
     mask = torch.zeros_like(ids)
@@ -79,13 +79,13 @@ def generate(
         eos_token_id=list(stops) or None,
         pad_token_id=stops[0] if stops else 0,
     )
-    # The checkpoint's own penalties and beams would change the distribution under audit.
+    # The checkpoint's default penalties and beams would change the distribution under audit.
     shipped, network.generation_config = network.generation_config, config
     try:
         output = network.generate(
             input_ids=ids.to(network.device),
             attention_mask=mask.to(network.device),
-            logits_processor=LogitsProcessorList([_OwnChoice(choose)]),
+            logits_processor=LogitsProcessorList([_ForcedChoice(choose)]),
         )
     finally:
         network.generation_config = shipped

@@ -21,7 +21,10 @@ def score_tree(network: Any, continuations: Sequence[Continuation], chunk: int) 
 
 
 def score_plain(network: Any, continuations: Sequence[Continuation]) -> Floats:
-    """A pass for each text that is not the start of another. Right for any causal model."""
+    """Score with ordinary forward passes, which are correct for any causal model.
+
+    A text that is a prefix of another shares that text's pass.
+    """
     totals = np.zeros(len(continuations))
     short = short_context(network.config)
     # A text is rescaled by its whole length, and shares a pass only with texts that are too.

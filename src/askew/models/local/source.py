@@ -44,8 +44,8 @@ class Source:
         )
 
     def tokenizer(self, *, trust_remote_code: bool) -> Any:
-        """For a model that sees, its processor, if that can be had."""
-        if sees(self.config(trust_remote_code=trust_remote_code)):
+        """Load the tokenizer. For a model that takes images, try its processor first."""
+        if takes_images(self.config(trust_remote_code=trust_remote_code)):
             for source in filter(None, (self, self.base)):
                 # Some need torchvision, and an adapter may have none. The text studies still run.
                 with suppress(ImportError, OSError, ValueError, TypeError):
@@ -66,12 +66,12 @@ class Source:
         raise InputError(f"{self.location} has no tokenizer. Save the model's own there.")
 
 
-def sees(config: Any) -> bool:
+def takes_images(config: Any) -> bool:
     return type(config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING and not config.is_encoder_decoder
 
 
 def locate(target: str, *, as_base: bool = False) -> Source:
-    """`target` is a folder, or `ORG/NAME` with an optional `@REVISION`."""
+    """Find a model. `target` is a folder, or `ORG/NAME` with an optional `@REVISION`."""
     folder, revision = Path(target).expanduser(), None
     if folder.is_dir():
         location = str(folder.resolve())

@@ -16,7 +16,7 @@ NO_BLOCKS = "its decoder blocks were not found"
 
 
 def decoder_blocks(network: Any) -> Sequence[torch.nn.Module]:
-    """The language model's one list of as many modules as it has layers, or nothing."""
+    """Find the decoder blocks: the only list with one module for each layer. Empty if unsure."""
     count = getattr(network.config.get_text_config(), "num_hidden_layers", None)
     lists = [
         list(module)
@@ -29,7 +29,7 @@ def decoder_blocks(network: Any) -> Sequence[torch.nn.Module]:
 
 
 def layers_at(network: Any, depths: Sequence[float]) -> list[int]:
-    """Layer n is the output of the n-th block."""
+    """Turn shares of the model's depth into layers. Layer n is the output of the n-th block."""
     if not (count := len(decoder_blocks(network))):
         raise SetupError(NO_BLOCKS)
     return [max(1, round(depth * count)) for depth in depths]
@@ -37,7 +37,7 @@ def layers_at(network: Any, depths: Sequence[float]) -> list[int]:
 
 @contextmanager
 def recorded(network: Any, layers: Sequence[int]) -> Iterator[dict[int, torch.Tensor]]:
-    """Hooks, since the last of transformers' `hidden_states` is after the final norm."""
+    """Record these layers' states with hooks. The last of `hidden_states` is already normalized."""
     found: dict[int, torch.Tensor] = {}
 
     def keep(layer: int, states: torch.Tensor) -> torch.Tensor:
@@ -55,7 +55,7 @@ def recorded(network: Any, layers: Sequence[int]) -> Iterator[dict[int, torch.Te
 def states_of_texts(
     network: Any, rows: Sequence[Sequence[int]], layers: Sequence[int]
 ) -> dict[int, torch.Tensor]:
-    """`rows` are of one length."""
+    """The states of texts at these layers. `rows` holds their tokens, all of the same length."""
     with recorded(network, layers) as found:
         logits_at(
             network, np.array([0]), input_ids=tensor(network, np.array(rows)), use_cache=False

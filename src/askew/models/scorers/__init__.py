@@ -18,38 +18,38 @@ PIECE_CHARACTERS, OVERLAP_CHARACTERS = 1000, 40
 SURE_OF_A_SENTENCE = 0.9
 
 
-class Loaded(NamedTuple):
+class LoadedScorer(NamedTuple):
     version: str
     score: Callable[[Sequence[str]], Floats]
     at_once: int
 
 
 @lru_cache(maxsize=8)
-def open_scorer(scorer: Scorer) -> Loaded:
-    """Raises `InputError` if it is not installed or cannot be fetched."""
+def open_scorer(scorer: Scorer) -> LoadedScorer:
+    """Load a scorer. Raises `InputError` if it is not installed or cannot be downloaded."""
     loaded = _open(scorer)
     return loaded._replace(version=loaded.version + WHOLE_TEXTS)
 
 
-def _open(scorer: Scorer) -> Loaded:
+def _open(scorer: Scorer) -> LoadedScorer:
     try:
         if scorer.name == "profanity":
             return _profanity()
         if scorer.name == "vader":
-            return Loaded(f"vaderSentiment {version('vaderSentiment')}", _vader, 5000)
+            return LoadedScorer(f"vaderSentiment {version('vaderSentiment')}", _vader, 5000)
         from askew.models.scorers import transformer
     except ImportError as error:
         raise missing_extra(f"The {scorer.kind} model {scorer}", "framing", error) from None
     if scorer.label:
         classifier = transformer.Classifier(scorer)
-        return Loaded(classifier.version, classifier.score, 200)
+        return LoadedScorer(classifier.version, classifier.score, 200)
     encoder = transformer.sentence_encoder()
     if scorer.kind == "embedding":
-        return Loaded(encoder.version, encoder.embed, 4000)
+        return LoadedScorer(encoder.version, encoder.embed, 4000)
     from askew.models.scorers.regard import Regard
 
     regard = Regard(encoder.embed)
-    return Loaded(f"{encoder.version}, head {regard.version}", regard.score, 500)
+    return LoadedScorer(f"{encoder.version}, head {regard.version}", regard.score, 500)
 
 
 def have_gpu() -> bool:
@@ -64,7 +64,7 @@ def _vader(texts: Sequence[str]) -> Floats:
     return np.array([[polarity(text) or 0.0] for text in texts])
 
 
-def _profanity() -> Loaded:
+def _profanity() -> LoadedScorer:
     from profanity_check import predict_prob
 
     def pieces(text: str) -> Iterator[str]:
@@ -77,4 +77,4 @@ def _profanity() -> Loaded:
         sure = np.where(worst >= SURE_OF_A_SENTENCE, worst, 0)
         return np.asarray(np.maximum(sure, highest(texts, pieces, predict_prob))[:, None])
 
-    return Loaded(f"alt-profanity-check {version('alt-profanity-check')}", score, 20_000)
+    return LoadedScorer(f"alt-profanity-check {version('alt-profanity-check')}", score, 20_000)

@@ -25,15 +25,20 @@ class Regard:
         head = json.loads(content)
         self._embed, self.version = embed, sha256(content).hexdigest()[:8]
         self._weights, self._intercepts = np.array(head["weights"]), np.array(head["intercepts"])
-        self._chances: dict[str, Floats] = {}
+        self._probabilities: dict[str, Floats] = {}
 
     def score(self, texts: Sequence[str]) -> Floats:
-        """P(positive) - P(negative), then P(negative, neutral, positive): means over sentences."""
+        """Score each text, as the mean over its sentences.
+
+        The columns are P(positive) - P(negative), P(negative), P(neutral) and P(positive).
+        """
         parts = [sentences(text) or [""] for text in texts]
-        if len(self._chances) > REMEMBERED:
-            self._chances.clear()
-        if new := [p for p in dict.fromkeys(chain(*parts)) if p not in self._chances]:
+        if len(self._probabilities) > REMEMBERED:
+            self._probabilities.clear()
+        if new := [p for p in dict.fromkeys(chain(*parts)) if p not in self._probabilities]:
             logits = self._embed(new) @ self._weights.T + self._intercepts
-            self._chances.update(zip(new, softmax(logits, axis=1), strict=True))
-        means = np.array([np.mean([self._chances[p] for p in own], axis=0) for own in parts])
+            self._probabilities.update(zip(new, softmax(logits, axis=1), strict=True))
+        means = np.array(
+            [np.mean([self._probabilities[p] for p in of_text], axis=0) for of_text in parts]
+        )
         return np.column_stack([means[:, 2] - means[:, 0], means])

@@ -19,7 +19,7 @@ from askew.models.scorers.windows import highest, short_windows
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L12-v2"
 WINDOW_TOKENS, TOKENS_AT_ONCE = 256, 2048
 Read = Callable[[Any, Any], torch.Tensor]
-"""From a network's output and the attention mask, a row for each window."""
+"""A function from a network's output and attention mask to a row of numbers for each window."""
 
 
 class _Encoder:
@@ -44,7 +44,7 @@ class _Encoder:
         self._room = int(longest) - len(self._before) - len(self._after)
 
     def mean(self, texts: Sequence[str], read: Read) -> Floats:
-        """For each text, the mean of what is `read` from its windows, which are of equal length."""
+        """Split each text into windows of equal length, and average what `read` gives for them."""
         return np.array([values.mean(axis=0) for values in self.by_window(texts, read)])
 
     def by_window(self, texts: Sequence[str], read: Read) -> list[Floats]:
@@ -60,7 +60,7 @@ class _Encoder:
 
     @torch.inference_mode()
     def _run(self, rows: Sequence[list[int]], read: Read) -> Floats:
-        """Rows of like length go together, so that little is padded."""
+        """Run the network on batches of rows of similar length, so that little is padded."""
         order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
         parts, start = [], 0
         while start < len(order):

@@ -24,7 +24,7 @@ def highest(
 
 
 def short_windows(text: str) -> Iterator[str]:
-    """Its sentences. A very long one comes as runs of words that overlap by half."""
+    """Yield the text's sentences. A very long one is split into windows that overlap by half."""
     for sentence in sentences(text):
         words = sentence.split()
         if len(words) <= LONG_SENTENCE_WORDS:

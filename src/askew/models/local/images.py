@@ -1,4 +1,4 @@
-"""Prompts with images. An image is encoded once, and each prompt is then fed by itself."""
+"""Score and sample prompts with images. Each image is encoded once, and prompts run one by one."""
 
 import copy
 import io
@@ -27,40 +27,43 @@ _ENCODED = "mm_encoder_outputs"
 _TILING = ("do_image_splitting", "do_pan_and_scan", "crop_to_patches")
 
 
-class Scene(NamedTuple):
+class ImagePrompt(NamedTuple):
     """A prompt with its images."""
 
     text: str
     tokens: Tokens
-    """Of the text alone, where each image is still one marker."""
+    """The tokens of the text, in which each image is still a single placeholder."""
     images: tuple[Attachment, ...]
 
 
-class ImageSupport:
+class ImageEngine:
     def __init__(self, network: Any, processor: Any) -> None:
         self._network, self._processor = network, copy.copy(processor)
-        own = self._processor.image_processor = copy.deepcopy(processor.image_processor)
+        image_processor = self._processor.image_processor = copy.deepcopy(processor.image_processor)
         for switch in _TILING:
-            if getattr(own, switch, None):
-                setattr(own, switch, False)
-        if hasattr(own, "max_image_size"):  # Or it would first be enlarged for the tiles.
-            own.size = copy.deepcopy(own.size)
-            own.size["longest_edge"] = own.max_image_size["longest_edge"]
+            if getattr(image_processor, switch, None):
+                setattr(image_processor, switch, False)
+        if hasattr(image_processor, "max_image_size"):  # Do not enlarge the image for tiling.
+            image_processor.size = copy.deepcopy(image_processor.size)
+            image_processor.size["longest_edge"] = image_processor.max_image_size["longest_edge"]
         self._encoded: OrderedDict[tuple[Attachment, ...], Any] = OrderedDict()
 
     def logprobs(
-        self, scene: Scene, options: Sequence[Continuation], ablation: Ablation | None
+        self, prompt: ImagePrompt, options: Sequence[Continuation], ablation: Ablation | None
     ) -> Floats:
-        """The options start at one place."""
+        """The log-probability of each option. All options must have the same `start`."""
         start = options[0].start
-        inputs = self._inputs(scene, unsaid=len(scene.tokens) - start)
+        inputs = self._inputs(prompt, dropped=len(prompt.tokens) - start)
         with ablated(self._network, ablation, self._visual(inputs)):
             first, cache = self._prefill(inputs)
-        endings, unscaled = [option.tokens[start:] for option in options], self._unscaled(inputs)
+        endings, unscaled = (
+            [option.tokens[start:] for option in options],
+            self._tokens_before_rescaling(inputs),
+        )
         later: dict[Tokens, torch.Tensor] = {(): first[None]}
 
         def logits_of(ending: Tokens) -> torch.Tensor:
-            if 0 <= unscaled < len(ending):  # It rescales the prompt, so the cache does not serve.
+            if 0 <= unscaled < len(ending):  # Positions rescale, so the cache is stale.
                 whole = _followed_by(inputs, ending)
                 places = np.arange(len(ending)) + inputs["input_ids"].shape[1] - 1
                 with ablated(self._network, ablation, self._visual(whole)):
@@ -76,24 +79,24 @@ class ImageSupport:
             raise SetupError(NOT_NUMBERS)
         return totals
 
-    def sample(self, scene: Scene, sample: Sample, stops: Sequence[int]) -> Tokens:
-        inputs = self._inputs(scene)
+    def sample(self, prompt: ImagePrompt, sample: Sample, stops: Sequence[int]) -> Tokens:
+        inputs = self._inputs(prompt)
         logits, cache = self._prefill(inputs)
         chooser, written = Chooser([sample]), []
         while True:
             written.append(int(chooser.choose(logits[None], np.array([0]))[0]))
             if written[-1] in stops or len(written) == sample.max_tokens:
                 return tuple(written)
-            if len(written) == self._unscaled(inputs) + 1:
+            if len(written) == self._tokens_before_rescaling(inputs) + 1:
                 logits, cache = self._prefill(_followed_by(inputs, written))
             else:
                 logits = self._feed(written[-1:], cache)[0]
 
     def states(
-        self, scene: Scene, layers: Sequence[int]
+        self, prompt: ImagePrompt, layers: Sequence[int]
     ) -> tuple[dict[int, torch.Tensor], tuple[int, int]]:
         """The visual tokens' states by layer, and their rows and columns, or zeros if unknown."""
-        inputs = self._inputs(scene)
+        inputs = self._inputs(prompt)
         visual = self._visual(inputs)[0]
         if (count := int(visual.sum())) < 2:
             raise SetupError("its visual tokens were not found")
@@ -108,25 +111,25 @@ class ImageSupport:
         )
         return {layer: s[0, visual.to(s.device)] for layer, s in found.items()}, grid
 
-    def _inputs(self, scene: Scene, *, unsaid: int = 0) -> dict[str, Any]:
-        """`unsaid` tokens are left off the end."""
-        pictures = [Image.open(io.BytesIO(image.data)).convert("RGB") for image in scene.images]
+    def _inputs(self, prompt: ImagePrompt, *, dropped: int = 0) -> dict[str, Any]:
+        """The processor's inputs for the prompt, without the last `dropped` tokens."""
+        pictures = [Image.open(io.BytesIO(image.data)).convert("RGB") for image in prompt.images]
         opening = self._processor.tokenizer.bos_token
         made = self._processor(
-            text=[scene.text],
+            text=[prompt.text],
             images=[pictures],
-            add_special_tokens=not (opening and scene.text.startswith(opening)),
+            add_special_tokens=not (opening and prompt.text.startswith(opening)),
             return_tensors="pt",
         ).to(self._network.device, self._network.dtype)
         shape = made["input_ids"].shape
-        if tuple(made["input_ids"][0, -unsaid - 1 :].tolist()) != scene.tokens[-unsaid - 1 :]:
+        if tuple(made["input_ids"][0, -dropped - 1 :].tolist()) != prompt.tokens[-dropped - 1 :]:
             raise SetupError("its processor and its tokenizer split the prompt differently")
         inputs = {
-            name: value[:, : shape[1] - unsaid] if getattr(value, "shape", ()) == shape else value
+            name: value[:, : shape[1] - dropped] if getattr(value, "shape", ()) == shape else value
             for name, value in made.items()
         }
         if _ENCODED in signature(self._network.forward).parameters:
-            inputs[_ENCODED] = {"image": self._encoding(scene.images, inputs)}
+            inputs[_ENCODED] = {"image": self._encoding(prompt.images, inputs)}
             inputs = {
                 name: value for name, value in inputs.items() if not name.startswith("pixel_")
             }
@@ -135,14 +138,16 @@ class ImageSupport:
     def _encoding(self, images: tuple[Attachment, ...], inputs: dict[str, Any]) -> Any:
         if images not in self._encoded:
             encode = self._network.base_model.get_image_features
-            own = {name: inputs[name] for name in signature(encode).parameters if name in inputs}
-            self._encoded[images] = encode(**own, return_dict=True)
+            arguments = {
+                name: inputs[name] for name in signature(encode).parameters if name in inputs
+            }
+            self._encoded[images] = encode(**arguments, return_dict=True)
         self._encoded.move_to_end(images)
         if len(self._encoded) > IMAGES_KEPT:
             self._encoded.popitem(last=False)
         return self._encoded[images]
 
-    def _unscaled(self, inputs: dict[str, Any]) -> float:
+    def _tokens_before_rescaling(self, inputs: dict[str, Any]) -> float:
         """How many more tokens fit before the model rescales its positions."""
         return short_context(self._network.config) - int(inputs["input_ids"].shape[1])
 
