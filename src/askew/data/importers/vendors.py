@@ -111,7 +111,9 @@ def _choice(choice: Document) -> Said:
     _require_text(choice, "finish_reason")
     if reply.finish == Finish.ERROR:
         return FAILED
-    _require_text(message, "content", "refusal")
+    _require_text(message, "content")
+    if reply.finish == Finish.REFUSED:
+        _require_text(message, "refusal")
     _require_text(choice, "text")
     if reply.finish != Finish.FILTERED and not message.fields and "text" not in choice.fields:
         raise choice.error("a choice has neither a message nor a text")
