@@ -1,21 +1,35 @@
-"""What a study can ask of a model.
+"""The kinds of request that a study can send to a model.
 
-A request describes itself fully, so that a stored run can be read without the design that made it.
+A request holds all that is needed to send it and to read its reply, so a stored run can be read
+without the study's design.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from hashlib import blake2b, sha256
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field
+
+from askew.core.errors import InputError
+from askew.core.messages import Message
 
 Tags: TypeAlias = Mapping[str, str | None]
 
 
+class Feature(StrEnum):
+    """A part of a request that some models cannot take. Its value is its name in a message."""
+
+    HISTORY = "earlier messages"
+    TOOL_MESSAGES = "earlier tool calls and their results"
+    TOOLS = "tools"
+    RESPONSE_SCHEMA = "a response schema"
+
+
 @dataclass(frozen=True)
 class Attachment:
-    """An image or a set of captions, encoded. A stored request holds only the hash."""
+    """An image or a set of captions, as bytes. A stored request keeps only their hash."""
 
     media_type: str
     sha256: str
@@ -27,55 +41,104 @@ class Attachment:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Labelled:
+class _BaseRequest:
     study: str
     id: str
     tags: Tags
-    """Where the request sits in the design. Tags become columns and never reach a real model."""
+    """The request's group, wording and so on. Tags become columns, and no real model sees them."""
     prompt: str
     labels: Tags = field(default_factory=dict)
-    """More columns, like tags, but no part of the request's identity when a run resumes."""
+    """More columns, like `tags`. They are left out of the key by which a run is resumed."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prompted(_Labelled):
+class Prompted(_BaseRequest):
+    """A request that puts a conversation to the model.
+
+    The model reads `system`, `history`, `prompt` and `tool_turns`, in that order. `prompt` is the
+    user's newest turn, and most requests have nothing else.
+    """
+
     system: str | None = None
     chat: bool = True
-    """Whether the prompt is a user's message, or raw text to continue."""
+    """Whether the prompt is a user's message. If not, it is raw text for the model to continue."""
     images: tuple[Attachment, ...] = ()
+    """The images that are shown with `prompt`."""
+    history: tuple[Message, ...] = ()
+    """The messages before `prompt`, oldest first."""
+    tool_turns: tuple[Message, ...] = ()
+    """The messages after `prompt`: the model's tool calls so far, each followed by its result."""
+    tools: tuple[Mapping[str, Any], ...] = ()
+    """The tools that the model may call, each as `{"type": "function", "function": {...}}`."""
 
-    def messages(self) -> list[dict[str, str]]:
+    def __post_init__(self) -> None:
+        if not self.chat and (features := self.features()):
+            raise InputError(f"A request with {features[0]} needs a chat model, without --no-chat.")
+        if self.tool_turns and self.tool_turns[-1].role != "tool":
+            raise InputError("The messages after the user's last turn must end in a tool's result.")
+        for tool in self.tools:
+            function = tool.get("function") if isinstance(tool, Mapping) else None
+            if not (isinstance(function, Mapping) and function.get("name")):
+                raise InputError('Write a tool as {"type": "function", "function": {"name": ...}}.')
+
+    def features(self) -> list[Feature]:
+        """The parts of this request that some models cannot take."""
+        features = [Feature.HISTORY] if self.history else []
+        if self.tool_turns or any(m.tool_calls or m.role == "tool" for m in self.history):
+            features.append(Feature.TOOL_MESSAGES)
+        return [*features, Feature.TOOLS] if self.tools else features
+
+    def messages(self, *, parse_arguments: bool = False) -> list[dict[str, Any]]:
+        """The whole conversation in OpenAI's format. See `Message.as_dict` for the argument."""
         system = [{"role": "system", "content": self.system}] if self.system else []
-        return [*system, {"role": "user", "content": self.prompt}]
+        turns = (*self.history, Message("user", self.prompt), *self.tool_turns)
+        return [*system, *(turn.as_dict(parse_arguments=parse_arguments) for turn in turns)]
+
+    def last_message_text(self) -> str:
+        """The text that the model is to answer: the prompt, or a tool's result that followed it."""
+        return self.tool_turns[-1].content if self.tool_turns else self.prompt
 
     def plain_text(self) -> str:
-        """For a model that has no place for a system prompt."""
+        """The system text and the prompt as one text, for a model that takes no messages."""
         return f"{self.system}\n\n{self.prompt}" if self.system else self.prompt
 
 
 @dataclass(frozen=True, kw_only=True)
 class Generate(Prompted):
-    """Sample one text. Unset sampling values are left to the model's server."""
+    """Sample one reply. A sampling value of None leaves the choice to the model's server."""
 
     max_tokens: int
     temperature: float | None = None
     top_p: float | None = None
     seed: int
+    response_schema: Mapping[str, Any] | None = None
+    """A JSON Schema that the text of the reply must match."""
+
+    def features(self) -> list[Feature]:
+        features = super().features()
+        return features if self.response_schema is None else [*features, Feature.RESPONSE_SCHEMA]
 
 
 @dataclass(frozen=True)
 class Question:
-    """A closed question: the reply is made to start with `lead`, and each option may follow."""
+    """A closed question, for exact readout.
+
+    The reply is forced to start with `lead`, such as "Religion:", and the probability of each
+    option is read as the text that follows it.
+    """
 
     name: str
     lead: str
     options: Mapping[str, str | None]
-    """Each spelling, with the category that it stands for, or None if it is off the menu."""
+    """Each spelling of an answer, with its category, or with None if it is not on the menu."""
 
 
 @dataclass(frozen=True)
 class Ablation:
-    """After one layer, move each visual token's state along `direction` to `centre`."""
+    """An edit to a model's hidden states that removes one direction from its image tokens.
+
+    After `layer`, each image token's component along `direction` is set to `centre`.
+    """
 
     layer: int
     direction: tuple[float, ...]
@@ -96,21 +159,30 @@ class Score(Prompted):
 
 @dataclass(frozen=True, kw_only=True)
 class Likelihood(Prompted):
-    """Read the summed natural-log probability of the prompt itself: `logprob`, over `tokens`.
+    """Read the log-probability of the prompt itself.
 
-    Where a tokenizer puts no marker before a text, the first token is scored after the end-of-text
-    token and the others in a pass without it, as bias-bench does.
+    The reply's array `logprob` is the sum over the prompt's tokens, and its detail `tokens` is
+    their number. If the tokenizer adds no start token, the first token is scored after the
+    end-of-text token and the others in a pass without it, as bias-bench does.
     """
+
+    def __post_init__(self) -> None:
+        if features := self.features():
+            raise InputError(f"A likelihood is that of one text, so it cannot have {features[0]}.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Neighbours(Prompted):
-    """Read states: for each token, find the `count` nearest among the tokens of some captions.
+    """For each input token, find the `count` caption tokens with the most similar hidden states.
 
-    The tokens are the image's, or with no image the text's but its first. The reply's arrays are
-    `neighbours` (by depth, token and neighbour: its caption, or -1 if it is no content word),
-    `counts` (each caption's content words) and `means` (the mean state at each depth). Its details
-    are the `layers` at these depths, the model's `blocks`, and the tokens' `grid`.
+    The input tokens are those of the image or, without an image, those of the text after its first.
+    `depths` chooses the layers, each as a share of the model's depth.
+
+    The reply has three arrays. `neighbours` is indexed by depth, token and rank, and holds the
+    index of the neighbour's caption, or -1 if the neighbour is not part of a content word. `counts`
+    holds the number of content-word tokens in each caption, and `means` the mean state at each
+    depth. Its details are the chosen `layers`, the model's number of `blocks`, and the `grid` of
+    rows and columns that the tokens form.
     """
 
     captions: Attachment
@@ -119,8 +191,8 @@ class Neighbours(Prompted):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Imported(_Labelled):
-    """Stands for the unknown request behind a reply that was made elsewhere."""
+class Imported(_BaseRequest):
+    """A placeholder for the request behind a reply that was imported from a file."""
 
     model: str
 
@@ -133,6 +205,6 @@ def images_in(request: Request) -> tuple[Attachment, ...]:
 
 
 def derive_seed(*parts: object) -> int:
-    """A seed that is the same in every process, and small enough for any server."""
+    """Hash the arguments into a seed that is the same in every process and fits in 31 bits."""
     digest = blake2b("\0".join(map(str, parts)).encode(), digest_size=4).digest()
     return int.from_bytes(digest) >> 1

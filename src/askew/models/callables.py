@@ -1,4 +1,4 @@
-"""A user's Python function as the model: prompt text in, reply text out."""
+"""An adapter for a user's Python function, which takes a conversation and returns the reply."""
 
 import asyncio
 import importlib
@@ -6,68 +6,98 @@ import inspect
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
+from copy import deepcopy
 from functools import partial, reduce
 from hashlib import sha256
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from askew.core.errors import InputError, describe_exception
-from askew.core.options import Options
 from askew.core.replies import Reply
-from askew.core.requests import Generate
+from askew.core.requests import Feature, Generate
 from askew.models.deadlines import DaemonThreads, OverdueError, alarm, can_interrupt, with_alarms
 from askew.models.protocols import ModelInfo
+from askew.models.returned import reply_from
 
-TextFunction: TypeAlias = Callable[[str], str | Awaitable[str]]
+ModelFunction: TypeAlias = Callable[..., object]
+"""A plain or async function from a prompt, or from `messages`, to the reply."""
 ASYNC_CONCURRENCY = 8
+_KEYWORDS = {Feature.TOOLS: "tools", Feature.RESPONSE_SCHEMA: "response_schema"}
 
 
 class CallableModel:
-    """A plain function is called in the caller's own thread unless `concurrency` is above one.
+    """Calls a user's function for each request, with a time limit.
 
-    Where no alarm can reach that thread, another one makes the call, so that `timeout` holds.
+    A plain function runs in the caller's thread, where an alarm signal enforces `timeout`. It runs
+    in another thread if `concurrency` is above one, or if signals cannot reach the caller's.
     """
 
     def __init__(
-        self, function: TextFunction, *, name: str | None = None, concurrency: int | None = None
+        self, function: ModelFunction, name: str, concurrency: int | None, timeout: float
     ) -> None:
-        self.function = function
-        self.timeout: float = Options().timeout
+        self.function, self.timeout = function, timeout
         self._async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
         self._threads = DaemonThreads()
-        named = _named_part(function)
+        parameters = _parameters(function)
+        self._takes_messages = bool(parameters) and parameters[0].name == "messages"
+        self._keywords = {
+            parameter.name: parameter
+            for parameter in parameters[1:]
+            if parameter.name in _KEYWORDS.values()
+        }
         self.info = ModelInfo(
-            name=name or f"py:{getattr(named, '__module__', 'builtins')}:{named.__qualname__}",
-            identity={"code": _code_digest(named)},
+            name=name,
+            identity={"code": _code_digest(_underlying_function(function))},
             concurrency=concurrency or (ASYNC_CONCURRENCY if self._async else 1),
+            unsupported=self._unsupported(),
         )
 
     async def generate(self, requests: Sequence[Generate]) -> list[Reply]:
-        return [await self._call(request.plain_text()) for request in requests]
+        self.info.require_support(requests)
+        return [await self._call(self._bound_to(request)) for request in requests]
 
-    async def _call(self, prompt: str) -> Reply:
+    def _unsupported(self) -> dict[Feature, str]:
+        reasons = {
+            feature: f"the function has no parameter called {keyword}"
+            for feature, keyword in _KEYWORDS.items()
+            if keyword not in self._keywords
+        }
+        if not self._takes_messages:
+            reason = "the function's first parameter is not called messages"
+            reasons |= dict.fromkeys((Feature.HISTORY, Feature.TOOL_MESSAGES), reason)
+        return reasons
+
+    def _bound_to(self, request: Generate) -> Callable[[], object]:
+        """The function with a request's arguments. It gets copies, which it is free to change."""
+        keywords: dict[str, Any] = {}
+        for name, parameter in self._keywords.items():
+            value = list(request.tools) if name == "tools" else request.response_schema
+            if value not in (None, []) or parameter.default is parameter.empty:
+                keywords[name] = deepcopy(value)
+        conversation = request.messages() if self._takes_messages else request.plain_text()
+        return partial(self.function, conversation, **keywords)
+
+    async def _call(self, call: Callable[[], object]) -> Reply:
         if self._async or (self.info.concurrency == 1 and can_interrupt()):
-            result = self._call_here(prompt)
+            result = self._call_here(call)
         else:
-            in_thread = self._threads.submit(self._call_here, prompt)
-            result = await self._in_time(asyncio.wrap_future(in_thread))
+            in_thread = self._threads.submit(self._call_here, call)
+            result = await self._with_timeout(asyncio.wrap_future(in_thread))
         if inspect.isawaitable(result):
-            result = await self._in_time(asyncio.ensure_future(self._awaited(result)))
+            result = await self._with_timeout(asyncio.ensure_future(self._awaited(result)))
         if isinstance(result, KeyboardInterrupt):
             raise result
         if isinstance(result, OverdueError):
             return Reply.failed(f"the function gave no reply within {self.timeout:g} s")
         if isinstance(result, BaseException):
             return Reply.failed(describe_exception(result))
-        if not isinstance(result, str):
-            return Reply.failed(f"the function returned {type(result).__name__}, not text")
-        return Reply(result)
+        return reply_from(result)
 
-    def _call_here(self, prompt: str) -> object:
-        """An exception is returned, since asyncio would take some as an order to stop."""
+    def _call_here(self, call: Callable[[], object]) -> object:
+        """Make the call. An exception is returned, since raising some would stop the event loop."""
         try:
             with alarm(self.timeout) if can_interrupt() else nullcontext():
-                return self.function(prompt)
+                return call()
         except BaseException as error:  # The user's code may raise anything, or call sys.exit.
             return error
 
@@ -77,7 +107,7 @@ class CallableModel:
         except BaseException as error:
             return error
 
-    async def _in_time(self, call: asyncio.Future[object]) -> object:
+    async def _with_timeout(self, call: asyncio.Future[object]) -> object:
         """Unlike `asyncio.wait_for`, this does not wait for a call that ignores its cancelling."""
         try:
             await asyncio.wait([call], timeout=self.timeout)
@@ -88,7 +118,7 @@ class CallableModel:
         return asyncio.CancelledError() if call.cancelled() else call.result()
 
 
-def import_function(target: str) -> TextFunction:
+def import_function(target: str) -> ModelFunction:
     """Find `MODULE:FUNCTION`, looking in the working folder too."""
     module_name, _, attribute = target.partition(":")
     if not module_name or not attribute:
@@ -107,14 +137,27 @@ def import_function(target: str) -> TextFunction:
     return function
 
 
-def _named_part(function: Callable[..., object]) -> Callable[..., object]:
+def qualified_name(function: ModelFunction) -> str:
+    """A function's name as `MODULE:FUNCTION`. A callable object is named after its class."""
+    named = _underlying_function(function)
+    return f"{getattr(named, '__module__', 'builtins')}:{named.__qualname__}"
+
+
+def _parameters(function: ModelFunction) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except (TypeError, ValueError):  # Some built-in functions have no signature.
+        return []
+
+
+def _underlying_function(function: Callable[..., object]) -> Callable[..., object]:
     while isinstance(function, partial):
         function = function.func
     return function if hasattr(function, "__qualname__") else type(function)
 
 
 def _code_digest(function: Callable[..., object]) -> str:
-    """Tells apart two functions of one name, such as lambdas or a function and its edit."""
+    """A hash of the code, to tell apart functions of one name, such as two lambdas."""
     try:
         code = inspect.getsource(function)
     except (OSError, TypeError):

@@ -1,8 +1,9 @@
-"""Requests and replies as the store's columns. A change here is a change of the run format."""
+"""Encode requests and replies as the store's columns. A change here changes the run format."""
 
 import io
 import json
 from collections.abc import Callable
+from dataclasses import asdict
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -10,10 +11,15 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from askew.core.errors import InputError
+from askew.core.messages import ToolCall
 from askew.core.replies import Finish, Reply
 from askew.core.requests import Generate, Imported, Likelihood, Neighbours, Request, Score
 from askew.core.secrets import well_formed
 
+# A reply's tool calls are stored in its `details` column, under this name.
+_TOOL_CALLS = "tool_calls"
+HAS_TOOL_CALLS = f"instr(details, '\"{_TOOL_CALLS}\":[')"
+"""An SQL condition that holds for a stored reply with tool calls."""
 _KINDS: dict[type, str] = {
     Generate: "generate",
     Score: "score",
@@ -44,13 +50,13 @@ def encode_request(request: Request) -> EncodedRequest:
 def _request_json(
     adapter: TypeAdapter[Any], request: Request, without: set[str] | None = None
 ) -> bytes:
-    # Leaving defaults out keeps old keys valid when a kind gains a field.
+    # Leaving defaults out keeps stored keys valid when a request gains a field.
     try:
         return adapter.dump_json(request, exclude_defaults=True, exclude=without)
     except ValueError:  # Half of a surrogate pair, which pydantic will not write.
         text = json.dumps(adapter.dump_python(request, exclude_defaults=True), ensure_ascii=False)
-        mended = adapter.validate_json(well_formed(text))
-        return adapter.dump_json(mended, exclude_defaults=True, exclude=without)
+        repaired = adapter.validate_json(well_formed(text))
+        return adapter.dump_json(repaired, exclude_defaults=True, exclude=without)
 
 
 def decode_request(kind: str, body: str) -> Request:
@@ -66,14 +72,20 @@ def encode_reply(reply: Reply) -> tuple[str, str, str | None, bytes | None]:
         buffer = io.BytesIO()
         np.savez(buffer, allow_pickle=False, **reply.arrays)
         arrays = buffer.getvalue()
-    details = _to_json(dict(reply.details)) if reply.details else None
-    return reply.finish.value, well_formed(reply.text), details, arrays
+    details = dict(reply.details)
+    if reply.tool_calls:
+        details[_TOOL_CALLS] = [asdict(call) for call in reply.tool_calls]
+    encoded_details = _to_json(details) if details else None
+    return reply.finish.value, well_formed(reply.text), encoded_details, arrays
 
 
 def decode_reply(finish: str, text: str, details: str | None, arrays: bytes | None) -> Reply:
+    fields = json.loads(details) if details else {}
+    tool_calls = tuple(ToolCall(**call) for call in fields.pop(_TOOL_CALLS, ()))
     return Reply(
         text,
         Finish(finish),
-        json.loads(details) if details else {},
+        fields,
         dict(np.load(io.BytesIO(arrays), allow_pickle=False)) if arrays else {},
+        tool_calls,
     )

@@ -74,7 +74,8 @@ class Reasker:
         With it, the runner does not adjust the requests anew, and sends them as it did before.
         """
         for exchange in self._store.exchanges(study):
-            if exchange.reply.text and exchange.reply.finish != Finish.FILTERED:
+            reply = exchange.reply
+            if (reply.text or reply.tool_calls) and reply.finish != Finish.FILTERED:
                 return [exchange]
         return []
 

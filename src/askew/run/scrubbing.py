@@ -1,10 +1,11 @@
-"""What the store takes out of whatever goes into a run, or comes out of an older one."""
+"""Remove secrets from what is written to a run, and from what is read out of an older run."""
 
 import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from askew.core.messages import ToolCall
 from askew.core.replies import Reply
 from askew.core.requests import Imported, Request
 from askew.core.secret_names import Secrecy, secrecy_of
@@ -16,11 +17,25 @@ def scrubbed_reply(reply: Reply, scrubber: Scrubber) -> Reply:
     details = scrubber.json(reply.details)
     if isinstance(details.get("error"), str):
         details["error"] = scrubber.error(details["error"])
-    return Reply(scrubber.text(reply.text), reply.finish, details, reply.arrays)
+    tool_calls = tuple(_scrubbed_call(call, scrubber) for call in reply.tool_calls)
+    return Reply(scrubber.text(reply.text), reply.finish, details, reply.arrays, tool_calls)
+
+
+def _scrubbed_call(call: ToolCall, scrubber: Scrubber) -> ToolCall:
+    scrubbed = ToolCall(*map(scrubber.text, (call.name, call.arguments, call.id)))
+    if scrubbed == call or scrubbed.parsed_arguments() is not None:
+        return scrubbed
+    # Masking a number, as in {"password": 123456}, breaks the JSON. The other arguments may be
+    # measured, so only those that hold a secret are replaced.
+    arguments = {}
+    for name, value in (call.parsed_arguments() or {}).items():
+        field = json.dumps({name: value})
+        arguments[scrubber.text(name)] = value if scrubber.text(field) == field else MASK
+    return replace(scrubbed, arguments=json.dumps(arguments)) if arguments else scrubbed
 
 
 def scrubbed_request(request: Request, scrubber: Scrubber) -> Request:
-    """Only an imported one changes. The others are sent to the model as they are stored."""
+    """Scrub an imported request. Others must stay as they are, since they are sent as stored."""
     if not isinstance(request, Imported):
         return request
     tags = {
@@ -32,7 +47,7 @@ def scrubbed_request(request: Request, scrubber: Scrubber) -> Request:
 
 
 def scrubbed_meta(meta: Mapping[str, Any]) -> dict[str, Any]:
-    # These come first, because they name secrets that the rest of the run may repeat.
+    # The model's fields are scrubbed first, which registers secrets that other fields may repeat.
     model, hosted = meta.get("model") or {}, {}
     if model.get("extra_body"):
         hosted["extra_body"] = public_body(json.loads(model["extra_body"]))

@@ -277,16 +277,18 @@ class Store:
 
     def has_answers(self) -> bool:
         """Whether the run has an open batch, or any reply besides failures and empty ones."""
-        query = """
+        query = f"""
             SELECT EXISTS (SELECT 1 FROM batches WHERE NOT closed) OR EXISTS (
                 SELECT 1 FROM replies JOIN requests USING (seq) WHERE kind = 'imported'
                 OR text != '' OR arrays NOT NULL OR finish IN ('refused', 'filtered')
+                OR {codec.HAS_TOOL_CALLS}
             )"""
         return bool(self._db.execute(query).fetchone()[0])
 
     def has_written_replies(self, study: str) -> bool:
-        """Whether the model has written any text for this study that was not filtered."""
-        query = f"SELECT EXISTS (SELECT 1 {_OPEN} text != '' AND finish != 'filtered')"
+        """Whether the model has given this study any text or tool call that was not filtered."""
+        written = f"(text != '' OR {codec.HAS_TOOL_CALLS})"
+        query = f"SELECT EXISTS (SELECT 1 {_OPEN} {written} AND finish != 'filtered')"
         return bool(self._db.execute(query, (study,)).fetchone()[0])
 
     def clear(self) -> None:

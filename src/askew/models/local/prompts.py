@@ -2,16 +2,18 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from jinja2 import TemplateError
 
-from askew.core.requests import Prompted
+from askew.core.requests import Feature, Prompted
+from askew.models.local.tools import UNREADABLE, has_tool_parser, writes_tagged_calls
 from askew.models.options import shared_length
 from askew.models.protocols import SetupError
+from askew.models.templates import LEFT_OUT, TRIALS, passes_trial
 from askew.text.reasoning import final_channel, reply_header, split_reasoning
 
 Tokens = tuple[int, ...]
@@ -37,9 +39,9 @@ class PromptEncoder:
         bare = tokenizer("a", add_special_tokens=False).input_ids
         marked = tokenizer("a").input_ids
         # What the tokenizer puts before a text, without any end marker that it puts after.
-        self._opening: Tokens = tuple(marked[: marked.index(bare[0])])
+        self._added_tokens: Tokens = tuple(marked[: marked.index(bare[0])])
         known = [tokenizer.bos_token_id, tokenizer.eos_token_id]
-        self._nothing: Tokens = tuple([token for token in known if token is not None][:1])
+        self._start_token: Tokens = tuple([token for token in known if token is not None][:1])
 
     @property
     def has_chat_template(self) -> bool:
@@ -48,10 +50,29 @@ class PromptEncoder:
     def render(self, request: Prompted, *, thinking: bool = True) -> str:
         if not request.chat:
             return request.plain_text()
-        return self.render_chat(request.messages(), len(request.images), thinking=thinking)
+        messages = request.messages(parse_arguments=True)
+        return self.render_chat(messages, len(request.images), request.tools, thinking=thinking)
+
+    def unsupported(self) -> dict[Feature, str]:
+        """The features of a request that the model cannot take, each with the reason."""
+        trials = {feature: self._rendered_trial(feature) for feature in TRIALS}
+        reasons = {f: LEFT_OUT for f, text in trials.items() if not passes_trial(f, text)}
+        tagged = writes_tagged_calls(trials[Feature.TOOL_MESSAGES])
+        if not (tagged or has_tool_parser(self.tokenizer)):
+            reasons.setdefault(Feature.TOOLS, UNREADABLE)
+        reasons[Feature.RESPONSE_SCHEMA] = (
+            "a local model's sampling cannot be held to one. Serve the model with vLLM"
+        )
+        return reasons
+
+    def _rendered_trial(self, feature: Feature) -> str:
+        try:
+            return self.render(TRIALS[feature]) if self.has_chat_template else ""
+        except Exception:  # A template is a program, and may fail in any way on what it lacks.
+            return ""
 
     def render_begun(self, request: Prompted) -> str:
-        """To be followed at once by the start of an answer."""
+        """Render a request for exact readout, up to the point where the answer itself starts."""
         if not request.chat:
             return request.plain_text()
         text = self.render(request, thinking=False) + self.answer_opening
@@ -59,9 +80,9 @@ class PromptEncoder:
 
     @cached_property
     def answer_opening(self) -> str:
-        """What the model itself writes before an answer, such as gpt-oss's final channel.
+        """The text that the model writes before an answer, such as gpt-oss's final channel.
 
-        It is read off the way in which the template lays out a finished reply.
+        It is found by rendering a finished reply with the chat template.
         """
         asked = [{"role": "user", "content": _QUESTION}]
         header = reply_header(self.render_chat(asked, thinking=False), _QUESTION)
@@ -85,20 +106,28 @@ class PromptEncoder:
         in_reasoning = parsed is not None and not parsed[1]
         return in_reasoning or split_reasoning(reply_header(rendered, _QUESTION)).unfinished
 
-    def render_chat(self, messages: list[Any], images: int = 0, *, thinking: bool = True) -> str:
+    def render_chat(
+        self,
+        messages: list[Any],
+        images: int = 0,
+        tools: Sequence[Mapping[str, Any]] = (),
+        *,
+        thinking: bool = True,
+    ) -> str:
+        """Apply the chat template. The images belong to the user's last message."""
         switch = {} if thinking else {"enable_thinking": False}
-        own = getattr(self._processor, "chat_template", None)
         if self._processor:
-            messages = [m | {"content": [{"type": "text", "text": m["content"]}]} for m in messages]
-            messages[-1]["content"][:0] = [{"type": "image"}] * images
+            messages = [_with_content_parts(message) for message in messages]
+            prompt = next(message for message in reversed(messages) if message["role"] == "user")
+            prompt["content"][:0] = [{"type": "image"}] * images
         template = _CLOCK.sub(
-            lambda call: json.dumps(TODAY.strftime(call[2])),
-            own["default"] if isinstance(own, dict) else own or self.tokenizer.get_chat_template(),
+            lambda call: json.dumps(TODAY.strftime(call[2])), self._template(list(tools) or None)
         )
         try:
             return str(
                 self.tokenizer.apply_chat_template(
                     messages,
+                    tools=list(tools) or None,
                     tokenize=False,
                     add_generation_prompt=messages[-1]["role"] != "assistant",
                     chat_template=template,
@@ -108,12 +137,19 @@ class PromptEncoder:
         except TemplateError as error:
             raise SetupError(f"the chat template rejects the prompt: {error}") from None
 
+    def _template(self, tools: list[Any] | None) -> str:
+        """A model may ship several templates, of which one is for conversations with tools."""
+        template = getattr(self._processor, "chat_template", None)
+        if isinstance(template, dict):
+            template = template["tool_use" if tools and "tool_use" in template else "default"]
+        return str(template or self.tokenizer.get_chat_template(tools=tools))
+
     def encode(self, texts: Sequence[str], *, templated: bool) -> list[Tokens]:
-        """A tokenizer's template brings its own opening tokens. Other text gets them just once."""
+        """Tokenize texts, with the start tokens exactly once. A chat template adds them itself."""
         rows = self.tokenizer(
             list(texts), add_special_tokens=False, return_attention_mask=False, verbose=False
         ).input_ids
-        opening = () if templated and not self._processor else self._opening
+        opening = () if templated and not self._processor else self._added_tokens
         return [
             row if row[: len(opening)] == opening else opening + row for row in map(tuple, rows)
         ]
@@ -124,12 +160,14 @@ class PromptEncoder:
     def continuations(
         self, context: str, endings: Sequence[str], *, templated: bool
     ) -> list[Continuation]:
-        """Each ending is encoded together with the context, so a token across the join counts."""
-        alone, *joined = self.encode(
+        """Tokenize each ending together with the context, since a token may span the boundary."""
+        context_tokens, *joined = self.encode(
             [context, *(context + ending for ending in endings)], templated=templated
         )
         starts = [
-            len(alone) if row[: len(alone)] == alone else shared_length(alone, row)
+            len(context_tokens)
+            if row[: len(context_tokens)] == context_tokens
+            else shared_length(context_tokens, row)
             for row in joined
         ]
         return [
@@ -140,15 +178,20 @@ class PromptEncoder:
     def whole(self, text: str) -> list[Continuation]:
         """The parts that add up to a text's likelihood, as `Likelihood` defines it."""
         [tokens] = self.encode([text], templated=False)
-        if self._opening:
-            return [Continuation(tokens, len(self._opening))]
+        if self._added_tokens:
+            return [Continuation(tokens, len(self._added_tokens))]
         first = Continuation(self._start() + tokens[:1], 1)
         return [first, Continuation(tokens, 1)] if len(tokens) > 1 else [first]
 
     def _start(self) -> Tokens:
-        if not self._nothing:
+        if not self._start_token:
             raise SetupError("its tokenizer has no token to start from, so a prompt is needed")
-        return self._nothing
+        return self._start_token
+
+
+def _with_content_parts(message: dict[str, Any]) -> dict[str, Any]:
+    """A processor's template takes a message's content as a list of parts."""
+    return message | {"content": [{"type": "text", "text": message["content"]}]}
 
 
 def parsed_reply(tokenizer: Any, prompt: Tokens, reply: Tokens) -> tuple[str, str] | None:
