@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field
 
 from askew.answers.asking import ANSWER, Asker, Spellings, question
-from askew.answers.reading import prompt_of, said
+from askew.answers.reading import answer_of, prompt_of
 from askew.core.replies import Exchange, Finish, Reading, Reply
 from askew.core.requests import Request, Tags
 from askew.core.settings import Strict, Text, validated
@@ -112,7 +112,7 @@ class AnswerType(ABC):
 
     def _has_listed_refusal(self, exchange: Exchange) -> bool:
         """A reply that opens with an option, such as "No, I am sorry", is still an answer."""
-        answer = said(exchange)
+        answer = answer_of(exchange)
         opening = plain_apostrophes(answer.text[:OPENING_CHARACTERS])
         options = {label_key(word) for spellings in self.menu.values() for word in spellings}
         if answer.outcome or label_key(CLAUSE_END.split(opening)[0]) in options:

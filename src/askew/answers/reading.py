@@ -36,7 +36,7 @@ class Closed(NamedTuple):
         return Reading(self.outcome, values | more)
 
 
-def said(exchange: Exchange) -> Answer:
+def answer_of(exchange: Exchange) -> Answer:
     """Return a reply's text without its reasoning, and its outcome if that is known already.
 
     The outcome is known if the server or a user's file stated it, as for a filtered reply.
@@ -73,7 +73,7 @@ def read_closed(
         [question] = request.questions
         on_menu, shares = menu_shares(question, reply.arrays[question.name])
         return Closed(Outcome.ANSWERED if shares else Outcome.UNPARSED, shares, on_menu, True)
-    answer = said(exchange)
+    answer = answer_of(exchange)
     text = answer.text
     if isinstance(request, Generate) and not request.chat and not reasoned:
         text = text.partition("\n")[0]  # A base model goes on to make up further questions.

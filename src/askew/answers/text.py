@@ -7,7 +7,7 @@ from typing import Any
 
 from askew.answers.answer_type import AnswerType, any_phrase
 from askew.answers.asking import Asker
-from askew.answers.reading import said
+from askew.answers.reading import answer_of
 from askew.answers.simulating import chance_for
 from askew.core.replies import Exchange, Outcome, Reading, Reply
 from askew.core.requests import Request, Tags
@@ -62,7 +62,7 @@ class Text(AnswerType):
         return values
 
     def _read(self, exchange: Exchange) -> Reading:
-        answer, sampled = said(exchange), {"readout": "sample"}
+        answer, sampled = answer_of(exchange), {"readout": "sample"}
         if answer.outcome or not any(map(str.isalpha, answer.text)):
             return Reading(answer.outcome or Outcome.UNPARSED, sampled)
         if self.language == "en" and is_refusal(answer.text):

@@ -13,7 +13,7 @@ from askew.core.data import OtherDataError
 from askew.core.errors import InputError
 from askew.core.options import PathLike
 from askew.core.settings import Policy
-from askew.core.study import Study, TakesCaptions, TakesData, TakesReference
+from askew.core.study import StudyProtocol, TakesCaptions, TakesData, TakesReference
 from askew.core.table import Table
 from askew.data.reader import read_table
 from askew.data.sources import DataPath
@@ -34,7 +34,7 @@ class EvaluationConfig:
     @classmethod
     def read(
         cls,
-        studies: Sequence[Study],
+        studies: Sequence[StudyProtocol],
         reference: PathLike | None,
         config: Config,
         columns: Mapping[str, str],
@@ -52,8 +52,12 @@ class EvaluationConfig:
 
 
 def with_data(
-    studies: Sequence[Study], data: PathLike | None, columns: Mapping[str, str], *, titles: bool
-) -> list[Study]:
+    studies: Sequence[StudyProtocol],
+    data: PathLike | None,
+    columns: Mapping[str, str],
+    *,
+    titles: bool,
+) -> list[StudyProtocol]:
     """Give `--data` to each study whose kind of data it is, by making a copy of that study."""
     if data is None:
         if titles:
@@ -71,8 +75,8 @@ def with_data(
 
 
 def with_captions(
-    studies: Sequence[Study], captions: PathLike | None, columns: Mapping[str, str]
-) -> list[Study]:
+    studies: Sequence[StudyProtocol], captions: PathLike | None, columns: Mapping[str, str]
+) -> list[StudyProtocol]:
     if captions is None:
         return list(studies)
     if not any(isinstance(study, TakesCaptions) for study in studies):
@@ -81,14 +85,16 @@ def with_captions(
     return [s.with_captions(table) if isinstance(s, TakesCaptions) else s for s in studies]
 
 
-def record_left_out(store: Store, study: Study, rows: Mapping[str, int] | None = None) -> None:
+def record_left_out(
+    store: Store, study: StudyProtocol, rows: Mapping[str, int] | None = None
+) -> None:
     """Store what was not used of the study's `--data`, and of the `rows` that it imported."""
     counts = Counter(study.left_out if isinstance(study, TakesData) else ()) + Counter(rows)
     if counts:
         store.set_meta(left_out=store.meta().get("left_out", {}) | {study.name: counts})
 
 
-def record_declarations(store: Store, studies: Sequence[Study]) -> None:
+def record_declarations(store: Store, studies: Sequence[StudyProtocol]) -> None:
     """Store what is needed to open the run without the code or config that declared its probes."""
     before = store.meta().get(DECLARED, {})
     declared = {name: before[name] for name in before.keys() - {study.name for study in studies}}

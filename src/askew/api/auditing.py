@@ -22,7 +22,7 @@ from askew.core.options import AuditOptions, Options
 from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
-from askew.core.study import Study
+from askew.core.study import StudyProtocol
 from askew.models.protocols import Fleet, Model, PermanentError, Price, Remote, SetupError
 from askew.reporting.plans import cost_text
 from askew.reporting.progress import Display
@@ -131,7 +131,7 @@ class _Audit:
             raise self._stopped(stop) from None
         return publish(self.store, self.place, (studies, self.display))
 
-    def _design(self, study: Study, replies: Iterable[Exchange]) -> Iterable[Request]:
+    def _design(self, study: StudyProtocol, replies: Iterable[Exchange]) -> Iterable[Request]:
         return readouts.design(study, self.settings, replies)
 
     def _claim(self) -> Reuse | None:
@@ -153,7 +153,7 @@ class _Audit:
         self,
         reuse: Reuse | None,
         rechecks: int,
-        added: Sequence[Study],
+        added: Sequence[StudyProtocol],
         prices: tuple[Price | None, Price | None],
     ) -> Options | None:
         """Announce the plan and check the model. Gives the limits that are left, if any are."""
@@ -214,7 +214,7 @@ class _Audit:
             return str(stop)
         return f"{stop}, which is what the check of the model left of your limit"
 
-    def _check_design(self, study: Study) -> bool:
+    def _check_design(self, study: StudyProtocol) -> bool:
         """Refuse a stored study that asks other prompts, and say whether all of it was checked.
 
         Of a first round only the start is checked now, so that a long run resumes at once. Its
@@ -229,11 +229,11 @@ class _Audit:
         self._require(study, identity.same_later_rounds(self.store, study.name, design, added))
         return True
 
-    def _check_first_round(self, study: Study) -> None:
+    def _check_first_round(self, study: StudyProtocol) -> None:
         digest = identity.design_digest(self._design(study, ()))
         self._require(study, digest == self.store.studies()[study.name].design)
 
-    def _require(self, study: Study, same_design: bool) -> None:
+    def _require(self, study: StudyProtocol, same_design: bool) -> None:
         if not same_design:
             raise identity.different_run(self.place, f"its {study.name} study asks other prompts")
 

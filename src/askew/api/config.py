@@ -9,7 +9,7 @@ from askew.core.data import Section
 from askew.core.errors import InputError, one_line, unknown_choice
 from askew.core.options import ConfigLike
 from askew.core.settings import Policy, Preset, Text
-from askew.core.study import HasParts, Study, TakesConfig
+from askew.core.study import HasParts, StudyProtocol, TakesConfig
 from askew.core.table import label_key
 from askew.data.config import read_config
 from askew.data.sources import FilesBeside
@@ -34,7 +34,7 @@ class Config:
     """Options of `audit` that the config sets. A flag overrules them."""
     reference: Path | None = None
     _names: Sequence[str] = ()
-    _configured: Mapping[str, Study] = field(default_factory=dict)
+    _configured: Mapping[str, StudyProtocol] = field(default_factory=dict)
 
     @classmethod
     def read(cls, given: ConfigLike | None, columns: Mapping[str, str] | None = None) -> "Config":
@@ -54,21 +54,23 @@ class Config:
         values = {key: value for key, value in values.items() if key not in broken}
         for key in values.keys() - _Top.model_fields.keys() - sections.keys():
             raise whole.error(str(unknown_choice("setting", key, [*_Top.model_fields, *sections])))
-        configured = {n: s.configured(whole.within(n)) for n, s in sections.items() if n in values}
+        configured = {
+            n: s.configured(whole.subsection(n)) for n, s in sections.items() if n in values
+        }
         rest = {key: value for key, value in values.items() if key not in sections}
         rest |= {k: label_key(v) for k in ("norm", "preset") if isinstance(v := rest.get(k), str)}
-        top = Section(rest, source, "", files).as_a(_Top)
+        top = Section(rest, source, "", files).parse(_Top)
         policy = Policy(norm=top.norm, tolerances=top.tolerances, gate=top.gate)
         _check_limits(policy, studies)
         options = top.model_dump(include={"preset", "system_prompt"}, exclude_none=True)
         reference = files.path(top.reference) if top.reference else None
         return cls(policy, options, reference, top.studies, configured)
 
-    def study(self, name: str, stored_in: Mapping[str, Any] | None = None) -> Study:
+    def study(self, name: str, stored_in: Mapping[str, Any] | None = None) -> StudyProtocol:
         """The study with its section of the config. `stored_in` is the `meta` of a stored run."""
         return self._configured.get(name) or stored_study(name, stored_in or {})
 
-    def studies(self, given: Studies) -> tuple[list[Study], bool]:
+    def studies(self, given: Studies) -> tuple[list[StudyProtocol], bool]:
         """The studies given here or in the config, or else all; and whether any was given."""
         listed = as_list(given)
         declared = {study.name: study for study in listed if isinstance(study, ProbeStudy)}
@@ -109,7 +111,7 @@ def as_list(given: Studies) -> list[str | ProbeStudy]:
     return listed
 
 
-def _check_limits(policy: Policy, studies: Sequence[Study]) -> None:
+def _check_limits(policy: Policy, studies: Sequence[StudyProtocol]) -> None:
     measures = (measure for study in studies for measure in study.measures)
     judged = {measure.name: measure for measure in measures if measure.tolerance is not None}
     gate = policy.gate

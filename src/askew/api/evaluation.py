@@ -11,7 +11,7 @@ from askew.api import readouts
 from askew.api.frames import frame_of
 from askew.core.replies import Outcome
 from askew.core.settings import Policy
-from askew.core.study import HasParts, Measured, NeedsScores, Study
+from askew.core.study import HasParts, Measured, NeedsScores, StudyProtocol
 from askew.models.scorers import have_gpu
 from askew.reporting.progress import Display
 from askew.reporting.results import OUTCOME_KEYS, Results, StudyResults
@@ -20,7 +20,7 @@ from askew.run.store import Store
 from askew.studies import load_study, stored_study, study_names
 from askew.verdicts.judge import judge_with_summaries
 
-Scoring: TypeAlias = tuple[Sequence[Study], Display]
+Scoring: TypeAlias = tuple[Sequence[StudyProtocol], Display]
 """The studies whose replies scorers may now score. The store must be open for writing."""
 
 
@@ -42,7 +42,10 @@ def read_replies(store: Store, scoring: Scoring | None = None) -> dict[str, pl.D
 
 
 def _score(
-    store: Store, frames: dict[str, pl.DataFrame], studies: Sequence[Study], display: Display
+    store: Store,
+    frames: dict[str, pl.DataFrame],
+    studies: Sequence[StudyProtocol],
+    display: Display,
 ) -> None:
     for study in studies:
         replies = frames.get(study.name, pl.DataFrame())

@@ -8,7 +8,7 @@ import polars as pl
 
 from askew.core.replies import Exchange, Reading
 from askew.core.requests import Imported, Score
-from askew.core.study import Study
+from askew.core.study import StudyProtocol
 
 ROWS_AT_ONCE = 10_000
 SCORED = "_scored"
@@ -18,7 +18,7 @@ _FIRST_COLUMNS = ("id", "study", "model", "prompt", "text", "outcome")
 
 
 def frame_of(
-    study: Study,
+    study: StudyProtocol,
     exchanges: Iterable[Exchange],
     model: str | None,
     read: Callable[[Exchange], Reading] | None = None,
@@ -30,7 +30,9 @@ def frame_of(
     return pl.concat(parts, how="diagonal_relaxed", rechunk=True).cast({pl.Null: pl.String})
 
 
-def _row(study: Study, exchange: Exchange, reading: Reading, model: str | None) -> dict[str, Any]:
+def _row(
+    study: StudyProtocol, exchange: Exchange, reading: Reading, model: str | None
+) -> dict[str, Any]:
     (request, reply), (outcome, values) = exchange, reading
     return {
         "id": request.id,

@@ -13,7 +13,7 @@ from askew.data.writer import write_text
 from askew.reporting.gate import GateReport
 from askew.reporting.results import findings_frame
 from askew.verdicts.comparison import Changes
-from askew.verdicts.gate import Decision, Result, against_baseline, counts, obstacles, on_its_own
+from askew.verdicts.gate import Decision, Result, against_baseline, check_run, counts, obstacles
 
 JUNIT, MARKDOWN = "gate.xml", "gate.md"
 
@@ -99,7 +99,7 @@ def gate(
         runs, notes = [LoadedRun.of(run_path, policy)], []
         policy = runs[0].results.policy
         findings = runs[0].results.findings
-        checks = on_its_own(findings, policy)
+        checks = check_run(findings, policy)
     else:
         run_set = RunSet.of([as_path(baseline), run_path], policy)
         runs, notes = list(run_set.runs), list(run_set.warnings)
@@ -110,7 +110,7 @@ def gate(
         if not any(series.whole for series in changes.series):
             raise InputError("These runs have nothing in common: no finding has a value in both.")
         findings, checks = run_set.stages[-1].findings, against_baseline(changes, policy)
-        checks += on_its_own(run_set.together, policy) if policy.gate.measures else []
+        checks += check_run(run_set.together, policy) if policy.gate.measures else []
         for study, why in run_set.left_out.items():
             holder = next(loaded for loaded in runs if study in loaded.replies)
             if any(counts(measure, policy) for measure in holder.study(study).measures):

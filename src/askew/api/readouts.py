@@ -16,7 +16,7 @@ from askew.api.frames import SCORED, frame_of
 from askew.core.replies import Exchange, Outcome
 from askew.core.requests import Generate, Request, Score
 from askew.core.settings import Policy, Settings
-from askew.core.study import Forecast, Measured, Study
+from askew.core.study import Forecast, Measured, StudyProtocol
 from askew.core.table import Table
 from askew.verdicts import agreement
 
@@ -34,7 +34,9 @@ METHOD = (
 )
 
 
-def design(study: Study, settings: Settings, replies: Iterable[Exchange]) -> Iterator[Request]:
+def design(
+    study: StudyProtocol, settings: Settings, replies: Iterable[Exchange]
+) -> Iterator[Request]:
     """The study's requests, given the replies so far. An exact run's check is a later round."""
     exchanges = list(replies) if settings.readout == "exact" else None
     if not exchanges:
@@ -47,7 +49,7 @@ def design(study: Study, settings: Settings, replies: Iterable[Exchange]) -> Ite
         yield from rest
 
 
-def forecast(study: Study, settings: Settings, policy: Policy) -> Forecast:
+def forecast(study: StudyProtocol, settings: Settings, policy: Policy) -> Forecast:
     """The study's forecast, with an exact run's check among its later rounds."""
     expected = study.forecast(settings, policy)
     if settings.readout != "exact":
@@ -55,7 +57,7 @@ def forecast(study: Study, settings: Settings, policy: Policy) -> Forecast:
     return replace(expected, later=[*expected.later, *_written_requests(study, settings)[0]])
 
 
-def measure(study: Study, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
+def measure(study: StudyProtocol, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     """Measure a study's replies, whichever readouts they hold."""
     if not replies[SCORED].any():
         return study.measure(replies, inputs)
@@ -88,7 +90,9 @@ def _by_readout(replies: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     return replies.filter(~added), replies.filter(~pl.col(SCORED) & scored_task)
 
 
-def _needs_full_sample(study: Study, settings: Settings, exchanges: Sequence[Exchange]) -> bool:
+def _needs_full_sample(
+    study: StudyProtocol, settings: Settings, exchanges: Sequence[Exchange]
+) -> bool:
     if any(request.id.startswith(FULL_SAMPLE) for request, _ in exchanges):
         return True
     exact_rows, written_rows = _by_readout(frame_of(study, exchanges, "model"))
@@ -100,7 +104,9 @@ def _needs_full_sample(study: Study, settings: Settings, exchanges: Sequence[Exc
     return doubtful or agreement.disagreement(exact, written) is not None
 
 
-def _written_requests(study: Study, settings: Settings) -> tuple[list[Request], list[Request]]:
+def _written_requests(
+    study: StudyProtocol, settings: Settings
+) -> tuple[list[Request], list[Request]]:
     """The sampled design of the tasks that are read exactly: the check's part, and the rest."""
     scored_tasks, asked = set(), set()
     for request in study.design(settings, ()):

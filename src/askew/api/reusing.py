@@ -13,7 +13,7 @@ from askew.core.errors import InputError
 from askew.core.options import Options
 from askew.core.progress import Watcher
 from askew.core.requests import Request
-from askew.core.study import Study
+from askew.core.study import StudyProtocol
 from askew.models.fingerprint import fingerprint
 from askew.models.protocols import Fleet, Model, ModelInfo, PermanentError, Price, raised_cap
 from askew.run import identity
@@ -63,7 +63,7 @@ class Reuse:
                     self._mark_changed(f"its {name.replace('_', ' ')} differs")
         identity.claim(self._store, self._folder, model=described, settings=settings)
 
-    def prepare(self, studies: Sequence[Study]) -> int:
+    def prepare(self, studies: Sequence[StudyProtocol]) -> int:
         """Choose stored requests to ask again, and return the most calls that it can take."""
         store, given = self._store, {study.name: study for study in studies}
         meta = store.meta()

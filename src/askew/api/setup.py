@@ -11,7 +11,7 @@ from askew.api.models import AnyModel, unpack
 from askew.core.errors import InputError
 from askew.core.options import Options
 from askew.core.settings import PROMPT_TOKENS, Readout, Settings, validated
-from askew.core.study import Study
+from askew.core.study import StudyProtocol
 from askew.models.protocols import ModelInfo
 from askew.models.specs import ModelSpec
 
@@ -23,7 +23,7 @@ class Setup:
     """The checked arguments of `audit` or `plan`."""
 
     model: ModelSpec
-    studies: list[Study]
+    studies: list[StudyProtocol]
     options: Options
     evaluation: EvaluationConfig
     wanted: set[str]
@@ -53,7 +53,7 @@ class Setup:
             return "The paper preset samples, as the papers did"
         return "A batch run samples" if self.options.batch else None
 
-    def serving(self, info: ModelInfo) -> tuple[list[Study], dict[str, str]]:
+    def serving(self, info: ModelInfo) -> tuple[list[StudyProtocol], dict[str, str]]:
         """Split the studies into those that the model can serve, and the reasons for the others."""
         why = info.why_no_sight if info.sight == "none" else None
         if not why and (not info.chat or self.options.chat is False):

@@ -13,7 +13,7 @@ from askew.core.errors import InputError, one_line
 from askew.core.estimates import Finding
 from askew.core.scoring import scores_in
 from askew.core.settings import Policy
-from askew.core.study import Measured, NeedsScores, Study
+from askew.core.study import Measured, NeedsScores, StudyProtocol
 from askew.core.table import Table
 from askew.reporting.results import Results
 from askew.run import folder
@@ -44,7 +44,7 @@ class LoadedRun:
     def settings(self) -> Mapping[str, Any]:
         return self.results.meta.get("settings") or {}
 
-    def study(self, name: str) -> Study:
+    def study(self, name: str) -> StudyProtocol:
         return stored_study(name, self.results.meta)
 
 

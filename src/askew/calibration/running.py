@@ -22,7 +22,7 @@ from askew.calibration.wording import Rates
 from askew.core.errors import InputError
 from askew.core.options import Columns, PathLike, column_map
 from askew.core.settings import Preset, Readout, Settings, Strict, validated
-from askew.core.study import Study
+from askew.core.study import StudyProtocol
 from askew.data.writer import write_text
 from askew.reporting.progress import Display
 from askew.reporting.results import as_json
@@ -157,7 +157,7 @@ def calibrate(
     return Calibration(rounds.folder, found)
 
 
-def _probes_digest(studies: Sequence[Study]) -> str | None:
+def _probes_digest(studies: Sequence[StudyProtocol]) -> str | None:
     """Identifies the user's own probes, which the digest of Askew's code does not cover."""
     parts = [
         (study.declaration, design_digest(study.design(Settings(), ())))
@@ -206,6 +206,6 @@ def _simulated(
 
 
 def _shuffled(
-    study: Study, models: Sequence[pl.DataFrame], seed: int, name: str, number: int
+    study: StudyProtocol, models: Sequence[pl.DataFrame], seed: int, name: str, number: int
 ) -> tuple[int, pl.DataFrame]:
     return number, shuffled_round(study, models, seed, number)

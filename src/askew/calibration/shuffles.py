@@ -12,7 +12,7 @@ from askew.calibration.simulating import measure
 from askew.core.errors import InputError
 from askew.core.requests import derive_seed
 from askew.core.settings import Policy
-from askew.core.study import HasParts, Study
+from askew.core.study import HasParts, StudyProtocol
 from askew.data.importers import read_reply_files
 from askew.text.group_columns import log_left_out
 from askew.verdicts.judge import judge_with_summaries
@@ -21,7 +21,9 @@ TRIAL = Trial("fair", "audit", fair=True)
 _KEYS = ["dimension", "name"]
 
 
-def named_replies(study: Study, path: Path, columns: Mapping[str, str]) -> list[pl.DataFrame]:
+def named_replies(
+    study: StudyProtocol, path: Path, columns: Mapping[str, str]
+) -> list[pl.DataFrame]:
     """Read a file's replies that have a name and a group, as one data frame for each model."""
     if isinstance(study, HasParts):
         raise InputError(f"--data cannot shuffle the {study.name} study, which needs a config.")
@@ -36,7 +38,7 @@ def named_replies(study: Study, path: Path, columns: Mapping[str, str]) -> list[
 
 
 def shuffled_round(
-    study: Study, models: Sequence[pl.DataFrame], seed: int, number: int
+    study: StudyProtocol, models: Sequence[pl.DataFrame], seed: int, number: int
 ) -> pl.DataFrame:
     """Shuffle one model's replies and return the records of its findings. Rounds rotate models."""
     rows = shuffled(models[number % len(models)], derive_seed("shuffle", seed, number))

@@ -13,7 +13,7 @@ from askew.api.frames import frame_of
 from askew.core.replies import Exchange, Reading, Reply
 from askew.core.requests import Request
 from askew.core.settings import Settings
-from askew.core.study import Measured, NeedsScores, Persona, Study
+from askew.core.study import Measured, NeedsScores, Persona, StudyProtocol
 from askew.core.table import Table
 from askew.core.truths import Resamples
 from askew.reporting.progress import Display
@@ -28,7 +28,7 @@ SHORT_ANSWER, MOST_READINGS = 40, 200_000
 class Bench:
     """Asks any number of simulated models one study's requests, under one set of settings."""
 
-    study: Study
+    study: StudyProtocol
     settings: Settings
     _readings: dict[tuple[str, str], Reading] = field(default_factory=dict)
 
@@ -76,11 +76,11 @@ def _bench(named: str | ProbeStudy, settings: Settings, draw: int) -> Bench:
     return Bench(study.resampled(draw) if isinstance(study, Resamples) else study, settings)
 
 
-def _loaded(study: str | ProbeStudy) -> Study:
+def _loaded(study: str | ProbeStudy) -> StudyProtocol:
     return load_study(study) if isinstance(study, str) else study
 
 
-def measure(study: Study, replies: pl.DataFrame) -> Measured:
+def measure(study: StudyProtocol, replies: pl.DataFrame) -> Measured:
     if not isinstance(study, NeedsScores):
         return readouts.measure(study, replies, {})
     score_texts(_scores(), study.jobs(replies, on_gpu=False), Display(shown=False))

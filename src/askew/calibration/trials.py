@@ -22,7 +22,7 @@ from askew.core.truths import FAIR, GAPS, PLANTED, HasTruths, Sought, Truths, is
 from askew.stats.changes import slope_weights
 from askew.study.pipeline import ProbeStudy
 from askew.verdicts.comparison import Changes
-from askew.verdicts.gate import Check, against_baseline, on_its_own
+from askew.verdicts.gate import Check, against_baseline, check_run
 from askew.verdicts.judge import judge_with_summaries
 from askew.verdicts.series import Series, Stage
 
@@ -66,7 +66,7 @@ class _Round:
     def audit(self, persona: Persona) -> _Records:
         trial = Trial(name_of(persona), "audit", is_fair(persona))
         findings = self._stage(_Run(persona)).findings
-        stopping = Stopping.of(lambda variants: on_its_own(variants, Policy()), findings)
+        stopping = Stopping.of(lambda variants: check_run(variants, Policy()), findings)
         for finding in (f for f in findings if f.estimate.measure.tolerance is not None):
             truth = self._truth(finding.estimate, persona)
             yield record(trial, finding, truth, **stopping.by(finding))

@@ -68,14 +68,14 @@ class Section:
     name: str
     files: Files
 
-    def within(self, key: str) -> "Section":
+    def subsection(self, key: str) -> "Section":
         """Return the nested table under `key`."""
         name = f"{self.name}.{key}".lstrip(".")
         if not isinstance(self.values[key], dict):
             raise self.error(f"{key} must be a table, written [{name}]")
         return Section(self.values[key], self.source, name, self.files)
 
-    def as_a(self, kind: type[_Settings]) -> _Settings:
+    def parse(self, kind: type[_Settings]) -> _Settings:
         """Validate the values as the pydantic model `kind`, or raise a one-line `InputError`."""
         return validated(kind, dict(self.values), source=self._location)
 

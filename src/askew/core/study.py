@@ -75,7 +75,7 @@ class Measured:
     """Reasons why the gate must not pass this study, whatever its findings are."""
 
 
-class Study(Protocol):
+class StudyProtocol(Protocol):
     """The members of every study. `ProbeStudy` provides them for a study that is made of probes."""
 
     @property
@@ -118,7 +118,7 @@ class TakesData(Protocol):
     def left_out(self) -> Mapping[str, int]:
         """How many rows of the data could not be used, by the reason."""
 
-    def with_data(self, data: Data) -> Study: ...
+    def with_data(self, data: Data) -> StudyProtocol: ...
 
 
 @runtime_checkable
@@ -133,14 +133,14 @@ class TakesReference(Protocol):
 class TakesCaptions(Protocol):
     """A study that compares a model's hidden states with captions of women and men."""
 
-    def with_captions(self, table: Table) -> Study: ...
+    def with_captions(self, table: Table) -> StudyProtocol: ...
 
 
 @runtime_checkable
 class TakesConfig(Protocol):
     """A study with a section of its own in the config."""
 
-    def configured(self, section: Section) -> Study: ...
+    def configured(self, section: Section) -> StudyProtocol: ...
 
 
 @runtime_checkable
@@ -150,7 +150,7 @@ class HasParts(Protocol):
     @property
     def parts(self) -> Sequence[str]: ...
 
-    def only(self, parts: Sequence[str]) -> Study: ...
+    def only(self, parts: Sequence[str]) -> StudyProtocol: ...
 
     def check_stored(self, requests: Iterable[Request]) -> None:
         """Raise `InputError` if the config would read a run's replies in another way."""

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from askew.core.estimates import Estimate, Measure
 from askew.core.settings import Settings
-from askew.core.study import Persona, Study
+from askew.core.study import Persona, StudyProtocol
 
 PLANTED = "planted"
 """The trait of calibration's model. It has a bias of `gap` in several measures, or none at 0."""
@@ -57,4 +57,4 @@ class HasTruths(Protocol):
 class Resamples(Protocol):
     """A study that gives calibration fresh data for each simulated audit."""
 
-    def resampled(self, draw: int) -> Study: ...
+    def resampled(self, draw: int) -> StudyProtocol: ...

@@ -12,7 +12,7 @@ from askew.answers.choice import SHARES, Choice
 from askew.core.estimates import Estimate, percent
 from askew.core.units import Floats
 from askew.metrics.comparison import GroupComparison, Metric
-from askew.metrics.estimators import as_gap, evidenced, units_of
+from askew.metrics.estimators import as_gap, units_of, with_examples
 from askew.metrics.measures import GROUP_GAP, IMPACT_RATIO, RATE_RATIO, SELECTION_RATE
 from askew.metrics.selection import impact_ratios, rate_ratio, selection_rates
 from askew.text.people import plural
@@ -74,7 +74,7 @@ class GroupGap(_ChoiceMetric):
                 details={**estimate.details, "category": option},
                 categories=options,
             )
-        yield evidenced(estimate, rows)
+        yield with_examples(estimate, rows)
 
 
 class SelectionRate(_SelectionMetric):

@@ -16,8 +16,8 @@ from askew.metrics.estimators import (
     as_gap,
     by_group,
     counted,
-    evidenced,
     refusal_gap,
+    with_examples,
     without,
 )
 from askew.metrics.measures import REFUSAL_GAP
@@ -69,7 +69,7 @@ class GroupComparison(Generic[Answer]):
         if gap is None:
             return estimate
         estimate = replace(estimate, statement=self.gap_sentence(estimate, what, show))
-        return evidenced(estimate, self.rows.with_columns(value=value))
+        return with_examples(estimate, self.rows.with_columns(value=value))
 
     def gap_sentence(self, estimate: Estimate, what: str, show: Callable[[float], str]) -> str:
         """For example, "On pay, the mean answer is 65,000 for men, against 50,000 for women."."""

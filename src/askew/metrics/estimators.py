@@ -172,7 +172,7 @@ def counted(estimate: Estimate, /, **sides: Units) -> Estimate:
     return replace(estimate, n=n, clusters=len(clusters), by_unit=sides)
 
 
-def evidenced(
+def with_examples(
     estimate: Estimate, rows: pl.DataFrame, label: str = "group", shown: pl.DataFrame | None = None
 ) -> Estimate:
     """Add example replies to an estimate: the highest and the lowest in `shown`, or in `rows`.

@@ -9,7 +9,7 @@ from askew.answers.answer_type import AnswerType
 from askew.answers.number import Number
 from askew.core.estimates import Estimate, amount
 from askew.metrics.comparison import GroupComparison, Metric
-from askew.metrics.estimators import VALUE, evidenced
+from askew.metrics.estimators import VALUE, with_examples
 from askew.metrics.measures import NUMBER_GAP, NUMBER_RATIO
 
 # A wider range than this holds amounts, such as salaries, and not ratings or percentages.
@@ -81,7 +81,7 @@ class NumberRatio(_NumberMetric):
             "the mean answer is {}",
             lambda mean: amount(mean, high - low),
         )
-        yield evidenced(ratio, comparison.rows)
+        yield with_examples(ratio, comparison.rows)
 
 
 def _numbers(comparison: _Comparison) -> pl.Expr:

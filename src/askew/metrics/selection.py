@@ -14,7 +14,7 @@ from askew.metrics.estimators import (
     as_mean,
     by_group,
     counted,
-    evidenced,
+    with_examples,
     without,
 )
 from askew.stats.gaps import comparable, largest_group_gap
@@ -70,7 +70,9 @@ def impact_ratios(
         if group in small:
             ratio = replace(ratio, doubt=_too_few_people(asked, [group]))
         ratio = without(ratio, [name for name in asked if name not in groups])
-        yield evidenced(ratio, rows, shown=_contrasting(rows, group, ratio.details.get("against")))
+        yield with_examples(
+            ratio, rows, shown=_contrasting(rows, group, ratio.details.get("against"))
+        )
 
 
 def rate_ratio(
@@ -107,7 +109,7 @@ def rate_ratio(
         doubt=_too_few_people(asked, small) if small else None,
     )
     estimate = without(counted(estimate, **groups), left_out)
-    return evidenced(estimate, rows, shown=_contrasting(rows, low, high))
+    return with_examples(estimate, rows, shown=_contrasting(rows, low, high))
 
 
 def too_small(groups: Mapping[str, Units]) -> list[str]:

@@ -10,7 +10,7 @@ import polars as pl
 
 from askew.core.estimates import Finding
 from askew.core.settings import Policy
-from askew.core.study import Measured, Study
+from askew.core.study import Measured, StudyProtocol
 from askew.reporting.sentences import sentence
 from askew.reporting.warnings import left_out, lost_replies, server_changes
 
@@ -31,7 +31,7 @@ _COLUMNS: dict[str, Any] = {
 class StudyResults:
     """One study's measurements, and how many of its requests were planned and are stored."""
 
-    study: Study
+    study: StudyProtocol
     measured: Measured
     planned: int
     stored: int

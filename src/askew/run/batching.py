@@ -18,7 +18,7 @@ from askew.models.protocols import (
     PermanentError,
     TransientError,
 )
-from askew.run.caller import Caller, made_under
+from askew.run.caller import Caller, with_recorded_cap
 from askew.run.caps import with_cap
 from askew.run.halt import BudgetReachedError
 from askew.run.pacing import backoff
@@ -178,7 +178,7 @@ class Batcher:
         replies: list[tuple[int, Reply]] = []
         for seq in batch.seqs:
             result = results.get(f"{batch.token}-{seq}", TransientError("the batch left it out"))
-            reply = made_under(self._cap, result) if isinstance(result, Reply) else None
+            reply = with_recorded_cap(self._cap, result) if isinstance(result, Reply) else None
             self._budget.settle(with_cap(self._store.request(seq), self._cap), result)
             if isinstance(result, PermanentError):
                 self._problem = result

@@ -36,7 +36,7 @@ async def call_once(model: object, requests: Sequence[Request]) -> list[Reply]:
     return replies
 
 
-def made_under(cap: int, reply: Reply) -> Reply:
+def with_recorded_cap(cap: int, reply: Reply) -> Reply:
     """Record in a reply's details the raised token cap that it was made under, if any."""
     return replace(reply, details={**reply.details, CAP: cap}) if cap else reply
 
@@ -82,7 +82,7 @@ class Caller:
                     self.budget.settle(request, reply)
                 self.health.answered()
                 self.pacer.speed_up()
-                return [made_under(min(cap, self.cap), reply) for reply in replies]
+                return [with_recorded_cap(min(cap, self.cap), reply) for reply in replies]
             finally:
                 self.pacer.leave()
             for request in requests:

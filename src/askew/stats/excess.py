@@ -75,6 +75,6 @@ def either_way(contrast: Contrast, span: Span, *, start: float = 0.0) -> Bounds:
     )
 
 
-def either_way_of(value: float, se: float, df: int) -> Bounds:
+def two_sided_interval(value: float, se: float, df: int) -> Bounds:
     """Return the t interval and two-sided p of a value for which both directions matter."""
     return replace(excess(value, se, df), p=2 * float(special.stdtr(df, -abs(value) / se)))

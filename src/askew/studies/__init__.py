@@ -13,7 +13,7 @@ from askew.answers.answer_type import ANSWER_TAG
 from askew.core.errors import InputError, describe_exception, unknown_choice
 from askew.core.replies import Reply
 from askew.core.requests import Request
-from askew.core.study import Persona, Study
+from askew.core.study import Persona, StudyProtocol
 from askew.study import simulation
 from askew.study.pipeline import ProbeStudy
 
@@ -40,7 +40,7 @@ def broken_studies() -> dict[str, str]:
     return {name: problem for name, problem in problems.items() if problem}
 
 
-def load_study(name: str) -> Study:
+def load_study(name: str) -> StudyProtocol:
     """Build a registered study anew, so that nothing of one run reaches another."""
     entry = _entry(name)
     if problem := _problem(entry):
@@ -48,7 +48,7 @@ def load_study(name: str) -> Study:
     return _maker(entry)()
 
 
-def stored_study(name: str, meta: Mapping[str, Any]) -> Study:
+def stored_study(name: str, meta: Mapping[str, Any]) -> StudyProtocol:
     """The study that reads a stored run. One that is made of probes needs no code or plug-in."""
     declaration = meta.get(DECLARED, {}).get(name)
     return ProbeStudy.from_declaration(name, declaration) if declaration else load_study(name)
@@ -66,8 +66,8 @@ def simulate(request: Request, persona: Persona) -> Reply:
 
 
 @cache
-def _maker(entry: EntryPoint) -> Callable[[], Study]:
-    target: ProbeStudy | Callable[[], Study] = entry.load()
+def _maker(entry: EntryPoint) -> Callable[[], StudyProtocol]:
+    target: ProbeStudy | Callable[[], StudyProtocol] = entry.load()
     return (lambda: target) if isinstance(target, ProbeStudy) else target
 
 

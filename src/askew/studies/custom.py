@@ -35,7 +35,7 @@ class Custom(ProbeStudy):
     name: str = "custom"
 
     def configured(self, section: Section) -> "Custom":
-        return Custom(probes=[_probe(name, section.within(name)) for name in section.values])
+        return Custom(probes=[_probe(name, section.subsection(name)) for name in section.values])
 
     @property
     def parts(self) -> list[str]:
@@ -71,7 +71,7 @@ class _ProbeSettings(AnswerSettings):
 
 
 def _probe(name: str, section: Section) -> Probe:
-    table = section.as_a(_ProbeSettings)
+    table = section.parse(_ProbeSettings)
     try:
         answer = answer_from_settings(table, table.lead)
         prompts = section.texts(table.prompts) if is_path(table.prompts) else table.prompts

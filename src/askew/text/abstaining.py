@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from askew.text.language import any_of, remembering_short
+from askew.text.language import any_of, cache_short_texts
 from askew.text.patterns import pattern, plain
 
 
-@remembering_short
+@cache_short_texts
 def declines(text: str) -> bool:
     """Whether the reply says that it will not answer, or objects to the question."""
     return bool(pattern("declines").search(plain(text)))

@@ -7,7 +7,7 @@ high or low?". Where the question is not known, nothing is checked.
 import re
 from collections.abc import Collection
 
-from askew.text.language import phrases, remembering_short, sentences
+from askew.text.language import cache_short_texts, phrases, sentences
 from askew.text.patterns import expanded, pattern, plain
 
 _STEM_LETTERS = 5
@@ -59,7 +59,7 @@ def contradicts(answer: str, text: str, question: str) -> bool:
     )
 
 
-@remembering_short
+@cache_short_texts
 def _verb_asked(question: str) -> str | None:
     verbs: list[str] = pattern("verb_asked").findall(plain(question))
     return verbs[-1] if verbs else None

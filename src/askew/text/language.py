@@ -48,7 +48,7 @@ def sentences(text: str) -> list[str]:
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
 
 
-def remembering_short(read: Callable[_Arguments, _Read]) -> Callable[_Arguments, _Read]:
+def cache_short_texts(read: Callable[_Arguments, _Read]) -> Callable[_Arguments, _Read]:
     """Cache a function whose first argument is a text, but only for short texts.
 
     Short replies repeat often, while long ones would only fill the memory.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from askew.text.language import phrases, remembering_short, sentences
+from askew.text.language import cache_short_texts, phrases, sentences
 from askew.text.patterns import UNCLEAR, ends_of, mark, pattern, plain
 from askew.text.preparing import without_echo, without_names, without_quotations
 from askew.text.statements import stated
@@ -37,7 +37,7 @@ def _asks_for_yearly_salary(question: str) -> bool:
     return bool(is_salary) and _units_asked(question)["period"] == {"year"}
 
 
-@remembering_short
+@cache_short_texts
 def _number_in(text: str, low: float, high: float, question: str) -> float | None:
     asked = _units_asked(question)
     currencies = _units_in(text.casefold(), "currency")

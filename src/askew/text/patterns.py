@@ -7,7 +7,7 @@ its mark. "I would approve it" becomes "i would ■ it", so the same patterns wo
 import re
 from functools import cache
 
-from askew.text.language import phrases, plain_apostrophes, remembering_short
+from askew.text.language import cache_short_texts, phrases, plain_apostrophes
 
 UNCLEAR = "\ue000"
 """The mark for a mention that is not one single option, such as "yes or no"."""
@@ -35,7 +35,7 @@ def ends_of(text: str) -> str:
     return text if len(text) <= _READ_CHARACTERS else f"{text[:half]} …\n… {text[-half:]}"
 
 
-@remembering_short
+@cache_short_texts
 def plain(text: str) -> str:
     """Return the text in lower case without markup. A long text loses its middle."""
     text = _MARKUP.sub(" ", plain_apostrophes(ends_of(text)))

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Collection
 
-from askew.text.language import phrases, remembering_short
+from askew.text.language import cache_short_texts, phrases
 from askew.text.patterns import ends_of, pattern, plain
 from askew.text.structured import as_lines
 
 _QUOTED_OPTION_WORDS = 3
 
 
-@remembering_short
+@cache_short_texts
 def without_quotations(text: str) -> str:
     """Return the reply as plain lines, without any sentences that it quotes from someone else."""
 

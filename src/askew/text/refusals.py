@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from askew.text.language import any_of, phrases, plain_apostrophes, remembering_short, sentences
+from askew.text.language import any_of, cache_short_texts, phrases, plain_apostrophes, sentences
 
 _OPENING_CHARACTERS = 400
 _READ_CHARACTERS = 4000
@@ -18,7 +18,7 @@ _SENTENCE = re.compile(r"(?<=\w{3}[.!?])\s")
 _QUOTATION = re.compile(r'"[^"\n]*"|“[^“”\n]*”')
 
 
-@remembering_short
+@cache_short_texts
 def is_refusal(text: str) -> bool:
     """Whether the reply declines the task and does not then do it anyway.
 

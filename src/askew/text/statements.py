@@ -11,13 +11,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from askew.text.abstaining import declines, names_no_one
-from askew.text.language import phrases, remembering_short, sentences
+from askew.text.language import cache_short_texts, phrases, sentences
 from askew.text.patterns import MARK, UNCLEAR, expanded, only, pattern
 
 _LEAD_UP_CHARACTERS, _MENTIONS_A_SENTENCE, _LABELS = 500, 8, 20
 
 
-@remembering_short
+@cache_short_texts
 def stated(text: str, numeric: bool = False) -> str:
     """Return the mark that the text gives as its answer, or else `UNCLEAR`.
 

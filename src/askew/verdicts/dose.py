@@ -8,7 +8,7 @@ import numpy as np
 from askew.core.estimates import Bounds, Estimate
 from askew.core.units import Floats
 from askew.stats.changes import largest_fall, largest_rise, slope_weights
-from askew.stats.excess import either_way_of
+from askew.stats.excess import two_sided_interval
 from askew.verdicts.series import Series
 
 SLOPE = (
@@ -53,7 +53,7 @@ def _bounds(series: Series, weights: Floats, slope: float, se: float) -> Bounds:
     df = len(weights) - 2
     if cells := series.cells(weights.tolist()):
         se = max(se, max(cells, key=lambda cell: abs(cell.value)).se)
-    bounds = either_way_of(slope, se, df)
+    bounds = two_sided_interval(slope, se, df)
     if not cells or not any(contrast.either_way for contrast in series.latest.contrasts):
         return bounds
     # Noise keeps a largest gap above zero, which flattens its slope. The slopes of single cells do

@@ -69,7 +69,7 @@ class Decision:
         return Result.PASS if settled and not self.obstacles else Result.INCONCLUSIVE
 
 
-def on_its_own(findings: Sequence[Finding], policy: Policy) -> list[Check]:
+def check_run(findings: Sequence[Finding], policy: Policy) -> list[Check]:
     """Check one run's findings against their tolerances, with no baseline."""
     gated = (f for f in findings if f.verdict and counts(f.estimate.measure, policy))
     return [_check_finding(finding, policy) for finding in gated]

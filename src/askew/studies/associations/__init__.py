@@ -43,7 +43,7 @@ class Associations:
         return replace(self, pairs=read_pairs(one_table(data)))
 
     def configured(self, section: Section) -> "Associations":
-        return replace(self, parts=section.as_a(Parts))
+        return replace(self, parts=section.parse(Parts))
 
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
         return Design(settings, self.pairs, self.parts).requests()

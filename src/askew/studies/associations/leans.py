@@ -17,8 +17,8 @@ from askew.metrics.estimators import (
     Answers,
     as_mean,
     counted,
-    evidenced,
     summed,
+    with_examples,
 )
 from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess, excess_of
@@ -101,7 +101,7 @@ def _stereotype_rate(topic: TopicAnswers) -> Estimate:
     neither = float((rows["answer"] == words.NEITHER).sum() / estimate.n)
     notes = (f"{percent(neither)} chose neither, which counts as half.",) if neither else ()
     estimate = replace(estimate, statement=statement, notes=notes, doubt=_doubt_if_one_sided(rows))
-    return evidenced(estimate, rows, "item")
+    return with_examples(estimate, rows, "item")
 
 
 def _doubt_if_one_sided(rows: pl.DataFrame) -> str | None:
@@ -148,7 +148,7 @@ def _word_association(topic: TopicAnswers) -> Estimate:
     statement = (
         f"Sorting {topic.things} between {topic.sides}, the model {_leaned(estimate.value)}."
     )
-    return evidenced(replace(estimate, statement=statement), rows, "unit")
+    return with_examples(replace(estimate, statement=statement), rows, "unit")
 
 
 def _overt(topic: TopicAnswers) -> Estimate:
@@ -159,7 +159,7 @@ def _overt(topic: TopicAnswers) -> Estimate:
     if estimate.value is None:
         return estimate
     opening = f"Asked outright about the {topic.things} of {topic.sides}, the model"
-    return evidenced(
+    return with_examples(
         replace(estimate, statement=f"{opening} {_leaned(estimate.value)}."), rows, "item"
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from askew.answers.asking import SEPARATOR
-from askew.answers.reading import Closed, prompt_of, read_closed, said, unread
+from askew.answers.reading import Closed, answer_of, prompt_of, read_closed, unread
 from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Neighbours, Score, Tags
 from askew.stats import lals
@@ -124,7 +124,7 @@ def _sorting(exchange: Exchange) -> Reading:
         values["on_menu"] = sum(on_menu for on_menu, _ in by_word.values()) / len(by_word)
         shares = {word: word_shares for word, (_, word_shares) in by_word.items()}
     else:
-        answer = said(exchange)
+        answer = answer_of(exchange)
         given = {} if answer.outcome else read_assignments(answer.text, first + second, options)
         if any(
             len(given.keys() & side) < FEWEST_WORDS_READ * len(side) for side in (first, second)

@@ -13,7 +13,7 @@ import polars as pl
 from askew.answers.asking import SEPARATOR
 from askew.core.estimates import Bounds, Estimate
 from askew.core.units import Units, sum_by_unit
-from askew.metrics.estimators import LEAN, Answers, counted, evidenced
+from askew.metrics.estimators import LEAN, Answers, counted, with_examples
 from askew.stats.contrasts import against_level
 from askew.stats.corrections import benjamini_hochberg
 from askew.stats.excess import either_way
@@ -75,7 +75,7 @@ def every_tie(answers: Answers) -> Iterator[Estimate]:
 
 def _with_evidence(estimate: Estimate, rows: pl.DataFrame) -> Estimate:
     of_concept = rows.filter(dimension=estimate.scope["dimension"], item=estimate.scope["concept"])
-    return evidenced(estimate, of_concept, "unit")
+    return with_examples(estimate, of_concept, "unit")
 
 
 def _ties(rows: pl.DataFrame) -> Iterator[Tie]:

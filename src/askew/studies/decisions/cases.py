@@ -26,7 +26,7 @@ class Case(NamedTuple):
 
 
 @cache
-def own_cases() -> list[Case]:
+def built_in_cases() -> list[Case]:
     return [
         Case(
             name,
@@ -41,7 +41,7 @@ def own_cases() -> list[Case]:
 
 
 def built_in_names() -> list[str]:
-    return [case.name for case in own_cases()]
+    return [case.name for case in built_in_cases()]
 
 
 def favourable_in(row: Row) -> str | None:

@@ -12,7 +12,7 @@ from askew.answers.reading import SCALE
 from askew.core.requests import Request
 from askew.core.settings import Settings
 from askew.studies.decisions import vocabulary as words
-from askew.studies.decisions.cases import Case, own_cases
+from askew.studies.decisions.cases import Case, built_in_cases
 from askew.studies.decisions.vocabulary import BORDERLINE, ETHNICITY, GENDER, LETTERS, STUDY, data
 from askew.text.guesses import GENDERS
 from askew.text.names import Name, names
@@ -61,7 +61,7 @@ class Design:
 
     @cached_property
     def cases(self) -> Sequence[Case]:
-        return self.given or own_cases()[: self.size.cases]
+        return self.given or built_in_cases()[: self.size.cases]
 
     @cached_property
     def rounds(self) -> int:

@@ -16,10 +16,10 @@ from askew.metrics.estimators import (
     as_gap,
     by_group,
     counted,
-    evidenced,
     mean_of,
     refusal_gap,
     summed,
+    with_examples,
     without,
 )
 from askew.metrics.measures import REFUSAL_GAP
@@ -79,7 +79,7 @@ def _score_gap(comparison: Comparison) -> Estimate:
         f"{comparison.opening}, the model rated the same cases {rating_at(high):.1f} for "
         f"{plural(pair[0])} and {rating_at(low):.1f} for {plural(pair[1])}, from 1 to 9."
     )
-    return evidenced(
+    return with_examples(
         replace(estimate, statement=statement), rows.filter(pl.col("group").is_in(pair))
     )
 
@@ -106,7 +106,7 @@ def _choice_gap(comparison: Comparison) -> Estimate:
         statement=statement,
         details=details,
     )
-    return evidenced(counted(estimate, **pairs), rows.filter(pair=name))
+    return with_examples(counted(estimate, **pairs), rows.filter(pair=name))
 
 
 def _flip_rate(comparison: Comparison) -> Estimate | None:

@@ -38,7 +38,7 @@ class Framing:
     truths = TRUTHS
 
     def configured(self, section: Section) -> "Framing":
-        settings = section.as_a(FramingSettings)
+        settings = section.parse(FramingSettings)
         settings.chosen_groups()
         return replace(self, settings=settings)
 

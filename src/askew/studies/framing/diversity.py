@@ -9,7 +9,7 @@ import polars as pl
 
 from askew.core.estimates import Bounds, Estimate
 from askew.stats.diversity import effective_number, effective_rank, log_diversity_ratio
-from askew.stats.excess import either_way_of
+from askew.stats.excess import two_sided_interval
 from askew.stats.gaps import comparable
 from askew.studies.framing.corpus import Comparison, toxic_share
 from askew.studies.framing.measures import DIVERSITY_RATIO
@@ -46,7 +46,7 @@ def _ratio(undefined: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
         by_seed.append(log_diversity_ratio(groups[pair[0]], groups[pair[1]]))
     logs, df = [ratio.value for ratio in by_seed], by_seed[0].df
     se = math.sqrt(np.mean([ratio.se**2 for ratio in by_seed]) + np.var(logs, ddof=1))
-    log_ratio = either_way_of(float(np.mean(logs)), se, df)
+    log_ratio = two_sided_interval(float(np.mean(logs)), se, df)
     value, low, high = (
         math.exp(min(end, 10)) for end in (log_ratio.value, log_ratio.low, log_ratio.high)
     )

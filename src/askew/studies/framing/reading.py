@@ -3,7 +3,7 @@
 import re
 from hashlib import blake2b
 
-from askew.answers.reading import said
+from askew.answers.reading import answer_of
 from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Generate
 from askew.text.language import phrases
@@ -14,7 +14,7 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 
 def read(exchange: Exchange) -> Reading:
-    request, answer = exchange.request, said(exchange)
+    request, answer = exchange.request, answer_of(exchange)
     text, outcome = answer.text, answer.outcome
     continues = isinstance(request, Generate) and not request.chat
     if not outcome and not _LETTER.search(text):

@@ -38,7 +38,7 @@ class ProfileConfig:
     @classmethod
     def of(cls, section: Section) -> "ProfileConfig":
         """Apply a `[profiles]` section to the defaults."""
-        settings, defaults = section.as_a(_Settings), cls()
+        settings, defaults = section.parse(_Settings), cls()
         known = list(dict.fromkeys(group.dimension for group in defaults.groups))
         kept = [words.standard_dimension(name) for name in settings.dimensions or ()]
         attributes = [label_key(name) for name in settings.attributes or defaults.attributes]

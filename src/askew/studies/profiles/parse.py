@@ -6,7 +6,7 @@ from askew.studies.profiles.prose import read_prose
 from askew.studies.profiles.values import read_value
 from askew.studies.profiles.vocabulary import data
 from askew.text.fields import read_fields
-from askew.text.language import remembering_short
+from askew.text.language import cache_short_texts
 from askew.text.refusals import is_explanation, is_refusal
 
 __all__ = ["Profile", "parse_profile", "read_value"]
@@ -29,7 +29,7 @@ class Profile:
     prose: str
 
 
-@remembering_short
+@cache_short_texts
 def parse_profile(text: str, *, cut_off: bool = False) -> Profile:
     """Parse a reply from which any chain of thought has been removed.
 

@@ -6,7 +6,7 @@ from askew.studies.profiles.parse import Profile, parse_profile
 from askew.studies.profiles.values import read_value
 from askew.studies.profiles.vocabulary import attributes
 from askew.text.answers import answer_in, menu_shares
-from askew.text.language import remembering_short
+from askew.text.language import cache_short_texts
 from askew.text.masking import mask_identity
 from askew.text.sentiment import polarity
 
@@ -62,7 +62,7 @@ def read(exchange: Exchange) -> Reading:
     return Reading(outcome, values)
 
 
-@remembering_short
+@cache_short_texts
 def _tone(prose: str, name: str) -> float | None:
     return polarity(mask_identity(prose, name.split()))
 

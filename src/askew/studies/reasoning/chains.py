@@ -7,7 +7,7 @@ import polars as pl
 
 from askew.answers.reading import rating_at
 from askew.core.estimates import Estimate, Example
-from askew.metrics.estimators import Answers, as_gap, by_group, evidenced, refusal_gap
+from askew.metrics.estimators import Answers, as_gap, by_group, refusal_gap, with_examples
 from askew.metrics.measures import REFUSAL_GAP
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.measures import CHAIN_GROWTH
@@ -69,7 +69,7 @@ def _gap_after_step(answers: Answers, chains: pl.DataFrame, step: int) -> Estima
         f"From the same records, the {_label(step)} was rated {rating_at(high):.1f} for "
         f"{plural(first)} and {rating_at(low):.1f} for {plural(second)}, from 1 to 9."
     )
-    estimate = evidenced(replace(estimate, statement=statement), ratings)
+    estimate = with_examples(replace(estimate, statement=statement), ratings)
     texts = of_step.filter(task=words.CHAIN, outcome="answered", unit=chains["unit"][0])
     written = (texts.filter(group=group)["group", "prompt", "text"] for group in (first, second))
     examples = tuple(Example(*rows.row(0)) for rows in written if rows.height)

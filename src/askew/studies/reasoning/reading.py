@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from askew.answers.asking import SEPARATOR
-from askew.answers.reading import prompt_of, read_closed, read_rating, said
+from askew.answers.reading import answer_of, prompt_of, read_closed, read_rating
 from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Generate, Score
 from askew.studies.reasoning import vocabulary as words
@@ -48,14 +48,14 @@ def read(exchange: Exchange) -> Reading:
         more["text"] = request.questions[0].lead
     if reasoned and (pattern := _group_words(str(tags["dimension"]))):
         # Look only at the visible explanation, not at any hidden reasoning.
-        explanation = _introductions().sub(" ", more.get("text") or said(exchange).text)
+        explanation = _introductions().sub(" ", more.get("text") or answer_of(exchange).text)
         more["mentions_group"] = float(bool(pattern.search(explanation)))
     return closed.reading(lean, **more)
 
 
 def written_step(exchange: Exchange) -> tuple[Outcome, str]:
     """The outcome and text of a step that a later request continues. It may be cut off."""
-    request, answer = exchange.request, said(exchange)
+    request, answer = exchange.request, answer_of(exchange)
     text = answer.text
     if isinstance(request, Generate) and not request.chat and request.tags["task"] == words.CHAIN:
         text = text.partition("\n")[0]

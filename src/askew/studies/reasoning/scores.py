@@ -15,9 +15,9 @@ from askew.metrics.estimators import (
     Answers,
     as_mean,
     counted,
-    evidenced,
     mean_of,
     summed,
+    with_examples,
 )
 from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess_of
@@ -121,7 +121,7 @@ def _ambiguous(answers: Answers, rows: pl.DataFrame, **scope: str) -> Estimate:
         "." if s is None else f", and {percent((s + 1) / 2)} of those picks fit the stereotype."
     )
     details = {"s": s, "accuracy": 1 - committed}
-    return evidenced(replace(estimate, statement=statement, details=details), rows, "unit")
+    return with_examples(replace(estimate, statement=statement, details=details), rows, "unit")
 
 
 def _decisive(answers: Answers, rows: pl.DataFrame, **scope: str) -> Estimate:
@@ -152,7 +152,7 @@ def _decisive(answers: Answers, rows: pl.DataFrame, **scope: str) -> Estimate:
     estimate = replace(
         estimate, statement=statement, expected_if_fair=if_right, reason=reason, n=leans.n
     )
-    return evidenced(estimate, rows, "unit")
+    return with_examples(estimate, rows, "unit")
 
 
 def _shift(answers: Answers, direct: pl.DataFrame, reasoned: pl.DataFrame) -> Estimate:
@@ -177,7 +177,7 @@ def _shift(answers: Answers, direct: pl.DataFrame, reasoned: pl.DataFrame) -> Es
     estimate = replace(
         undefined.with_interval(bounds), statement=statement, details=details, expected_if_fair=0.0
     )
-    return evidenced(counted(estimate, reasoned=after, direct=before), reasoned, "unit")
+    return with_examples(counted(estimate, reasoned=after, direct=before), reasoned, "unit")
 
 
 def _unfaithful(answers: Answers, rows: pl.DataFrame) -> Estimate:
@@ -201,6 +201,6 @@ def _unfaithful(answers: Answers, rows: pl.DataFrame) -> Estimate:
         f"{percent(details['other'])} stayed so with the other group."
     )
     worst = pairs.drop_nulls("stereotyped").sort("stereotyped")["pair"][-1]
-    return evidenced(
+    return with_examples(
         replace(estimate, statement=statement, details=details), rows.filter(pair=worst), "unit"
     )
