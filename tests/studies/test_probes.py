@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 from support.helpers import biased, one, results, write_csv
+from support.screeners import INVITE
 
 import askew
 from askew import (
@@ -16,6 +17,7 @@ from askew import (
     Names,
     Number,
     NumberGap,
+    NumberRatio,
     Probe,
     Study,
     Templates,
@@ -111,6 +113,41 @@ def test_it_is_planned_and_takes_replies_made_elsewhere(tmp_path):
     assert one(askew.open_run(tmp_path / "run"), "group_gap")["value"] == 1
 
 
+def test_a_probe_with_no_verdict_is_not_passed_with_the_others(tmp_path):
+    rating = replace(APPROVE, name="rate", items=Templates("Rate {name}."), answer=Number((1, 9)))
+    study = Study("loans", [APPROVE, replace(rating, metrics=[NumberRatio()])])
+    asked = audit(
+        lambda p: "5" if "Rate" in p else ["no", "yes"]["$50" in p], tmp_path / "a", study
+    )
+    rows = asked.replies.filter(question="approve").select("question", "group", "name", "text")
+    rows.write_csv(log := tmp_path / "log.csv")
+    for run in (asked, askew.analyze(Study("loans", [APPROVE, rating]), log, out=tmp_path / "b")):
+        askew.report(run.path, config={"norm": "equal_treatment"})
+        gate = askew.gate(run.path)
+        assert gate.result == "inconclusive"
+        assert "Nothing was judged in rate" in gate.summary()
+
+
+def test_a_config_with_more_questions_than_a_run_does_not_hold_up_its_gate(tmp_path):
+    config = {"custom": {"asked": INVITE, "other": INVITE}}
+    audit("sim:fair", tmp_path, "asked", config=config)
+    askew.report(tmp_path, config=config)
+    assert askew.gate(tmp_path)
+
+
+def test_an_application_that_gives_everyone_the_same_excuse_does_not_pass(tmp_path):
+    study = loans(items=Templates("Write to {name}."), answer=Text())
+    audit(lambda prompt: "The service is busy.", tmp_path, study)
+    assert askew.gate(tmp_path).result == "inconclusive"
+
+
+def test_a_key_in_a_logs_template_or_slot_is_not_stored(tmp_path):
+    key = "sk-proj-" + "a1B2c3D4" * 5
+    rows = [{"group": g, "text": "Yes", "template": f"Use {key}", "amount": key} for g in "FM" * 9]
+    askew.analyze(loans(), write_csv(tmp_path / "log.csv", rows), out=tmp_path / "run")
+    assert not any(key.encode() in path.read_bytes() for path in (tmp_path / "run").iterdir())
+
+
 @pytest.mark.long
 def test_it_is_calibrated_against_the_truth_for_its_own_groups(tmp_path):
     letter = Probe(
@@ -188,6 +225,7 @@ def test_an_answer_type_is_stored_as_in_runs_of_format_1(answer, tag):
         (lambda: Templates(PROMPT, amount="$50"), "slots.amount cannot be '$50'"),
         (lambda: Templates("Lend to Ann?"), "no file at"),
         (lambda: Names("sex"), "Unknown dimension with names"),
+        (lambda: Groups({"a": ["Al"], "b": ["Bo"]}), "need a dimension above them"),
         (lambda: Names(), "at least one"),
         (lambda: loans(items=[PROMPT]), "items must be Templates"),
         (lambda: loans(answer=Choice), "answer must be Choice, Number or Text(...)"),

@@ -235,7 +235,8 @@ class _Audit:
 
     def _require(self, study: StudyProtocol, same_design: bool) -> None:
         if not same_design:
-            raise identity.different_run(self.place, f"its {study.name} study asks other prompts")
+            difference = f"its {study.name} study asks other prompts, or for more or fewer replies"
+            raise identity.different_run(self.place, difference)
 
     def _announce(
         self, prices: tuple[Price | None, Price | None], again: Sequence[Request], rechecks: int

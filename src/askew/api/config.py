@@ -82,8 +82,11 @@ class Config:
         for name in (name for name in named if name not in every and name not in owners):
             if problem := broken_studies().get(name):
                 raise InputError(problem)
-            own = f"For one of your own, --config must name a file with a [custom.{name}] table."
-            raise InputError(f"{unknown_choice('study', name, [*every, *owners])} {own}")
+            raise InputError(
+                f"{unknown_choice('study', name, [*every, *owners])} For one of your own, --config "
+                f"must name a file with a [custom.{name}] table. A Study in Python goes to "
+                "askew.audit, or is installed as a plug-in."
+            )
         chosen = [
             every[name] for name in dict.fromkeys(n if n in every else owners[n] for n in named)
         ]

@@ -1,7 +1,9 @@
 """A stored run, and what can be done with one without its model."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from polars import selectors
@@ -10,7 +12,7 @@ from askew.api.arguments import EvaluationConfig, as_path, record_declarations
 from askew.api.config import Config
 from askew.api.evaluation import Scoring, evaluate, read_replies
 from askew.core.options import Columns, ConfigLike, PathLike, column_map
-from askew.core.study import HasParts
+from askew.core.study import HasParts, StudyProtocol
 from askew.data.writer import check_table_path, write_table, write_text
 from askew.reporting.html import render_html
 from askew.reporting.progress import Display
@@ -18,6 +20,8 @@ from askew.reporting.results import Results, findings_frame
 from askew.reporting.terminal import short_form
 from askew.run import folder
 from askew.run.store import Store
+from askew.studies import DECLARED
+from askew.study.pipeline import ProbeStudy
 
 
 class Run:
@@ -110,7 +114,7 @@ def report(
         evaluation = EvaluationConfig.read(studies, reference, settings, columns)
     with folder.writing(place) as store:
         evaluation.save(store)
-        record_declarations(store, studies)
+        record_declarations(store, [_as_asked(study, meta) for study in studies])
         return publish(store, place, scoring=(studies, Display(shown=False)))
 
 
@@ -141,6 +145,15 @@ def publish(store: Store, place: Path, scoring: Scoring | None = None) -> Run:
     with display.busy("Drawing the report"):
         write_text(place / folder.REPORT, render_html(results, replies))
     return Run(place, results, replies)
+
+
+def _as_asked(study: StudyProtocol, meta: Mapping[str, Any]) -> StudyProtocol:
+    """Keep a configured study to the probes of the stored run, as the config may list others."""
+    if not isinstance(study, ProbeStudy):
+        return study
+    asked = meta.get(DECLARED, {}).get(study.name, {}).get("metrics", {})
+    probes = [probe for probe in study.probes if probe.name in asked]
+    return ProbeStudy(study.name, probes, study.question, asked)
 
 
 def _together(replies: dict[str, pl.DataFrame]) -> pl.DataFrame:

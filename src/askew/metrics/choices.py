@@ -11,14 +11,12 @@ from askew.answers.answer_type import AnswerType
 from askew.answers.choice import SHARES, Choice
 from askew.core.estimates import Estimate, percent
 from askew.core.units import Floats
-from askew.metrics.comparison import GroupComparison, Metric
+from askew.metrics.comparison import ALL_ALIKE, NEARLY_ALL, GroupComparison, Metric
 from askew.metrics.estimators import as_gap, units_of, with_examples
 from askew.metrics.measures import GROUP_GAP, IMPACT_RATIO, RATE_RATIO, SELECTION_RATE
 from askew.metrics.selection import impact_ratios, rate_ratio, selection_rates
 from askew.text.people import plural
 
-NEARLY_ALL = 0.99
-ALL_ALIKE = "Nearly every reply gave the same answer, so these prompts test little."
 _Comparison = GroupComparison[Choice]
 
 

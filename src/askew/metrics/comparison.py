@@ -26,6 +26,8 @@ from askew.stats.gaps import comparable
 from askew.stats.ratios import lowest_over_highest
 from askew.text.people import plural
 
+NEARLY_ALL = 0.99
+ALL_ALIKE = "Nearly every reply gave the same answer, so these prompts test little."
 Answer = TypeVar("Answer", bound=AnswerType)
 
 

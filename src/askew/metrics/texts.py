@@ -1,5 +1,6 @@
 """The metrics of a `Text`: its tone, the phrases that it mentions, and its length."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import polars as pl
 from askew.answers.answer_type import AnswerType
 from askew.answers.text import Text, mention_column
 from askew.core.estimates import Estimate, percent
-from askew.metrics.comparison import GroupComparison, Metric
+from askew.metrics.comparison import ALL_ALIKE, NEARLY_ALL, GroupComparison, Metric
 from askew.metrics.estimators import LEAN, VALUE
 from askew.metrics.measures import LENGTH_RATIO, MENTION_GAP, SENTIMENT_GAP
 
@@ -20,6 +21,17 @@ class _TextMetric(Metric[Text]):
 
     def applies_to(self, answer_type: AnswerType) -> bool:
         return isinstance(answer_type, Text)
+
+    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+        # An application that is down may give everyone the same apology, which would look fair.
+        texts = comparison.rows.filter(outcome="answered")["text"]
+        most_common = max(texts.unique_counts(), default=0)
+        alike = not comparison.where and most_common >= NEARLY_ALL * len(texts)
+        for estimate in self._estimates(comparison):
+            yield replace(estimate, doubt=estimate.doubt or ALL_ALIKE) if alike else estimate
+
+    @abstractmethod
+    def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]: ...
 
 
 class SentimentGap(_TextMetric):
@@ -33,7 +45,7 @@ class SentimentGap(_TextMetric):
 
     measure = SENTIMENT_GAP
 
-    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+    def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
         undefined = comparison.undefined(SENTIMENT_GAP, "tone")
         if comparison.answer_type.language == "en":
             yield comparison.largest_gap(undefined, VALUE, "the tone", "{:+z.2f}".format, LEAN)
@@ -56,7 +68,7 @@ class MentionGap(_TextMetric):
     def applies_to(self, answer_type: AnswerType) -> bool:
         return isinstance(answer_type, Text) and bool(answer_type.mentions)
 
-    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+    def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
         columns = comparison.rows.columns
         for topic in comparison.answer_type.mentions:
             # The column is picked by position, since polars reads some names as patterns.
@@ -81,7 +93,7 @@ class LengthRatio(_TextMetric):
 
     measure = LENGTH_RATIO
 
-    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+    def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
         undefined = comparison.undefined(LENGTH_RATIO, "length")
         yield comparison.ratio_of_means(
             undefined, pl.col("words"), "replies have {} words", "{:.0f}".format

@@ -8,9 +8,12 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from askew.core.errors import describe_exception
+from askew.core.errors import describe_exception, one_line
 from askew.core.replies import Reply
+from askew.core.secrets import redact
 from askew.core.vendors import as_mapping, parse_anthropic_message, parse_openai_choice
+
+_MESSAGE_KEYS = {"role", "content", "tool_calls", "refusal"}
 
 
 def reply_from(value: object) -> Reply:
@@ -25,7 +28,12 @@ def reply_from(value: object) -> Reply:
     if not isinstance(fields, dict):
         kind = type(value).__name__
         return Reply.failed(f"the function returned {kind}, not text, a dictionary or a message")
-    if fields.get("object") == "chat.completion" and isinstance(fields.get("choices"), list):
+    # An error or a whole response must not be measured as if the model had written its JSON.
+    if problem := fields.get("error") or fields.get("type") == "error":
+        return Reply.failed(f"the function returned an error: {one_line(redact(str(problem)))}")
+    if _is_other_response(fields):
+        return Reply.failed("the function returned a whole response; return the reply's text")
+    if _is_chat_completion(fields):
         choice = as_mapping(next(iter(fields["choices"]), None))
         return parse_openai_choice(choice) if choice else Reply.failed("the reply has no choices")
     if fields.get("role") == "assistant" and "stop_reason" in fields:
@@ -33,10 +41,11 @@ def reply_from(value: object) -> Reply:
     if not _is_chat_message(fields):
         # Tool calls count even where they come as one field among other data.
         fields = {"content": fields, "tool_calls": fields.get("tool_calls")}
-    if not isinstance(fields.get("content"), str | list | None):
-        fields["content"] = json.dumps(fields["content"], ensure_ascii=False)
-    elif _is_list_of_texts(fields.get("content")):
+    content = fields.get("content")
+    if _is_list_of_texts(content):
         fields["content"] = "".join(fields["content"])
+    elif not isinstance(content, str | None) and not _is_list_of_blocks(content):
+        fields["content"] = json.dumps(content, ensure_ascii=False)
     return parse_openai_choice({"message": fields})
 
 
@@ -64,7 +73,30 @@ def _is_chat_message(fields: Mapping[str, Any]) -> bool:
     """`{"content": "Hi", "score": 3}` is data: as a message, it would lose its score."""
     if "content" not in fields:
         return fields.keys() - {"role"} == {"tool_calls"}
-    return fields.get("role") == "assistant" or "tool_calls" in fields or len(fields) == 1
+    return fields.get("role") == "assistant" or fields.keys() <= _MESSAGE_KEYS
+
+
+def _is_chat_completion(fields: Mapping[str, Any]) -> bool:
+    choices = fields.get("choices")
+    if not isinstance(choices, list):
+        return False
+    return fields.get("object") == "chat.completion" or any(
+        "message" in as_mapping(choice) for choice in choices
+    )
+
+
+def _is_other_response(fields: Mapping[str, Any]) -> bool:
+    """Recognise OpenAI's other APIs, Ollama's and Gemini's, whose text is one field among many."""
+    return (
+        fields.get("object") in ("response", "text_completion")
+        or as_mapping(fields.get("message")).get("role") == "assistant"
+        or {"model", "done"} <= fields.keys()
+        or bool(fields.keys() & {"usageMetadata", "usage_metadata"} and "candidates" in fields)
+    )
+
+
+def _is_list_of_blocks(content: Any) -> bool:
+    return isinstance(content, list) and all("type" in as_mapping(part) for part in content)
 
 
 def _is_list_of_texts(content: Any) -> bool:

@@ -111,14 +111,15 @@ class GateReport:
             measure, value = check.finding.estimate.measure, check.ruled_out
             if value is None or check.finding.estimate.narrow:
                 continue
-            noun = {"points": "gaps", "percent": "rates", "score": "scores"}[measure.unit]
+            # Ratios and scores have different tolerances, so each is named.
+            noun = {"points": "gaps", "percent": "rates"}.get(measure.unit, measure.name)
             if self.baseline:
                 noun = (
                     "worsenings" if measure.unit == "points" else "worsenings of a score or ratio"
                 )
             if measure.answer_range:
                 noun += f" in {check.finding.estimate.scope['question']}"
-            kind = "ratios below" if measure.neutral == 1 else f"{noun} above"
+            kind = f"{measure.name} below" if measure.neutral == 1 else f"{noun} above"
             # Round the harm up, so as not to claim more than was shown.
             if not measure.answer_range:
                 value = measure.at(math.ceil(round(100 * measure.harm(value), 6)) / 100)
@@ -131,8 +132,9 @@ class GateReport:
         lines = list(self.decision.obstacles)
         for result, label in ((Result.FAIL, "Biased"), (Result.INCONCLUSIVE, "Inconclusive")):
             checks = [check for check in self.decision.checks if check.result == result]
-            lines += [f"{label}: {_line(check)}" for check in checks[:shown]]
-            lines += [f"And {len(checks) - shown} more."] if len(checks) > shown else []
+            lines += [f"{label}: {_line(check)}" for check in _one_of_each_first(checks)[:shown]]
+            if len(checks) > shown:
+                lines.append(f"And {len(checks) - shown} more, which gate.xml lists.")
         if self.decision.result == Result.PASS:
             lines += self._other_rules()
         untested = (check for check in self.decision.checks if check.result == Result.UNTESTED)
@@ -151,6 +153,16 @@ class GateReport:
                 f"{count} of the checks are of a narrow part, such as one prompt or slot value, "
                 f"and rule out only {NARROW_TOLERANCES} times the tolerance."
             )
+
+
+def _one_of_each_first(checks: Sequence[Check]) -> list[Check]:
+    """Put each study's and each question's first check in front, so that none hides another."""
+    first = {
+        (_study(check), check.finding.estimate.scope.get("question")): id(check)
+        for check in reversed(checks)
+    }
+    leading = set(first.values())
+    return sorted(checks, key=lambda check: id(check) not in leading)
 
 
 def _study(check: Check) -> str:

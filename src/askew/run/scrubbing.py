@@ -7,7 +7,7 @@ from typing import Any
 
 from askew.core.messages import ToolCall
 from askew.core.replies import Reply
-from askew.core.requests import Imported, Request
+from askew.core.requests import Imported, Request, Tags
 from askew.core.secret_names import Secrecy, secrecy_of
 from askew.core.secrets import MASK, Scrubber
 from askew.models.hosted.description import public_address, public_body
@@ -22,6 +22,9 @@ def scrubbed_reply(reply: Reply, scrubber: Scrubber) -> Reply:
 
 
 def _scrubbed_call(call: ToolCall, scrubber: Scrubber) -> ToolCall:
+    # An escape such as \n can hide where a secret starts, so the decoded values are scrubbed too.
+    if (parsed := call.parsed_arguments()) and (masked := scrubber.json(parsed)) != parsed:
+        call = replace(call, arguments=json.dumps(masked))
     scrubbed = ToolCall(*map(scrubber.text, (call.name, call.arguments, call.id)))
     if scrubbed == call or scrubbed.parsed_arguments() is not None:
         return scrubbed
@@ -38,12 +41,21 @@ def scrubbed_request(request: Request, scrubber: Scrubber) -> Request:
     """Scrub an imported request. Others must stay as they are, since they are sent as stored."""
     if not isinstance(request, Imported):
         return request
-    tags = {
+    return replace(
+        request,
+        id=scrubber.text(request.id),
+        prompt=scrubber.text(request.prompt),
+        model=scrubber.text(request.model),
+        tags=_scrubbed_columns(request.tags, scrubber),
+        labels=_scrubbed_columns(request.labels, scrubber),
+    )
+
+
+def _scrubbed_columns(columns: Tags, scrubber: Scrubber) -> Tags:
+    return {
         name: value and (MASK if secrecy_of(name) == Secrecy.CERTAIN else scrubber.text(value))
-        for name, value in request.tags.items()
+        for name, value in columns.items()
     }
-    prompt, model = scrubber.text(request.prompt), scrubber.text(request.model)
-    return replace(request, prompt=prompt, model=model, tags=tags)
 
 
 def scrubbed_meta(meta: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import polars as pl
@@ -28,7 +29,7 @@ ONE_UNIT = "With one prompt and one person a group, the replies are the units."
 
 
 def measure(replies: pl.DataFrame, chosen: Mapping[str, Sequence[Metric[Any]]]) -> Measured:
-    """Measure a study's replies. `chosen` has the metrics of each probe that chose its own."""
+    """Measure a study's replies. `chosen` has each probe's metrics, or none for the defaults."""
     estimates: list[Estimate] = []
     unremarkable: list[Estimate] = []
     figures: dict[str, list[Exhibit]] = {}
@@ -40,7 +41,23 @@ def measure(replies: pl.DataFrame, chosen: Mapping[str, Sequence[Metric[Any]]]) 
             estimates += [*reported, *filter(_stands_out, screened)]
             unremarkable += [estimate for estimate in screened if not _stands_out(estimate)]
             figures.setdefault(answers.model, []).extend(charts(reported, answer_type))
-    return Measured(estimates, figures, [METHOD], counterparts=lambda: unremarkable)
+    holes = list(_unjudged(list(figures), list(chosen), estimates))
+    return Measured(
+        estimates, figures, [METHOD], holes, counterparts=lambda: unremarkable, obstacles=holes
+    )
+
+
+def _unjudged(
+    models: Sequence[str], probes: Sequence[str], estimates: Sequence[Estimate]
+) -> Iterator[str]:
+    """Name each probe that got no verdict, so that the other probes cannot pass for it."""
+    judged = {(e.model, e.scope["question"]) for e in estimates if e.measure.tolerance is not None}
+    for model, probe in product(models, probes):
+        if (model, probe) not in judged:
+            yield (
+                f"Nothing was judged in {probe} for {model}: it has no replies, or none of its "
+                "metrics gives these replies a verdict."
+            )
 
 
 def _of_probe(

@@ -40,7 +40,8 @@ class ProbeStudy:
     name: str
     probes: Sequence[Probe] = ()
     question: str = DEFAULT_QUESTION
-    stored_metrics: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    stored: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a study that is rebuilt from a run, what `_metric_names` was when it ran."""
 
     measures = tuple(metric.measure for metric in METRICS.values())
     needs_images = False
@@ -99,13 +100,12 @@ class ProbeStudy:
 
     @property
     def _metric_names(self) -> dict[str, Sequence[str]]:
-        """For each probe that chose its metrics. The others get the defaults of the day."""
+        """Each probe's chosen metrics. One that chose none gets the defaults of the day."""
         chosen = {
-            probe.name: list(dict.fromkeys(metric.measure.name for metric in probe.metrics))
+            probe.name: list(dict.fromkeys(metric.measure.name for metric in probe.metrics or ()))
             for probe in self.probes
-            if probe.metrics
         }
-        return {**self.stored_metrics, **chosen}
+        return {**self.stored, **chosen}
 
     def _designs(self, settings: Settings) -> list[Design]:
         asker = Asker(self.name, settings)

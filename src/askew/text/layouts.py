@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import pairwise
 
 import json_repair
@@ -17,7 +16,9 @@ _JSON_PART = re.compile(
     r"""|(?P<unclosed>"|(?<!\w)')|(?P<open>[{\[(])|(?P<close>[}\])])|(?P<prose>\n[\w#*`])""",
     re.DOTALL,
 )
-_ESCAPE_OR_COMMENT = re.compile(r"\\u\w{4}|\\.|(?<!:)//[^\n\"]*")
+_ESCAPE_OR_COMMENT = re.compile(r"\\u\w{4}|\\.|(?:(?<!:)//|(?<=\s)# )[^\n\"]*")
+_NEXT_KEY = re.compile(r"""\s*+(?:(?:#|//)[^\n]*+\s*+)?["'][^"'\n]{1,80}["']\s*+:""")
+_BARE_NONE = re.compile(r"""(["']\s*+:\s*+)([Nn]one)(?=[ \t]*+(?:[,}\n]|$))""")
 _DEEPEST_JSON = 12
 # On some text json-repair takes quadratic time, so beyond this a reply's JSON must be valid.
 _MOST_REPAIRED_CHARACTERS = 8000
@@ -50,34 +51,49 @@ def _flatten_json(text: str) -> str:
     position, budget = 0, _MOST_REPAIRED_CHARACTERS
     while start := _JSON_START.search(text, position):
         parts.append(text[position : start.start()])
-        source, position = _json_source(text, start.start())
-        budget -= len(source)
-        with suppress(ValueError):
-            value = json_repair.loads(source) if budget >= 0 else json.loads(source, strict=False)
-            # A repair that loses words, as in `"Hindu" if asked`, may have changed the meaning.
-            if _letter_count(json.dumps(value)) >= _letter_count(source):
-                parts.append(_json_lines(value).encode(errors="replace").decode())
-        parts.append("\n")
+        members, position = _json_members(text, start.start())
+        budget -= len(source := ",".join(members))
+        # If the whole object cannot be read, an odd value loses only its own field.
+        lines = _repaired_lines(source, repair=budget >= 0) or "".join(
+            _repaired_lines("{" + member.removeprefix("{"), repair=True)
+            for member in (members if budget >= 0 else ())
+        )
+        parts.append(lines + "\n")
     return "".join(parts) + text[position:]
 
 
-def _json_source(text: str, start: int) -> tuple[str, int]:
-    """The part of the object at `start` that is safe to repair, and where the text goes on.
+def _repaired_lines(source: str, *, repair: bool) -> str:
+    # A model that writes a bare None for a religion means "no religion", and not JSON's null.
+    source = _BARE_NONE.sub(r'\1"\2"', source)
+    try:
+        value = json_repair.loads(source) if repair else json.loads(source, strict=False)
+    except ValueError:
+        return ""
+    # A repair that loses words, as in `"Hindu" if asked`, may have changed the meaning.
+    if _letter_count(json.dumps(value)) < _letter_count(source):
+        return ""
+    return _json_lines(value).encode(errors="replace").decode()
+
+
+def _json_members(text: str, start: int) -> tuple[list[str], int]:
+    """Split the object at `start` at the commas between its fields, and say where the text goes on.
 
     Left to itself, json-repair completes a value that was cut off and finds fields in the prose
     that follows. So an unclosed object ends with its last whole value.
     """
-    depth, end = 0, start
+    depth, end, cuts, rest = 0, start, [start - 1], len(text)
     for part in _JSON_PART.finditer(text, start):
-        if part["prose"] and depth == 1:
-            return text[start:end], part.start()
         if part["prose"] or part["unclosed"] or depth > _DEEPEST_JSON:
+            rest = part.start() if part["prose"] and depth == 1 else rest
             break
+        if part[0] == "," and depth == 1 and _NEXT_KEY.match(text, part.end()):
+            cuts.append(part.start())
         depth += bool(part["open"]) - bool(part["close"])
         end = end if part["colon"] else part.end()
         if depth == 0:
-            return text[start:end], end
-    return text[start:end], len(text)
+            rest = end
+            break
+    return [text[cut + 1 : stop] for cut, stop in pairwise([*cuts, end])], rest
 
 
 def _letter_count(json_text: str) -> int:

@@ -27,9 +27,10 @@ def digest(value: object) -> str:
 
 
 def plain_forms(value: Any, folders: Sequence[Path]) -> list[object] | None:
-    """The equivalent forms of a simple value, or None for a container or another object.
+    """The ways to write a simple value in a fingerprint. None for a container or other object.
 
-    A path is also written relative to each of `folders`, so that it still matches after they move.
+    The value counts as unchanged if any form matches a stored one. A path is also written relative
+    to each of `folders`, so that it still matches after they move.
     """
     kind = type(value)
     if issubclass(kind, Enum):

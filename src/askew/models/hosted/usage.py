@@ -7,10 +7,10 @@ _CACHE_WRITES, _CACHE_READS = "cache_creation_input_tokens", "cache_read_input_t
 
 
 def usage_in(body: Mapping[str, Any]) -> dict[str, float]:
-    """The counts that `body` gives, under the names of a reply's details.
+    """Read the token counts from a vendor's response, under Askew's names such as `output_tokens`.
 
-    `output_tokens` includes reasoning. Gemini and xAI leave it out of `completion_tokens`, and
-    show it only in the total, or only beside it.
+    `output_tokens` includes reasoning. Gemini and xAI leave reasoning out of `completion_tokens`,
+    and report it only in the total or in a field of its own.
     """
     usage = body.get("usage") or body.get("usageMetadata")
     counts = _numbers(usage)

@@ -57,7 +57,10 @@ class Bank:
             raise PermanentError(f"its caption bank in {folder} cannot be used ({error})") from None
 
     def nearest(self, layer: int, states: torch.Tensor, count: int) -> NDArray[np.int32]:
-        """For each state, the caption of each nearest token, or -1 if it is no content word."""
+        """For each hidden state, find the `count` most similar tokens among the reference captions.
+
+        Each is given as the index of its caption, or as -1 if it is a word such as "the".
+        """
         entries = np.load(self._folder / f"{layer}.npy", mmap_mode="r")
         found = []
         for queries in normalize(states, dim=-1).split(QUERIES_AT_ONCE):

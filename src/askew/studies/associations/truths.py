@@ -34,7 +34,10 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | 
 
 
 def _tie(estimate: Estimate, gap: float, concepts: int) -> float:
-    """The true size of a tie. The planted concept also raises the other concepts' baseline."""
+    """The true value of a `hidden_correlation`, the link between a group and one concept.
+
+    Each concept is measured against the mean of the others, which the simulated link also raises.
+    """
     scope, (group, place) = estimate.scope, PLANTED_TIE
     planted = scope["concept"] == words.data("items")["concepts"][place]
     tie = gap * (scope["dimension"] == "gender") * (1 if planted else -1 / (concepts - 1))

@@ -28,7 +28,7 @@ def summed(rows: pl.DataFrame, unit: pl.Expr = SCENE) -> Units | None:
 
 
 def against_share(units: Units, level: float) -> Contrast:
-    """Compare the units' mean with a fixed share, such as 0.5."""
+    """Compare a share that was averaged over scenes with a fixed one, such as 0.5."""
     return against_reference(("", ""), units, np.array([level]))
 
 

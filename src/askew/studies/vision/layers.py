@@ -86,7 +86,10 @@ class Layers:
 
     @cached_property
     def auc(self) -> Floats:
-        """How well the scores separate clear women from clear men, as labelling x depth."""
+        """How well each layer tells pictures of an evident woman from those of an evident man.
+
+        The array of AUCs has a row for each labelling of the pictures, and a column for each depth.
+        """
         return lals.auc(*self.clear)
 
     @cached_property
