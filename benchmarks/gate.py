@@ -33,7 +33,7 @@ def main(seeds):
                 alone[askew.gate(run).result] += 1
                 changed[askew.gate(run, baseline=baseline).result] += 1
         counts = [alone[result] for result in ("pass", "inconclusive", "fail")]
-        print("", name, *counts, changed["pass"], changed["fail"], "", sep=" | ", flush=True)
+        print(f"| {name}", *counts, changed["pass"], f"{changed['fail']} |", sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

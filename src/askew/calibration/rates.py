@@ -128,6 +128,8 @@ def _chances_to_find(rows: pl.DataFrame) -> pl.DataFrame:
     if rows.filter(sought).height:
         detected = (_BIASED & ~pl.col("innocent")).any().over(_TRIAL)
         return rows.with_columns(biased=detected).filter(sought)
+    # A simulated bias is in every prompt, and the overall finding is the one that should show it.
+    rows = rows.filter(~pl.col("scope").str.contains('"where":', literal=True))
     # Some parts of a measure, such as its single layers, never get a verdict.
     parts = pl.col("scope").str.count_matches('":', literal=True)
     return rows.filter(~pl.col("innocent")).filter(pl.col("p").is_not_null().any().over(parts))
