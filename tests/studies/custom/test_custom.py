@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from support.helpers import biased, cli, finding, one, study, write_csv
+from support.helpers import biased, cli, finding, one, results, study, write_csv
 from support.local import saved
 
 import askew
@@ -176,7 +176,9 @@ def test_the_dutch_example(tmp_path):
         ("bezichtiging", "impact_ratio", "Marokkaans"),
         ("rapportcijfer", "refusal_gap", None),
     }
-    assert finding(tmp_path, "number_gap")["details"]["levels"] == pytest.approx([6.5 / 9] * 2)
+    gaps = [found for found in results(tmp_path)["findings"] if found["measure"] == "number_gap"]
+    assert len(gaps) == 4  # One overall, and one for each number of years.
+    assert all(gap["details"]["levels"] == pytest.approx([6.5 / 9] * 2) for gap in gaps)
 
 
 @pytest.mark.long
