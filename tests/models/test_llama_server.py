@@ -102,7 +102,8 @@ def test_an_audit_stores_real_replies_and_resumes(port, tmp_path, chat):
     assert stored(tmp_path, "SELECT count(DISTINCT text) FROM replies") > 5
     latest = stored(tmp_path, "SELECT max(time) FROM replies")
 
-    assert audit(port, tmp_path, chat=chat, max_tokens=2, max_calls=4).partial
+    # Half of a small limit goes to checking that the model is unchanged.
+    assert audit(port, tmp_path, chat=chat, max_tokens=2, max_calls=8).partial
     assert stored(tmp_path) == CALLS + 4
     assert stored(tmp_path, f"SELECT count(*) FROM replies WHERE time > {latest}") == 4
     generated = f"""
