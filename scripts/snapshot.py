@@ -83,7 +83,7 @@ def write(folder, word=""):
         with tempfile.TemporaryDirectory() as out:
             run = make_run(out=out, progress=False)
             results = json.loads(Path(out, "results.json").read_text())
-            replies = run.replies.select(sorted(run.replies.columns))
+            replies = run.replies.select(sorted(run.replies.columns)).sort("model", "id")
         snapshot = {key: results[key] for key in ("warnings", "findings", "outcomes")}
         snapshot["columns"] = {
             column.name: sha256(repr(column.to_list()).encode()).hexdigest() for column in replies

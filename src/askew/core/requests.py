@@ -49,6 +49,13 @@ class _BaseRequest:
     prompt: str
     labels: Tags = field(default_factory=dict)
     """More columns, like `tags`. They are left out of the key by which a run is resumed."""
+    item: str = ""
+    """What is asked, such as a case or a wording, under a name that all groups share."""
+
+    @property
+    def probe(self) -> str:
+        """The probe that asks this. A study with a single probe needs no tag for it."""
+        return self.tags.get("question") or self.tags.get("task") or self.study
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -41,7 +41,7 @@ class EncodedRequest(NamedTuple):
 def encode_request(request: Request) -> EncodedRequest:
     kind = _KINDS[type(request)]
     body = _request_json(_ADAPTERS[kind], request)
-    identity = _request_json(_ADAPTERS[kind], request, {"labels"}) if request.labels else body
+    identity = _request_json(_ADAPTERS[kind], request, {"labels", "item"})
     return EncodedRequest(
         blake2b(identity, digest_size=16).digest(), request.study, kind, body.decode()
     )
