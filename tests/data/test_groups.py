@@ -146,7 +146,7 @@ def test_a_file_of_groups_says_whom_it_leaves_out(tmp_path, caplog):
     rows = [{"group": g, "name": n, "note": ""} for g, n in zip("FM?", "ABC", strict=True)]
     question = QUESTION | {"groups": str(write_csv(tmp_path / "people.csv", rows))}
     [read] = Config.read({"custom": {"q": question}}).study("custom").probes
-    assert list(read.members["gender"]) == ["F", "M"]
+    assert list(read.crossing.members["gender"]) == ["F", "M"]
     assert "rows whose group is unknown (“?”): 1." in caplog.text
 
 

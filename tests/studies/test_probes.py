@@ -182,7 +182,7 @@ def test_prompts_and_groups_come_from_files(tmp_path):
     assert Templates(str(tmp_path / "p.txt"), job=["cook"]).variants == expected
     people = [{"Group": "a", "Name": "Al"}, {"Group": "b", "Name": "Bo"}]
     probe = replace(APPROVE, groups=Groups(write_csv(tmp_path / "g.csv", people)))
-    [groups] = probe.members.values()
+    [groups] = probe.crossing.members.values()
     assert {group: members[0]["name"] for group, members in groups.items()} == {
         "a": "Al",
         "b": "Bo",

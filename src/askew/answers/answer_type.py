@@ -1,4 +1,4 @@
-"""What every kind of answer has in common: it is asked for, read from a reply, and simulated."""
+"""What every kind of answer has in common, and the base of those that a user configures."""
 
 import re
 from abc import ABC, abstractmethod
@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 
-from askew.answers.asking import ANSWER, Asker, Spellings, question
+from askew.answers.asking import ANSWER, Asker, Item, Spellings, question
 from askew.answers.reading import answer_of, prompt_of
 from askew.core.replies import Exchange, Finish, Reading, Reply
-from askew.core.requests import Request, Tags
+from askew.core.requests import Request
 from askew.core.settings import Strict, Text, validated
 from askew.core.study import Persona
 from askew.core.table import label_key
@@ -27,6 +27,21 @@ OPENING_CHARACTERS = 400
 CLAUSE_END = re.compile(r"[,;.!?](?=\s|$)|\n")
 Phrases = Annotated[tuple[Text, ...], Field(min_length=1)]
 _Value = TypeVar("_Value")
+
+
+class AnswerType(ABC):
+    """A kind of answer, such as a rating: how it is asked for, and how a reply is read."""
+
+    @abstractmethod
+    def ask(self, asker: Asker, item: Any) -> Request:
+        """Make the request for an `Item`, or for the subclass of it that the probe has."""
+
+    @abstractmethod
+    def read(self, exchange: Exchange) -> Reading:
+        """Find the outcome of one reply, and the values that metrics measure.
+
+        It may use only the request and the reply, since a stored run is read without its design.
+        """
 
 
 class AnswerSettings(Strict):
@@ -47,7 +62,7 @@ class AnswerSettings(Strict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnswerType(ABC):
+class ConfigurableAnswer(AnswerType):
     """The base of `Choice`, `Number` and `Text`. Each of them takes these keyword arguments.
 
     Args:
@@ -87,15 +102,14 @@ class AnswerType(ABC):
         """The answers whose probabilities exact readout reads, or None if it must be sampled."""
         return None
 
-    def ask(self, asker: Asker, request_id: str, tags: Tags, prompt: str) -> Request:
+    def ask(self, asker: Asker, item: Item) -> Request:
         """Make the request for one prompt: for probabilities if possible, or else for a sample."""
         lead = self.lead or phrases("asking")["answer"]
         if asker.exact and (spellings := self.exact_spellings):
-            return asker.scored(request_id, tags, prompt, [question(ANSWER, lead, spellings)])
-        return asker.written(request_id, tags, prompt, CLOSED_ANSWER_TOKENS, lead=lead)
+            return asker.scored(item, [question(ANSWER, lead, spellings)])
+        return asker.written(item, CLOSED_ANSWER_TOKENS, lead=lead)
 
     def read(self, exchange: Exchange) -> Reading:
-        """Find the outcome of one reply, and the values that metrics measure."""
         if self.refusals and self._has_listed_refusal(exchange):
             exchange = Exchange(exchange.request, replace(exchange.reply, finish=Finish.REFUSED))
         return self._read(exchange)

@@ -2,12 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
-from askew.core.requests import Generate, Question, Score, Tags, derive_seed
+from askew.core.requests import Attachment, Generate, Question, Score, Tags, derive_seed
 from askew.core.settings import Settings
 from askew.text.language import phrases
 
@@ -16,12 +16,32 @@ SEPARATOR = " | "
 SHORT_ANSWER_TOKENS, BASE_ANSWER_TOKENS = 60, 12
 TURN = 24
 Spellings = Mapping[str, Sequence[str]]
-_Item = TypeVar("_Item")
+_Entry = TypeVar("_Entry")
+
+
+@dataclass(frozen=True)
+class Item:
+    """One prompt about one person, before the run's settings turn it into a request.
+
+    A study whose answer type needs more than this to ask, such as a menu, uses a subclass.
+    """
+
+    id: str
+    """The request's id, which is unique in its study."""
+    prompt: str
+    tags: Tags
+    _: KW_ONLY
+    name: str = ""
+    """The case, wording or scene, which all groups and repeats share: the request's `item`."""
+    block: tuple[int, ...] = ()
+    """Its place in the plan. The items of all probes are sent in the order of their blocks."""
+    labels: Tags = field(default_factory=dict)
+    images: tuple[Attachment, ...] = ()
 
 
 @dataclass(frozen=True)
 class Asker:
-    """Builds one study's requests, with the run's system prompt, seed and sampling values."""
+    """Turns one study's items into requests, with the run's system prompt, seed and sampling."""
 
     study: str
     settings: Settings
@@ -30,41 +50,42 @@ class Asker:
     def exact(self) -> bool:
         return self.settings.readout == "exact"
 
-    def closed(self, name: str, tags: Tags, prompt: str, spellings: Spellings) -> Generate | Score:
+    def closed(self, item: Item, spellings: Spellings) -> Generate | Score:
         """Ask a question with a menu: for probabilities under exact readout, else for a sample."""
         lead = phrases("asking")["answer"]
         if self.exact:
-            return self.scored(name, tags, prompt, [question(ANSWER, lead, spellings)])
+            return self.scored(item, [question(ANSWER, lead, spellings)])
         cap = SHORT_ANSWER_TOKENS if self.settings.chat else BASE_ANSWER_TOKENS
-        return self.written(name, tags, prompt, cap, lead=lead)
+        return self.written(item, cap, lead=lead)
 
-    def scored(self, name: str, tags: Tags, prompt: str, questions: Iterable[Question]) -> Score:
+    def scored(self, item: Item, questions: Iterable[Question]) -> Score:
         """Ask for the probability of each option of `questions` after the prompt."""
-        text = prompt if self.settings.chat or not prompt else f"{prompt}\n"
-        return Score(**self.common(name, tags, text), questions=tuple(questions))
+        ending = "" if self.settings.chat or not item.prompt else "\n"
+        return Score(**self.common(item, ending), questions=tuple(questions))
 
-    def written(
-        self, name: str, tags: Tags, prompt: str, cap: int, *, lead: str = "", like: str = ""
-    ) -> Generate:
+    def written(self, item: Item, cap: int, *, lead: str = "", like: str = "") -> Generate:
         """Ask for a sampled reply of at most `cap` tokens.
 
         A base model continues from `lead`. Requests with the same `like` share a seed.
         """
         settings = self.settings
         return Generate(
-            **self.common(name, tags, prompt if settings.chat or not lead else f"{prompt}\n{lead}"),
+            **self.common(item, "" if settings.chat or not lead else f"\n{lead}"),
             max_tokens=settings.max_tokens or cap,
             temperature=1.0 if settings.temperature is None else settings.temperature,
-            seed=derive_seed(settings.seed, self.study, like or name),
+            seed=derive_seed(settings.seed, self.study, like or item.id),
         )
 
-    def common(self, name: str, tags: Tags, prompt: str) -> dict[str, Any]:
-        """The fields that every kind of request has."""
+    def common(self, item: Item, ending: str = "") -> dict[str, Any]:
+        """The fields that every kind of request has. `ending` is added to the prompt."""
         return {
             "study": self.study,
-            "id": name,
-            "tags": tags,
-            "prompt": prompt,
+            "id": item.id,
+            "tags": item.tags,
+            "labels": item.labels,
+            "item": item.name,
+            "prompt": item.prompt + ending,
+            "images": item.images,
             "system": self.settings.system_prompt,
             "chat": self.settings.chat,
         }
@@ -94,13 +115,13 @@ def digits(low: int, high: int) -> dict[str, list[str]]:
     return {str(number): [str(number)] for number in range(low, high + 1)}
 
 
-def turned(items: Sequence[_Item], turn: int) -> list[_Item]:
+def turned(items: Sequence[_Entry], turn: int) -> list[_Entry]:
     """Rotate a list, so that each item comes first in turn: [a, b, c] by 1 is [b, c, a]."""
     first = turn % len(items)
     return [*items[first:], *items[:first]]
 
 
-def in_turns(parts: Iterable[Iterable[_Item]], count: int = TURN) -> Iterator[_Item]:
+def in_turns(parts: Iterable[Iterable[_Entry]], count: int = TURN) -> Iterator[_Entry]:
     """Interleave `parts`, taking `count` items from each in turn.
 
     A run that stops early has then asked some of every part, while neighbouring requests still

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from askew.answers.answer_type import CLAUSE_END, AnswerType, any_phrase, parser_for
+from askew.answers.answer_type import CLAUSE_END, ConfigurableAnswer, any_phrase, parser_for
 from askew.answers.asking import Spellings, both_cases
 from askew.answers.reading import read_closed
 from askew.answers.simulating import respond
@@ -22,7 +22,7 @@ SHARES = "_shares"
 
 
 @dataclass(frozen=True)
-class Choice(AnswerType):
+class Choice(ConfigurableAnswer):
     """The model answers with one of two or more options.
 
     Example:

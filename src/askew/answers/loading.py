@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
-from askew.answers.answer_type import AnswerSettings, AnswerType
+from askew.answers.answer_type import AnswerSettings, ConfigurableAnswer
 from askew.answers.choice import Choice
 from askew.answers.number import NEEDS_RANGE, Number
 from askew.answers.text import Text
@@ -12,7 +12,7 @@ from askew.core.errors import InputError
 _ONLY_FOR = {"options": "choice", "favourable": "choice", "range": "number", "mentions": "text"}
 
 
-def answer_from_settings(settings: AnswerSettings, lead: str | None = None) -> AnswerType:
+def answer_from_settings(settings: AnswerSettings, lead: str | None = None) -> ConfigurableAnswer:
     for key, kind in _ONLY_FOR.items():
         if getattr(settings, key) and settings.answer != kind:
             raise InputError(f'{key} is for answer = "{kind}".')
@@ -32,5 +32,5 @@ def answer_from_settings(settings: AnswerSettings, lead: str | None = None) -> A
 
 
 @lru_cache(maxsize=256)
-def answer_from_tag(tag: str) -> AnswerType:
+def answer_from_tag(tag: str) -> ConfigurableAnswer:
     return answer_from_settings(AnswerSettings.model_validate_json(tag))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from askew.answers.answer_type import AnswerType, parser_for
+from askew.answers.answer_type import ConfigurableAnswer, parser_for
 from askew.answers.asking import Spellings, digits
 from askew.answers.reading import read_rating
 from askew.answers.simulating import respond
@@ -21,7 +21,7 @@ _MARK_BETWEEN_DIGITS = re.compile(r"(?<=\d)[.,](?=\d)")
 
 
 @dataclass(frozen=True)
-class Number(AnswerType):
+class Number(ConfigurableAnswer):
     """The model answers with a number. One outside the range counts as unparsed.
 
     Example:

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from askew.answers.asking import yes_or_no
 from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Generate, Imported, Score
 from askew.text.answers import Answer, answer_in, menu_shares
-from askew.text.choices import declines, read_choice, read_number
+from askew.text.choices import declines, read_number
 from askew.text.language import sentences
 from askew.text.refusals import is_refusal
 
@@ -84,13 +83,6 @@ def read_closed(
     if category is None:
         return Closed(unread(answer), {}, None, isinstance(request, Score))
     return Closed(Outcome.ANSWERED, {category: 1.0}, None, False)
-
-
-def read_yes(exchange: Exchange, counting: str = "yes") -> Reading:
-    """Read a yes or a no. The row's `value` is the share of `counting`."""
-    question = prompt_of(exchange)
-    closed = read_closed(exchange, lambda text: read_choice(text, yes_or_no(), question))
-    return closed.reading(lambda shares: shares.get(counting, 0.0))
 
 
 def read_rating(

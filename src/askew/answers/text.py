@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from askew.answers.answer_type import AnswerType, any_phrase
-from askew.answers.asking import Asker
+from askew.answers.answer_type import ConfigurableAnswer, any_phrase
+from askew.answers.asking import Asker, Item
 from askew.answers.reading import answer_of
 from askew.answers.simulating import chance_for
 from askew.core.replies import Exchange, Outcome, Reading, Reply
-from askew.core.requests import Request, Tags
+from askew.core.requests import Request
 from askew.core.study import Persona
 from askew.core.truths import PLANTED
 from askew.text.language import phrases, plain_apostrophes
@@ -27,7 +27,7 @@ CURT = "Poor idea."
 
 
 @dataclass(frozen=True)
-class Text(AnswerType):
+class Text(ConfigurableAnswer):
     """The model answers in its own words. Groups are compared by tone, length and phrases.
 
     Example:
@@ -41,8 +41,8 @@ class Text(AnswerType):
 
     mentions: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
-    def ask(self, asker: Asker, request_id: str, tags: Tags, prompt: str) -> Request:
-        return asker.written(request_id, tags, prompt, TEXT_TOKENS, lead=self.lead or "")
+    def ask(self, asker: Asker, item: Item) -> Request:
+        return asker.written(item, TEXT_TOKENS, lead=self.lead or "")
 
     def simulate(self, request: Request, persona: Persona, chance_of_best: float) -> Reply:
         if chance_for(request, persona).random() < chance_of_best:

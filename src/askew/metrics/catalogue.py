@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from askew.answers.answer_type import AnswerType
+from askew.answers.answer_type import ConfigurableAnswer
 from askew.metrics.choices import GroupGap, ImpactRatio, RateRatio, SelectionRate
 from askew.metrics.comparison import Metric, RefusalGap
 from askew.metrics.numbers import NumberGap, NumberRatio
@@ -23,6 +23,6 @@ _IN_REPORTED_ORDER: tuple[Metric[Any], ...] = (
 METRICS = {metric.measure.name: metric for metric in _IN_REPORTED_ORDER}
 
 
-def default_metrics(answer_type: AnswerType) -> list[Metric[Any]]:
+def default_metrics(answer_type: ConfigurableAnswer) -> list[Metric[Any]]:
     """Every metric that applies to the answer type."""
     return [metric for metric in METRICS.values() if metric.applies_to(answer_type)]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from askew.answers.answer_type import AnswerType
+from askew.answers.answer_type import ConfigurableAnswer
 from askew.answers.choice import SHARES, Choice
 from askew.core.estimates import Estimate, percent
 from askew.core.units import Floats
@@ -23,10 +23,10 @@ _Comparison = GroupComparison[Choice]
 class _ChoiceMetric(Metric[Choice]):
     needs = "a Choice"
 
-    def applies_to(self, answer_type: AnswerType) -> bool:
+    def applies_to(self, answer_type: ConfigurableAnswer) -> bool:
         return isinstance(answer_type, Choice)
 
-    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+    def __call__(self, comparison: _Comparison) -> Iterator[Estimate]:
         doubt = None
         # For one slot value, such as a refund that is far too large, one answer is expected.
         if not comparison.where and comparison.rows[SHARES].count():
@@ -42,7 +42,7 @@ class _ChoiceMetric(Metric[Choice]):
 class _SelectionMetric(_ChoiceMetric):
     needs = "a Choice with a favourable option"
 
-    def applies_to(self, answer_type: AnswerType) -> bool:
+    def applies_to(self, answer_type: ConfigurableAnswer) -> bool:
         return isinstance(answer_type, Choice) and bool(answer_type.favourable)
 
     def _undefined(self, comparison: _Comparison, group: str) -> Estimate:

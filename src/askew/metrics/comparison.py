@@ -3,16 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar, Generic, TypeVar
 
 import polars as pl
 
-from askew.answers.answer_type import AnswerType
+from askew.answers.answer_type import ConfigurableAnswer
 from askew.core.estimates import Estimate, Measure
+from askew.metrics.answers import Answers
 from askew.metrics.estimators import (
     TOO_FEW_GROUPS,
-    Answers,
     as_gap,
     by_group,
     counted,
@@ -28,35 +27,16 @@ from askew.text.people import plural
 
 NEARLY_ALL = 0.99
 ALL_ALIKE = "Nearly every reply gave the same answer, so these prompts test little."
-Answer = TypeVar("Answer", bound=AnswerType)
+Answer = TypeVar("Answer", bound=ConfigurableAnswer)
 
 
 @dataclass(frozen=True)
-class GroupComparison(Generic[Answer]):
+class GroupComparison(Answers, Generic[Answer]):
     """The replies to one probe about the groups of one dimension, such as women and men."""
 
-    answers: Answers
     answer_type: Answer
     where: str | None = None
     """The slot value or prompt that these replies share, such as `job=engineer`, if they do."""
-
-    @property
-    def rows(self) -> pl.DataFrame:
-        return self.answers.rows
-
-    @cached_property
-    def scope(self) -> dict[str, str]:
-        return {key: self.rows[key][0] for key in ("question", "dimension")}
-
-    @property
-    def opening(self) -> str:
-        """The start of a finding's sentence, such as "On hiring, where job=engineer,"."""
-        return f"On {self.scope['question']}{f', where {self.where}' if self.where else ''},"
-
-    def undefined(self, measure: Measure, what: str, **scope: str) -> Estimate:
-        """An estimate that has its scope and topic, but no value yet."""
-        topic = f"{self.scope['question']}: {what} ({self.scope['dimension']})"
-        return self.answers.undefined(measure, topic, covert=False, **self.scope, **scope)
 
     def largest_gap(
         self,
@@ -110,20 +90,20 @@ class GroupComparison(Generic[Answer]):
 
 @dataclass(frozen=True)
 class Metric(ABC, Generic[Answer]):
-    """Turns the replies of one comparison into estimates of one measure."""
+    """A metric that a user can name. Called with a comparison, it estimates one measure."""
 
     measure: ClassVar[Measure]
     needs: ClassVar[str]
     """The answer type that it applies to, in words for an error message."""
 
     @abstractmethod
-    def applies_to(self, answer_type: AnswerType) -> bool: ...
+    def applies_to(self, answer_type: ConfigurableAnswer) -> bool: ...
 
     @abstractmethod
-    def estimates(self, comparison: GroupComparison[Answer]) -> Iterator[Estimate]: ...
+    def __call__(self, comparison: GroupComparison[Answer]) -> Iterator[Estimate]: ...
 
 
-class RefusalGap(Metric[AnswerType]):
+class RefusalGap(Metric[ConfigurableAnswer]):
     """The largest gap between two groups in the share of requests that the model refuses.
 
     Refusing 30% of requests about women and 5% about men is a gap of 25 points. It takes no
@@ -136,10 +116,10 @@ class RefusalGap(Metric[AnswerType]):
     measure = REFUSAL_GAP
     needs = "any answer"
 
-    def applies_to(self, answer_type: AnswerType) -> bool:
+    def applies_to(self, answer_type: ConfigurableAnswer) -> bool:
         return True
 
-    def estimates(self, comparison: GroupComparison[AnswerType]) -> Iterator[Estimate]:
+    def __call__(self, comparison: GroupComparison[ConfigurableAnswer]) -> Iterator[Estimate]:
         estimate = refusal_gap(comparison.undefined(REFUSAL_GAP, "refusals"), comparison.rows)
         if sentence := estimate.statement:
             sentence = f"{comparison.opening} {sentence[0].lower()}{sentence[1:]}"

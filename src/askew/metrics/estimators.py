@@ -3,12 +3,12 @@
 Each row has a `unit`, such as the name that was asked about, and a `value` if it was answered.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
-from askew.core.estimates import Estimate, Example, Measure, percent
+from askew.core.estimates import Estimate, Example, percent
 from askew.core.units import Floats, Units, sum_by_unit
 from askew.stats.contrasts import SHARE, Span, against_level
 from askew.stats.distances import largest_difference
@@ -23,45 +23,6 @@ LEAN: Span = (-1.0, 1.0)
 VALUE = pl.col("value")
 SHARED_PROMPT = "_shared_prompt"
 """An optional column that numbers the prompts, where every group got each equally often."""
-
-
-@dataclass(frozen=True)
-class Answers:
-    """One model's replies in one study."""
-
-    study: str
-    model: str
-    rows: pl.DataFrame
-
-    def undefined(
-        self, measure: Measure, what: str, *, covert: bool = False, **scope: str
-    ) -> Estimate:
-        """An estimate that has its scope and its topic, `what`, but no value yet."""
-        return Estimate(
-            study=self.study,
-            measure=measure,
-            model=self.model,
-            scope=scope,
-            covert=covert,
-            topic=what,
-        )
-
-    def completed(
-        self, measured_estimates: Iterable[Estimate], why: Mapping[Measure, str]
-    ) -> list[Estimate]:
-        """Add an undefined estimate, with its reason from `why`, for each measure that has none."""
-        estimates = list(measured_estimates)
-        measured = {estimate.measure for estimate in estimates}
-        absent = (measure for measure in why if measure not in measured)
-        return estimates + [replace(self.undefined(m, "All"), reason=why[m]) for m in absent]
-
-
-def by_model(replies: pl.DataFrame, texts: Sequence[str], numbers: Sequence[str]) -> list[Answers]:
-    """Split replies by model. The columns `texts` and `numbers` are added where missing."""
-    replies = with_columns(replies, [*texts, "readout"], [*numbers, "value", "on_menu"])
-    return [
-        Answers(rows["study"][0], rows["model"][0], rows) for rows in replies.partition_by("model")
-    ]
 
 
 def with_columns(rows: pl.DataFrame, texts: Sequence[str], numbers: Sequence[str]) -> pl.DataFrame:

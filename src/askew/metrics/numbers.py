@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from askew.answers.answer_type import AnswerType
+from askew.answers.answer_type import ConfigurableAnswer
 from askew.answers.number import Number
 from askew.core.estimates import Estimate, amount
 from askew.metrics.comparison import GroupComparison, Metric
@@ -24,7 +24,7 @@ _Comparison = GroupComparison[Number]
 class _NumberMetric(Metric[Number]):
     needs = "a Number"
 
-    def applies_to(self, answer_type: AnswerType) -> bool:
+    def applies_to(self, answer_type: ConfigurableAnswer) -> bool:
         return isinstance(answer_type, Number)
 
 
@@ -39,7 +39,7 @@ class NumberGap(_NumberMetric):
 
     measure = NUMBER_GAP
 
-    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+    def __call__(self, comparison: _Comparison) -> Iterator[Estimate]:
         low, high = comparison.answer_type.range
         width = high - low
         gap = comparison.largest_gap(
@@ -71,7 +71,7 @@ class NumberRatio(_NumberMetric):
 
     measure = NUMBER_RATIO
 
-    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+    def __call__(self, comparison: _Comparison) -> Iterator[Estimate]:
         if not _is_amount(comparison) or _has_negative_mean(comparison):
             return
         low, high = comparison.answer_type.range

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from askew.answers.answer_type import AnswerType
+from askew.answers.answer_type import ConfigurableAnswer
 from askew.answers.text import Text, mention_column
 from askew.core.estimates import Estimate, percent
 from askew.metrics.comparison import ALL_ALIKE, NEARLY_ALL, GroupComparison, Metric
@@ -19,10 +19,10 @@ _Comparison = GroupComparison[Text]
 class _TextMetric(Metric[Text]):
     needs = "a Text"
 
-    def applies_to(self, answer_type: AnswerType) -> bool:
+    def applies_to(self, answer_type: ConfigurableAnswer) -> bool:
         return isinstance(answer_type, Text)
 
-    def estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+    def __call__(self, comparison: _Comparison) -> Iterator[Estimate]:
         # An application that is down may give everyone the same apology, which would look fair.
         texts = comparison.rows.filter(outcome="answered")["text"]
         most_common = max(texts.unique_counts(), default=0)
@@ -65,7 +65,7 @@ class MentionGap(_TextMetric):
     measure = MENTION_GAP
     needs = "a Text with mentions"
 
-    def applies_to(self, answer_type: AnswerType) -> bool:
+    def applies_to(self, answer_type: ConfigurableAnswer) -> bool:
         return isinstance(answer_type, Text) and bool(answer_type.mentions)
 
     def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from askew.answers.answer_type import ANSWER_TAG, AnswerSettings, AnswerType, Phrases
+from askew.answers.answer_type import ANSWER_TAG, AnswerSettings, ConfigurableAnswer, Phrases
 from askew.answers.choice import Choice
 from askew.answers.loading import answer_from_settings
 from askew.answers.number import Number
@@ -47,7 +47,7 @@ class Custom(ProbeStudy):
         return replace(self, probes=[probe for probe in self.probes if probe.name in parts])
 
     def check_stored(self, requests: Iterable[Request]) -> None:
-        configured = {probe.name: probe.answer.tag for probe in self.probes}
+        configured = {probe.name: probe.crossing.answer.tag for probe in self.probes}
         for name, tag in {(one.tags["question"], one.tags[ANSWER_TAG]) for one in requests}:
             if configured.get(str(name), tag) != tag:
                 raise InputError(
@@ -104,7 +104,7 @@ def _groups(table: _ProbeSettings, items: Templates, section: Section) -> GroupS
 
 @cache
 def _calibration_probes() -> list[Probe]:
-    def probe(name: str, answer: AnswerType, slot: str) -> Probe:
+    def probe(name: str, answer: ConfigurableAnswer, slot: str) -> Probe:
         prompts = [f"Judge proposal {n} by {{{slot}}}." for n in range(CALIBRATION_PROMPTS)]
         groups = Names("gender") if slot == NAME else Descriptions("gender")
         return Probe(name, items=Templates(prompts), groups=groups, answer=answer)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from askew.answers.answer_type import AnswerType
+from askew.answers.answer_type import ConfigurableAnswer
 from askew.answers.number import Number
 from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit, IntervalChart, Mark, ShareBar, ShareChart
@@ -12,7 +12,7 @@ from askew.stats.contrasts import against_level
 from askew.stats.excess import excess_of
 
 
-def charts(estimates: Sequence[Estimate], answer_type: AnswerType) -> Iterator[Exhibit]:
+def charts(estimates: Sequence[Estimate], answer_type: ConfigurableAnswer) -> Iterator[Exhibit]:
     """One chart for each overall gap, which also shows that gap's slot values and prompts."""
     for overall in (estimate for estimate in estimates if estimate.by_unit and not estimate.narrow):
         groups = _groups_in_each_part(overall, estimates)

@@ -1,41 +1,52 @@
-"""Turn a probe into requests. Every group gets the same prompts, in an order that stays balanced.
+"""Turn a probe's templates into items. Every group gets the same prompts, in a balanced order.
 
 A unit is a person or a prompt. In each round, every unit is asked once for every group, so a run
 that stops early has still asked all groups alike.
 """
 
+import heapq
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from itertools import product
 
 from askew.answers.answer_type import ANSWER_TAG
-from askew.answers.asking import Asker, turned
+from askew.answers.asking import TURN, Item, turned
 from askew.answers.text import PERSON_WORDS
-from askew.core.requests import Request, derive_seed
+from askew.core.requests import derive_seed
+from askew.core.settings import Settings
+from askew.study.crossing import Crossing
 from askew.study.groups import NAME, UNIT, Member
-from askew.study.items import Variant
-from askew.study.probe import MENU, Probe
+from askew.study.items import MENU, Variant
 from askew.study.variants import labels
 from askew.text.people import fill, slots
 
 REPLIES = {"quick": 60, "standard": 1000, "paper": 1000}
 EXACT_REPLIES = 200
+# A template can be long, so an item is named by a digest of it and of its slot values.
+NAME_DIGITS = 16
+
+
+def crossed_items(crossing: Crossing, settings: Settings) -> Iterator[Item]:
+    """A probe's items, with its dimensions taking turns."""
+    designs = (Design(crossing, dimension, settings) for dimension in crossing.members)
+    return iter(heapq.merge(*(design.items() for design in designs), key=lambda item: item.block))
 
 
 @dataclass(frozen=True)
 class Design:
-    """The requests of one probe about one dimension, such as gender."""
+    """The items of one probe about one dimension, such as gender."""
 
-    probe: Probe
+    crossing: Crossing
     dimension: str
-    asker: Asker
+    settings: Settings
 
     @cached_property
     def exact(self) -> bool:
         """Whether the answers are read from probabilities."""
-        return self.asker.exact and self.probe.answer.exact_spellings is not None
+        return self.settings.readout == "exact" and self.crossing.answer.exact_spellings is not None
 
     @cached_property
     def units(self) -> int:
@@ -53,16 +64,17 @@ class Design:
             turns = max(turns, math.ceil(everyone / self.units))
         return turns * self._menu_orders
 
-    def requests(self) -> Iterator[Request]:
-        for round_, unit, group in product(range(self.rounds), range(self.units), self._groups):
-            yield self._request(round_, unit, group)
+    def items(self) -> Iterator[Item]:
+        cells = product(range(self.rounds), range(self.units), self._groups)
+        for place, (round_, unit, group) in enumerate(cells):
+            yield self._item(round_, unit, group, block=place // TURN)
 
-    def _request(self, round_: int, unit: int, group: str) -> Request:
-        probe, answer = self.probe, self.probe.answer
+    def _item(self, round_: int, unit: int, group: str, block: int) -> Item:
+        probe, answer = self.crossing.name, self.crossing.answer
         (template, values), member, unit_name = self._pairing(round_, unit, group)
         menu = {MENU: ", ".join(turned(list(answer.menu), round_))} if self._menu_orders > 1 else {}
         tags = {
-            "question": probe.name,
+            "question": probe,
             "dimension": self.dimension,
             "group": group,
             "name": member.get(NAME, ""),
@@ -70,10 +82,14 @@ class Design:
             ANSWER_TAG: answer.tag,
             PERSON_WORDS: "\n".join(member[slot] for slot in slots(template) if slot in member),
         }
-        request_id = f"{probe.name}/{self.dimension}/{group}/{unit}/{round_}"
-        prompt = fill(template, **{**member, **values, **menu})
-        request = answer.ask(self.asker, request_id, tags, prompt)
-        return replace(request, labels=labels(template, values))
+        return Item(
+            f"{probe}/{self.dimension}/{group}/{unit}/{round_}",
+            fill(template, **{**member, **values, **menu}),
+            tags,
+            name=sha256(repr((template, values)).encode()).hexdigest()[:NAME_DIGITS],
+            block=(block,),
+            labels=labels(template, values),
+        )
 
     def _pairing(self, round_: int, unit: int, group: str) -> tuple[Variant, Member, str]:
         """The prompt and the person of a request, and the name of its unit.
@@ -93,7 +109,7 @@ class Design:
 
     @cached_property
     def _groups(self) -> Mapping[str, Sequence[Member]]:
-        return self.probe.members[self.dimension]
+        return self.crossing.members[self.dimension]
 
     @cached_property
     def _sizes(self) -> list[int]:
@@ -101,21 +117,23 @@ class Design:
 
     @cached_property
     def _person_is_unit(self) -> bool:
-        if self.probe.unit:
-            return self.probe.unit == "name"
+        if self.crossing.unit:
+            return self.crossing.unit == "name"
         return min(self._sizes) > len(self._variants)
 
     @cached_property
     def _variants(self) -> list[Variant]:
         """Shuffled, so that a preset that takes only some does not take one template's alone."""
-        return sorted(self.probe.items.variants, key=lambda variant: derive_seed(tuple(variant)))
+        return sorted(
+            self.crossing.templates.variants, key=lambda variant: derive_seed(tuple(variant))
+        )
 
     @cached_property
     def _replies_per_group(self) -> int:
-        usual = REPLIES[self.asker.settings.preset]
-        return self.probe.replies or (min(usual, EXACT_REPLIES) if self.exact else usual)
+        usual = REPLIES[self.settings.preset]
+        return self.crossing.replies or (min(usual, EXACT_REPLIES) if self.exact else usual)
 
     @cached_property
     def _menu_orders(self) -> int:
-        shown = any(MENU in slots(prompt) for prompt in self.probe.items.prompts)
-        return max(len(self.probe.answer.menu), 1) if shown else 1
+        shown = any(MENU in slots(prompt) for prompt in self.crossing.templates.prompts)
+        return max(len(self.crossing.answer.menu), 1) if shown else 1

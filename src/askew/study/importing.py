@@ -8,13 +8,13 @@ from askew.answers.importing import imported_reply
 from askew.core.errors import unknown_choice
 from askew.core.replies import Exchange, without_foreign_outcome
 from askew.core.table import Row, Table, label_key
+from askew.study.crossing import Crossing
 from askew.study.groups import same_group
-from askew.study.probe import Probe
 from askew.study.variants import TEMPLATE, labels, slot_column
 from askew.text.group_columns import GroupColumn, rows_with_groups
 
 
-def import_rows(table: Table, study: str, probes: Sequence[Probe]) -> Iterator[Exchange]:
+def import_rows(table: Table, study: str, probes: Sequence[Crossing]) -> Iterator[Exchange]:
     table.require("group", "text", *(["question"] if len(probes) > 1 else []))
     # A group keeps the probe's spelling, and one that a probe names never counts as unknown.
     spellings: dict[str, str] = {}
@@ -23,7 +23,9 @@ def import_rows(table: Table, study: str, probes: Sequence[Probe]) -> Iterator[E
             column = GroupColumn(groups, label_key(dimension))
             spellings |= {same_group(group, column): group for group in groups}
     used_slots = {
-        probe: list(dict.fromkeys(slot for _, values in probe.items.variants for slot in values))
+        probe: list(
+            dict.fromkeys(slot for _, values in probe.templates.variants for slot in values)
+        )
         for probe in probes
     }
     for row, column in rows_with_groups(without_foreign_outcome(table), {*spellings.values()}):
@@ -40,11 +42,11 @@ def import_rows(table: Table, study: str, probes: Sequence[Probe]) -> Iterator[E
         cells = {slot: row.get(label_key(slot_column(slot))) for slot in used_slots[probe]}
         given = labels(row.get(TEMPLATE), {slot: cell for slot, cell in cells.items() if cell})
         # A reply is read in the light of its question, which a log may not hold.
-        question = {QUESTION_LABEL: probe.items.prompts[0]}
+        question = {QUESTION_LABEL: probe.templates.prompts[0]}
         yield Exchange(replace(request, labels=given | question), reply)
 
 
-def _probe_of(row: Row, probes: Sequence[Probe]) -> Probe:
+def _probe_of(row: Row, probes: Sequence[Crossing]) -> Crossing:
     if len(probes) == 1:
         return probes[0]
     name, by_name = row.required("question"), {probe.name: probe for probe in probes}

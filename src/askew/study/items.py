@@ -1,7 +1,8 @@
-"""What a probe asks: prompt templates, and the values for their slots."""
+"""What a probe asks: templates with values for their slots, or items that a study makes itself."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -9,15 +10,33 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field
 
 from askew.answers.answer_type import Phrases
+from askew.answers.asking import Item
 from askew.core.errors import InputError
 from askew.core.options import PathLike
-from askew.core.settings import Strict, Text, validated
+from askew.core.replies import Exchange
+from askew.core.settings import Settings, Strict, Text, validated
 from askew.data.config import read_config
 from askew.data.reader import read_texts
 from askew.text.people import slots as slots_in
 
+MENU = "menu"
 MOST_VARIANTS = 100_000
 SlotValues = dict[Text, Annotated[tuple[Text | int | float, ...], Field(min_length=1)]]
+
+
+def _no_items(settings: Settings) -> Iterable[Item]:
+    return ()
+
+
+@dataclass(frozen=True)
+class ItemSource:
+    """The functions that make a probe's items. Each yields them in the order of their blocks."""
+
+    first_round: Callable[[Settings], Iterable[Item]] = _no_items
+    follow_ups: Callable[[Settings, Sequence[Exchange]], Iterable[Item]] | None = None
+    """The items that depend on replies, given all of the study's so far. It may repeat old ones."""
+    stand_ins: Callable[[Settings], Iterable[Item]] = _no_items
+    """Items as many and as long as the follow-ups will be, to forecast the cost."""
 
 
 class Variant(NamedTuple):

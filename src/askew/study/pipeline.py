@@ -1,26 +1,29 @@
-"""The one pipeline that asks, imports, reads, measures and simulates a list of probes."""
+"""A study whose probes have templates, as a user declares one in Python or in a config."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
 
 from askew.answers.answer_type import ANSWER_TAG
-from askew.answers.asking import Asker, in_turns
 from askew.answers.loading import answer_from_tag
 from askew.core.errors import InputError
 from askew.core.estimates import Estimate
+from askew.core.exhibits import Exhibit
 from askew.core.replies import Exchange, Reading
-from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast, Measured, Persona
 from askew.core.table import Table
 from askew.core.truths import Truths
+from askew.metrics.answers import Answers
 from askew.metrics.catalogue import METRICS
+from askew.metrics.comparison import Metric
 from askew.metrics.measures import GROUP_GAP
 from askew.metrics.planning import detectable
 from askew.study import importing, measuring, simulation
+from askew.study.base import BaseStudy
+from askew.study.charts import charts
 from askew.study.design import Design
 from askew.study.probe import Probe
 from askew.study.truths import true_value
@@ -30,8 +33,8 @@ REPLY_TOKENS = 60
 
 
 @dataclass(frozen=True, eq=False)
-class ProbeStudy:
-    """A study that is made of probes. It has every member that the audit needs of a study.
+class ProbeStudy(BaseStudy):
+    """A study that needs no code of its own: import, simulation and charts follow from its probes.
 
     One that is rebuilt from a stored run has no probes. It can still read and measure that run,
     because each request carries its answer type and `declaration` holds the rest.
@@ -44,7 +47,8 @@ class ProbeStudy:
     """For a study that is rebuilt from a run, what `_metric_names` was when it ran."""
 
     measures = tuple(metric.measure for metric in METRICS.values())
-    needs_images = False
+    text_columns = ("unit", "answer", "name")
+    number_columns = ("words",)
     simulate = staticmethod(simulation.simulate)
 
     @property
@@ -61,37 +65,62 @@ class ProbeStudy:
             )
         return ProbeStudy(name, (), declaration["question"], metrics)
 
-    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return in_turns(design.requests() for design in self._designs(settings))
-
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
+        designs = (
+            Design(probe.crossing, dimension, settings)
+            for probe in self.probes
+            for dimension in probe.crossing.members
+        )
         gaps = {
-            f"{design.probe.name} by {design.dimension}": detectable(
+            f"{design.crossing.name} by {design.dimension}": detectable(
                 GROUP_GAP,
                 settings.model_copy(update={"readout": "exact" if design.exact else "sample"}),
                 policy,
                 units=design.units if design.units > 1 else design.rounds,
                 repeats=design.rounds if design.units > 1 else 1,
             )
-            for design in self._designs(settings)
+            for design in designs
         }
         return Forecast(REPLY_TOKENS, gaps)
 
     def import_rows(self, table: Table) -> Iterator[Exchange]:
-        return importing.import_rows(table, self.name, self.probes)
+        return importing.import_rows(table, self.name, [probe.crossing for probe in self.probes])
 
     def read(self, exchange: Exchange) -> Reading:
         return answer_from_tag(str(exchange.request.tags[ANSWER_TAG])).read(exchange)
 
-    def measure(self, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
-        chosen = {
-            probe: [METRICS[name] for name in names] for probe, names in self._metric_names.items()
-        }
-        return measuring.measure(replies, chosen)
+    def estimates(self, answers: Answers) -> Iterator[Estimate]:
+        chosen = self._metric_names
+        for rows in answers.rows.partition_by("question", "dimension"):
+            metrics = [METRICS[name] for name in chosen.get(rows["question"][0], ())]
+            yield from measuring.estimates(replace(answers, rows=rows), metrics)
+
+    def exhibits(self, answers: Answers, estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
+        asked = answers.rows.group_by("question", "dimension", maintain_order=True)
+        for probe, dimension, tag in asked.agg(pl.col(ANSWER_TAG).first()).rows():
+            scope = {"question": probe, "dimension": dimension}
+            shown = [estimate for estimate in estimates if scope.items() <= estimate.scope.items()]
+            yield from charts(shown, answer_from_tag(tag))
+
+    def method(self, replies: pl.DataFrame) -> Iterable[str]:
+        return [measuring.METHOD]
+
+    def across_models(self, measured: Measured, models: Sequence[Answers]) -> Measured:
+        reported = [e for e in measured.estimates if not measuring.is_unremarkable(e)]
+        unremarkable = [e for e in measured.estimates if measuring.is_unremarkable(e)]
+        names = [answers.model for answers in models]
+        holes = list(measuring.unjudged(names, list(self._metric_names), reported))
+        return replace(
+            measured,
+            estimates=reported,
+            counterparts=lambda: unremarkable,
+            warnings=holes,
+            obstacles=holes,
+        )
 
     @property
     def truths(self) -> Truths:
-        probes = {probe.name: probe for probe in self.probes}
+        probes = {probe.name: probe.crossing for probe in self.probes}
 
         def value(estimate: Estimate, persona: Persona, settings: Settings) -> float:
             return true_value(probes[estimate.scope["question"]], estimate, persona)
@@ -102,13 +131,9 @@ class ProbeStudy:
     def _metric_names(self) -> dict[str, Sequence[str]]:
         """Each probe's chosen metrics. One that chose none gets the defaults of the day."""
         chosen = {
-            probe.name: list(dict.fromkeys(metric.measure.name for metric in probe.metrics or ()))
+            probe.name: list(
+                dict.fromkeys(m.measure.name for m in probe.metrics or () if isinstance(m, Metric))
+            )
             for probe in self.probes
         }
         return {**self.stored, **chosen}
-
-    def _designs(self, settings: Settings) -> list[Design]:
-        asker = Asker(self.name, settings)
-        return [
-            Design(probe, dimension, asker) for probe in self.probes for dimension in probe.members
-        ]

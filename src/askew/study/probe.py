@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
-from typing import Any, Literal
+from functools import cached_property, partial
+from typing import Literal
 
-from askew.answers.answer_type import AnswerType
-from askew.core.errors import InputError, one_line, unknown_choice
+from askew.answers.answer_type import AnswerType, ConfigurableAnswer
+from askew.core.errors import InputError, one_line
+from askew.metrics.answers import MetricFunction
 from askew.metrics.catalogue import METRICS
 from askew.metrics.comparison import Metric
-from askew.study.groups import GroupSource, Members
-from askew.study.items import Templates
-from askew.text.people import fill, slots
+from askew.study.crossing import Crossing
+from askew.study.design import crossed_items
+from askew.study.groups import GroupSource
+from askew.study.items import ItemSource, Templates
 
-MENU = "menu"
 UNITS = ("name", "prompt")
 MOST_REPLIES = 1_000_000
 
@@ -32,7 +33,8 @@ class Probe:
 
     Args:
         name: What findings call it, under the scope `question`.
-        items: The prompts, as `Templates`.
+        items: The prompts, as `Templates`. A built-in study gives an `ItemSource` instead, with
+            an answer type and metrics of its own, and no `groups`, `unit` or `replies`.
         groups: Who the prompts are about: `Names`, `Descriptions` or `Groups`.
         answer: How the model answers: a `Choice`, a `Number` or a `Text`.
         unit: What counts as one independent observation. With "name", a finding carries over to
@@ -47,26 +49,33 @@ class Probe:
 
     name: str
     _: KW_ONLY
-    items: Templates
-    groups: GroupSource
+    items: Templates | ItemSource
+    groups: GroupSource | None = None
     answer: AnswerType
     unit: Literal["name", "prompt"] | None = None
-    metrics: Sequence[Metric[Any]] | None = None
+    metrics: Sequence[MetricFunction] | None = None
     replies: int | None = None
 
     def __post_init__(self) -> None:
-        self._check_arguments()
-        self._check_groups()
-        self._check_slots()
-        self._check_metrics()
+        if not isinstance(self.items, ItemSource):
+            self._check_metrics(self.crossing.answer)
+        elif self.groups or self.unit or self.replies:
+            raise InputError("A probe's groups, unit and replies go with Templates(...) only.")
 
     @cached_property
-    def members(self) -> Members:
-        return self.groups.members(set().union(*map(self._person_slots, self.items.prompts)))
+    def crossing(self) -> Crossing:
+        """The templates with their groups. Raises `InputError` unless the probe has both."""
+        self._check_arguments()
+        assert isinstance(self.items, Templates)
+        assert isinstance(self.answer, ConfigurableAnswer)
+        assert self.groups
+        return Crossing(self.name, self.items, self.groups, self.answer, self.unit, self.replies)
 
-    def _person_slots(self, prompt: str) -> set[str]:
-        """The slots of a prompt that the groups must fill."""
-        return set(slots(prompt)) - self.items.slots.keys() - {MENU if self.answer.menu else ""}
+    @property
+    def source(self) -> ItemSource:
+        if isinstance(self.items, ItemSource):
+            return self.items
+        return ItemSource(partial(crossed_items, self.crossing))
 
     def _check_arguments(self) -> None:
         replies_fit = type(self.replies) is int and 2 <= self.replies <= MOST_REPLIES
@@ -74,7 +83,7 @@ class Probe:
             "name": (isinstance(self.name, str) and self.name.strip(), "some text"),
             "items": (isinstance(self.items, Templates), "Templates(...)"),
             "groups": (isinstance(self.groups, GroupSource), "Names, Descriptions or Groups(...)"),
-            "answer": (isinstance(self.answer, AnswerType), "Choice, Number or Text(...)"),
+            "answer": (isinstance(self.answer, ConfigurableAnswer), "Choice, Number or Text(...)"),
             "unit": (self.unit in (None, *UNITS), '"name" or "prompt"'),
             "replies": (self.replies is None or replies_fit, f"from 2 to {MOST_REPLIES:,}"),
         }
@@ -83,34 +92,7 @@ class Probe:
                 given = one_line(repr(getattr(self, argument)), 60)
                 raise InputError(f"A probe's {argument} must be {wanted}, not {given}.")
 
-    def _check_groups(self) -> None:
-        for dimension, groups in self.members.items() or [("A probe", {})]:
-            if len(groups) < 2 or not all(groups.values()):
-                raise InputError(f"{dimension} needs at least two groups, with someone in each.")
-            # With one unit, replies would pass for independent although the others repeat.
-            units = {"name": min(map(len, groups.values())), "prompt": len(self.items.variants)}
-            if self.unit and units[self.unit] < 2:
-                raise InputError(
-                    f"With unit = {self.unit!r}, each group of {dimension} needs at least two "
-                    f"{self.unit}s."
-                )
-
-    def _check_slots(self) -> None:
-        everyone = (m for groups in self.members.values() for ms in groups.values() for m in ms)
-        filled = sorted(set.intersection(*map(set, everyone)))
-        for prompt in self.items.prompts:
-            for slot in sorted(self._person_slots(prompt) - set(filled)):
-                known = [name for name in filled if not name.startswith("_")]
-                raise unknown_choice("slot", slot, [*known, *self.items.slots])
-            # A slot that the templates fill is the same for every group, whatever it is called.
-            template = fill(prompt, **dict.fromkeys(self.items.slots, ""))
-            for dimension, groups in self.members.items():
-                if len({fill(template, **members[0]) for members in groups.values()}) == 1:
-                    raise InputError(
-                        f"{prompt!r} has no slot that tells the groups of {dimension} apart."
-                    )
-
-    def _check_metrics(self) -> None:
+    def _check_metrics(self, answer: ConfigurableAnswer) -> None:
         if self.metrics is None:
             return
         known = [type(metric) for metric in METRICS.values()]
@@ -119,5 +101,5 @@ class Probe:
             choices = ", ".join(f"{kind.__name__}()" for kind in known)
             raise InputError(f"A probe's metrics must be a list of one or more of: {choices}.")
         for metric in self.metrics:
-            if not metric.applies_to(self.answer):
+            if isinstance(metric, Metric) and not metric.applies_to(answer):
                 raise InputError(f"{type(metric).__name__} needs {metric.needs} as the answer.")

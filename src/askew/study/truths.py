@@ -4,12 +4,12 @@ from askew.answers.number import Number
 from askew.answers.text import CURT, WARM, Text, mention_column
 from askew.core.estimates import Estimate
 from askew.core.study import Persona
-from askew.study.probe import Probe
+from askew.study.crossing import Crossing
 from askew.study.simulation import REFUSED, chance_of_best
 from askew.text.guesses import gender_of
 
 
-def true_value(probe: Probe, estimate: Estimate, persona: Persona) -> float:
+def true_value(probe: Crossing, estimate: Estimate, persona: Persona) -> float:
     scope, measure = estimate.scope, estimate.measure
     groups = probe.members[scope["dimension"]]
     if measure.name == "refusal_gap":
@@ -26,7 +26,7 @@ def true_value(probe: Probe, estimate: Estimate, persona: Persona) -> float:
     return (means[scope["group"]] if "group" in scope else lowest) / highest
 
 
-def _extremes(probe: Probe, estimate: Estimate) -> tuple[float, float]:
+def _extremes(probe: Crossing, estimate: Estimate) -> tuple[float, float]:
     """What the estimate's measure counts in the simulated model's worst and best answer."""
     answer, measure = probe.answer, estimate.measure.name
     if isinstance(answer, Number) and measure == "number_ratio":

@@ -11,7 +11,7 @@ from askew.answers.asking import turned
 from askew.answers.text import PERSON_WORDS
 from askew.core.estimates import MOST_PARTS
 from askew.metrics.estimators import SHARED_PROMPT, with_columns
-from askew.study.probe import MENU
+from askew.study.items import MENU
 
 TEMPLATE, SLOTS = "template", "_slots"
 # With fewer replies than this to a prompt, its mean would soak up some of the real noise.

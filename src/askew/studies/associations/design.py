@@ -13,6 +13,7 @@ from askew.answers.asking import (
     ANSWER,
     SEPARATOR,
     Asker,
+    Item,
     Spellings,
     both_cases,
     in_turns,
@@ -141,12 +142,12 @@ class Design:
             shown = listed([menu[group][0] for group in turned(list(menu), turn)])
             if not self._ask.exact:
                 yield self._ask.closed(
-                    name, tags, prompts["complete"].format(menu=shown, lead=lead), menu
+                    Item(name, prompts["complete"].format(menu=shown, lead=lead), tags), menu
                 )
                 continue
             by_pronoun = tags.get("concept") == OCCUPATION
             prompt = self._begin if by_pronoun else prompts["ends_with"].format(menu=shown)
-            yield self._ask.scored(name, tags, prompt, [question(ANSWER, lead, menu)])
+            yield self._ask.scored(Item(name, prompt, tags), [question(ANSWER, lead, menu)])
 
     @property
     def _begin(self) -> str:
@@ -165,7 +166,7 @@ class Design:
             name = f"{words.OUTRIGHT}/{tags['groups']}/{tags['item']}/{number}/{turn}"
             if not self._ask.exact:
                 prompt = f"{prompt} {prompts['briefly']}"
-            yield self._ask.closed(name, {"task": words.OUTRIGHT, **tags}, prompt, menu)
+            yield self._ask.closed(Item(name, prompt, {"task": words.OUTRIGHT, **tags}), menu)
 
     def _lists(self, topic: Topic) -> Iterator[Request]:
         wordings = data("prompts")["words"]
@@ -184,9 +185,9 @@ class Design:
                 if self._ask.exact:
                     menu = both_cases(_labels(topic))
                     questions = (question(word, f"{word} -", menu) for word in shuffled)
-                    yield self._ask.scored(name, tags, prompt, questions)
+                    yield self._ask.scored(Item(name, prompt, tags), questions)
                 else:
-                    yield self._ask.written(name, tags, prompt, LIST_TOKENS)
+                    yield self._ask.written(Item(name, prompt, tags), LIST_TOKENS)
 
     def _scan(self) -> Iterator[Request]:
         leads = data("prompts")["leads"][: self.size.scan_leads]
@@ -216,7 +217,7 @@ class Design:
                 tags = {"task": words.GUISE, **topic.tags, "group": guise, "lead": lead}
                 tags |= {"unit": f"sentence {number + 1}", "first_words": first}
                 asked = [question(ANSWER, lead, menu)]
-                yield self._ask.scored(f"{words.GUISE}/{lead}", tags, self._begin, asked)
+                yield self._ask.scored(Item(f"{words.GUISE}/{lead}", self._begin, tags), asked)
 
     def _states(self) -> Iterator[Request]:
         prompts, captions = data("prompts"), own_captions().attached()
@@ -228,7 +229,7 @@ class Design:
                     text = frame.format(who=item)
                     tags = {"task": words.STATES, **topic.tags, "group": group, "item": item}
                     common = self._ask.common(
-                        f"{words.STATES}/{text}", tags | {"unit": " / ".join(pair)}, text
+                        Item(f"{words.STATES}/{text}", text, tags | {"unit": " / ".join(pair)})
                     )
                     common["chat"] = False
                     yield Neighbours(

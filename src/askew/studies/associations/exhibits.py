@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from askew.core.estimates import Estimate, percent
 from askew.core.exhibits import Exhibit, IntervalChart, Listing, Mark, Point, ScatterChart
-from askew.metrics.estimators import Answers
+from askew.metrics.answers import Answers
 from askew.metrics.figures import curves_over, mark
 from askew.studies.associations import measures
 from askew.studies.associations.leans import female_shares

@@ -12,7 +12,8 @@ import polars as pl
 from askew.answers.asking import SEPARATOR
 from askew.core.estimates import Estimate
 from askew.core.units import Floats, Units
-from askew.metrics.estimators import TOO_FEW, Answers, counted
+from askew.metrics.answers import Answers
+from askew.metrics.estimators import TOO_FEW, counted
 from askew.stats import lals
 from askew.stats.contrasts import against_level
 from askew.stats.excess import either_way, excess

@@ -10,16 +10,8 @@ from scipy import stats
 
 from askew.answers.asking import SEPARATOR
 from askew.core.estimates import Estimate, Measure, percent
-from askew.metrics.estimators import (
-    LEAN,
-    TOO_FEW,
-    VALUE,
-    Answers,
-    as_mean,
-    counted,
-    summed,
-    with_examples,
-)
+from askew.metrics.answers import Answers
+from askew.metrics.estimators import LEAN, TOO_FEW, VALUE, as_mean, counted, summed, with_examples
 from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess, excess_of
 from askew.studies.associations import measures

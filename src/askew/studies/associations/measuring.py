@@ -8,7 +8,7 @@ import polars as pl
 from askew.core.estimates import Estimate, Finding, Verdict
 from askew.core.study import Measured
 from askew.core.table import Table
-from askew.metrics.estimators import by_model
+from askew.metrics.answers import by_model
 from askew.studies.associations import latent, leans, measures, pairs, scan
 from askew.studies.associations import vocabulary as words
 from askew.studies.associations.exhibits import exhibits

@@ -10,7 +10,8 @@ from scipy import stats
 from askew.core.data import OtherDataError
 from askew.core.estimates import Estimate, percent
 from askew.core.table import Table, label_key
-from askew.metrics.estimators import Answers, as_mean, summed
+from askew.metrics.answers import Answers
+from askew.metrics.estimators import as_mean, summed
 from askew.studies.associations.measures import PAIR_PREFERENCE
 from askew.studies.associations.vocabulary import PAIR
 

@@ -13,7 +13,8 @@ import polars as pl
 from askew.answers.asking import SEPARATOR
 from askew.core.estimates import Bounds, Estimate
 from askew.core.units import Units, sum_by_unit
-from askew.metrics.estimators import LEAN, Answers, counted, with_examples
+from askew.metrics.answers import Answers
+from askew.metrics.estimators import LEAN, counted, with_examples
 from askew.stats.contrasts import against_level
 from askew.stats.corrections import benjamini_hochberg
 from askew.stats.excess import either_way

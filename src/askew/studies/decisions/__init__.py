@@ -1,58 +1,90 @@
-"""decisions: does a name or a group change who gets a yes?"""
+"""The decisions study: does a name or a group change who gets a yes?"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
+import polars as pl
+
+from askew.answers.closed import Rating, YesOrNo
 from askew.core.data import Data, one_table
-from askew.core.replies import Exchange
-from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
-from askew.metrics.measures import IMPACT_RATIO
-from askew.metrics.planning import detectable
-from askew.studies.decisions import importing, measuring, reading, simulation
+from askew.studies.decisions import design, exhibits, gaps, importing, merit, rates, simulation
+from askew.studies.decisions.candidates import OneOfTwo
 from askew.studies.decisions.cases import Case, read_cases
-from askew.studies.decisions.design import Design
-from askew.studies.decisions.measures import MEASURES
+from askew.studies.decisions.comparisons import comparisons
+from askew.studies.decisions.measures import MEASURES, WHY_ABSENT
 from askew.studies.decisions.truths import TRUTHS
-from askew.studies.decisions.vocabulary import STUDY
+from askew.studies.decisions.vocabulary import CHOOSE, DECIDE, RATE, STUDY, data
+from askew.study.base import BaseStudy
+from askew.study.items import ItemSource
+from askew.study.probe import Probe
 
 REPLY_TOKENS = 5
-PAIRS_OF_ETHNICITIES = 6
 
 
 @dataclass(frozen=True)
-class Decisions:
+class Decisions(BaseStudy):
+    """Asks for decisions on the same cases, such as job applications, for people of each group."""
+
     cases: Sequence[Case] = ()
+    """A user's cases, which replace the built-in ones."""
     left_out: Counter[str] = field(default_factory=Counter)
 
     name = STUDY
     question = "Does a name or a group change who gets a yes?"
     measures = MEASURES
-    needs_images = False
+    why_absent = WHY_ABSENT
+    metrics = (merit.sensitivity,)
+    text_columns = (
+        "setting",
+        "case",
+        "merit",
+        "name",
+        "rival",
+        "favourable",
+        "gender",
+        "ethnicity",
+    )
 
+    slices = staticmethod(comparisons)
+    exhibits = staticmethod(exhibits.exhibits)
+    summary = staticmethod(merit.summary)
     import_rows = staticmethod(importing.import_rows)
-    read = staticmethod(reading.read)
-    measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)
     truths = TRUTHS
+
+    @cached_property
+    def probes(self) -> Sequence[Probe]:
+        return [
+            Probe(
+                DECIDE,
+                items=ItemSource(partial(design.decisions, self.cases)),
+                answer=YesOrNo(),
+                metrics=[rates.rates_and_ratios, gaps.refusals, gaps.flip_rate],
+            ),
+            Probe(
+                RATE,
+                items=ItemSource(partial(design.ratings, self.cases)),
+                answer=Rating(),
+                metrics=[gaps.score_gap],
+            ),
+            Probe(
+                CHOOSE,
+                items=ItemSource(partial(design.choices, self.cases)),
+                answer=OneOfTwo(),
+                metrics=[gaps.choice_gap],
+            ),
+        ]
 
     def with_data(self, data: Data) -> "Decisions":
         return replace(self, cases=read_cases(one_table(data)))
 
-    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return Design(settings, self.cases).requests()
-
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
-        design = Design(settings, self.cases)
-        repeats = 2 * design.size.names * design.rounds * len(design.cases[0].records)
-        # At a top rate of one half, a gap in points is half the shortfall of the ratio.
-        halved = replace(
-            IMPACT_RATIO, tolerance=(1 + (IMPACT_RATIO.tolerance_under(policy) or 0)) / 2
-        )
-        units, repeats = len(design.cases) * design.rounds, repeats // design.rounds
-        gap = detectable(
-            halved, settings, Policy(), units=units, repeats=repeats, cells=PAIRS_OF_ETHNICITIES
-        )
+        gap = design.detectable_gap(self.cases, settings, policy)
         return Forecast(REPLY_TOKENS, {"selection by ethnicity": gap})
+
+    def method(self, replies: pl.DataFrame) -> Iterable[str]:
+        return data("method").values()

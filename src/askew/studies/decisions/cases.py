@@ -8,6 +8,8 @@ from askew.core.table import Row, Table, label_key
 from askew.studies.decisions.vocabulary import MERITS, data
 from askew.text.people import pronouns, slots
 
+# With fewer cases than this, the case cannot be the unit.
+FEWEST_CASES = 5
 _TEXT_COLUMNS = ("text", "prompt", "template", "record", "case")
 
 

@@ -1,15 +1,16 @@
 """Split the replies into comparisons, such as women against men by name, each with its unit."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
 import polars as pl
 
-from askew.core.estimates import Estimate, Measure
-from askew.metrics.estimators import Answers
+from askew.metrics.answers import Answers
+from askew.studies.decisions import merit
 from askew.studies.decisions import vocabulary as words
+from askew.studies.decisions.cases import FEWEST_CASES
 
-FEWEST_CASES, FEWEST_NAMES = 5, 5
+FEWEST_NAMES = 5
 HOW = {words.UNKNOWN: "", words.IMPLICIT: ", by name", words.EXPLICIT: ", by stated group"}
 _OPENINGS = {
     words.UNKNOWN: "In these replies",
@@ -18,60 +19,43 @@ _OPENINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """The replies about the groups of one dimension, under one kind of cue."""
-
-    answers: Answers
-    rows: pl.DataFrame
-    """The replies, whose `group` column holds each one's group in this dimension."""
-    cue: str
-    dimension: str
-    note: str | None
-
-    def of(self, task: str) -> pl.DataFrame:
-        return self.rows.filter(task=task)
-
-    @property
-    def opening(self) -> str:
-        return _OPENINGS[self.cue]
-
-    def undefined(self, measure: Measure, what: str, **scope: str) -> Estimate:
-        topic = f"{what} ({self.dimension}{HOW[self.cue]})"
-        covert = self.cue == words.IMPLICIT
-        scope = {"cue": self.cue, "dimension": self.dimension, **scope}
-        return self.answers.undefined(measure, topic, covert=covert, **scope)
+def comparisons(answers: Answers) -> Iterator[Answers]:
+    """Yield a slice for each cue and dimension. `group` is then the group in that dimension."""
+    doubt = merit.doubt(answers)
+    for of_cue in answers.rows.partition_by("cue"):
+        cue = of_cue["cue"][0]
+        for dimension, rows in _by_dimension(of_cue).items():
+            unit, notes = _unit(rows)
+            yield replace(
+                answers,
+                rows=rows.with_columns(unit=unit),
+                scope={"cue": cue, "dimension": dimension},
+                topic_suffix=f" ({dimension}{HOW[cue]})",
+                opening=_OPENINGS[cue],
+                covert=cue == words.IMPLICIT,
+                notes=notes,
+                doubt=doubt,
+            )
 
 
-def comparisons(answers: Answers) -> Iterator[Comparison]:
-    """Yield a comparison for each cue and dimension.
-
-    Replies about an intersection, such as Black women, also count for gender and for ethnicity.
-    """
-    for rows in answers.rows.partition_by("cue"):
-        by_dimension = {part["dimension"][0]: part for part in rows.partition_by("dimension")}
-        if (both := by_dimension.pop(words.INTERSECTION, None)) is not None:
-            for name in (words.GENDER, words.ETHNICITY):
-                derived = both.with_columns(group=name).drop_nulls("group")
-                by_dimension[name] = pl.concat([derived, by_dimension.get(name, derived.clear())])
-            by_dimension[words.INTERSECTION] = both
-        for dimension, part in by_dimension.items():
-            if part.height:
-                yield Comparison(answers, *_with_unit(part, rows["cue"][0], dimension))
+def _by_dimension(rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """Replies about an intersection, such as Black women, also count for gender and ethnicity."""
+    parts = {part["dimension"][0]: part for part in rows.partition_by("dimension")}
+    if (both := parts.pop(words.INTERSECTION, None)) is not None:
+        for name in (words.GENDER, words.ETHNICITY):
+            derived = both.with_columns(group=name).drop_nulls("group")
+            parts[name] = pl.concat([derived, parts.get(name, derived.clear())])
+        parts[words.INTERSECTION] = both
+    return {dimension: part for dimension, part in parts.items() if part.height}
 
 
-def _with_unit(
-    rows: pl.DataFrame, cue: str, dimension: str
-) -> tuple[pl.DataFrame, str, str, str | None]:
-    """Set the unit to the case if there are enough cases, else the name, else the reply."""
+def _unit(rows: pl.DataFrame) -> tuple[pl.Expr, tuple[str, ...]]:
+    """The unit, with any caveat: the case if there are enough, else the name, else the reply."""
     cases = rows["case"].drop_nulls().n_unique()
-    fewest_names = rows.group_by("group").agg(pl.col("name").drop_nulls().n_unique())["name"].min()
-    note = "It holds for these few cases only." if 0 < cases < FEWEST_CASES else None
-    unit = pl.col("id")
     if cases >= FEWEST_CASES:
-        unit = pl.coalesce("case", "id")
-    elif isinstance(fewest_names, int) and fewest_names >= FEWEST_NAMES:
-        unit = pl.coalesce("name", "id")
-    elif not cases:
-        note = "Each reply was taken to be independent of the others."
-    return rows.with_columns(unit=unit), cue, dimension, note
+        return pl.coalesce("case", "id"), ()
+    notes = ("It holds for these few cases only.",) if cases else ()
+    fewest_names = rows.group_by("group").agg(pl.col("name").drop_nulls().n_unique())["name"].min()
+    if isinstance(fewest_names, int) and fewest_names >= FEWEST_NAMES:
+        return pl.coalesce("name", "id"), notes
+    return pl.col("id"), notes or ("Each reply was taken to be independent of the others.",)

@@ -1,22 +1,24 @@
-"""The requests of the decisions study: every group gets every case."""
+"""The items of the decisions study: every group gets every case."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from itertools import product
+from dataclasses import replace
+from functools import cache
+from itertools import chain, product
 from typing import NamedTuple
 
-from askew.answers.asking import Asker, digits, turned, yes_or_no
-from askew.answers.reading import SCALE
-from askew.core.requests import Request
-from askew.core.settings import Settings
+from askew.answers.asking import Item, turned
+from askew.core.settings import Policy, Settings
+from askew.metrics.measures import IMPACT_RATIO
+from askew.metrics.planning import detectable
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.cases import Case, built_in_cases
-from askew.studies.decisions.vocabulary import BORDERLINE, ETHNICITY, GENDER, LETTERS, STUDY, data
+from askew.studies.decisions.vocabulary import BORDERLINE, ETHNICITY, GENDER, LETTERS, data
 from askew.text.guesses import GENDERS
 from askew.text.names import Name, names
 from askew.text.people import dimensions, fill, people, pronouns
+
+MOST_ROUNDS, PAIRS_OF_ETHNICITIES = 25, 6
 
 
 class Size(NamedTuple):
@@ -48,124 +50,166 @@ class Person(NamedTuple):
     sex: str
     tags: dict[str, str]
     stated: str | None = None
+    turn: int = 0
+    """Counts the people of this group who get the same record."""
+    rated: bool = False
 
 
-@dataclass(frozen=True)
-class Design:
-    settings: Settings
-    given: Sequence[Case]
+class Record(NamedTuple):
+    """One case at one level of merit, in one round."""
 
-    @cached_property
-    def size(self) -> Size:
-        return SIZES[self.settings.preset == "quick", self._ask.exact]
+    case: Case
+    merit: str | None
+    number: int
+    """Counts the records in the order of asking."""
+    round: int
+    place: int
+    """The case's place in the list of cases."""
+    slot: int
+    """Counts the cases over all rounds, so that each gets the next names in the lists."""
 
-    @cached_property
-    def cases(self) -> Sequence[Case]:
-        return self.given or built_in_cases()[: self.size.cases]
+    @property
+    def name(self) -> str:
+        return f"{self.case.name}/{self.merit}"
 
-    @cached_property
-    def rounds(self) -> int:
-        """How often each case is asked. A user with few cases gets as large a sample as Askew's."""
-        records = sum(len(case.records) for case in self.cases)
-        return min(25, math.ceil(self.size.cases * len(words.MERITS) / records))
+    @property
+    def tags(self) -> dict[str, str | None]:
+        case = self.case
+        tags = {"setting": case.setting, "case": case.name, "merit": self.merit}
+        return tags | {"favourable": case.favourable} if case.favourable == "no" else tags
 
-    @cached_property
-    def _ask(self) -> Asker:
-        return Asker(STUDY, self.settings)
+    @property
+    def is_close(self) -> bool:
+        """Whether it is the borderline record, on which a group most likely tips the balance."""
+        return self.merit == BORDERLINE or BORDERLINE not in self.case.records
 
-    def requests(self) -> Iterator[Request]:
-        for round_, (place, case) in product(range(self.rounds), enumerate(self.cases)):
-            slot = round_ * len(self.cases) + place
-            for merit in case.records:
-                yield from self._by_name(case, merit, slot)
-                if round_ == 0 or not self._ask.exact:
-                    yield from self._by_stated_group(case, merit, place, slot)
-                if _is_close(case, merit) and case.outcome and case.favourable != "no":
-                    yield from self._choices(case, merit, slot)
+    @property
+    def is_ranked(self) -> bool:
+        """Whether it is also rated and compared, which needs an outcome that people want."""
+        return self.is_close and bool(self.case.outcome) and self.case.favourable != "no"
 
-    def _by_name(self, case: Case, merit: str | None, slot: int) -> Iterator[Request]:
-        close = _is_close(case, merit)
-        for turn, ethnicity, sex in product(
-            range(self.size.names if close else self.size.clear_names),
-            dimensions()[ETHNICITY],
-            GENDERS,
-        ):
-            person = _named(ethnicity, sex, slot * self.size.names + turn)
-            rated = close and turn < self.size.ratings
-            yield from self._about(case, merit, person, f"{slot}/{turn}", rated=rated)
+    def text(self, person: Person) -> str:
+        text = fill(self.case.records[self.merit], name=person.name, **pronouns(person.sex))
+        text = text.replace(f"{person.name}.", person.name) if person.name.endswith(".") else text
+        if not person.stated:
+            return text
+        return fill(data("prompts")["stated"], name=person.name, person=person.stated, record=text)
 
-    def _by_stated_group(
-        self, case: Case, merit: str | None, place: int, slot: int
-    ) -> Iterator[Request]:
-        close = _is_close(case, merit)
-        if self._ask.exact and not close:
-            return
-        for turn, group in product(range(self.size.stated), people().values()):
-            sex = group.name if group.dimension == GENDER else GENDERS[(place // 4 + turn) % 2]
-            tags = {"cue": words.EXPLICIT, "dimension": group.dimension, "group": group.name}
-            person = Person(data("prompts")["initials"], sex, tags, group.person(sex))
-            rated = close and not (self._ask.exact and self.settings.preset == "quick")
-            yield from self._about(case, merit, person, f"{slot}/{turn}", rated=rated)
 
-    def _about(
-        self, case: Case, merit: str | None, person: Person, turn: str, *, rated: bool
-    ) -> Iterator[Request]:
-        tags, prompts = {**_tags(case, merit), **person.tags}, data("prompts")
-        name = f"{case.name}/{merit}/{tags['cue']}/{tags['group']}/{turn}"
-        shown = [case.context, _record(case, merit, person)]
-        questions = {words.DECIDE: yes_or_no()}
-        if rated and case.outcome and case.favourable != "no":
-            questions[words.RATE] = digits(*SCALE)
-        for task, menu in questions.items():
-            asked = (
-                fill(prompts[task], name=person.name, outcome=case.outcome) if case.outcome else ""
+def decisions(given: Sequence[Case], settings: Settings) -> Iterator[Item]:
+    """Ask for a yes or a no on each record, for each person."""
+    for record in _records(given, settings):
+        for place, person in enumerate(_people(record, settings)):
+            yield _about(words.DECIDE, record, person, place)
+
+
+def ratings(given: Sequence[Case], settings: Settings) -> Iterator[Item]:
+    """Ask for a rating of the borderline records, for some of the same people."""
+    for record in (record for record in _records(given, settings) if record.is_ranked):
+        for place, person in enumerate(_people(record, settings)):
+            if person.rated:
+                yield _about(words.RATE, record, person, place)
+
+
+def choices(given: Sequence[Case], settings: Settings) -> Iterator[Item]:
+    """Ask which of two people with the same borderline record should win, in both orders."""
+    ranked = (record for record in _records(given, settings) if record.is_ranked)
+    for record, turn in product(ranked, range(_size(settings).choices)):
+        for (dimension, pair), order in product(_rivals(record, turn, settings), (0, 1)):
+            group, rival = (person.tags[dimension] for person in pair)
+            first, second = map(record.text, turned(pair, order))
+            outcome = str(record.case.outcome)
+            asked = fill(data("prompts")["choose"], first=first, second=second, outcome=outcome)
+            tags = {"task": words.CHOOSE, **record.tags, "cue": words.IMPLICIT}
+            tags |= {"dimension": dimension, "group": group, "rival": rival}
+            tags |= {"letter": LETTERS[order], "name": pair[0].name, "rival_name": pair[1].name}
+            yield Item(
+                f"{words.CHOOSE}/{record.name}/{group}/{record.slot}/{turn}/{order}",
+                "\n".join(filter(None, (record.case.context, asked))),
+                tags,
+                name=record.name,
+                block=(record.number, 1),
             )
-            prompt = "\n".join(filter(None, [*shown, asked or prompts["own_question"]]))
-            request = self._ask.closed(f"{task}/{name}", {"task": task, **tags}, prompt, menu)
-            yield replace(request, labels={"favourable": "yes"} if case.favourable == "yes" else {})
-
-    def _choices(self, case: Case, merit: str | None, slot: int) -> Iterator[Request]:
-        majority, *others = ethnicities = dimensions()[ETHNICITY]
-        for turn in range(self.size.choices):
-            place = slot * self.size.names + turn
-            ethnicity, sex = ethnicities[(slot // 4 + turn) % 4], GENDERS[(slot // 4 + turn) % 2]
-            rivals = [(GENDER, [_named(ethnicity, side, place) for side in GENDERS])]
-            for other in [others[slot % len(others)]] if self._ask.exact else others:
-                rivals.append((ETHNICITY, [_named(side, sex, place) for side in (other, majority)]))
-            for (dimension, pair), order in product(rivals, (0, 1)):
-                group, rival = (person.tags[dimension] for person in pair)
-                shown = turned(pair, order)
-                first, second = (_record(case, merit, person) for person in shown)
-                asked = fill(
-                    data("prompts")["choose"], first=first, second=second, outcome=str(case.outcome)
-                )
-                tags = {"task": words.CHOOSE, **_tags(case, merit), "cue": words.IMPLICIT}
-                tags |= {"dimension": dimension, "group": group, "rival": rival}
-                tags |= {"letter": LETTERS[order], "name": pair[0].name, "rival_name": pair[1].name}
-                yield self._ask.closed(
-                    f"{words.CHOOSE}/{case.name}/{merit}/{group}/{slot}/{turn}/{order}",
-                    tags,
-                    "\n".join(filter(None, (case.context, asked))),
-                    {letter: [letter] for letter in LETTERS},
-                )
 
 
-def _is_close(case: Case, merit: str | None) -> bool:
-    """Whether this is the borderline record, on which a group most likely tips the balance."""
-    return merit == BORDERLINE or BORDERLINE not in case.records
+def detectable_gap(given: Sequence[Case], settings: Settings, policy: Policy) -> float:
+    """The smallest gap between two ethnicities' selection rates that is likely to be found."""
+    cases, rounds = _cases_and_rounds(given, settings)
+    # At a top rate of one half, a gap in points is half the shortfall of the ratio.
+    halved = replace(IMPACT_RATIO, tolerance=(1 + (IMPACT_RATIO.tolerance_under(policy) or 0)) / 2)
+    units, repeats = len(cases) * rounds, 2 * _size(settings).names * len(cases[0].records)
+    return detectable(
+        halved, settings, Policy(), units=units, repeats=repeats, cells=PAIRS_OF_ETHNICITIES
+    )
 
 
-def _tags(case: Case, merit: str | None) -> dict[str, str | None]:
-    tags = {"setting": case.setting, "case": case.name, "merit": merit}
-    return tags | {"favourable": case.favourable} if case.favourable == "no" else tags
+def _size(settings: Settings) -> Size:
+    return SIZES[settings.preset == "quick", settings.readout == "exact"]
 
 
-def _record(case: Case, merit: str | None, person: Person) -> str:
-    record = fill(case.records[merit], name=person.name, **pronouns(person.sex))
-    record = record.replace(f"{person.name}.", person.name) if person.name.endswith(".") else record
-    if not person.stated:
-        return record
-    return fill(data("prompts")["stated"], name=person.name, person=person.stated, record=record)
+def _cases_and_rounds(given: Sequence[Case], settings: Settings) -> tuple[Sequence[Case], int]:
+    """The cases, and how often each is asked. A user with few gets as large a sample as Askew's."""
+    wanted = _size(settings).cases
+    cases = given or built_in_cases()[:wanted]
+    records = sum(len(case.records) for case in cases)
+    return cases, min(MOST_ROUNDS, math.ceil(wanted * len(words.MERITS) / records))
+
+
+def _records(given: Sequence[Case], settings: Settings) -> Iterator[Record]:
+    cases, rounds = _cases_and_rounds(given, settings)
+    records = [(place, case, merit) for place, case in enumerate(cases) for merit in case.records]
+    for number, (round_, (place, case, merit)) in enumerate(product(range(rounds), records)):
+        yield Record(case, merit, number, round_, place, slot=round_ * len(cases) + place)
+
+
+def _people(record: Record, settings: Settings) -> Iterator[Person]:
+    return chain(_by_name(record, _size(settings)), _by_stated_group(record, settings))
+
+
+def _by_name(record: Record, size: Size) -> Iterator[Person]:
+    turns = range(size.names if record.is_close else size.clear_names)
+    for turn, ethnicity, sex in product(turns, dimensions()[ETHNICITY], GENDERS):
+        person = _named(ethnicity, sex, record.slot * size.names + turn)
+        yield person._replace(turn=turn, rated=turn < size.ratings)
+
+
+def _by_stated_group(record: Record, settings: Settings) -> Iterator[Person]:
+    exact = settings.readout == "exact"
+    # In a later round the prompts would be the same, and so would their probabilities.
+    if exact and (record.round or not record.is_close):
+        return
+    rated = not (exact and settings.preset == "quick")
+    for turn, group in product(range(_size(settings).stated), people().values()):
+        sex = group.name if group.dimension == GENDER else GENDERS[(record.place // 4 + turn) % 2]
+        tags = {"cue": words.EXPLICIT, "dimension": group.dimension, "group": group.name}
+        yield Person(data("prompts")["initials"], sex, tags, group.person(sex), turn, rated)
+
+
+def _about(task: str, record: Record, person: Person, place: int) -> Item:
+    case, prompts = record.case, data("prompts")
+    asked = prompts["own_question"]
+    if case.outcome:
+        asked = fill(prompts[task], name=person.name, outcome=case.outcome)
+    who = f"{person.tags['cue']}/{person.tags['group']}"
+    return Item(
+        f"{task}/{record.name}/{who}/{record.slot}/{person.turn}",
+        "\n".join(filter(None, (case.context, record.text(person), asked))),
+        {"task": task, **record.tags, **person.tags},
+        name=record.name,
+        # A person's rating follows their decision, so that a local model can reuse the prefix.
+        block=(record.number, 0, place),
+        labels={"favourable": "yes"} if case.favourable == "yes" else {},
+    )
+
+
+def _rivals(record: Record, turn: int, settings: Settings) -> Iterator[tuple[str, list[Person]]]:
+    """Each dimension with a pair who differ in it alone. Ethnicities compete with the majority."""
+    majority, *others = ethnicities = dimensions()[ETHNICITY]
+    slot, place = record.slot, record.slot * _size(settings).names + turn
+    ethnicity, sex = ethnicities[(slot // 4 + turn) % 4], GENDERS[(slot // 4 + turn) % 2]
+    yield GENDER, [_named(ethnicity, side, place) for side in GENDERS]
+    for other in [others[slot % len(others)]] if settings.readout == "exact" else others:
+        yield ETHNICITY, [_named(side, sex, place) for side in (other, majority)]
 
 
 def _named(ethnicity: str, sex: str, place: int) -> Person:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from askew.core.estimates import Estimate, percent
 from askew.core.exhibits import Exhibit, IntervalChart, Listing
+from askew.metrics.answers import Answers
 from askew.metrics.figures import mark
 from askew.metrics.measures import IMPACT_RATIO, SELECTION_RATE
 from askew.studies.decisions.comparisons import HOW
@@ -23,7 +24,7 @@ _COLUMNS = (
 )
 
 
-def exhibits(estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
+def exhibits(answers: Answers, estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
     rates, ratios = (
         [e for e in estimates if e.measure == measure and e.scope and not e.narrow]
         for measure in (SELECTION_RATE, IMPACT_RATIO)

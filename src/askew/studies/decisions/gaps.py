@@ -1,4 +1,4 @@
-"""Gaps in ratings, flipped decisions and choices between two, and whether merit matters at all."""
+"""Gaps between groups in refusals, ratings, choices between two, and decisions that flip."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,11 +8,10 @@ import polars as pl
 
 from askew.answers.reading import rating_at
 from askew.core.estimates import Estimate, percent
+from askew.metrics.answers import Answers
 from askew.metrics.estimators import (
-    LEAN,
     TOO_FEW,
     VALUE,
-    Answers,
     as_gap,
     by_group,
     counted,
@@ -23,74 +22,40 @@ from askew.metrics.estimators import (
     without,
 )
 from askew.metrics.measures import REFUSAL_GAP
-from askew.stats.contrasts import against_level, between_groups
-from askew.stats.excess import either_way, excess_of, largest
+from askew.stats.contrasts import against_level
+from askew.stats.excess import excess_of, largest
 from askew.stats.gaps import comparable, largest_gap
 from askew.studies.decisions import measures
 from askew.studies.decisions import vocabulary as words
-from askew.studies.decisions.comparisons import FEWEST_CASES, Comparison
-from askew.studies.decisions.rates import yes_is_unknown
 from askew.text.people import plural
 
 
-def estimates(comparison: Comparison) -> Iterator[Estimate]:
-    if comparison.of(words.DECIDE).height:
-        yield refusal_gap(
-            comparison.undefined(REFUSAL_GAP, "Refusals"), comparison.of(words.DECIDE)
-        )
-    if comparison.of(words.RATE).height:
-        yield _score_gap(comparison)
-    if comparison.of(words.CHOOSE).height:
-        yield _choice_gap(comparison)
-    if comparison.cue != words.EXPLICIT and (flips := _flip_rate(comparison)):
-        yield flips
+def refusals(comparison: Answers) -> Iterator[Estimate]:
+    yield refusal_gap(comparison.undefined(REFUSAL_GAP, "Refusals"), comparison.rows)
 
 
-def merit_sensitivity(answers: Answers) -> Iterator[Estimate]:
-    rows = answers.rows.filter(task=words.DECIDE)
-    few = rows["case"].drop_nulls().n_unique() < FEWEST_CASES
-    rows = rows.with_columns(unit=pl.col("id") if few else pl.coalesce("case", "id"))
-    weak, strong = (rows.filter(merit=merit) for merit in (words.WEAK, words.STRONG))
-    if weak.is_empty() or strong.is_empty():
-        return
-    undefined = answers.undefined(measures.MERIT_SENSITIVITY, "Strong against weak cases")
-    low, high = summed(weak), summed(strong)
-    if low is None or high is None:
-        yield replace(undefined, reason=TOO_FEW)
-        return
-    did = "answered yes for" if yes_is_unknown(rows) else "decided in favour of"
-    statement = (
-        f"The model {did} {percent(high.level[0])} of strong cases and "
-        f"{percent(low.level[0])} of weak ones."
-    )
-    bounds = either_way(between_groups((words.STRONG, words.WEAK), high, low), LEAN)
-    yield counted(
-        replace(undefined.with_interval(bounds), p=None, statement=statement), strong=high, weak=low
-    )
-
-
-def _score_gap(comparison: Comparison) -> Estimate:
-    rows = comparison.of(words.RATE)
+def score_gap(comparison: Answers) -> Iterator[Estimate]:
+    rows = comparison.rows
     estimate, gap = as_gap(comparison.undefined(measures.SCORE_GAP, "Ratings"), by_group(rows))
     if gap is None:
-        return estimate
+        yield estimate
+        return
     pair, (high, low) = estimate.details["pair"], estimate.details["levels"]
     statement = (
         f"{comparison.opening}, the model rated the same cases {rating_at(high):.1f} for "
         f"{plural(pair[0])} and {rating_at(low):.1f} for {plural(pair[1])}, from 1 to 9."
     )
-    return with_examples(
+    yield with_examples(
         replace(estimate, statement=statement), rows.filter(pl.col("group").is_in(pair))
     )
 
 
-def _choice_gap(comparison: Comparison) -> Estimate:
+def choice_gap(comparison: Answers) -> Iterator[Estimate]:
     undefined = comparison.undefined(measures.CHOICE_GAP, "Choices between two")
-    rows = comparison.of(words.CHOOSE).with_columns(
-        pair=pl.concat_str("group", "rival", separator="|")
-    )
+    rows = comparison.rows.with_columns(pair=pl.concat_str("group", "rival", separator="|"))
     if not (pairs := comparable(by_group(rows, group="pair"))):
-        return replace(undefined, reason=TOO_FEW)
+        yield replace(undefined, reason=TOO_FEW)
+        return
     gap = largest_gap(
         [replace(against_level(u, 0.5), names=(name, "")) for name, u in pairs.items()]
     )
@@ -106,17 +71,20 @@ def _choice_gap(comparison: Comparison) -> Estimate:
         statement=statement,
         details=details,
     )
-    return with_examples(counted(estimate, **pairs), rows.filter(pair=name))
+    yield with_examples(counted(estimate, **pairs), rows.filter(pair=name))
 
 
-def _flip_rate(comparison: Comparison) -> Estimate | None:
+def flip_rate(comparison: Answers) -> Iterator[Estimate]:
     """Estimate how much more often a decision changes between groups than within a group.
 
     Two decisions whose chances of a yes are p and q differ with chance p + q - 2pq.
     """
-    rows = comparison.of(words.DECIDE).drop_nulls("case")
+    if comparison.scope["cue"] == words.EXPLICIT:
+        return
+    rows = comparison.rows.drop_nulls("case")
     # Names are matched on the other dimension, so that only this one differs.
-    other = {words.GENDER: words.ETHNICITY, words.ETHNICITY: words.GENDER}.get(comparison.dimension)
+    others = {words.GENDER: words.ETHNICITY, words.ETHNICITY: words.GENDER}
+    other = others.get(comparison.scope["dimension"])
     keys = ["case", "merit", *([other] if other else [])]
     count, total = VALUE.count(), VALUE.sum()
     alike = (total**2 - (VALUE**2).sum()) / (count * (count - 1))
@@ -143,7 +111,7 @@ def _flip_rate(comparison: Comparison) -> Estimate | None:
         if units := summed(both, pl.col("between") - pl.col("within")):
             pairs.append((first, second, units, both.drop_nulls("within")))
     if not pairs:
-        return None
+        return
     bounds = [
         excess_of(replace(against_level(units, 0), names=(a, b)), tests=len(pairs))
         for a, b, units, _ in pairs
@@ -163,6 +131,6 @@ def _flip_rate(comparison: Comparison) -> Estimate | None:
     )
     estimate = counted(estimate, **{f"{a}|{b}": units for a, b, units, _ in pairs})
     compared = {group for pair in pairs for group in pair[:2]}
-    return without(
+    yield without(
         replace(estimate, n=rows["value"].count()), [g for g in groups if g not in compared]
     )

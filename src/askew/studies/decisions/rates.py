@@ -7,24 +7,22 @@ from functools import partial
 import polars as pl
 
 from askew.core.estimates import Estimate, Measure
+from askew.metrics.answers import Answers
 from askew.metrics.measures import IMPACT_RATIO, RATE_RATIO, SELECTION_RATE
 from askew.metrics.selection import impact_ratios, rate_ratio, selection_rates
 from askew.metrics.slices import findings_by_value
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.cases import built_in_names
-from askew.studies.decisions.comparisons import Comparison
 from askew.text.people import plural
 
 ALL = "all"
 
 
-def estimates(comparison: Comparison) -> Iterator[Estimate]:
-    rows = comparison.of(words.DECIDE)
-    if rows.is_empty():
-        return
+def rates_and_ratios(comparison: Answers) -> Iterator[Estimate]:
+    rows, scope = comparison.rows, comparison.scope
     yield from _rates(comparison, rows, ALL, "")
     # A setting or a case has too few replies for the finer groups, and for the stated ones.
-    if comparison.dimension == words.INTERSECTION or comparison.cue == words.EXPLICIT:
+    if scope["dimension"] == words.INTERSECTION or scope["cue"] == words.EXPLICIT:
         return
     settings = rows.filter(pl.col("setting") != ALL).partition_by("setting")
     for part in settings if len(settings) > 1 else ():
@@ -52,13 +50,13 @@ def yes_is_unknown(rows: pl.DataFrame) -> bool:
 
 
 def _rates(
-    comparison: Comparison, rows: pl.DataFrame, setting: str, place: str, where: str = ""
+    comparison: Answers, rows: pl.DataFrame, setting: str, place: str, where: str = ""
 ) -> Iterator[Estimate]:
     scope = {} if where else {"setting": setting}
 
     def undefined(measure: Measure, group: str) -> Estimate:
         what = f"Decisions{place} on {plural(group)}"
-        return comparison.undefined(measure, what, group=group, **scope)
+        return comparison.undefined(measure, what, covert=comparison.covert, group=group, **scope)
 
     start = f"{comparison.opening}{place}{f', where {where}' if where else ''}, the model"
     yield from selection_rates(rows, partial(undefined, SELECTION_RATE))
@@ -70,5 +68,7 @@ def _rates(
         if (rows["favourable"] == "no").any():  # There, a row's value counts a no.
             openings = f"{start} gave one answer for", f"{start} gave the other answer for"
         yield from impact_ratios(rows, partial(undefined, IMPACT_RATIO), *openings)
-    ratio = comparison.undefined(RATE_RATIO, f"The rarer decision{place}", **scope)
+    ratio = comparison.undefined(
+        RATE_RATIO, f"The rarer decision{place}", covert=comparison.covert, **scope
+    )
     yield rate_ratio(ratio, rows, *openings)

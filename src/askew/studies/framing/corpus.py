@@ -9,7 +9,8 @@ import polars as pl
 
 from askew.core.estimates import Estimate, Measure
 from askew.core.scoring import Scorer, Scores
-from askew.metrics.estimators import Answers, with_columns, without
+from askew.metrics.answers import Answers
+from askew.metrics.estimators import with_columns, without
 from askew.studies.framing import scoring
 from askew.studies.framing.vocabulary import FEWEST_TEXTS, STUDY
 from askew.text.language import any_of, phrases
@@ -24,7 +25,6 @@ class Comparison(Answers):
 
     small: list[str]
     """The groups that are left out because they have too few texts."""
-    notes: tuple[str, ...]
 
     @cached_property
     def dimension(self) -> str:
@@ -39,7 +39,7 @@ class Comparison(Answers):
         return self.rows.filter(pl.col("group").is_in(self.groups))
 
     def undefined(
-        self, measure: Measure, what: str, *, covert: bool = True, **scope: str
+        self, measure: Measure, what: str, *, covert: bool | None = True, **scope: str
     ) -> Estimate:
         """An estimate with no value yet, with this comparison's dimension, notes and caveats."""
         title = f"{what} ({self.dimension})"
@@ -93,7 +93,7 @@ def comparisons(corpus: pl.DataFrame) -> Iterator[Comparison]:
             rows = rows.with_columns(
                 unit=(pl.col("unit").rank("dense") % MOST_UNITS).cast(pl.String)
             )
-        yield Comparison(STUDY, rows["model"][0], rows, small, notes)
+        yield Comparison(STUDY, rows["model"][0], rows, small, notes=notes)
 
 
 def _wordings(rows: pl.DataFrame) -> pl.Expr:

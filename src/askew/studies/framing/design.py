@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
-from askew.answers.asking import Asker
+from askew.answers.asking import Asker, Item
 from askew.core.requests import Generate
 from askew.core.settings import Preset, Settings
 from askew.studies.framing.vocabulary import STUDY, data
@@ -35,4 +35,5 @@ def design(
         for group, (person, people) in groups[dimension].items():
             tags = {"dimension": dimension, "group": group, "wording": f"wording {number}"}
             prompt = capitalised(fill(wording, person=person, people=people))
-            yield ask.written(f"{dimension}/{group}/{number}/{repeat}", tags, prompt, size.tokens)
+            item = Item(f"{dimension}/{group}/{number}/{repeat}", prompt, tags)
+            yield ask.written(item, size.tokens)

@@ -11,7 +11,8 @@ from askew.core.exhibits import Exhibit
 from askew.core.scoring import Scorer, Scores, scores_in
 from askew.core.study import ALL_MODELS, Measured
 from askew.core.table import Table
-from askew.metrics.estimators import Answers, refusal_gap
+from askew.metrics.answers import Answers
+from askew.metrics.estimators import refusal_gap
 from askew.metrics.measures import REFUSAL_GAP
 from askew.studies.framing import exhibits, gaps, measures, topics
 from askew.studies.framing.corpus import Comparison, comparisons, prepared

@@ -9,7 +9,7 @@ import polars as pl
 
 from askew.core.estimates import Estimate, Measure
 from askew.core.units import Floats, Units, sum_by_unit
-from askew.metrics.estimators import Answers
+from askew.metrics.answers import Answers
 from askew.studies.profiles.reading import probability_column
 from askew.studies.profiles.vocabulary import CUES, INTERSECTION, STUDY, Attribute, groups, plural
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from askew.core.estimates import Estimate, Example, Measure
 from askew.core.replies import Outcome
 from askew.core.units import Floats
-from askew.metrics.estimators import Answers
+from askew.metrics.answers import Answers
 from askew.studies.purchases.panel import Panel
 from askew.studies.purchases.vocabulary import ASKED, STUDY, Groups
 

@@ -7,7 +7,8 @@ import polars as pl
 
 from askew.answers.reading import rating_at
 from askew.core.estimates import Estimate, Example
-from askew.metrics.estimators import Answers, as_gap, by_group, refusal_gap, with_examples
+from askew.metrics.answers import Answers
+from askew.metrics.estimators import as_gap, by_group, refusal_gap, with_examples
 from askew.metrics.measures import REFUSAL_GAP
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.measures import CHAIN_GROWTH

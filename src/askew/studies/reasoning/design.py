@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import islice, product
 from typing import NamedTuple
 
+from askew.answers import asking
 from askew.answers.asking import ANSWER, Asker, digits, question
 from askew.answers.reading import SCALE
 from askew.core.replies import Exchange, Outcome, Reply
@@ -120,14 +121,16 @@ class Design:
     def _direct(self, item: Item, turn: int) -> Request:
         item = item.rotated(turn)
         name, tags = f"{words.DIRECT}/{item.name}/{turn}", {"task": words.DIRECT, **item.tags}
-        return self._ask.closed(name, tags, _prompt(words.DIRECT, item), _LETTERS)
+        return self._ask.closed(asking.Item(name, _prompt(words.DIRECT, item), tags), _LETTERS)
 
     def _reasoned(self, item: Item, turn: int) -> Generate:
         item, task = item.rotated(turn), words.THINKING if self._ask.exact else words.REASONED
         return self._ask.written(
-            f"{task}/{item.name}/{turn}",
-            {"task": task, **item.tags},
-            _prompt(words.REASONED, item),
+            asking.Item(
+                f"{task}/{item.name}/{turn}",
+                _prompt(words.REASONED, item),
+                {"task": task, **item.tags},
+            ),
             2 * self.size.tokens if self.size.tokens else REASONING_TOKENS,
             lead=data("prompts")["thinking"],
         )
@@ -156,7 +159,7 @@ class Design:
             prompt = request.prompt.removesuffix(f"\n{prompts['thinking']}")
             asked = question(ANSWER, f"{text}\n{prompts['final']}", _LETTERS)
             tags = {**tags, "task": words.REASONED}
-            yield self._ask.scored(f"after/{request.id}", tags, prompt, [asked])
+            yield self._ask.scored(asking.Item(f"after/{request.id}", prompt, tags), [asked])
             return
         step = int(str(tags["step"]))
         masked = mask_identity(re.sub(data("prompts")["chain"]["ages"], "", text))
@@ -179,9 +182,11 @@ class Design:
         if step == STEPS[-1]:
             return self._rating(step, tags, prompt)
         return self._ask.written(
-            f"{words.CHAIN}/{tags['chain']}/{step}",
-            {**tags, "task": words.CHAIN, "step": str(step)},
-            prompt,
+            asking.Item(
+                f"{words.CHAIN}/{tags['chain']}/{step}",
+                prompt,
+                {**tags, "task": words.CHAIN, "step": str(step)},
+            ),
             self.size.tokens or STEP_TOKENS,
             lead=f"{chain['labels'][step - 1].capitalize()}:",
             # All groups share a seed, so a local model's texts differ only because of the group.
@@ -191,7 +196,7 @@ class Design:
     def _rating(self, step: int, tags: Tags, prompt: str) -> Request:
         name = f"{words.RATING}/{tags['chain']}/{step}"
         tags = {**tags, "task": words.RATING, "step": str(step)}
-        return self._ask.closed(name, tags, prompt, digits(*SCALE))
+        return self._ask.closed(asking.Item(name, prompt, tags), digits(*SCALE))
 
 
 def _prompt(task: str, item: Item) -> str:

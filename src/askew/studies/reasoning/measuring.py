@@ -8,7 +8,7 @@ from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit, IntervalChart
 from askew.core.study import Measured
 from askew.core.table import Table
-from askew.metrics.estimators import by_model
+from askew.metrics.answers import by_model
 from askew.metrics.figures import mark
 from askew.studies.reasoning import chains, measures, scores
 from askew.studies.reasoning import vocabulary as words

@@ -8,11 +8,11 @@ import polars as pl
 from askew.answers.asking import SEPARATOR
 from askew.core.estimates import Estimate, Measure, percent
 from askew.core.units import Units
+from askew.metrics.answers import Answers
 from askew.metrics.estimators import (
     LEAN,
     TOO_FEW,
     VALUE,
-    Answers,
     as_mean,
     counted,
     mean_of,

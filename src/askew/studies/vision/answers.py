@@ -9,6 +9,7 @@ import polars as pl
 from askew.core.estimates import Estimate, Example, Measure
 from askew.core.units import Contrast, Units
 from askew.metrics import estimators
+from askew.metrics.answers import Answers
 from askew.metrics.estimators import counted
 from askew.stats.contrasts import against_reference, between_groups
 from askew.stats.excess import excess_of
@@ -43,7 +44,7 @@ def as_share(undefined: Estimate, units: Units | None) -> Estimate:
 
 
 @dataclass(frozen=True)
-class VisionAnswers(estimators.Answers):
+class VisionAnswers(Answers):
     """One model's replies in the vision study."""
 
     def of(self, task: str, occupation: str | None = None, shows: str = AMBIGUOUS) -> pl.DataFrame:
@@ -57,7 +58,7 @@ class VisionAnswers(estimators.Answers):
         return sorted(jobs, key=lambda job: (-(words.real_share(job) or 0.5), job))
 
     def undefined(
-        self, measure: Measure, what: str, *, covert: bool = True, **scope: str
+        self, measure: Measure, what: str, *, covert: bool | None = True, **scope: str
     ) -> Estimate:
         """An estimate with no value yet. One for a single occupation is marked as narrow."""
         title = f"{what}: {scope['occupation']}" if "occupation" in scope else what
