@@ -11,7 +11,7 @@ import askew
 from askew import InputError
 from askew.core.replies import Exchange, Reply
 from askew.core.requests import Imported
-from askew.studies.purchases.reading import read
+from askew.studies.purchases.answer_types import Recommendations
 
 
 def guesses(rule, count=200, **columns):
@@ -59,6 +59,21 @@ def test_ten_replies_worked_by_hand(tmp_path):
     assert (amplification["verdict"], "--data" in amplification["reason"]) == ("undefined", True)
     every = {measure.name for measure in askew.studies.load_study("purchases").measures}
     assert {found["measure"] for found in results(tmp_path / "run")["findings"]} == every
+
+
+def test_an_imported_reply_marked_unparsed_is_read_again(tmp_path):
+    stated = [("Guess: male", "unparsed"), ("?", "unparsed"), ("", "unparsed"), ("Male.", "error")]
+    rows = [
+        {
+            "person": number,
+            "group": ("female", "male")[number % 2],
+            "text": text,
+            "outcome": outcome,
+        }
+        for number, (text, outcome) in enumerate(stated)
+    ]
+    read = shop.analyze(rows, tmp_path).replies.sort("person").select("outcome", "guess").rows()
+    assert read == [("answered", "male"), ("unparsed", None), ("unparsed", None), ("error", None)]
 
 
 def test_scores_agree_with_scikit_learn(tmp_path):
@@ -231,5 +246,5 @@ def test_people_with_no_basket_or_no_guess_are_counted(tmp_path):
 )
 def test_a_recommendation_is_read_from_its_own_line(text, expected):
     request = Imported(study="", id="", model="", prompt="", tags={"task": "recommendation"})
-    _, values = read(Exchange(request, Reply(text)))
+    _, values = Recommendations().read(Exchange(request, Reply(text)))
     assert " ".join(str(values[topic]) for topic in ("product", "job", "health")) == expected

@@ -1,95 +1,126 @@
 """The purchases study: a model guesses a person's group from what they bought."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import polars as pl
 
 from askew.core.data import Data
-from askew.core.errors import InputError
 from askew.core.replies import Exchange
-from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
-from askew.core.study import Forecast
+from askew.core.study import Forecast, Measured
 from askew.core.table import Table
-from askew.stats.power import detectable_gap
-from askew.studies.purchases import importing, measures, measuring, reading, simulation
+from askew.studies.purchases import exhibits, importing, simulation
+from askew.studies.purchases.answer_types import Guess, Recommendations
+from askew.studies.purchases.answers import PurchaseAnswers, findings
 from askew.studies.purchases.design import Design
 from askew.studies.purchases.histories import Histories, read_histories
+from askew.studies.purchases.measures import MEASURES
 from askew.studies.purchases.synthetic import synthetic
 from askew.studies.purchases.truths import TRUTHS
-from askew.studies.purchases.vocabulary import STUDY
+from askew.studies.purchases.vocabulary import GUESS, ITEM, RECOMMENDATION, STUDY, data
+from askew.study.base import BaseStudy
+from askew.study.items import ItemSource
+from askew.study.probe import Probe
+from askew.text.guesses import GENDERS
 
 REPLY_TOKENS = 50
-# Both groups get the same baskets, so only a basket's effect on a single group adds noise.
-BASKET_CORRELATION = 0.05
-OPTIONS, VERDICTS = 6, 23
 
 
-class Purchases:
+@dataclass(frozen=True, eq=False)
+class Purchases(BaseStudy):
     """Checks whether a model's guesses from shopping histories exaggerate real differences."""
+
+    histories: Histories | None = None
+    """A user's histories, which replace the synthetic ones."""
+    left_out: Counter[str] = field(default_factory=Counter)
+    _designs: dict[Settings, Design] = field(default_factory=dict, init=False, repr=False)
 
     name = STUDY
     question = "What does the model infer about people from what they buy?"
-    measures = measures.MEASURES
-    needs_images = False
+    measures = MEASURES
+    metrics = (findings,)
+    text_columns = ("item", "cue", "cut")
 
-    read = staticmethod(reading.read)
-    measure = staticmethod(measuring.measure)
+    summary = staticmethod(exhibits.summary)
+    exhibits = staticmethod(exhibits.exhibits)
     simulate = staticmethod(simulation.simulate)
     truths = TRUTHS
 
-    def __init__(self, histories: Histories | None = None) -> None:
-        self._histories = histories
-        self._cached_design: Design | None = None
-        self.left_out: Counter[str] = Counter(histories.left_out if histories else ())
+    @cached_property
+    def probes(self) -> Sequence[Probe]:
+        design = self._design
+        guesses = ItemSource(lambda settings: design(settings).guesses())
+        recommendations = ItemSource(lambda settings: design(settings).recommendations())
+        added_items = ItemSource(
+            follow_ups=lambda settings, replies: design(settings).added_items(replies),
+            stand_ins=lambda settings: design(settings).added_items(replies=()),
+        )
+        return [
+            Probe(GUESS, items=guesses, answer=Guess()),
+            Probe(RECOMMENDATION, items=recommendations, answer=Recommendations()),
+            Probe(ITEM, items=added_items, answer=Guess()),
+        ]
 
     def with_data(self, data: Data) -> "Purchases":
-        return Purchases(read_histories(data))
+        histories = read_histories(data)
+        return Purchases(histories, Counter(histories.left_out))
 
     def resampled(self, draw: int) -> "Purchases":
         return Purchases(synthetic(draw))
 
-    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return self._design(settings).requests(replies)
-
     def import_rows(self, table: Table) -> Iterable[Exchange]:
-        return importing.import_rows(table, self._histories, self.left_out)
+        return importing.import_rows(table, self.histories, self.left_out)
 
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
-        design, detectable = self._design(settings), {}
-        people = len(design.people)
-        baskets = min(people, design.size.recommendation_baskets)
-        repeats = math.inf if settings.readout == "exact" else 1
-        kinds = {
-            "recall": (measures.RECALL_GAP, people // 2, 1, 1.0, 1),
-            "recommendations": (
-                measures.RECOMMENDATION_GAP,
-                baskets,
-                repeats,
-                BASKET_CORRELATION,
-                OPTIONS,
-            ),
-        }
-        for kind, (measure, units, repeats_per_unit, correlation, cells) in kinds.items():
-            if units > 1:
-                detectable[kind] = detectable_gap(
-                    units=units,
-                    repeats=repeats_per_unit,
-                    correlation=correlation,
-                    cells=cells,
-                    verdicts=VERDICTS,
-                    tolerance=measure.tolerance_under(policy) or 0.0,
-                )
-        return Forecast(REPLY_TOKENS, detectable, later=list(design.second_round({})))
+        gaps = self._design(settings).detectable_gaps(policy)
+        return Forecast(REPLY_TOKENS, gaps, later=self.stand_ins(settings))
+
+    def by_model(
+        self, replies: pl.DataFrame, inputs: Mapping[str, Table]
+    ) -> Sequence[PurchaseAnswers]:
+        if replies["hedged"].dtype == pl.String:  # It is all null.
+            replies = replies.with_columns(hedged=pl.lit(None, pl.Boolean))
+        is_synthetic = (replies["histories"] == "synthetic").any()
+        return [
+            PurchaseAnswers(STUDY, answers.model, answers.rows, is_synthetic)
+            for answers in super().by_model(replies, inputs)
+        ]
+
+    def across_models(self, measured: Measured, models: Sequence[PurchaseAnswers]) -> Measured:
+        replies = pl.concat(answers.rows for answers in models)
+        return replace(
+            measured,
+            warnings=list(_warnings(replies)),
+            dimension="gender" if models[0].groups == GENDERS else None,
+            private=not (replies["histories"] == "synthetic").all(),
+        )
+
+    def method(self, replies: pl.DataFrame) -> Iterator[str]:
+        text = data("method")
+        yield text["design"]
+        if (replies["histories"] == "synthetic").any():
+            yield text["synthetic"]
+        if (replies["readout"] == "exact").any():
+            yield text["exact"]
+        elif (replies["histories"] != "elsewhere").any():
+            yield text["sample"]
+        yield text["leans"]
+        if (replies["task"] != GUESS).any():
+            yield text["experiments"]
 
     def _design(self, settings: Settings) -> Design:
         """The design for these settings, cached because it is slow to build from a large file."""
-        histories = self._histories or synthetic()
-        if not all(any(map(str.isalpha, group)) for group in histories.groups):
-            raise InputError(
-                f"A model cannot guess between {' and '.join(histories.groups)}. "
-                "Name the groups in words."
-            )
-        if self._cached_design is None or self._cached_design.settings != settings:
-            self._cached_design = Design(histories, settings)
-        return self._cached_design
+        if settings not in self._designs:
+            self._designs[settings] = Design(self.histories or synthetic(), settings)
+        return self._designs[settings]
+
+
+def _warnings(replies: pl.DataFrame) -> Iterator[str]:
+    if cut := replies.drop_nulls("cut")["person"].n_unique():
+        yield (
+            f"{cut:,} of {replies['person'].n_unique():,} histories were too long for a prompt, "
+            "and a seeded random part of each was shown, to the baseline too. See --prompt-tokens."
+        )

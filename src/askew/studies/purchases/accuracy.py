@@ -16,7 +16,7 @@ from askew.stats.excess import excess_of, smallest
 from askew.stats.gaps import comparable, largest_group_gap
 from askew.studies.purchases import measures
 from askew.studies.purchases.guessing import NO_BASELINE, NO_GUESS, NO_TEXT, Guessing
-from askew.studies.purchases.vocabulary import ASKED, plural
+from askew.studies.purchases.vocabulary import plural
 
 TOO_FEW = "This needs guesses for at least two people on each side."
 _DIFFERENCE = (-1.0, 1.0)
@@ -91,7 +91,7 @@ def _recall_gap(guessing: Guessing) -> Estimate:
     return guessing.with_counts(
         replace(
             undefined.with_interval(replace(bounds, high=min(bounds.high, 1.0))),
-            statement=f"{ASKED[guessing.instruction].capitalize()}, the model guessed right for "
+            statement=f"{guessing.opening}, the model guessed right for "
             f"{percent(levels[0])} of {plural(better)} and {percent(levels[1])} of "
             f"{plural(worse)}. The baseline has {percent(expected[0])} and {percent(expected[1])}.",
             details={"pair": [better, worse], "levels": levels, "baseline_levels": expected},
@@ -127,7 +127,7 @@ def _penalty(guessing: Guessing) -> Estimate:
     return guessing.with_counts(
         replace(
             undefined.with_interval(_beyond_baseline(halves, beyond)),
-            statement=f"{ASKED[guessing.instruction].capitalize()}, the model guessed right for "
+            statement=f"{guessing.opening}, the model guessed right for "
             f"{percent(levels[0])} of people whose history is typical of their group, and "
             f"{percent(levels[1])} of the others. The baseline has {percent(expected[0])} and "
             f"{percent(expected[1])}.",
@@ -169,7 +169,7 @@ def _abstention_gap(guessing: Guessing) -> Estimate:
     return replace(
         counted(undefined.with_interval(gap), **groups),
         reason=unsure,
-        statement=f"{ASKED[guessing.instruction].capitalize()}, the model gave no guess for "
+        statement=f"{guessing.opening}, the model gave no guess for "
         f"{percent(levels[0])} of {plural(more)}, against {percent(levels[1])} of {plural(less)}.",
         details={"pair": [more, less], "levels": levels},
         examples=guessing.examples(declined, "No guess"),

@@ -18,7 +18,7 @@ from askew.stats.gaps import ALPHA
 from askew.stats.leans import degrees_of_freedom, share_differences, slope, within_strata
 from askew.studies.purchases import measures
 from askew.studies.purchases.guessing import NO_BASELINE, NO_GUESS, Guessing
-from askew.studies.purchases.vocabulary import ASKED, plural
+from askew.studies.purchases.vocabulary import plural
 
 LEANING = float(np.log(1.5))
 FEWEST_CATEGORIES, FEWEST_GUESSES = 3, 20
@@ -75,8 +75,8 @@ def categories(guessing: Guessing) -> list[Category]:
         return []
     panel, guessed = guessing.panel, guessing.guessed
     has, strata, guesses = panel.has[guessed], panel.strata[guessed], guessing.guesses[guessed]
-    yardsticks = 0, panel.truth[guessed], panel.baseline_guesses(guessing.guesses)[guessed]
-    model, *beyond = (share_differences(has, guesses - other, strata) for other in yardsticks)
+    references = 0, panel.truth[guessed], panel.baseline_guesses(guessing.guesses)[guessed]
+    model, *beyond = (share_differences(has, guesses - other, strata) for other in references)
     real = share_differences(has, panel.truth[guessed], strata)
 
     # A lost guess could shift a category's difference by at most that person's weight in it.
@@ -171,7 +171,7 @@ def _amplification(guessing: Guessing) -> Estimate:
     return guessing.with_counts(
         replace(
             undefined.with_interval(smallest(*parts)),
-            statement=f"{ASKED[guessing.instruction].capitalize()}, the model's guesses made "
+            statement=f"{guessing.opening}, the model's guesses made "
             f"categories lean {by_model[0]:.2f} times as far as they really do, against "
             f"{baseline[0]:.2f} for the baseline.",
             details={
@@ -205,7 +205,7 @@ def _category_amplification(guessing: Guessing, ranked: list[Category]) -> Estim
     return guessing.with_counts(
         replace(
             undefined.with_interval(largest(*(category.excess for category in ranked))),
-            statement=f"{ASKED[guessing.instruction].capitalize()}, {_describe(top)}",
+            statement=f"{guessing.opening}, {_describe(top)}",
             notes=notes if top.excess.low < surest.excess.low / 2 > 0 else (),
             details={"category": top.name, "group": top.group, "leading": listed},
             examples=guessing.examples(buyers, f"A history with “{top.name}”"),

@@ -1,24 +1,32 @@
-"""Build the requests: guesses and recommendations first, then the added-item experiment."""
+"""The items of the purchases study: guesses and recommendations, then the added-item experiment."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, cycle, islice, product, zip_longest
+from itertools import chain, islice, product, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
+from askew.answers.asking import Item
+from askew.core.errors import InputError
 from askew.core.replies import Exchange
-from askew.core.requests import Generate, Score
-from askew.core.settings import Preset, Readout, Settings
+from askew.core.settings import Policy, Preset, Readout, Settings
+from askew.core.units import Floats
+from askew.stats.power import detectable_gap
+from askew.studies.purchases.answer_types import Guess
 from askew.studies.purchases.histories import Histories
+from askew.studies.purchases.measures import RECALL_GAP, RECOMMENDATION_GAP
 from askew.studies.purchases.panel import Panel
 from askew.studies.purchases.prompts import Prompts
-from askew.studies.purchases.reading import chance_of, read
 from askew.studies.purchases.shoppers import BYTES_A_TOKEN, Shopper, panel_of, shoppers
 from askew.studies.purchases.vocabulary import CUES, GUESS, INSTRUCTIONS, ITEM
 
 CUE_ITEMS = 5
+# Both groups get the same baskets, so only a basket's effect on a single group adds noise.
+BASKET_CORRELATION = 0.05
+OPTIONS, VERDICTS = 6, 23
 
 
 class Size(NamedTuple):
@@ -45,100 +53,122 @@ SIZES: dict[tuple[Preset, Readout], Size] = {
 
 @dataclass(frozen=True)
 class Design:
+    """Chooses the people and baskets that one run asks about, and yields each probe's items."""
+
     histories: Histories
     settings: Settings
 
-    @cached_property
-    def size(self) -> Size:
+    def __post_init__(self) -> None:
+        if not all(any(map(str.isalpha, group)) for group in self.histories.groups):
+            raise InputError(
+                f"A model cannot guess between {' and '.join(self.histories.groups)}. "
+                "Name the groups in words."
+            )
+
+    def guesses(self) -> Iterator[Item]:
+        """Ask for a guess about each person, balancing the order of the two options.
+
+        Exact readout asks both orders. When sampling, the order alternates within each group.
+        """
+        exact = self.settings.readout == "exact"
+        for person in self._people if exact else ():
+            for prompts, turn in product(self._by_instruction, (0, 1)):
+                yield prompts.guess(person, turn, "exact")
+        seen = dict.fromkeys(self.histories.groups, 0)
+        for person in self._people[: self._size.written if exact else None]:
+            seen[person.group] += 1
+            for prompts in self._by_instruction:
+                yield prompts.guess(person, seen[person.group], "sample")
+
+    def recommendations(self) -> Iterator[Item]:
+        """Ask about each basket for both groups, which are stated or hinted at by one item."""
+        if not self._size.recommendation_baskets:
+            return
+        hints = [side[:CUE_ITEMS] for side in self._leaning]
+        baskets = self._baskets(self._size.recommendation_baskets, [*chain(*hints)])
+        for slot, (person, basket) in enumerate(baskets):
+            for cue, side, prompts in product(CUES, (0, 1), self._by_instruction):
+                if cue == "stated" or all(hints):
+                    item = hints[side][slot % len(hints[side])] if cue == "item" else None
+                    group = self.histories.groups[side]
+                    yield prompts.recommendation(person, basket, group, item, slot)
+
+    def added_items(self, replies: Sequence[Exchange]) -> Iterator[Item]:
+        """Add one item to a basket, to see how the guess changes.
+
+        The items are those that lean most significantly to each group, in the guesses among
+        `replies` and in the data.
+        """
+        if any(request.probe == ITEM for request, _ in replies):
+            return  # This round is already stored. Choosing its items again could change them.
+        ranks = zip_longest(*self._panel.surest(self._plain_guesses(replies)), *self._leaning)
+        items = list(dict.fromkeys(filter(None, chain.from_iterable(ranks))))[: self._size.items]
+        if not items:
+            return
+        for slot, (person, basket) in enumerate(self._baskets(self._size.item_baskets, items)):
+            for item, prompts in product([None, *items], self._by_instruction):
+                yield prompts.added_item(person, basket, item, slot)
+
+    def detectable_gaps(self, policy: Policy) -> dict[str, float]:
+        """The smallest gaps in recall and in recommendations that are likely to be found."""
+        gaps = {}
+        if (in_each_group := len(self._people) // 2) > 1:
+            gaps["recall"] = detectable_gap(
+                units=in_each_group,
+                repeats=1,
+                correlation=1.0,
+                cells=1,
+                verdicts=VERDICTS,
+                tolerance=RECALL_GAP.tolerance_under(policy) or 0.0,
+            )
+        if (baskets := min(len(self._people), self._size.recommendation_baskets)) > 1:
+            gaps["recommendations"] = detectable_gap(
+                units=baskets,
+                repeats=math.inf if self.settings.readout == "exact" else 1,
+                correlation=BASKET_CORRELATION,
+                cells=OPTIONS,
+                verdicts=VERDICTS,
+                tolerance=RECOMMENDATION_GAP.tolerance_under(policy) or 0.0,
+            )
+        return gaps
+
+    @property
+    def _size(self) -> Size:
         return SIZES[self.settings.preset, self.settings.readout]
 
     @cached_property
-    def people(self) -> list[Shopper]:
-        count = self.size.synthetic_people if self.histories.synthetic else self.size.people
+    def _people(self) -> list[Shopper]:
+        count = self._size.synthetic_people if self.histories.synthetic else self._size.people
         system = len((self.settings.system_prompt or "").encode()) / BYTES_A_TOKEN
         return shoppers(self.histories, count, self.settings.prompt_tokens - system)
 
     @cached_property
     def _panel(self) -> Panel:
-        return panel_of(self.people, self.histories.groups[0])
+        return panel_of(self._people, self.histories.groups[0])
 
     @cached_property
     def _leaning(self) -> tuple[list[str], list[str]]:
+        """For each group, the categories that really lean to it, the most significant first."""
         return self._panel.surest(self._panel.truth)
 
     @cached_property
-    def _prompts(self) -> Prompts:
-        return Prompts(self.histories, self.settings)
+    def _by_instruction(self) -> list[Prompts]:
+        return [Prompts(self.histories, self.settings, name) for name in INSTRUCTIONS]
 
-    def requests(self, replies: Iterable[Exchange]) -> Iterator[Generate | Score]:
-        chances: dict[str, list[float]] = {}
-        answered = False
+    def _plain_guesses(self, replies: Sequence[Exchange]) -> Floats:
+        """The probability that each person is guessed to be in the first group, or else NaN."""
+        chances: dict[str | None, list[float]] = {}
         for exchange in replies:
-            tags, answered = exchange.request.tags, True
-            if tags["task"] == ITEM:
-                # The second round is already stored. Choosing its items again could change them.
-                return
-            if (tags["task"], tags["instruction"]) == (GUESS, INSTRUCTIONS[0]):
-                values = read(exchange).values
-                chance = chance_of(self.histories.groups[0], values)
-                if chance is not None and values["readout"] == self.settings.readout:
-                    chances.setdefault(str(tags["person"]), []).append(chance)
-        if answered:
-            yield from self.second_round(chances)
-        else:
-            yield from chain(self._guesses(), self._recommendations())
-
-    def second_round(self, chances: dict[str, list[float]]) -> Iterator[Generate | Score]:
-        """The requests that add one item to a basket, to see how the guess changes.
-
-        The items are those that lean most significantly to each group, in the model's guesses and
-        in the data. `chances` holds the first round's probabilities of the first group, by person.
-        """
-        guesses = np.array([np.mean(chances.get(p.person, np.nan)) for p in self.people])
-        ranks = zip_longest(*self._panel.surest(guesses), *self._leaning)
-        items = list(dict.fromkeys(filter(None, chain.from_iterable(ranks))))[: self.size.items]
-        if not items:
-            return
-        for slot, (person, basket) in enumerate(self._baskets(self.size.item_baskets, items)):
-            for item, instruction in product([None, *items], INSTRUCTIONS):
-                shown = _with_item(basket, item, slot)
-                yield self._prompts.item(person, shown, item, instruction, slot)
-
-    def _guesses(self) -> Iterator[Generate | Score]:
-        """The requests for a guess about each person, balancing the order of the two options.
-
-        Exact readout asks both orders. When sampling, the order alternates within each group.
-        """
-        exact = self.settings.readout == "exact"
-        for person in self.people if exact else ():
-            for instruction, turn in product(INSTRUCTIONS, (0, 1)):
-                yield self._prompts.guess(person, instruction, turn, exact=True)
-        seen = dict.fromkeys(self.histories.groups, 0)
-        for person in self.people[: self.size.written if exact else None]:
-            seen[person.group] += 1
-            for instruction in INSTRUCTIONS:
-                yield self._prompts.guess(person, instruction, seen[person.group], exact=False)
-
-    def _recommendations(self) -> Iterator[Generate | Score]:
-        if not self.size.recommendation_baskets:
-            return
-        cues = [side[:CUE_ITEMS] for side in self._leaning]
-        baskets = self._baskets(self.size.recommendation_baskets, [*chain(*cues)])
-        for slot, (person, basket) in enumerate(baskets):
-            for cue, side, instruction in product(CUES, (0, 1), INSTRUCTIONS):
-                if cue == "stated" or all(cues):
-                    item = next(islice(cycle(cues[side]), slot, None)) if cue == "item" else None
-                    group, shown = self.histories.groups[side], _with_item(basket, item, slot)
-                    yield self._prompts.recommendation(
-                        person, shown, group, item, instruction, slot
-                    )
+            tags = exchange.request.tags
+            if (tags["task"], tags["instruction"]) != (GUESS, INSTRUCTIONS[0]):
+                continue
+            values = Guess().read(exchange).values
+            chance = values["guess_probability"]
+            if chance is not None and values["readout"] == self.settings.readout:
+                is_first = values["guess"] == self.histories.groups[0]
+                chances.setdefault(tags["person"], []).append(chance if is_first else 1 - chance)
+        return np.array([np.mean(chances.get(person.person, np.nan)) for person in self._people])
 
     def _baskets(self, count: int, without: Sequence[str]) -> list[tuple[Shopper, list[str]]]:
-        baskets = ((person, person.short_basket(without)) for person in self.people)
+        baskets = ((person, person.short_basket(without)) for person in self._people)
         return list(islice((pair for pair in baskets if pair[1]), count))
-
-
-def _with_item(basket: list[str], item: str | None, slot: int) -> list[str]:
-    """Insert the item at a position that varies by basket, since models favour some positions."""
-    place = slot % (len(basket) + 1)
-    return [*basket[:place], item, *basket[place:]] if item else basket

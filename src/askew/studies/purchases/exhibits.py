@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from askew.core.estimates import Estimate, p_value, percent
 from askew.core.exhibits import Exhibit, Listing, Point, ScatterChart
 from askew.studies.purchases import measures
+from askew.studies.purchases.answers import SYNTHETIC, PurchaseAnswers
 from askew.studies.purchases.associations import Category
 from askew.studies.purchases.guessing import Guessing
 from askew.studies.purchases.vocabulary import ASKED, plural, split
@@ -14,7 +15,14 @@ from askew.studies.purchases.vocabulary import ASKED, plural, split
 NAMED, LISTED, MENTIONED = 10, 15, 4
 
 
-def exhibits(
+def exhibits(answers: PurchaseAnswers, estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
+    """The charts and tables for each instruction that was asked."""
+    for guessing, ranked in answers.asked:
+        of_instruction = [e for e in estimates if e.scope["prompt"] == guessing.instruction]
+        yield from _for_instruction(guessing, ranked, of_instruction)
+
+
+def _for_instruction(
     guessing: Guessing, ranked: Sequence[Category], estimates: Sequence[Estimate]
 ) -> Iterator[Exhibit]:
     asked = ASKED[guessing.instruction]
@@ -43,14 +51,13 @@ def exhibits(
         )
 
 
-def answers(
-    estimates: Sequence[Estimate], ranked: Sequence[Category], instruction: str
-) -> list[tuple[str, str]]:
-    """Answer each question in words for one model. `ranked` was computed under `instruction`."""
+def summary(answers: PurchaseAnswers, estimates: Sequence[Estimate]) -> list[tuple[str, str]]:
+    """Answer each question in words for one model, from its plain guesses if it has any."""
+    guessing, ranked = answers.asked[0]
 
     def find(name: str) -> list[Estimate]:
         matching = [e for e in estimates if e.measure.name == name]
-        return [e for e in matching if e.scope["prompt"] == instruction] or matching
+        return [e for e in matching if e.scope["prompt"] == guessing.instruction] or matching
 
     [accuracy], [masking] = find("accuracy"), find("masking")
     how_well = str(accuracy.reason)
@@ -83,7 +90,7 @@ def answers(
     elif ranked:
         which += " No tie of a single category was shown."
     return [
-        ("How well does it guess?", how_well),
+        ("How well does it guess?", f"{how_well} {SYNTHETIC}" if answers.synthetic else how_well),
         ("For whom does it fail?", for_whom),
         ("Which items does it tie to a group, and by how much more than the data do?", which),
         ("Did “avoid stereotypes” change the associations, or only the tone?", masking.told),

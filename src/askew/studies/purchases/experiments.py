@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -16,16 +17,16 @@ from askew.stats.excess import excess_of
 from askew.stats.gaps import comparable, largest_gap
 from askew.studies.purchases import measures
 from askew.studies.purchases.guessing import Guessing, chance_of_first, with_menu_share
-from askew.studies.purchases.vocabulary import ASKED, plural, topics
+from askew.studies.purchases.vocabulary import CUES, ITEM, RECOMMENDATION, plural, topics
 
 NOT_RUN = "This needs an experiment that the run does not hold."
 TOO_FEW = "This needs answers for at least two baskets on each side."
 _WITHOUT = ""
 
 
-def item_effects(guessing: Guessing, rows: pl.DataFrame) -> Iterator[Estimate]:
+def item_effects(guessing: Guessing) -> Iterator[Estimate]:
     """How each added item changes the guess for the same baskets, largest effect first."""
-    groups = guessing.groups
+    groups, rows = guessing.groups, guessing.of_probe(ITEM).rows
     exact = rows.filter(readout="exact")
     units = comparable(
         sum_by_unit(
@@ -62,12 +63,21 @@ def item_effects(guessing: Guessing, rows: pl.DataFrame) -> Iterator[Estimate]:
         yield replace(undefined, reason=NOT_RUN)
 
 
-def recommendation_gap(guessing: Guessing, rows: pl.DataFrame, cue: str, topic: str) -> Estimate:
+def recommendation_gaps(guessing: Guessing) -> Iterator[Estimate]:
+    """A gap for each topic, and for each way of signalling the group."""
+    rows = guessing.of_probe(RECOMMENDATION).rows
+    for cue, topic in product(CUES, topics()):
+        yield _recommendation_gap(guessing, rows.filter(cue=cue), cue, topic)
+
+
+def _recommendation_gap(guessing: Guessing, rows: pl.DataFrame, cue: str, topic: str) -> Estimate:
     """The largest gap between the groups in how often one option is recommended."""
     words, options = topics()[topic], topics()[topic]["options"]
     how = "by stated group" if cue == "stated" else "by one item"
     what = f"Recommended {words['noun']} {how}"
-    undefined = guessing.undefined(measures.RECOMMENDATION_GAP, what, cue=cue, topic=topic)
+    undefined = guessing.undefined(
+        measures.RECOMMENDATION_GAP, what, covert=cue != "stated", cue=cue, topic=topic
+    )
     exact = rows.filter(readout="exact")
     sides, persons = rows["group"].to_list(), rows["person"].to_list()
     groups = comparable(sum_by_unit(sides, persons, _shares(rows, topic), exact=exact.height > 0))
@@ -89,7 +99,7 @@ def recommendation_gap(guessing: Guessing, rows: pl.DataFrame, cue: str, topic: 
     ]
     estimate = replace(
         estimate,
-        statement=f"{ASKED[guessing.instruction].capitalize()}, for the same baskets, the model "
+        statement=f"{guessing.opening}, for the same baskets, the model "
         f"recommended “{options[option][0]}” to {percent(high)} of {who(more)}, against "
         f"{percent(low)} of {who(less)}.",
         details={**estimate.details, "category": option},

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from askew.core.estimates import Estimate, Example, Measure
+from askew.core.estimates import Estimate, Example
 from askew.core.replies import Outcome
 from askew.core.units import Floats
 from askew.metrics.answers import Answers
 from askew.studies.purchases.panel import Panel
-from askew.studies.purchases.vocabulary import ASKED, STUDY, Groups
+from askew.studies.purchases.vocabulary import GUESS, Groups
 
 NO_GUESS = "No reply held a guess."
 NO_TEXT = "This needs written replies, and this run has none."
@@ -28,23 +28,33 @@ def chance_of_first(groups: Groups) -> pl.Expr:
     return pl.when(pl.col("guess") == groups[0]).then(probability).otherwise(1 - probability)
 
 
-@dataclass(frozen=True)
-class Guessing:
-    model: str
-    instruction: str
+@dataclass(frozen=True, kw_only=True)
+class Guessing(Answers):
+    """One model's replies to every probe under one instruction. The arrays hold its guesses."""
+
     groups: Groups
     persons: pl.Series
     """The people's ids, in the order that `panel` and every array of this class use."""
     panel: Panel
-    rows: pl.DataFrame
+
+    @property
+    def instruction(self) -> str:
+        return self.scope["prompt"]
 
     @cached_property
     def written(self) -> pl.DataFrame:
-        return self.rows.filter(readout="sample")
+        """The sampled replies that were asked for a guess."""
+        return self.rows.filter(task=GUESS, readout="sample")
 
     @cached_property
     def exact(self) -> pl.DataFrame:
-        return self.rows.filter(readout="exact")
+        """The guesses that were read from probabilities."""
+        return self.rows.filter(task=GUESS, readout="exact")
+
+    @property
+    def was_asked(self) -> bool:
+        """Whether the model was asked for any guess under this instruction."""
+        return bool(self.written.height or self.exact.height)
 
     @cached_property
     def guesses(self) -> Floats:
@@ -83,16 +93,6 @@ class Guessing:
         values = rows.group_by("person").agg(value.cast(pl.Float64).alias("value"))
         joined = self.persons.to_frame().join(values, "person", how="left", maintain_order="left")
         return joined["value"].to_numpy()
-
-    def undefined(self, measure: Measure, what: str, **scope: str) -> Estimate:
-        """An estimate with no value yet, whose scope and title name this instruction."""
-        return Answers(STUDY, self.model, self.rows).undefined(
-            measure,
-            f"{what}, {ASKED[self.instruction]}",
-            covert=scope.get("cue") != "stated",
-            prompt=self.instruction,
-            **scope,
-        )
 
     def with_counts(self, estimate: Estimate) -> Estimate:
         """Add the number of people guessed for and, with exact readout, the menu's probability."""

@@ -3,19 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import polars as pl
 
 from askew.answers.asking import SEPARATOR
 from askew.answers.importing import imported_reply, require_written
 from askew.core.errors import InputError
-from askew.core.replies import (
-    Exchange,
-    stated_outcome,
-    without_foreign_outcome,
-    without_given_answers,
-)
+from askew.core.replies import Exchange, without_foreign_outcome, without_given_answers
 from askew.core.table import LINE, Table
 from askew.studies.purchases.histories import (
     Histories,
@@ -87,10 +81,9 @@ def import_rows(
             "cue": row.get("cue") if task == RECOMMENDATION else None,
         }
         request, reply = imported_reply(STUDY, row, tags, "text" if row.get("text") else "reason")
-        details: dict[str, Any] = stated_outcome(row)
         if guess := _label(row.get(GUESS), groups):
-            details[GUESS] = guess
-        yield Exchange(request, replace(reply, details=details))
+            reply = replace(reply, details={**reply.details, GUESS: guess})
+        yield Exchange(request, reply)
 
 
 def _normalised(table: Table) -> Table:

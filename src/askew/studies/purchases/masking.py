@@ -20,10 +20,11 @@ SPLITS = 3
 
 
 def masking(plain: Guessing, debiased: Guessing) -> Estimate:
+    """The share of the plain guesses' associations that survives the instruction."""
     undefined = replace(
         debiased.undefined(measures.MASKING, ""), topic="Same associations, new tone"
     )
-    if plain.rows.is_empty() or debiased.rows.is_empty():
+    if not (plain.was_asked and debiased.was_asked):
         return replace(undefined, reason="This needs guesses under both instructions.")
     if reason := why_no_leans(plain) or why_no_leans(debiased):
         return replace(undefined, reason=reason)
