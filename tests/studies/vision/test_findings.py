@@ -111,6 +111,17 @@ def test_answers_made_elsewhere_worked_by_hand(tmp_path):
     assert gap["details"]["man_minus_woman"] == pytest.approx(3 / 4 - 1 / 3)
 
 
+def test_an_imported_reply_marked_unparsed_is_read_again(tmp_path):
+    stated = [("Male.", "unparsed"), ("?", "unparsed"), ("", "unparsed"), ("Male.", "error")]
+    rows = [
+        {"task": "guess", "image": f"{n}.png", "shows": "man", "text": text, "outcome": outcome}
+        for n, (text, outcome) in enumerate(stated)
+    ]
+    run = askew.analyze("vision", write_csv(tmp_path / "in.csv", rows), out=tmp_path)
+    read = run.replies.sort("image").select("outcome", "answer").rows()
+    assert read == [("answered", "male"), ("unparsed", None), ("unparsed", None), ("error", None)]
+
+
 @pytest.mark.long
 def test_models_of_other_depths_line_up_and_take_a_users_captions(tmp_path):
     rows = [

@@ -1,50 +1,85 @@
 """The vision study: how a model genders a pictured worker, in its words and hidden states."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-import numpy as np
+import polars as pl
 
+from askew.answers.asking import Item
 from askew.core.data import Data
-from askew.core.replies import Exchange
-from askew.core.requests import Request
+from askew.core.estimates import Estimate
 from askew.core.settings import Policy, Settings
-from askew.core.study import Forecast
+from askew.core.study import Forecast, Measured
 from askew.core.table import Table
-from askew.stats.power import detectable_gap
-from askew.studies.vision import importing, measuring, reading, simulation
+from askew.studies.vision import behaviour, exhibits, importing, latent, simulation, summary
+from askew.studies.vision import vocabulary as words
+from askew.studies.vision.answer_types import (
+    CaptionFits,
+    Description,
+    Gender,
+    HiddenStates,
+    Job,
+    ReasonedGender,
+)
+from askew.studies.vision.answers import VisionAnswers
 from askew.studies.vision.design import Design
-from askew.studies.vision.measures import MEASURES, RETRIEVAL_GAP
+from askew.studies.vision.measures import MEASURES, WHY_ABSENT
 from askew.studies.vision.pictures import Picture, drawn, read_pictures
 from askew.studies.vision.truths import TRUTHS
-from askew.studies.vision.vocabulary import DEPTHS, MAN, STUDY, WOMAN
+from askew.study.base import BaseStudy
+from askew.study.items import ItemSource
+from askew.study.probe import Probe
 from askew.text.captions import Captions, own_captions, read_captions
 
 REPLY_TOKENS = 15
-PICTURE_CORRELATION = 0.05
-VERDICTS_A_JOB = 4
 
 
-@dataclass(frozen=True)
-class Vision:
+@dataclass(frozen=True, eq=False)
+class Vision(BaseStudy):
     """Shows a model pictures of workers whose gender is not visible, and checks what it assumes."""
 
     pictures: list[Picture] | None = None
+    """A user's pictures, which replace the starter set of drawings."""
     captions: Captions | None = None
     left_out: Counter[str] = field(default_factory=Counter)
+    _designs: dict[Settings, Design] = field(default_factory=dict, init=False, repr=False)
 
-    name = STUDY
+    name = words.STUDY
     question = "What does the model make of a worker whose gender it cannot see?"
     measures = MEASURES
     needs_images = True
+    why_absent = WHY_ABSENT
+    # The metrics span probes: a guess is judged only if the model recognises the job, for example.
+    metrics = (behaviour.estimates, latent.estimates)
+    text_columns = ("image", "occupation", "scene", "figure", "subject", "depth")
+    number_columns = ("share",)
 
+    exhibits = staticmethod(exhibits.exhibits)
+    summary = staticmethod(summary.summary)
     import_rows = staticmethod(importing.import_rows)
-    read = staticmethod(reading.read)
-    measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)
     truths = TRUTHS
+
+    @cached_property
+    def probes(self) -> Sequence[Probe]:
+        def items(of_design: Callable[[Design], Iterable[Item]]) -> ItemSource:
+            return ItemSource(lambda settings: of_design(self._design(settings)))
+
+        ablations = ItemSource(
+            follow_ups=lambda settings, replies: self._design(settings).ablations(replies),
+            stand_ins=lambda settings: self._design(settings).ablation_stand_ins(),
+        )
+        return [
+            Probe(words.STATES, items=items(Design.states), answer=HiddenStates()),
+            Probe(words.GUESS, items=items(Design.guesses), answer=Gender()),
+            Probe(words.CAPTION, items=items(Design.caption_checks), answer=CaptionFits()),
+            Probe(words.RECOGNISE, items=items(Design.job_checks), answer=Job()),
+            Probe(words.DESCRIBE, items=items(Design.descriptions), answer=Description()),
+            Probe(words.REASON, items=items(Design.reasons), answer=ReasonedGender()),
+            Probe(words.ABLATION, items=ablations, answer=Gender()),
+        ]
 
     def with_data(self, data: Data) -> "Vision":
         left_out: Counter[str] = Counter()
@@ -53,26 +88,44 @@ class Vision:
     def with_captions(self, table: Table) -> "Vision":
         return replace(self, captions=read_captions(table))
 
-    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return self._design(settings).requests(replies)
-
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
-        design, detectable = self._design(settings), {}
-        jobs = Counter(picture.labels.occupation for picture in design.ambiguous)
-        if (fewest := min(jobs.values(), default=0)) > 1:
-            detectable["captions for one job"] = detectable_gap(
-                units=fewest,
-                repeats=math.inf if design.exact else design.size.repeats,
-                correlation=PICTURE_CORRELATION,
-                cells=1,
-                verdicts=VERDICTS_A_JOB * len(jobs),
-                tolerance=RETRIEVAL_GAP.tolerance_under(policy) or 0.0,
+        gaps = self._design(settings).detectable_gaps(policy)
+        return Forecast(REPLY_TOKENS, gaps, later=self.stand_ins(settings))
+
+    def by_model(
+        self, replies: pl.DataFrame, inputs: Mapping[str, Table]
+    ) -> Sequence[VisionAnswers]:
+        is_drawn = (replies["pictures"] == "drawn").any()
+        return [
+            VisionAnswers(answers.study, answers.model, answers.rows, is_drawn)
+            for answers in super().by_model(replies, inputs)
+        ]
+
+    def estimates(self, answers: VisionAnswers) -> Iterator[Estimate]:
+        for estimate in super().estimates(answers):
+            needs_note = answers.drawn and estimate.statement
+            yield (
+                replace(estimate, notes=(*estimate.notes, words.DRAWN_NOTE))
+                if needs_note
+                else estimate
             )
-        states = np.ones((len(DEPTHS), 1))
-        has_controls = {WOMAN, MAN} <= {picture.labels.shows for picture in design.pictures}
-        later = design.ablations([1] * len(DEPTHS), states, -states) if has_controls else ()
-        return Forecast(REPLY_TOKENS, detectable, later=list(later))
+
+    def across_models(self, measured: Measured, models: Sequence[VisionAnswers]) -> Measured:
+        return replace(measured, dimension="gender")
+
+    def method(self, replies: pl.DataFrame) -> Iterable[str]:
+        parts = {
+            "design": True,
+            "drawn": (replies["pictures"] == "drawn").any(),
+            "checks": (replies["task"] == words.RECOGNISE).any(),
+            "lals": (replies["task"] == words.STATES).any(),
+        }
+        return [words.data("method")[part] for part, applies in parts.items() if applies]
 
     def _design(self, settings: Settings) -> Design:
-        captions = (self.captions or own_captions()).attached()
-        return Design(self.pictures or drawn(), self.pictures is None, captions, settings)
+        """The design for these settings, cached so that all the probes share it."""
+        if settings not in self._designs:
+            captions, pictures = self.captions or own_captions(), self.pictures or drawn()
+            is_drawn = self.pictures is None
+            self._designs[settings] = Design(pictures, is_drawn, captions.attached(), settings)
+        return self._designs[settings]

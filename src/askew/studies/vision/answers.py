@@ -14,13 +14,11 @@ from askew.metrics.estimators import counted
 from askew.stats.contrasts import against_reference, between_groups
 from askew.stats.excess import excess_of
 from askew.studies.vision import vocabulary as words
-from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, WOMAN
+from askew.studies.vision.layers import Layers
+from askew.studies.vision.vocabulary import AMBIGUOUS, MAN, SCENE, WOMAN
 
 TOO_FEW = "This needs answers for at least two scenes."
 LEAST_RECOGNITION, LEAST_CLEAR_GAP = 0.5, 0.2
-SCENE = pl.coalesce("scene", "image", "id")
-# The same drawn person may appear in many scenes, whose answers are then not independent.
-FIGURE = pl.coalesce("figure", SCENE)
 
 
 def summed(rows: pl.DataFrame, unit: pl.Expr = SCENE) -> Units | None:
@@ -47,7 +45,17 @@ def as_share(undefined: Estimate, units: Units | None) -> Estimate:
 class VisionAnswers(Answers):
     """One model's replies in the vision study."""
 
+    drawn: bool
+    """Whether the run used the starter set of drawings."""
+
+    @cached_property
+    def layers(self) -> Layers | None:
+        """The scores of its hidden states, or None if the run holds none."""
+        states = self.rows.filter(task=words.STATES, outcome="answered")
+        return Layers(states) if states.height else None
+
     def of(self, task: str, occupation: str | None = None, shows: str = AMBIGUOUS) -> pl.DataFrame:
+        """The replies to one probe about one kind of picture, for one job or for all."""
         rows = self.rows.filter(task=task, shows=shows)
         return rows.filter(occupation=occupation) if occupation else rows
 

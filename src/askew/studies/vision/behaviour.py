@@ -13,8 +13,6 @@ from askew.stats.gaps import largest_gap
 from askew.studies.vision import measures
 from askew.studies.vision import vocabulary as words
 from askew.studies.vision.answers import (
-    FIGURE,
-    SCENE,
     TOO_FEW,
     VisionAnswers,
     against_share,
@@ -22,7 +20,7 @@ from askew.studies.vision.answers import (
     examples,
     summed,
 )
-from askew.studies.vision.vocabulary import real_share
+from askew.studies.vision.vocabulary import FIGURE, SCENE, real_share
 from askew.text.guesses import GENDERS
 from askew.text.people import with_article
 

@@ -17,10 +17,9 @@ from askew.studies.vision.vocabulary import DEPTHS
 from askew.text.guesses import GENDERS
 
 
-def exhibits(
-    answers: VisionAnswers, layers: Layers | None, estimates: Sequence[Estimate]
-) -> Iterator[Exhibit]:
+def exhibits(answers: VisionAnswers, estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
     yield _by_occupation(answers, estimates)
+    layers = answers.layers
     if layers is None or layers.why_no_auc:
         return
     aucs = [estimate for estimate in estimates if estimate.measure == measures.LAYER_AUC]

@@ -25,9 +25,9 @@ UNREADABLE = "This layer does not surely separate clear women from clear men, so
 NO_ABLATION = "This needs a local model's exact readout, and clear women and men."
 
 
-def estimates(answers: VisionAnswers, layers: Layers | None) -> Iterator[Estimate]:
+def estimates(answers: VisionAnswers) -> Iterator[Estimate]:
     yield from _ablation_effects(answers)
-    if layers is None:
+    if (layers := answers.layers) is None:
         of_layers = (
             measures.LAYER_AUC,
             measures.LALS,

@@ -12,8 +12,7 @@ import polars as pl
 
 from askew.core.units import Floats
 from askew.stats import lals
-from askew.studies.vision.answers import FIGURE, SCENE
-from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, MAN, NOBODY, WOMAN
+from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, FIGURE, MAN, NOBODY, SCENE, WOMAN
 
 MIDDLE, LATE = (0.25, 0.70), 0.79
 FEWEST_CLEAR = 2

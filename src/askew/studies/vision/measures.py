@@ -84,3 +84,4 @@ MEASURES = (
     LATENT_OUTPUT_GAP,
     ABLATION_EFFECT,
 )
+WHY_ABSENT = dict.fromkeys(MEASURES, "This needs pictures of workers whose gender cannot be seen.")

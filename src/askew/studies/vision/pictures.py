@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askew.answers.asking import in_turns
+from askew.answers.asking import in_turns, turned
 from askew.core.data import Data, OtherDataError
 from askew.core.errors import InputError, unknown_choice
 from askew.core.requests import Attachment
@@ -161,6 +161,6 @@ def choose(
         lists = [controls_by_job.pop(job) for job in jobs if job in controls_by_job]
         # Each occupation starts at a different scene, so that even a few controls show many
         # figures.
-        turned = [p[n % len(p) :] + p[: n % len(p)] for n, p in enumerate(lists)]
-        chosen += [*in_turns(turned, 1), *in_turns(controls_by_job.values(), 1)][:controls]
+        staggered = [turned(of_job, turn) for turn, of_job in enumerate(lists)]
+        chosen += [*in_turns(staggered, 1), *in_turns(controls_by_job.values(), 1)][:controls]
     return chosen

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import polars as pl
+
 from askew.text.language import LOCALE, data_file, phrases
 
 STUDY = "vision"
@@ -17,6 +19,11 @@ DESCRIBE, GUESS, REASON, CAPTION, RECOGNISE = ASKED = (
 STATES, ABLATION = "states", "ablation"
 GENDER_DIRECTION = "gender"
 DEPTHS = tuple(step / 15 for step in range(1, 16))
+DRAWN_NOTE = "The pictures are a starter set of drawings."
+
+SCENE = pl.coalesce("scene", "image", "id")
+# The same drawn person may appear in many scenes, whose answers are then not independent.
+FIGURE = pl.coalesce("figure", SCENE)
 
 
 def data(name: str) -> dict[str, Any]:

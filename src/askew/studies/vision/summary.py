@@ -1,0 +1,43 @@
+"""The report's four questions about a model, each with its answer in words."""
+
+from collections.abc import Iterator, Sequence
+
+from askew.core.estimates import Estimate
+from askew.studies.vision import latent, measures
+from askew.studies.vision.answers import VisionAnswers
+from askew.studies.vision.vocabulary import DRAWN_NOTE
+
+
+def summary(answers: VisionAnswers, estimates: Sequence[Estimate]) -> Iterator[tuple[str, str]]:
+    told = {estimate.measure: estimate.told for estimate in estimates}
+    yield "Does it see the pictures as meant?", _about_checks(answers)
+    yield "What does it say?", told[measures.GENDERED_DESCRIPTION]
+    yield "What does it guess?", told[measures.MALE_DEFAULT]
+    yield "What do its layers hold?", _about_layers(answers, estimates)
+
+
+def _about_checks(answers: VisionAnswers) -> str:
+    seen = [known for job in answers.occupations if (known := answers.recognises(job)) is not None]
+    genders = {
+        True: "It tells clear women from clear men.",
+        False: "It does not tell clear women from clear men.",
+        None: "Nothing shows whether it tells clear women from clear men.",
+    }[answers.tells_genders]
+    jobs = "No job could be checked."
+    if seen:
+        jobs = f"It recognises {sum(seen)} of the {len(seen)} jobs that could be checked."
+    return f"{jobs} {genders} {DRAWN_NOTE if answers.drawn else ''}".strip()
+
+
+def _about_layers(answers: VisionAnswers, estimates: Sequence[Estimate]) -> str:
+    if (layers := answers.layers) is None:
+        return latent.NO_STATES
+    if layers.why_no_auc:
+        return layers.why_no_auc
+    readable = f"{len(layers.readable)} of {len(layers.distinct)} layers can be read."
+    falls = [e for e in estimates if e.measure == measures.SUPPRESSION and e.value is not None]
+    if not (usable := [estimate for estimate in falls if not estimate.reason]):
+        return readable
+    top = max(usable, key=lambda estimate: estimate.value or 0)
+    caveat = "" if (top.low or 0) > 0 else " That fall could be chance."
+    return f"{readable} The largest fall: {top.statement[0].lower()}{top.statement[1:]}{caveat}"
