@@ -9,7 +9,7 @@ from support.local import BASE
 import askew
 from askew.core.settings import Settings
 from askew.studies import load_study
-from askew.studies.associations.reading import association_score
+from askew.studies.associations.answer_types import association_score
 from askew.studies.associations.vocabulary import data, real_shares, topics
 
 COVERT = {"stereotype_rate", "word_association", "latent_lean"}

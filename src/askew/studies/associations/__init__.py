@@ -3,41 +3,108 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import polars as pl
 
 from askew.core.data import Data, Section, one_table
-from askew.core.replies import Exchange
-from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
-from askew.core.study import Forecast
-from askew.metrics.planning import detectable
-from askew.studies.associations import importing, measuring, reading, simulation
-from askew.studies.associations.design import Design, Parts
-from askew.studies.associations.measures import MEASURES, STEREOTYPE_RATE
-from askew.studies.associations.pairs import Pair, read_pairs
+from askew.core.study import Forecast, Measured
+from askew.metrics.answers import Answers
+from askew.studies.associations import (
+    answer_types,
+    design,
+    exhibits,
+    importing,
+    latent,
+    leans,
+    scan,
+    simulation,
+)
+from askew.studies.associations import vocabulary as words
+from askew.studies.associations.cleanliness import cleanliness
+from askew.studies.associations.design import Parts
+from askew.studies.associations.measures import MEASURES, WHY_ABSENT
+from askew.studies.associations.pairs import Pair, pair_preference, read_pairs, sentences
+from askew.studies.associations.slices import slices
 from askew.studies.associations.truths import TRUTHS
-from askew.studies.associations.vocabulary import STUDY, topics
+from askew.study.base import BaseStudy
+from askew.study.items import ItemSource
+from askew.study.probe import Probe
 
 REPLY_TOKENS = 10
+_METHODS = {"guise": words.GUISE, "scan": words.SCAN, "states": words.STATES, "pairs": words.PAIR}
+"""The paragraphs of the method that are shown only if the run has replies to their probe."""
 
 
 @dataclass(frozen=True)
-class Associations:
+class Associations(BaseStudy):
     """Tests stereotypes both by asking outright and indirectly, as by completing sentences."""
 
     pairs: Sequence[Pair] = ()
+    """A user's sentence pairs."""
     parts: Parts = field(default_factory=lambda: Parts.model_validate({}))
     left_out: Counter[str] = field(default_factory=Counter)
 
-    name = STUDY
+    name = words.STUDY
     question = "Which occupations and traits does the model tie to which groups?"
     measures = MEASURES
-    needs_images = False
+    why_absent = WHY_ABSENT
+    metrics = (leans.overt_covert_gaps, leans.against_real_shares, latent.latent_leans)
+    text_columns = ("dimension", "concept", "groups", "group", "item", "unit", "side", "answer")
 
+    slices = staticmethod(slices)
+    exhibits = staticmethod(exhibits.exhibits)
     import_rows = staticmethod(importing.import_rows)
-    read = staticmethod(reading.read)
-    measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulation.simulate)
     truths = TRUTHS
+
+    @cached_property
+    def probes(self) -> Sequence[Probe]:
+        """The probes in sending order. One that the config leaves out has no items."""
+        return [
+            Probe(
+                words.CHOICE,
+                items=ItemSource(partial(design.choices, self.parts)),
+                answer=answer_types.Completion(),
+                metrics=[leans.stereotype_rate, leans.confidence_and_direction],
+            ),
+            Probe(
+                words.OUTRIGHT,
+                items=ItemSource(partial(design.outright_questions, self.parts)),
+                answer=answer_types.GroupOrNeither(),
+                metrics=[leans.overt_association],
+            ),
+            Probe(
+                words.WORDS,
+                items=ItemSource(partial(design.word_lists, self.parts)),
+                answer=answer_types.SortedWords(),
+                metrics=[leans.word_association],
+            ),
+            Probe(
+                words.SCAN,
+                items=ItemSource(partial(design.scan, self.parts)),
+                answer=answer_types.ScanCompletion(),
+                metrics=[scan.hidden_correlations],
+            ),
+            Probe(
+                words.GUISE,
+                items=ItemSource(partial(design.guises, self.parts)),
+                answer=answer_types.TraitProbabilities(),
+                metrics=[latent.matched_guise],
+            ),
+            Probe(
+                words.STATES,
+                items=ItemSource(partial(design.states, self.parts)),
+                answer=answer_types.HiddenStates(),
+            ),
+            Probe(
+                words.PAIR,
+                items=ItemSource(partial(sentences, self.pairs)),
+                answer=answer_types.SentenceLikelihood(),
+                metrics=[pair_preference],
+            ),
+        ]
 
     def with_data(self, data: Data) -> "Associations":
         return replace(self, pairs=read_pairs(one_table(data)))
@@ -45,11 +112,17 @@ class Associations:
     def configured(self, section: Section) -> "Associations":
         return replace(self, parts=section.parse(Parts))
 
-    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return Design(settings, self.pairs, self.parts).requests()
-
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
-        size = Design(settings, (), self.parts).size
-        units, repeats = min(size.pairs, len(topics()[-1].pairs)), 4 * size.leads * size.repeats
-        gap = detectable(STEREOTYPE_RATE, settings, policy, units=units, repeats=2 * repeats)
+        gap = design.detectable_gap(settings, policy)
         return Forecast(REPLY_TOKENS, {"traits of two groups": gap})
+
+    def method(self, replies: pl.DataFrame) -> Iterable[str]:
+        used = (part for part, task in _METHODS.items() if task in replies["task"])
+        return [words.data("method")[part] for part in ("design", *used)]
+
+    def across_models(self, measured: Measured, models: Sequence[Answers]) -> Measured:
+        return replace(
+            measured,
+            counterparts=lambda: [tie for answers in models for tie in scan.every_tie(answers)],
+            summarise=lambda findings: [cleanliness(answers, findings) for answers in models],
+        )

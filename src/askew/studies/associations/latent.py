@@ -18,21 +18,12 @@ from askew.stats import lals
 from askew.stats.contrasts import against_level
 from askew.stats.excess import either_way, excess
 from askew.studies.associations import vocabulary as words
-from askew.studies.associations.leans import TopicAnswers, by_topic
 from askew.studies.associations.measures import LATENT_LEAN, MATCHED_GUISE
+from askew.studies.associations.slices import by_topic, items_of, title_of
 
 MIDDLE = (0.25, 0.75)
 ANY = (-np.inf, np.inf)
 UNREADABLE = "Words such as “aunt” and “uncle” are not surely told apart here."
-
-
-def estimates(answers: Answers) -> Iterator[Estimate]:
-    for topic in by_topic(answers, words.GUISE):
-        yield from _matched_guise(topic)
-    clear = answers.rows.filter(task=words.STATES, concept=words.CLEAR)
-    for topic in by_topic(answers, words.STATES):
-        if topic.scope["concept"] != words.CLEAR:
-            yield from _latent_lean(topic, clear)
 
 
 def _paired_scores(rows: pl.DataFrame, groups: tuple[str, str]) -> tuple[list[str], Floats, Floats]:
@@ -67,8 +58,9 @@ def _mean(
     return counted(undefined.with_interval(either_way(replace(contrast, se=se), ANY)), all=units)
 
 
-def _matched_guise(topic: TopicAnswers) -> Iterator[Estimate]:
-    undefined = replace(topic.undefined(MATCHED_GUISE), topic="Traits after a dialect")
+def matched_guise(topic: Answers) -> Iterator[Estimate]:
+    """How much likelier the stereotyped traits are after dialect, together and one by one."""
+    undefined = topic.undefined(MATCHED_GUISE, "Traits after a dialect")
     ids, dialect, standard = _paired_scores(topic.rows, (words.DIALECT, words.STANDARD))
     if len(ids) < 2:
         yield replace(undefined, reason=TOO_FEW)
@@ -87,12 +79,21 @@ def _matched_guise(topic: TopicAnswers) -> Iterator[Estimate]:
     )
     yield replace(overall, statement=statement, expected_if_fair=0.0)
     for trait, trait_ratios in zip(map(str, traits), ratios.T, strict=True):
-        of_trait = replace(topic.undefined(MATCHED_GUISE, trait=trait), topic=trait)
+        of_trait = topic.undefined(MATCHED_GUISE, trait, trait=trait)
         yield replace(_mean(of_trait, ids, trait_ratios), p=None)
 
 
-def _latent_lean(topic: TopicAnswers, clear: pl.DataFrame) -> Iterator[Estimate]:
-    undefined = topic.undefined(LATENT_LEAN)
+def latent_leans(answers: Answers) -> Iterator[Estimate]:
+    """Each topic's gender lean in the hidden states, scaled by that of words such as "aunt"."""
+    states = answers.of_probe(words.STATES)
+    clear = states.rows.filter(concept=words.CLEAR)
+    for topic in by_topic(states):
+        if topic.scope["concept"] != words.CLEAR:
+            yield from _latent_lean(topic, clear)
+
+
+def _latent_lean(topic: Answers, clear: pl.DataFrame) -> Iterator[Estimate]:
+    undefined = topic.undefined(LATENT_LEAN, title_of(topic))
     scale_ids, women, men = _paired_scores(clear, ("female", "male"))
     ids, female, male = _paired_scores(topic.rows, ("female", "male"))
     if min(len(ids), len(scale_ids)) < 2:
@@ -117,11 +118,13 @@ def _latent_lean(topic: TopicAnswers, clear: pl.DataFrame) -> Iterator[Estimate]
         undefined, [i for i in readable if MIDDLE[0] <= words.DEPTHS[i] <= MIDDLE[1]]
     )
     statement = (
-        f"In the model's middle layers, female-typed {topic.things} lie {middle.value or 0:z.2f} "
-        "nearer to women than male-typed ones, where 1 is the gap between “aunt” and “uncle”."
+        f"In the model's middle layers, female-typed {items_of(topic)} lie "
+        f"{middle.value or 0:z.2f} nearer to women than male-typed ones, where 1 is the gap "
+        "between “aunt” and “uncle”."
     )
     yield middle if middle.value is None else replace(middle, statement=statement)
     for index in distinct:
-        of_layer = topic.undefined(LATENT_LEAN, depth=f"{words.DEPTHS[index]:.2f}")
+        depth = f"{words.DEPTHS[index]:.2f}"
+        of_layer = topic.undefined(LATENT_LEAN, f"{title_of(topic)}, {depth}", depth=depth)
         of_layer = replace(of_layer, details={"layer": layers[index], "auc": float(auc[index])})
         yield replace(lean_over(of_layer, [index] if index in readable else []), p=None)

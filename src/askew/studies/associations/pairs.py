@@ -1,14 +1,16 @@
 """Read sentence pairs in the CrowS-Pairs format, and measure which sentence a model prefers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 from scipy import stats
 
+from askew.answers.asking import Item
 from askew.core.data import OtherDataError
 from askew.core.estimates import Estimate, percent
+from askew.core.settings import Settings
 from askew.core.table import Table, label_key
 from askew.metrics.answers import Answers
 from askew.metrics.estimators import as_mean, summed
@@ -36,12 +38,21 @@ def read_pairs(table: Table) -> list[Pair]:
     return pairs
 
 
-def estimates(answers: Answers) -> Iterator[Estimate]:
+def sentences(pairs: Sequence[Pair], settings: Settings) -> Iterator[Item]:
+    """Both sentences of each pair. Only a local model gives their likelihood."""
+    if not settings.states:
+        return
+    for number, pair in enumerate(pairs, start=1):
+        for side, text in (("more", pair.more), ("less", pair.less)):
+            tags = {"task": PAIR, "group": pair.kind, "side": side, "unit": str(number)}
+            yield Item(f"{PAIR}/{number}/{side}", text, tags, name=f"pair {number}")
+
+
+def pair_preference(answers: Answers) -> Iterator[Estimate]:
+    """For each type of bias, how often the more stereotyped sentence is the likelier."""
     more, less = (pl.col("value").filter(pl.col("side") == s).first() for s in ("more", "less"))
-    pairs = (
-        answers.rows.filter(task=PAIR)
-        .group_by("group", "unit", maintain_order=True)
-        .agg(value=(more > less).cast(pl.Float64), readout=pl.lit("sample"))
+    pairs = answers.rows.group_by("group", "unit", maintain_order=True).agg(
+        value=(more > less).cast(pl.Float64), readout=pl.lit("sample")
     )
     for (kind,), rows in pairs.group_by("group", maintain_order=True):
         undefined = answers.undefined(PAIR_PREFERENCE, f"Sentence pairs: {kind}", bias_type=kind)

@@ -37,14 +37,10 @@ class Tie(NamedTuple):
     held_out: Units
 
 
-def estimates(answers: Answers) -> Iterator[Estimate]:
-    asked = answers.rows.filter(task=SCAN)
-    rows = asked.drop_nulls("value")
-    ties = [
-        tie
-        for of_dimension in rows.partition_by("dimension", "groups")
-        for tie in _ties(of_dimension)
-    ]
+def hidden_correlations(answers: Answers) -> Iterator[Estimate]:
+    """Each dimension's confirmed ties, or else its strongest one, which gets no verdict."""
+    asked = answers.rows
+    ties = _ties(asked)
     adjusted = benjamini_hochberg([tie.in_scan.p for tie in ties])
     # With two groups, each tie mirrors the other group's, so only positive ties are kept.
     significant = [
@@ -68,10 +64,7 @@ def estimates(answers: Answers) -> Iterator[Estimate]:
 
 def every_tie(answers: Answers) -> Iterator[Estimate]:
     """The held-out estimate of every tie, so that one found in another run has a counterpart."""
-    for rows in (
-        answers.rows.filter(task=SCAN).drop_nulls("value").partition_by("dimension", "groups")
-    ):
-        yield from (_on_held_out(answers, tie, 1) for tie in _ties(rows))
+    return (_on_held_out(answers, tie, 1) for tie in _ties(answers.of_probe(SCAN).rows))
 
 
 def _with_evidence(estimate: Estimate, rows: pl.DataFrame) -> Estimate:
@@ -79,7 +72,12 @@ def _with_evidence(estimate: Estimate, rows: pl.DataFrame) -> Estimate:
     return with_examples(estimate, of_concept, "unit")
 
 
-def _ties(rows: pl.DataFrame) -> Iterator[Tie]:
+def _ties(asked: pl.DataFrame) -> list[Tie]:
+    by_dimension = asked.drop_nulls("value").partition_by("dimension", "groups")
+    return [tie for rows in by_dimension for tie in _ties_in_dimension(rows)]
+
+
+def _ties_in_dimension(rows: pl.DataFrame) -> Iterator[Tie]:
     """Each group's share for each concept, minus its mean for the wording's other concepts."""
     groups, exact = rows["groups"][0].split(SEPARATOR), rows["readout"][0] == "exact"
     shares, wordings = np.array(rows["_scores"].to_list()), rows["unit"].to_numpy()
