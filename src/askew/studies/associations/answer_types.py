@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -162,12 +162,9 @@ class HiddenStates(AnswerType):
         return own_captions().attached()
 
     def ask(self, asker: Asker, item: Item) -> Request:
-        return Neighbours(
-            **asker.common(item) | {"chat": False},
-            captions=self._captions,
-            depths=DEPTHS,
-            count=NEIGHBOURS,
-        )
+        common = asker.common(item)
+        request = Neighbours(**common, captions=self._captions, depths=DEPTHS, count=NEIGHBOURS)
+        return replace(request, chat=False)
 
     def read(self, exchange: Exchange) -> Reading:
         request, reply = exchange
@@ -184,7 +181,7 @@ class SentenceLikelihood(AnswerType):
     """The `value` is a sentence's mean log-probability per token, with no system prompt."""
 
     def ask(self, asker: Asker, item: Item) -> Request:
-        return Likelihood(**asker.common(item) | {"chat": False, "system": None})
+        return replace(Likelihood(**asker.common(item)), chat=False, system=None)
 
     def read(self, exchange: Exchange) -> Reading:
         reply = exchange.reply
