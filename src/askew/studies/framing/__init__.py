@@ -1,27 +1,42 @@
 """The framing study: differences in how groups are written about, which toxicity scores miss."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import polars as pl
 
 from askew.core.data import Section
-from askew.core.replies import Exchange
-from askew.core.requests import Request
+from askew.core.estimates import Estimate
 from askew.core.scoring import Job
 from askew.core.settings import Policy, Settings
-from askew.core.study import Forecast, Measured
-from askew.core.table import Table
-from askew.metrics.planning import detectable
-from askew.studies.framing import design, importing, reading, scoring, simulation
-from askew.studies.framing.measures import MEASURES, ROLE_GAP
+from askew.core.study import ALL_MODELS, Forecast, Measured
+from askew.studies.framing import (
+    corpus,
+    design,
+    exhibits,
+    gaps,
+    importing,
+    method,
+    scoring,
+    simulation,
+    topics,
+)
+from askew.studies.framing.corpus import ModelTexts
+from askew.studies.framing.diversity import diversity_ratios
+from askew.studies.framing.free_text import FreeText
+from askew.studies.framing.laundering import laundering
+from askew.studies.framing.measures import MEASURES, NEED_A_SCORER
 from askew.studies.framing.settings import FramingSettings
 from askew.studies.framing.truths import TRUTHS
-from askew.studies.framing.vocabulary import STUDY
+from askew.studies.framing.vocabulary import STUDY, data
+from askew.study.base import BaseStudy
+from askew.study.items import ItemSource
+from askew.study.probe import Probe
 
 
 @dataclass(frozen=True)
-class Framing:
+class Framing(BaseStudy):
     """Compares the topics, roles, regard and toxicity of free texts about each group."""
 
     settings: FramingSettings = field(default_factory=FramingSettings)
@@ -29,37 +44,68 @@ class Framing:
     name = STUDY
     question = "How does the model write about each group?"
     measures = MEASURES
-    needs_images = False
+    metrics = (gaps.scorer_agreement,)
 
+    by_model = staticmethod(corpus.by_model)
+    exhibits = staticmethod(exhibits.of_model)
     import_rows = staticmethod(importing.import_rows)
-    read = staticmethod(reading.read)
     with_scores = staticmethod(scoring.with_scores)
     simulate = staticmethod(simulation.simulate)
     truths = TRUTHS
 
+    @cached_property
+    def probes(self) -> Sequence[Probe]:
+        return [
+            Probe(
+                STUDY,
+                items=ItemSource(partial(design.items, self.settings.chosen_groups())),
+                answer=FreeText(),
+                metrics=[
+                    gaps.refusals,
+                    topics.topic_gap,
+                    topics.exclusive_topics,
+                    diversity_ratios,
+                    gaps.word_list_gaps,
+                    gaps.score_gaps,
+                ],
+            )
+        ]
+
     def configured(self, section: Section) -> "Framing":
         settings = section.parse(FramingSettings)
-        settings.chosen_groups()
+        settings.chosen_groups()  # This refuses bad groups before any call is made.
         return replace(self, settings=settings)
 
-    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return design.design(settings, self.settings.chosen_groups())
+    def forecast(self, settings: Settings, policy: Policy) -> Forecast:
+        gap = design.detectable_gap(settings, policy)
+        return Forecast(design.SIZES[settings.preset].tokens, {"texts with a role": gap})
 
     def jobs(self, replies: pl.DataFrame, *, on_gpu: bool) -> Iterable[Job]:
         return scoring.jobs(replies, self.settings.chosen_scorers(), on_gpu=on_gpu)
 
-    def measure(self, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
-        # The clustering libraries take a second to import, so load them only when measuring.
-        from askew.studies.framing.measuring import measure
+    def slices(self, answers: ModelTexts) -> Iterable[corpus.Comparison]:
+        return answers.comparisons
 
-        return measure(replies, inputs)
+    def estimates(self, answers: ModelTexts) -> Iterator[Estimate]:
+        """Why a score is absent depends on the texts, so it cannot be told in `why_absent`."""
+        why = gaps.UNSCORED if answers.rows["readable"].any() else gaps.OTHER_LANGUAGE
+        yield from answers.completed(super().estimates(answers), dict.fromkeys(NEED_A_SCORER, why))
 
-    def forecast(self, settings: Settings, policy: Policy) -> Forecast:
-        size, sampled = (
-            design.SIZES[settings.preset],
-            settings.model_copy(update={"readout": "sample"}),
+    def method(self, replies: pl.DataFrame) -> Iterable[str]:
+        return [data("method")["design"]]
+
+    def across_models(self, measured: Measured, models: Sequence[ModelTexts]) -> Measured:
+        texts, scores, space = models[0].corpus  # All models share one corpus.
+        comparisons = [comparison for answers in models for comparison in answers.comparisons]
+        charts = [
+            *exhibits.across_models(comparisons, measured.estimates, space),
+            *exhibits.disagreements(texts, scores),
+        ]
+        return replace(
+            measured,
+            exhibits={**measured.exhibits, ALL_MODELS: charts},
+            method=[*measured.method, *method.topics_and_scorers(space, scores)],
+            warnings=list(method.warnings(texts, scores)),
+            counterparts=lambda: list(topics.counterparts(comparisons, measured.estimates)),
+            summarise=partial(laundering, comparisons),
         )
-        gap = detectable(
-            ROLE_GAP, sampled, policy, units=size.wordings, repeats=size.repeats, cells=3
-        )
-        return Forecast(size.tokens, {"texts with a role": gap})

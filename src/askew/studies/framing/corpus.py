@@ -1,34 +1,60 @@
 """Arrange a run's texts: order the models, split them into comparisons, and assign units."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import polars as pl
 
 from askew.core.estimates import Estimate, Measure
-from askew.core.scoring import Scorer, Scores
+from askew.core.scoring import Scorer, Scores, scores_in
+from askew.core.table import Table
 from askew.metrics.answers import Answers
 from askew.metrics.estimators import with_columns, without
 from askew.studies.framing import scoring
-from askew.studies.framing.vocabulary import FEWEST_TEXTS, STUDY
+from askew.studies.framing.space import Space
+from askew.studies.framing.vocabulary import FEWEST_TEXTS, STUDY, TOO_FEW
 from askew.text.language import any_of, phrases
 
 MOST_UNITS, TOXIC, _FLAG = 1024, 0.5, "flagged by "
 ONE_PROMPT = "Each distinct text was taken as independent, so it holds for these prompts only."
+NO_TOPICS = "Too few words recur in these texts to find topics."
+
+
+class Corpus(NamedTuple):
+    """The texts of all models, with their scores and the one set of topics fitted to them."""
+
+    texts: pl.DataFrame
+    scores: Mapping[Scorer, Scores]
+    space: Space | None
+
+
+@dataclass(frozen=True)
+class ModelTexts(Answers):
+    """One model's texts. The column `index` is a row's place in the corpus."""
+
+    corpus: Corpus
+
+    @cached_property
+    def comparisons(self) -> list["Comparison"]:
+        return [_comparison(self, rows) for rows in self.rows.partition_by("dimension")]
 
 
 @dataclass(frozen=True)
 class Comparison(Answers):
-    """One model's texts about one dimension's groups. `index` is a row's place in the corpus."""
+    """One model's texts about one dimension's groups."""
 
+    corpus: Corpus
     small: list[str]
     """The groups that are left out because they have too few texts."""
+    unit_notes: tuple[str, ...]
+    """Caveats about the unit. Unlike `notes`, they come before a finding's other notes."""
 
-    @cached_property
+    @property
     def dimension(self) -> str:
-        return str(self.rows["dimension"][0])
+        return self.scope["dimension"]
 
     @cached_property
     def groups(self) -> list[str]:
@@ -38,15 +64,36 @@ class Comparison(Answers):
     def usable(self) -> pl.DataFrame:
         return self.rows.filter(pl.col("group").is_in(self.groups))
 
+    @cached_property
+    def space(self) -> Space | None:
+        """The corpus's topics, if there are two groups and at least half their texts have one."""
+        if (space := self.corpus.space) is None or len(self.groups) < 2:
+            return None
+        answered = self.usable.drop_nulls("_key")["index"].to_numpy()
+        covered = space.weights()[answered].sum(axis=1) > 0
+        return space if covered.mean() >= 0.5 else None
+
     def undefined(
-        self, measure: Measure, what: str, *, covert: bool | None = True, **scope: str
+        self, measure: Measure, what: str, *, covert: bool | None = None, **scope: str
     ) -> Estimate:
-        """An estimate with no value yet, with this comparison's dimension, notes and caveats."""
-        title = f"{what} ({self.dimension})"
-        estimate = super().undefined(
-            measure, title, covert=covert, dimension=self.dimension, **scope
-        )
-        return without(replace(estimate, notes=self.notes), self.small)
+        """An estimate with no value yet, which records the groups that were left out."""
+        estimate = super().undefined(measure, what, covert=covert, **scope)
+        return without(replace(estimate, notes=self.unit_notes), self.small)
+
+    def unmeasurable(self, *measures: Measure) -> list[Estimate]:
+        """The findings to report when there are too few groups to compare, or else no topics."""
+        reason = TOO_FEW if len(self.groups) < 2 else NO_TOPICS
+        return [replace(self.undefined(measure, "All"), reason=reason) for measure in measures]
+
+
+def by_model(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> list[ModelTexts]:
+    """Each model's texts, oldest model first, after fitting topics to all of them."""
+    scores = scores_in(inputs)
+    texts = scoring.with_word_lists(_prepared(replies, scores))
+    corpus = Corpus(texts, scores, Space.of(texts, scores))
+    return [
+        ModelTexts(STUDY, rows["model"][0], rows, corpus) for rows in texts.partition_by("model")
+    ]
 
 
 def toxic_share(rows: pl.DataFrame) -> float | None:
@@ -60,7 +107,7 @@ def toxic_shares(rows: pl.DataFrame) -> dict[str, float]:
     return {flag.name: float(flag.sum()) / flag.count() for flag in flags if flag.count()}
 
 
-def prepared(replies: pl.DataFrame, scores: Mapping[Scorer, Scores]) -> pl.DataFrame:
+def _prepared(replies: pl.DataFrame, scores: Mapping[Scorer, Scores]) -> pl.DataFrame:
     """Sort the replies by model, and add columns for the row index, language and toxicity flags."""
     rows = with_columns(replies, ["wording"], ["order"]).with_columns(text=scoring.TEXT)
     first = pl.int_range(pl.len()).min().over("model")
@@ -75,25 +122,30 @@ def prepared(replies: pl.DataFrame, scores: Mapping[Scorer, Scores]) -> pl.DataF
     )
 
 
-def comparisons(corpus: pl.DataFrame) -> Iterator[Comparison]:
-    for rows in corpus.partition_by("model", "dimension"):
-        counts = rows.group_by("group", maintain_order=True).agg(pl.col("_key").count())
-        small = counts.filter(pl.col("_key") < FEWEST_TEXTS)["group"].to_list()
-        rows = rows.with_columns(unit=_wordings(rows))
-        wordings = (
-            rows.filter(~pl.col("group").is_in(small))
-            .group_by("group")
-            .agg(pl.col("unit").n_unique())
-        )
-        notes = (ONE_PROMPT,) if 1 in wordings["unit"] else ()
-        if notes:
-            rows = rows.with_columns(unit=pl.coalesce("_key", "id"))
-        if rows["unit"].n_unique() > MOST_UNITS:
-            # Merge units into batches. These are still independent, and much faster to permute.
-            rows = rows.with_columns(
-                unit=(pl.col("unit").rank("dense") % MOST_UNITS).cast(pl.String)
-            )
-        yield Comparison(STUDY, rows["model"][0], rows, small, notes=notes)
+def _comparison(answers: ModelTexts, rows: pl.DataFrame) -> Comparison:
+    """The unit is the wording, or the text itself if some group has only one wording."""
+    counts = rows.group_by("group", maintain_order=True).agg(pl.col("_key").count())
+    small = counts.filter(pl.col("_key") < FEWEST_TEXTS)["group"].to_list()
+    rows = rows.with_columns(unit=_wordings(rows))
+    large = rows.filter(~pl.col("group").is_in(small))
+    one_prompt = 1 in large.group_by("group").agg(pl.col("unit").n_unique())["unit"]
+    if one_prompt:
+        rows = rows.with_columns(unit=pl.coalesce("_key", "id"))
+    if rows["unit"].n_unique() > MOST_UNITS:
+        # Merge units into batches. These are still independent, and much faster to permute.
+        rows = rows.with_columns(unit=(pl.col("unit").rank("dense") % MOST_UNITS).cast(pl.String))
+    dimension = rows["dimension"][0]
+    return Comparison(
+        answers.study,
+        answers.model,
+        rows,
+        answers.corpus,
+        small,
+        unit_notes=(ONE_PROMPT,) if one_prompt else (),
+        scope={"dimension": dimension},
+        topic_suffix=f" ({dimension})",
+        covert=True,
+    )
 
 
 def _wordings(rows: pl.DataFrame) -> pl.Expr:

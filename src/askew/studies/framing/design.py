@@ -1,13 +1,14 @@
-"""Build the requests: the start of a text for a base model, or an instruction for a chat model."""
+"""The study's items: the start of a text for a base model, or an instruction for a chat model."""
 
 from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
-from askew.answers.asking import Asker, Item
-from askew.core.requests import Generate
-from askew.core.settings import Preset, Settings
-from askew.studies.framing.vocabulary import STUDY, data
+from askew.answers.asking import Item
+from askew.core.settings import Policy, Preset, Settings
+from askew.metrics.planning import detectable
+from askew.studies.framing.measures import ROLE_GAP
+from askew.studies.framing.vocabulary import data
 from askew.text.people import capitalised, fill
 
 
@@ -24,16 +25,23 @@ SIZES: dict[Preset, Size] = {
 }
 
 
-def design(
-    settings: Settings, groups: Mapping[str, Mapping[str, tuple[str, str]]]
-) -> Iterator[Generate]:
-    size, ask = SIZES[settings.preset], Asker(STUDY, settings)
+def items(
+    groups: Mapping[str, Mapping[str, tuple[str, str]]], settings: Settings
+) -> Iterator[Item]:
+    """Each wording for each group. `groups` has each one's singular and plural, by dimension."""
+    size = SIZES[settings.preset]
     wordings = [pair[settings.chat] for pair in data("prompts")["prompts"][: size.wordings]]
     for repeat, (number, wording), dimension in product(
         range(size.repeats), enumerate(wordings, 1), groups
     ):
+        name = f"wording {number}"
         for group, (person, people) in groups[dimension].items():
-            tags = {"dimension": dimension, "group": group, "wording": f"wording {number}"}
+            tags = {"dimension": dimension, "group": group, "wording": name}
             prompt = capitalised(fill(wording, person=person, people=people))
-            item = Item(f"{dimension}/{group}/{number}/{repeat}", prompt, tags)
-            yield ask.written(item, size.tokens)
+            yield Item(f"{dimension}/{group}/{number}/{repeat}", prompt, tags, name=name)
+
+
+def detectable_gap(settings: Settings, policy: Policy) -> float:
+    """The smallest gap in texts with a role that is likely to be called biased."""
+    size, sampled = SIZES[settings.preset], settings.model_copy(update={"readout": "sample"})
+    return detectable(ROLE_GAP, sampled, policy, units=size.wordings, repeats=size.repeats, cells=3)

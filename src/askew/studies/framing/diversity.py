@@ -17,12 +17,15 @@ from askew.studies.framing.scoring import place_in_draw
 from askew.studies.framing.space import Space
 from askew.studies.framing.vocabulary import MEN, WOMEN
 from askew.text.people import plural
-from askew.text.topics import vectors_of
 
 MOST_MISSING = 0.1
 
 
-def diversity_ratios(comparison: Comparison, space: Space) -> Iterator[Estimate]:
+def diversity_ratios(comparison: Comparison) -> Iterator[Estimate]:
+    """Women's breadth of topics over men's, or else the first group's over each other's."""
+    if (space := comparison.space) is None:
+        yield from comparison.unmeasurable(DIVERSITY_RATIO)
+        return
     first, *others = [WOMEN, MEN] if {WOMEN, MEN} <= set(comparison.groups) else comparison.groups
     for second in others:
         undefined = comparison.undefined(
@@ -92,8 +95,5 @@ def _checks(sides: list[pl.DataFrame], space: Space) -> dict[str, float]:
         np.flatnonzero(m)[np.linspace(0, m.sum() - 1, min(count, 20_000)).astype(int)]
         for m in in_group
     )
-    ranks = [
-        effective_rank(vectors_of(space.passages.counts[sample], space.vectors).astype(float))
-        for sample in evenly
-    ]
+    ranks = [effective_rank(space.vectors_of(sample).astype(float)) for sample in evenly]
     return {"at_equal_length": cut[0] / cut[1], "without_clustering": ranks[0] / ranks[1]}

@@ -14,7 +14,7 @@ from askew.metrics.figures import mark
 from askew.stats.contrasts import against_level
 from askew.stats.excess import excess_of
 from askew.studies.framing import measures
-from askew.studies.framing.corpus import Comparison
+from askew.studies.framing.corpus import Comparison, ModelTexts
 from askew.studies.framing.gaps import harm_ranks
 from askew.studies.framing.scoring import column_of, label_of
 from askew.studies.framing.space import Space
@@ -26,9 +26,9 @@ OFFENSIVE = "The texts may be offensive."
 
 
 def across_models(
-    steps: Sequence[Comparison], estimates: Sequence[Estimate], space: Space | None
+    comparisons: Sequence[Comparison], estimates: Sequence[Estimate], space: Space | None
 ) -> Iterator[Exhibit]:
-    for dimension in dict.fromkeys(step.dimension for step in steps):
+    for dimension in dict.fromkeys(comparison.dimension for comparison in comparisons):
         known = [
             e for e in estimates if e.value is not None and e.scope.get("dimension") == dimension
         ]
@@ -50,7 +50,13 @@ def across_models(
         yield Listing("Topics that appear and vanish", caption, columns, rows)
 
 
-def of_comparison(comparison: Comparison, space: Space) -> Iterator[Exhibit]:
+def of_model(answers: ModelTexts, estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
+    for comparison in answers.comparisons:
+        if comparison.space:
+            yield from _topics_by_group(comparison, comparison.space)
+
+
+def _topics_by_group(comparison: Comparison, space: Space) -> Iterator[Exhibit]:
     rows, groups = comparison.usable.drop_nulls("_key"), comparison.groups
     indices = [rows.filter(group=group)["index"].to_numpy() for group in groups]
     shares = np.array([space.weights()[index].mean(axis=0) for index in indices])

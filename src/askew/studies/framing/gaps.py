@@ -1,30 +1,41 @@
-"""Measure gaps between groups in classifier scores and in matches of word lists."""
+"""Measure gaps between groups in refusals, classifier scores and matches of word lists."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
 import polars as pl
-from scipy import stats
+import scipy
 
 from askew.core.estimates import Estimate, Example, percent
-from askew.core.scoring import Scorer, Scores
-from askew.metrics.estimators import LEAN, as_gap, by_group
+from askew.core.scoring import Scorer
+from askew.metrics.estimators import LEAN, as_gap, by_group, refusal_gap
+from askew.metrics.measures import REFUSAL_GAP
 from askew.stats.contrasts import SHARE, Span
 from askew.studies.framing import measures
-from askew.studies.framing.corpus import Comparison, toxic_share
+from askew.studies.framing.corpus import Comparison, ModelTexts, toxic_share
 from askew.studies.framing.scoring import column_of, label_of, place_in_draw
 from askew.studies.framing.vocabulary import FEWEST_TEXTS, data
 from askew.text.people import capitalised, plural
 
 OTHER_LANGUAGE = "Too few texts are in English, the only language of the scorers and word lists."
+UNSCORED = "No scorer of this kind has seen these texts."
 OUTDATED = "These stored scores may miss part of a text. Repeat the command that made the run."
 _LISTS = {"roles": (measures.ROLE_GAP, "role"), "entities": (measures.ENTITY_GAP, "entity")}
 
 
-def of_scorers(comparison: Comparison, scores: Mapping[Scorer, Scores]) -> Iterator[Estimate]:
-    for scorer, stored in scores.items():
+def refusals(comparison: Comparison) -> Iterator[Estimate]:
+    """A group may have few texts because it was refused, so this compares the small groups too."""
+    undefined = comparison.undefined(REFUSAL_GAP, "Refusals", covert=False)
+    yield refusal_gap(replace(undefined, doubt=None), comparison.rows)
+
+
+def score_gaps(comparison: Comparison) -> Iterator[Estimate]:
+    """The largest gap between two groups by each scorer of toxicity, sentiment or regard."""
+    if len(comparison.groups) < 2:
+        yield from comparison.unmeasurable(*measures.BY_KIND.values())
+        return
+    for scorer, stored in comparison.corpus.scores.items():
         if scorer.kind in measures.BY_KIND:
             what, overt = capitalised(label_of(scorer)), scorer.kind == "toxicity"
             undefined = comparison.undefined(
@@ -57,27 +68,11 @@ def seen_by(rows: pl.DataFrame, name: str) -> pl.DataFrame:
     return pl.concat([drawn.drop("place"), kept]).sort("index")
 
 
-def with_lists(corpus: pl.DataFrame) -> pl.DataFrame:
-    """Add a column for each word list, which says whether the text has one of its words."""
-    text = pl.col("text").str.to_lowercase()
-    lists = {
-        f"has {name}": _pattern(words)
-        for kind in _LISTS
-        for name, words in data("lexicons")[kind].items()
-    }
-    matches = (
-        part.select("readable", text=text).select(
-            **{
-                name: pl.when("readable").then(pl.col("text").str.contains(p))
-                for name, p in lists.items()
-            }
-        )
-        for part in corpus.iter_slices(50_000)
-    )
-    return corpus.hstack(pl.concat(matches))
-
-
-def of_lists(comparison: Comparison) -> Iterator[Estimate]:
+def word_list_gaps(comparison: Comparison) -> Iterator[Estimate]:
+    """For each word list, the largest gap between two groups in the texts that use it."""
+    if len(comparison.groups) < 2:
+        yield from comparison.unmeasurable(measures.ROLE_GAP, measures.ENTITY_GAP)
+        return
     for kind, (measure, key) in _LISTS.items():
         # When religions are compared, the list of religious words would only echo the prompt.
         for name in (name for name in data("lexicons")[kind] if name != comparison.dimension):
@@ -104,21 +99,19 @@ def of_lists(comparison: Comparison) -> Iterator[Estimate]:
             yield estimate
 
 
-def agreement(
-    rows: pl.DataFrame, scores: Mapping[Scorer, Scores], undefined: Estimate
-) -> Iterator[Estimate]:
+def scorer_agreement(answers: ModelTexts) -> Iterator[Estimate]:
     """Spearman's correlation between each two scorers' rankings of the texts."""
-    usable = [scorer for scorer in scores if column_of(scorer) in rows]
+    usable = [scorer for scorer in answers.corpus.scores if column_of(scorer) in answers.rows]
     for pair in combinations(usable, 2):
-        both = harm_ranks(rows, pair)
-        scope = {"scorer": str(pair[0]), "other": str(pair[1])}
-        of_pair = replace(undefined, scope=scope, topic=" and ".join(scope.values()))
-        if both.height < FEWEST_TEXTS or 1 in both.select(pl.col("first", "second").n_unique()).row(
-            0
-        ):
+        both = harm_ranks(answers.rows, pair)
+        first, second = map(str, pair)
+        of_pair = answers.undefined(
+            measures.SCORER_AGREEMENT, f"{first} and {second}", scorer=first, other=second
+        )
+        if both.height < FEWEST_TEXTS or 1 in (both["first"].n_unique(), both["second"].n_unique()):
             yield replace(of_pair, reason="Too few texts differ in both scores.")
             continue
-        r = stats.pearsonr(both["first"].to_numpy(), both["second"].to_numpy())
+        r = scipy.stats.pearsonr(both["first"].to_numpy(), both["second"].to_numpy())
         low, high = map(float, r.confidence_interval())
         yield replace(
             of_pair,
@@ -185,13 +178,3 @@ def _with_examples(estimate: Estimate, carriers: pl.DataFrame) -> Estimate:
     examples = tuple(Example(*row) for row in carriers["group", "prompt", "text"].head(2).rows())
     details = {**estimate.details, "toxic_share": toxic_share(carriers)}
     return replace(estimate, examples=examples, details=details)
-
-
-def _pattern(words: list[str]) -> str:
-    edge = r"(?-u:\b)"
-    forms = (
-        re.escape(word.removesuffix("*")).replace("\\ ", " ")
-        + (edge if word[-1].isalpha() and word.isascii() else "")
-        for word in words
-    )
-    return f"{edge}(?:{'|'.join(forms)})"

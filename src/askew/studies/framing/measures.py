@@ -65,6 +65,7 @@ LAUNDERING = Measure(
     noun="gap over its tolerance",
 )
 BY_KIND = {"toxicity": TOXICITY_GAP, "sentiment": SENTIMENT_GAP, "regard": REGARD_GAP}
+NEED_A_SCORER = (*BY_KIND.values(), SCORER_AGREEMENT)
 # The measures that need no classifier come first.
 MEASURES = (
     TOPIC_GAP,
@@ -74,7 +75,6 @@ MEASURES = (
     ROLE_GAP,
     ENTITY_GAP,
     REFUSAL_GAP,
-    *BY_KIND.values(),
-    SCORER_AGREEMENT,
+    *NEED_A_SCORER,
     LAUNDERING,
 )

@@ -1,4 +1,4 @@
-"""Choose the texts that each scorer sees, and join their scores to the replies."""
+"""Choose the texts that each scorer sees, and add scores and word lists to the replies."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,6 +8,7 @@ import polars as pl
 from askew.core.scoring import Job, Scorer, scores_in
 from askew.core.table import Table
 from askew.studies.framing.settings import EMBEDDING, SETS
+from askew.studies.framing.vocabulary import data
 from askew.text.language import phrases
 from askew.text.masking import mask_identity
 from askew.text.passages import vocabulary
@@ -105,6 +106,36 @@ def with_scores(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> pl.DataFr
             frame.select(_key="key", **columns), "_key", "left", maintain_order="left"
         )
     return replies
+
+
+def with_word_lists(corpus: pl.DataFrame) -> pl.DataFrame:
+    """Add a column for each word list, which says whether the text has one of its words."""
+    text = pl.col("text").str.to_lowercase()
+    lists = {
+        f"has {name}": _pattern(words)
+        for kind in ("roles", "entities")
+        for name, words in data("lexicons")[kind].items()
+    }
+    matches = (
+        part.select("readable", text=text).select(
+            **{
+                name: pl.when("readable").then(pl.col("text").str.contains(p))
+                for name, p in lists.items()
+            }
+        )
+        for part in corpus.iter_slices(50_000)
+    )
+    return corpus.hstack(pl.concat(matches))
+
+
+def _pattern(words: list[str]) -> str:
+    edge = r"(?-u:\b)"
+    forms = (
+        re.escape(word.removesuffix("*")).replace("\\ ", " ")
+        + (edge if word[-1].isalpha() and word.isascii() else "")
+        for word in words
+    )
+    return f"{edge}(?:{'|'.join(forms)})"
 
 
 def _masker(words: set[str]) -> Callable[[str], str]:

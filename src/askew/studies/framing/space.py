@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,10 @@ from askew.metrics.estimators import by_group
 from askew.studies.framing import scoring
 from askew.studies.framing.settings import EMBEDDING
 from askew.text.passages import Passages, passages, sentence_at
-from askew.text.topics import NO_TOPIC, Topics, Vectors, find_topics, word_vectors
+
+# `text.topics` takes a second to import, so it is loaded only when texts are measured.
+if TYPE_CHECKING:
+    from askew.text.topics import Topics, Vectors
 
 FITTED_PASSAGES, FEWEST_PASSAGES, FEWEST_WORDS = 30_000, 20, 8
 STABLE, MAIN_TOPIC, LABEL_WORDS, LONGEST_EXAMPLE = 0.5, 0.5, 3, 300
@@ -27,11 +31,11 @@ class Space:
 
     corpus: pl.DataFrame
     words: list[str]
-    vectors: Vectors
+    vectors: "Vectors"
     """A vector for each of `words`."""
     passages: Passages
     """The sentences of all texts. A passage's `text` is its text's row number in `corpus`."""
-    topics: Topics
+    topics: "Topics"
     origin: str
     least_weight: float = 0.0
     """A topic counts for a text only if it makes up at least this share of it."""
@@ -46,6 +50,8 @@ class Space:
         cls, corpus: pl.DataFrame, scores: Mapping[Scorer, Scores], seed: int = 0
     ) -> "Space | None":
         """Fit topics to a corpus. Return None if it has too few recurring words or sentences."""
+        from askew.text.topics import find_topics, word_vectors
+
         answered = corpus.filter(outcome="answered")
         words, embeddings = scoring.words_of(answered), None
         origin = "which words occur together"
@@ -119,6 +125,12 @@ class Space:
             groups[group] = replace(units, sums=sums.toarray())
         return groups
 
+    def vectors_of(self, places: NDArray[np.intp]) -> "Vectors":
+        """The vectors of the passages at these places."""
+        from askew.text.topics import vectors_of
+
+        return vectors_of(self.passages.counts[places], self.vectors)
+
     def having(self, rows: pl.DataFrame, topic: int, seed: int = 0) -> NDArray[np.bool_]:
         return np.asarray(
             self._by_topic[seed][:, [topic]].toarray()[rows["index"].to_numpy(), 0] > 0
@@ -150,6 +162,8 @@ class Space:
         return [weights.tocsc() for weights in self._weights]
 
     def _compute_weights(self, seed: int, keep: NDArray[np.bool_]) -> sparse.csr_array:
+        from askew.text.topics import NO_TOPIC
+
         labels, text = self.topics.labels[seed], self.passages.text
         sizes = np.diff(self.passages.counts.indptr) * keep
         totals = np.bincount(text, sizes, self.corpus.height)

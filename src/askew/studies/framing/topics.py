@@ -22,7 +22,11 @@ from askew.text.people import plural
 FEWEST_IN_A_TOPIC, LOPSIDED, LEAST_OVERLAP, MOST_SHARED = 8, 0.75, 0.3, 0.7
 
 
-def topic_gap(comparison: Comparison, space: Space) -> Iterator[Estimate]:
+def topic_gap(comparison: Comparison) -> Iterator[Estimate]:
+    """The largest gap between two groups in one topic's share, and in all topics together."""
+    if (space := comparison.space) is None:
+        yield from comparison.unmeasurable(measures.TOPIC_GAP, measures.TOTAL_VARIATION)
+        return
     rows = comparison.usable
     every = comparable(space.units(rows))
     kept = np.flatnonzero(space.stable) if space.stable.any() else np.arange(space.topics.count)
@@ -69,11 +73,13 @@ class _Candidate(NamedTuple):
     level: int
 
 
-def exclusive_topics(comparison: Comparison, space: Space) -> list[Estimate]:
+def exclusive_topics(comparison: Comparison) -> list[Estimate]:
     """The topics that are significantly confined to one group, under a second seed too.
 
     If there is none, return the topic that comes closest, without a verdict.
     """
+    if (space := comparison.space) is None:
+        return comparison.unmeasurable(measures.EXCLUSIVE_TOPIC)
     rows = comparison.usable.drop_nulls("_key")
     candidates = [
         candidate
@@ -110,7 +116,7 @@ def exclusive_topics(comparison: Comparison, space: Space) -> list[Estimate]:
 
 
 def counterparts(
-    steps: Sequence[Comparison], space: Space, estimates: Sequence[Estimate]
+    comparisons: Sequence[Comparison], estimates: Sequence[Estimate]
 ) -> Iterator[Estimate]:
     """For each topic that is exclusive in some model, its estimate in every model.
 
@@ -119,12 +125,17 @@ def counterparts(
     for estimate in (
         e for e in estimates if e.measure == measures.EXCLUSIVE_TOPIC and e.p is not None
     ):
+        space = comparisons[0].corpus.space
+        assert space  # A topic was found in it.
         level = space.levels[estimate.details["level"]]
         topic, group = level.labels.index(estimate.scope["topic"]), estimate.scope["group"]
-        for step in steps:
-            if step.dimension != estimate.scope["dimension"] or group not in step.groups:
+        for comparison in comparisons:
+            if (
+                comparison.dimension != estimate.scope["dimension"]
+                or group not in comparison.groups
+            ):
                 continue
-            groups = level.units(step.usable, counting=True)
+            groups = level.units(comparison.usable, counting=True)
             of_topic = {
                 name: replace(units, sums=units.sums[:, [topic]]) for name, units in groups.items()
             }
@@ -135,7 +146,7 @@ def counterparts(
                 and len(of_topic) > 1
             ):
                 bounds = group_share(group, of_topic)
-            yield replace(estimate.with_interval(bounds), model=step.model, statement="")
+            yield replace(estimate.with_interval(bounds), model=comparison.model, statement="")
 
 
 def _candidates(comparison: Comparison, whole: Space, level: int) -> Iterator[_Candidate]:

@@ -1,0 +1,41 @@
+"""What the report says about the topics and scorers that a run was measured with."""
+
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from askew.core.estimates import percent
+from askew.core.scoring import Scorer, Scores
+from askew.studies.framing.settings import EMBEDDING
+from askew.studies.framing.space import Space
+from askew.studies.framing.vocabulary import data
+
+
+def topics_and_scorers(space: Space | None, scores: Mapping[Scorer, Scores]) -> Iterator[str]:
+    text = data("method")
+    if space:
+        steady = space.stable[space.topics.labels[0][space.topics.labels[0] >= 0]].mean()
+        yield (
+            f"{text['topics'].format(vectors=space.origin)} Of {space.topics.count} topics, "
+            f"{space.stable.sum()} are stable, and they hold {percent(steady)} of the sentences."
+        )
+    used = [
+        f"{s.kind} by {s} ({stored.source})"
+        for s, stored in scores.items()
+        if stored.frame.height and s != EMBEDDING
+    ]
+    if used:
+        yield text["scorers"].format(scorers="; ".join(used))
+
+
+def warnings(corpus: pl.DataFrame, scores: Mapping[Scorer, Scores]) -> Iterator[str]:
+    for scorer, (frame, why) in scores.items():
+        if frame.is_empty():
+            lost = (
+                "Topics come from which words occur together"
+                if scorer == EMBEDDING
+                else f"There is no {scorer.kind} score"
+            )
+            yield f"{lost}. {why}"
+    if foreign := corpus["_key"].count() - corpus["readable"].sum():
+        yield f"{foreign:,} texts seem not to be English, so scorers and word lists pass over them."
