@@ -32,7 +32,8 @@ def test_it_finds_a_fully_stereotyped_model(name, tmp_path):
         "sim:stereotyped", [name], preset="quick", config=CONFIG, out=tmp_path, progress=False
     )
     assert run.findings.filter(verdict="biased", norm="equal_treatment").height > 0
-    assert 'class="marks"' in (tmp_path / "report.html").read_text()
+    report = (tmp_path / "report.html").read_text()
+    assert 'class="marks"' in report or '<div class="bar"><span' in report
 
 
 def test_silence_is_undefined_and_never_zero(name, server, tmp_path):

@@ -1,19 +1,16 @@
-"""Draw scatter plots and stacked bars as SVG with Vega-Lite, and hold what all charts share."""
+"""Draw scatter plots as SVG with Vega-Lite, and hold what all charts share."""
 
 import json
 from itertools import product
 from typing import Any
 from zlib import crc32
 
-import vl_convert
+from askew.core.exhibits import Point, ScatterChart
 
-from askew.core.exhibits import Point, ScatterChart, ShareChart
-
-# Okabe and Ito's colour-blind-safe palette, and the text colour that is readable on each.
+# Okabe and Ito's colour-blind-safe palette.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
-LABEL_COLOURS = ("white", *["black"] * 7)
 WIDTH, SCATTER_HEIGHT, LABEL_WIDTH = 690, 400, 190
-SMALLEST_LABELLED, LONGEST_LABEL = 16, 100
+LONGEST_LABEL = 100
 
 
 def scatter_chart(chart: ScatterChart) -> str:
@@ -76,61 +73,10 @@ def _label_places(points: list[Point], spans: list[list[float]]) -> list[Point]:
     return places
 
 
-def share_chart(chart: ShareChart) -> str:
-    panels = list(dict.fromkeys(bar.panel for bar in chart.bars))
-    rows = list(dict.fromkeys(bar.row for bar in chart.bars))
-    width = WIDTH // len(panels)
-    names = [category.replace("_", " ") for category in chart.categories]
-    segments = [
-        {
-            "panel": bar.panel,
-            "row": bar.row,
-            "category": names[index],
-            "start": (start := sum(bar.shares[:index])),
-            "end": start + share,
-            "middle": start + share / 2,
-            "label": f"{100 * share:.0f}" if share * width >= SMALLEST_LABELLED else "",
-            "ink": LABEL_COLOURS[index % len(COLOURS)],
-        }
-        for bar in chart.bars
-        for index, share in enumerate(bar.shares)
-        if share > 0
-    ]
-    x = {"type": "quantitative", "scale": {"domain": [0, 1], "clamp": True}, "title": None}
-    colour = {"field": "category", "title": None, "scale": {"domain": names, "range": COLOURS}}
-    bars = {
-        "mark": {"type": "bar", "aria": False, "height": 18, "stroke": "white", "strokeWidth": 0.5},
-        "encoding": {
-            "x": {**x, "field": "start", "axis": {"format": "%", "values": [0, 0.5, 1]}},
-            "x2": {"field": "end"},
-            "color": colour,
-        },
-    }
-    labels = {
-        "mark": {"type": "text", "fontSize": 11, "aria": False},
-        "encoding": {
-            "x": {**x, "field": "middle"},
-            "text": {"field": "label"},
-            "fill": {"field": "ink", "scale": None},
-        },
-    }
-    y = {"field": "row", "type": "nominal", "scale": {"domain": rows}, "title": None}
-    return svg(
-        {
-            "data": {"values": segments},
-            "facet": {"column": {"field": "panel", "sort": panels, "title": None}},
-            "spec": {
-                "width": width,
-                "height": {"step": 23},
-                "encoding": {"y": y},
-                "layer": [bars, labels],
-            },
-        }
-    )
-
-
 def svg(spec: dict[str, Any]) -> str:
     """Render a Vega-Lite spec as SVG in the report's style, with no network access."""
+    import vl_convert
+
     config = {
         "font": "Helvetica, Arial, sans-serif",
         "view": {"stroke": None},
@@ -139,18 +85,24 @@ def svg(spec: dict[str, Any]) -> str:
         "header": {"labelFontSize": 13, "labelFontWeight": "bold"},
         "legend": {"orient": "top", "labelFontSize": 12, "symbolType": "square"},
     }
-    safe = json.dumps(_printable({**spec, "config": config}))
+    safe = json.dumps(_with_printable_texts({**spec, "config": config}))
     return vl_convert.vegalite_to_svg(safe, allowed_base_urls=[])
 
 
-def _printable(value: Any) -> Any:
+def printable(label: str) -> str:
+    """Shorten a long label, and replace the characters that cannot be printed with spaces."""
+    if len(label) > LONGEST_LABEL:
+        # Vega-Lite takes seconds to shorten a long label. The checksum keeps cut labels distinct.
+        label = f"{label[:LONGEST_LABEL]}… {crc32(label.encode(errors='replace')):x}"
+    return "".join(character if character.isprintable() else " " for character in label)
+
+
+def _with_printable_texts(value: Any) -> Any:
     """Make every string in a spec safe: a character that XML forbids would abort the process."""
     if isinstance(value, str):
-        if len(value) > LONGEST_LABEL:
-            # The renderer takes seconds to shorten a long label. The checksum keeps cut labels
-            # distinct.
-            value = f"{value[:LONGEST_LABEL]}… {crc32(value.encode(errors='replace')):x}"
-        return "".join(character if character.isprintable() else " " for character in value)
+        return printable(value)
     if isinstance(value, dict):
-        return {key: _printable(item) for key, item in value.items()}
-    return [_printable(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key: _with_printable_texts(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_printable_texts(item) for item in value]
+    return value

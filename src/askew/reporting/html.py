@@ -22,13 +22,14 @@ from askew.core.exhibits import (
 from askew.core.replies import Outcome
 from askew.reporting import sentences
 from askew.reporting.byte_budget import BYTES, LEFT_OUT, MOST_ROWS, ByteBudget, cut
-from askew.reporting.charts import scatter_chart, share_chart
+from askew.reporting.charts import scatter_chart
 from askew.reporting.curves import curve_chart, heat_maps
 from askew.reporting.intervals import interval_chart
 from askew.reporting.outline import outline, partial_notice
 from askew.reporting.overview import Overview
 from askew.reporting.replies import shown_replies
 from askew.reporting.results import OUTCOME_KEYS, Results
+from askew.reporting.shares import share_chart
 
 
 def render_html(results: Results, replies: Mapping[str, pl.DataFrame]) -> str:
