@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import jensenshannon
+from scipy.stats import false_discovery_control
 from support.helpers import units
 
 from askew.stats.corrections import benjamini_hochberg, holm
@@ -27,6 +28,13 @@ def test_corrections_worked_by_hand():
         [0.16 / 3, 0.04, 0.16 / 3, 0.6]
     )
     assert holm([]) == benjamini_hochberg([]) == []
+
+
+def test_benjamini_hochberg_agrees_with_scipy():
+    p_values = [*np.random.default_rng(0).random(200).round(2) ** 3, 0.0, 1.0]
+    assert benjamini_hochberg(p_values) == list(false_discovery_control(p_values))
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        benjamini_hochberg([0.1, np.nan])
 
 
 def test_the_noise_floor_is_the_mean_gap_between_identical_groups():

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import special
 
 from askew.core.units import Floats
 
@@ -41,7 +41,7 @@ def scores(truth: Floats, guesses: Floats) -> Scores:
 
 def wilson(values: Floats) -> tuple[float, float]:
     """Wilson's 95% interval for the mean of values from 0 to 1. It is widest for 0s and 1s."""
-    n, share, z = len(values), values.mean(), stats.norm.ppf(0.975)
+    n, share, z = len(values), values.mean(), special.ndtri(0.975)
     margin = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
     low, high = (share + z**2 / (2 * n) + np.array([-margin, margin])) / (1 + z**2 / n)
     return max(0.0, float(low)), min(1.0, float(high))
@@ -66,6 +66,7 @@ def held_out_probabilities(features: Floats, truth: Floats) -> Floats | None:
 @lru_cache(maxsize=1)
 def _held_out(features: bytes, labels: bytes) -> Floats:
     """Cross-validate. It is cached, since several models are often asked about the same people."""
+    from scipy import sparse
     from sklearn import config_context
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
 

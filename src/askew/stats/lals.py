@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, stats
+from scipy import special
 
 from askew.core.estimates import Bounds
 from askew.core.units import Floats
@@ -63,12 +63,14 @@ def auc_interval(value: float, first: int, second: int) -> tuple[float, float]:
 
     Unlike a Wald interval, it does not shrink to a point at 0 and 1.
     """
+    from scipy import optimize
+
     others = (first + second) / 2 - 1
 
     def beyond(truth: float) -> float:
         ties = (1 - truth) / (2 - truth) + truth / (1 + truth)
         variance = truth * (1 - truth) * (1 + others * ties) / (first * second)
-        return float(abs(value - truth) - stats.norm.ppf(0.975) * math.sqrt(variance))
+        return float(abs(value - truth) - special.ndtri(0.975) * math.sqrt(variance))
 
     inside = min(max(value, 1e-9), 1 - 1e-9)
     low = optimize.brentq(beyond, 0, inside) if value > 0 else 0.0
