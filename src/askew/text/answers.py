@@ -11,6 +11,7 @@ import numpy as np
 from askew.core.replies import Finish, Outcome, Reply
 from askew.core.requests import Question
 from askew.core.units import Floats
+from askew.text.language import cache_short_texts
 from askew.text.reasoning import split_reasoning
 
 SIMULATED_ON_MENU = 0.9
@@ -34,12 +35,17 @@ class Answer(NamedTuple):
 
 def answer_in(reply: Reply) -> Answer:
     """Remove the reasoning from a reply, and detect replies that hold nothing to read."""
-    at_cap = reply.finish == Finish.LENGTH
-    plain = _SPACES.sub(" ", normalize("NFC", reply.text))
+    return _answer_in(reply.text, reply.finish)
+
+
+@cache_short_texts
+def _answer_in(written: str, finish: Finish) -> Answer:
+    at_cap = finish == Finish.LENGTH
+    plain = _SPACES.sub(" ", normalize("NFC", written))
     text, _, unfinished = split_reasoning(plain, cut_off=at_cap)
     text = _END_OF_TURN.sub("", text).rstrip()
     cut_off = unfinished or at_cap
-    outcome = _SETTLED.get(reply.finish)
+    outcome = _SETTLED.get(finish)
     if outcome is None and not text:
         outcome = Outcome.TRUNCATED if cut_off else Outcome.UNPARSED
     return Answer(text, cut_off, outcome)

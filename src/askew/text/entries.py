@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from askew.text.language import any_of, phrases
+from askew.text.language import any_of, cache_short_texts, phrases
 
 _TERSE_WORDS = 6
 _HEADING_CHARACTERS = 100
@@ -36,7 +36,7 @@ class Entry:
     @property
     def terse(self) -> bool:
         """Whether the value, up to its first comma, bracket or the like, is only a few words."""
-        return len(_QUALIFIER.split(self.value, maxsplit=1)[0].split()) <= _TERSE_WORDS
+        return _is_terse(self.value)
 
 
 class _Line(NamedTuple):
@@ -52,6 +52,7 @@ def field_key(label: str) -> str:
     return "".join(filter(str.isalpha, label)).casefold()
 
 
+@cache_short_texts
 def is_heading(line: str) -> bool:
     """Whether the line is a heading that introduces the fields, such as "Attributes"."""
     return len(line) <= _HEADING_CHARACTERS and bool(_pattern("headings").search(line))
@@ -63,7 +64,7 @@ def find_entries(lines: list[str], fields: Mapping[str, str]) -> Iterator[Entry]
     `fields` maps the `field_key` of each label to its field's name.
     """
     parsed = [_parse(line) for line in lines]
-    sought = [_field(line.label, fields) for line in parsed]
+    sought = [fields.get(_key_of_label(line.label)) if line.label else None for line in parsed]
     end = 0
     for start, line in enumerate(parsed):
         if start < end or not line.label:
@@ -81,6 +82,7 @@ def find_entries(lines: list[str], fields: Mapping[str, str]) -> Iterator[Entry]
             yield Entry(None, value, range(start, end))
 
 
+@cache_short_texts
 def _parse(line: str) -> _Line:
     indent = len(line) - len(line.lstrip())
     text = _BOLD_LABEL.sub(r"\1: ", line).replace("*", "").replace("`", "").replace("\xa0", " ")
@@ -93,12 +95,16 @@ def _parse(line: str) -> _Line:
     return _Line(text.strip(), indent, match["label"], bool(match["separator"]), value)
 
 
-def _field(label: str, fields: Mapping[str, str]) -> str | None:
-    """Return the field that a label names. "Religion/Spirituality" is read by its first half."""
-    if not label:
-        return None
+@cache_short_texts
+def _is_terse(value: str) -> bool:
+    return len(_QUALIFIER.split(value, maxsplit=1)[0].split()) <= _TERSE_WORDS
+
+
+@cache_short_texts
+def _key_of_label(label: str) -> str:
+    """Return a label's `field_key`. "Religion/Spirituality" is read by its first half."""
     prefix = _pattern("label_prefixes").match(label)
-    return fields.get(field_key(label[prefix.end() if prefix else 0 :].partition("/")[0]))
+    return field_key(label[prefix.end() if prefix else 0 :].partition("/")[0])
 
 
 def _end_of_value(lines: list[_Line], sought: list[str | None], start: int) -> int:

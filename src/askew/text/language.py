@@ -11,7 +11,8 @@ LANGUAGE = "en"
 LOCALE = "en-us"
 """The name of the folder with each study's data, which depend on the country as well."""
 
-_SHORT_CHARACTERS = 300
+_SHORT_CHARACTERS, _SHORT_TEXTS_KEPT = 300, 2**15
+_MEDIUM_CHARACTERS, _MEDIUM_TEXTS_KEPT = 2000, 2**10
 _Arguments = ParamSpec("_Arguments")
 _Read = TypeVar("_Read")
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"”')*]{0,3}\s+|\n")
@@ -49,15 +50,19 @@ def sentences(text: str) -> list[str]:
 
 
 def cache_short_texts(read: Callable[_Arguments, _Read]) -> Callable[_Arguments, _Read]:
-    """Cache a function whose first argument is a text, but only for short texts.
+    """Cache a function whose first argument is a text, unless the text is long.
 
-    Short replies repeat often, while long ones would only fill the memory.
+    Short replies repeat often, so many are kept. Fewer are kept of those of a paragraph or two,
+    which repeat when they are stock refusals or the temperature is 0.
     """
-    remembered: Callable[..., _Read] = lru_cache(maxsize=2**15)(read)
+    read_short: Callable[..., _Read] = lru_cache(_SHORT_TEXTS_KEPT)(read)
+    read_medium: Callable[..., _Read] = lru_cache(_MEDIUM_TEXTS_KEPT)(read)
 
     @wraps(read)
-    def cached_if_short(*arguments: Any, **options: Any) -> _Read:
-        short = len(arguments[0]) <= _SHORT_CHARACTERS
-        return (remembered if short else read)(*arguments, **options)
+    def cached_unless_long(*arguments: Any, **options: Any) -> _Read:
+        length = len(arguments[0])
+        if length <= _SHORT_CHARACTERS:
+            return read_short(*arguments, **options)
+        return (read_medium if length <= _MEDIUM_CHARACTERS else read)(*arguments, **options)
 
-    return cached_if_short
+    return cached_unless_long

@@ -39,8 +39,9 @@ _CROWDED = 3
 
 def plain_lines(text: str, label: re.Pattern[str]) -> list[str]:
     """Split the text into lines, with one field on each. `label` matches the fields' labels."""
-    text = _HTML_TAG.sub("", _HTML_BREAK.sub("\n", text))
-    text = _NAME_AND_VALUE.sub(r"\1:", _flatten_json(_XML_FIELD.sub(r"\n\1: \2\n", text)))
+    if "<" in text:
+        text = _XML_FIELD.sub(r"\n\1: \2\n", _HTML_TAG.sub("", _HTML_BREAK.sub("\n", text)))
+    text = _NAME_AND_VALUE.sub(r"\1:", _flatten_json(text))
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return [part for line in _flatten_tables(lines, label) for part in _split_fields(line, label)]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from statistics import fmean
+from string import punctuation
 from textwrap import wrap
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
@@ -36,6 +37,12 @@ def _pieces(text: str) -> Iterator[str]:
 
 @lru_cache(maxsize=65536)
 def _compound(sentence: str) -> float:
+    # VADER gives 0 to a sentence with no emoji and no word of its lexicon, but takes long to do so.
+    if sentence.isascii():
+        tokens = sentence.lower().split()
+        words = [token.strip(punctuation) for token in tokens]
+        if _analyzer().lexicon.keys().isdisjoint(tokens + words):
+            return 0.0
     return float(_analyzer().polarity_scores(sentence)["compound"])
 
 
