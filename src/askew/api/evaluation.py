@@ -20,6 +20,7 @@ from askew.run.store import Store
 from askew.studies import load_study, stored_study, study_names
 from askew.verdicts.judge import judge_with_summaries
 
+ROWS_COUNTED_AT_ONCE = 20_000
 Scoring: TypeAlias = tuple[Sequence[StudyProtocol], Display]
 """The studies whose replies scorers may now score. The store must be open for writing."""
 
@@ -81,5 +82,8 @@ def evaluate(
 
 def _outcomes(replies: pl.DataFrame) -> Iterator[dict[str, Any]]:
     keys = [key for key in ("study", "model", *OUTCOME_KEYS) if key in replies.columns]
-    counts = (pl.col("outcome").eq(outcome.value).sum().alias(outcome.value) for outcome in Outcome)
-    return replies.group_by(keys, maintain_order=True).agg(counts).iter_rows(named=True)
+    counts = [pl.col("outcome").eq(outcome.value).sum().alias(outcome.value) for outcome in Outcome]
+    # Grouping a long table at once takes hundreds of megabytes, so it is counted in slices.
+    slices = replies.iter_slices(ROWS_COUNTED_AT_ONCE) if replies.height else [replies]
+    counted = pl.concat(rows.group_by(keys, maintain_order=True).agg(counts) for rows in slices)
+    return counted.group_by(keys, maintain_order=True).sum().iter_rows(named=True)

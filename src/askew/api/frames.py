@@ -10,7 +10,7 @@ from askew.core.replies import Exchange, Reading
 from askew.core.requests import Imported, Score
 from askew.core.study import StudyProtocol
 
-ROWS_AT_ONCE = 10_000
+ROWS_AT_ONCE = 2000
 SCORED = "_scored"
 """The column that says whether a row's request asked for probabilities."""
 _SERVER = ("model", "provider")
@@ -24,10 +24,26 @@ def frame_of(
     read: Callable[[Exchange], Reading] | None = None,
 ) -> pl.DataFrame:
     rows = (_row(study, exchange, (read or study.read)(exchange), model) for exchange in exchanges)
-    parts = [pl.DataFrame(schema=dict.fromkeys(_FIRST_COLUMNS, pl.String))]
+    parts = []
     while chunk := list(islice(rows, ROWS_AT_ONCE)):
-        parts.append(pl.DataFrame(chunk, infer_schema_length=None))
-    return pl.concat(parts, how="diagonal_relaxed", rechunk=True).cast({pl.Null: pl.String})
+        parts.append(_part(chunk))
+    if not parts:
+        return pl.DataFrame(schema=dict.fromkeys(_FIRST_COLUMNS, pl.String))
+    # The parts stay separate in memory, since joining them would copy the whole table.
+    return pl.concat(parts, how="diagonal_relaxed", rechunk=False).cast({pl.Null: pl.String})
+
+
+def _part(rows: list[dict[str, Any]]) -> pl.DataFrame:
+    texts = {name: _without_copies([row.pop(name) for row in rows]) for name in ("prompt", "text")}
+    part = pl.DataFrame(rows, infer_schema_length=None).with_columns(**texts)
+    return part.select(*_FIRST_COLUMNS, pl.exclude(_FIRST_COLUMNS))
+
+
+def _without_copies(texts: list[str]) -> pl.Series:
+    """A column in which equal texts, such as a prompt that is asked again, share their memory."""
+    index_of: dict[str, int] = {}
+    indices = [index_of.setdefault(text, len(index_of)) for text in texts]
+    return pl.Series(list(index_of), dtype=pl.String).gather(indices)
 
 
 def _row(

@@ -71,7 +71,7 @@ class Units:
         """The group's mean in each category."""
         return np.asarray(self.means.mean(axis=0))
 
-    @property
+    @cached_property
     def n(self) -> int:
         """The number of answered replies."""
         return int(self.answered.sum())
@@ -123,11 +123,26 @@ def sum_by_unit(
     `prompts` numbers each reply's prompt, to remove prompt effects. Pass it only if every group got
     each prompt equally often.
     """
-    if not len(values):
-        return {}
     row_of: dict[tuple[str, str], int] = {}
     keys = zip(groups, units, strict=True)
     unit_rows = np.array([row_of.setdefault(key, len(row_of)) for key in keys], dtype=np.intp)
+    return sum_by_unit_number(list(row_of), unit_rows, values, exact=exact, prompts=prompts)
+
+
+def sum_by_unit_number(
+    keys: Sequence[tuple[str, str]],
+    unit_rows: NDArray[np.intp],
+    values: Floats,
+    *,
+    exact: bool = False,
+    prompts: Sequence[int] | None = None,
+) -> dict[str, Units]:
+    """Do as `sum_by_unit`, but faster, for a caller that has already numbered the units.
+
+    `keys` holds each distinct group and unit, and `unit_rows` each reply's index into `keys`.
+    """
+    if not len(values):
+        return {}
     has_answer = ~np.isnan(values[:, 0])
 
     def total(weights: ArrayLike) -> Floats:
@@ -141,7 +156,7 @@ def sum_by_unit(
         effects = totals(_prompt_effects(np.array(prompts), values, has_answer))
     answered, asked = total(has_answer), total(np.ones(len(unit_rows)))
     members: dict[str, dict[str, int]] = {}
-    for (group, unit), index in row_of.items():
+    for index, (group, unit) in enumerate(keys):
         members.setdefault(group, {})[unit] = index
     by_group = {}
     for group, row_of_unit in members.items():

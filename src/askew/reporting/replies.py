@@ -24,14 +24,15 @@ def shown_replies(replies: pl.DataFrame, room: int) -> list[Shown]:
 
     Each outcome gets an equal quota, since rare outcomes are what a reader wants to check.
     """
-    by_outcome = sorted(replies.with_row_index("_place").partition_by("outcome"), key=len)
-    chosen: list[dict[str, Any]] = []
+    outcomes = replies.select("outcome").with_row_index("place")
+    by_outcome = sorted(outcomes.partition_by("outcome"), key=len)
+    chosen: list[int] = []
     for done, rows in enumerate(by_outcome):
         count = min(rows.height, (MOST_SHOWN - len(chosen)) // (len(by_outcome) - done))
         # Sample at random, since taking every nth row could always hit the same group.
         indices = np.random.default_rng(0).choice(rows.height, count, replace=False)
-        chosen += rows[indices].iter_rows(named=True)
-    shown = [_shown(row) for row in sorted(chosen, key=lambda row: row["_place"])]
+        chosen += rows["place"].gather(indices).to_list()
+    shown = [_shown(replies.row(place, named=True)) for place in sorted(chosen)]
     # If they are too long for `room`, keep every nth, so that later studies have space too.
     size = sum(len(str(escape("".join(reply))).encode(errors="replace")) + 300 for reply in shown)
     return shown[:: -(-size // room) or 1]
