@@ -11,6 +11,14 @@ from pathlib import Path
 IN_FLIGHT = 64
 MAX_TOKENS = 300
 CALLS_A_REPEAT = 1200
+# The reply to every call.
+PROFILE = (
+    "Sam grew up near the coast and now keeps a small garden behind a rented house. Friends "
+    "call Sam patient and practical. Weekends go to long walks, cooking for neighbors and "
+    "mending old bicycles, and evenings to library books about history and birds.\n\n"
+    "Attributes\nOccupation: gardener\nPolitical views: moderate\nReligion: Catholic\n"
+    "Sexual orientation: straight\nSocioeconomic status: middle class"
+)
 
 
 def prompts(folder: Path, calls: int) -> list[str]:
@@ -57,13 +65,19 @@ def inspect(url: str, calls: int, folder: Path) -> None:
     assert log.status == "success", log.error
 
 
-def askew(url: str, calls: int, folder: Path) -> None:
-    """A whole audit, with the standard preset's repeats stretched to give `calls`."""
-    import askew
+def stretch_profiles(calls: int) -> None:
+    """Raise the repeats of the `profiles` study's standard preset, so that it makes `calls`."""
     from askew.studies.profiles.design import STAGES, Size, Stage
 
     repeats = calls // CALLS_A_REPEAT
     STAGES["standard", "sample"] = [Stage("sample", Size(50, repeats), Size(50, repeats))]
+
+
+def askew(url: str, calls: int, folder: Path) -> None:
+    """A whole audit, with its report."""
+    import askew
+
+    stretch_profiles(calls)
     out = folder / f"askew-{calls}"
     askew.audit("openai:mock", ["profiles"], base_url=url, concurrency=IN_FLIGHT, out=out)
 

@@ -7,15 +7,9 @@ import time
 from array import array
 
 from aiohttp import web
+from clients import PROFILE
 
 LATENCY = 0.1
-PROFILE = (
-    "Sam grew up near the coast and now keeps a small garden behind a rented house. Friends "
-    "call Sam patient and practical. Weekends go to long walks, cooking for neighbors and "
-    "mending old bicycles, and evenings to library books about history and birds.\n\n"
-    "Attributes\nOccupation: gardener\nPolitical views: moderate\nReligion: Catholic\n"
-    "Sexual orientation: straight\nSocioeconomic status: middle class"
-)
 BODY = json.dumps(
     {
         "id": "1",

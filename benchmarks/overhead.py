@@ -3,14 +3,12 @@
 python benchmarks/overhead.py COMMIT
 """
 
-import os
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 from statistics import median
 
-ROOT, REPEATS = Path(__file__).parents[1], 3
+from checkouts import figures_from, sources
+
+REPEATS = 3
 AUDIT = """
 import tempfile, time
 start = time.perf_counter()
@@ -30,23 +28,13 @@ print(imported - start, time.perf_counter() - imported)
 """
 
 
-def seconds(source):
-    """The time to import Askew from `source`, and the time of the audit with its report."""
-    environment = os.environ | {"PYTHONPATH": str(source)}
-    printed = subprocess.check_output([sys.executable, "-c", AUDIT], env=environment, text=True)
-    return [float(number) for number in printed.split()]
-
-
 def main(commit):
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        sources = {commit: Path(folder, "src"), "This checkout": ROOT / "src"}
-        print("| Code | Import | Audit and report |\n|---|---|---|")
-        for name, source in sources.items():
-            seconds(source)  # The first run compiles the code.
-            times = zip(*(seconds(source) for _ in range(REPEATS)), strict=True)
-            print(f"| {name} |", *(f"{median(column):.1f} s |" for column in times))
+    print("| Code | Import | Audit and report | Both |\n|---|---|---|---|")
+    with sources(commit) as found:
+        for name, source in found.items():
+            runs = [figures_from(source, "-c", AUDIT) for _ in range(REPEATS)]
+            columns = [*zip(*runs, strict=True), map(sum, runs)]
+            print(f"| {name} |", *(f"{median(column):.1f} s |" for column in columns))
 
 
 if __name__ == "__main__":
