@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ ROWS_AT_ONCE = 2000
 _NOTE = re.compile(r"[#*] |\*\w|(notes?|sources?) ?:|(exported|generated) (on|by|at|from) ", re.I)
 
 
-class GridRow(NamedTuple):
+@dataclass(slots=True)
+class GridRow:
     line: int
     cells: list[str]
     after_gap: bool
@@ -110,25 +112,43 @@ def grid_records(
     lines: list[int] = []
     if len(_filled_columns(header)) > 1:
         rows = _without_notes(source, rows, width)
-    while page := list(islice(rows, ROWS_AT_ONCE)):
-        kept = []
-        for line, cells, _ in page:
-            if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
-                raise InputError(
-                    f"{source}, line {line}: {len(cells)} cells under a header of {width}. "
-                    "Check for a missing cell or quote, or a note."
-                )
-            if cells[0] != header[0] or cells[:width] != header:
-                kept.append(cells)
-                lines.append(line)
+    for page in _pages(source, rows, header, lines):
         for index, part in parts.items():
-            part.append(pl.Series([cells[index] for cells in kept], dtype=pl.String))
+            part.append(pl.Series(page[index::width], dtype=pl.String))
     empty = pl.repeat(None, len(lines), dtype=pl.String, eager=True)
     columns = [
         (name, pl.concat(parts[index], rechunk=True) if index in parts else empty)
         for index, name in enumerate(header)
     ]
     return Records(columns, lines)
+
+
+def _pages(
+    source: str, rows: Iterator[GridRow], header: list[str], lines: list[int]
+) -> Iterator[list[str]]:
+    """The cells of many rows at a time, row after row. Each row's line is added to `lines`.
+
+    A page is one flat list, because a list for each row would keep the garbage collector busy.
+    """
+    width = len(header)
+    page: list[str] = []
+    for row in rows:
+        cells = row.cells
+        if len(cells) != width:
+            if len(cells) < width or "".join(cells[width:]).strip():
+                raise InputError(
+                    f"{source}, line {row.line}: {len(cells)} cells under a header of {width}. "
+                    "Check for a missing cell or quote, or a note."
+                )
+            cells = cells[:width]
+        if cells != header:
+            page += cells
+            lines.append(row.line)
+        if len(page) == ROWS_AT_ONCE * width:
+            yield page
+            page = []
+    if page:
+        yield page
 
 
 def _filled_columns(cells: list[str]) -> list[int]:
