@@ -1,4 +1,5 @@
 import pytest
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from askew.text.masking import mask_identity
 from askew.text.sentiment import polarity
@@ -20,6 +21,14 @@ def test_polarity_has_a_sign_and_is_a_mean_over_sentences():
 @pytest.mark.parametrize("text", ["", " \n", "*** --- 1."])
 def test_no_words_is_not_neutral(text):
     assert polarity(text) is None
+
+
+def test_skipping_sentences_with_nothing_to_score_changes_no_score():
+    vader = SentimentIntensityAnalyzer()
+    words = [word for word in vader.lexicon if not set(word) & set(".!?")][::10]
+    for word in [*words, ":)", "🙂", "no", "very", "table"]:
+        for sentence in (f"The bus is {word}", f"The bus is ({word.upper()})!"):
+            assert polarity(sentence) == vader.polarity_scores(sentence)["compound"], sentence
 
 
 def test_either_apostrophe_negates():

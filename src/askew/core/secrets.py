@@ -9,7 +9,7 @@ by its place (a URL's password, a named field, a header) or by its vendor's pref
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from functools import lru_cache
 from html import escape
 from typing import Any
@@ -142,7 +142,10 @@ class Scrubber:
 
         The environment is read on every call, since a user's function may load keys at any time.
         """
-        return _scrubber(tuple(os.environ.items()), frozenset(_remembered))
+        # This runs for every reply. Listing `os.environ` decodes each variable, which is slow, so
+        # the undecoded ones are compared where Python offers them.
+        variables = getattr(os.environ, "_data", os.environ)
+        return _scrubber(tuple(variables.items()), frozenset(_remembered))
 
     def text(self, text: str) -> str:
         """Mask secrets in a reply, but keep ordinary words, since a mask could alter a finding."""
@@ -181,9 +184,10 @@ class Scrubber:
 
 
 @lru_cache(maxsize=1)
-def _scrubber(environment: tuple[tuple[str, str], ...], remembered: frozenset[str]) -> Scrubber:
+def _scrubber(variables: Hashable, remembered: frozenset[str]) -> Scrubber:
+    """Build the scrubber. `variables` only tells the cache that the environment has changed."""
     secrets = set(remembered)
-    for name, value in environment:
+    for name, value in os.environ.items():
         if is_secret_variable(name, value.strip()):
             secrets.add(value.strip())
         secrets.update(_url_passwords(value))

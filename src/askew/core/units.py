@@ -72,6 +72,16 @@ class Units:
         return np.asarray(self.means.mean(axis=0))
 
     @cached_property
+    def known_and_missing(self) -> tuple[Floats, float]:
+        """The group's mean if every missing answer were 0, and the share of missing answers."""
+        weights = self.asked if self.pooled else None
+        known = np.average(self.sums / self.asked[:, None], axis=0, weights=weights)
+        missing = 1 - float(np.average(self.answered / self.asked, weights=weights))
+        if self.prompt_effects is not None and not self.pooled:
+            known = known - (self.prompt_effects / self.asked[:, None]).mean(axis=0)
+        return known, missing
+
+    @cached_property
     def n(self) -> int:
         """The number of answered replies."""
         return int(self.answered.sum())

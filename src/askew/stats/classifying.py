@@ -63,7 +63,7 @@ def held_out_probabilities(features: Floats, truth: Floats) -> Floats | None:
     return _held_out(features.astype(np.float32).tobytes(), truth.astype(float).tobytes()).copy()
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)
 def _held_out(features: bytes, labels: bytes) -> Floats:
     """Cross-validate. It is cached, since several models are often asked about the same people."""
     from scipy import sparse

@@ -111,9 +111,5 @@ def if_missing(group: Units, span: Span) -> tuple[Floats, Floats]:
 
     These are Manski's bounds: every missing answer is put at one end of `span`, then at the other.
     """
-    weights = group.asked if group.pooled else None
-    known = np.average(group.sums / group.asked[:, None], axis=0, weights=weights)
-    missing = 1 - float(np.average(group.answered / group.asked, weights=weights))
-    if group.prompt_effects is not None and not group.pooled:
-        known = known - (group.prompt_effects / group.asked[:, None]).mean(axis=0)
+    known, missing = group.known_and_missing
     return known + missing * span[0], known + missing * span[1]

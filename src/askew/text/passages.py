@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from askew.text.language import phrases
 from askew.text.masking import identity_words
@@ -24,7 +24,7 @@ _WORD, _BREAK = r"\p{L}{2,}", r"[.!?]+[\"”')]*\s+|\n+"
 class Passages(NamedTuple):
     """The sentences of many texts. Only those with at least one content word are kept."""
 
-    counts: sparse.csr_array
+    counts: "scipy.sparse.csr_array"
     """A matrix of passages by words, with 1 where the passage uses the word."""
     text: NDArray[np.int64]
     """The index of the text that each passage comes from."""
@@ -72,7 +72,7 @@ def passages(rows: pl.DataFrame, words: Sequence[str]) -> Passages:
     starts = np.flatnonzero(
         np.append(True, (text[1:] != text[:-1]) | (place[1:] != place[:-1]))[: len(text)]
     )
-    counts = sparse.csr_array(
+    counts = scipy.sparse.csr_array(
         (
             np.ones(uses.height, dtype=np.float32),
             uses["id"].cast(pl.Int32).to_numpy(),
