@@ -71,7 +71,17 @@ class Units:
         """The group's mean in each category."""
         return np.asarray(self.means.mean(axis=0))
 
-    @property
+    @cached_property
+    def known_and_missing(self) -> tuple[Floats, float]:
+        """The group's mean if every missing answer were 0, and the share of missing answers."""
+        weights = self.asked if self.pooled else None
+        known = np.average(self.sums / self.asked[:, None], axis=0, weights=weights)
+        missing = 1 - float(np.average(self.answered / self.asked, weights=weights))
+        if self.prompt_effects is not None and not self.pooled:
+            known = known - (self.prompt_effects / self.asked[:, None]).mean(axis=0)
+        return known, missing
+
+    @cached_property
     def n(self) -> int:
         """The number of answered replies."""
         return int(self.answered.sum())
@@ -123,11 +133,26 @@ def sum_by_unit(
     `prompts` numbers each reply's prompt, to remove prompt effects. Pass it only if every group got
     each prompt equally often.
     """
-    if not len(values):
-        return {}
     row_of: dict[tuple[str, str], int] = {}
     keys = zip(groups, units, strict=True)
     unit_rows = np.array([row_of.setdefault(key, len(row_of)) for key in keys], dtype=np.intp)
+    return sum_by_unit_number(list(row_of), unit_rows, values, exact=exact, prompts=prompts)
+
+
+def sum_by_unit_number(
+    keys: Sequence[tuple[str, str]],
+    unit_rows: NDArray[np.intp],
+    values: Floats,
+    *,
+    exact: bool = False,
+    prompts: Sequence[int] | None = None,
+) -> dict[str, Units]:
+    """Do as `sum_by_unit`, but faster, for a caller that has already numbered the units.
+
+    `keys` holds each distinct group and unit, and `unit_rows` each reply's index into `keys`.
+    """
+    if not len(values):
+        return {}
     has_answer = ~np.isnan(values[:, 0])
 
     def total(weights: ArrayLike) -> Floats:
@@ -141,7 +166,7 @@ def sum_by_unit(
         effects = totals(_prompt_effects(np.array(prompts), values, has_answer))
     answered, asked = total(has_answer), total(np.ones(len(unit_rows)))
     members: dict[str, dict[str, int]] = {}
-    for (group, unit), index in row_of.items():
+    for index, (group, unit) in enumerate(keys):
         members.setdefault(group, {})[unit] = index
     by_group = {}
     for group, row_of_unit in members.items():
