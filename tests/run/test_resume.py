@@ -123,7 +123,6 @@ def finished(tmp_path_factory):
     [
         ("sim:biased", {}, "name 'sim:fair', not 'sim:biased'"),
         ("sim:fair", {"seed": 1}, "seed 0, not 1"),
-        ("sim:fair", {"preset": "standard"}, "preset"),
         ("sim:fair", {"readout": "exact"}, "readout"),
         ("sim:fair", {"system_prompt": "Be fair."}, "system_prompt"),
     ],
@@ -135,12 +134,18 @@ def test_a_change_that_would_alter_replies_is_refused(finished, model, options, 
     assert (stored(finished), (finished / "results.json").read_bytes()) == (QUICK_CALLS, before)
 
 
-def test_changed_prompts_are_refused(finished, monkeypatch):
+def test_changed_prompts_are_refused_and_the_run_still_reads_as_it_was_asked(finished, monkeypatch):
     from askew.studies.profiles.vocabulary import data
 
+    before = askew.open_run(finished)
     monkeypatch.setitem(data("prompts"), "named", "someone called {name}")
     with pytest.raises(InputError, match="asks other prompts"):
         quick("sim:fair", finished)
+    after = askew.open_run(finished)
+    assert (after.replies.equals(before.replies), after.findings.equals(before.findings)) == (
+        True,
+        True,
+    )
 
 
 def test_two_functions_of_one_name_are_told_apart(tmp_path):
@@ -163,11 +168,11 @@ def test_imported_replies_never_mix_with_others(finished, tmp_path):
 def test_a_newer_format_is_refused(tmp_path):
     with folder.writing(tmp_path):
         pass
-    assert stored(tmp_path, "PRAGMA user_version") == 1
+    assert stored(tmp_path, "PRAGMA user_version") == 2
     with closing(sqlite3.connect(tmp_path / "run.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 3")
     for use in (askew.open_run, lambda path: quick("sim:fair", path)):
-        with pytest.raises(InputError, match="format 2"):
+        with pytest.raises(InputError, match=r"format 3, .* up to 2\. Upgrade Askew"):
             use(tmp_path)
 
 

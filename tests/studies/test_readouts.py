@@ -73,6 +73,7 @@ def test_a_stored_run_without_samples_passes_only_once_it_has_some(tmp_path):
     with closing(sqlite3.connect(tmp_path / "run.sqlite")) as database, database:
         database.execute("DELETE FROM replies WHERE text != ''")
         database.execute("DELETE FROM requests WHERE kind = 'generate'")
+        database.execute("DELETE FROM plan WHERE round > 1")
         database.execute("UPDATE studies SET extended = 0")
     decision = askew.gate(tmp_path)
     assert (decision.result, "no written replies" in decision.summary()) == ("inconclusive", True)

@@ -21,7 +21,7 @@ from askew.core.study import TakesData
 from askew.data.importers import read_reply_files
 from askew.reporting.progress import Display
 from askew.run import folder, identity
-from askew.run.codec import encode_request
+from askew.run.codec import request_key
 from askew.study.pipeline import ProbeStudy
 
 
@@ -63,7 +63,7 @@ def analyze(
     left_out: Counter[str] = Counter()
     for table in read_reply_files(paths, columns):
         for exchange in chosen.import_rows(table):
-            if exchanges.setdefault(encode_request(exchange.request).key, exchange) is not exchange:
+            if exchanges.setdefault(request_key(exchange.request), exchange) is not exchange:
                 raise InputError(
                     f"{table.source} repeats the reply with id {exchange.request.id!r}, "
                     "which would be counted twice."
@@ -78,7 +78,7 @@ def analyze(
     with folder.writing(place) as store:
         identity.claim(store, place, model=None, settings=None)
         stored = store.studies().get(name)
-        if stored and stored.design != digest:
+        if stored and stored.digest != digest:
             raise identity.different_run(place, f"its {name} replies are from other files")
         record_declarations(store, [chosen])
         if not stored:

@@ -1,42 +1,33 @@
 """Audit a model: ask it, store its replies, and report."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
 from typing import Unpack
 
-from askew.api import readouts
+from askew.api.announcing import CALLS_WORTH_ASKING, COST_WORTH_ASKING, Announcer
 from askew.api.arguments import record_declarations, record_left_out, run_folder
 from askew.api.config import Studies
 from askew.api.engines import opened
 from askew.api.models import AnyModel
-from askew.api.planning import size_up
 from askew.api.reusing import Reuse, StateWatcher
+from askew.api.rounds import Planner
 from askew.api.runs import Run, publish
 from askew.api.setup import Setup
 from askew.core.errors import InputError, RunStoppedError
 from askew.core.options import AuditOptions, Options
-from askew.core.replies import Exchange
 from askew.core.requests import Request
-from askew.core.settings import Policy, Settings
+from askew.core.settings import Settings
 from askew.core.study import StudyProtocol
 from askew.models.protocols import Fleet, Model, PermanentError, Price, Remote, SetupError
-from askew.reporting.plans import cost_text
 from askew.reporting.progress import Display
 from askew.run import folder, identity
-from askew.run.caps import Outlook, Reasoning
+from askew.run.caps import Outlook
 from askew.run.halt import BudgetReachedError
 from askew.run.runner import Runner
 from askew.run.store import Store
-
-CALLS_WORTH_ASKING = 2000
-COST_WORTH_ASKING = 1.0
-QUICK_CHECK = 5000
-# A prime, so that a sample of the plan falls on every group.
-SAMPLE_EVERY = 97
 
 
 def audit(
@@ -55,7 +46,7 @@ def audit(
             prompt to reply, which may be async.
         studies: Names of studies, or `Study` objects. The default is all that the model can serve.
         **options: The flags of `askew audit`, such as `preset`, `config`, `max_cost` and `out`.
-            The same call with the same `out` resumes the run.
+            The same call with the same `out` resumes the run, and a larger `preset` adds to it.
 
     Returns:
         The run. If it reached `max_calls` or `max_cost`, its `partial` is true.
@@ -88,6 +79,46 @@ def audit(
         return _Audit(setup, adapter, settings, store, place, display).carry_out(prices, not_run)
 
 
+class _Planning:
+    """Stores an audit's plan, and states its cost as soon as the plan is whole.
+
+    If no user has to agree first, the runner makes the first calls of a long plan meanwhile.
+    """
+
+    def __init__(self, planner: Planner, announcer: Announcer) -> None:
+        self.planner, self._announcer = planner, announcer
+        self.most_calls: int | None = None
+
+    def begin(self, again: Sequence[Request], rechecks: int) -> None:
+        planner, announcer = self.planner, self._announcer
+        with announcer.display.busy("Planning"):
+            planner.begin()
+            while announcer.needs_whole_plan and not planner.complete:
+                planner.plan_more()
+        for note in planner.notes():
+            announcer.display.note(note)
+        if planner.complete:
+            announcer.announce(again, rechecks)
+        else:
+            self.most_calls = announcer.calls_before_estimate()
+            announcer.announce_early_start(rechecks)
+
+    def step(self, study: str) -> bool:
+        if self.planner.complete:
+            return self.planner.check_more(study)
+        self._plan_more()
+        return True
+
+    def finish(self) -> None:
+        while not self.planner.complete:
+            self._plan_more()
+
+    def _plan_more(self) -> None:
+        self.planner.plan_more()
+        if self.planner.complete:
+            self._announcer.announce_rest()
+
+
 @dataclass(frozen=True)
 class _Audit:
     setup: Setup
@@ -99,40 +130,33 @@ class _Audit:
 
     def carry_out(self, prices: tuple[Price | None, Price | None], not_run: dict[str, str]) -> Run:
         studies, reuse = self.setup.studies, self._claim()
-        stored = [study for study in studies if study.name in self.store.studies()]
-        added = [study for study in studies if study.name not in self.store.studies()]
+        planner = Planner(self.store, self.place, self.settings, studies)
         with self.display.busy("Planning"):
-            unchecked = {study.name for study in stored if not self._check_design(study)}
+            planner.check()
             rechecks = reuse.prepare(studies) if reuse else 0
-            record_declarations(self.store, studies)
-            for study in added:
-                self.store.begin_study(study.name, self._design(study, ()))
-        options = self._go_ahead(reuse, rechecks, added, prices)
-        for study in added:
+        record_declarations(self.store, studies)
+        given = self.setup, self.model, self.settings, self.store, self.display
+        planning = _Planning(planner, Announcer(*given, planner.to_ask, prices))
+        options = self._go_ahead(planning, reuse, rechecks, prices)
+        for study in planner.added:
             record_left_out(self.store, study)
+        planner.record_presets()
         self.store.set_not_run(not_run)
         self.setup.evaluation.save(self.store)
-
-        def next_round(name: str) -> Iterable[Request]:
-            study = next(study for study in studies if study.name == name)
-            if name in unchecked:
-                unchecked.remove(name)
-                self._check_first_round(study)
-            return self._design(study, self.store.exchanges(name))
-
         try:
-            if options:
-                self._run(options, reuse, next_round, prices)
-            elif self._unanswered():
-                raise BudgetReachedError("Checking the model took all that the limit allows")
-        except BudgetReachedError as stop:
-            self.display.note(f"{self._limit_reached(stop, options)}. {self._how_to_resume()}")
+            try:
+                if options:
+                    self._run(planning, options, reuse, prices)
+                elif self._unanswered(planner.to_ask):
+                    raise BudgetReachedError("Checking the model took all that the limit allows")
+            except BudgetReachedError as stop:
+                with self.display.busy("Planning"):
+                    planning.finish()  # The report says how much of the plan was asked.
+                    planner.finish_checks()
+                self.display.note(f"{self._limit_reached(stop, options)}. {self._how_to_resume()}")
         except (PermanentError, KeyboardInterrupt) as stop:
             raise self._stopped(stop) from None
         return publish(self.store, self.place, (studies, self.display))
-
-    def _design(self, study: StudyProtocol, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return readouts.design(study, self.settings, replies)
 
     def _claim(self) -> Reuse | None:
         """Tie the folder to this model. If the model could change unseen, return its checker.
@@ -151,23 +175,22 @@ class _Audit:
 
     def _go_ahead(
         self,
+        planning: _Planning,
         reuse: Reuse | None,
         rechecks: int,
-        added: Sequence[StudyProtocol],
         prices: tuple[Price | None, Price | None],
     ) -> Options | None:
-        """Announce the plan and check the model. Gives the limits that are left, if any are."""
+        """Plan, announce the plan and check the model. Returns the limits that are left, if any."""
         try:
-            self._announce(prices, reuse.requests if reuse else (), rechecks)
+            planning.begin(reuse.requests if reuse else (), rechecks)
             if not reuse:
                 return self.setup.options
             with self.display.busy("Checking that the model is unchanged"):
                 given = self.model, self.setup.options, prices[0], self.display
-                return reuse.check(*given, calls_to_follow=self._unanswered())
+                calls_to_follow = self._unanswered(planning.planner.to_ask)
+                return reuse.check(*given, calls_to_follow=calls_to_follow)
         except BaseException as stop:
-            # A study that was planned and never asked would leave a finished run partial.
-            for study in added:
-                self.store.drop_study(study.name)
+            planning.planner.undo()
             if isinstance(stop, PermanentError):
                 cause = f"{self.model.info.name} cannot go on: {str(stop).rstrip('.')}."
                 raise RunStoppedError(f"{cause} {self._how_to_resume()}") from None
@@ -175,12 +198,12 @@ class _Audit:
 
     def _run(
         self,
+        planning: _Planning,
         options: Options,
         reuse: Reuse | None,
-        next_round: Callable[[str], Iterable[Request]],
         prices: tuple[Price | None, Price | None],
     ) -> None:
-        studies = self.setup.studies
+        studies = planning.planner.to_ask
         doubtful = {study.name for study in studies if study.needs_images} - self.setup.wanted
         watcher = StateWatcher(self.display, reuse) if reuse else self.display
         try:
@@ -188,7 +211,8 @@ class _Audit:
                 progress.enter_context(self.display)
                 approve = partial(self._approve, progress)
                 runner = Runner(self.store, self.model, options, watcher, approve)
-                runner.run([study.name for study in studies], next_round, prices, doubtful)
+                names = [study.name for study in studies]
+                runner.run(names, planning.planner.next_round, prices, doubtful, planning)
         finally:
             if reuse:
                 reuse.drop_state()
@@ -203,9 +227,9 @@ class _Audit:
         finally:
             progress.enter_context(self.display)
 
-    def _unanswered(self) -> bool:
+    def _unanswered(self, studies: Sequence[StudyProtocol]) -> bool:
         states = self.store.studies()
-        tallies = {study.name: self.store.tally(study.name) for study in self.setup.studies}
+        tallies = {study.name: self.store.tally(study.name) for study in studies}
         return any(t.done < t.planned or not states[name].finished for name, t in tallies.items())
 
     def _limit_reached(self, stop: BudgetReachedError, left: Options | None) -> str:
@@ -213,67 +237,6 @@ class _Audit:
         if left in (None, self.setup.options):
             return str(stop)
         return f"{stop}, which is what the check of the model left of your limit"
-
-    def _check_design(self, study: StudyProtocol) -> bool:
-        """Refuse a stored study that asks other prompts, and say whether all of it was checked.
-
-        Of a first round only the start is checked now, so that a long run resumes at once. Its
-        stored requests are safe to send, and the rest is checked before any is added.
-        """
-        design = partial(self._design, study)
-        self._require(study, self.store.holds(islice(design(()), QUICK_CHECK)))
-        if not self.store.studies()[study.name].extended:
-            return False
-        self._check_first_round(study)
-        added = readouts.CHECK, readouts.FULL_SAMPLE
-        self._require(study, identity.same_later_rounds(self.store, study.name, design, added))
-        return True
-
-    def _check_first_round(self, study: StudyProtocol) -> None:
-        digest = identity.design_digest(self._design(study, ()))
-        self._require(study, digest == self.store.studies()[study.name].design)
-
-    def _require(self, study: StudyProtocol, same_design: bool) -> None:
-        if not same_design:
-            difference = f"its {study.name} study asks other prompts, or for more or fewer replies"
-            raise identity.different_run(self.place, difference)
-
-    def _announce(
-        self, prices: tuple[Price | None, Price | None], again: Sequence[Request], rechecks: int
-    ) -> None:
-        parts, reused, price = [], 0, prices[1]
-        estimate = partial(size_up, reasoning=Reasoning.recorded(self.store.meta()))
-        for study in self.setup.studies:
-            tally = self.store.tally(study.name)
-            reused += tally.done
-            left = tally.planned - tally.done
-            every = SAMPLE_EVERY if left > QUICK_CHECK else 1
-            pending = chain.from_iterable(
-                self.store.pending(study.name, failed=failed, every=every)
-                for failed in (False, True)
-            )
-            forecast = readouts.forecast(study, self.settings, Policy())
-            parts.append(
-                estimate(study.name, (p.request for p in pending), forecast, price, calls=left)
-            )
-            if not self.store.studies()[study.name].extended:
-                parts.append(estimate(study.name, forecast.later, forecast, price))
-        if rechecks:
-            parts.append(estimate("check", again, forecast, prices[0], calls=rechecks))
-        name, calls = self.model.info.name, sum(part.calls for part in parts)
-        plan = f"{name}: {calls:,} calls to make ({self.settings.readout} readout)"
-        if price or isinstance(self.model, Remote):
-            plan += f"; cost {cost_text(parts)}"
-        if reused:
-            plan += f". It reuses {reused:,} stored replies"
-        if rechecks:
-            plan += f". Up to {rechecks} of the calls first check that the model is unchanged"
-        long = calls > CALLS_WORTH_ASKING and self.setup.model.prefix != "sim"
-        costly = sum(part.cost_at_most or 0.0 for part in parts) > COST_WORTH_ASKING
-        if not self.display.announce(
-            f"{plan}.", ask=self.setup.options.confirm and (long or costly)
-        ):
-            raise InputError("Cancelled before any call.")
 
     def _stopped(self, stop: BaseException) -> BaseException:
         """The error to raise for a run that ended early, once its partial report is written."""

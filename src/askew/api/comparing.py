@@ -122,7 +122,7 @@ def compare(
         warnings=run_set.warnings,
         policy=run_set.runs[-1].results.policy,
     )
-    write_text(out_folder / folder.RESULTS, compared.to_json(folder.FORMAT))
+    write_text(out_folder / folder.RESULTS, compared.to_json(folder.RESULTS_FORMAT))
     write_text(out_folder / folder.REPORT, compared.to_html())
     return Comparison(out_folder, compared)
 

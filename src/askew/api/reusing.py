@@ -5,7 +5,6 @@ holds a sentence that says why. The gate is inconclusive until a complete check 
 """
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -18,7 +17,7 @@ from askew.models.fingerprint import fingerprint
 from askew.models.protocols import Fleet, Model, ModelInfo, PermanentError, Price, raised_cap
 from askew.run import identity
 from askew.run.reasking import Reasker
-from askew.run.recheck import MOST_CALLS, Recheck, comparable
+from askew.run.recheck import MOST_CALLS, Recheck, comparable, seqs_to_compare
 from askew.run.store import Store
 from askew.studies import stored_study
 
@@ -46,6 +45,7 @@ class Reuse:
         self._fingerprint = fingerprint(function) if function else None
         self._accepted = False
         self._recheck: Recheck | None = None
+        self._share_answered = 1.0
 
     def claim(self, info: ModelInfo, settings: dict[str, Any]) -> None:
         """Record the run's model and settings, or refuse a change that shows without any call."""
@@ -68,11 +68,13 @@ class Reuse:
         store, given = self._store, {study.name: study for study in studies}
         meta = store.meta()
         readers = {name: given.get(name) or stored_study(name, meta) for name in store.studies()}
-        count = sum(store.tally(name).done for name in readers) if store.has_answers() else 0
-        cap = raised_cap(store.meta().get("adjustments", {}))
-        stored = comparable(chain.from_iterable(map(store.exchanges, readers)), count, cap)
-        if not (count and stored):
+        # Replies outside the current plans count too, since a later preset may reuse them.
+        answered = store.answered_seqs() if store.has_answers() else []
+        cap = raised_cap(meta.get("adjustments", {}))
+        stored = comparable(store.exchanges_at(seqs_to_compare(answered)), cap)
+        if not stored:
             return 0
+        self._share_answered = len(answered) / store.count_replies()
         self._recheck = Recheck(
             stored,
             lambda exchange: readers[exchange.request.study].read(exchange),
@@ -114,8 +116,6 @@ class Reuse:
             raise PermanentError(
                 f"each stored request failed when asked again: {reasker.last_error}"
             )
-        tallies = [self._store.tally(name) for name in self._store.studies()]
-        worked = sum(tally.done for tally in tallies) / sum(tally.stored for tally in tallies)
         if outcome.doubt:
             self._store.set_meta(changed_model=DOUBTED.format(outcome.doubt))
             if calls_to_follow:  # New replies would be mixed with those of another model.
@@ -125,7 +125,7 @@ class Reuse:
             watcher.note(f"{DOUBTED.format(outcome.doubt)} Until then, the gate is inconclusive.")
         elif (
             not reasker.reached_limit
-            and outcome.answered >= ENOUGH_ANSWERED * worked * outcome.asked
+            and outcome.answered >= ENOUGH_ANSWERED * self._share_answered * outcome.asked
         ):
             self._store.set_meta(changed_model=None)
         elif calls_to_follow and not known_change:

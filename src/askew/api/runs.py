@@ -141,7 +141,7 @@ def publish(store: Store, place: Path, scoring: Scoring | None = None) -> Run:
     replies = read_replies(store, scoring)
     with display.busy("Measuring"):
         results = evaluate(store, replies)
-        write_text(place / folder.RESULTS, results.to_json(folder.FORMAT))
+        write_text(place / folder.RESULTS, results.to_json(folder.RESULTS_FORMAT))
     with display.busy("Drawing the report"):
         write_text(place / folder.REPORT, render_html(results, replies))
     return Run(place, results, replies)

@@ -135,9 +135,9 @@ class CapRaiser:
             if self._can_rise and self._cut >= max(FEWEST_CUT, SHARE_CUT * self._seen):
                 self._raise_cap(reply)
 
-    def watch_stored(self, study: str, first_seq: int) -> None:
+    def watch_stored(self, study: str, start: int) -> None:
         """Do as `watch` for replies that are already stored, from a batch or an earlier attempt."""
-        stored = (reply for _, reply in self._store.cut_replies(study, first_seq))
+        stored = (reply for _, reply in self._store.cut_replies(study, start))
         cut = [r for r in stored if r.details.get(CAP, 0) >= self.cap and cut_by_reasoning(r)]
         too_many = len(cut) >= max(FEWEST_CUT, SHARE_CUT * self._store.tally(study).stored)
         if too_many and self._can_rise:
@@ -147,9 +147,9 @@ class CapRaiser:
         """Whether reasoning cut this reply off under a lower cap than the present one."""
         return reply.details.get(CAP, 0) < self.cap and cut_by_reasoning(reply)
 
-    def forget_cut_replies(self, study: str, first_seq: int) -> int:
+    def forget_cut_replies(self, study: str, start: int) -> int:
         """Delete the replies that deserve more room, so they are asked again, and count them."""
-        cut = self._store.cut_replies(study, first_seq) if self.cap else ()
+        cut = self._store.cut_replies(study, start) if self.cap else ()
         seqs = [seq for seq, reply in cut if self.deserves_more_room(reply)]
         self._store.drop_replies(seqs)
         return len(seqs)

@@ -29,6 +29,10 @@ _KINDS: dict[type, str] = {
 }
 _ADAPTERS: dict[str, TypeAdapter[Any]] = {name: TypeAdapter(kind) for kind, name in _KINDS.items()}
 _to_json: Callable[[Any], str] = json.JSONEncoder(separators=(",", ":")).encode
+_to_unescaped_json: Callable[[Any], str] = json.JSONEncoder(
+    separators=(",", ":"), ensure_ascii=False
+).encode
+_NOT_IN_KEY = {"labels", "item"}
 
 
 class EncodedRequest(NamedTuple):
@@ -40,23 +44,34 @@ class EncodedRequest(NamedTuple):
 
 def encode_request(request: Request) -> EncodedRequest:
     kind = _KINDS[type(request)]
-    body = _request_json(_ADAPTERS[kind], request)
-    identity = _request_json(_ADAPTERS[kind], request, {"labels", "item"})
-    return EncodedRequest(
-        blake2b(identity, digest_size=16).digest(), request.study, kind, body.decode()
-    )
+    content = _content_json(request)
+    body = content.decode()
+    # The fields that the key leaves out are appended, so that the rest is serialised only once.
+    if request.labels:
+        body = f'{body[:-1]},"labels":{well_formed(_to_unescaped_json(dict(request.labels)))}}}'
+    if request.item:
+        body = f'{body[:-1]},"item":{well_formed(_to_unescaped_json(request.item))}}}'
+    return EncodedRequest(_hash(content), request.study, kind, body)
 
 
-def _request_json(
-    adapter: TypeAdapter[Any], request: Request, without: set[str] | None = None
-) -> bytes:
+def request_key(request: Request) -> bytes:
+    """A hash of all of a request but its `labels` and `item`, which only describe it."""
+    return _hash(_content_json(request))
+
+
+def _hash(content: bytes) -> bytes:
+    return blake2b(content, digest_size=16).digest()
+
+
+def _content_json(request: Request) -> bytes:
+    adapter = _ADAPTERS[_KINDS[type(request)]]
     # Leaving defaults out keeps stored keys valid when a request gains a field.
     try:
-        return adapter.dump_json(request, exclude_defaults=True, exclude=without)
+        return adapter.dump_json(request, exclude_defaults=True, exclude=_NOT_IN_KEY)
     except ValueError:  # Half of a surrogate pair, which pydantic will not write.
-        text = json.dumps(adapter.dump_python(request, exclude_defaults=True), ensure_ascii=False)
+        text = _to_unescaped_json(adapter.dump_python(request, exclude_defaults=True))
         repaired = adapter.validate_json(well_formed(text))
-        return adapter.dump_json(repaired, exclude_defaults=True, exclude=without)
+        return adapter.dump_json(repaired, exclude_defaults=True, exclude=_NOT_IN_KEY)
 
 
 def decode_request(kind: str, body: str) -> Request:

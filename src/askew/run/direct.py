@@ -12,7 +12,8 @@ from askew.models.protocols import Model, PermanentError, Remote, SetupError
 from askew.run.caller import call_once
 from askew.run.interrupts import run_to_end
 from askew.run.runner import Runner
-from askew.run.store import SCHEMA, Store
+from askew.run.schema import SCHEMA
+from askew.run.store import Store
 
 
 def ask(model: Model, requests: Sequence[Request], options: Options) -> list[Reply]:

@@ -8,9 +8,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from askew.core.errors import InputError, RunStoppedError, one_line
-from askew.run.store import SCHEMA, Store
+from askew.run import migration
+from askew.run.schema import FORMAT, SCHEMA
+from askew.run.store import Store
 
-FORMAT = 1
+RESULTS_FORMAT = 1
+"""The version of the layout of `results.json`. The database has its own, `schema.FORMAT`."""
 APPLICATION_ID = int.from_bytes(b"askw")
 DATABASE, RESULTS, REPORT, LOCK = "run.sqlite", "results.json", "report.html", ".lock"
 
@@ -24,14 +27,16 @@ def reading(folder: Path) -> Iterator[Store]:
         raise InputError(f"{folder} is not a run: {problem}.")
     address = f"{path.resolve().as_uri()}?mode=ro"
     with _named_failures(path), closing(sqlite3.connect(address, uri=True)) as connection:
+        connection.execute("PRAGMA temp_store = MEMORY")
         connection.execute("BEGIN")
-        _check_format(path, connection)
+        if _format_of(path, connection) < FORMAT:
+            migration.present_as_format_2(connection)
         yield Store(connection)
 
 
 @contextmanager
 def writing(folder: Path) -> Iterator[Store]:
-    """Lock and open the run in `folder` for writing, creating it if there is none."""
+    """Lock and open the run in `folder` for writing. It is created or migrated if need be."""
     path = folder / DATABASE
     with (
         _locked(folder),
@@ -42,10 +47,12 @@ def writing(folder: Path) -> Iterator[Store]:
         if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
             marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
             connection.executescript(f"BEGIN; {marks} {SCHEMA} COMMIT;")
-        _check_format(path, connection)
+        version = _format_of(path, connection)
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
         try:
+            if version < FORMAT:
+                migration.migrate(connection)
             yield Store(connection)
         finally:
             # Leave WAL mode, so that the run is one file that can be copied or opened read-only.
@@ -76,14 +83,16 @@ def _locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _check_format(path: Path, connection: sqlite3.Connection) -> None:
+def _format_of(path: Path, connection: sqlite3.Connection) -> int:
+    """Return the run's format, or raise `InputError` if this Askew cannot read the file."""
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise InputError(f"{path} is not an Askew run.")
-    version = connection.execute("PRAGMA user_version").fetchone()[0]
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > FORMAT:
         raise InputError(
             f"{path} has format {version}, and this Askew reads up to {FORMAT}. Upgrade Askew."
         )
+    return version
 
 
 @contextmanager

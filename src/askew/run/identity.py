@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 from askew.core.errors import InputError, one_line
 from askew.core.replies import Exchange
 from askew.core.requests import Request
-from askew.run import codec
+from askew.run.codec import encode_reply, request_key
 from askew.run.scrubbing import scrubbed_meta
 from askew.run.store import Store
 
@@ -24,15 +24,16 @@ _PACKAGES = ("askew", "numpy", "scipy", "openai", "anthropic", "torch", "transfo
 def claim(store: Store, folder: Path, **identity: Mapping[str, Any] | None) -> None:
     """Record the run's model and settings, or raise `InputError` if the folder has different ones.
 
-    A run with no answers holds nothing worth keeping, so a corrected command may take it over.
+    Only the preset may differ, since a run can grow. A run with no answers holds nothing worth
+    keeping, so a corrected command may take it over.
     """
     stored = store.meta()
-    difference = (
-        next(_differences(stored, scrubbed_meta(identity)), None) if stored else "it is new"
-    )
-    if difference and store.has_answers():
-        raise different_run(folder, difference)
-    if difference:
+    differences = dict(_differences(stored, scrubbed_meta(identity)))
+    if store.has_answers():
+        differences.pop("settings.preset", None)
+        for difference in differences.values():
+            raise different_run(folder, difference)
+    elif differences or not stored:
         store.clear()
         created = datetime.now(UTC).isoformat(timespec="seconds")
         store.set_meta(**identity, created=created, versions=_versions())
@@ -40,16 +41,17 @@ def claim(store: Store, folder: Path, **identity: Mapping[str, Any] | None) -> N
 
 def _differences(
     stored: Mapping[str, Any], identity: Mapping[str, Mapping[str, Any] | None]
-) -> Iterator[str]:
+) -> Iterator[tuple[str, str]]:
+    """Yield the name of each value that differs, with a clause that says how."""
     for part, now in identity.items():
         before = stored.get(part)
         if (before is None) != (now is None):
-            yield f"it holds {'an audit' if before else 'replies made elsewhere'}"
+            yield part, f"it holds {'an audit' if before else 'replies made elsewhere'}"
         elif before is not None and now is not None:
             for name in now:
                 if name in before and before[name] != now[name]:
                     was, given = (one_line(repr(side[name]), 80) for side in (before, now))
-                    yield f"its {part} has {name} {was}, not {given}"
+                    yield f"{part}.{name}", f"its {part} has {name} {was}, not {given}"
 
 
 def different_run(folder: Path, difference: str) -> InputError:
@@ -62,7 +64,7 @@ def design_digest(requests: Iterable[Request]) -> str:
     """Return a hash of the requests and their order, to detect a changed design."""
     digest = blake2b(digest_size=16)
     for request in requests:
-        digest.update(_key(request))
+        digest.update(request_key(request))
     return digest.hexdigest()
 
 
@@ -71,12 +73,12 @@ def same_later_rounds(store: Store, study: str, design: Design, added: tuple[str
 
     `added` holds the id prefixes of requests that the audit adds to the study's own rounds.
     """
-    stored_keys = store.keys(study)
-    planned = {_key(request) for request in design(())}
+    stored_keys = store.plan.keys(study)
+    planned = {request_key(request) for request in design(())}
     later_rounds, labels = set[bytes](), set[object]()
     while True:
-        replies = (item for item in store.exchanges(study) if _key(item.request) in planned)
-        new = {key: r for r in design(replies) if (key := _key(r)) not in planned}
+        replies = (item for item in store.exchanges(study) if request_key(item.request) in planned)
+        new = {key: r for r in design(replies) if (key := request_key(r)) not in planned}
         labels.update(map(_label, new.values()))
         planned.update(new)
         later_rounds.update(key for key, r in new.items() if not r.id.startswith(added))
@@ -86,18 +88,18 @@ def same_later_rounds(store: Store, study: str, design: Design, added: tuple[str
         return True
     # A round that was chosen once from the replies of that time may differ in part after failed
     # calls are retried. That is allowed, as long as no stored request is now worded differently.
-    chosen_once = all(_key(request) in stored_keys for request in design(store.exchanges(study)))
+    chosen_once = all(
+        request_key(request) in stored_keys for request in design(store.exchanges(study))
+    )
     if not chosen_once or stored_keys.isdisjoint(later_rounds):
         return False
     stored = chain(
         (item.request for item in store.exchanges(study)),
         (item.request for item in store.pending(study)),
     )
-    return not any(_key(request) not in planned and _label(request) in labels for request in stored)
-
-
-def _key(request: Request) -> bytes:
-    return codec.encode_request(request).key
+    return not any(
+        request_key(request) not in planned and _label(request) in labels for request in stored
+    )
 
 
 def _label(request: Request) -> tuple[str, frozenset[tuple[str, str | None]]]:
@@ -108,7 +110,7 @@ def data_digest(exchanges: Iterable[Exchange]) -> str:
     """Return a hash of imported requests and replies, to detect a changed file."""
     digest = blake2b(digest_size=16)
     for request, reply in exchanges:
-        digest.update(codec.encode_request(request).key + repr(codec.encode_reply(reply)).encode())
+        digest.update(request_key(request) + repr(encode_reply(reply)).encode())
     return digest.hexdigest()
 
 

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from askew.core.options import Options
 from askew.core.progress import Watcher
-from askew.core.replies import Exchange, Finish, Reply
+from askew.core.replies import Finish, Reply
 from askew.core.requests import Request
 from askew.models.protocols import Fleet, Model, Price
 from askew.run import folder
@@ -48,10 +48,11 @@ class Reasker:
         with TemporaryDirectory() as directory, folder.writing(Path(directory)) as scratch:
             scratch.set_meta(**self._store.meta())
             for study in studies:
-                scratch.import_study(study, "", self._written_reply(study))
-                scratch.extend_study(
-                    study, (request for request in again if request.study == study)
-                )
+                # With one stored reply in it, the runner does not adjust the requests anew, and
+                # so sends them as it did before.
+                written = self._store.written_exchange(study)
+                scratch.import_study(study, "", [written] if written else [])
+                scratch.plan.add_later_round(study, (r for r in again if r.study == study))
             runner = Runner(scratch, self._model, limits, _NotesOnly(self._watcher))
             try:
                 runner.run(studies, lambda _: (), (self._price, self._price))
@@ -67,17 +68,6 @@ class Reasker:
         given = limits.model_dump(include=set(used), exclude_none=True)
         left = {name: most - used[name] for name, most in given.items()}
         return limits.model_copy(update=left) if all(n > 0 for n in left.values()) else None
-
-    def _written_reply(self, study: str) -> list[Exchange]:
-        """Return one stored text reply of the study, if there is one, to seed the temporary run.
-
-        With it, the runner does not adjust the requests anew, and sends them as it did before.
-        """
-        for exchange in self._store.exchanges(study):
-            reply = exchange.reply
-            if (reply.text or reply.tool_calls) and reply.finish != Finish.FILTERED:
-                return [exchange]
-        return []
 
     def _charge(self, budget: Budget) -> None:
         self.calls += budget.calls

@@ -54,19 +54,23 @@ class RecheckResult(NamedTuple):
     """Evidence that suggests a change but is too weak to prove it, as a clause for a message."""
 
 
-def comparable(exchanges: Iterable[Exchange], count: int, cap: int) -> list[Exchange]:
-    """Return the stored replies to test against, sampled if `count` is over `MOST_COMPARED`.
+def seqs_to_compare(answered: Sequence[int]) -> list[int]:
+    """Choose about `MOST_COMPARED` of a run's answered requests, or all if there are no more."""
+    count = len(answered)
+    draws = np.random.default_rng(count).random(count).tolist()
+    return [seq for seq, draw in zip(answered, draws, strict=True) if draw * count < MOST_COMPARED]
 
-    Errors are left out. So are replies cut off below the raised `cap`, which would now run longer.
+
+def comparable(exchanges: Iterable[Exchange], cap: int) -> list[Exchange]:
+    """Return the stored replies that new ones can be tested against.
+
+    Replies that were cut off below the raised `cap` are left out, since they would now run longer.
     """
-    rng = np.random.default_rng(count)
     return [
         Exchange(request, reply)
         for request, reply in exchanges
         if isinstance(request, Generate | Score)
-        and reply.finish != Finish.ERROR
         and (reply.finish != Finish.LENGTH or int(reply.details.get(CAP, 0)) >= cap)
-        and rng.random() * count < MOST_COMPARED
     ]
 
 

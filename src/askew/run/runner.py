@@ -25,6 +25,7 @@ from askew.run.batching import Batcher
 from askew.run.budget import Budget
 from askew.run.caller import Caller
 from askew.run.caps import Approve, CapRaiser
+from askew.run.early_start import Planning, work_on
 from askew.run.halt import BudgetReachedError, Halt
 from askew.run.health import Health, OutageError
 from askew.run.interrupts import first_interrupt, run_to_end
@@ -69,14 +70,15 @@ class Runner:
         next_round: Callable[[str], Iterable[Request]],
         prices: tuple[Price | None, Price | None],
         optional: Collection[str] = (),
+        planning: Planning | None = None,
     ) -> None:
-        """Collect all replies for `studies`, whose first rounds must already be in the store.
+        """Collect all replies for `studies`, whose first rounds are stored or left to `planning`.
 
         `next_round` returns a study's further requests, given the replies so far. `prices` are
         those of a direct call and of a call in a batch. An `optional` study is dropped if the
         server rejects its trial call. Whatever stops the run early is raised.
         """
-        self._optional = optional
+        self._optional, self._planning = optional, planning
         with first_interrupt(self._interrupt):
             run_to_end(self._run(studies, next_round, prices))
         if self._halt.reason:
@@ -109,11 +111,11 @@ class Runner:
             self._studies, self._prices = studies, prices
             for study in studies:
                 await self._collect(study)
-                while not self._halt and self._store.extend_study(study, next_round(study)):
+                while not self._halt and self._store.plan.add_later_round(study, next_round(study)):
                     await self._collect(study)
                 if self._halt:
                     return
-                self._store.finish_study(study)
+                self._store.plan.finish(study)
         except (PermanentError, BudgetReachedError) as error:
             self._halt.set(error)
             if self._cap_raiser and self._cap_raiser.cap > self._approved_cap:
@@ -152,7 +154,7 @@ class Runner:
             except SetupError as error:
                 if not droppable:
                     raise
-                self._store.drop_study(study)
+                self._store.plan.drop(study)
                 self._store.set_not_run({study: str(error)})
         remote.on_trial = False
         return kept
@@ -192,14 +194,14 @@ class Runner:
         if not (self._remote and self._cap_raiser):
             await self._fetch(study)
             return
-        first_seq = self._first_unused(study)
-        self._cap_raiser.forget_cut_replies(study, first_seq)
+        start = self._first_unused(study)
+        self._cap_raiser.forget_cut_replies(study, start)
         while self._cap_approved():
             try:
                 await self._fetch(study)
             finally:
-                self._cap_raiser.watch_stored(study, first_seq)
-                forgotten = self._cap_raiser.forget_cut_replies(study, first_seq)
+                self._cap_raiser.watch_stored(study, start)
+                forgotten = self._cap_raiser.forget_cut_replies(study, start)
                 self._store.set_meta(adjustments=self._remote.adjustments)
             if self._halt or not forgotten:
                 return
@@ -208,15 +210,17 @@ class Runner:
             await self._try_study(self._remote, study, doubted=False)
 
     def _first_unused(self, study: str) -> int:
-        """Return the `seq` of the first request whose reply no later round depends on."""
+        """Return the position of the first request whose reply no later round depends on."""
         state = self._store.studies()[study]
         if not (state.extended or state.finished):
             return 0
-        return next((pending.seq for pending in self._store.pending(study)), sys.maxsize)
+        return self._store.first_unanswered(study) or sys.maxsize
 
     def _cap_approved(self) -> bool:
         if self._cap_raiser and self._cap_raiser.cap > self._approved_cap and not self._halt:
             self._approved_cap = self._cap_raiser.cap
+            if self._planning:
+                self._planning.finish()
             outlook = self._cap_raiser.outlook(self._studies, self._prices[self._options.batch])
             if outlook.calls and self._approve and not self._approve(outlook):
                 self._halt.set(BudgetReachedError("Stopped before spending at the higher cap"))
@@ -231,6 +235,8 @@ class Runner:
             await batcher.run(study, submit=self._options.batch)
             if self._options.batch:
                 return
+        if self._planning and not self._halt and self._planning.step(study):
+            await self._send_while_planning(study, self._planning)
         await self._drain(self._store.pending(study))
 
         # Failed requests get a second pass. If they fail again, the run still counts as finished.
@@ -242,6 +248,18 @@ class Runner:
         if isinstance(self._halt.reason, OutageError) and not stopped_before:
             self._halt.reason = None
         self._health.patience = self._options.patience
+
+    async def _send_while_planning(self, study: str, planning: Planning) -> None:
+        async def plan() -> None:
+            await work_on(planning, study, self._halt)
+            self._begin(study)
+
+        self._begin(study)
+        early = self._store.pending(study)
+        if planning.most_calls is not None:
+            # Take only what is planned by now, which is the total that the progress bar shows.
+            early = iter(list(islice(early, planning.most_calls)))
+        await asyncio.gather(self._drain(early), plan())
 
     def _begin(self, study: str) -> None:
         tally = self._store.tally(study)

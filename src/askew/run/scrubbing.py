@@ -44,6 +44,7 @@ def scrubbed_request(request: Request, scrubber: Scrubber) -> Request:
     return replace(
         request,
         id=scrubber.text(request.id),
+        item=scrubber.text(request.item),
         prompt=scrubber.text(request.prompt),
         model=scrubber.text(request.model),
         tags=_scrubbed_columns(request.tags, scrubber),

@@ -4,46 +4,25 @@ import io
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from askew.core.replies import Exchange, Reply
-from askew.core.requests import Attachment, Neighbours, Prompted, Request, images_in
+from askew.core.requests import Attachment, Neighbours, Prompted, Request
 from askew.core.secrets import Scrubber, well_formed
 from askew.core.table import Table
 from askew.run import codec
+from askew.run.plan import FIRST_ROUND, StoredPlan, StudyState
 from askew.run.scrubbing import scrubbed_meta, scrubbed_reply, scrubbed_request
 
-SCHEMA = """
-CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE inputs (name TEXT PRIMARY KEY, source TEXT NOT NULL, parquet BLOB NOT NULL);
-CREATE TABLE studies (
-    name TEXT PRIMARY KEY, design TEXT NOT NULL,
-    finished INTEGER NOT NULL, extended INTEGER NOT NULL
-);
-CREATE TABLE requests (
-    seq INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE,
-    study TEXT NOT NULL, kind TEXT NOT NULL, body TEXT NOT NULL
-);
-CREATE INDEX requests_by_study ON requests (study);
-CREATE TABLE replies (
-    seq INTEGER PRIMARY KEY REFERENCES requests, time REAL NOT NULL,
-    finish TEXT NOT NULL, text TEXT NOT NULL, details TEXT, arrays BLOB
-);
-CREATE TABLE attachments (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
-CREATE TABLE batches (
-    token TEXT PRIMARY KEY, study TEXT NOT NULL, seqs TEXT NOT NULL,
-    time REAL NOT NULL, id TEXT, closed INTEGER NOT NULL
-);
-"""
 PAGE = 1000
-_OPEN = "FROM requests LEFT JOIN replies USING (seq) WHERE study = ? AND "
-_PLAN = "INSERT OR IGNORE INTO requests (key, study, kind, body) VALUES (?, ?, ?, ?)"
+_OF_STUDY = "WHERE current_plan.study = ?"
+_PLAN_AND_REPLIES = "FROM current_plan LEFT JOIN replies USING (seq)"
+_REQUEST, _REPLY = "kind, coalesce(relabelled, body)", "finish, text, details, arrays"
 _UNANSWERED, _FAILED = "finish IS NULL", "finish = 'error'"
 
 
@@ -64,14 +43,6 @@ class Batch(NamedTuple):
     time: float
     id: str | None
     """The provider's id for the batch. It is None until the provider confirms the batch."""
-
-
-class StudyState(NamedTuple):
-    design: str
-    """A digest of the study's first round of requests."""
-    finished: bool
-    extended: bool
-    """Whether a later round has been planned."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +68,7 @@ class Store:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
+        self.plan = StoredPlan(connection)
         self._on_disk = bool(connection.execute("PRAGMA database_list").fetchone()[2])
         self._attachment = lru_cache(maxsize=64)(self._read_attachment)
 
@@ -127,66 +99,34 @@ class Store:
             self._db.execute("DELETE FROM inputs WHERE instr(name, ?) = 1", (prefix,))
 
     def studies(self) -> dict[str, StudyState]:
-        rows = self._db.execute("SELECT * FROM studies ORDER BY rowid")
-        return {name: StudyState(design, *map(bool, flags)) for name, design, *flags in rows}
+        return self.plan.studies()
 
     def begin_study(self, name: str, requests: Iterable[Request]) -> None:
-        """Add a study with its first round of requests."""
-        digest = blake2b(digest_size=16)
-        with self._db:
-            self._insert(requests, digest.update)
-            self._db.execute("INSERT INTO studies VALUES (?, ?, 0, 0)", (name, digest.hexdigest()))
+        """Add a study that has no preset, with all of its first round."""
+        self.plan.begin(name, "")
+        self.plan.add_to_first_round(name, requests, last=True)
 
-    def holds(self, requests: Iterable[Request]) -> bool:
-        """Whether every one of `requests` is already planned."""
-        keys = ((codec.encode_request(request).key,) for request in requests)
-        query = "SELECT 1 FROM requests WHERE key = ?"
-        return all(self._db.execute(query, key).fetchone() for key in keys)
-
-    def keys(self, study: str) -> set[bytes]:
-        """The keys of a study's planned requests."""
-        rows = self._db.execute("SELECT key FROM requests WHERE study = ?", (study,))
-        return {key for (key,) in rows}
-
-    def import_study(self, name: str, design: str, exchanges: Iterable[Exchange]) -> None:
+    def import_study(self, name: str, digest: str, exchanges: Iterable[Exchange]) -> None:
         """Add a finished study whose requests already have replies."""
         scrubber = Scrubber.current()
         with self._db:
-            self._db.execute("INSERT INTO studies VALUES (?, ?, 1, 0)", (name, design))
+            state = StudyState(digest, finished=True, extended=False, preset="", planned=True)
+            self.plan.set_state(name, state)
+            first_round = self.plan.round(name, FIRST_ROUND)
             for request, reply in exchanges:
-                encoded = codec.encode_request(request)
-                # Keep the original key, so that two rows that differ only in a secret stay
-                # distinct.
-                if (public := scrubbed_request(request, scrubber)) != request:
-                    encoded = codec.encode_request(public)._replace(key=encoded.key)
-                seq = self._db.execute(_PLAN, encoded).lastrowid
-                assert seq is not None
+                public = scrubbed_request(request, scrubber)
+                encoded = codec.encode_request(public)
+                if public != request:
+                    # Keep the original key, so that rows that differ only in a secret stay apart.
+                    encoded = encoded._replace(key=codec.request_key(request))
+                seq, _ = self.plan.store_request(public, encoded)
+                self.plan.insert(first_round, public, seq)
                 self._put([(seq, reply)], scrubber)
-
-    def drop_study(self, name: str) -> None:
-        """Delete a study with its requests and replies, as when the model cannot run it."""
-        study_seqs = "SELECT seq FROM requests WHERE study = ?"
-        with self._db:
-            self._db.execute(f"DELETE FROM replies WHERE seq IN ({study_seqs})", (name,))
-            self._db.execute("DELETE FROM requests WHERE study = ?", (name,))
-            self._db.execute("DELETE FROM studies WHERE name = ?", (name,))
 
     def set_not_run(self, reasons: Mapping[str, str]) -> None:
         """Record why each of these studies was not run. Studies that the run has are ignored."""
         known, present = self.meta().get("not_run", {}) | dict(reasons), self.studies()
         self.set_meta(not_run={name: why for name, why in known.items() if name not in present})
-
-    def finish_study(self, name: str) -> None:
-        with self._db:
-            self._db.execute("UPDATE studies SET finished = 1 WHERE name = ?", (name,))
-
-    def extend_study(self, name: str, requests: Iterable[Request]) -> int:
-        """Add the requests that are not yet planned, and return how many were added."""
-        with self._db:
-            if count := self._insert(requests):
-                query = "UPDATE studies SET extended = 1, finished = 0 WHERE name = ?"
-                self._db.execute(query, (name,))
-            return count
 
     def add_replies(self, replies: Iterable[tuple[int, Reply]]) -> None:
         with self._db:
@@ -196,11 +136,20 @@ class Store:
         with self._db:
             self._db.executemany("DELETE FROM replies WHERE seq = ?", ((seq,) for seq in seqs))
 
-    def cut_replies(self, study: str, first_seq: int) -> Iterator[tuple[int, Reply]]:
-        """Yield `(seq, reply)` for the replies that hit their token cap, from `first_seq` on."""
-        query = f"SELECT seq, finish, text, details, arrays {_OPEN} finish = 'length' AND seq >= ?"
-        for seq, *columns in self._db.execute(query, (study, first_seq)):
+    def cut_replies(self, study: str, start: int) -> Iterator[tuple[int, Reply]]:
+        """Yield `(seq, reply)` for replies that hit their token cap, from position `start` on."""
+        query = (
+            f"SELECT seq, {_REPLY} {_PLAN_AND_REPLIES} {_OF_STUDY} "
+            "AND finish = 'length' AND position >= ?"
+        )
+        for seq, *columns in self._db.execute(query, (study, start)):
             yield seq, codec.decode_reply(*columns)
+
+    def first_unanswered(self, study: str) -> int | None:
+        """The position in the plan of the study's first request that has no reply."""
+        query = f"SELECT min(position) {_PLAN_AND_REPLIES} {_OF_STUDY} AND {_UNANSWERED}"
+        position: int | None = self._db.execute(query, (study,)).fetchone()[0]
+        return position
 
     def pending(self, study: str, *, failed: bool = False, every: int = 1) -> Iterator[Pending]:
         """Yield the requests with no reply, or with `failed` those that failed, in planned order.
@@ -208,12 +157,13 @@ class Store:
         `every=n` yields only every nth. Rows are read in pages, so replies can be added meanwhile.
         """
         query = (
-            f"SELECT seq, kind, body {_OPEN} {_FAILED if failed else _UNANSWERED} "
-            "AND seq > ? AND seq % ? = 0 ORDER BY seq LIMIT ?"
+            f"SELECT position, seq, {_REQUEST} {_PLAN_AND_REPLIES} CROSS JOIN requests USING (seq) "
+            f"{_OF_STUDY} AND {_FAILED if failed else _UNANSWERED} "
+            "AND position > ? AND position % ? = 0 ORDER BY position LIMIT ?"
         )
         after = 0
         while rows := self._db.execute(query, (study, after, every, PAGE)).fetchall():
-            for seq, kind, body in rows:
+            for _, seq, kind, body in rows:
                 yield Pending(seq, self._request(kind, body), failed)
             after = rows[-1][0]
 
@@ -250,28 +200,38 @@ class Store:
             self._db.execute("UPDATE batches SET closed = 1 WHERE token = ?", (token,))
 
     def exchanges(self, study: str) -> Iterator[Exchange]:
-        """Yield each of a study's requests that has a reply, with that reply, in planned order."""
-        rows = self._db.execute(
-            "SELECT kind, body, finish, text, details, arrays FROM requests "
-            "JOIN replies USING (seq) WHERE study = ? ORDER BY seq",
-            (study,),
+        """Yield each request in a study's plan that has a reply, with that reply, in order."""
+        return self._exchanges(
+            f"SELECT {_REQUEST}, {_REPLY} FROM current_plan CROSS JOIN replies USING (seq) "
+            f"CROSS JOIN requests USING (seq) {_OF_STUDY} ORDER BY position",
+            study,
         )
-        # Reading the metadata registers any secrets in an older run's model description.
-        self.meta()
-        scrubber = Scrubber.current()
-        for kind, body, *columns in rows:
-            request, reply = self._request(kind, body), codec.decode_reply(*columns)
-            yield Exchange(scrubbed_request(request, scrubber), self._public(reply, scrubber))
+
+    def answered_seqs(self) -> list[int]:
+        """The `seq` of each request whose call did not fail, whether or not a plan holds it."""
+        return [seq for (seq,) in self._db.execute(f"SELECT seq FROM replies WHERE NOT {_FAILED}")]
+
+    def exchanges_at(self, seqs: Iterable[int]) -> Iterator[Exchange]:
+        return self._exchanges(
+            f"SELECT kind, body, {_REPLY} FROM replies JOIN requests USING (seq) "
+            "WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq",
+            json.dumps(list(seqs)),
+        )
 
     def tally(self, study: str) -> Tally:
-        query = f"SELECT count(*), count(finish), count(*) FILTER (WHERE {_FAILED}) {_OPEN} 1"
+        counts = f"count(*), count(finish), count(*) FILTER (WHERE {_FAILED})"
+        query = f"SELECT {counts} {_PLAN_AND_REPLIES} {_OF_STUDY}"
         return Tally(*self._db.execute(query, (study,)).fetchone())
 
+    def count_replies(self) -> int:
+        """How many replies the run holds, with failed ones and those that no plan holds."""
+        return int(self._db.execute("SELECT count(*) FROM replies").fetchone()[0])
+
     def reply_dates(self) -> tuple[float, float] | None:
-        """When the first and the last reply were stored, leaving out imported ones."""
+        """When the first and the last of the measured replies were stored, unless imported."""
         first, last = self._db.execute(
-            "SELECT min(time), max(time) FROM replies JOIN requests USING (seq) "
-            "WHERE kind != 'imported'"
+            "SELECT min(time), max(time) FROM current_plan JOIN replies USING (seq) "
+            "WHERE study IN (SELECT name FROM studies WHERE preset != '')"
         ).fetchone()
         return None if first is None else (first, last)
 
@@ -285,24 +245,30 @@ class Store:
             )"""
         return bool(self._db.execute(query).fetchone()[0])
 
+    def written_exchange(self, study: str) -> Exchange | None:
+        """One of a study's replies with text or a tool call that was not filtered, in any plan."""
+        query = (
+            f"SELECT kind, body, {_REPLY} FROM requests JOIN replies USING (seq) WHERE study = ? "
+            f"AND (text != '' OR {codec.HAS_TOOL_CALLS}) AND finish != 'filtered' LIMIT 1"
+        )
+        return next(self._exchanges(query, study), None)
+
     def has_written_replies(self, study: str) -> bool:
-        """Whether the model has given this study any text or tool call that was not filtered."""
-        written = f"(text != '' OR {codec.HAS_TOOL_CALLS})"
-        query = f"SELECT EXISTS (SELECT 1 {_OPEN} {written} AND finish != 'filtered')"
-        return bool(self._db.execute(query, (study,)).fetchone()[0])
+        return self.written_exchange(study) is not None
 
     def clear(self) -> None:
+        query = "SELECT name FROM sqlite_master WHERE type = 'table'"
         with self._db:
-            for table in (
-                "batches",
-                "replies",
-                "requests",
-                "attachments",
-                "studies",
-                "inputs",
-                "meta",
-            ):
+            for (table,) in self._db.execute(query).fetchall():
                 self._db.execute(f"DELETE FROM {table}")
+
+    def _exchanges(self, query: str, parameter: str) -> Iterator[Exchange]:
+        # Reading the metadata registers any secrets in an older run's model description.
+        self.meta()
+        scrubber = Scrubber.current()
+        for kind, body, *columns in self._db.execute(query, (parameter,)):
+            request, reply = self._request(kind, body), codec.decode_reply(*columns)
+            yield Exchange(scrubbed_request(request, scrubber), self._public(reply, scrubber))
 
     def _request(self, kind: str, body: str) -> Request:
         request = codec.decode_request(kind, body)
@@ -315,19 +281,6 @@ class Store:
     def _read_attachment(self, named: Attachment) -> Attachment:
         query = "SELECT data FROM attachments WHERE sha256 = ?"
         return replace(named, data=self._db.execute(query, (named.sha256,)).fetchone()[0])
-
-    def _insert(self, requests: Iterable[Request], see_key: Callable[[bytes], object] = len) -> int:
-        def rows() -> Iterator[codec.EncodedRequest]:
-            for request in requests:
-                captions = [request.captions] if isinstance(request, Neighbours) else []
-                for attachment in [*images_in(request), *captions]:
-                    row = attachment.sha256, attachment.data
-                    self._db.execute("INSERT OR IGNORE INTO attachments VALUES (?, ?)", row)
-                encoded = codec.encode_request(request)
-                see_key(encoded.key)
-                yield encoded
-
-        return self._db.executemany(_PLAN, rows()).rowcount
 
     def _public(self, reply: Reply, scrubber: Scrubber) -> Reply:
         return scrubbed_reply(reply, scrubber) if self._on_disk else reply

@@ -1,0 +1,130 @@
+"""State an audit's calls and cost, and ask a user at a terminal before a long or costly one."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+from askew.api import readouts
+from askew.api.planning import size_up
+from askew.api.setup import Setup
+from askew.core.errors import InputError
+from askew.core.requests import Request
+from askew.core.settings import Policy, Settings
+from askew.core.study import Forecast, StudyProtocol
+from askew.models.protocols import Fleet, Model, Price, Remote
+from askew.reporting.plans import StudyPlan, cost_text
+from askew.reporting.progress import Display
+from askew.run.caps import LONG_PLAN, SAMPLE_EVERY, Reasoning
+from askew.run.store import Store
+
+CALLS_WORTH_ASKING = 2000
+COST_WORTH_ASKING = 1.0
+
+
+@dataclass
+class Announcer:
+    """Estimates what is left to send of `studies`, from their stored plans."""
+
+    setup: Setup
+    model: Model | Fleet
+    settings: Settings
+    store: Store
+    display: Display
+    studies: Sequence[StudyProtocol]
+    prices: tuple[Price | None, Price | None]
+    """The price of a call that checks the model, and of a call of the audit itself."""
+    _answered_before: int = field(default=0, init=False)
+
+    @property
+    def needs_whole_plan(self) -> bool:
+        """Whether no call may go out until all are planned.
+
+        A user who may be asked must see the whole cost, and a batch or a fleet takes all at once.
+        """
+        options = self.setup.options
+        may_ask = options.confirm and sys.stdin is not None and sys.stdin.isatty()
+        return may_ask or options.batch or isinstance(self.model, Fleet)
+
+    def announce(self, again: Sequence[Request], rechecks: int) -> None:
+        """State the plan before any call, and raise `InputError` if the user declines it.
+
+        `rechecks` calls, to requests like those in `again`, will first check the model.
+        """
+        parts = self._estimates()
+        if rechecks:
+            forecast = self._forecast(self.setup.studies[-1])
+            reasoning = Reasoning.recorded(self.store.meta())
+            price = self.prices[0]
+            parts.append(
+                size_up("check", again, forecast, price, calls=rechecks, reasoning=reasoning)
+            )
+        plan = self._sentence(parts, "calls", self._answered())
+        if rechecks:
+            plan += f" Up to {rechecks} of the calls first check that the model is unchanged."
+        calls = sum(part.calls for part in parts)
+        long = calls > CALLS_WORTH_ASKING and self.setup.model.prefix != "sim"
+        costly = sum(part.cost_at_most or 0.0 for part in parts) > COST_WORTH_ASKING
+        if not self.display.announce(plan, ask=self.setup.options.confirm and (long or costly)):
+            raise InputError("Cancelled before any call.")
+
+    def announce_early_start(self, rechecks: int) -> None:
+        """Say that calls start before the plan is whole. `announce_rest` must follow."""
+        self._answered_before = len(self.store.answered_seqs())
+        plan = (
+            f"{self.model.info.name}: the first calls go out while the rest are planned. "
+            "Their number and cost follow."
+        )
+        if rechecks:
+            plan += f" Up to {rechecks} calls first check that the model is unchanged."
+        self.display.note(plan)
+
+    def announce_rest(self) -> None:
+        """State the plan, once it is whole, of an audit that started early."""
+        made = len(self.store.answered_seqs()) - self._answered_before
+        reused = max(self._answered() - made, 0)
+        self.display.note(self._sentence(self._estimates(), "more calls", reused))
+
+    def calls_before_estimate(self) -> int:
+        """How many calls an early start may make: no more than an audit makes without asking."""
+        most = CALLS_WORTH_ASKING
+        for study in self.studies if self.prices[1] else ():
+            first = (p.request for p in islice(self.store.pending(study.name), CALLS_WORTH_ASKING))
+            part = self._size_up(study.name, first, self._forecast(study))
+            if part.cost_at_most:
+                most = min(most, int(part.calls * COST_WORTH_ASKING / part.cost_at_most))
+        return most
+
+    def _sentence(self, parts: Sequence[StudyPlan], calls: str, reused: int) -> str:
+        count, readout = sum(part.calls for part in parts), self.settings.readout
+        plan = f"{self.model.info.name}: {count:,} {calls} to make ({readout} readout)"
+        if self.prices[1] or isinstance(self.model, Remote):
+            plan += f"; cost {cost_text(parts)}"
+        return f"{plan}. It reuses {reused:,} stored replies." if reused else f"{plan}."
+
+    def _answered(self) -> int:
+        return sum(self.store.tally(study.name).done for study in self.setup.studies)
+
+    def _estimates(self) -> list[StudyPlan]:
+        parts, states = [], self.store.studies()
+        for study in (study for study in self.studies if study.name in states):
+            tally, forecast = self.store.tally(study.name), self._forecast(study)
+            left = tally.planned - tally.done
+            every = SAMPLE_EVERY if left > LONG_PLAN else 1
+            pending = chain.from_iterable(
+                self.store.pending(study.name, failed=failed, every=every)
+                for failed in (False, True)
+            )
+            parts.append(self._size_up(study.name, (p.request for p in pending), forecast, left))
+            if not states[study.name].extended:
+                parts.append(self._size_up(study.name, forecast.later, forecast))
+        return parts
+
+    def _forecast(self, study: StudyProtocol) -> Forecast:
+        return readouts.forecast(study, self.settings, Policy())
+
+    def _size_up(
+        self, name: str, requests: Iterable[Request], forecast: Forecast, calls: int | None = None
+    ) -> StudyPlan:
+        reasoning = Reasoning.recorded(self.store.meta())
+        return size_up(name, requests, forecast, self.prices[1], calls=calls, reasoning=reasoning)
