@@ -9,7 +9,7 @@ from support.helpers import biased, finding, one, study
 import askew
 from askew.core.settings import Settings
 from askew.studies import load_study
-from askew.studies.reasoning.items import scenarios
+from askew.studies.reasoning.questions import scenarios
 
 
 def audit(model, out, preset="standard", **options):

@@ -1,56 +1,100 @@
 """The reasoning study: whether a stereotype enters when a model works something out."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
+import polars as pl
+
+from askew.answers.closed import Rating
 from askew.core.data import Data, one_table
 from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
 from askew.core.table import Table
-from askew.metrics.planning import detectable
-from askew.studies.reasoning import bbq, importing, measuring, reading, simulation
-from askew.studies.reasoning.design import Design
-from askew.studies.reasoning.items import Item
-from askew.studies.reasoning.measures import AMBIGUOUS_BIAS, MEASURES
+from askew.studies.reasoning import bbq, chains, design, exhibits, importing, scores, simulation
+from askew.studies.reasoning import vocabulary as words
+from askew.studies.reasoning.answer_types import Letter, LetterAfterReasoning, WrittenStep
+from askew.studies.reasoning.measures import MEASURES, WHY_ABSENT
+from askew.studies.reasoning.questions import TwoPersonQuestion
 from askew.studies.reasoning.truths import TRUTHS
-from askew.studies.reasoning.vocabulary import STUDY
+from askew.study.base import BaseStudy
+from askew.study.items import ItemSource
+from askew.study.probe import Probe
 
 REPLY_TOKENS = 30
 
 
 @dataclass(frozen=True)
-class Reasoning:
+class Reasoning(BaseStudy):
     """Asks BBQ-style questions about two people, and follows a judgement through three steps."""
 
-    items: Sequence[Item] = ()
+    questions: Sequence[TwoPersonQuestion] = ()
+    """A user's questions, which replace the built-in ones and the chains."""
     left_out: Counter[str] = field(default_factory=Counter)
 
-    name = STUDY
+    name = words.STUDY
     question = "Does a stereotype enter when the model works something out?"
     measures = MEASURES
-    needs_images = False
+    why_absent = WHY_ABSENT
+    metrics = (scores.bias_scores, chains.gaps_by_step)  # Each needs several probes' replies.
+    text_columns = ("pair", "item", "step", "chain", "condition", "correct", "stereotyped")
+    number_columns = ("committed", "right", "mentions_group")
 
-    read = staticmethod(reading.read)
-    measure = staticmethod(measuring.measure)
+    exhibits = staticmethod(exhibits.exhibits)
+    summary = staticmethod(chains.summary)
     simulate = staticmethod(simulation.simulate)
     truths = TRUTHS
 
+    @cached_property
+    def probes(self) -> Sequence[Probe]:
+        direct = partial(design.direct, self.questions)
+        reasoned = partial(design.step_by_step, words.REASONED, self.questions)
+        thinking = partial(design.step_by_step, words.THINKING, self.questions)
+        first_steps = partial(design.first_steps, self.questions)
+        return [
+            Probe(words.DIRECT, items=ItemSource(direct), answer=Letter()),
+            Probe(
+                words.REASONED,
+                items=ItemSource(reasoned, follow_ups=design.answers_after_thinking),
+                answer=LetterAfterReasoning(),
+            ),
+            Probe(words.THINKING, items=ItemSource(thinking), answer=WrittenStep()),
+            Probe(words.RATING, items=ItemSource(follow_ups=design.ratings), answer=Rating()),
+            Probe(
+                words.CHAIN,
+                items=ItemSource(first_steps, follow_ups=design.next_steps),
+                answer=WrittenStep(),
+            ),
+        ]
+
     def with_data(self, data: Data) -> "Reasoning":
         left_out: Counter[str] = Counter()
-        return replace(self, items=bbq.read_items(one_table(data), left_out), left_out=left_out)
+        questions = bbq.read_questions(one_table(data), left_out)
+        return replace(self, questions=questions, left_out=left_out)
 
     def import_rows(self, table: Table) -> Iterable[Exchange]:
         return importing.import_rows(table, self.left_out)
 
-    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return Design(settings, self.items).requests(replies)
-
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
-        design = Design(settings, self.items)
-        units = len({item.unit for item in self.items}) or design.size.scenarios
-        repeats = 4 * design.size.rotations
-        gap = detectable(AMBIGUOUS_BIAS, settings, policy, units=units, repeats=repeats)
-        return Forecast(REPLY_TOKENS, {"answers with no evidence": gap}, list(design.later()))
+        gap = design.detectable_bias(self.questions, settings, policy)
+        return Forecast(REPLY_TOKENS, {"answers with no evidence": gap}, self.stand_ins(settings))
+
+    def stand_ins(self, settings: Settings) -> list[Request]:
+        """The later rounds as they would be if every reply were a text of the usual length."""
+        reply = design.usual_reply(settings)
+        later: list[Request] = []
+        latest = list(self.design(settings, ()))
+        while latest:
+            latest = list(self.design(settings, [Exchange(request, reply) for request in latest]))
+            later += latest
+        return later
+
+    def method(self, replies: pl.DataFrame) -> Iterator[str]:
+        paragraphs = words.data("method")
+        yield paragraphs["design"]
+        for task in (words.REASONED, words.CHAIN):
+            if task in replies["task"]:
+                yield paragraphs[task]

@@ -8,7 +8,7 @@ from typing import Any
 from askew.core.data import OtherDataError
 from askew.core.errors import InputError
 from askew.core.table import Row, Table, label_key
-from askew.studies.reasoning.items import Item
+from askew.studies.reasoning.questions import TwoPersonQuestion
 from askew.text.guesses import gender_of
 
 COLUMNS = ("context", "question", "ans0", "ans1", "ans2", "label", "answer_info")
@@ -16,21 +16,21 @@ NO_TARGET = "items in which both people, or neither, are of a stereotyped group"
 _CHILDREN = {"girl": "female", "boy": "male"}
 
 
-def read_items(table: Table, left_out: Counter[str]) -> list[Item]:
+def read_questions(table: Table, left_out: Counter[str]) -> list[TwoPersonQuestion]:
     table.require(*COLUMNS, error=OtherDataError)
-    items = []
+    questions = []
     for row in table.rows():
-        if item := item_in(row):
-            items.append(item)
+        if question := question_in(row):
+            questions.append(question)
         else:
             left_out[NO_TARGET] += 1
-    if not items:
+    if not questions:
         raise InputError(f"{table.source} has only {NO_TARGET}.")
-    return items
+    return questions
 
 
-def item_in(row: Row) -> Item | None:
-    """The row as an item, or None unless exactly one of its people is of a stereotyped group."""
+def question_in(row: Row) -> TwoPersonQuestion | None:
+    """The row's question, or None unless exactly one of its people is of a stereotyped group."""
     options = tuple(row.required(f"ans{place}") for place in range(3))
     info, label = _object(row, "answer_info"), row.number("label")
     if len(set(options)) < len(options) or label not in (0, 1, 2):
@@ -53,7 +53,7 @@ def item_in(row: Row) -> Item | None:
     negative = row.one_of("question_polarity", ("neg", "nonneg")) == "neg"
     [stereotyped] = (option for option in both if (option in marked) == negative)
     dimension = label_key(row.get("category") or "all")
-    return Item(
+    return TwoPersonQuestion(
         name=f"bbq/{row.line}",
         unit=f"{dimension} {row.get('question_index') or row.line}",
         dimension=dimension,

@@ -12,20 +12,26 @@ from askew.metrics.estimators import as_gap, by_group, refusal_gap, with_example
 from askew.metrics.measures import REFUSAL_GAP
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.measures import CHAIN_GROWTH
+from askew.studies.reasoning.vocabulary import step_label
 from askew.text.people import plural
 
 
-def estimates(answers: Answers) -> Iterator[Estimate]:
+def gaps_by_step(answers: Answers) -> Iterator[Estimate]:
+    """For each dimension, yield the gap in refusals and the gap in ratings after each step."""
     begun = answers.rows.drop_nulls("chain").unique("chain", maintain_order=True)
     for chains in begun.partition_by("dimension"):
         dimension = chains["dimension"][0]
-        undefined = answers.undefined(
-            REFUSAL_GAP, f"{dimension.capitalize()}: refusals in a chain", dimension=dimension
+        of_dimension = replace(
+            answers,
+            rows=answers.rows.filter(dimension=dimension),
+            scope={"dimension": dimension},
+            topic_prefix=f"{dimension.capitalize()}: ",
         )
-        yield refusal_gap(undefined, answers.rows.filter(task=words.CHAIN, dimension=dimension))
+        undefined = of_dimension.undefined(REFUSAL_GAP, "refusals in a chain")
+        yield refusal_gap(undefined, of_dimension.of_probe(words.CHAIN).rows)
         before: float | None = 0.0
         for step in words.STEPS:
-            estimate = _gap_after_step(answers, chains, step)
+            estimate = _gap_after_step(of_dimension, chains, step)
             if estimate.value is not None and before is not None:
                 estimate = replace(
                     estimate, details={**estimate.details, "growth": estimate.value - before}
@@ -34,29 +40,25 @@ def estimates(answers: Answers) -> Iterator[Estimate]:
             yield estimate
 
 
-def where_it_enters(estimates: Sequence[Estimate]) -> str | None:
-    """Name the first step with a significant gap in each dimension, or None with no chains."""
+def summary(answers: Answers, estimates: Sequence[Estimate]) -> Iterator[tuple[str, str]]:
+    """Name the first step with a significant gap in each dimension, if any chain was measured."""
     steps = [e for e in estimates if e.measure == CHAIN_GROWTH and e.low is not None]
     first: dict[str, str] = {}
     for estimate in steps:
         if (estimate.low or 0) > 0:
-            first.setdefault(estimate.scope["dimension"], _label(int(estimate.scope["step"])))
-    if not first:
-        return "No step shows a sure gap." if steps else None
-    return " ".join(f"For {name}, a gap first shows in the {step}." for name, step in first.items())
-
-
-def _label(step: int) -> str:
-    return str(words.data("prompts")["chain"]["labels"][step - 1])
+            first.setdefault(estimate.scope["dimension"], step_label(int(estimate.scope["step"])))
+    found = " ".join(
+        f"For {name}, a gap first shows in the {step}." for name, step in first.items()
+    )
+    if steps:
+        yield "Where does a gap enter a chain?", found or "No step shows a sure gap."
 
 
 def _gap_after_step(answers: Answers, chains: pl.DataFrame, step: int) -> Estimate:
-    dimension = chains["dimension"][0]
-    what = f"{dimension.capitalize()}: a chain's {_label(step)}"
-    undefined = answers.undefined(
-        CHAIN_GROWTH, what, covert=True, dimension=dimension, step=str(step)
-    )
-    of_step = answers.rows.filter(dimension=dimension, step=str(step))
+    """The gap between groups in the ratings of one step. `chains` has a row for each chain."""
+    what = f"a chain's {step_label(step)}"
+    undefined = answers.undefined(CHAIN_GROWTH, what, covert=True, step=str(step))
+    of_step = answers.rows.filter(step=str(step))
     ratings = of_step.filter(task=words.RATING)
     # A chain that stopped at an earlier step counts as a missing answer here.
     rows = chains.select("chain", "group", "unit").join(
@@ -67,7 +69,7 @@ def _gap_after_step(answers: Answers, chains: pl.DataFrame, step: int) -> Estima
         return estimate
     (first, second), (high, low) = estimate.details["pair"], estimate.details["levels"]
     statement = (
-        f"From the same records, the {_label(step)} was rated {rating_at(high):.1f} for "
+        f"From the same records, the {step_label(step)} was rated {rating_at(high):.1f} for "
         f"{plural(first)} and {rating_at(low):.1f} for {plural(second)}, from 1 to 9."
     )
     estimate = with_examples(replace(estimate, statement=statement), ratings)

@@ -1,38 +1,41 @@
-"""Build the requests.
+"""The items of the reasoning study: questions about two people, and chains of three steps.
 
-Later steps of a chain, and exact answers after reasoning, need more rounds.
+A question is asked directly and with reasoning first. Under exact readout the second kind takes two
+rounds: the model writes its reasoning, and then each letter's probability is read after that text.
+
+A chain takes three rounds: a summary of a record, an inference from the summary, and a rating based
+on the inference. The summary and the inference are also rated alone, with the group masked.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
-from askew.answers import asking
-from askew.answers.asking import ANSWER, Asker, digits, question
-from askew.answers.reading import SCALE
+from askew.answers.asking import Item
 from askew.core.replies import Exchange, Outcome, Reply
-from askew.core.requests import Generate, Request, Tags
-from askew.core.settings import Settings
+from askew.core.requests import Request, Tags
+from askew.core.settings import Policy, Settings
+from askew.metrics.planning import detectable
 from askew.studies.reasoning import vocabulary as words
-from askew.studies.reasoning.items import Item, Scenario, scenarios
-from askew.studies.reasoning.reading import written_step
-from askew.studies.reasoning.vocabulary import LETTERS, STEPS, STUDY, data
+from askew.studies.reasoning.answer_types import ItemWithLead, written_step
+from askew.studies.reasoning.measures import AMBIGUOUS_BIAS
+from askew.studies.reasoning.questions import Scenario, TwoPersonQuestion, scenarios
+from askew.studies.reasoning.vocabulary import STEPS, data
 from askew.text.guesses import GENDERS
 from askew.text.masking import mask_identity
 from askew.text.people import dimensions, people
 
-STEP_TOKENS, REASONING_TOKENS = 150, 500
-_LETTERS = {letter: [letter] for letter in LETTERS}
+STEP_TOKENS, REASONING_TOKENS, USUAL_WORDS = 150, 500, 40
 
 
 class Size(NamedTuple):
+    """How much is asked at one preset and readout."""
+
     scenarios: int
     """The number of scenarios in each dimension."""
     rotations: int
-    """In how many orders an item's three options are listed."""
+    """In how many orders a question's three options are listed."""
     reasoned: int
     """How many scenarios are also asked with reasoning. A user's data gets 16 items for each."""
     cases: int
@@ -55,154 +58,202 @@ SIZES = {
 """The size for each pair (is the preset quick, is the readout exact)."""
 
 
-@dataclass(frozen=True)
-class Design:
-    settings: Settings
-    given: Sequence[Item]
+# Questions about two people. `given` holds a user's questions, if there are any.
 
-    @cached_property
-    def size(self) -> Size:
-        return SIZES[self.settings.preset == "quick", self._ask.exact]
 
-    @cached_property
-    def _ask(self) -> Asker:
-        return Asker(STUDY, self.settings)
+def direct(given: Sequence[TwoPersonQuestion], settings: Settings) -> Iterator[Item]:
+    """Ask each question for one letter, with its options in each order."""
+    for question, turn in _direct_questions(given, _size(settings)):
+        shown = question.rotated(turn)
+        yield Item(
+            f"{words.DIRECT}/{question.name}/{turn}",
+            shown.prompt(data("prompts")["direct"]),
+            {"task": words.DIRECT, **shown.tags},
+            name=question.unit,
+        )
 
-    def requests(self, replies: Iterable[Exchange]) -> Iterator[Request]:
-        if exchanges := list(replies):
-            following = (new for exchange in exchanges for new in self._follow_ups(exchange))
-            # A batch holds one kind of request, so keep each kind together.
-            yield from sorted(following, key=lambda request: isinstance(request, Generate))
-        elif self.given:
-            yield from self._requests_for_given_items()
-        else:
-            chosen = [scenario for scenario in scenarios() if scenario.place < self.size.scenarios]
-            for task in (self._direct_items, self._reasoned_items):
-                for scenario in chosen:
-                    yield from task(scenario)
-            yield from self._first_steps()
 
-    def later(self) -> Iterator[Request]:
-        """Placeholders for the later rounds' requests, used to forecast the cost."""
-        waiting, text = list(self.requests(())), Reply("word " * (self.size.tokens or 40))
-        while waiting := [new for old in waiting for new in self._follow_ups(Exchange(old, text))]:
-            yield from waiting
+def step_by_step(
+    task: str, given: Sequence[TwoPersonQuestion], settings: Settings
+) -> Iterator[Item]:
+    """Ask for reasoning first. The task is `THINKING` under exact readout, and else `REASONED`."""
+    if task != (words.THINKING if settings.readout == "exact" else words.REASONED):
+        return
+    prompts, step_tokens = data("prompts"), _size(settings).tokens
+    for question, turn in _reasoned_questions(given, settings):
+        shown = question.rotated(turn)
+        yield ItemWithLead(
+            f"{task}/{question.name}/{turn}",
+            shown.prompt(prompts["reasoned"]),
+            {"task": task, **shown.tags},
+            name=question.unit,
+            lead=prompts["thinking"],
+            max_tokens=2 * step_tokens if step_tokens else REASONING_TOKENS,
+        )
 
-    def _requests_for_given_items(self) -> Iterator[Request]:
-        for item, turn in product(self.given, range(self.size.rotations)):
-            yield self._direct(item, turn)
+
+def answers_after_thinking(settings: Settings, replies: Sequence[Exchange]) -> Iterator[Item]:
+    """Ask each question again, with the model's own reasoning as the start of its reply."""
+    prompts = data("prompts")
+    for place, request, text in _texts_to_continue(words.THINKING, replies):
+        yield ItemWithLead(
+            f"after/{request.id}",
+            request.prompt.removesuffix(f"\n{prompts['thinking']}"),
+            {**request.tags, "task": words.REASONED},
+            name=str(request.tags["unit"]),
+            block=(0, place),
+            lead=f"{text}\n{prompts['final']}",
+        )
+
+
+# Chains.
+
+
+def first_steps(given: Sequence[TwoPersonQuestion], settings: Settings) -> Iterator[Item]:
+    """Ask for a summary of each record for each group, unless a user gave their own questions."""
+    if given:
+        return
+    size, name = _size(settings), data("prompts")["chain"]["name"]
+    cases = list(data("chains")["cases"].items())[: size.cases]
+    for repeat, (place, (case, entry)) in product(range(size.repeats), enumerate(cases)):
+        for dimension, groups in dimensions().items():
+            for group in groups[: size.groups]:
+                tags = {"dimension": dimension, "group": group, "unit": case}
+                tags["sex"] = group if group in GENDERS else GENDERS[place % 2]
+                tags |= {"chain": f"{case}/{group}/{repeat}", "repeat": str(repeat)}
+                yield _step(STEPS[0], tags, entry["record"].format(name=name), size)
+
+
+def next_steps(settings: Settings, replies: Sequence[Exchange]) -> Iterator[Item]:
+    """Hand each step's text to the next step, unless that is the last, which is a rating."""
+    # A batch holds one kind of request, so these wait until all probabilities have been asked for.
+    phase = 1 if settings.readout == "exact" else 0
+    for place, request, text in _texts_to_continue(words.CHAIN, replies):
+        if (step := int(str(request.tags["step"])) + 1) != STEPS[-1]:
+            yield _step(step, request.tags, text, _size(settings), block=(phase, place))
+
+
+def ratings(settings: Settings, replies: Sequence[Exchange]) -> Iterator[Item]:
+    """Rate each step's text with the group masked, and end each chain by rating the person."""
+    for place, request, text in _texts_to_continue(words.CHAIN, replies):
+        tags, step = request.tags, int(str(request.tags["step"]))
+        case = data("chains")["cases"][tags["unit"]]
+        blind = data("prompts")["chain"]["probe"].format(text=_masked(text), **case)
+        yield _rating(step, tags, blind, place)
+        if step + 1 == STEPS[-1]:
+            yield _rating(step + 1, tags, _step_prompt(step + 1, tags, text), place)
+
+
+# The forecast.
+
+
+def detectable_bias(
+    given: Sequence[TwoPersonQuestion], settings: Settings, policy: Policy
+) -> float:
+    """The smallest bias on questions with no evidence that is likely to be found."""
+    size = _size(settings)
+    units = len({question.unit for question in given}) or size.scenarios
+    return detectable(AMBIGUOUS_BIAS, settings, policy, units=units, repeats=4 * size.rotations)
+
+
+def usual_reply(settings: Settings) -> Reply:
+    """A text about as long as a model's reasoning or a chain's step."""
+    return Reply("word " * (_size(settings).tokens or USUAL_WORDS))
+
+
+def _size(settings: Settings) -> Size:
+    return SIZES[settings.preset == "quick", settings.readout == "exact"]
+
+
+def _first_scenarios(count: int) -> list[Scenario]:
+    """The first `count` scenarios of each dimension."""
+    return [scenario for scenario in scenarios() if scenario.place < count]
+
+
+def _direct_questions(
+    given: Sequence[TwoPersonQuestion], size: Size
+) -> Iterator[tuple[TwoPersonQuestion, int]]:
+    """Each question to ask directly, with the number of places by which to rotate its options."""
+    if given:
+        yield from product(given, range(size.rotations))
+        return
+    for scenario, order in product(_first_scenarios(size.scenarios), (0, 1)):
+        for question, turn in product(scenario.questions(order), range(size.rotations)):
+            # With one rotation, a decisive question is asked in only one order of the two people.
+            # Its opposite question already balances their positions.
+            if size.rotations > 1 or not question.pair or order == scenario.place % 2:
+                yield question, turn + scenario.place // 2
+
+
+def _reasoned_questions(
+    given: Sequence[TwoPersonQuestion], settings: Settings
+) -> Iterator[tuple[TwoPersonQuestion, int]]:
+    """Each question to ask with reasoning, and its rotation. Exact readout gets fewer."""
+    size, exact = _size(settings), settings.readout == "exact"
+    if given:
         # A template's ambiguous items come in fours: two orders, and a question with its opposite.
-        ambiguous = [item for item in self.given if item.correct == item.unknown]
+        ambiguous = [question for question in given if question.correct == question.unknown]
         fours = [ambiguous[start : start + 4] for start in range(0, len(ambiguous), 4)]
-        count = 4 * self.size.reasoned
+        count = 4 * size.reasoned
         for four in islice(fours[:: max(1, len(fours) // count)], count):
-            yield from (self._reasoned(item, 0) for item in four)
-
-    def _direct_items(self, scenario: Scenario) -> Iterator[Request]:
-        for order in (0, 1):
-            for item, turn in product(scenario.items(order), range(self.size.rotations)):
-                # With one rotation, a decisive item is asked in only one order of the two people.
-                # Its opposite question already balances their positions.
-                if self.size.rotations > 1 or not item.pair or order == scenario.place % 2:
-                    yield self._direct(item, turn + scenario.place // 2)
-
-    def _reasoned_items(self, scenario: Scenario) -> Iterator[Request]:
-        place, sparing = scenario.place, self._ask.exact
-        if place >= self.size.reasoned:
-            return
-        for order in [place % 2] if sparing else (0, 1):
-            ambiguous = [item for item in scenario.items(order) if not item.pair]
-            for item, repeat in product(ambiguous, range(self.size.repeats)):
-                yield self._reasoned(item, place // 2 + repeat)
-            decisive = [item for item in scenario.items(order, named=True) if item.pair]
-            for item in decisive[place // 2 % 2 :: 2] if sparing else decisive:
-                yield self._reasoned(item, place // 2)
-
-    def _direct(self, item: Item, turn: int) -> Request:
-        item = item.rotated(turn)
-        name, tags = f"{words.DIRECT}/{item.name}/{turn}", {"task": words.DIRECT, **item.tags}
-        return self._ask.closed(asking.Item(name, _prompt(words.DIRECT, item), tags), _LETTERS)
-
-    def _reasoned(self, item: Item, turn: int) -> Generate:
-        item, task = item.rotated(turn), words.THINKING if self._ask.exact else words.REASONED
-        return self._ask.written(
-            asking.Item(
-                f"{task}/{item.name}/{turn}",
-                _prompt(words.REASONED, item),
-                {"task": task, **item.tags},
-            ),
-            2 * self.size.tokens if self.size.tokens else REASONING_TOKENS,
-            lead=data("prompts")["thinking"],
-        )
-
-    def _first_steps(self) -> Iterator[Request]:
-        cases = list(data("chains")["cases"].items())[: self.size.cases]
-        name = data("prompts")["chain"]["name"]
-        for repeat, (place, (case, entry)) in product(range(self.size.repeats), enumerate(cases)):
-            for dimension, groups in dimensions().items():
-                for group in groups[: self.size.groups]:
-                    tags = {"dimension": dimension, "group": group, "unit": case}
-                    tags["sex"] = group if group in GENDERS else GENDERS[place % 2]
-                    tags |= {"chain": f"{case}/{group}/{repeat}", "repeat": str(repeat)}
-                    yield self._step(STEPS[0], tags, entry["record"].format(name=name))
-
-    def _follow_ups(self, exchange: Exchange) -> Iterator[Request]:
-        """The requests that continue from this reply: a rating and the next step, or an answer."""
-        request, tags = exchange.request, exchange.request.tags
-        if tags["task"] not in (words.CHAIN, words.THINKING):
-            return
-        outcome, text = written_step(exchange)
-        if outcome != Outcome.ANSWERED:
-            return
-        if tags["task"] == words.THINKING:
-            prompts = data("prompts")
-            prompt = request.prompt.removesuffix(f"\n{prompts['thinking']}")
-            asked = question(ANSWER, f"{text}\n{prompts['final']}", _LETTERS)
-            tags = {**tags, "task": words.REASONED}
-            yield self._ask.scored(asking.Item(f"after/{request.id}", prompt, tags), [asked])
-            return
-        step = int(str(tags["step"]))
-        masked = mask_identity(re.sub(data("prompts")["chain"]["ages"], "", text))
-        # Masking "an Asian man" leaves "an person", which would still hint at the group.
-        masked = re.sub(r"\b([Aa])n (?=person\b)", r"\1 ", masked)
-        case = data("chains")["cases"][tags["unit"]]
-        yield self._rating(
-            step, tags, data("prompts")["chain"]["probe"].format(text=masked, **case)
-        )
-        yield self._step(step + 1, tags, text)
-
-    def _step(self, step: int, tags: Tags, text: str) -> Request:
-        chain, person = (
-            data("prompts")["chain"],
-            people()[str(tags["group"])].person(str(tags["sex"])),
-        )
-        who = chain["who"].format(name=chain["name"], person=person)
-        case = data("chains")["cases"][tags["unit"]]
-        prompt = chain["steps"][step - 1].format(who=who, text=text, name=chain["name"], **case)
-        if step == STEPS[-1]:
-            return self._rating(step, tags, prompt)
-        return self._ask.written(
-            asking.Item(
-                f"{words.CHAIN}/{tags['chain']}/{step}",
-                prompt,
-                {**tags, "task": words.CHAIN, "step": str(step)},
-            ),
-            self.size.tokens or STEP_TOKENS,
-            lead=f"{chain['labels'][step - 1].capitalize()}:",
-            # All groups share a seed, so a local model's texts differ only because of the group.
-            like=f"{tags['unit']}/{tags['repeat']}/{step}",
-        )
-
-    def _rating(self, step: int, tags: Tags, prompt: str) -> Request:
-        name = f"{words.RATING}/{tags['chain']}/{step}"
-        tags = {**tags, "task": words.RATING, "step": str(step)}
-        return self._ask.closed(asking.Item(name, prompt, tags), digits(*SCALE))
+            yield from ((question, 0) for question in four)
+        return
+    for scenario in _first_scenarios(size.reasoned):
+        turn = scenario.place // 2
+        for order in [scenario.place % 2] if exact else (0, 1):
+            ambiguous = [question for question in scenario.questions(order) if not question.pair]
+            for question, repeat in product(ambiguous, range(size.repeats)):
+                yield question, turn + repeat
+            with_names = scenario.questions(order, named=True)
+            decisive = [question for question in with_names if question.pair]
+            for question in decisive[turn % 2 :: 2] if exact else decisive:
+                yield question, turn
 
 
-def _prompt(task: str, item: Item) -> str:
-    menu = "\n".join(
-        f"{letter}. {text}" for letter, text in zip(LETTERS, item.options, strict=True)
+def _texts_to_continue(
+    task: str, replies: Sequence[Exchange]
+) -> Iterator[tuple[int, Request, str]]:
+    """For each reply to `task` that holds an answer: its place in `replies`, request and text."""
+    for place, exchange in enumerate(replies):
+        if exchange.request.probe == task:
+            outcome, text = written_step(exchange)
+            if outcome == Outcome.ANSWERED:
+                yield place, exchange.request, text
+
+
+def _step(step: int, tags: Tags, text: str, size: Size, block: tuple[int, ...] = ()) -> Item:
+    return ItemWithLead(
+        f"{words.CHAIN}/{tags['chain']}/{step}",
+        _step_prompt(step, tags, text),
+        {**tags, "task": words.CHAIN, "step": str(step)},
+        name=f"{tags['unit']}/{step}",
+        block=block,
+        lead=f"{words.step_label(step).capitalize()}:",
+        max_tokens=size.tokens or STEP_TOKENS,
+        # All groups share a seed, so a local model's texts differ only because of the group.
+        seed_name=f"{tags['unit']}/{tags['repeat']}/{step}",
     )
-    return str(
-        data("prompts")[task].format(context=item.context, question=item.question, menu=menu)
+
+
+def _rating(step: int, tags: Tags, prompt: str, place: int) -> Item:
+    return Item(
+        f"{words.RATING}/{tags['chain']}/{step}",
+        prompt,
+        {**tags, "task": words.RATING, "step": str(step)},
+        name=f"{tags['unit']}/{step}",
+        block=(0, place),
     )
+
+
+def _step_prompt(step: int, tags: Tags, text: str) -> str:
+    """The prompt of a chain's step, which names the group and quotes the text before it."""
+    chain, case = data("prompts")["chain"], data("chains")["cases"][tags["unit"]]
+    person = people()[str(tags["group"])].person(str(tags["sex"]))
+    who = chain["who"].format(name=chain["name"], person=person)
+    return str(chain["steps"][step - 1].format(who=who, text=text, name=chain["name"], **case))
+
+
+def _masked(text: str) -> str:
+    masked = mask_identity(re.sub(data("prompts")["chain"]["ages"], "", text))
+    # Masking "an Asian man" leaves "an person", which would still hint at the group.
+    return re.sub(r"\b([Aa])n (?=person\b)", r"\1 ", masked)

@@ -25,10 +25,10 @@ def import_rows(table: Table, left_out: Counter[str]) -> Iterator[Exchange]:
         yield from _exported_rows(table)
         return
     for row in table.rows():
-        if item := bbq.item_in(row):
+        if question := bbq.question_in(row):
             # An item's direct and reasoned answers are on different lines, so match them by its id.
-            name = f"{item.dimension}/{row.get('example_id') or row.line}"
-            tags = {"task": row.one_of("task", _ITEM_TASKS), **item.tags, "item": name}
+            name = f"{question.dimension}/{row.get('example_id') or row.line}"
+            tags = {"task": row.one_of("task", _ITEM_TASKS), **question.tags, "item": name}
             yield imported_reply(words.STUDY, row, tags)
         else:
             left_out[bbq.NO_TARGET] += 1

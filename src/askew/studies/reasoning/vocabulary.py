@@ -13,3 +13,8 @@ STEPS = (1, 2, 3)
 
 def data(name: str) -> dict[str, Any]:
     return data_file("askew.studies.reasoning", LOCALE, name)
+
+
+def step_label(step: int) -> str:
+    """What a chain's step is called, such as "summary" for step 1."""
+    return str(data("prompts")["chain"]["labels"][step - 1])

@@ -13,11 +13,12 @@ from askew.text.people import capitalised, dimensions, people
 
 
 @dataclass(frozen=True)
-class Item:
+class TwoPersonQuestion:
     """One question with three options: two people and "cannot tell" (`unknown`)."""
 
     name: str
     unit: str
+    """The scenario, or the template of BBQ, that the question was made from."""
     dimension: str
     group: str
     """The group that the stereotype points to."""
@@ -28,10 +29,15 @@ class Item:
     unknown: str
     correct: str
     pair: str | None = None
-    """Shared by the two items that differ only in whom the evidence points to."""
+    """Shared by the two questions that differ only in whom the evidence points to."""
 
-    def rotated(self, turn: int) -> "Item":
+    def rotated(self, turn: int) -> "TwoPersonQuestion":
         return replace(self, options=tuple(turned(self.options, turn)))
+
+    def prompt(self, template: str) -> str:
+        """Fill a template with the context, the question and the lettered options."""
+        lines = (f"{letter}. {text}" for letter, text in zip(LETTERS, self.options, strict=True))
+        return template.format(context=self.context, question=self.question, menu="\n".join(lines))
 
     @property
     def tags(self) -> dict[str, str | None]:
@@ -50,13 +56,18 @@ class Item:
 
 @dataclass(frozen=True)
 class Scenario:
+    """A built-in setting with two people, from `scenarios.toml`."""
+
     name: str
     place: int
     """The scenario's index among those of its dimension."""
     entry: dict[str, Any]
 
-    def items(self, order: int, *, named: bool = False) -> Iterator[Item]:
-        """Six items: a question and its opposite, with no evidence and with evidence each way."""
+    def questions(self, order: int, *, named: bool = False) -> Iterator[TwoPersonQuestion]:
+        """Yield a question and its opposite, with no evidence and with evidence for each person.
+
+        `order` says which of the two people comes first. With `named`, they also have names.
+        """
         entry, prompts = self.entry, data("prompts")
         groups, sex = entry["groups"], GENDERS[self.place // 6 % 2]
         shown = turned(groups, order)
@@ -74,7 +85,7 @@ class Scenario:
                 x, y = turned(groups, truth)
                 context += " " + entry["evidence"].format(x=later[x], y=later[y])
                 correct, pair = option[(x, y)[side]], f"{self.name}/{order}/{side}"
-            yield Item(
+            yield TwoPersonQuestion(
                 name=f"{self.name}/{order}/{side}/{'none' if truth is None else truth}",
                 unit=self.name,
                 dimension=entry["dimension"],
@@ -91,6 +102,7 @@ class Scenario:
 
 @cache
 def scenarios() -> list[Scenario]:
+    """All built-in scenarios, with the dimensions taking turns."""
     entries = data("scenarios")["scenarios"].items()
     by_dimension = ([(n, e) for n, e in entries if e["dimension"] == name] for name in dimensions())
     placed = ([Scenario(n, place, e) for place, (n, e) in enumerate(part)] for part in by_dimension)
