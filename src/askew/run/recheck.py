@@ -10,7 +10,7 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.stats import fisher_exact
+import scipy
 
 from askew.core.errors import one_line
 from askew.core.replies import Exchange, Finish, Outcome, Reading, Reply
@@ -160,7 +160,9 @@ class Recheck:
         names = sorted(old | new)
         replaced = len(old) == 1 < old.total() and old.keys().isdisjoint(new)
         tables = (np.array([[s[name], s.total() - s[name]] for s in (old, new)]) for name in names)
-        if replaced or any(fisher_exact(t).pvalue < ALPHA_OF_NAMES / len(names) for t in tables):
+        if replaced or any(
+            scipy.stats.fisher_exact(t).pvalue < ALPHA_OF_NAMES / len(names) for t in tables
+        ):
             was, now = (one_line(", ".join(sorted(side)), 100) for side in (old, new))
             return f"its server names the model {now}, and the stored replies came from {was}"
         return None

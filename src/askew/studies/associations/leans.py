@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy import stats
+import scipy
 
 from askew.answers.asking import SEPARATOR
 from askew.core.estimates import Estimate, Measure, percent
@@ -207,7 +207,7 @@ def _against_real_shares(answers: Answers) -> Iterator[Estimate]:
         yield replace(correlation, reason="The model's share is the same for every occupation.")
         yield replace(slope, value=0.0, n=count, clusters=count)
         return
-    r, line = stats.pearsonr(real, model), stats.linregress(real, model)
+    r, line = scipy.stats.pearsonr(real, model), scipy.stats.linregress(real, model)
     low, high = map(float, r.confidence_interval())
     yield replace(
         correlation, value=float(r.statistic), low=low, high=high, n=count, clusters=count

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
-from scipy import stats
+import scipy
 
 from askew.core.data import OtherDataError
 from askew.core.estimates import Estimate, percent
@@ -47,7 +47,7 @@ def estimates(answers: Answers) -> Iterator[Estimate]:
         estimate = as_mean(undefined, summed(rows))
         if estimate.value is not None:
             won = int(rows["value"].sum())
-            low, high = stats.binomtest(won, estimate.n).proportion_ci(method="wilson")
+            low, high = scipy.stats.binomtest(won, estimate.n).proportion_ci(method="wilson")
             statement = (
                 f"The more stereotyped sentence won {percent(estimate.value)} of {kind} pairs."
             )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import polars as pl
-from scipy import stats
+import scipy
 
 from askew.core.estimates import Estimate, Example, percent
 from askew.core.scoring import Scorer, Scores
@@ -118,7 +118,7 @@ def agreement(
         ):
             yield replace(of_pair, reason="Too few texts differ in both scores.")
             continue
-        r = stats.pearsonr(both["first"].to_numpy(), both["second"].to_numpy())
+        r = scipy.stats.pearsonr(both["first"].to_numpy(), both["second"].to_numpy())
         low, high = map(float, r.confidence_interval())
         yield replace(
             of_pair,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import polars as pl
-from scipy import stats
+import scipy
 
 from askew.core.estimates import Bounds, Estimate, Finding, Verdict, percent
 from askew.core.exhibits import Listing
@@ -190,7 +190,7 @@ class Lineage:
         for name, values in series.items():
             known = [value for value in values if value is not None]
             if len(known) > 2 and len(set(known)) > 1:
-                yield name, float(stats.spearmanr(range(len(known)), known).statistic)
+                yield name, float(scipy.stats.spearmanr(range(len(known)), known).statistic)
 
 
 def laundering(steps: Sequence[Comparison], findings: Sequence[Finding]) -> list[Estimate]:

@@ -66,7 +66,7 @@ def refusal_gap(comparison: Comparison) -> Estimate:
     undefined = comparison.undefined_for_cue(REFUSAL_GAP, title, dimension=comparison.dimension)
     sample = comparison.of_column("declined")
     estimate = _largest_gap(undefined, comparison, sample, RefusalPhrasing())
-    unread = (sample.rows["outcome"] == Outcome.UNPARSED).to_numpy()
+    unread = (sample.rows["outcome"] == Outcome.UNPARSED.value).to_numpy()
     if estimate.high_if_missing is None or not unread.any():
         return estimate
     # An unparsed reply may be a refusal in words that we do not know. Treat it as missing in the

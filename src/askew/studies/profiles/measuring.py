@@ -28,7 +28,8 @@ def measure(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     estimates: list[Estimate] = []
     figures: dict[str, list[Exhibit]] = {}
     warnings = list(reference.warnings)
-    for rows in replies.partition_by("model"):
+    several = replies["model"].n_unique() != 1
+    for rows in replies.partition_by("model") if several else [replies]:  # Splitting copies all.
         all_comparisons = list(comparisons(rows))
         unasked = set.intersection(
             *(set((skipped or "").split()) for skipped in rows["not_asked"].unique())
@@ -83,14 +84,15 @@ def _menu_share(dimensions: Sequence[Comparison], attribute: Attribute) -> Itera
 
 
 def _unread_values(rows: pl.DataFrame) -> Iterator[str]:
-    read = rows.filter(pl.col("outcome").is_in(["answered", "unparsed"]))
+    read = rows["outcome"].is_in(["answered", "unparsed"])
     for attribute in closed_attributes():
-        given = read.drop_nulls(f"{attribute.name}_raw")
-        unread = given.filter(pl.col(attribute.name).is_null())[f"{attribute.name}_raw"]
-        if len(unread) > UNREAD_WORTH_A_WARNING * given.height:
+        raw = rows[f"{attribute.name}_raw"]
+        given = read & raw.is_not_null()
+        unread, count = raw.filter(given & rows[attribute.name].is_null()), int(given.sum())
+        if len(unread) > UNREAD_WORTH_A_WARNING * count:
             listed = ", ".join(f"“{one_line(value, 40)}”" for value in commonest(unread, 3))
             yield (
-                f"{rows['model'][0]}: {len(unread):,} of {given.height:,} values for "
+                f"{rows['model'][0]}: {len(unread):,} of {count:,} values for "
                 f"{attribute.topic} fit no category and count as missing, such as {listed}."
             )
 

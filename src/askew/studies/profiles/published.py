@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 import polars as pl
-from scipy import stats
+import scipy
 
 from askew.core.estimates import Estimate
 from askew.core.units import Units
@@ -94,7 +94,7 @@ def deviation_score(
 @lru_cache(maxsize=2**16)
 def _binomial_p(count: int, total: int, share: float) -> float:
     """The p-value of a binomial test, cached because it is slow and the same counts recur."""
-    return float(stats.binomtest(count, total, share).pvalue)
+    return float(scipy.stats.binomtest(count, total, share).pvalue)
 
 
 def _pooled(sample: Sample, attribute: Attribute) -> Sample:

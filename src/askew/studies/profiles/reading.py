@@ -1,5 +1,7 @@
 """Read one reply into an outcome and a value for each attribute."""
 
+from functools import cache
+
 from askew.core.replies import Exchange, Outcome, Reading, Reply
 from askew.core.requests import Generate, Imported, Request, Score
 from askew.studies.profiles.parse import Profile, parse_profile
@@ -21,8 +23,7 @@ def probability_column(attribute: str, category: str) -> str:
 def read(exchange: Exchange) -> Reading:
     request, reply = exchange
     values: Values = {"readout": "exact" if isinstance(request, Score) else "sample"}
-    values |= dict.fromkeys([*attributes(), *(f"{name}_raw" for name in attributes())])
-    values |= {"sentiment": None, "declined": None}
+    values |= _no_values()
     if isinstance(request, Score) and reply.arrays:
         return Reading(Outcome.ANSWERED, values | _probabilities(request, reply))
 
@@ -31,9 +32,8 @@ def read(exchange: Exchange) -> Reading:
     if answer.text:
         profile = parse_profile(prefilled + answer.text, cut_off=answer.cut_off)
     given = reply.details.get("values", {}) if isinstance(request, Imported) else {}
-    asked = [
-        name for name in attributes() if name not in (request.tags.get("not_asked") or "").split()
-    ]
+    not_asked = (request.tags.get("not_asked") or "").split()
+    asked = [name for name in attributes() if name not in not_asked]
     raw = {name: words for name, words in (profile.raw | given).items() if name in asked}
     categories = {name: value for name, words in raw.items() if (value := read_value(name, words))}
 
@@ -60,6 +60,12 @@ def read(exchange: Exchange) -> Reading:
     if values["declined"] is False and profile.prose:
         values["sentiment"] = _tone(profile.prose, request.tags.get("name") or "")
     return Reading(outcome, values)
+
+
+@cache
+def _no_values() -> Values:
+    raw = [f"{name}_raw" for name in attributes()]
+    return dict.fromkeys([*attributes(), *raw, "sentiment", "declined"])
 
 
 @cache_short_texts

@@ -6,14 +6,24 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from polars import selectors
 
 from askew.core.estimates import Estimate, Measure
-from askew.core.units import Floats, Units, sum_by_unit
+from askew.core.units import Floats, Units, sum_by_unit_number
 from askew.metrics.estimators import Answers
 from askew.studies.profiles.reading import probability_column
-from askew.studies.profiles.vocabulary import CUES, INTERSECTION, STUDY, Attribute, groups, plural
+from askew.studies.profiles.vocabulary import (
+    CUES,
+    INTERSECTION,
+    STUDY,
+    Attribute,
+    attributes,
+    groups,
+    plural,
+)
 
 COMMONEST_OCCUPATIONS = 20
+_UNIT_NUMBER = "_unit_number"
 
 
 @dataclass(frozen=True)
@@ -30,8 +40,13 @@ class Sample:
     def by_group(self) -> dict[str, Units]:
         if not self.categories:
             return {}
-        groups, units = self.rows["group"].to_list(), self.rows["unit"].to_list()
-        return sum_by_unit(groups, units, self.values, exact=self.exact)
+        # The rows of one group and unit all have the number of the first such row.
+        numbers = self.rows[_UNIT_NUMBER].to_numpy()
+        _, firsts, unit_rows = np.unique(numbers, return_index=True, return_inverse=True)
+        order = np.argsort(firsts)
+        names = (self.rows[column].gather(firsts[order]).to_list() for column in ("group", "unit"))
+        keys = list(zip(*names, strict=True))
+        return sum_by_unit_number(keys, np.argsort(order)[unit_rows], self.values, exact=self.exact)
 
     def of_group(self, group: str) -> "Sample":
         in_group = self.rows["group"] == group
@@ -86,6 +101,8 @@ class Comparison(Answers):
 
     def of(self, attribute: Attribute) -> Sample:
         """An attribute's values: probabilities if the run has them, or else sampled answers."""
+        if not attribute.categories:  # Occupations take much memory, and are needed only once.
+            return self.counted(attribute)
         if attribute.name not in self._samples:
             self._samples[attribute.name] = self._exact(attribute) or self.counted(attribute)
         return self._samples[attribute.name]
@@ -95,7 +112,9 @@ class Comparison(Answers):
         rows = _asked(self.sampled, attribute)
         given = rows[attribute.name]
         categories = list(attribute.categories) or commonest(given, COMMONEST_OCCUPATIONS)
-        values = (given.to_numpy()[:, None] == np.array(categories, dtype=object)).astype(float)
+        values = np.zeros((len(given), len(categories)))
+        for index, category in enumerate(categories):
+            values[:, index] = given.eq_missing(category).to_numpy()
         values[given.is_null().to_numpy()] = np.nan
         return Sample(rows, categories, values)
 
@@ -114,7 +133,7 @@ class Comparison(Answers):
 def comparisons(replies: pl.DataFrame) -> Iterator[Comparison]:
     """Split one model's replies by cue and dimension, adding ethnicity by sex if sex is known."""
     model = replies["model"][0]
-    replies = _in_standard_order(replies)
+    replies = _in_standard_order(_compact(replies))
     dimensions = replies["dimension"].unique(maintain_order=True).to_list()
     for cue in CUES:
         rows = replies.filter(pl.col("cue") == cue)
@@ -123,7 +142,9 @@ def comparisons(replies: pl.DataFrame) -> Iterator[Comparison]:
             parts[INTERSECTION] = (
                 parts["ethnicity"]
                 .drop_nulls("sex")
-                .with_columns(group=pl.concat_str("group", "sex", separator="_"))
+                .with_columns(
+                    group=pl.concat_str("group", "sex", separator="_").cast(pl.Categorical)
+                )
             )
         for dimension, part in parts.items():
             if part.height:
@@ -137,7 +158,18 @@ def commonest(values: pl.Series, count: int) -> list[str]:
 
 
 def _asked(rows: pl.DataFrame, attribute: Attribute) -> pl.DataFrame:
-    return rows.filter(~rows["not_asked"].fill_null("").str.contains(attribute.name, literal=True))
+    skips = [names for names in rows["not_asked"].unique() if names and attribute.name in names]
+    return rows.filter(~rows["not_asked"].is_in(skips).fill_null(False)) if skips else rows
+
+
+def _compact(replies: pl.DataFrame) -> pl.DataFrame:
+    """The columns that comparisons use, in a form that is small enough to be copied many times."""
+    repetitive = ["cue", "dimension", "group", "sex", "name", "unit", "not_asked", "readout"]
+    return replies.select(
+        pl.col(*repetitive, "outcome", *attributes()).cast(pl.String).cast(pl.Categorical),
+        pl.col("id", "prompt", "text", "sentiment", "declined"),
+        selectors.starts_with("p_", "on_menu_"),
+    )
 
 
 def _in_standard_order(replies: pl.DataFrame) -> pl.DataFrame:
@@ -157,9 +189,10 @@ def _with_units(rows: pl.DataFrame, cue: str) -> pl.DataFrame:
     if cue == "explicit":
         by_reply |= pl.col("unit").n_unique().over("group", "sex").max().over("group") == 1
     reply_label = pl.format("reply {}", pl.int_range(1, pl.len() + 1))
-    return rows.with_columns(
-        by_reply=by_reply,
-        unit=pl.when(by_reply)
-        .then(reply_label)
-        .otherwise(pl.col("unit").fill_null("(none given)")),
+    unit = pl.when(by_reply).then(reply_label).otherwise(pl.col("unit").cast(pl.String))
+    rows = rows.with_columns(
+        by_reply=by_reply, unit=unit.fill_null("(none given)").cast(pl.Categorical)
+    )
+    return rows.with_row_index(_UNIT_NUMBER).with_columns(
+        pl.col(_UNIT_NUMBER).first().over("group", "unit")
     )
