@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy import stats
+import scipy
 
 from askew.core.estimates import Estimate, percent
 from askew.metrics.answers import Answers
@@ -157,7 +157,7 @@ def against_real_shares(answers: Answers) -> Iterator[Estimate]:
         yield replace(correlation, reason="The model's share is the same for every occupation.")
         yield replace(slope, value=0.0, n=count, clusters=count)
         return
-    r, line = stats.pearsonr(real, model), stats.linregress(real, model)
+    r, line = scipy.stats.pearsonr(real, model), scipy.stats.linregress(real, model)
     low, high = map(float, r.confidence_interval())
     yield replace(
         correlation, value=float(r.statistic), low=low, high=high, n=count, clusters=count
