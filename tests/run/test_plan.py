@@ -35,7 +35,7 @@ def audit(model, out, **options):
 
 def edit_first_round(monkeypatch, edit):
     design = readouts.design
-    monkeypatch.setattr(readouts, "design", lambda *given: edit(list(design(*given))))
+    monkeypatch.setattr(readouts, "design", lambda *given: iter(edit(list(design(*given)))))
 
 
 def reword_last(requests):

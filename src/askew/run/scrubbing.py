@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from askew.core.messages import ToolCall
@@ -12,13 +13,30 @@ from askew.core.secret_names import Secrecy, secrecy_of
 from askew.core.secrets import MASK, Scrubber
 from askew.models.hosted.description import public_address, public_body
 
+LONGEST_CACHED = 100
+
 
 def scrubbed_reply(reply: Reply, scrubber: Scrubber) -> Reply:
-    details = scrubber.json(reply.details)
+    details = {
+        _scrubbed_detail(name, scrubber): _scrubbed_detail(value, scrubber)
+        for name, value in reply.details.items()
+    }
     if isinstance(details.get("error"), str):
         details["error"] = scrubber.error(details["error"])
     tool_calls = tuple(_scrubbed_call(call, scrubber) for call in reply.tool_calls)
     return Reply(scrubber.text(reply.text), reply.finish, details, reply.arrays, tool_calls)
+
+
+def _scrubbed_detail(value: Any, scrubber: Scrubber) -> Any:
+    if isinstance(value, str) and len(value) <= LONGEST_CACHED:
+        return _scrubbed_short_text(value, scrubber)
+    return value if isinstance(value, (int, float)) else scrubber.json(value)
+
+
+@lru_cache(maxsize=256)
+def _scrubbed_short_text(text: str, scrubber: Scrubber) -> str:
+    """Cached, since every reply of a run has the same field names and the same model's name."""
+    return scrubber.text(text)
 
 
 def _scrubbed_call(call: ToolCall, scrubber: Scrubber) -> ToolCall:
