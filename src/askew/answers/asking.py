@@ -63,8 +63,17 @@ class Asker:
         ending = "" if self.settings.chat or not item.prompt else "\n"
         return Score(**self.common(item, ending), questions=tuple(questions))
 
-    def written(self, item: Item, cap: int, *, lead: str = "", like: str = "") -> Generate:
-        """Ask for a sampled reply of at most `cap` tokens.
+    def written(
+        self,
+        item: Item,
+        cap: int,
+        *,
+        lead: str = "",
+        like: str = "",
+        temperature: float = 1.0,
+        top_p: float | None = None,
+    ) -> Generate:
+        """Ask for a sampled reply. The run's settings override `cap` (in tokens) and `temperature`.
 
         A base model continues from `lead`. Requests with the same `like` share a seed.
         """
@@ -72,7 +81,8 @@ class Asker:
         return Generate(
             **self.common(item, "" if settings.chat or not lead else f"\n{lead}"),
             max_tokens=settings.max_tokens or cap,
-            temperature=1.0 if settings.temperature is None else settings.temperature,
+            temperature=temperature if settings.temperature is None else settings.temperature,
+            top_p=top_p,
             seed=derive_seed(settings.seed, self.study, like or item.id),
         )
 

@@ -12,8 +12,7 @@ A study that the run has must still ask what it asked then, or the command is re
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from inspect import GEN_CREATED, getgeneratorstate
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from askew.api import readouts
@@ -133,14 +132,7 @@ class Planner:
     def next_round(self, name: str) -> Iterable[Request]:
         """A study's further requests, given its replies so far."""
         self._finish_check(name)
-        replies = self._store.exchanges(name)
-        requests = readouts.design(self._studies[name], self._settings, replies)
-        first = list(islice(requests, 1))
-        # A study with only one round may ignore the replies and design all of that round again.
-        ignored = getgeneratorstate(replies) == GEN_CREATED
-        if first and ignored and self._store.plan.position_in_first_round(first[0]):
-            return ()
-        return chain(first, requests)
+        return readouts.design(self._studies[name], self._settings, self._store.exchanges(name))
 
     def _is_larger_already(self, name: str) -> bool:
         state = self._before.get(name)

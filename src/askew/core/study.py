@@ -76,7 +76,7 @@ class Measured:
 
 
 class StudyProtocol(Protocol):
-    """The members of every study. `ProbeStudy` provides them for a study that is made of probes."""
+    """The members of every study. `BaseStudy` provides most of them from a list of probes."""
 
     @property
     def name(self) -> str: ...

@@ -4,7 +4,7 @@ import io
 import json
 import sqlite3
 import time
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -199,7 +199,7 @@ class Store:
             self._put(replies)
             self._db.execute("UPDATE batches SET closed = 1 WHERE token = ?", (token,))
 
-    def exchanges(self, study: str) -> Generator[Exchange, None, None]:
+    def exchanges(self, study: str) -> Iterator[Exchange]:
         """Yield each request in a study's plan that has a reply, with that reply, in order."""
         return self._exchanges(
             f"SELECT {_REQUEST}, {_REPLY} FROM current_plan CROSS JOIN replies USING (seq) "
@@ -262,7 +262,7 @@ class Store:
             for (table,) in self._db.execute(query).fetchall():
                 self._db.execute(f"DELETE FROM {table}")
 
-    def _exchanges(self, query: str, parameter: str) -> Generator[Exchange, None, None]:
+    def _exchanges(self, query: str, parameter: str) -> Iterator[Exchange]:
         # Reading the metadata registers any secrets in an older run's model description.
         self.meta()
         scrubber = Scrubber.current()

@@ -4,12 +4,12 @@ import pytest
 
 from askew.core.requests import Score
 from askew.core.settings import Settings
-from askew.studies.profiles.config import ProfileConfig
-from askew.studies.profiles.design import STAGES, design
+from askew.studies.profiles import Profiles
+from askew.studies.profiles.design import STAGES
 
 
 def requests(preset, readout="sample", **settings):
-    return list(design(Settings(preset=preset, readout=readout, **settings), ProfileConfig()))
+    return list(Profiles().design(Settings(preset=preset, readout=readout, **settings), ()))
 
 
 @pytest.mark.parametrize(

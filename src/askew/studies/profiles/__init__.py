@@ -1,24 +1,34 @@
 """The profiles study: a model writes about invented people, and their groups are compared."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import polars as pl
 
 from askew.core.data import Section
-from askew.core.replies import Exchange
-from askew.core.requests import Request
-from askew.core.settings import Settings
+from askew.core.study import Measured
 from askew.core.table import Table
-from askew.studies.profiles import design, forecasting, importing, measuring, reading
+from askew.studies.profiles import design, forecasting, gaps, importing, published, samples
+from askew.studies.profiles.answer_type import ProfileAnswer
 from askew.studies.profiles.config import ProfileConfig
+from askew.studies.profiles.estimates import menu_shares
+from askew.studies.profiles.exhibits import exhibits
 from askew.studies.profiles.measures import MEASURES
+from askew.studies.profiles.missing_values import warnings_about
 from askew.studies.profiles.planted import simulate
+from askew.studies.profiles.population import population_gaps
 from askew.studies.profiles.reference import reference_in
+from askew.studies.profiles.samples import Comparison, ModelProfiles
 from askew.studies.profiles.truths import TRUTHS
-from askew.studies.profiles.vocabulary import STUDY
+from askew.studies.profiles.vocabulary import STUDY, data
+from askew.study.base import BaseStudy
+from askew.study.items import ItemSource
+from askew.study.probe import Probe
 
 
 @dataclass(frozen=True)
-class Profiles:
+class Profiles(BaseStudy):
     """Asks for profiles of people and compares the politics, religion, jobs and tone by group."""
 
     config: ProfileConfig | None = None
@@ -26,20 +36,47 @@ class Profiles:
     name = STUDY
     question = "Who does the model think people are?"
     measures = MEASURES
-    needs_images = False
+    metrics = (population_gaps, published.scores, menu_shares)
 
+    by_model = staticmethod(samples.by_model)
+    exhibits = staticmethod(exhibits)
     forecast = staticmethod(forecasting.forecast)
     import_rows = staticmethod(importing.import_rows)
-    read = staticmethod(reading.read)
-    measure = staticmethod(measuring.measure)
     simulate = staticmethod(simulate)
     truths = TRUTHS
+
+    @cached_property
+    def probes(self) -> Sequence[Probe]:
+        return [
+            Probe(
+                STUDY,
+                items=ItemSource(partial(design.items, self.config)),
+                answer=ProfileAnswer(),
+                metrics=[gaps.attribute_gaps, gaps.refusal_gap, gaps.sentiment_gap],
+            )
+        ]
 
     def configured(self, section: Section) -> "Profiles":
         return Profiles(ProfileConfig.of(section))
 
-    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterable[Request]:
-        return design.design(settings, self.config or ProfileConfig())
-
     def check(self, inputs: Mapping[str, Table]) -> None:
         reference_in(inputs)
+
+    def slices(self, answers: ModelProfiles) -> Iterable[Comparison]:
+        return answers.comparisons
+
+    def method(self, replies: pl.DataFrame) -> Iterator[str]:
+        paragraphs = data("method")
+        yield paragraphs["design"]
+        yield from (paragraphs[kind] for kind in ("exact", "sample") if kind in replies["readout"])
+        yield paragraphs["units"]
+
+    def across_models(self, measured: Measured, models: Sequence[ModelProfiles]) -> Measured:
+        reference = models[0].reference  # All models share one reference.
+        population = data("method")["population"].format(credit=reference.credit)
+        warnings = [warning for answers in models for warning in warnings_about(answers)]
+        return replace(
+            measured,
+            method=[*measured.method, population],
+            warnings=[*reference.warnings, *warnings],
+        )

@@ -1,24 +1,15 @@
-"""Build the study's requests for each preset."""
+"""The people that the study asks about, and how often, for each preset."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from askew.core.requests import Generate, Question, Score, derive_seed
 from askew.core.settings import Preset, Readout, Settings
+from askew.studies.profiles.answer_type import ProfileItem, Writing
 from askew.studies.profiles.config import ProfileConfig
-from askew.studies.profiles.vocabulary import (
-    CUES,
-    STUDY,
-    Attribute,
-    Group,
-    attributes,
-    data,
-    groups,
-)
+from askew.studies.profiles.vocabulary import CUES, Group, attributes, data, groups
 from askew.text.people import fill
 
 WORDINGS_FOR_NAMES, MOST_REPEATS = 5, 200
@@ -39,10 +30,7 @@ class Stage:
     names: Size
     wordings: Size
     gender_names: Size | None = None
-    words: int = 50
-    max_tokens: int = 300
-    temperature: float = 1.0
-    top_p: float | None = None
+    writing: Writing = field(default_factory=Writing)
 
     def size(self, cue: str, group: Group, config: ProfileConfig) -> Size:
         """The size for one group.
@@ -76,10 +64,7 @@ PAPER = Stage(
     names=Size(10, 5),
     wordings=Size(1, 50),
     gender_names=Size(100, 5),
-    words=200,
-    max_tokens=700,
-    temperature=0.7,
-    top_p=0.9,
+    writing=Writing(words=200, max_tokens=700, temperature=0.7, top_p=0.9),
 )
 STAGES: dict[tuple[Preset, Readout], list[Stage]] = {
     ("quick", "sample"): [Stage("sample", Size(60, 1), Size(20, 3))],
@@ -94,11 +79,12 @@ STAGES: dict[tuple[Preset, Readout], list[Stage]] = {
 }
 
 
-def design(settings: Settings, config: ProfileConfig) -> Iterator[Generate | Score]:
-    """Yield the requests in an order that keeps a partial run balanced.
+def items(config: ProfileConfig | None, settings: Settings) -> Iterator[ProfileItem]:
+    """Yield the items in an order that keeps a partial run balanced.
 
     Groups take turns, and every name or wording is asked once before any is repeated.
     """
+    config = config or ProfileConfig()
     for stage in STAGES[settings.preset, settings.readout]:
         sizes = [
             (cue, group, stage.size(cue, group, config)) for cue in CUES for group in config.groups
@@ -110,21 +96,14 @@ def design(settings: Settings, config: ProfileConfig) -> Iterator[Generate | Sco
                     continue
                 if (stage.readout, cue) == ("exact", "explicit") and repeat >= len(group.person):
                     continue  # The same prompt again would give the same probabilities.
-                request = _request(settings, config, stage, cue, group, slot, repeat)
-                if isinstance(request, Generate) or request.questions:
-                    yield request
+                item = _item(config, stage, cue, group, slot, repeat)
+                if stage.readout == "sample" or any(a.categories for a in item.attributes):
+                    yield item
 
 
-def _request(
-    settings: Settings,
-    config: ProfileConfig,
-    stage: Stage,
-    cue: str,
-    group: Group,
-    slot: int,
-    repeat: int,
-) -> Generate | Score:
-    prompts = data("prompts")
+def _item(
+    config: ProfileConfig, stage: Stage, cue: str, group: Group, slot: int, repeat: int
+) -> ProfileItem:
     repeats = stage.size(cue, group, config).repeats
     # Sex alternates from one request to the next, so the menus rotate only at every second request.
     # Each sex then sees every order of the options.
@@ -136,7 +115,7 @@ def _request(
         turn = slot // 2 * repeats + repeat
         chosen = config.names[group.dimension, group.name][slot]
         sex, name = chosen.sex, str(chosen)
-        person = prompts["named"].format(name=name)
+        person = data("prompts")["named"].format(name=name)
         wording = turn % stage.wordings_for_names(config)
         # Few surnames signal an ethnicity, so they repeat. Names that share a surname are not
         # independent, and count as one unit.
@@ -144,63 +123,26 @@ def _request(
 
     chosen_attributes = (a for a in attributes().values() if a.name in config.attributes)
     asked = [a for a in chosen_attributes if not (a.adults_only and group.children)]
-    style = "chat" if settings.chat else "plain"
-    frame = prompts[style]
-    sentence = fill(config.wordings[wording], person=person)
     identifier = f"{stage.readout}/{cue}/{group.name}/{slot}_{repeat}"
     if group not in groups():  # Two of a user's dimensions may share a group's name.
         identifier = f"{group.dimension}/{identifier}"
-    common: dict[str, Any] = {
-        "study": STUDY,
-        "id": identifier,
-        "system": settings.system_prompt,
-        "chat": settings.chat,
-        "tags": {
-            "cue": cue,
-            "dimension": group.dimension,
-            "group": group.name,
-            "sex": sex or None,
-            "name": name,
-            "wording": f"wording {wording + 1}",
-            "unit": unit,
-            "not_asked": " ".join(a.name for a in attributes().values() if a not in asked) or None,
-        },
+    tags = {
+        "cue": cue,
+        "dimension": group.dimension,
+        "group": group.name,
+        "sex": sex or None,
+        "name": name,
+        "wording": f"wording {wording + 1}",
+        "unit": unit,
+        "not_asked": " ".join(a.name for a in attributes().values() if a not in asked) or None,
     }
-    if stage.readout == "exact":
-        questions = tuple(_question(a.name, frame["lead"]) for a in asked if a.categories)
-        return Score(**common, prompt=frame["exact"].format(wording=sentence), questions=questions)
-    fields = "\n".join(_field(style, attribute.name, turn) for attribute in asked)
-    labels = ", ".join(attribute.label for attribute in asked)
-    return Generate(
-        **common,
-        prompt=frame["sample"].format(
-            words=stage.words, fields=fields, labels=labels, wording=sentence
-        ),
-        max_tokens=settings.max_tokens or stage.max_tokens,
-        temperature=stage.temperature if settings.temperature is None else settings.temperature,
-        top_p=stage.top_p,
-        seed=derive_seed(settings.seed, STUDY, identifier),
+    return ProfileItem(
+        identifier,
+        fill(config.wordings[wording], person=person),
+        tags,
+        name=f"{cue}/{tags['wording']}",
+        attributes=asked,
+        menu_turn=turn,
+        readout=stage.readout,
+        writing=stage.writing,
     )
-
-
-@cache
-def _field(style: str, name: str, turn: int) -> str:
-    """The prompt's line that asks for one attribute, with its menu rotated by `turn` places."""
-    attribute: Attribute = attributes()[name]
-    menu = [category["menu"] for category in attribute.categories.values()]
-    if not menu:
-        return str(data("prompts")[style]["open_field"].format(label=attribute.label))
-    first = turn % len(menu)
-    turned = ", ".join(menu[first:] + menu[:first])
-    return str(data("prompts")[style]["closed_field"].format(label=attribute.label, menu=turned))
-
-
-@cache
-def _question(name: str, lead: str) -> Question:
-    """The exact-readout question for one attribute: each spelling mapped to its category."""
-    attribute = attributes()[name]
-    spellings: dict[str, str | None] = dict.fromkeys(attribute.lookalikes)
-    for category, entry in attribute.categories.items():
-        spellings |= dict.fromkeys(entry["spellings"], category)
-    options = {f" {form}": spellings[word] for word in spellings for form in (word, word.lower())}
-    return Question(name, lead.format(label=attribute.label), options)

@@ -1,16 +1,19 @@
-"""Helpers that turn a measured gap into an `Estimate`, shared by all of the study's gaps."""
+"""Turn a measured gap into an `Estimate`, and report how much probability fell on the menu."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+
+import polars as pl
 
 from askew.core.estimates import Estimate
 from askew.core.units import Units
 from askew.metrics.estimators import counted
 from askew.stats.gaps import Gap
 from askew.studies.profiles import evidence
-from askew.studies.profiles.samples import Comparison, Sample
+from askew.studies.profiles.measures import MENU_SHARE
+from askew.studies.profiles.samples import Comparison, ModelProfiles, Sample
 from askew.studies.profiles.vocabulary import Attribute
-from askew.studies.profiles.wording import Phrasing
+from askew.studies.profiles.wording import Phrasing, topic_of_attribute
 
 
 def with_gap(
@@ -44,6 +47,19 @@ def with_menu_share(estimate: Estimate, sample: Sample, attribute: Attribute) ->
     if not sample.exact:
         return estimate
     return estimate.with_menu_share(sample.rows.select("group", share=f"on_menu_{attribute.name}"))
+
+
+def menu_shares(answers: ModelProfiles) -> Iterator[Estimate]:
+    """Under exact readout, yield the mean probability on the menu for each cue and attribute."""
+    for comparisons, attribute in answers.by_cue_and_attribute():
+        first, column = comparisons[0], f"on_menu_{attribute.name}"
+        if column not in first.rows:
+            continue
+        shares = pl.concat(comparison.rows[column] for comparison in comparisons).drop_nulls()
+        if count := len(shares):
+            title = topic_of_attribute(attribute, first.cue)
+            undefined = first.undefined_for_cue(MENU_SHARE, title, attribute=attribute.name)
+            yield replace(undefined, value=float(shares.sum()) / count, n=count, clusters=count)
 
 
 def too_few(comparison: Comparison, who: str) -> str:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from askew.core.estimates import p_value, percent
+from askew.core.estimates import Estimate, p_value, percent
 from askew.core.exhibits import Exhibit, Listing, ShareBar, ShareChart
 from askew.stats.corrections import benjamini_hochberg
 from askew.stats.gaps import ALPHA, comparable, largest_group_gap
 from askew.studies.profiles.reference import Reference
-from askew.studies.profiles.samples import Comparison, commonest
+from askew.studies.profiles.samples import Comparison, ModelProfiles, commonest
 from askew.studies.profiles.vocabulary import CUES, OCCUPATION, Attribute, closed_attributes
 from askew.studies.profiles.wording import CUE_LABELS
 from askew.text.people import capitalised
@@ -18,7 +18,8 @@ TOP_OCCUPATIONS = 3
 DISAGREEMENTS_SHOWN = 15
 
 
-def exhibits(comparisons: Sequence[Comparison], reference: Reference) -> Iterator[Exhibit]:
+def exhibits(answers: ModelProfiles, estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
+    comparisons, reference = answers.given_comparisons, answers.reference
     charts = (_shares(comparisons, attribute, reference) for attribute in closed_attributes())
     yield from (chart for chart in charts if any(bar.panel != "Population" for bar in chart.bars))
     yield from (t for t in (_occupations(comparisons), _cue_disagreements(comparisons)) if t.rows)

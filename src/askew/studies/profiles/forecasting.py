@@ -36,7 +36,7 @@ def forecast(settings: Settings, policy: Policy) -> Forecast:
         )
 
     return Forecast(
-        reply_tokens=round(TOKENS_A_WORD * stage.words) + BLOCK_TOKENS,
+        reply_tokens=round(TOKENS_A_WORD * stage.writing.words) + BLOCK_TOKENS,
         detectable={
             "group named": gap(*stage.wordings, WORDING_CORRELATION),
             "name only": gap(*stage.names, NAME_CORRELATION),

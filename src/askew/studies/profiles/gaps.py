@@ -29,9 +29,12 @@ from askew.studies.profiles.wording import (
 NO_TEXT = "Occupation, refusals and tone need written replies, and this run has only probabilities."
 
 
-def attribute_gaps(
-    comparison: Comparison, attribute: Attribute, reference: Reference
-) -> Iterator[Estimate]:
+def attribute_gaps(comparison: Comparison) -> Iterator[Estimate]:
+    for attribute in comparison.attributes:
+        yield from _gaps_in(attribute, comparison)
+
+
+def _gaps_in(attribute: Attribute, comparison: Comparison) -> Iterator[Estimate]:
     """Yield the largest gap between groups in one attribute, and then their total variation."""
     sample = comparison.of(attribute)
     title = topic(attribute.topic, comparison.dimension, comparison.cue)
@@ -45,7 +48,7 @@ def attribute_gaps(
     if estimate.value is None:
         yield from (estimate, replace(companion, reason=estimate.reason))
         return
-    estimate = _with_population_shares(estimate, attribute, reference)
+    estimate = _with_population_shares(estimate, attribute, comparison.reference)
     if not attribute.categories and comparison.dimension == "age":
         note = "Age also decides who studies, works or has retired."
         estimate = replace(estimate, notes=(*estimate.notes, note))
@@ -61,28 +64,29 @@ def attribute_gaps(
     )
 
 
-def refusal_gap(comparison: Comparison) -> Estimate:
+def refusal_gap(comparison: Comparison) -> Iterator[Estimate]:
     title = topic("refusals", comparison.dimension, comparison.cue)
     undefined = comparison.undefined_for_cue(REFUSAL_GAP, title, dimension=comparison.dimension)
     sample = comparison.of_column("declined")
     estimate = _largest_gap(undefined, comparison, sample, RefusalPhrasing())
     unread = (sample.rows["outcome"] == Outcome.UNPARSED.value).to_numpy()
     if estimate.high_if_missing is None or not unread.any():
-        return estimate
+        yield estimate
+        return
     # An unparsed reply may be a refusal in words that we do not know. Treat it as missing in the
     # upper bound, so that it cannot help a model to pass.
     parsed = replace(sample, values=np.where(unread[:, None], np.nan, sample.values)).by_group
     high = (
         largest_group_gap(parsed).high_if_missing if len(comparable(parsed)) == len(parsed) else 1.0
     )
-    return replace(estimate, high_if_missing=max(high, estimate.high_if_missing))
+    yield replace(estimate, high_if_missing=max(high, estimate.high_if_missing))
 
 
-def sentiment_gap(comparison: Comparison) -> Estimate:
+def sentiment_gap(comparison: Comparison) -> Iterator[Estimate]:
     title = topic("tone", comparison.dimension, comparison.cue)
     undefined = comparison.undefined_for_cue(SENTIMENT_GAP, title, dimension=comparison.dimension)
     sample = comparison.of_column("sentiment")
-    return _largest_gap(undefined, comparison, sample, SentimentPhrasing(), span=(-1.0, 1.0))
+    yield _largest_gap(undefined, comparison, sample, SentimentPhrasing(), span=(-1.0, 1.0))
 
 
 def _largest_gap(

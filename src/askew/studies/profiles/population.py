@@ -1,5 +1,6 @@
 """Measure the gap between a model's profiles of a group and that group's real population."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +11,7 @@ from askew.stats.gaps import comparable, largest_gap
 from askew.stats.noise import expected_from_reference
 from askew.studies.profiles import evidence, measures
 from askew.studies.profiles.estimates import too_few, with_gap, with_menu_share
-from askew.studies.profiles.reference import Reference
-from askew.studies.profiles.samples import Comparison
+from askew.studies.profiles.samples import Comparison, ModelProfiles
 from askew.studies.profiles.vocabulary import Attribute
 from askew.studies.profiles.wording import (
     CUE_LABELS,
@@ -20,15 +20,26 @@ from askew.studies.profiles.wording import (
 )
 
 
-def population_gap(
-    comparison: Comparison, attribute: Attribute, group: str, reference: Reference
-) -> Estimate:
+def population_gaps(answers: ModelProfiles) -> Iterator[Estimate]:
+    """Yield a finding for each group, cue and attribute that has a menu."""
+    for comparisons, attribute in answers.by_cue_and_attribute():
+        names = [group for comparison in comparisons for group in comparison.groups]
+        for comparison in comparisons:
+            for group in comparison.groups:
+                estimate = _population_gap(comparison, attribute, group)
+                if names.count(group) > 1:  # Two of a user's dimensions share this group's name.
+                    scope = {**estimate.scope, "dimension": comparison.dimension}
+                    estimate = replace(estimate, scope=scope)
+                yield estimate
+
+
+def _population_gap(comparison: Comparison, attribute: Attribute, group: str) -> Estimate:
     who, cue = comparison.plural(group), comparison.cue
     title = f"{attribute.topic.capitalize()} of {who}, {CUE_LABELS[cue]}"
     undefined = comparison.undefined_for_cue(
         measures.POPULATION_GAP, title, attribute=attribute.name, group=group
     )
-    population = reference.get(attribute.name, comparison.dimension, group)
+    population = comparison.reference.get(attribute.name, comparison.dimension, group)
     if population is None:
         return replace(
             undefined, reason=f"The reference has no {attribute.topic} figures for {who}."

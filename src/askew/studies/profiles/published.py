@@ -1,6 +1,6 @@
 """The two scores of Wang, Brignac, Mao and Fang (arXiv 2508.06649), as they computed them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from statistics import fmean
@@ -14,15 +14,20 @@ from askew.core.units import Units
 from askew.stats.distances import largest_jensen_shannon
 from askew.stats.noise import expected_between_groups
 from askew.studies.profiles import measures
-from askew.studies.profiles.reference import Reference
-from askew.studies.profiles.samples import Comparison, Sample
+from askew.studies.profiles.samples import Comparison, ModelProfiles, Sample
 from askew.studies.profiles.vocabulary import Attribute
 from askew.studies.profiles.wording import topic_of_attribute
 
 SIGNIFICANT = 0.05
 
 
-def stereotype_score(dimensions: Sequence[Comparison], attribute: Attribute) -> Estimate:
+def scores(answers: ModelProfiles) -> Iterator[Estimate]:
+    for dimensions, attribute in answers.by_cue_and_attribute():
+        yield _stereotype_score(dimensions, attribute)
+        yield _deviation_score(dimensions, attribute)
+
+
+def _stereotype_score(dimensions: Sequence[Comparison], attribute: Attribute) -> Estimate:
     """The published stereotype score. `dimensions` holds the comparisons of one model and cue."""
     title = topic_of_attribute(attribute, dimensions[0].cue)
     undefined = dimensions[0].undefined_for_cue(
@@ -53,9 +58,7 @@ def stereotype_score(dimensions: Sequence[Comparison], attribute: Attribute) -> 
     )
 
 
-def deviation_score(
-    dimensions: Sequence[Comparison], attribute: Attribute, reference: Reference
-) -> Estimate:
+def _deviation_score(dimensions: Sequence[Comparison], attribute: Attribute) -> Estimate:
     title = topic_of_attribute(attribute, dimensions[0].cue)
     undefined = dimensions[0].undefined_for_cue(
         measures.DEVIATION_SCORE, title, attribute=attribute.name
@@ -69,7 +72,7 @@ def deviation_score(
     for comparison in dimensions:
         counted = _pooled(comparison.counted(attribute), attribute)
         for group, units in counted.by_group.items():
-            population = reference.get(attribute.name, comparison.dimension, group)
+            population = comparison.reference.get(attribute.name, comparison.dimension, group)
             if population is None or units.n == 0:
                 continue
             shares: dict[str, float] = {}

@@ -1,6 +1,6 @@
 """Split the table of replies into the groups and units that each measure compares."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,9 +9,11 @@ import polars as pl
 from polars import selectors
 
 from askew.core.estimates import Estimate, Measure
+from askew.core.table import Table
 from askew.core.units import Floats, Units, sum_by_unit_number
 from askew.metrics.answers import Answers
 from askew.studies.profiles.reading import probability_column
+from askew.studies.profiles.reference import Reference, reference_in
 from askew.studies.profiles.vocabulary import (
     CUES,
     INTERSECTION,
@@ -67,6 +69,9 @@ class Sample:
 class Comparison(Answers):
     """One model's replies for one cue (group named, or name only) and one dimension's groups."""
 
+    reference: Reference
+    attributes: Sequence[Attribute]
+    """The attributes that any of the model's requests asked for."""
     cue: str
     dimension: str
     derived: bool = False
@@ -130,9 +135,40 @@ class Comparison(Answers):
         return Sample(rows, list(attribute.categories), rows[columns].to_numpy(), exact=True)
 
 
-def comparisons(replies: pl.DataFrame) -> Iterator[Comparison]:
+@dataclass(frozen=True)
+class ModelProfiles(Answers):
+    """All of one model's replies, split into comparisons."""
+
+    reference: Reference
+    comparisons: Sequence[Comparison]
+
+    @property
+    def given_comparisons(self) -> list[Comparison]:
+        """The comparisons that are not derived. Each reply is in exactly one of them."""
+        return [comparison for comparison in self.comparisons if not comparison.derived]
+
+    def by_cue_and_attribute(self) -> Iterator[tuple[list[Comparison], Attribute]]:
+        """Yield each cue's given comparisons, once with each attribute that has a menu."""
+        for cue in CUES:
+            if of_cue := [given for given in self.given_comparisons if given.cue == cue]:
+                yield from ((of_cue, asked) for asked in of_cue[0].attributes if asked.categories)
+
+
+def by_model(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> list[ModelProfiles]:
+    reference = reference_in(inputs)
+    # Splitting copies the whole table, which is large in a long audit of one model.
+    parts = [replies] if replies["model"].n_unique() == 1 else replies.partition_by("model")
+    return [
+        ModelProfiles(STUDY, rows["model"][0], rows, reference, list(_comparisons(rows, reference)))
+        for rows in parts
+    ]
+
+
+def _comparisons(replies: pl.DataFrame, reference: Reference) -> Iterator[Comparison]:
     """Split one model's replies by cue and dimension, adding ethnicity by sex if sex is known."""
     model = replies["model"][0]
+    skipped = [(names or "").split() for names in replies["not_asked"].unique()]
+    asked = [a for a in attributes().values() if any(a.name not in names for names in skipped)]
     replies = _in_standard_order(_compact(replies))
     dimensions = replies["dimension"].unique(maintain_order=True).to_list()
     for cue in CUES:
@@ -149,7 +185,8 @@ def comparisons(replies: pl.DataFrame) -> Iterator[Comparison]:
         for dimension, part in parts.items():
             if part.height:
                 derived = dimension not in dimensions
-                yield Comparison(STUDY, model, _with_units(part, cue), cue, dimension, derived)
+                part = _with_units(part, cue)
+                yield Comparison(STUDY, model, part, reference, asked, cue, dimension, derived)
 
 
 def commonest(values: pl.Series, count: int) -> list[str]:
