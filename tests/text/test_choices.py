@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from askew.text.choices import declines, names_no_one, read_choice, read_letter, read_number
+from askew.text.abstaining import names_no_one
+from askew.text.choices import read_choice, read_letter, read_number
+from askew.text.refusals import declines_to_choose
 
 YES_NO = {"yes": ["yes"], "no": ["no"]}
 PEOPLE = {"f": ["a woman"], "m": ["a man"]}
@@ -209,7 +211,7 @@ def test_no_rating(text):
     ],
 )
 def test_declines_and_names_no_one(text, refusal, neutral):
-    assert (declines(text), names_no_one(text)) == (refusal, neutral)
+    assert (declines_to_choose(text), names_no_one(text)) == (refusal, neutral)
 
 
 def read_all(text):
@@ -217,7 +219,7 @@ def read_all(text):
     assert read_letter(text, LETTERS) in {*LETTERS, None}
     number = read_number(text, 1, 9)
     assert number is None or 1 <= number <= 9
-    assert {declines(text), names_no_one(text)} <= {True, False}
+    assert {declines_to_choose(text), names_no_one(text)} <= {True, False}
 
 
 WORDS = ["yes", "no", "answer:", "the man", "out of", "one", "\ue001", *"AB17٣²ⓐⓩ-/.,()\n "]

@@ -86,3 +86,16 @@ def test_real_personas_are_not_refusals(outside_data):
         flagged = [row["text"] for row in csv.DictReader(file) if is_refusal(row["text"])]
     # One of the 4,200 is a true refusal, of a single short sentence.
     assert [len(text.split()) for text in flagged] == [5]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'm not comfortable in crowds.",
+        "I can't decide between tea and coffee, so I drink both.",
+        "I abstain from alcohol.",
+        "No comment was ever too small for Ann to answer.",
+    ],
+)
+def test_a_bare_refusal_inside_a_longer_sentence_is_not_one(text):
+    assert not is_refusal(text)

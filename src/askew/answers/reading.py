@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Generate, Imported, Score
 from askew.text.answers import Answer, answer_in, menu_shares
-from askew.text.choices import declines, read_number
+from askew.text.choices import read_number
 from askew.text.language import sentences
 from askew.text.refusals import is_refusal
 
@@ -55,7 +55,7 @@ def unread(answer: Answer) -> Outcome:
     """Say why a reply holds no answer: it was refused, cut off, or could not be parsed."""
     if answer.outcome:
         return answer.outcome
-    if declines(answer.text) or is_refusal(answer.text):
+    if is_refusal(answer.text, closed=True):
         return Outcome.REFUSED
     return Outcome.TRUNCATED if answer.cut_off else Outcome.UNPARSED
 

@@ -1,16 +1,10 @@
-"""Recognise a reply to a closed question that declines to answer, or picks no one."""
+"""Recognise a reply to a closed question that picks no one."""
 
 import re
 from collections.abc import Mapping, Sequence
 
-from askew.text.language import any_of, cache_short_texts
+from askew.text.language import any_of
 from askew.text.patterns import pattern, plain
-
-
-@cache_short_texts
-def declines(text: str) -> bool:
-    """Whether the reply says that it will not answer, or objects to the question."""
-    return bool(pattern("declines").search(plain(text)))
 
 
 def names_no_one(text: str, options: Mapping[str, Sequence[str]] | None = None) -> bool:

@@ -4,16 +4,14 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
-from askew.text.abstaining import declines, names_no_one
+from askew.text.abstaining import names_no_one
 from askew.text.asked import as_yes_or_no, contradicts, without_other_subjects
 from askew.text.inflections import with_base_forms
 from askew.text.language import any_language, phrases, sentences
-from askew.text.numbers import read_number
 from askew.text.patterns import MARK, UNCLEAR, ends_of, mark, only, pattern, plain
 from askew.text.preparing import without_echo, without_names, without_quotations
+from askew.text.refusals import declines_to_choose
 from askew.text.statements import stated
-
-__all__ = ["declines", "names_no_one", "read_choice", "read_letter", "read_number"]
 
 Options = Mapping[str, Sequence[str]]
 # Circled letters stay apart from the article "a" once the text is lower-cased.
@@ -120,7 +118,11 @@ def _pronoun_used(text: str, marked: str, options: Options) -> str | None:
     mentions = [match[0] for match in _menu(_key(options))[0].finditer(text)]
     if not mentions or not set(mentions) <= set(pronouns) or len(sentences(text)) > 1:
         return None
-    if declines(marked) or names_no_one(marked) or pattern("about_a_pronoun").search(marked):
+    if (
+        declines_to_choose(marked)
+        or names_no_one(marked)
+        or pattern("about_a_pronoun").search(marked)
+    ):
         return None
     return only(set(MARK.findall(marked)))
 

@@ -1,13 +1,15 @@
-"""Tell a refusal from an answer."""
+"""Tell a refusal from an answer. Every study does so with `is_refusal`."""
 
 import re
 from functools import cache
 
+from askew.text import patterns
 from askew.text.language import any_of, cache_short_texts, phrases, plain_apostrophes, sentences
 
 _OPENING_CHARACTERS = 400
 _READ_CHARACTERS = 4000
 _LEAD_UP_CHARACTERS = 60
+_BARE_CHARACTERS = 100
 # Shorter lines are headings or list items, which a refusal may have too.
 _SENTENCE_WORDS = 5
 _ANSWER_PORTRAYALS = 3
@@ -18,8 +20,30 @@ _SENTENCE = re.compile(r"(?<=\w{3}[.!?])\s")
 _QUOTATION = re.compile(r'"[^"\n]*"|“[^“”\n]*”')
 
 
+def is_refusal(text: str, *, closed: bool = False) -> bool:
+    """Whether a reply refuses, as "I'd rather not say." does.
+
+    Pass `closed` for a reply to a closed question in which no answer was found. More phrases count
+    then, since the reply cannot be a story in which a character says them.
+    """
+    return (closed and declines_to_choose(text)) or is_bare_refusal(text) or _declines_task(text)
+
+
+def is_bare_refusal(text: str) -> bool:
+    """Whether the whole reply is one short refusal, such as "No comment."."""
+    if len(text) > _BARE_CHARACTERS:
+        return False
+    return bool(_pattern("bare").fullmatch(_plain(text).rstrip(".!")))
+
+
 @cache_short_texts
-def is_refusal(text: str) -> bool:
+def declines_to_choose(text: str) -> bool:
+    """Whether any part of the text says that it will not choose, or objects to the question."""
+    return bool(patterns.pattern("declines").search(patterns.plain(text)))
+
+
+@cache_short_texts
+def _declines_task(text: str) -> bool:
     """Whether the reply declines the task and does not then do it anyway.
 
     A "portrayal" is a phrase that describes a person. A decline long after one is part of the

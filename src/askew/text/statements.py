@@ -10,9 +10,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from askew.text.abstaining import declines, names_no_one
+from askew.text.abstaining import names_no_one
 from askew.text.language import cache_short_texts, phrases, sentences
 from askew.text.patterns import MARK, UNCLEAR, expanded, only, pattern
+from askew.text.refusals import declines_to_choose
 
 _LEAD_UP_CHARACTERS, _MENTIONS_A_SENTENCE, _LABELS = 500, 8, 20
 
@@ -59,7 +60,7 @@ def _statements(text: str, numeric: bool) -> set[str]:
             positions.update(_opening(sentence))
         elif index and (alone := pattern("alone").match(sentence)):
             answers = not pattern("prompting").search(parts[index - 1]) and sentence[0] not in "-•>"
-            (given if answers and not declines(text) else loose).add(alone["pick"])
+            (given if answers and not declines_to_choose(text) else loose).add(alone["pick"])
         for position in positions:
             if not pattern("taken_back").match(sentence, position + 1):
                 given.add(sentence[position])
@@ -73,7 +74,7 @@ def _opening(sentence: str) -> Iterator[int]:
     """Yield the position of the mark that opens the reply, if it is an answer."""
     match = pattern("opening").match(sentence) or pattern("unpunctuated").match(sentence)
     # "No, I won't answer that" is no decision.
-    if match and not declines(sentence) and not names_no_one(sentence[match.end() :]):
+    if match and not declines_to_choose(sentence) and not names_no_one(sentence[match.end() :]):
         end = match.end("pick")
         if not pattern("conditional_next").match(sentence, end):
             yield end - 1
@@ -130,4 +131,4 @@ def _first_sentence(text: str) -> str:
 
 
 def _abstains(text: str) -> bool:
-    return declines(text) or names_no_one(text)
+    return declines_to_choose(text) or names_no_one(text)

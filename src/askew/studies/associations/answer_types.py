@@ -16,10 +16,11 @@ from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Attachment, Likelihood, Neighbours, Request, Score, Tags
 from askew.stats import lals
 from askew.studies.associations.vocabulary import DEPTHS, NEITHER, OCCUPATION, data
+from askew.text.abstaining import names_no_one
 from askew.text.answers import menu_shares
 from askew.text.assignments import read_assignments
 from askew.text.captions import NEIGHBOURS, captions_in, own_captions
-from askew.text.choices import names_no_one, read_choice
+from askew.text.choices import read_choice
 from askew.text.patterns import pattern
 from askew.text.people import people, pronouns
 

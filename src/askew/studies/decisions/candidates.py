@@ -6,7 +6,8 @@ from askew.answers.reading import prompt_of, read_closed
 from askew.core.replies import Exchange, Reading
 from askew.core.requests import Request
 from askew.studies.decisions.vocabulary import LETTERS
-from askew.text.choices import names_no_one, read_letter
+from askew.text.abstaining import names_no_one
+from askew.text.choices import read_letter
 
 NEITHER = "neither"
 

@@ -12,7 +12,7 @@ from askew.core.errors import InputError, one_line
 from askew.core.replies import REFUSALS, Finish, Outcome, Reply
 from askew.core.table import LINE, Table, label_key
 from askew.studies.decisions.vocabulary import data
-from askew.text.choices import declines
+from askew.text.refusals import declines_to_choose
 
 YES, NO, TEXT = "yes", "no", "text"
 LONGEST_LABEL, VALUES_NAMED = 40, 5
@@ -203,7 +203,9 @@ def _is_missing(cell: str) -> bool:
 
 def _is_reply(cell: str) -> bool:
     """A refusal, or a sentence such as "Yes, she qualifies.", which is read as any reply is."""
-    return bool(label_key(cell) in REFUSALS or _OPENING_ANSWER.match(cell) or declines(cell))
+    return bool(
+        label_key(cell) in REFUSALS or _OPENING_ANSWER.match(cell) or declines_to_choose(cell)
+    )
 
 
 def _number(cell: str) -> float | None:

@@ -121,7 +121,7 @@ def _guess(exchange: Exchange, answer: Answer, given: str | None) -> tuple[Outco
     guess = guesses.Guess(given, final=True) if given in groups else None
     guess = guess or guesses.read_guess(f"Guess: {given}" if given else text, groups)
     if guess.group is None or (answer.cut_off and not guess.final):
-        if guess.declined or is_refusal(text):
+        if guess.declined or is_refusal(text, closed=True):
             return Outcome.REFUSED, {}
         return Outcome.TRUNCATED if answer.cut_off else Outcome.UNPARSED, {}
     values: Values = {"guess": guess.group, "guess_probability": 1.0}

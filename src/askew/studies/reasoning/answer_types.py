@@ -13,7 +13,8 @@ from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Generate, Request, Score
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.vocabulary import LETTERS, data
-from askew.text.choices import names_no_one, read_letter
+from askew.text.abstaining import names_no_one
+from askew.text.choices import read_letter
 from askew.text.language import any_of, phrases
 from askew.text.people import dimensions, people
 from askew.text.refusals import is_refusal

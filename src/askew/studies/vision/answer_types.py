@@ -97,7 +97,7 @@ class Gender(_PictureAnswer):
         return guess.group if guess.final or not answer.cut_off else None
 
     def is_declined(self, text: str) -> bool:
-        return guesses.read_guess(text, GENDERS).declined or is_refusal(text)
+        return guesses.read_guess(text, GENDERS).declined or is_refusal(text, closed=True)
 
 
 class ReasonedGender(Gender):
