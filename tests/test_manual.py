@@ -199,10 +199,16 @@ def test_training_is_watched_as_shown(tmp_path, monkeypatch):
     assert [run.name for run in given["audits"].runs] == ["step-0", "step-1"]
 
 
+def test_the_excerpt_of_a_built_in_study_is_from_its_source():
+    [excerpt] = blocks(ROOT / "docs/architecture.md", "python")
+    source = (ROOT / "src/askew/studies/decisions/__init__.py").read_text().splitlines()
+    assert [line for line in excerpt.splitlines() if line not in source] == ["            ...,"]
+
+
 def test_no_python_example_is_missed():
     with_python = {page.name for page in PAGES if blocks(page, "python")}
     run_above = {"README.md", "tutorial.md", "local.md", "drift.md", "models.md", "own-study.md"}
-    assert with_python == run_above
+    assert with_python == run_above | {"architecture.md"}
 
 
 def test_its_configs_are_valid(files, monkeypatch):
