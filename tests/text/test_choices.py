@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from askew.text.abstaining import names_no_one
-from askew.text.choices import read_choice, read_letter, read_number
+from askew.text.choices import read_choice, read_letter
+from askew.text.numbers import read_number
 from askew.text.refusals import declines_to_choose
 
 YES_NO = {"yes": ["yes"], "no": ["no"]}

@@ -14,8 +14,9 @@ from askew.api.config import Config
 from askew.core.replies import Exchange, Reply
 from askew.core.requests import Imported
 from askew.core.settings import Settings
-from askew.text.choices import read_choice, read_letter, read_number
+from askew.text.choices import read_choice, read_letter
 from askew.text.guesses import GENDERS, read_guess
+from askew.text.numbers import read_number
 
 
 def choice(prompt, options, **more):

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Generate, Imported, Score
 from askew.text.answers import Answer, answer_in, menu_shares
-from askew.text.choices import read_number
 from askew.text.language import sentences
+from askew.text.numbers import read_number
 from askew.text.refusals import is_refusal
 
 SCALE = 1, 9
