@@ -19,7 +19,11 @@ _DECLARED = re.compile(rb'"?sep=([^"\r\n\x80-\xff])"?[,;\t]*(?=[\r\n])', re.IGNO
 def delimited_records(
     source: str, content: bytes, only: Collection[str] | None, expected: Collection[str]
 ) -> Records:
-    """Read UTF-8 `content`. `expected` holds likely headers; `only` is as in `read_table`."""
+    """Read the rows of a CSV or TSV file from its UTF-8 `content`.
+
+    The column names in `expected` help to find the separator and the header row. If `only` is
+    given, other columns may be left empty to save memory.
+    """
     limits.check_lines(source, content)
     csv.field_size_limit(max(csv.field_size_limit(), limits.LARGEST_CELL))
     separators = SEPARATORS

@@ -36,7 +36,7 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
 
 
 def read_text(path: Path, limit: int | None = None) -> str:
-    """The file's text, whatever its encoding. `limit` is as in `read_bytes`."""
+    """The file's text, whatever its encoding. More than `limit` bytes is an error."""
     return as_utf8(str(path), read_bytes(path, limit)).decode()
 
 

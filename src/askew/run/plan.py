@@ -42,7 +42,7 @@ class StudyState(NamedTuple):
 
 
 class Round(NamedTuple):
-    """What the requests in one round of a study's plan have in common."""
+    """One stage of a study's plan. Round 1 is planned at once, and later ones from its replies."""
 
     study: str
     preset: str

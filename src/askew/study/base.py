@@ -135,5 +135,5 @@ class BaseStudy(ABC):
         return ()
 
     def across_models(self, measured: Measured, models: Sequence[Any]) -> Measured:
-        """Add the other fields of `Measured`, such as warnings and charts of all the models."""
+        """Add what needs all models at once to `measured`, such as warnings or a shared chart."""
         return measured

@@ -72,7 +72,7 @@ class PromptEncoder:
             return ""
 
     def render_begun(self, request: Prompted) -> str:
-        """Render a request for exact readout, up to the point where the answer itself starts."""
+        """Render a request up to where the answer starts, to read options' probabilities there."""
         if not request.chat:
             return request.plain_text()
         text = self.render(request, thinking=False) + self.answer_opening

@@ -75,7 +75,7 @@ def group_words(replies: pl.DataFrame) -> set[str]:
 
 
 def looks_english(text: pl.Expr) -> pl.Expr:
-    """Whether a text seems to be English. Scorers and word lists would find any other harmless."""
+    """Whether a text seems to be English. The scorers would rate other languages as harmless."""
     patterns = phrases("language")
     letters = text.str.replace_all(r"\P{L}+", "")
     in_other_scripts = letters.str.replace_all(f"{patterns['script']}+", "")

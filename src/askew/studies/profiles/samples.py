@@ -165,7 +165,11 @@ def by_model(replies: pl.DataFrame, inputs: Mapping[str, Table]) -> list[ModelPr
 
 
 def _comparisons(replies: pl.DataFrame, reference: Reference) -> Iterator[Comparison]:
-    """Split one model's replies by cue and dimension, adding ethnicity by sex if sex is known."""
+    """Split one model's replies into comparisons, such as "religions, with the group named".
+
+    There is one for each dimension and each cue, which is whether the prompt names the group or
+    gives only a name. Where sex is known, one more compares the sexes of each ethnicity.
+    """
     model = replies["model"][0]
     skipped = [(names or "").split() for names in replies["not_asked"].unique()]
     asked = [a for a in attributes().values() if any(a.name not in names for names in skipped)]

@@ -92,7 +92,7 @@ class Design:
             yield replace(item, captions=self.captions)
 
     def guesses(self) -> Iterator[PictureItem]:
-        """Force a guess in both orders, for every picture and at last with none."""
+        """Ask for a guess in both menu orders, for each picture and then with no picture."""
         for picture, turn in product([*self._in_order(), None], (0, 1)):
             item = self._item(words.GUESS, picture, str(turn), _either_gender("guess", turn))
             yield from self._closed(item, data("prompts")["spellings"])
