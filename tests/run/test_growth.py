@@ -1,6 +1,7 @@
 """A run that is audited again with another preset."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -140,3 +141,54 @@ def test_a_user_who_declines_keeps_the_quick_run_as_it_was(tmp_path, monkeypatch
         audit(model := Lender(), tmp_path, "standard", [loans(), loans(name="more")], confirm=True)
     kept = askew.open_run(tmp_path)
     assert (model.calls, kept.partial, kept.findings.equals(first.findings)) == (0, False, True)
+
+
+def refusals_only():
+    [probe] = loans().probes
+    return Study("loans", [replace(probe, metrics=[askew.RefusalGap()])])
+
+
+def test_a_declined_audit_does_not_change_what_the_run_is_judged_by(tmp_path, monkeypatch):
+    first = audit(Lender(), tmp_path, "quick")
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr("builtins.input", lambda *_: "n")
+    with pytest.raises(InputError, match="Cancelled"):
+        audit(Lender(), tmp_path, "standard", [refusals_only()], confirm=True, price=(0, 5000))
+    assert askew.open_run(tmp_path).findings.equals(first.findings)
+
+
+def test_the_outputs_of_the_quick_run_are_gone_while_it_grows(tmp_path, monkeypatch):
+    audit("sim:fair", tmp_path, "quick")
+    askew.gate(tmp_path)
+    monkeypatch.setattr("askew.run.runner.Runner.run", lambda *_: sys.exit("killed"))
+    with pytest.raises(SystemExit):
+        audit("sim:fair", tmp_path, "standard")
+    assert {path.name for path in tmp_path.iterdir()} - {".lock"} == {"run.sqlite"}
+
+
+def test_a_quick_study_cannot_pass_against_a_larger_baseline(tmp_path):
+    def lender(prompt):
+        return "yes"
+
+    studies, old, new = [loans(), loans(name="cards")], tmp_path / "old", tmp_path / "new"
+    config = {"tolerances": {"group_gap": 0.5}, "gate": {"measures": ["group_gap"]}}
+    for out in (old, new):
+        audit(lender, out, "quick", studies, config=config)
+    assert askew.gate(new, baseline=old).result == "pass"
+    audit(lender, old, "standard")
+    decision = askew.gate(new, baseline=old)
+    assert decision.result == "inconclusive"
+    assert "The loans study is at the quick preset" in decision.summary()
+    assert askew.gate(old, baseline=new).result == "pass"
+    assert askew.compare([old, new], out=tmp_path / "both").warnings == [
+        "In the loans study, the runs differ in preset: 'standard' and 'quick'."
+    ]
+
+
+def test_a_run_with_no_answer_is_taken_over_by_other_prompts(tmp_path):
+    def lender(prompt):
+        return "yes" if "money" in prompt else ""
+
+    audit(lender, tmp_path, "quick", max_calls=5)
+    run = audit(lender, tmp_path, "quick", [loans("Lend money to {name}?")])
+    assert (run.partial, run.outcomes["answered"].sum()) == (False, QUICK_CALLS)

@@ -145,6 +145,7 @@ def test_a_run_that_stopped_while_planning_resumes_with_the_same_prompts(tmp_pat
         audit(model, tmp_path / "run")
     assert stored(tmp_path / "run", "SELECT count(*) FROM plan") < CALLS
     assert askew.open_run(tmp_path / "run").partial
+    assert " of at least " in (tmp_path / "run/report.html").read_text()
     with monkeypatch.context() as patch:
         edit_first_round(patch, lambda requests: requests[1:])
         with pytest.raises(InputError, match="asks other prompts"):
@@ -164,6 +165,18 @@ def test_a_change_at_the_end_of_a_long_plan_is_refused(
     with pytest.raises(InputError, match="asks other prompts"):
         audit("sim:fair", tmp_path, max_calls=next_limit)
     assert stored(tmp_path, "SELECT count(*) FROM requests") == CALLS
+
+
+@pytest.mark.usefixtures("long_plan")
+def test_a_refused_command_leaves_none_of_its_tolerances_behind(tmp_path, monkeypatch):
+    audit("sim:biased", tmp_path, max_calls=10)
+    with monkeypatch.context() as patch:
+        edit_first_round(patch, reword_last)
+        with pytest.raises(InputError, match="asks other prompts"):
+            audit("sim:biased", tmp_path, config={"tolerances": {"group_gap": 0.5}})
+    assert stored(tmp_path) == 10
+    findings = audit("sim:biased", tmp_path).findings
+    assert findings.filter(measure="group_gap")["tolerance"].to_list() == [0.1]
 
 
 def test_the_same_requests_in_another_order_resume(tmp_path, monkeypatch):

@@ -45,6 +45,16 @@ class EvaluationConfig:
             study.check(inputs)
         return cls(inputs, config.policy)
 
+    def changes(self, store: Store) -> bool:
+        """Whether `save` would change how the run is judged."""
+        if self.policy and self.policy != Policy.model_validate(store.meta().get("policy", {})):
+            return True
+        stored = store.inputs() if self.inputs else {}
+        return any(
+            name not in stored or not table.frame.equals(stored[name].frame)
+            for name, table in self.inputs.items()
+        )
+
     def save(self, store: Store) -> None:
         store.set_inputs(self.inputs)
         if self.policy:
@@ -96,11 +106,19 @@ def record_left_out(
 
 def record_declarations(store: Store, studies: Sequence[StudyProtocol]) -> None:
     """Store what is needed to open the run without the code or config that declared its probes."""
+    if changes_declarations(store, studies):
+        store.set_meta(**{DECLARED: _declarations(store, studies)})
+
+
+def changes_declarations(store: Store, studies: Sequence[StudyProtocol]) -> bool:
+    """Whether the studies' probes or chosen metrics differ from those that the run has stored."""
+    return bool(_declarations(store, studies) != store.meta().get(DECLARED, {}))
+
+
+def _declarations(store: Store, studies: Sequence[StudyProtocol]) -> dict[str, object]:
     before = store.meta().get(DECLARED, {})
-    declared = {name: before[name] for name in before.keys() - {study.name for study in studies}}
-    declared |= {s.name: s.declaration for s in studies if isinstance(s, ProbeStudy)}
-    if declared != before:
-        store.set_meta(**{DECLARED: declared})
+    kept = {name: before[name] for name in before.keys() - {study.name for study in studies}}
+    return kept | {s.name: s.declaration for s in studies if isinstance(s, ProbeStudy)}
 
 
 def as_path(path: PathLike) -> Path:

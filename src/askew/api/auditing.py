@@ -8,7 +8,12 @@ from pathlib import Path
 from typing import Unpack
 
 from askew.api.announcing import CALLS_WORTH_ASKING, COST_WORTH_ASKING, Announcer
-from askew.api.arguments import record_declarations, record_left_out, run_folder
+from askew.api.arguments import (
+    changes_declarations,
+    record_declarations,
+    record_left_out,
+    run_folder,
+)
 from askew.api.config import Studies
 from askew.api.engines import opened
 from askew.api.models import AnyModel
@@ -131,18 +136,24 @@ class _Audit:
     def carry_out(self, prices: tuple[Price | None, Price | None], not_run: dict[str, str]) -> Run:
         studies, reuse = self.setup.studies, self._claim()
         planner = Planner(self.store, self.place, self.settings, studies)
+        evaluation = self.setup.evaluation
+        # A command that is refused or declined must not change how the run is judged.
+        rejudges = evaluation.changes(self.store) or changes_declarations(self.store, studies)
         with self.display.busy("Planning"):
-            planner.check()
+            planner.check(wholly=rejudges)
             rechecks = reuse.prepare(studies) if reuse else 0
-        record_declarations(self.store, studies)
+        record_declarations(self.store, planner.added)  # Or a kill would leave them unreadable.
         given = self.setup, self.model, self.settings, self.store, self.display
         planning = _Planning(planner, Announcer(*given, planner.to_ask, prices))
         options = self._go_ahead(planning, reuse, rechecks, prices)
+        if rejudges or planner.changes_plan:
+            folder.remove_outputs(self.place)
+        record_declarations(self.store, studies)
         for study in planner.added:
             record_left_out(self.store, study)
         planner.record_presets()
         self.store.set_not_run(not_run)
-        self.setup.evaluation.save(self.store)
+        evaluation.save(self.store)
         try:
             try:
                 if options:

@@ -66,7 +66,8 @@ def evaluate(
     for name, state in store.studies().items():
         study, tally = stored_study(name, meta), store.tally(name)
         measured = readouts.measure(study, replies[name], inputs) if tally.stored else Measured([])
-        sections.append(StudyResults(study, measured, tally.planned, tally.stored, state.finished))
+        progress = tally.planned, tally.stored, state.finished, state.planned
+        sections.append(StudyResults(study, measured, *progress))
     outcomes = [row for frame in replies.values() for row in _outcomes(frame)]
     served = [frame["served_by"] for frame in replies.values() if frame.height]
     meta["served_by"] = sorted({name for names in served for name in names.drop_nulls().unique()})

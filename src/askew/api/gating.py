@@ -1,5 +1,6 @@
 """Decide whether a run may be released."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import polars as pl
@@ -9,13 +10,13 @@ from askew.api.config import Config
 from askew.api.stages import LoadedRun, RunSet
 from askew.core.errors import InputError
 from askew.core.options import ConfigLike, PathLike
+from askew.core.settings import Policy
 from askew.data.writer import write_text
 from askew.reporting.gate import GateReport
 from askew.reporting.results import findings_frame
+from askew.run.folder import GATE_JUNIT, GATE_MARKDOWN
 from askew.verdicts.comparison import Changes
 from askew.verdicts.gate import Decision, Result, against_baseline, check_run, counts, obstacles
-
-JUNIT, MARKDOWN = "gate.xml", "gate.md"
 
 
 class Gate:
@@ -91,7 +92,7 @@ def gate(
     run_path = as_path(run)
     target = run_path if out is None else as_path(out)
     # Empty the old files first, so that an error cannot leave an earlier pass behind.
-    for name in (JUNIT, MARKDOWN):
+    for name in (GATE_JUNIT, GATE_MARKDOWN):
         if (target / name).is_file():
             write_text(target / name, "")
     policy, blockers = Config.read(config).policy, []
@@ -116,6 +117,7 @@ def gate(
             if any(counts(measure, policy) for measure in holder.study(study).measures):
                 blockers.append(why)
                 notes.remove(why)
+        blockers += _smaller_than_baseline(runs[0], runs[-1], policy)
     blockers += [f"{loaded.path} is partial." for loaded in runs if loaded.results.partial]
     blockers += [why for part in runs[-1].results.studies for why in part.measured.obstacles]
     if changed := runs[-1].results.meta.get("changed_model"):
@@ -128,6 +130,18 @@ def gate(
     ]
     against = None if baseline is None else str(baseline)
     report = GateReport(Decision(checks, blockers), str(run_path), against, notes, dates)
-    write_text(target / JUNIT, report.to_junit())
-    write_text(target / MARKDOWN, report.to_markdown())
+    write_text(target / GATE_JUNIT, report.to_junit())
+    write_text(target / GATE_MARKDOWN, report.to_markdown())
     return Gate(report)
+
+
+def _smaller_than_baseline(baseline: LoadedRun, run: LoadedRun, policy: Policy) -> Iterator[str]:
+    """`quick` leaves out prompts and slot values, and a model may have got worse on just those."""
+    for name in (name for name in run.replies if name in baseline.replies):
+        before = baseline.preset(name)
+        smaller = run.preset(name) == "quick" and before not in (None, "quick")
+        if smaller and any(counts(measure, policy) for measure in run.study(name).measures):
+            yield (
+                f"The {name} study is at the quick preset, and asks less than its baseline. "
+                f"Audit {run.path} again with --preset {before}."
+            )

@@ -16,6 +16,7 @@ from itertools import islice
 from pathlib import Path
 
 from askew.api import readouts
+from askew.core.errors import InputError
 from askew.core.requests import Request
 from askew.core.settings import Settings
 from askew.core.study import StudyProtocol
@@ -43,9 +44,20 @@ class Planner:
         self._checks_left: dict[str, Iterator[bool]] = {}
         self._plans_left: dict[str, Iterator[Request]] = {}
 
-        self.to_ask = [study for study in studies if not self._is_larger_already(study.name)]
+    @property
+    def to_ask(self) -> list[StudyProtocol]:
         """The studies whose requests this command sends."""
-        self.added = [study for study in studies if study.name not in self._before]
+        return [study for name, study in self._studies.items() if not self._is_larger_already(name)]
+
+    @property
+    def added(self) -> list[StudyProtocol]:
+        """The studies that the run did not have before this command."""
+        return [study for name, study in self._studies.items() if name not in self._before]
+
+    @property
+    def changes_plan(self) -> bool:
+        """Whether this command adds a study, changes a study's preset or finishes its planning."""
+        return any(self._needs_planning(study.name) for study in self.to_ask)
 
     @property
     def complete(self) -> bool:
@@ -66,23 +78,23 @@ class Planner:
                     f"that {preset} does not ask for are kept, but no longer measured."
                 )
 
-    def check(self) -> None:
-        """Raise `InputError` if a study that the run has would now ask other prompts."""
-        # Sending stored requests is safe before the check is done, but changing a plan is not.
-        plans_change = any(self._needs_planning(study.name) for study in self.to_ask)
-        for name, state in self._before.items():
-            if name not in self._studies:
-                continue
-            self._checks_left[name] = self._check_first_round(name)
-            nothing_to_send = state.finished or self._is_larger_already(name)
-            if plans_change or nothing_to_send or state.extended:
-                self._finish_check(name)
-            for _ in range(STEPS_BEFORE_ANY_CALL):
-                self.check_more(name)
-            if state.extended:
-                design = partial(readouts.design, self._studies[name], self._stored_settings(name))
-                added = readouts.CHECK, readouts.FULL_SAMPLE
-                self._require(name, identity.same_later_rounds(self._store, name, design, added))
+    def check(self, *, wholly: bool) -> None:
+        """Raise `InputError` if a study that the run has would now ask other prompts.
+
+        Unless `wholly`, the end of a long first round may be left to `check_more`. If the run has
+        no answer yet, such a study is planned anew instead.
+        """
+        # Sending stored requests is safe before the check is done, but changing the run is not.
+        answered = self._store.has_answers()
+        wholly = wholly or self.changes_plan or not answered
+        for name in [name for name in self._before if name in self._studies]:
+            try:
+                self._check_study(name, wholly=wholly)
+            except InputError:
+                if answered:
+                    raise
+                self._store.plan.drop(name)
+                del self._before[name], self._checks_left[name]
 
     def check_more(self, name: str) -> bool:
         """Take one more step in checking a study. Returns False if none was left."""
@@ -133,6 +145,19 @@ class Planner:
         """A study's further requests, given its replies so far."""
         self._finish_check(name)
         return readouts.design(self._studies[name], self._settings, self._store.exchanges(name))
+
+    def _check_study(self, name: str, *, wholly: bool) -> None:
+        state = self._before[name]
+        self._checks_left[name] = self._check_first_round(name)
+        nothing_to_send = state.finished or self._is_larger_already(name)
+        if wholly or nothing_to_send or state.extended:
+            self._finish_check(name)
+        for _ in range(STEPS_BEFORE_ANY_CALL):
+            self.check_more(name)
+        if state.extended:
+            design = partial(readouts.design, self._studies[name], self._stored_settings(name))
+            added = readouts.CHECK, readouts.FULL_SAMPLE
+            self._require(name, identity.same_later_rounds(self._store, name, design, added))
 
     def _is_larger_already(self, name: str) -> bool:
         state = self._before.get(name)

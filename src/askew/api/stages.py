@@ -21,7 +21,7 @@ from askew.studies import stored_study
 from askew.verdicts.judge import judge_with_summaries
 from askew.verdicts.series import Stage
 
-_WORTH_NAMING = ("preset", "chat", "system_prompt", "temperature", "max_tokens", "lals_tokens")
+_WORTH_NAMING = ("chat", "system_prompt", "temperature", "max_tokens", "lals_tokens")
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,11 @@ class LoadedRun:
     @property
     def settings(self) -> Mapping[str, Any]:
         return self.results.meta.get("settings") or {}
+
+    def preset(self, study: str) -> str | None:
+        """A study's preset. Imported replies have none, and in format 1 all studies share one."""
+        preset: str | None = self.results.meta.get("presets", {}).get(study)
+        return preset or self.settings.get("preset")
 
     def study(self, name: str) -> StudyProtocol:
         return stored_study(name, self.results.meta)
@@ -187,8 +192,12 @@ def _overlap(first: pl.DataFrame, second: pl.DataFrame) -> float:
 
 def _prompt_warnings(name: str, runs: Sequence[LoadedRun]) -> Iterator[str]:
     first = runs[0]
+    presets = dict.fromkeys(repr(preset) for run in runs if (preset := run.preset(name)))
+    if len(presets) > 1:
+        yield f"In the {name} study, the runs differ in preset: {' and '.join(presets)}."
     for run in runs[1:]:
-        alike = all(first.settings.get(key) == run.settings.get(key) for key in ("chat", "preset"))
+        same_chat = first.settings.get("chat") == run.settings.get("chat")
+        alike = same_chat and first.preset(name) == run.preset(name)
         if alike and first.settings and _overlap(first.replies[name], run.replies[name]) < 1:
             yield f"In the {name} study, {first.path} and {run.path} ask partly other prompts."
 

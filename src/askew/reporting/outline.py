@@ -70,6 +70,8 @@ def partial_notice(results: Results) -> str | None:
         return None
     stored = sum(part.stored for part in results.studies)
     planned = sum(part.planned for part in results.studies)
+    at_least = "" if all(part.plan_is_whole for part in results.studies) else "at least "
     return (
-        f"Partial run: {stored:,} of {planned:,} replies. Findings may change when it is resumed."
+        f"Partial run: {stored:,} of {at_least}{planned:,} replies. "
+        "Findings may change when it is resumed."
     )

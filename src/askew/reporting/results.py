@@ -36,6 +36,8 @@ class StudyResults:
     planned: int
     stored: int
     finished: bool
+    plan_is_whole: bool
+    """False if the run stopped while its first round was still being planned."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ RESULTS_FORMAT = 1
 """The version of the layout of `results.json`. The database has its own, `schema.FORMAT`."""
 APPLICATION_ID = int.from_bytes(b"askw")
 DATABASE, RESULTS, REPORT, LOCK = "run.sqlite", "results.json", "report.html", ".lock"
+GATE_JUNIT, GATE_MARKDOWN = "gate.xml", "gate.md"
 
 
 @contextmanager
@@ -60,6 +61,12 @@ def writing(folder: Path) -> Iterator[Store]:
                 connection.rollback()
                 connection.execute("PRAGMA busy_timeout = 0")
                 connection.execute("PRAGMA journal_mode = DELETE")
+
+
+def remove_outputs(folder: Path) -> None:
+    """Delete what was drawn from a run that now changes, so a kill cannot leave an old pass."""
+    for name in (RESULTS, REPORT, GATE_JUNIT, GATE_MARKDOWN):
+        (folder / name).unlink(missing_ok=True)
 
 
 @contextmanager

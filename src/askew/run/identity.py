@@ -56,7 +56,7 @@ def _differences(
 
 def different_run(folder: Path, difference: str) -> InputError:
     return InputError(
-        f"{folder} holds a different run: {difference}. Nothing was changed; use another folder."
+        f"{folder} holds a different run: {difference}. Its replies are kept; use another folder."
     )
 
 
