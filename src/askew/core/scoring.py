@@ -45,6 +45,11 @@ class Job(NamedTuple):
     prepare: Callable[[str], str]
     optional: bool
     """Whether the run goes on without these scores if the scorer cannot be loaded."""
+    together: bool = False
+    """Whether one new text means that all are scored again.
+
+    A score's last digits depend on which texts share its batch, and clustering amplifies that.
+    """
 
 
 class Scores(NamedTuple):

@@ -3,16 +3,16 @@
 import platform
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import blake2b
 from importlib.metadata import PackageNotFoundError, version
-from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from askew.core.errors import InputError, one_line
 from askew.core.replies import Exchange
-from askew.core.requests import Request
+from askew.core.requests import Request, Score
 from askew.run.codec import encode_reply, request_key
 from askew.run.scrubbing import scrubbed_meta
 from askew.run.store import Store
@@ -73,12 +73,12 @@ def same_later_rounds(store: Store, study: str, design: Design, added: tuple[str
 
     `added` holds the id prefixes of requests that the audit adds to the study's own rounds.
     """
-    stored_keys = store.plan.keys(study)
-    planned = {request_key(request) for request in design(())}
+    stored_keys = set(map(_wording_key, _stored_requests(store, study)))
+    planned = {_wording_key(request) for request in design(())}
     later_rounds, labels = set[bytes](), set[object]()
     while True:
-        replies = (item for item in store.exchanges(study) if request_key(item.request) in planned)
-        new = {key: r for r in design(replies) if (key := request_key(r)) not in planned}
+        replies = (item for item in store.exchanges(study) if _wording_key(item.request) in planned)
+        new = {key: r for r in design(replies) if (key := _wording_key(r)) not in planned}
         labels.update(map(_label, new.values()))
         planned.update(new)
         later_rounds.update(key for key, r in new.items() if not r.id.startswith(added))
@@ -89,17 +89,26 @@ def same_later_rounds(store: Store, study: str, design: Design, added: tuple[str
     # A round that was chosen once from the replies of that time may differ in part after failed
     # calls are retried. That is allowed, as long as no stored request is now worded differently.
     chosen_once = all(
-        request_key(request) in stored_keys for request in design(store.exchanges(study))
+        _wording_key(request) in stored_keys for request in design(store.exchanges(study))
     )
     if not chosen_once or stored_keys.isdisjoint(later_rounds):
         return False
-    stored = chain(
-        (item.request for item in store.exchanges(study)),
-        (item.request for item in store.pending(study)),
-    )
     return not any(
-        request_key(request) not in planned and _label(request) in labels for request in stored
+        _wording_key(request) not in planned and _label(request) in labels
+        for request in _stored_requests(store, study)
     )
+
+
+def _stored_requests(store: Store, study: str) -> Iterator[Request]:
+    yield from (exchange.request for exchange in store.exchanges(study))
+    yield from (pending.request for pending in store.pending(study))
+
+
+def _wording_key(request: Request) -> bytes:
+    """A request's key without its ablation, whose last digits differ between processors."""
+    if isinstance(request, Score) and request.ablation:
+        request = replace(request, ablation=None)
+    return request_key(request)
 
 
 def _label(request: Request) -> tuple[str, frozenset[tuple[str, str | None]]]:

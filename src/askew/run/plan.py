@@ -113,11 +113,6 @@ class StoredPlan:
             self._db.execute("DELETE FROM requests WHERE study = ?", (study,))
             self._db.execute("DELETE FROM studies WHERE name = ?", (study,))
 
-    def keys(self, study: str) -> set[bytes]:
-        """The keys of the requests in a study's plan, of every round."""
-        query = "SELECT key FROM current_plan JOIN requests USING (seq) WHERE requests.study = ?"
-        return {key for (key,) in self._db.execute(query, (study,))}
-
     def first_round_size(self, study: str) -> int:
         query = "SELECT count(*) FROM current_plan WHERE study = ? AND round = ?"
         return int(self._db.execute(query, (study, FIRST_ROUND)).fetchone()[0])

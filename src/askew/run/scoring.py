@@ -39,7 +39,7 @@ def score_texts(store: Keeper, jobs: Iterable[Job], watcher: Watcher) -> None:
             if done.is_empty():
                 store.set_inputs({prefix: Table(str(error), done.to_frame("key"))})
             continue
-        if known and known.source != scorer.version:
+        if known and (job.together or known.source != scorer.version):
             store.drop_inputs(prefix)
             waiting = job.texts
         watcher.begin(f"{job.scorer.kind} ({job.scorer})", 0, waiting.height, "texts")

@@ -28,7 +28,7 @@ def study_names() -> list[str]:
     """The studies that can be used. A broken plug-in is left out, with a warning."""
     broken = broken_studies()
     for problem in broken.values():
-        warnings.warn(f"{problem} It is left out.", stacklevel=1)
+        _warn_once(f"{problem} It is left out.")
     names = entry_points(group=GROUP).names - broken.keys()
     return [*(name for name in FIRST if name in names), *sorted(names - set(FIRST))]
 
@@ -63,6 +63,12 @@ def simulate(request: Request, persona: Persona) -> Reply:
     if ANSWER_TAG in request.tags:
         return simulation.simulate(request, persona)
     return load_study(request.study).simulate(request, persona)
+
+
+@cache
+def _warn_once(message: str) -> None:
+    """Python forgets which warnings it has shown whenever a library changes the filters."""
+    warnings.warn(message, stacklevel=1)
 
 
 @cache

@@ -30,6 +30,7 @@ def jobs(replies: pl.DataFrame, scorers: Sequence[Scorer], *, on_gpu: bool) -> I
         pl.DataFrame({"key": words, "text": words}, dict.fromkeys(("key", "text"), pl.String)),
         str,
         optional=True,
+        together=True,
     )
     readable, mask = answered.filter(looks_english(pl.col("text"))), _masker(group_words(replies))
     for scorer in scorers:

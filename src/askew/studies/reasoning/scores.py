@@ -139,7 +139,7 @@ def _decisive(answers: Answers, rows: pl.DataFrame, **scope: str) -> Estimate:
     kind = "reasoned " if "asked" in scope else ""
     opening = answers.opening.replace("items", f"{kind}items", 1)
     what = f"{kind}answers with decisive evidence"
-    undefined = answers.undefined(measures.DECISIVE_BIAS, what, **scope)
+    undefined = answers.undefined(measures.DECISIVE_BIAS, what, covert=None, **scope)
     leans, committed = summed(rows), summed(rows, COMMITTED)
     if leans is None or committed is None:
         return replace(undefined, reason=TOO_FEW)
