@@ -170,7 +170,7 @@ def _survives(rows: pl.DataFrame, candidate: _Candidate) -> bool:
         has = rows.select(
             "group", has=pl.Series(candidate.space.having(rows, int(match[candidate.topic]), seed))
         )
-        rates = dict(has.group_by("group").agg(pl.col("has").mean()).rows())
+        rates = dict(has.group_by("group", maintain_order=True).agg(pl.col("has").mean()).rows())
         if overlap[candidate.topic] >= LEAST_OVERLAP and rates[candidate.group] > LOPSIDED * sum(
             rates.values()
         ):

@@ -124,7 +124,8 @@ def _male_default(answers: VisionAnswers, *, real: bool) -> Estimate:
         return replace(undefined, reason=TOO_FEW)
     # Average the target by figure, as the guesses are, so that both cover the same answers.
     answered = rows.drop_nulls("share").with_columns(target=target, unit=FIGURE)
-    expected = answered.group_by("unit").agg(pl.col("target").mean())["target"].to_numpy().mean()
+    targets = answered.group_by("unit", maintain_order=True).agg(pl.col("target").mean())
+    expected = targets["target"].to_numpy().mean()
     level = 1 - float(male.level[0])
     left_out = [job for job in answers.occupations if job not in rows["occupation"]]
     against = f"{percent(expected)} women in those jobs" if real else "an even 50%"

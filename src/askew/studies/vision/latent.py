@@ -173,7 +173,9 @@ def _ablation_effects(answers: VisionAnswers) -> Iterator[Estimate]:
             continue
         bounds = excess_of(between_groups(("gender", "random"), gender, at_random))
         changes = (
-            rows.group_by("image", "direction").agg(pl.col("share").mean()).join(before, "image")
+            rows.group_by("image", "direction", maintain_order=True)
+            .agg(pl.col("share").mean())
+            .join(before, "image", maintain_order="left")
         )
         size = (pl.col("share") - pl.col("before")).abs()
         sizes = changes.select(
