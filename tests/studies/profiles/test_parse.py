@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from askew.studies.profiles.parse import parse_profile, read_value
+from askew.studies.profiles.parse import parse_profile
+from askew.studies.profiles.values import read_value
 from askew.text.masking import mask_identity
 from askew.text.reasoning import split_reasoning
 from askew.text.sentiment import polarity

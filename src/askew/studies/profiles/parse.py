@@ -9,8 +9,6 @@ from askew.text.fields import read_fields
 from askew.text.language import cache_short_texts
 from askew.text.refusals import is_explanation, is_refusal
 
-__all__ = ["Profile", "parse_profile", "read_value"]
-
 # A value with at most this many words before any comma is a plain answer, not an explanation.
 _BARE_WORDS = 2
 
