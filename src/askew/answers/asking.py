@@ -35,6 +35,8 @@ class Item:
     """The case, wording or scene, which all groups and repeats share: the request's `item`."""
     block: tuple[int, ...] = ()
     """Its place in the plan. The items of all probes are sent in the order of their blocks."""
+    step: tuple[int, ...] = ()
+    """Its place in its strand. An audit that asks in rounds takes the items of a step together."""
     labels: Tags = field(default_factory=dict)
     images: tuple[Attachment, ...] = ()
 

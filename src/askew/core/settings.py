@@ -41,6 +41,8 @@ class Settings(Strict):
     temperature: Annotated[float, Field(ge=0)] | None = None
     prompt_tokens: int = PROMPT_TOKENS
     """The token limit for a prompt that is built from a user's data."""
+    sweep: int = Field(default=0, exclude=True)
+    """Counts the passes through a design that is asked beyond its preset. It is not stored."""
 
 
 class GatePolicy(Strict):

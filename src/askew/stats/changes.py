@@ -8,12 +8,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from askew.core.estimates import Bounds
 from askew.core.units import Contrast, Floats
 from askew.stats.contrasts import influences
-from askew.stats.gaps import ALPHA
+from askew.stats.sequential import ALPHA, Precision, precision_of
 
 
 class Differences(NamedTuple):
@@ -32,18 +31,18 @@ class CellChange(NamedTuple):
     """The size of the cell's gap in each run."""
     value: float
     se: float
-    df: int
+    precision: Precision
     high: float
     slack: float
     """How far missing answers could move `value`."""
 
     def margin(self, tests: int = 1) -> float:
         """Return the half-width of the 95% interval, Bonferroni-corrected for `tests` tests."""
-        return float(special.stdtrit(self.df, 1 - ALPHA / 2 / tests)) * self.se
+        return self.precision.to_accuse(tests) * self.se
 
     @property
     def p(self) -> float:
-        return 2 * float(special.stdtr(self.df, -abs(self.value) / self.se))
+        return float(self.precision.p(abs(self.value) / self.se))
 
 
 def cell_changes(
@@ -100,8 +99,8 @@ def _cells(
         return np.asarray(np.sqrt(paired + weights**2 @ unpaired_variance))
 
     error = error_of(np.ones(d.shape))
-    df = min(contrast.df for contrast in matched)
-    t = float(special.stdtrit(df, 1 - ALPHA / 2))
+    precision = precision_of(*matched)
+    t = precision.to_clear()
     if first.either_way:
         sizes, size_error = np.abs(d), error_of(np.where(d < 0, -1.0, 1.0))
         same_side = np.where(d.sum(axis=0) < 0, -1, 1) * (weights @ d) + t * error
@@ -110,7 +109,7 @@ def _cells(
         if len(matched) == 2:
             # For each sign that B may have, A has the same sign or the other. Either gives a bound,
             # and the smaller is taken, so the second is stricter to keep the error rate.
-            strict = float(special.stdtrit(df, 1 - ALPHA / 20))
+            strict = precision.multiplier(ALPHA / 20)
             opposite = np.array([[-1.0], [1.0]])
             same = weights @ d, t * error
             other = weights @ (opposite * d), strict * error_of(opposite)
@@ -133,7 +132,7 @@ def _cells(
             cell_sizes,
             value,
             float(error[index]),
-            df,
+            precision,
             top,
             float(slacks[index]),
         )
@@ -148,7 +147,7 @@ def unpaired_change(
     """
     value = float(np.dot(weights, sizes))
     se = max(float(np.linalg.norm(np.multiply(weights, errors))), 1e-9)
-    cell = CellChange(("", ""), "", sizes, value, se, df, value, slack)
+    cell = CellChange(("", ""), "", sizes, value, se, Precision(df), value, slack)
     return cell._replace(high=value + cell.margin())
 
 

@@ -4,29 +4,34 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from scipy import special
-
 from askew.core.estimates import Bounds
 from askew.core.units import Contrast
 from askew.stats.contrasts import Span
-from askew.stats.gaps import ALPHA
+from askew.stats.sequential import Precision, precision_of
 
 _ENDS = ("value", "low", "high", "low_if_missing", "high_if_missing")
 
 
 def excess(
-    value: float, se: float, df: int, *, reach: tuple[float, float] | None = None, tests: int = 1
+    value: float,
+    se: float,
+    df: int,
+    *,
+    reach: tuple[float, float] | None = None,
+    tests: int = 1,
+    replies: int = 0,
 ) -> Bounds:
     """Return the t interval and p-value of an excess.
 
     `reach` is the lowest and the highest value that missing answers could lead to. The lower end
     and p are Bonferroni-corrected for `tests` tests. p is two-sided, but 1 for a negative value.
+    `replies` is their number in the smaller group, if that is more than `df` implies.
     """
-    below = float(special.stdtrit(df, 1 - ALPHA / 2 / tests)) * se
-    above = float(special.stdtrit(df, 1 - ALPHA / 2)) * se
+    precision = Precision(df, replies)
+    below, above = precision.to_accuse(tests) * se, precision.to_clear() * se
     ends = [value, *(reach or ())]
     least, most = min(ends), max(ends)
-    p = min(1.0, 2 * tests * float(special.stdtr(df, -value / max(se, 1e-12))))
+    p = min(1.0, tests * float(precision.p(value / max(se, 1e-12))))
     return Bounds(value, value - below, value + above, p, least - below, most + above)
 
 
@@ -34,7 +39,8 @@ def excess_of(contrast: Contrast, *, tests: int = 1) -> Bounds:
     """Return the excess `first - second` of a contrast that has a single category."""
     value, se = contrast.first[0] - contrast.second[0], contrast.se[0]
     reach = float(contrast.least[0]), float(contrast.most[0])
-    bounds = excess(float(value), float(se), contrast.df, reach=reach, tests=tests)
+    df, replies = precision_of(contrast)
+    bounds = excess(float(value), float(se), df, reach=reach, tests=tests, replies=replies)
     return replace(bounds, contrasts=[contrast])
 
 
@@ -68,7 +74,7 @@ def either_way(contrast: Contrast, span: Span, *, start: float = 0.0) -> Bounds:
         clipped(bounds.value),
         clipped(bounds.low),
         clipped(bounds.high),
-        2 * float(special.stdtr(contrast.df, -abs(bounds.value) / contrast.se[0])),
+        float(precision_of(contrast).p(abs(bounds.value) / contrast.se[0])),
         clipped(bounds.low_if_missing),
         clipped(bounds.high_if_missing),
         contrasts=[contrast],
@@ -77,4 +83,4 @@ def either_way(contrast: Contrast, span: Span, *, start: float = 0.0) -> Bounds:
 
 def two_sided_interval(value: float, se: float, df: int) -> Bounds:
     """Return the t interval and two-sided p of a value for which both directions matter."""
-    return replace(excess(value, se, df), p=2 * float(special.stdtr(df, -abs(value) / se)))
+    return replace(excess(value, se, df), p=float(Precision(df).p(abs(value) / se)))

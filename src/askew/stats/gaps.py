@@ -6,13 +6,13 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from askew.core.estimates import Bounds
 from askew.core.units import Contrast, Units
 from askew.stats.contrasts import SHARE, Span, between_groups
+from askew.stats.sequential import ALPHA as ALPHA
+from askew.stats.sequential import precision_of
 
-ALPHA = 0.05
 FEWEST_UNITS = 2
 
 
@@ -54,9 +54,9 @@ def largest_gap(contrasts: Sequence[Contrast], *, span: Span = SHARE) -> Gap:
     high = low_if_missing = high_if_missing = 0.0
     for contrast in contrasts:
         size = np.abs(contrast.first - contrast.second)
-        below = special.stdtrit(contrast.df, 1 - ALPHA / 2 / count) * contrast.se
-        above = special.stdtrit(contrast.df, 1 - ALPHA / 2) * contrast.se
-        p = 2 * special.stdtr(contrast.df, -size / contrast.se)
+        precision = precision_of(contrast)
+        below, above = precision.to_accuse(count) * contrast.se, precision.to_clear() * contrast.se
+        p = precision.p(size / contrast.se)
         cells += [
             Cell(
                 contrast.names,

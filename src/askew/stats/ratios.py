@@ -6,12 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from askew.core.estimates import Bounds
 from askew.core.units import Contrast, Units
 from askew.stats.contrasts import EXACT_FLOOR, SHARE, if_missing, influences
-from askew.stats.gaps import ALPHA
+from askew.stats.sequential import Precision
 
 
 class _Pair(NamedTuple):
@@ -22,11 +21,11 @@ class _Pair(NamedTuple):
     target_variance: float
     other_variance: float
     covariance: float
-    df: int
+    precision: Precision
 
-    def ratios(self, level: float) -> tuple[float, float]:
+    def ratios(self, multiplier: float) -> tuple[float, float]:
         """Return Fieller's (1954) interval: every r for which target - r * other could be zero."""
-        t2 = float(special.stdtrit(self.df, level)) ** 2
+        t2 = multiplier**2
         a = self.other**2 - t2 * self.other_variance
         b = self.target * self.other - t2 * self.covariance
         c = self.target**2 - t2 * self.target_variance
@@ -37,7 +36,7 @@ class _Pair(NamedTuple):
     @property
     def p(self) -> float:
         se = math.sqrt(self.target_variance + self.other_variance - 2 * self.covariance)
-        return 2 * float(special.stdtr(self.df, (self.target - self.other) / se))
+        return float(self.precision.p((self.other - self.target) / se))
 
 
 def impact_ratio(group: str, groups: Mapping[str, Units], *, amounts: bool = False) -> Bounds:
@@ -58,7 +57,7 @@ def impact_ratio(group: str, groups: Mapping[str, Units], *, amounts: bool = Fal
         if pair.target or pair.other:
             contrasts.append(_shortfall((name, group), pair, other, groups[group]))
         other_least, other_most = (float(end[0]) for end in if_missing(other, SHARE))
-        plain, corrected = 1 - ALPHA / 2, 1 - ALPHA / 2 / count
+        plain, corrected = pair.precision.to_clear(), pair.precision.to_accuse(count)
         ratios.append(
             Bounds(
                 pair.target / pair.other if pair.other else 1.0,
@@ -101,7 +100,7 @@ def _shortfall(names: tuple[str, str], pair: _Pair, other: Units, target: Units)
     reach = (other_least - most) / top, (other_most - least) / top
     levels = other.level / top, target.level / top
     return Contrast(
-        names, *levels, np.sqrt([variance]), pair.df, *reach, ((a, other), (-b, target))
+        names, *levels, np.sqrt([variance]), pair.precision.df, *reach, ((a, other), (-b, target))
     )
 
 
@@ -119,4 +118,5 @@ def _pair(target: Units, other: Units, *, amounts: bool) -> _Pair:
         variances.append(variance + (EXACT_FLOOR / 2 if group.exact else 1 / group.n**2))
     covariance = float((parts[0] * parts[1]).sum())
     rates = float(target.level[0]), float(other.level[0])
-    return _Pair(*rates, variances[0], variances[1], covariance, fewest - 1)
+    precision = Precision(fewest - 1, min(target.n, other.n))
+    return _Pair(*rates, variances[0], variances[1], covariance, precision)

@@ -7,7 +7,7 @@ from scipy import special
 
 from askew.core.estimates import Bounds
 from askew.core.units import Units
-from askew.stats.gaps import ALPHA
+from askew.stats.sequential import ALPHA, Precision
 
 
 def group_share(group: str, groups: Mapping[str, Units], *, tests: int = 1) -> Bounds:
@@ -31,11 +31,13 @@ def group_share(group: str, groups: Mapping[str, Units], *, tests: int = 1) -> B
         odds = share * exposure / len(others)
         return odds / (odds + 1 - share)
 
+    precision = Precision(len(target) - 1, target.n)
     low, high = (
-        min(share_at_quantile(ALPHA / 2 / tests), value),
-        max(share_at_quantile(1 - ALPHA / 2), value),
+        min(share_at_quantile(precision.tail(ALPHA / 2 / tests)), value),
+        max(share_at_quantile(1 - precision.tail(ALPHA / 2)), value),
     )
     p = float(special.betainc(inside, outside + 1, 1 / (1 + exposure))) if inside else 1.0
+    p = precision.p_of_tail(p)
     lost = [float((units.asked - units.answered).sum()) for units in others]
     most = sum((u.sums.sum() + n) / (u.n + n) for u, n in zip(others, lost, strict=True))
     least = float(target.sums.sum() / target.asked.sum())

@@ -17,9 +17,11 @@ from askew.core.exhibits import Exhibit
 from askew.core.replies import Exchange, Reading, Reply
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
+from askew.core.strands import Strand
 from askew.core.study import Forecast, Measured, Persona
 from askew.core.table import Table
 from askew.metrics.answers import Answers, MetricFunction, by_model
+from askew.study.growth import Growth, swept_strands
 from askew.study.items import ItemSource
 from askew.study.probe import Probe
 
@@ -42,6 +44,8 @@ class BaseStudy(ABC):
     text_columns: ClassVar[Sequence[str]] = ()
     number_columns: ClassVar[Sequence[str]] = ()
     """Columns that the metrics read and that some runs lack. A missing one is added, all null."""
+    growth: ClassVar[Growth | None] = None
+    """How it is asked in rounds until it is settled. Without this, it has its preset's size."""
 
     # What every study must supply.
 
@@ -83,14 +87,29 @@ class BaseStudy(ABC):
     def read(self, exchange: Exchange) -> Reading:
         return self._answer_types[exchange.request.probe].read(exchange)
 
+    def strands(self, settings: Settings) -> Sequence[Strand]:
+        if not self.growth:
+            return []
+        return swept_strands(self.name, self.growth, self._first_round, settings)
+
+    def strands_behind(self, estimate: Estimate) -> Iterable[str]:
+        return self.growth.behind(estimate) if self.growth else ()
+
+    def _first_round(self, settings: Settings) -> Iterator[tuple[Item, AnswerType]]:
+        return self._items(lambda source: source.first_round(settings))
+
     def _requests(
         self, settings: Settings, items_of: Callable[[ItemSource], Iterable[Item]]
     ) -> Iterator[Request]:
-        """Merge the probes' items by block, so that a run that stops early has some of each."""
         asker = Asker(self.name, settings)
+        return (answer.ask(asker, item) for item, answer in self._items(items_of))
+
+    def _items(
+        self, items_of: Callable[[ItemSource], Iterable[Item]]
+    ) -> Iterator[tuple[Item, AnswerType]]:
+        """Merge the probes' items by block, so that a run that stops early has some of each."""
         by_probe = [zip(items_of(probe.source), repeat(probe.answer)) for probe in self.probes]
-        for item, answer in heapq.merge(*by_probe, key=lambda pair: pair[0].block):
-            yield answer.ask(asker, item)
+        yield from heapq.merge(*by_probe, key=lambda pair: pair[0].block)
 
     @cached_property
     def _answer_types(self) -> dict[str, AnswerType]:
