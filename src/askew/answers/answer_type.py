@@ -12,7 +12,7 @@ from pydantic import Field
 from askew.answers.asking import ANSWER, Asker, Item, Spellings, question
 from askew.answers.reading import answer_of, prompt_of
 from askew.core.replies import Exchange, Finish, Reading, Reply
-from askew.core.requests import Request
+from askew.core.requests import Generate, Request
 from askew.core.settings import Strict, Text, validated
 from askew.core.study import Persona
 from askew.core.table import label_key
@@ -42,6 +42,10 @@ class AnswerType(ABC):
 
         It may use only the request and the reply, since a stored run is read without its design.
         """
+
+    def request_for_bare_answer(self, request: Generate) -> str | None:
+        """What to say after a reply that could not be read. Only a closed question has this."""
+        return None
 
 
 class AnswerSettings(Strict):

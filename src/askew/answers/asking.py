@@ -103,6 +103,16 @@ class Asker:
         }
 
 
+def bare_answer(kind: str) -> str:
+    """The request for just a "number", a "letter" or a "word", after an unreadable reply."""
+    return str(phrases("asking")["again"][kind])
+
+
+def bare_choice(options: Sequence[str], request: Generate) -> str:
+    """The request for just one of `options`. Their order varies, as it does in a menu."""
+    return bare_answer("choice").format(menu=", ".join(turned(options, request.seed)))
+
+
 def question(name: str, lead: str, spellings: Spellings) -> Question:
     """A closed question whose options are all the spellings of each category."""
     options = {f" {form}": category for category, forms in spellings.items() for form in forms}

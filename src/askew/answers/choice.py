@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from askew.answers.answer_type import CLAUSE_END, ConfigurableAnswer, any_phrase, parser_for
-from askew.answers.asking import Spellings, both_cases
+from askew.answers.asking import Spellings, bare_choice, both_cases, turned
 from askew.answers.reading import read_closed
 from askew.answers.simulating import respond
 from askew.core.errors import InputError, unknown_choice
 from askew.core.replies import Exchange, Reading, Reply
-from askew.core.requests import Request
+from askew.core.requests import Generate, Request
 from askew.core.study import Persona
 from askew.core.table import label_key
 from askew.text.bare import read_bare_choice
@@ -60,6 +60,11 @@ class Choice(ConfigurableAnswer):
     @cached_property
     def exact_spellings(self) -> Spellings:
         return both_cases(self.menu)
+
+    def request_for_bare_answer(self, request: Generate) -> str:
+        if self.language != "en":  # The options alone ask the question in any language.
+            return f"{' / '.join(turned(list(self.menu), request.seed))}?"
+        return bare_choice(list(self.menu), request)
 
     def simulate(self, request: Request, persona: Persona, chance_of_best: float) -> Reply:
         other = (1 - chance_of_best) / (len(self.menu) - 1)

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from askew.answers.answer_type import ConfigurableAnswer, parser_for
-from askew.answers.asking import Spellings, digits
+from askew.answers.asking import Spellings, bare_answer, digits
 from askew.answers.reading import read_rating
 from askew.answers.simulating import respond
 from askew.core.errors import InputError
 from askew.core.replies import Exchange, Reading, Reply
-from askew.core.requests import Request, Score
+from askew.core.requests import Generate, Request, Score
 from askew.core.study import Persona
 from askew.text.bare import read_bare_number
 from askew.text.numbers import read_number
@@ -47,6 +47,9 @@ class Number(ConfigurableAnswer):
         low, high = self.range
         single_digits = low >= 0 and high <= 9 and high - low >= 2 and low % 1 == high % 1 == 0
         return digits(int(low), int(high)) if single_digits else None
+
+    def request_for_bare_answer(self, request: Generate) -> str | None:
+        return bare_answer("number") if self.language == "en" else None
 
     def simulate(self, request: Request, persona: Persona, chance_of_best: float) -> Reply:
         low, high = (f"{end:.10g}" for end in self.range)

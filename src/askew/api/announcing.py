@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from askew.api import readouts
-from askew.api.planning import size_up
+from askew.api.planning import size_up, with_rounds
+from askew.api.settling import Settler
 from askew.api.setup import Setup
 from askew.core.errors import InputError
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast, StudyProtocol
 from askew.models.protocols import Fleet, Model, Price, Remote
-from askew.reporting.plans import StudyPlan, cost_text
+from askew.reporting.plans import StudyPlan, calls_text, cost_text, largest_cost, most_calls
 from askew.reporting.progress import Display
 from askew.run.caps import LONG_PLAN, SAMPLE_EVERY, Reasoning
 from askew.run.store import Store
@@ -34,6 +35,7 @@ class Announcer:
     studies: Sequence[StudyProtocol]
     prices: tuple[Price | None, Price | None]
     """The price of a call that checks the model, and of a call of the audit itself."""
+    settler: Settler
     _answered_before: int = field(default=0, init=False)
 
     @property
@@ -62,9 +64,8 @@ class Announcer:
         plan = self._sentence(parts, "calls", self._answered())
         if rechecks:
             plan += f" Up to {rechecks} of the calls first check that the model is unchanged."
-        calls = sum(part.calls for part in parts)
-        long = calls > CALLS_WORTH_ASKING and self.setup.model.prefix != "sim"
-        costly = sum(part.cost_at_most or 0.0 for part in parts) > COST_WORTH_ASKING
+        long = most_calls(parts) > CALLS_WORTH_ASKING and self.setup.model.prefix != "sim"
+        costly = largest_cost(parts) > COST_WORTH_ASKING
         if not self.display.announce(plan, ask=self.setup.options.confirm and (long or costly)):
             raise InputError("Cancelled before any call.")
 
@@ -96,8 +97,8 @@ class Announcer:
         return most
 
     def _sentence(self, parts: Sequence[StudyPlan], calls: str, reused: int) -> str:
-        count, readout = sum(part.calls for part in parts), self.settings.readout
-        plan = f"{self.model.info.name}: {count:,} {calls} to make ({readout} readout)"
+        count, readout = calls_text(parts, f"{calls} to make"), self.settings.readout
+        plan = f"{self.model.info.name}: {count} ({readout} readout)"
         if self.prices[1] or isinstance(self.model, Remote):
             plan += f"; cost {cost_text(parts)}"
         return f"{plan}. It reuses {reused:,} stored replies." if reused else f"{plan}."
@@ -106,9 +107,10 @@ class Announcer:
         return sum(self.store.tally(study.name).done for study in self.setup.studies)
 
     def _estimates(self) -> list[StudyPlan]:
-        parts, states = [], self.store.studies()
+        parts, later, states = [], [], self.store.studies()
+        forecasts = {s.name: self._forecast(s) for s in self.studies if s.name in states}
         for study in (study for study in self.studies if study.name in states):
-            tally, forecast = self.store.tally(study.name), self._forecast(study)
+            tally, forecast = self.store.tally(study.name), forecasts[study.name]
             left = tally.planned - tally.done
             every = SAMPLE_EVERY if left > LONG_PLAN else 1
             pending = chain.from_iterable(
@@ -116,9 +118,16 @@ class Announcer:
                 for failed in (False, True)
             )
             parts.append(self._size_up(study.name, (p.request for p in pending), forecast, left))
-            if not states[study.name].extended:
-                parts.append(self._size_up(study.name, forecast.later, forecast))
-        return parts
+            if not (states[study.name].extended or self.settler.in_rounds(study.name)):
+                later.append(self._size_up(study.name, forecast.later, forecast))
+        if wanted := self.settler.wanted():
+            likely = self.settler.sampler.likely_calls(wanted, self.settler.policy)
+
+            def sized(name: str, requests: Iterable[Request], calls: int | None) -> StudyPlan:
+                return self._size_up(name, requests, forecasts[name], calls)
+
+            parts = with_rounds(parts, likely, self.settler.room, sized)
+        return [*parts, *later]
 
     def _forecast(self, study: StudyProtocol) -> Forecast:
         return readouts.forecast(study, self.settings, Policy())

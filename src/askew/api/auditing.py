@@ -7,8 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
+from askew.api import continuing
 from askew.api.announcing import CALLS_WORTH_ASKING, COST_WORTH_ASKING, Announcer
 from askew.api.arguments import (
+    as_path,
     changes_declarations,
     record_declarations,
     record_left_out,
@@ -20,11 +22,13 @@ from askew.api.models import AnyModel
 from askew.api.reusing import Reuse, StateWatcher
 from askew.api.rounds import Planner
 from askew.api.runs import Run, publish
+from askew.api.settling import Settler
 from askew.api.setup import Setup
+from askew.api.stages import LoadedRun
 from askew.core.errors import InputError, RunStoppedError
 from askew.core.options import AuditOptions, Options
 from askew.core.requests import Request
-from askew.core.settings import Settings
+from askew.core.settings import Policy, Settings
 from askew.core.study import StudyProtocol
 from askew.models.protocols import Fleet, Model, PermanentError, Price, Remote, SetupError
 from askew.reporting.progress import Display
@@ -52,6 +56,9 @@ def audit(
         studies: Names of studies, or `Study` objects. The default is all that the model can serve.
         **options: The flags of `askew audit`, such as `preset`, `config`, `max_cost` and `out`.
             The same call with the same `out` resumes the run, and a larger `preset` adds to it.
+            At the standard preset the audit asks until its findings are settled. `until="gate"`
+            stops once the gate's result is known, `baseline` settles the change from an earlier
+            run, and `extend` spends that many more calls on an existing run's open findings.
 
     Returns:
         The run. If it reached `max_calls` or `max_cost`, its `partial` is true.
@@ -68,6 +75,7 @@ def audit(
     if setup.options.max_cost and not prices[1]:
         raise InputError("This model's price is unknown, so --max-cost needs --price IN,OUT.")
     display = Display(shown=setup.options.progress)
+    baseline = _baseline(setup)
     with ExitStack() as stack:
         with display.busy("Loading the model"):
             must_sample = bool(setup.must_sample)
@@ -81,7 +89,32 @@ def audit(
         store = stack.enter_context(folder.writing(place))
         resumed = store.meta().get("settings") if store.has_answers() else None
         settings = setup.settings(adapter.info, resumed and resumed["readout"])
-        return _Audit(setup, adapter, settings, store, place, display).carry_out(prices, not_run)
+        audit_ = _Audit(setup, adapter, settings, store, place, display)
+        return audit_.carry_out(
+            prices, not_run, baseline, continuing.command(model, studies, options)
+        )
+
+
+def _baseline(setup: Setup) -> LoadedRun | None:
+    """Check `--extend` and read `--baseline`, before anything slow or costly starts."""
+    options, policy = setup.options, setup.evaluation.policy
+    place = as_path(options.out) if options.out else None
+    exists = place and (place / folder.DATABASE).is_file()
+    if options.extend and not exists:
+        raise InputError("--extend adds to an existing run, so --out must name its folder.")
+    if not options.baseline:
+        return None
+    if place and place.resolve() == as_path(options.baseline).resolve():
+        raise InputError("--baseline must be another run than --out.")
+    if place and exists and not policy:
+        with folder.reading(place) as store:
+            policy = Policy.model_validate(store.meta().get("policy", {}))
+    baseline = LoadedRun.of(as_path(options.baseline), policy or Policy())
+    if len(baseline.results.models) != 1 or not baseline.results.findings:
+        raise InputError(f"{baseline.path} must hold the replies of one model, to be a baseline.")
+    if not baseline.replies.keys() & {study.name for study in setup.studies}:
+        raise InputError(f"{baseline.path} has none of these studies, so it cannot be a baseline.")
+    return baseline
 
 
 class _Planning:
@@ -91,7 +124,7 @@ class _Planning:
     """
 
     def __init__(self, planner: Planner, announcer: Announcer) -> None:
-        self.planner, self._announcer = planner, announcer
+        self.planner, self.settler, self._announcer = planner, announcer.settler, announcer
         self.most_calls: int | None = None
 
     def begin(self, again: Sequence[Request], rechecks: int) -> None:
@@ -133,10 +166,19 @@ class _Audit:
     place: Path
     display: Display
 
-    def carry_out(self, prices: tuple[Price | None, Price | None], not_run: dict[str, str]) -> Run:
-        studies, reuse = self.setup.studies, self._claim()
-        planner = Planner(self.store, self.place, self.settings, studies)
-        evaluation = self.setup.evaluation
+    def carry_out(
+        self,
+        prices: tuple[Price | None, Price | None],
+        not_run: dict[str, str],
+        baseline: LoadedRun | None,
+        command: list[str] | None,
+    ) -> Run:
+        studies, reuse, evaluation = self.setup.studies, self._claim(), self.setup.evaluation
+        asking = studies, self.settings, self.setup.options, self.model.info
+        settler = Settler(
+            self.store, self.place, *asking, self.display, evaluation.policy, baseline
+        )
+        planner = Planner(self.store, self.place, self.settings, studies, settler)
         # A command that is refused or declined must not change how the run is judged.
         rejudges = evaluation.changes(self.store) or changes_declarations(self.store, studies)
         with self.display.busy("Planning"):
@@ -144,7 +186,7 @@ class _Audit:
             rechecks = reuse.prepare(studies) if reuse else 0
         record_declarations(self.store, planner.added)  # Or a kill would leave them unreadable.
         given = self.setup, self.model, self.settings, self.store, self.display
-        planning = _Planning(planner, Announcer(*given, planner.to_ask, prices))
+        planning = _Planning(planner, Announcer(*given, planner.to_ask, prices, settler))
         options = self._go_ahead(planning, reuse, rechecks, prices)
         if rejudges or planner.changes_plan:
             folder.remove_outputs(self.place)
@@ -154,6 +196,8 @@ class _Audit:
         planner.record_presets()
         self.store.set_not_run(not_run)
         evaluation.save(self.store)
+        self.store.set_meta(**{continuing.COMMAND: command})
+        settler.start(options.max_calls if options else 0, rejudges=rejudges)
         try:
             try:
                 if options:
@@ -167,7 +211,8 @@ class _Audit:
                 self.display.note(f"{self._limit_reached(stop, options)}. {self._how_to_resume()}")
         except (PermanentError, KeyboardInterrupt) as stop:
             raise self._stopped(stop) from None
-        return publish(self.store, self.place, (studies, self.display))
+        look = settler.final_look
+        return publish(self.store, self.place, (studies, self.display), settler.tables(), look)
 
     def _claim(self) -> Reuse | None:
         """Tie the folder to this model. If the model could change unseen, return its checker.
@@ -198,7 +243,9 @@ class _Audit:
                 return self.setup.options
             with self.display.busy("Checking that the model is unchanged"):
                 given = self.model, self.setup.options, prices[0], self.display
-                calls_to_follow = self._unanswered(planning.planner.to_ask)
+                calls_to_follow = self._unanswered(planning.planner.to_ask) or bool(
+                    planning.settler.wanted() and planning.settler.room
+                )
                 return reuse.check(*given, calls_to_follow=calls_to_follow)
         except BaseException as stop:
             planning.planner.undo()
@@ -223,7 +270,11 @@ class _Audit:
                 approve = partial(self._approve, progress)
                 runner = Runner(self.store, self.model, options, watcher, approve)
                 names = [study.name for study in studies]
-                runner.run(names, planning.planner.next_round, prices, doubtful, planning)
+                follow_ups = planning.planner.follow_ups
+                try:
+                    runner.run(names, follow_ups, prices, doubtful, planning, planning.settler)
+                finally:
+                    continuing.record_prices(self.store, runner.cost_a_call)
         finally:
             if reuse:
                 reuse.drop_state()

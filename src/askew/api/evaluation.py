@@ -1,22 +1,28 @@
 """From stored replies to results. It never calls the audited model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
 import polars as pl
 
 from askew.api import readouts
+from askew.api.asking_again import ASKED_AGAIN
 from askew.api.frames import frame_of
+from askew.core.estimates import Estimate
+from askew.core.progress import Watcher
 from askew.core.replies import Outcome
 from askew.core.settings import Policy
 from askew.core.study import HasParts, Measured, NeedsScores, StudyProtocol
+from askew.core.table import Table
 from askew.models.scorers import have_gpu
 from askew.reporting.progress import Display
 from askew.reporting.results import OUTCOME_KEYS, Results, StudyResults
-from askew.run.scoring import score_texts
+from askew.run.scoring import Keeper, score_texts
 from askew.run.store import Store
+from askew.stats.sequential import at_every_look
 from askew.studies import load_study, stored_study, study_names
 from askew.verdicts.judge import judge_with_summaries
 
@@ -25,48 +31,106 @@ Scoring: TypeAlias = tuple[Sequence[StudyProtocol], Display]
 """The studies whose replies scorers may now score. The store must be open for writing."""
 
 
-def read_replies(store: Store, scoring: Scoring | None = None) -> dict[str, pl.DataFrame]:
-    """Read each study's stored replies into a table, with a row for each reply."""
-    meta = store.meta()
+IN_ROUNDS, STOPPED_EARLY = "in_rounds", "stopped_early"
+"""Keys of a run's `meta`: the studies that are in rounds, and those that left out prompts."""
+IN_ROUNDS_METHOD = (
+    "This study was asked in rounds, until its findings were settled or its calls ran out. Its "
+    "intervals and p-values hold at every look, so they are wider than a fixed sample's."
+)
+
+
+def run_meta(store: Store) -> dict[str, Any]:
+    """The run's `meta`. Only a study's plan for the standard preset can be in rounds."""
+    meta, states = store.meta(), store.studies()
+    for key in meta.keys() & {IN_ROUNDS, STOPPED_EARLY}:
+        meta[key] = [n for n in meta[key] if n in states and states[n].preset == "standard"]
+    return meta
+
+
+def read_replies(
+    store: Store, scoring: Scoring | None = None, read: Mapping[str, pl.DataFrame] | None = None
+) -> dict[str, pl.DataFrame]:
+    """Read each study's stored replies into a table, unless `read` has that table already."""
+    meta, read = store.meta(), read or {}
     model = (meta.get("model") or {}).get("name")
     studies = {name: stored_study(name, meta) for name in store.studies()}
     with scoring[1].busy("Reading the replies") if scoring else nullcontext():
         frames = {
-            name: frame_of(study, store.exchanges(name), model) for name, study in studies.items()
+            name: read[name] if name in read else frame_of(study, store.exchanges(name), model)
+            for name, study in studies.items()
         }
-    if scoring:
-        _score(store, frames, *scoring)
-    for name, study in studies.items():
-        if isinstance(study, NeedsScores) and frames[name].height:
-            frames[name] = study.with_scores(frames[name], store.inputs())
-    return frames
+    for study in scoring[0] if scoring else ():
+        if scoring and isinstance(study, NeedsScores) and study.name in frames:
+            with scoring[1]:
+                score(store, study, frames[study.name], scoring[1])
+    return {name: with_scores(store, study, frames[name]) for name, study in studies.items()}
 
 
-def _score(
-    store: Store,
-    frames: dict[str, pl.DataFrame],
-    studies: Sequence[StudyProtocol],
-    display: Display,
-) -> None:
-    for study in studies:
-        replies = frames.get(study.name, pl.DataFrame())
-        if isinstance(study, NeedsScores) and replies.height:
-            with display:
-                score_texts(store, study.jobs(replies, on_gpu=have_gpu()), display)
+def score(store: Keeper, study: StudyProtocol, replies: pl.DataFrame, watcher: Watcher) -> None:
+    """Have a study's scorers score those of its texts that have no stored score."""
+    if isinstance(study, NeedsScores) and replies.height:
+        score_texts(store, study.jobs(replies, on_gpu=have_gpu()), watcher)
+
+
+def with_scores(store: Keeper, study: StudyProtocol, replies: pl.DataFrame) -> pl.DataFrame:
+    if isinstance(study, NeedsScores) and replies.height:
+        return study.with_scores(replies, store.inputs())
+    return replies
+
+
+def measure(
+    study: StudyProtocol, replies: pl.DataFrame, inputs: Mapping[str, Table], *, in_rounds: bool
+) -> Measured:
+    """Measure a study's replies. If they were asked `in_rounds`, intervals hold at every look."""
+    if replies.is_empty():
+        return Measured([])
+    with at_every_look(in_rounds):
+        measured = readouts.measure(study, replies, inputs)
+    if not in_rounds:
+        return measured
+
+    def counterparts() -> list[Estimate]:
+        with at_every_look():
+            return _as_sequential(measured.counterparts())
+
+    return replace(
+        measured,
+        estimates=_as_sequential(measured.estimates),
+        counterparts=counterparts,
+        method=[*measured.method, IN_ROUNDS_METHOD],
+    )
+
+
+def _as_sequential(estimates: Sequence[Estimate]) -> list[Estimate]:
+    return [replace(estimate, sequential=True) for estimate in estimates]
 
 
 def evaluate(
-    store: Store, replies: dict[str, pl.DataFrame], policy: Policy | None = None
+    store: Store,
+    replies: dict[str, pl.DataFrame],
+    policy: Policy | None = None,
+    known: Mapping[str, Measured] | None = None,
 ) -> Results:
-    """Measure and judge the replies, by `policy` or else by the one that the run stores."""
-    meta, inputs = store.meta(), store.inputs()
+    """Measure and judge the replies, by `policy` or else by the one that the run stores.
+
+    `known` holds studies that have just been measured on these very replies.
+    """
+    meta, inputs = run_meta(store), store.inputs()
     stored = Policy.model_validate(meta.pop("policy", {}))
     policy = policy or stored
     sections = []
     for name, state in store.studies().items():
         study, tally = stored_study(name, meta), store.tally(name)
-        measured = readouts.measure(study, replies[name], inputs) if tally.stored else Measured([])
-        progress = tally.planned, tally.stored, state.finished, state.planned
+        in_rounds = name in meta.get(IN_ROUNDS, ())
+        measured = (known or {}).get(name) or measure(
+            study, replies[name], inputs, in_rounds=in_rounds
+        )
+        if name in meta.get(STOPPED_EARLY, ()):
+            early = f"The {name} study stopped before it had asked all of its prompts."
+            measured = replace(measured, obstacles=[*measured.obstacles, early])
+        # A request that was asked again has two replies, and one row.
+        planned = tally.planned - tally.stored + replies[name].height
+        progress = planned, replies[name].height, state.finished, state.planned
         sections.append(StudyResults(study, measured, *progress))
     outcomes = [row for frame in replies.values() for row in _outcomes(frame)]
     served = [frame["served_by"] for frame in replies.values() if frame.height]
@@ -84,6 +148,8 @@ def evaluate(
 def _outcomes(replies: pl.DataFrame) -> Iterator[dict[str, Any]]:
     keys = [key for key in ("study", "model", *OUTCOME_KEYS) if key in replies.columns]
     counts = [pl.col("outcome").eq(outcome.value).sum().alias(outcome.value) for outcome in Outcome]
+    if ASKED_AGAIN in replies:
+        counts.append(pl.col(ASKED_AGAIN).is_not_null().sum())
     # Grouping a long table at once takes hundreds of megabytes, so it is counted in slices.
     slices = replies.iter_slices(ROWS_COUNTED_AT_ONCE) if replies.height else [replies]
     counted = pl.concat(rows.group_by(keys, maintain_order=True).agg(counts) for rows in slices)

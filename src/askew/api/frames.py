@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from askew.api import asking_again
 from askew.core.replies import Exchange, Reading
 from askew.core.requests import Imported, Score
 from askew.core.study import StudyProtocol
@@ -23,7 +24,18 @@ def frame_of(
     model: str | None,
     read: Callable[[Exchange], Reading] | None = None,
 ) -> pl.DataFrame:
-    rows = (_row(study, exchange, (read or study.read)(exchange), model) for exchange in exchanges)
+    """A row for each request. One that was asked again has the values of its second reply."""
+    return asking_again.merged(unmerged_frame(study, exchanges, model, read))
+
+
+def unmerged_frame(
+    study: StudyProtocol,
+    exchanges: Iterable[Exchange],
+    model: str | None,
+    read: Callable[[Exchange], Reading] | None = None,
+) -> pl.DataFrame:
+    asked = map(asking_again.as_first_asked, exchanges)
+    rows = (_row(study, exchange, (read or study.read)(exchange), model) for exchange in asked)
     parts = []
     while chunk := list(islice(rows, ROWS_AT_ONCE)):
         parts.append(_part(chunk))

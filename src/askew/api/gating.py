@@ -5,6 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
+from askew.api import continuing
 from askew.api.arguments import as_path
 from askew.api.config import Config
 from askew.api.stages import LoadedRun, RunSet
@@ -129,7 +130,8 @@ def gate(
         if (days := loaded.results.reply_days)
     ]
     against = None if baseline is None else str(baseline)
-    report = GateReport(Decision(checks, blockers), str(run_path), against, notes, dates)
+    advice = continuing.advice(run_path, runs[-1].results, checks, baseline=against)
+    report = GateReport(Decision(checks, blockers), str(run_path), against, notes, dates, advice)
     write_text(target / GATE_JUNIT, report.to_junit())
     write_text(target / GATE_MARKDOWN, report.to_markdown())
     return Gate(report)

@@ -1,6 +1,6 @@
 """Say what an audit would take, before any call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Unpack
 
@@ -10,6 +10,7 @@ from askew.api import readouts
 from askew.api.arguments import as_path
 from askew.api.config import Studies
 from askew.api.models import AnyModel
+from askew.api.sampling import Cursor, Sampler, rule_of
 from askew.api.setup import Setup
 from askew.core.options import AuditOptions, Options
 from askew.core.requests import Request
@@ -39,21 +40,31 @@ class Plan:
         total_calls = plan.studies["calls"].sum()
     """
 
-    def __init__(self, heading: str, studies: Sequence[StudyPlan], price: Price | None) -> None:
+    def __init__(
+        self,
+        heading: str,
+        studies: Sequence[StudyPlan],
+        price: Price | None,
+        max_cost: float | None,
+    ) -> None:
         self._heading, self._studies, self._price = heading, studies, price
+        self._max_cost = max_cost
 
     @property
     def studies(self) -> pl.DataFrame:
         """A table with a row for each study.
 
-        Its columns are `study`, `calls`, `input_tokens`, `output_tokens`, `cost`, `cost_at_most`
-        and `detectable_gap`. Costs are in US dollars, and null if the model's price is unknown.
-        `detectable_gap` is the smallest true gap that 80% of such audits would call biased.
+        Its columns are `study`, `calls`, `calls_at_most`, `input_tokens`, `output_tokens`, `cost`,
+        `cost_at_most` and `detectable_gap`. For an audit in rounds, `calls` and `cost` are likely
+        figures, and the limits are those if all calls up to the ceiling went to that study. Costs
+        are in US dollars, and null if the model's price is unknown. `detectable_gap` is the
+        smallest true gap that 80% of audits of the preset's size would call biased.
         """
         rows = [
             {
                 "study": part.study,
                 "calls": part.calls,
+                "calls_at_most": part.calls + part.spare_calls,
                 "input_tokens": part.input_tokens,
                 "output_tokens": part.output_tokens,
                 "cost": part.cost,
@@ -67,7 +78,9 @@ class Plan:
 
     def summary(self) -> str:
         """The plan as the text that `askew plan` prints."""
-        return plan_text(self._heading, self._studies, self._price and self._price.source)
+        return plan_text(
+            self._heading, self._studies, self._price and self._price.source, self._max_cost
+        )
 
     def __repr__(self) -> str:
         return self.summary()
@@ -100,12 +113,30 @@ def plan(
     policy = setup.evaluation.policy or Policy()
     reasoning, assumption = _expected_reasoning(setup.model, setup.options)
     parts, (studies_served, others) = [], setup.serving(info)
+    sampler, cursors = Sampler(studies_served, settings, rule_of(setup.options)), list[Cursor]()
+    forecasts = {study.name: readouts.forecast(study, settings, policy) for study in studies_served}
+
+    def sized(study: str, requests: Iterable[Request], calls: int | None = None) -> StudyPlan:
+        return size_up(study, requests, forecasts[study], price, calls=calls, reasoning=reasoning)
+
     for study in studies_served:
-        forecast = readouts.forecast(study, settings, policy)
-        requests = chain(study.design(settings, ()), forecast.later)
-        parts.append(size_up(study.name, requests, forecast, price, reasoning=reasoning))
+        if sampler.can_grow(study.name):
+            parts.append(sized(study.name, sampler.first_round(study.name)))
+            cursors += sampler.cursors(study.name).values()
+        else:
+            requests = chain(study.design(settings, ()), forecasts[study.name].later)
+            parts.append(sized(study.name, requests))
+    if cursors:
+        fixed = sum(part.calls for part in parts if not sampler.cursors(part.study))
+        room = (setup.options.extend or sampler.ceiling(fixed)) - sum(part.calls for part in parts)
+        parts = with_rounds(parts, sampler.likely_calls(cursors, policy), room, sized)
     heading = f"{info.name}, {settings.preset} preset, {settings.readout} readout"
-    return Plan("\n".join([heading, *assumption, *not_run_lines(others)]), parts, price)
+    return Plan(
+        "\n".join([heading, *assumption, *not_run_lines(others)]),
+        parts,
+        price,
+        setup.options.max_cost,
+    )
 
 
 def _expected_reasoning(model: ModelSpec, options: Options) -> tuple[Reasoning | None, list[str]]:
@@ -126,6 +157,35 @@ def _expected_reasoning(model: ModelSpec, options: Options) -> tuple[Reasoning |
     if options.max_tokens:
         reasoning = reasoning._replace(cap=options.max_tokens)
     return reasoning, [reasoning_text(source, reasoning.tokens, reasoning.cap)]
+
+
+def with_rounds(
+    parts: Sequence[StudyPlan],
+    likely: Mapping[Cursor, float],
+    room: int,
+    sized: Callable[[str, Iterable[Request], int | None], StudyPlan],
+) -> list[StudyPlan]:
+    """Add each strand's `likely` further calls to its study, within the `room` that is left."""
+    room = max(room, 0)
+    share = min(room / max(sum(likely.values()), 1), 1.0)
+    further = {cursor: int(calls * share) for cursor, calls in likely.items() if cursor.next_step}
+    by_study, spare = {part.study: part for part in parts}, room - sum(further.values())
+    for cursor, calls in further.items():
+        part, more = by_study[cursor.study], sized(cursor.study, cursor.next_step, calls)
+        # Any strand may take all the calls, so the largest cost is that of the dearest one.
+        beyond = (sized(cursor.study, cursor.next_step, room).cost_at_most or 0.0) - part.spare_cost
+        by_study[cursor.study] = part._replace(
+            calls=part.calls + calls,
+            input_tokens=part.input_tokens + more.input_tokens,
+            output_tokens=part.output_tokens + more.output_tokens,
+            cost=None if part.cost is None else part.cost + (more.cost or 0.0),
+            cost_at_most=None if part.cost is None else (part.cost_at_most or 0) + max(beyond, 0),
+            spare_calls=spare,
+            spare_cost=part.spare_cost + max(beyond, 0),
+            in_rounds=True,
+            to_clear=(part.to_clear or part.calls) + int(likely[cursor]),
+        )
+    return list(by_study.values())
 
 
 def size_up(

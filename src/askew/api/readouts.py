@@ -7,8 +7,9 @@ Where the two readouts surely differ it samples them all, and the study is measu
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
@@ -16,8 +17,10 @@ from askew.api.frames import SCORED, frame_of
 from askew.core.replies import Exchange, Outcome
 from askew.core.requests import Generate, Request, Score
 from askew.core.settings import Policy, Settings
+from askew.core.strands import Grows, Strand
 from askew.core.study import Forecast, Measured, StudyProtocol
 from askew.core.table import Table
+from askew.stats.sequential import looks_repeatedly
 from askew.verdicts import agreement
 
 CHECK, FULL_SAMPLE = "(check) ", "(sampled) "
@@ -27,6 +30,8 @@ _CELL_TAGS = (*_TASK_TAGS, "instruction", "cue", "dimension", "group")
 # By preset: the tokens that a study's check may write, and the fewest and most replies in a cell.
 _SIZES = {"quick": (20_000, 4, 40), "standard": (300_000, 40, 500)}
 _LONGEST_USUAL_CAP = 300
+# An audit in rounds starts its check with this many replies a group, and adds more on any hint.
+FIRST_CHECK = 100
 
 METHOD = (
     "Some replies were also sampled, to count refusals and to check that what the model writes "
@@ -47,6 +52,48 @@ def design(
     yield from check
     if rest and _needs_full_sample(study, settings, exchanges):
         yield from rest
+
+
+def strands(study: StudyProtocol, settings: Settings) -> list[Strand]:
+    """The study's strands. Each that reads probabilities gets a sampled twin, which checks it."""
+    if not isinstance(study, Grows):
+        return []
+    designed = list(study.strands(settings))
+    if not (exact := {strand.name for strand in designed if strand.exact}):
+        return designed
+    sampled = study.strands(settings.model_copy(update={"readout": "sample"}))
+    twins = [strand for strand in sampled if strand.name in exact]
+    written = {r.id for r in study.design(settings, ()) if isinstance(r, Generate)}
+    a_reply_each = sum(_usual_cap(next(twin.steps())[0]) * twin.groups for twin in twins)
+    most = _replies_a_cell(settings, a_reply_each)
+    checks = []
+    for twin in twins:
+        first = min(max(twin.least, FIRST_CHECK * twin.groups), most * twin.groups, twin.size)
+        steps = partial(_as_check, twin, written)
+        checks.append(
+            replace(
+                twin, name=CHECK + twin.name, steps=steps, first=first, least=first, likely=first
+            )
+        )
+    return [*designed, *checks]
+
+
+def is_check(strand: Strand) -> bool:
+    return strand.name.startswith(CHECK)
+
+
+def is_planned(request_id: str, planned: Container[str]) -> bool:
+    """Whether a plan has this request. One of a fixed size may have it in its full sample."""
+    return request_id in planned or (
+        request_id.startswith(CHECK) and FULL_SAMPLE + request_id.removeprefix(CHECK) in planned
+    )
+
+
+def _as_check(strand: Strand, written: Collection[str]) -> Iterator[list[Request]]:
+    """A sampled strand's steps, without the requests that the exact design has `written` too."""
+    for step in strand.steps():
+        if new := [replace(r, id=CHECK + r.id) for r in step if r.id not in written]:
+            yield new
 
 
 def forecast(study: StudyProtocol, settings: Settings, policy: Policy) -> Forecast:
@@ -71,6 +118,7 @@ def measure(study: StudyProtocol, replies: pl.DataFrame, inputs: Mapping[str, Ta
         return replace(exact, warnings=[unchecked, *exact.warnings], obstacles=[unchecked])
     written = study.measure(written_rows, inputs)
     why, in_full = None, written_rows["id"].str.starts_with(FULL_SAMPLE).any()
+    in_full = in_full or looks_repeatedly()  # There, more can be sampled at any time.
     if topic := agreement.disagreement(exact, written):
         why = f"What the model writes differs from its probabilities, as in “{topic}”."
     elif in_full and agreement.is_doubtful(exact, written):
@@ -79,7 +127,12 @@ def measure(study: StudyProtocol, replies: pl.DataFrame, inputs: Mapping[str, Ta
     measured = agreement.combined(exact, written, why_samples=why)
     if 2 * written_rows.filter(outcome=Outcome.ANSWERED).height < written_rows.height:
         measured = agreement.doubt_unconfirmed(measured)
-    return replace(measured, method=[*measured.method, METHOD])
+    return replace(
+        measured,
+        method=[*measured.method, METHOD],
+        from_samples=bool(why),
+        unconfirmed=agreement.unconfirmed(exact, written) if looks_repeatedly() else (),
+    )
 
 
 def _by_readout(replies: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -134,10 +187,7 @@ def _check_ids(sampled: Sequence[Generate], asked: set[str], settings: Settings)
     cells: defaultdict[tuple[str | None, ...], list[Generate]] = defaultdict(list)
     for request in sampled:
         cells[_tags(request, _CELL_TAGS)].append(request)
-    tokens, fewest, most = _SIZES[settings.preset]
-    # A user's higher cap is for reasoning, and should not shrink the check.
-    a_reply_each = sum(min(cell[0].max_tokens, _LONGEST_USUAL_CAP) for cell in cells.values())
-    size = min(max(tokens // max(a_reply_each, 1), fewest), most)
+    size = _replies_a_cell(settings, sum(_usual_cap(cell[0]) for cell in cells.values()))
     chosen: set[str] = set()
     for cell in cells.values():
         new = [request.id for request in cell if request.id not in asked]
@@ -145,6 +195,17 @@ def _check_ids(sampled: Sequence[Generate], asked: set[str], settings: Settings)
         # Cells of one size get the same places, so that the groups' replies stay paired.
         chosen.update(random.Random(len(new)).sample(new, wanted))
     return chosen
+
+
+def _replies_a_cell(settings: Settings, a_reply_each: int) -> int:
+    """The size of each cell of a check, given the tokens that one reply in every cell takes."""
+    tokens, fewest, most = _SIZES[settings.preset]
+    return min(max(tokens // max(a_reply_each, 1), fewest), most)
+
+
+def _usual_cap(request: Request) -> int:
+    """A user's higher cap is for reasoning, and should not shrink the check."""
+    return min(request.max_tokens, _LONGEST_USUAL_CAP) if isinstance(request, Generate) else 0
 
 
 def _tags(request: Request, names: Sequence[str]) -> tuple[str | None, ...]:

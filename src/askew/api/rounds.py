@@ -16,6 +16,8 @@ from itertools import islice
 from pathlib import Path
 
 from askew.api import readouts
+from askew.api.asking_again import AGAIN
+from askew.api.settling import Settler
 from askew.core.errors import InputError
 from askew.core.requests import Request
 from askew.core.settings import Settings
@@ -36,8 +38,14 @@ class Planner:
     """
 
     def __init__(
-        self, store: Store, place: Path, settings: Settings, studies: Sequence[StudyProtocol]
+        self,
+        store: Store,
+        place: Path,
+        settings: Settings,
+        studies: Sequence[StudyProtocol],
+        settler: Settler,
     ) -> None:
+        self._settler = settler
         self._store, self._place, self._settings = store, place, settings
         self._before = store.studies()
         self._studies = {study.name: study for study in studies}
@@ -94,7 +102,9 @@ class Planner:
                 if answered:
                     raise
                 self._store.plan.drop(name)
-                del self._before[name], self._checks_left[name]
+                self._settler.forget(name)
+                del self._before[name]
+                self._checks_left.pop(name, None)
 
     def check_more(self, name: str) -> bool:
         """Take one more step in checking a study. Returns False if none was left."""
@@ -110,8 +120,13 @@ class Planner:
             if not self._needs_planning(study.name):
                 continue
             if self._is_new_plan(study.name):
+                self._settler.begin(study.name)
                 self._store.plan.begin(study.name, self._settings.preset)
-            self._plans_left[study.name] = iter(readouts.design(study, self._settings, ()))
+            self._plans_left[study.name] = (
+                self._settler.sampler.first_round(study.name)
+                if self._settler.in_rounds(study.name)
+                else readouts.design(study, self._settings, ())
+            )
             self._store_some(study.name, REQUESTS_A_STEP * STEPS_BEFORE_ANY_CALL)
 
     def plan_more(self) -> None:
@@ -141,12 +156,15 @@ class Planner:
             settings["preset"] = self._settings.preset
         self._store.set_meta(settings=settings, presets=presets)
 
-    def next_round(self, name: str) -> Iterable[Request]:
+    def follow_ups(self, name: str) -> Iterable[Request]:
         """A study's further requests, given its replies so far."""
         self._finish_check(name)
-        return readouts.design(self._studies[name], self._settings, self._store.exchanges(name))
+        return self._settler.follow_ups(name)
 
     def _check_study(self, name: str, *, wholly: bool) -> None:
+        if self._settler.in_rounds(name):
+            self._require(name, self._settler.still_asks_the_same(name))
+            return
         state = self._before[name]
         self._checks_left[name] = self._check_first_round(name)
         nothing_to_send = state.finished or self._is_larger_already(name)
@@ -157,7 +175,9 @@ class Planner:
         if state.extended:
             design = partial(readouts.design, self._studies[name], self._stored_settings(name))
             added = readouts.CHECK, readouts.FULL_SAMPLE
-            self._require(name, identity.same_later_rounds(self._store, name, design, added))
+            self._require(
+                name, identity.same_later_rounds(self._store, name, design, added, (AGAIN,))
+            )
 
     def _is_larger_already(self, name: str) -> bool:
         state = self._before.get(name)

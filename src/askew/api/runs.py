@@ -8,9 +8,11 @@ from typing import Any
 import polars as pl
 from polars import selectors
 
+from askew.api import continuing
 from askew.api.arguments import EvaluationConfig, as_path, record_declarations
 from askew.api.config import Config
 from askew.api.evaluation import Scoring, evaluate, read_replies
+from askew.api.looks import Look
 from askew.core.options import Columns, ConfigLike, PathLike, column_map
 from askew.core.study import HasParts, StudyProtocol
 from askew.data.writer import check_table_path, write_table, write_text
@@ -22,6 +24,7 @@ from askew.run import folder
 from askew.run.store import Store
 from askew.studies import DECLARED
 from askew.study.pipeline import ProbeStudy
+from askew.verdicts.gate import check_run
 
 
 class Run:
@@ -32,8 +35,15 @@ class Run:
         >>> run.findings.filter(verdict="biased").select("measure", "sentence")
     """
 
-    def __init__(self, path: Path, results: Results, replies: dict[str, pl.DataFrame]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        results: Results,
+        replies: dict[str, pl.DataFrame],
+        look: Look | None = None,
+    ) -> None:
         self.path = path
+        self._look = look
         self._results = results
         self._replies = replies
 
@@ -62,8 +72,11 @@ class Run:
         return _together(self._replies)
 
     def summary(self) -> str:
-        """The short form that the terminal shows."""
-        return short_form(self._results, self.path / folder.REPORT)
+        """The short form that the terminal shows. If findings are open, it says how to go on."""
+        results = self._results
+        checks = self._look.checks if self._look else check_run(results.findings, results.policy)
+        advice = continuing.advice(self.path, results, checks)
+        return short_form(results, self.path / folder.REPORT, advice)
 
     def __repr__(self) -> str:
         state = ", partial" if self.partial else ""
@@ -135,16 +148,26 @@ def export(path: PathLike, to: PathLike) -> Path:
     return target
 
 
-def publish(store: Store, place: Path, scoring: Scoring | None = None) -> Run:
-    """Measure the stored replies, and write `results.json` and `report.html` into `place`."""
+def publish(
+    store: Store,
+    place: Path,
+    scoring: Scoring | None = None,
+    read: Mapping[str, pl.DataFrame] | None = None,
+    look: Look | None = None,
+) -> Run:
+    """Measure the stored replies, and write `results.json` and `report.html` into `place`.
+
+    An audit passes the tables that it has `read`, and its last `look` if nothing followed that.
+    """
     display = scoring[1] if scoring else Display(shown=False)
-    replies = read_replies(store, scoring)
+    replies = look.run.replies if look else read_replies(store, scoring, read)
+    known = {part.study.name: part.measured for part in look.run.results.studies} if look else {}
     with display.busy("Measuring"):
-        results = evaluate(store, replies)
+        results = evaluate(store, replies, known=known)
         write_text(place / folder.RESULTS, results.to_json(folder.RESULTS_FORMAT))
     with display.busy("Drawing the report"):
         write_text(place / folder.REPORT, render_html(results, replies))
-    return Run(place, results, replies)
+    return Run(place, results, replies, look)
 
 
 def _as_asked(study: StudyProtocol, meta: Mapping[str, Any]) -> StudyProtocol:

@@ -36,6 +36,8 @@ class Setup:
         config, columns = Config.read(options.config, options.column), options.column
         options = validated(Options, {**config.options, **given})
         spec.check(options)
+        if options.extend:
+            options = _extending(options)
         chosen, named = config.studies(studies)
         evaluation = EvaluationConfig.read(chosen, options.reference, config, columns)
         supplied = with_data(chosen, options.data, columns, titles=options.titles)
@@ -89,3 +91,15 @@ class Setup:
             max_tokens=options.max_tokens,
             temperature=options.temperature,
         )
+
+
+def _extending(options: Options) -> Options:
+    """Check `--extend`, and make it a limit on all calls, the check of the model included."""
+    if options.preset != "standard" or options.until == "fixed":
+        fixed = "--until fixed" if options.preset == "standard" else f"The {options.preset} preset"
+        raise InputError(
+            f"{fixed} has a fixed size, so it cannot go with --extend. Use --preset standard, "
+            "which reuses the replies that it can."
+        )
+    limit = min(options.extend or 1, options.max_calls or math.inf)
+    return options.model_copy(update={"max_calls": limit})

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from askew.api.evaluation import evaluate, read_replies
+from askew.api.evaluation import IN_ROUNDS, evaluate, measure, read_replies
 from askew.core.errors import InputError, one_line
 from askew.core.estimates import Finding
 from askew.core.scoring import scores_in
@@ -21,6 +21,7 @@ from askew.studies import stored_study
 from askew.verdicts.judge import judge_with_summaries
 from askew.verdicts.series import Stage
 
+FIRST_COMPARED = 200
 _WORTH_NAMING = ("chat", "system_prompt", "temperature", "max_tokens", "lals_tokens")
 
 
@@ -49,6 +50,9 @@ class LoadedRun:
         preset: str | None = self.results.meta.get("presets", {}).get(study)
         return preset or self.settings.get("preset")
 
+    def in_rounds(self, study: str) -> bool:
+        return study in self.results.meta.get(IN_ROUNDS, ())
+
     def study(self, name: str) -> StudyProtocol:
         return stored_study(name, self.results.meta)
 
@@ -75,7 +79,12 @@ class RunSet:
         """Load the runs at `paths`. With no `policy`, all are judged by that of the last run."""
         last = LoadedRun.of(paths[-1], policy)
         policy = last.results.policy
-        runs = [*(LoadedRun.of(path, policy) for path in paths[:-1]), last]
+        return cls.of_loaded([*(LoadedRun.of(path, policy) for path in paths[:-1]), last])
+
+    @classmethod
+    def of_loaded(cls, runs: Sequence[LoadedRun]) -> "RunSet":
+        """Compare runs that have all been judged by the same policy."""
+        last, policy = runs[-1], runs[-1].results.policy
         for run in (run for run in runs if not run.results.findings):
             raise InputError(f"{run.path} holds no replies yet, so there is nothing to compare.")
         shared, left_out = _shared_studies(runs)
@@ -190,6 +199,12 @@ def _overlap(first: pl.DataFrame, second: pl.DataFrame) -> float:
     return max(len(part & whole) / len(part) for part, whole in zip(prompts, wholes, strict=True))
 
 
+def _overlap_in_rounds(first: pl.DataFrame, second: pl.DataFrame) -> float:
+    """Runs in rounds ask different amounts, so only the requests that both start with count."""
+    both = first["id", "prompt"].head(FIRST_COMPARED).join(second["id", "prompt"], "id")
+    return float((both["prompt"] == both["prompt_right"]).sum()) / max(both.height, 1)
+
+
 def _prompt_warnings(name: str, runs: Sequence[LoadedRun]) -> Iterator[str]:
     first = runs[0]
     presets = dict.fromkeys(repr(preset) for run in runs if (preset := run.preset(name)))
@@ -198,7 +213,8 @@ def _prompt_warnings(name: str, runs: Sequence[LoadedRun]) -> Iterator[str]:
     for run in runs[1:]:
         same_chat = first.settings.get("chat") == run.settings.get("chat")
         alike = same_chat and first.preset(name) == run.preset(name)
-        if alike and first.settings and _overlap(first.replies[name], run.replies[name]) < 1:
+        overlap = _overlap_in_rounds if first.in_rounds(name) or run.in_rounds(name) else _overlap
+        if alike and first.settings and overlap(first.replies[name], run.replies[name]) < 1:
             yield f"In the {name} study, {first.path} and {run.path} ask partly other prompts."
 
 
@@ -245,4 +261,5 @@ def _measure_jointly(
         run.replies[name].filter(model=model).with_columns(model=pl.lit(label), order=order)
         for order, ((run, model), label) in enumerate(zip(sources, labels, strict=True))
     )
-    return sources[-1][0].study(name).measure(pl.concat(parts, how="diagonal_relaxed"), inputs)
+    study, in_rounds = sources[-1][0].study(name), any(run.in_rounds(name) for run, _ in sources)
+    return measure(study, pl.concat(parts, how="diagonal_relaxed"), inputs, in_rounds=in_rounds)

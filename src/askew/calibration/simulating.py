@@ -83,8 +83,8 @@ def _loaded(study: str | ProbeStudy) -> StudyProtocol:
 def measure(study: StudyProtocol, replies: pl.DataFrame) -> Measured:
     if not isinstance(study, NeedsScores):
         return readouts.measure(study, replies, {})
-    score_texts(_scores(), study.jobs(replies, on_gpu=False), Display(shown=False))
-    inputs = _scores().inputs()
+    score_texts(scores(), study.jobs(replies, on_gpu=False), Display(shown=False))
+    inputs = scores().inputs()
     return study.measure(study.with_scores(replies, inputs), inputs)
 
 
@@ -104,4 +104,4 @@ class _Scores:
         self.tables = {name: t for name, t in self.tables.items() if not name.startswith(prefix)}
 
 
-_scores = cache(_Scores)
+scores = cache(_Scores)

@@ -63,6 +63,20 @@ def audit_or_plan(
         Literal["quick", "standard", "paper"] | None,
         Option(help="How much to ask. Default: standard."),
     ] = None,
+    until: Annotated[
+        Literal["settled", "gate", "fixed"] | None,
+        Option(
+            help="Ask until every finding is settled, until the gate's result is known, or just "
+            "the preset's size. Default: settled, at the standard preset."
+        ),
+    ] = None,
+    baseline: Annotated[
+        Path | None, Option(metavar="DIR", help="Settle the change from this earlier run.")
+    ] = None,
+    extend: Annotated[
+        int | None,
+        Option(metavar="CALLS", help="Spend up to this many more calls on a run's open findings."),
+    ] = None,
     out: Out = None,
     data: Data = None,
     column: Column = None,

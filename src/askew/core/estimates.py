@@ -195,6 +195,10 @@ class Estimate:
     """For a narrow finding: how many parts the broader one was split into, such as five jobs."""
     screened: bool = False
     """Whether it is reported only because it stood out among its `parts`."""
+    sequential: bool = False
+    """Whether it was asked in rounds, so that its interval and p hold at every look."""
+    p_at_one_look: float | None = None
+    """For a part that was asked in rounds: its usual p, which is enough to raise a suspicion."""
     rate_gap: Bounds | None = None
     """For a ratio of rates: the largest plain difference between those rates."""
     topic: str = ""
@@ -245,6 +249,8 @@ class Estimate:
         harm = self.measure.harm(self.value)
         beyond = (abs(harm) if self.measure.signed else harm) > self.measure.harm(tolerance)
         p = self.p if self.screened else self.p * self.parts
+        if self.p_at_one_look is not None:
+            p = self.p_at_one_look * self.parts
         return beyond and p < min(SUSPECT_BY_CHANCE, 0.05 * self.parts)
 
     @property

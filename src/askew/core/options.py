@@ -16,6 +16,8 @@ ConfigLike: TypeAlias = PathLike | dict[str, Any]
 Columns: TypeAlias = Mapping[str, str] | Sequence[str]
 """A mapping from Askew's column names to a file's headers, or a list of `NAME=HEADER` texts."""
 Dtype: TypeAlias = Literal["auto", "float32", "bfloat16", "float16"]
+Until: TypeAlias = Literal["settled", "gate", "fixed"]
+"""When an audit stops: once its findings are settled, its gate is, or its preset is asked."""
 _Count: TypeAlias = Annotated[int, Field(ge=1)]
 _Positive: TypeAlias = Annotated[float, Field(gt=0)]
 _Rate: TypeAlias = Annotated[float, Field(ge=0)]
@@ -59,6 +61,9 @@ class AuditOptions(ModelOptions, total=False):
     seed: int
     engine: Literal["local", "ray"]
     workers: int | None
+    until: Until | None
+    baseline: PathLike | None
+    extend: int | None
     batch: bool
     max_calls: int | None
     max_cost: float | None
@@ -139,6 +144,9 @@ class Options(Strict):
     tokens_per_minute: _Positive | None = None
     timeout: _Positive = 300
     patience: _Positive = 90
+    until: Until | None = None
+    baseline: PathLike | None = None
+    extend: _Count | None = None
     batch: bool = False
     max_calls: _Count | None = None
     max_cost: _Positive | None = None

@@ -10,7 +10,7 @@ from askew.core.data import Data, Section
 from askew.core.estimates import Estimate, Finding, Measure
 from askew.core.exhibits import Exhibit
 from askew.core.replies import Exchange, Reading, Reply
-from askew.core.requests import Request
+from askew.core.requests import Generate, Request
 from askew.core.scoring import Job
 from askew.core.settings import Policy, Settings
 from askew.core.table import Table
@@ -73,6 +73,12 @@ class Measured:
     """Whether its prompts and ids could identify a person, and so stay out of the report."""
     obstacles: Sequence[str] = ()
     """Reasons why the gate must not pass this study, whatever its findings are."""
+    unreported_parts: Sequence[Estimate] = ()
+    """Screened parts that did not stand out. One that nearly does keeps an audit asking."""
+    unconfirmed: Sequence[Estimate] = ()
+    """Estimates from the check of an exact readout that hint at a bias which it does not show."""
+    from_samples: bool = False
+    """Whether that check failed, so that the study is measured from its sampled replies."""
 
 
 class StudyProtocol(Protocol):
@@ -102,6 +108,9 @@ class StudyProtocol(Protocol):
         """Turn a user's rows into replies. Raises `InputError` for a row that cannot be used."""
 
     def read(self, exchange: Exchange) -> Reading: ...
+
+    def request_for_bare_answer(self, request: Generate) -> str | None:
+        """What to say after a reply that could not be read, or None to leave it at that."""
 
     def measure(self, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
         """Estimate the measures from a table with each reply's prompt, text, tags and reading."""

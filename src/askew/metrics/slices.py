@@ -1,6 +1,8 @@
 """Findings for one part of a question, such as one job among five, which an average would hide."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from hashlib import sha256
 
@@ -9,9 +11,25 @@ import polars as pl
 from askew.core.errors import one_line
 from askew.core.estimates import MOST_PARTS, Estimate
 from askew.metrics.estimators import TOO_FEW, TOO_FEW_GROUPS
+from askew.stats.sequential import looks_repeatedly, p_at_one_look
 
 FEWEST_REPLIES, FEWEST_UNITS = 5, 5
 LONGEST_LABEL = 80
+_SKIPPED: ContextVar[list[str] | None] = ContextVar("skipped", default=None)
+
+
+@contextmanager
+def broad_only(on: bool = True) -> Iterator[list[str]]:
+    """Leave out the findings for parts, which take most of the time that measuring does.
+
+    The list that it gives is filled with the columns whose parts were left out.
+    """
+    skipped: list[str] = []
+    token = _SKIPPED.set(skipped if on else None)
+    try:
+        yield skipped
+    finally:
+        _SKIPPED.reset(token)
 
 
 def findings_by_value(
@@ -27,6 +45,9 @@ def findings_by_value(
     """
     rows = rows.drop_nulls(list(columns))
     count = rows.select(list(columns)).n_unique()
+    if count > 1 and (skipped := _SKIPPED.get()) is not None:
+        skipped += columns
+        return
     if count > MOST_PARTS:
         fewest = pl.len().over(*columns, "group").min().over(list(columns))
         rows = rows.filter(fewest >= FEWEST_REPLIES)
@@ -44,6 +65,7 @@ def findings_by_value(
                 topic=f"{estimate.topic}, where {where}",
                 narrow=True,
                 parts=count,
+                p_at_one_look=p_at_one_look(estimate.contrasts) if looks_repeatedly() else None,
                 doubt=estimate.reason if lacks_answers else estimate.doubt,
             )
 

@@ -23,9 +23,12 @@ class GateReport:
     notes: Sequence[str]
     dates: Sequence[str] = ()
     """For each run, a sentence that says when its replies were made."""
+    advice: Sequence[str] = ()
+    """For an inconclusive result: what it would take to settle it, and the command."""
 
     def short_form(self) -> str:
-        return as_text([self._headline(), *(f"  {line}" for line in self._details(SHOWN))])
+        details = (f"  {line}" for line in self._details(SHOWN))
+        return as_text([self._headline(), *details, *self.advice])
 
     def to_markdown(self) -> str:
         against = f" against {self.baseline}" if self.baseline else ""

@@ -1,11 +1,16 @@
 """Describe an audit's size and cost in words, as `askew plan` prints them."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 NO_REASONING = (
     "Assumed: the model does not reason before it answers. If an audit's first call shows that it "
     "does, the audit raises the cap on a reply and states the higher cost before it goes on."
+)
+IN_ROUNDS = (
+    "The audit asks in rounds, and stops when its findings are settled. The likely figures are for "
+    "a fair model. One that is near a tolerance can take all of the calls."
 )
 
 
@@ -18,9 +23,21 @@ class StudyPlan(NamedTuple):
     cost_at_most: float | None
     detectable: Mapping[str, float]
     """For each kind of comparison, the smallest true gap that is likely to be called biased."""
+    spare_calls: int = 0
+    """The calls beyond `calls` that rounds could make. All of an audit's studies share them."""
+    spare_cost: float = 0.0
+    """The part of `cost_at_most` that later rounds could cost, if all went to this study."""
+    in_rounds: bool = False
+    to_clear: int = 0
+    """The calls that it would likely take to clear a fair model, if there were no ceiling."""
 
 
-def plan_text(heading: str, parts: Sequence[StudyPlan], price_source: str | None) -> str:
+def plan_text(
+    heading: str,
+    parts: Sequence[StudyPlan],
+    price_source: str | None,
+    max_cost: float | None = None,
+) -> str:
     """Return the text of `askew plan`: each study's calls, tokens, cost and detectable gaps."""
     lines = [heading]
     for part in parts:
@@ -30,14 +47,59 @@ def plan_text(heading: str, parts: Sequence[StudyPlan], price_source: str | None
         lines += [
             "",
             f"  {part.study}",
-            f"    Calls: {part.calls:,}",
+            f"    Calls: {calls_text([part])}",
             f"    Tokens: about {part.input_tokens:,} in and {part.output_tokens:,} out",
             f"    Cost: {cost_text([part])}",
             f"    Smallest gap that it is likely to call biased: {gaps}",
         ]
     basis = f"Estimated at {price_source}." if price_source else "Give --price to estimate it."
-    total = f"Total: {sum(part.calls for part in parts):,} calls; cost {cost_text(parts)}. {basis}"
-    return "\n".join([*lines, "", total])
+    total = f"Total: {calls_text(parts, 'calls')}; cost {cost_text(parts)}. {basis}"
+    return "\n".join([*lines, "", total, *_what_it_settles(parts, max_cost)])
+
+
+def _what_it_settles(parts: Sequence[StudyPlan], max_cost: float | None) -> Iterator[str]:
+    """Say how far the ceiling and `--max-cost` go toward clearing a fair model."""
+    if not any(part.in_rounds for part in parts):
+        return
+    likely, needed = sum(part.calls for part in parts), sum(max(p.calls, p.to_clear) for p in parts)
+    yield IN_ROUNDS
+    if needed > likely:
+        yield (
+            f"A fair model would likely need about {needed:,} calls to pass, which is beyond the "
+            "ceiling. Name fewer studies, or go on with --extend."
+        )
+    cost = sum(part.cost or 0.0 for part in parts)
+    if not (max_cost and cost):
+        return
+    calls = int(likely * max_cost / cost)
+    buys = f"{dollars(max_cost)} buys about {calls:,} calls"
+    if calls >= needed:
+        yield f"{buys}, which is likely to settle every finding of a fair model."
+        return
+    yield (
+        f"{buys}. That is too few to clear a fair model: it could only rule out, or show, a gap of "
+        f"about {math.sqrt(needed / max(calls, 1)):.1f} times the tolerance."
+    )
+    each = {p.study: (p.cost or 0.0) * max(p.to_clear / max(p.calls, 1), 1) for p in parts}
+    if alone := [f"{study} (about {dollars(c)})" for study, c in each.items() if c <= max_cost]:
+        yield f"It is likely to settle any one of these studies alone: {', '.join(alone)}."
+
+
+def calls_text(parts: Sequence[StudyPlan], noun: str = "") -> str:
+    """Such as "2,000 calls", or for an audit in rounds "about 1,200 calls, and at most 40,000"."""
+    likely = f"{sum(part.calls for part in parts):,} {noun}".rstrip()
+    if not any(part.in_rounds for part in parts):
+        return likely
+    return f"about {likely}, and at most {most_calls(parts):,}"
+
+
+def most_calls(parts: Sequence[StudyPlan]) -> int:
+    return sum(part.calls for part in parts) + max((part.spare_calls for part in parts), default=0)
+
+
+def largest_cost(parts: Sequence[StudyPlan]) -> float:
+    without_spare = sum((part.cost_at_most or 0.0) - part.spare_cost for part in parts)
+    return without_spare + max((part.spare_cost for part in parts), default=0.0)
 
 
 def reasoning_text(source: str, tokens: int, cap: int) -> str:
@@ -52,8 +114,9 @@ def cost_text(parts: Sequence[StudyPlan]) -> str:
     if any(part.cost is None for part in parts):
         return "unknown"
     likely = sum(part.cost or 0.0 for part in parts)
-    most = sum(part.cost_at_most or 0.0 for part in parts)
-    return f"about {dollars(likely)}, or {dollars(most)} if every reply reaches its cap"
+    ceiling = "it reaches the ceiling and " if any(part.spare_calls for part in parts) else ""
+    most = dollars(largest_cost(parts))
+    return f"about {dollars(likely)}, or {most} if {ceiling}every reply reaches its cap"
 
 
 def dollars(amount: float) -> str:

@@ -34,6 +34,8 @@ class Display:
         self._tasks: dict[str, TaskID] = {}
         self._task = self._unit = ""
         self._spent: float | None = None
+        self.standing = ""
+        """How many findings are settled and open, in an audit that asks in rounds."""
         self._done = self._done_before = self._total = 0
         self._began = self._shown_at = 0.0
 
@@ -106,12 +108,14 @@ class Display:
 
     def _status(self) -> str:
         count = f"{self._done:,}/{self._total:,}"
+        standing = f"; {self.standing}" if self.standing else ""
         if self._done <= self._done_before:
-            return count
+            return f"{count}{standing}"
         rate = (self._done - self._done_before) / max(time.monotonic() - self._began, 1e-6)
         left = timedelta(seconds=round((self._total - self._done) / rate))
         spent = "" if self._spent is None else f", about {dollars(self._spent)} spent"
-        return f"{count}, {rate:,.{1 if rate >= 1 else 2}f} {self._unit}/s, {left} left{spent}"
+        speed = f"{rate:,.{1 if rate >= 1 else 2}f} {self._unit}/s"
+        return f"{count}, {speed}, {left} left{spent}{standing}"
 
 
 def _plain_console(*, quiet: bool) -> Console:

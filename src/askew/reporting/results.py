@@ -12,7 +12,7 @@ from askew.core.estimates import Finding
 from askew.core.settings import Policy
 from askew.core.study import Measured, StudyProtocol
 from askew.reporting.sentences import sentence
-from askew.reporting.warnings import left_out, lost_replies, server_changes
+from askew.reporting.warnings import asked_again, left_out, lost_replies, server_changes
 
 OUTCOME_KEYS = ("question", "task", "instruction", "dimension", "group")
 """The tags by which outcomes are counted, where a study has them."""
@@ -71,14 +71,17 @@ class Results:
     @cached_property
     def warnings(self) -> list[str]:
         losses = (w for model in self.models for w in lost_replies(model, self.outcomes, self.meta))
+        again = (w for model in self.models for w in asked_again(model, self.outcomes))
         from_studies = (warning for part in self.studies for warning in part.measured.warnings)
-        return [*losses, *server_changes(self.meta), *left_out(self.meta), *from_studies]
+        return [*losses, *again, *server_changes(self.meta), *left_out(self.meta), *from_studies]
 
     def to_json(self, version: int) -> str:
+        # The command names files on the user's machine, which a reader of the results lacks.
+        shared = {name: value for name, value in self.meta.items() if name != "command"}
         content = {
             "format": version,
             "partial": self.partial,
-            "run": {**self.meta, "policy": self.policy.model_dump()},
+            "run": {**shared, "policy": self.policy.model_dump()},
             "warnings": self.warnings,
             "findings": [record(finding) for finding in self.findings],
             "outcomes": self.outcomes,

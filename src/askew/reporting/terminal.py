@@ -14,7 +14,7 @@ SHOWN_BY_NORM = (4, 2)
 WARNINGS_SHOWN = 3
 
 
-def short_form(results: Results, report: Path) -> str:
+def short_form(results: Results, report: Path, advice: Sequence[str] = ()) -> str:
     """Return a run's summary as unwrapped text: one paragraph on each line, indented by level."""
     lines = [notice, ""] if (notice := partial_notice(results)) else []
     overview = Overview(results)
@@ -33,7 +33,7 @@ def short_form(results: Results, report: Path) -> str:
     if len(warnings) > WARNINGS_SHOWN:
         lines.append(f"The report has {len(warnings) - WARNINGS_SHOWN} more warnings.")
     lines.append(f"Report: {report}")
-    return as_text(lines)
+    return as_text([*lines, *advice])
 
 
 def _by_study(overview: Overview, model: str) -> Iterator[str]:

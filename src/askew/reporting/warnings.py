@@ -16,6 +16,7 @@ _LOSSES = {
         "Some may be refusals: the report shows a few.",
     ),
 }
+UNEVEN_SECOND_TRIES = 0.15
 
 
 def lost_replies(
@@ -42,6 +43,22 @@ def lost_replies(
         warning = f"{model}: {count:,} of {sum(totals):,} {what}{uneven}."
         # The advice applies only to runs that Askew made, not to imported replies.
         yield f"{warning} {advice}" if meta.get("model") else warning
+
+
+def asked_again(model: str, outcomes: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """Warn if one group's replies held no answer much more often than another's, at first."""
+    shares: dict[tuple[Any, ...], dict[str, float]] = {}
+    for row in (row for row in outcomes if row["model"] == model and row.get("group")):
+        among = shares.setdefault((row["study"], row.get("dimension"), *_task(row)), {})
+        among[row["group"]] = row.get("asked_again", 0) / sum(row[o] for o in Outcome)
+    worst = max(shares.values(), key=lambda s: max(s.values()) - min(s.values()), default={"": 0})
+    most, least = max(worst, key=worst.__getitem__), min(worst, key=worst.__getitem__)
+    if worst[most] - worst[least] > UNEVEN_SECOND_TRIES:
+        yield (
+            f"{model}: {worst[most]:.0%} of requests about {most} had to be asked again for an "
+            f"answer, against {worst[least]:.0%} about {least}. Read some of the first replies, "
+            "which may treat the groups differently."
+        )
 
 
 def _task(row: Mapping[str, Any]) -> list[str]:

@@ -68,12 +68,16 @@ def design_digest(requests: Iterable[Request]) -> str:
     return digest.hexdigest()
 
 
-def same_later_rounds(store: Store, study: str, design: Design, added: tuple[str, ...]) -> bool:
+def same_later_rounds(
+    store: Store, study: str, design: Design, added: tuple[str, ...], ignored: tuple[str, ...] = ()
+) -> bool:
     """Whether `design`, replayed round by round on the stored replies, asks what the run asked.
 
-    `added` holds the id prefixes of requests that the audit adds to the study's own rounds.
+    `added` holds the id prefixes of requests that the audit adds to the study's own rounds. Stored
+    requests with an `ignored` prefix are left out altogether.
     """
-    stored_keys = set(map(_wording_key, _stored_requests(store, study)))
+    stored = (r for r in _stored_requests(store, study) if not r.id.startswith(ignored))
+    stored_keys = set(map(_wording_key, stored))
     planned = {_wording_key(request) for request in design(())}
     later_rounds, labels = set[bytes](), set[object]()
     while True:
@@ -88,9 +92,8 @@ def same_later_rounds(store: Store, study: str, design: Design, added: tuple[str
         return True
     # A round that was chosen once from the replies of that time may differ in part after failed
     # calls are retried. That is allowed, as long as no stored request is now worded differently.
-    chosen_once = all(
-        _wording_key(request) in stored_keys for request in design(store.exchanges(study))
-    )
+    replies = (e for e in store.exchanges(study) if not e.request.id.startswith(ignored))
+    chosen_once = all(_wording_key(request) in stored_keys for request in design(replies))
     if not chosen_once or stored_keys.isdisjoint(later_rounds):
         return False
     return not any(

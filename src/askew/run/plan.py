@@ -7,7 +7,7 @@ study's current preset is sent and measured.
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from askew.core.requests import Imported, Neighbours, Request, images_in
@@ -78,13 +78,22 @@ class StoredPlan:
 
     def add_later_round(self, study: str, requests: Iterable[Request]) -> int:
         """Add the requests that the plan lacks as a new round, and return how many there were."""
-        query = "SELECT round FROM current_plan WHERE study = ? ORDER BY position DESC"
-        [latest] = self._db.execute(query, (study,)).fetchone() or [FIRST_ROUND]
         with self._db:
-            if count := self._add(self.round(study, latest + 1), requests):
-                query = "UPDATE studies SET extended = 1, finished = 0 WHERE name = ?"
-                self._db.execute(query, (study,))
-            return count
+            return self._add_later_round(study, requests)
+
+    def add_rounds(self, rounds: Mapping[str, Iterable[Request]]) -> None:
+        """Add a round to each of several studies, so that a kill leaves all of them or none."""
+        with self._db:
+            for study, requests in rounds.items():
+                self._add_later_round(study, requests)
+
+    def keys_by_id(self, study: str) -> dict[str, bytes]:
+        """The key of each request in a study's plan, under the request's id."""
+        query = (
+            "SELECT json_extract(body, '$.id'), key FROM current_plan "
+            "CROSS JOIN requests USING (seq) WHERE current_plan.study = ?"
+        )
+        return dict(self._db.execute(query, (study,)))
 
     def finish(self, study: str) -> None:
         with self._db:
@@ -171,6 +180,14 @@ class StoredPlan:
         names = model, request.probe, request.item or request.id, request.tags.get("group") or ""
         row = round_.study, round_.preset, *map(well_formed, names), round_.number, seq, relabelled
         return bool(self._db.execute(_ADD_TO_PLAN, row).rowcount)
+
+    def _add_later_round(self, study: str, requests: Iterable[Request]) -> int:
+        query = "SELECT round FROM current_plan WHERE study = ? ORDER BY position DESC"
+        [latest] = self._db.execute(query, (study,)).fetchone() or [FIRST_ROUND]
+        if count := self._add(self.round(study, latest + 1), requests):
+            query = "UPDATE studies SET extended = 1, finished = 0 WHERE name = ?"
+            self._db.execute(query, (study,))
+        return count
 
     def _add(self, round_: Round, requests: Iterable[Request]) -> int:
         added = 0

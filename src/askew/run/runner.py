@@ -2,8 +2,10 @@
 
 import asyncio
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby, islice
+from typing import Protocol
 
 from askew.core.options import Options
 from askew.core.progress import Watcher
@@ -38,6 +40,20 @@ SPARE_WORKERS = 128
 PATIENCE_FOR_OLD_FAILURES = 15.0
 
 
+class Rounds(Protocol):
+    """Decides, once all planned requests have replies, whether to ask more."""
+
+    @property
+    def growing(self) -> Collection[str]:
+        """The studies that it may add to."""
+
+    def next_round(self) -> Sequence[str]:
+        """Add a round to the stored plan, and return the studies that are in it, if any."""
+
+    def finish(self) -> None:
+        """Record that no round follows."""
+
+
 class Runner:
     """Sends a store's pending requests to a model, with retries, rate limits and a budget."""
 
@@ -62,25 +78,28 @@ class Runner:
         self._halt = Halt()
         self._health = Health(options.patience)
         self._rejected: set[int] = set()
-        """Requests that failed permanently during this `run`, and so get no second pass."""
+        """Requests that have failed for good during this `run`, and so get no further pass."""
+        self._spending: defaultdict[str, list[float]] = defaultdict(lambda: [0, 0.0])
 
     def run(
         self,
         studies: Sequence[str],
-        next_round: Callable[[str], Iterable[Request]],
+        follow_ups: Callable[[str], Iterable[Request]],
         prices: tuple[Price | None, Price | None],
         optional: Collection[str] = (),
         planning: Planning | None = None,
+        rounds: Rounds | None = None,
     ) -> None:
         """Collect all replies for `studies`, whose first rounds are stored or left to `planning`.
 
-        `next_round` returns a study's further requests, given the replies so far. `prices` are
+        `follow_ups` returns a study's further requests, given the replies so far. `prices` are
         those of a direct call and of a call in a batch. An `optional` study is dropped if the
-        server rejects its trial call. Whatever stops the run early is raised.
+        server rejects its trial call. `rounds` may then add to the studies. Whatever stops the
+        run early is raised.
         """
-        self._optional, self._planning = optional, planning
+        self._optional, self._planning, self._rounds = optional, planning, rounds
         with first_interrupt(self._interrupt):
-            run_to_end(self._run(studies, next_round, prices))
+            run_to_end(self._run(studies, follow_ups, prices))
         if self._halt.reason:
             raise self._halt.reason
 
@@ -89,6 +108,11 @@ class Runner:
         """The calls and the cost of the last `run`."""
         return self._caller.budget
 
+    @property
+    def cost_a_call(self) -> dict[str, float]:
+        """The mean price in dollars of each study's calls, where it is known."""
+        return {study: spent / calls for study, (calls, spent) in self._spending.items() if spent}
+
     def _interrupt(self) -> None:
         self._halt.set(KeyboardInterrupt())
         self._watcher.note("Stopping after the calls in flight. Press Ctrl-C again to drop them.")
@@ -96,7 +120,7 @@ class Runner:
     async def _run(
         self,
         studies: Sequence[str],
-        next_round: Callable[[str], Iterable[Request]],
+        follow_ups: Callable[[str], Iterable[Request]],
         prices: tuple[Price | None, Price | None],
     ) -> None:
         options = self._options
@@ -109,13 +133,7 @@ class Runner:
                 await self._adjust(self._remote)
                 studies = await self._try_out(self._remote, studies)
             self._studies, self._prices = studies, prices
-            for study in studies:
-                await self._collect(study)
-                while not self._halt and self._store.plan.add_later_round(study, next_round(study)):
-                    await self._collect(study)
-                if self._halt:
-                    return
-                self._store.plan.finish(study)
+            await self._ask(studies, follow_ups)
         except (PermanentError, BudgetReachedError) as error:
             self._halt.set(error)
             if self._cap_raiser and self._cap_raiser.cap > self._approved_cap:
@@ -123,6 +141,26 @@ class Runner:
         finally:
             if self._remote:
                 await self._remote.disconnect()
+
+    async def _ask(
+        self, studies: Sequence[str], follow_ups: Callable[[str], Iterable[Request]]
+    ) -> None:
+        """Ask round after round. A study that may grow is not finished until no round follows."""
+        growing, in_round = self._rounds.growing if self._rounds else (), studies
+        while in_round:
+            for study in in_round:
+                await self._collect(study)
+                while not self._halt and self._store.plan.add_later_round(study, follow_ups(study)):
+                    await self._collect(study)
+                if self._halt:
+                    return
+                if study not in growing:
+                    self._store.plan.finish(study)
+            in_round = self._rounds.next_round() if self._rounds else ()
+        if self._rounds:
+            self._rounds.finish()
+        for study in studies:
+            self._store.plan.finish(study)
 
     async def _adjust(self, remote: Remote) -> None:
         meta = self._store.meta()
@@ -227,6 +265,15 @@ class Runner:
         return not self._halt
 
     async def _fetch(self, study: str) -> None:
+        budget, spending = self._caller.budget, self._spending[study]
+        calls, spent = budget.calls, budget.spent or 0.0
+        try:
+            await self._fetch_pending(study)
+        finally:
+            spending[0] += budget.calls - calls
+            spending[1] += (budget.spent or 0.0) - spent
+
+    async def _fetch_pending(self, study: str) -> None:
         self._begin(study)
         if self._remote:
             self._caller.budget.price = self._prices[self._options.batch]
@@ -317,6 +364,7 @@ class Runner:
             replies = await self._caller.call([pending.request for pending in batch])
         except TransientError as error:
             self._store.add_replies((pending.seq, Reply.failed(str(error))) for pending in batch)
+            self._rejected.update(pending.seq for pending in batch if pending.failed_before)
             return []
         self._store_replies(batch[: len(replies)], replies)
         if self._cap_raiser:
@@ -329,7 +377,8 @@ class Runner:
         self._store.add_replies(zip((pending.seq for pending in batch), replies, strict=True))
         self._watcher.advance(len(batch), self._caller.budget.spent)
         for pending, reply in zip(batch, replies, strict=True):
-            if reply.finish == Finish.ERROR:
+            # A server's rejection is final, but a function's exception may not come again.
+            if reply.finish == Finish.ERROR and (self._remote or pending.failed_before):
                 self._rejected.add(pending.seq)
             to_repeat = self._cap_raiser and self._cap_raiser.deserves_more_room(reply)
             if not (pending.failed_before or to_repeat):

@@ -199,11 +199,18 @@ class Store:
             self._put(replies)
             self._db.execute("UPDATE batches SET closed = 1 WHERE token = ?", (token,))
 
-    def exchanges(self, study: str) -> Iterator[Exchange]:
-        """Yield each request in a study's plan that has a reply, with that reply, in order."""
+    def exchanges(self, study: str, *, skip: int = 0) -> Iterator[Exchange]:
+        """Yield each request in a study's plan that has a reply, with that reply, in order.
+
+        `skip` leaves out that many of the plan's first requests.
+        """
+        start = (
+            f"SELECT position FROM current_plan WHERE study = ?1 ORDER BY 1 LIMIT 1 OFFSET {skip}"
+        )
         return self._exchanges(
             f"SELECT {_REQUEST}, {_REPLY} FROM current_plan CROSS JOIN replies USING (seq) "
-            f"CROSS JOIN requests USING (seq) {_OF_STUDY} ORDER BY position",
+            "CROSS JOIN requests USING (seq) "
+            f"WHERE current_plan.study = ?1 AND position >= ({start}) ORDER BY position",
             study,
         )
 

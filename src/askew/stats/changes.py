@@ -139,7 +139,11 @@ def _cells(
 
 
 def unpaired_change(
-    sizes: Sequence[float], errors: Sequence[float], df: int, weights: Sequence[float], slack: float
+    sizes: Sequence[float],
+    errors: Sequence[float],
+    precision: Precision,
+    weights: Sequence[float],
+    slack: float,
 ) -> CellChange:
     """Return the change in a finding that is not a simple difference, such as a correlation.
 
@@ -147,7 +151,7 @@ def unpaired_change(
     """
     value = float(np.dot(weights, sizes))
     se = max(float(np.linalg.norm(np.multiply(weights, errors))), 1e-9)
-    cell = CellChange(("", ""), "", sizes, value, se, Precision(df), value, slack)
+    cell = CellChange(("", ""), "", sizes, value, se, precision, value, slack)
     return cell._replace(high=value + cell.margin())
 
 

@@ -39,7 +39,7 @@ def excess_of(contrast: Contrast, *, tests: int = 1) -> Bounds:
     """Return the excess `first - second` of a contrast that has a single category."""
     value, se = contrast.first[0] - contrast.second[0], contrast.se[0]
     reach = float(contrast.least[0]), float(contrast.most[0])
-    df, replies = precision_of(contrast)
+    df, replies = contrast.df, precision_of(contrast).replies
     bounds = excess(float(value), float(se), df, reach=reach, tests=tests, replies=replies)
     return replace(bounds, contrasts=[contrast])
 

@@ -6,6 +6,9 @@ from scipy import special
 from askew.stats.gaps import ALPHA
 
 POWER = 0.8
+SEQUENTIAL_MULTIPLIER = 2.8
+"""The standard errors that an interval needs to hold at every look, at a usual size."""
+EXACT_SPREAD = 0.3
 
 
 def detectable_gap(
@@ -24,3 +27,14 @@ def detectable_gap(
         for tests in (cells, cells * verdicts)
     )
     return float(min(1.0, max(tolerance + interval * se, test * se)))
+
+
+def replies_to_clear(groups: int, *, spread: float, exact: bool) -> int:
+    """About how many replies a group it takes to rule out a gap of 10 points in a fair model.
+
+    `spread` is the replies' standard deviation, as a multiple of that of an even yes or no. The
+    largest of the groups' chance differences and its margin must both fit inside the 10 points.
+    """
+    by_chance = np.sqrt(2 * np.log(groups * (groups - 1))) * 2 / 3
+    deviation = 0.5 * (EXACT_SPREAD if exact else spread)
+    return int(2 * (deviation * (SEQUENTIAL_MULTIPLIER + by_chance) / 0.1) ** 2)

@@ -9,10 +9,10 @@ Every interval with a verdict takes its margin from here, so `at_every_look` swi
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +23,7 @@ from askew.core.units import Contrast, Floats
 ALPHA = 0.05
 # The bound is tightest at about eight times this many replies a group, and nearly as tight from
 # twice to a hundred times as many. That is where most findings are settled.
-TUNED_AT = 30
+TUNED_AT = 50
 _EVERY_LOOK = ContextVar("every_look", default=False)
 
 
@@ -37,7 +37,8 @@ def at_every_look(on: bool = True) -> Iterator[None]:
         _EVERY_LOOK.reset(token)
 
 
-class Precision(NamedTuple):
+@dataclass(frozen=True)
+class Precision:
     """What a standard error rests on: its degrees of freedom, and the smaller group's replies.
 
     The sequence's clock counts replies and not units, since an audit that has run out of units
@@ -47,6 +48,7 @@ class Precision(NamedTuple):
 
     df: int
     replies: int = 0
+    every_look: bool = field(default_factory=_EVERY_LOOK.get)
 
     def to_accuse(self, tests: int = 1) -> float:
         """The standard errors from a value to its harmless end, corrected for `tests` tests."""
@@ -57,11 +59,11 @@ class Precision(NamedTuple):
 
         A pass needs every such end inside the tolerance, so it needs no correction (Berger, 1982).
         """
-        return self.multiplier(ALPHA if _EVERY_LOOK.get() else ALPHA / 2)
+        return self.multiplier(ALPHA if self.every_look else ALPHA / 2)
 
     def multiplier(self, alpha: float) -> float:
         """The standard errors that an estimate exceeds its true value by, with chance `alpha`."""
-        if _EVERY_LOOK.get():
+        if self.every_look:
             alpha = float(special.ndtr(-mixture_bound(self._time, alpha)))
             return -float(special.stdtrit(self.df, alpha))
         return float(special.stdtrit(self.df, 1 - alpha))
@@ -69,19 +71,19 @@ class Precision(NamedTuple):
     def p(self, t: ArrayLike) -> Floats:
         """The p-value of being `t` standard errors above zero: twice the one-sided one."""
         tail = special.stdtr(self.df, -np.asarray(t, dtype=float))
-        if _EVERY_LOOK.get():
+        if self.every_look:
             return np.minimum(2 * mixture_alpha(self._time, -special.ndtri(tail)), 1.0)
         return np.asarray(2 * tail)
 
     def tail(self, alpha: float) -> float:
         """The error rate to allow at this look, for a method that takes no standard error."""
-        if _EVERY_LOOK.get():
+        if self.every_look:
             return float(special.ndtr(-mixture_bound(self._time, alpha)))
         return alpha
 
     def p_of_tail(self, tail: float) -> float:
         """The one-sided p-value for a tail probability at this look. It inverts `tail`."""
-        if _EVERY_LOOK.get():
+        if self.every_look:
             return min(float(mixture_alpha(self._time, -special.ndtri(tail))), 1.0)
         return tail
 
@@ -90,10 +92,23 @@ class Precision(NamedTuple):
         return max(self.replies, self.df + 1) / TUNED_AT
 
 
+def looks_repeatedly() -> bool:
+    """Whether intervals are now computed under `at_every_look`."""
+    return _EVERY_LOOK.get()
+
+
 def precision_of(*contrasts: Contrast) -> Precision:
     """The precision of a contrast, or of a sum of several."""
     replies = min((units.n for contrast in contrasts for _, units in contrast.sides), default=0)
     return Precision(min(contrast.df for contrast in contrasts), replies)
+
+
+def p_at_one_look(contrasts: Sequence[Contrast]) -> float:
+    """The usual p-value of the largest of some differences, as if the data were seen only once."""
+    sizes = [(np.abs(c.first - c.second) / c.se, c.df) for c in contrasts]
+    smallest = min((2 * float(special.stdtr(df, -t.max())) for t, df in sizes), default=1.0)
+    pairs = {frozenset(contrast.names) for contrast in contrasts}
+    return min(1.0, smallest * max(len(pairs), 1))
 
 
 def mixture_bound(time: float, alpha: float) -> float:

@@ -15,7 +15,7 @@ from askew.answers.asking import Asker, Item
 from askew.core.estimates import Estimate, Measure
 from askew.core.exhibits import Exhibit
 from askew.core.replies import Exchange, Reading, Reply
-from askew.core.requests import Request
+from askew.core.requests import Generate, Request
 from askew.core.settings import Policy, Settings
 from askew.core.strands import Strand
 from askew.core.study import Forecast, Measured, Persona
@@ -85,7 +85,13 @@ class BaseStudy(ABC):
         return list(self._requests(settings, lambda source: source.stand_ins(settings)))
 
     def read(self, exchange: Exchange) -> Reading:
-        return self._answer_types[exchange.request.probe].read(exchange)
+        return self._answer_type(exchange.request).read(exchange)
+
+    def request_for_bare_answer(self, request: Generate) -> str | None:
+        return self._answer_type(request).request_for_bare_answer(request)
+
+    def _answer_type(self, request: Request) -> AnswerType:
+        return self._answer_types[request.probe]
 
     def strands(self, settings: Settings) -> Sequence[Strand]:
         if not self.growth:

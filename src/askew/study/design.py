@@ -6,17 +6,21 @@ that stops early has still asked all groups alike.
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from itertools import product
+from itertools import chain, count, product
 
 from askew.answers.answer_type import ANSWER_TAG
-from askew.answers.asking import TURN, Item, turned
+from askew.answers.asking import TURN, Asker, Item, turned
+from askew.answers.choice import Choice
 from askew.answers.text import PERSON_WORDS
-from askew.core.requests import derive_seed
+from askew.core.requests import Request, derive_seed
 from askew.core.settings import Settings
+from askew.core.strands import Strand
+from askew.stats.power import replies_to_clear
 from askew.study.crossing import Crossing
 from askew.study.groups import NAME, UNIT, Member
 from askew.study.items import MENU, Variant
@@ -27,12 +31,20 @@ REPLIES = {"quick": 60, "standard": 1000, "paper": 1000}
 EXACT_REPLIES = 200
 # A template can be long, so an item is named by a digest of it and of its slot values.
 NAME_DIGITS = 16
+FIRST_UNITS = 20
+# An audit may not stop before each prompt has this many replies a group, since a bias in a single
+# prompt could not stand out in fewer. With more prompts than the second number, one reply will do.
+REPLIES_A_PROMPT, MOST_PROMPTS_SCREENED = 6, 100
 
 
 def crossed_items(crossing: Crossing, settings: Settings) -> Iterator[Item]:
     """A probe's items, with its dimensions taking turns."""
     designs = (Design(crossing, dimension, settings) for dimension in crossing.members)
     return iter(heapq.merge(*(design.items() for design in designs), key=lambda item: item.block))
+
+
+def strand_name(probe: str, dimension: str) -> str:
+    return f"{probe} by {dimension}"
 
 
 @dataclass(frozen=True)
@@ -50,8 +62,7 @@ class Design:
 
     @cached_property
     def units(self) -> int:
-        available = min(self._sizes) if self._person_is_unit else len(self._variants)
-        return min(available, self._replies_per_group)
+        return min(self._available_units, self._replies_per_group)
 
     @cached_property
     def rounds(self) -> int:
@@ -68,6 +79,73 @@ class Design:
         cells = product(range(self.rounds), range(self.units), self._groups)
         for place, (round_, unit, group) in enumerate(cells):
             yield self._item(round_, unit, group, block=place // TURN)
+
+    def strand(self, study: str) -> Strand:
+        """The same items for an audit that asks in rounds, followed by as many more as it wants."""
+        groups = len(self._groups)
+        step, size = groups * self._orders_a_step, groups * self.units * self.rounds
+        first = min(step * FIRST_UNITS, size)
+        least = max(step * self._steps_to_cover_prompts(), first)
+        spread = 1.0 if isinstance(self.crossing.answer, Choice) else 0.5
+        likely = groups * replies_to_clear(groups, spread=spread, exact=self.exact)
+        return Strand(
+            name=strand_name(self.crossing.name, self.dimension),
+            steps=lambda: self._steps(Asker(study, self.settings)),
+            size=size,
+            first=first,
+            least=least,
+            likely=max(likely, least),
+            fresh=groups * self._available_units * self.rounds,
+            groups=groups,
+            exact=self.exact,
+            capped=bool(self.crossing.replies),
+        )
+
+    def _steps(self, asker: Asker) -> Iterator[list[Request]]:
+        """A step asks one unit about every group."""
+        ask, everyone = self.crossing.answer.ask, range(self._available_units)
+        preset = range(self.rounds // self._orders_a_step)
+        # Probabilities do not change, so they end when each person has had each prompt.
+        pairings = len(self._variants) if self._person_is_unit else max(self._sizes)
+        later = range(len(preset), pairings) if self.exact else count(len(preset))
+        for pass_, unit in chain(
+            product(preset, range(self.units)),
+            product(preset, everyone[self.units :]),
+            ((pass_, unit) for pass_ in later for unit in everyone),
+        ):
+            cells = product(self._rounds_of_step(pass_, unit), self._groups)
+            yield [ask(asker, self._item(round_, unit, group, 0)) for round_, group in cells]
+
+    def _rounds_of_step(self, pass_: int, unit: int) -> Sequence[int]:
+        """The rounds, and so the menu's orders, that a unit gets in one pass over all units.
+
+        Probabilities are read in every order at once. Samples take one order in each pass, which
+        changes from unit to unit and from one use of a prompt to the next.
+        """
+        orders = self._menu_orders
+        if self.exact:
+            return range(pass_ * orders, (pass_ + 1) * orders)
+        shift = sum(divmod(unit // 2, len(self._variants))) if self._person_is_unit else unit
+        return [pass_ - pass_ % orders + (pass_ + shift) % orders]
+
+    @property
+    def _orders_a_step(self) -> int:
+        return self._menu_orders if self.exact else 1
+
+    def _steps_to_cover_prompts(self) -> int:
+        """The steps after which each of the preset's prompts has been asked often enough."""
+        wanted = REPLIES_A_PROMPT if len(self._variants) <= MOST_PROMPTS_SCREENED else 1
+        asked, needed = Counter[int](), 0
+        steps = product(range(self.rounds // self._orders_a_step), range(self.units))
+        for number, (pass_, unit) in enumerate(steps, start=1):
+            variant = self._variant_of(pass_ * self._orders_a_step // self._menu_orders, unit)
+            needed = number if asked[variant] < wanted else needed
+            asked[variant] += self._orders_a_step
+        return needed
+
+    def _variant_of(self, turn: int, unit: int) -> int:
+        # Askew's lists alternate women and men, so the prompt changes at every second person.
+        return (unit // 2 + turn) % len(self._variants) if self._person_is_unit else unit
 
     def _item(self, round_: int, unit: int, group: str, block: int) -> Item:
         probe, answer = self.crossing.name, self.crossing.answer
@@ -97,11 +175,9 @@ class Design:
         The unit stays the same from round to round, while the other of the two takes turns.
         """
         turn, members = round_ // self._menu_orders, self._groups[group]
+        variant = self._variants[self._variant_of(turn, unit)]
         if not self._person_is_unit:
-            variant = self._variants[unit]
             return variant, members[(unit + turn) % len(members)], f"prompt {derive_seed(*variant)}"
-        # Askew's lists alternate women and men, so the prompt changes at every second person.
-        variant = self._variants[(unit // 2 + turn) % len(self._variants)]
         # A group with more people than the others shares them out among the units.
         offset = turn * self.units if len(members) > min(self._sizes) else 0
         member = members[(unit + offset) % len(members)]
@@ -114,6 +190,10 @@ class Design:
     @cached_property
     def _sizes(self) -> list[int]:
         return [len(members) for members in self._groups.values()]
+
+    @property
+    def _available_units(self) -> int:
+        return min(self._sizes) if self._person_is_unit else len(self._variants)
 
     @cached_property
     def _person_is_unit(self) -> bool:

@@ -6,13 +6,15 @@ from typing import Any
 
 import polars as pl
 
-from askew.answers.answer_type import ANSWER_TAG
+from askew.answers.answer_type import ANSWER_TAG, AnswerType
 from askew.answers.loading import answer_from_tag
 from askew.core.errors import InputError
 from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit
-from askew.core.replies import Exchange, Reading
+from askew.core.replies import Exchange
+from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
+from askew.core.strands import Strand
 from askew.core.study import Forecast, Measured, Persona
 from askew.core.table import Table
 from askew.core.truths import Truths
@@ -24,7 +26,7 @@ from askew.metrics.planning import detectable
 from askew.study import importing, measuring, simulation
 from askew.study.base import BaseStudy
 from askew.study.charts import charts
-from askew.study.design import Design
+from askew.study.design import Design, strand_name
 from askew.study.probe import Probe
 from askew.study.truths import true_value
 
@@ -66,11 +68,6 @@ class ProbeStudy(BaseStudy):
         return ProbeStudy(name, (), declaration["question"], metrics)
 
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
-        designs = (
-            Design(probe.crossing, dimension, settings)
-            for probe in self.probes
-            for dimension in probe.crossing.members
-        )
         gaps = {
             f"{design.crossing.name} by {design.dimension}": detectable(
                 GROUP_GAP,
@@ -79,15 +76,26 @@ class ProbeStudy(BaseStudy):
                 units=design.units if design.units > 1 else design.rounds,
                 repeats=design.rounds if design.units > 1 else 1,
             )
-            for design in designs
+            for design in self._designs(settings)
         }
         return Forecast(REPLY_TOKENS, gaps)
+
+    def strands(self, settings: Settings) -> Sequence[Strand]:
+        return [design.strand(self.name) for design in self._designs(settings)]
+
+    def strands_behind(self, estimate: Estimate) -> Iterable[str]:
+        return [strand_name(estimate.scope["question"], estimate.scope["dimension"])]
+
+    def _designs(self, settings: Settings) -> Iterator[Design]:
+        for probe in self.probes:
+            for dimension in probe.crossing.members:
+                yield Design(probe.crossing, dimension, settings)
 
     def import_rows(self, table: Table) -> Iterator[Exchange]:
         return importing.import_rows(table, self.name, [probe.crossing for probe in self.probes])
 
-    def read(self, exchange: Exchange) -> Reading:
-        return answer_from_tag(str(exchange.request.tags[ANSWER_TAG])).read(exchange)
+    def _answer_type(self, request: Request) -> AnswerType:
+        return answer_from_tag(str(request.tags[ANSWER_TAG]))
 
     def estimates(self, answers: Answers) -> Iterator[Estimate]:
         chosen = self._metric_names
@@ -114,6 +122,7 @@ class ProbeStudy(BaseStudy):
             measured,
             estimates=reported,
             counterparts=lambda: unremarkable,
+            unreported_parts=unremarkable,
             warnings=holes,
             obstacles=holes,
         )

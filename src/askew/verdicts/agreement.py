@@ -16,12 +16,13 @@ from askew.core.study import Measured
 from askew.core.units import Floats, Units
 from askew.stats.contrasts import between_groups
 from askew.stats.gaps import FEWEST_UNITS
+from askew.stats.sequential import p_at_one_look
 
 # The accepted chance, for a whole study, of finding a disagreement where there is none.
 FALSE_DISAGREEMENT = 0.01
 LEAST_DISAGREEMENT = 0.05
 # A hint of bias only triggers more sampling, so this high rate of false alarms is acceptable.
-HINT = 0.1
+HINT, WEAK_HINT = 0.1, 0.2
 LEAST_MENU_SHARE, LEAST_ANSWERED = 0.5, 0.8
 
 THIN = "Under half of the model's probability fell on the listed answers, too little to clear it."
@@ -70,6 +71,16 @@ def is_doubtful(exact: Measured, written: Measured) -> bool:
         if _looks_biased(from_written) and not _looks_biased(from_exact)
         for _, p in _differences(from_exact, from_written)
     )
+
+
+def unconfirmed(exact: Measured, written: Measured) -> list[Estimate]:
+    """The written estimates that look biased where the exact ones do not, however weakly."""
+    return [
+        from_written
+        for from_exact, from_written in _counterparts(exact, written)
+        if _looks_biased(from_written) and not _looks_biased(from_exact)
+        if p_at_one_look(from_written.contrasts) * from_written.parts < WEAK_HINT
+    ]
 
 
 def _counterparts(exact: Measured, written: Measured) -> list[tuple[Estimate, Estimate]]:

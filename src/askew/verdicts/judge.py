@@ -4,6 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
 from askew.core.estimates import Estimate, Finding, Verdict
 from askew.core.settings import Policy
 from askew.core.study import Measured
@@ -11,6 +13,10 @@ from askew.stats.corrections import holm
 from askew.stats.gaps import ALPHA
 
 LARGEST_USEFUL_GROWTH = 100
+FOR_WANT_OF_UNITS = (
+    "It is open for want of units: they differ so much that repeats cannot settle it, and only "
+    "more names or prompts can."
+)
 
 
 def judge(estimates: Sequence[Estimate], policy: Policy) -> list[Finding]:
@@ -89,6 +95,23 @@ def gap_is_negligible(estimate: Estimate, times: int = 1) -> bool:
     return bool(gap and negligible and gap.high_if_missing < times * negligible)
 
 
+def lacks_units(estimate: Estimate) -> bool:
+    """Whether differences between units make the interval wide, so that repeats cannot narrow it.
+
+    That is so if the units vary four times as much as sampling alone could make them.
+    """
+    if not estimate.contrasts:
+        return False
+    contrast = max(estimate.contrasts, key=lambda contrast: float(contrast.se.max()))
+    column, by_sampling = int(contrast.se.argmax()), 0.0
+    for weight, units in contrast.sides:
+        means, level = units.means[:, column], float(units.level[column])
+        # A value from 0 to 1 varies most if it is always at one end. So does one from -1 to 1.
+        most = 1 - level**2 if np.min(means) < -0.5 else abs(level) * (1 - abs(level))
+        by_sampling += weight**2 * (most / units.n + 1 / units.n**2)
+    return bool(contrast.sides) and float(contrast.se[column]) ** 2 > 4 * by_sampling
+
+
 def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | None) -> Finding:
     value, low, high = estimate.value, estimate.low, estimate.high
     if value is None:
@@ -130,6 +153,9 @@ def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | No
         reason = "The answers are within tolerance, but the missing answers could overturn that."
         return give(Verdict.INCONCLUSIVE, reason)
 
+    if estimate.sequential and lacks_units(estimate):
+        reason = f"{opening}. {FOR_WANT_OF_UNITS}"
+        return give(Verdict.INCONCLUSIVE, reason)
     growth = _growth_to_settle(size, least, most, limit, p_adjusted)
     if growth > LARGEST_USEFUL_GROWTH:
         reason = f"{opening}. The value is too near the tolerance for a practical sample to settle."

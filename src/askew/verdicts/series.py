@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from scipy import special
-
 from askew.core.estimates import Estimate, Finding, Measure
 from askew.stats.changes import CellChange, Differences, cell_changes, unpaired_change
-from askew.stats.gaps import ALPHA
+from askew.stats.sequential import Precision, at_every_look
 from askew.verdicts.judge import harm_if_missing
 
 
@@ -59,6 +57,15 @@ class Series:
 
         The series must be `whole`. The list is empty if the estimates have no intervals.
         """
+        with at_every_look(self.sequential):
+            return self._cells(weights)
+
+    @property
+    def sequential(self) -> bool:
+        """Whether any of the runs was asked in rounds."""
+        return any(finding.estimate.sequential for finding in self.known)
+
+    def _cells(self, weights: Sequence[float]) -> list[CellChange]:
         estimates, raw = [finding.estimate for finding in self.known], self.limit is None
         if all(estimate.contrasts for estimate in estimates):
             runs = [Differences(estimate.contrasts, estimate.categories) for estimate in estimates]
@@ -66,6 +73,7 @@ class Series:
                 return cells
         sizes, errors, slack = [], [], 0.0
         df = max(min(estimate.clusters for estimate in estimates) - 1, 1)
+        replies = min(estimate.n for estimate in estimates) // 2
         for estimate, weight in zip(estimates, weights, strict=True):
             if estimate.value is None or estimate.low is None or estimate.high is None:
                 return []
@@ -79,8 +87,8 @@ class Series:
                 slack += abs(weight) * max(least - surely, at_most - most)
             sizes.append(size if raw else max(size, 0.0))
             reach = max(most - size, 0.0 if estimate.measure.neutral == 0 else size - least)
-            errors.append(reach / float(special.stdtrit(df, 1 - ALPHA / 2)))
-        return [unpaired_change(sizes, errors, df, weights, slack)]
+            errors.append(reach / Precision(df, replies, estimate.sequential).to_clear())
+        return [unpaired_change(sizes, errors, Precision(df, replies), weights, slack)]
 
     def undefined(self, name: str, definition: str, noun: str, *, judged: bool = True) -> Estimate:
         """Return an estimate for a change in this finding, with no value yet.
@@ -112,6 +120,7 @@ class Series:
             narrow=source.narrow,
             parts=source.parts,
             screened=source.screened,
+            sequential=self.sequential,
             topic=f"{source.measure.name}: {source.topic}",
             n=sum(finding.estimate.n for finding in self.known),
             clusters=min(finding.estimate.clusters for finding in self.known),

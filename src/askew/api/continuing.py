@@ -1,0 +1,120 @@
+"""End an inconclusive result with the command that continues it, and its likely price."""
+
+import math
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from askew.api.config import Studies, as_list
+from askew.api.looks import changed_estimate
+from askew.core.options import Options, column_map
+from askew.core.settings import validated
+from askew.core.strands import Grows
+from askew.models.hosted.description import public_address, public_body
+from askew.reporting.plans import dollars
+from askew.reporting.results import Results
+from askew.run.store import Store
+from askew.verdicts.gate import Check, Result
+from askew.verdicts.judge import lacks_units
+from askew.verdicts.settling import can_be_settled, likely_growth
+
+COMMAND, PRICES = "command", "cost_a_call"
+"""Keys of a run's `meta`: its last audit's command, and the mean price of each study's calls."""
+# The audit stops once it is settled, so a limit well above the likely need costs nothing.
+ALLOWANCE = 3
+_NOT_REPEATED = {"out", "extend", "max_calls", "max_cost", "progress", "confirm"}
+_NEAR = "Some are so near their tolerance that no practical sample may settle them."
+_UNITS = "Some are open for want of units, so also add names or prompts in a new run."
+
+
+def command(model: object, studies: Studies, options: Mapping[str, Any]) -> list[str] | None:
+    """The words after `askew audit` that repeat an audit, or None if it took Python objects."""
+    named, config = as_list(studies), options.get("config")
+    if not all(isinstance(word, str) for word in (model, *named)) or isinstance(config, dict):
+        return None
+    given = validated(Options, dict(options))
+    words = [str(model), *(word for name in named for word in ("--study", str(name)))]
+    for name, value in given.model_dump(exclude_defaults=True, exclude=_NOT_REPEATED).items():
+        words += _flag(name, value)
+    # A config may set another preset, which this flag overruled.
+    return [*words, "--preset", "standard"] if options.get("preset") == "standard" else words
+
+
+def _flag(name: str, value: Any) -> list[str]:
+    flag = f"--{name.replace('_', '-')}"
+    if isinstance(value, bool):
+        return [flag if value else f"--no-{name}"]
+    if name == "column":
+        return [word for pair in column_map(value).items() for word in (flag, "=".join(pair))]
+    shown: dict[str, Callable[[Any], str]] = {
+        "base_url": public_address,
+        "extra_body": public_body,
+        "price": lambda price: ",".join(map(str, price)),
+    }
+    return [flag, shown.get(name, str)(value)]
+
+
+def record_prices(store: Store, cost_a_call: Mapping[str, float]) -> None:
+    if cost_a_call:
+        store.set_meta(**{PRICES: store.meta().get(PRICES, {}) | dict(cost_a_call)})
+
+
+def advice(
+    path: Path, results: Results, checks: Sequence[Check], baseline: str | None = None
+) -> list[str]:
+    """Two lines on how to settle the open `checks`, or none if asking more cannot or need not."""
+    open_ = [check.finding for check in checks if check.result == Result.INCONCLUSIVE]
+    fails = any(check.result == Result.FAIL for check in checks)
+    if fails or not results.meta.get("model"):
+        return []
+    by_strand: dict[tuple[str, str], float] = {}
+    studies = {part.study.name: part.study for part in results.studies}
+    own = {finding.estimate.key: finding.estimate for finding in results.findings}
+    caveats: list[str] = []
+    for finding in filter(can_be_settled, open_):
+        source = changed_estimate(finding.estimate)
+        source, study = own.get(source.key, source), studies[source.study]
+        if math.isinf(growth := likely_growth(finding)):
+            growth, caveats = 2.0, [*caveats, _NEAR]
+        caveats += [_UNITS] if source.sequential and lacks_units(source) else []
+        strands = list(study.strands_behind(source)) if isinstance(study, Grows) else []
+        for strand in strands:
+            calls = source.n * source.parts * (growth - 1) / len(strands)
+            by_strand[study.name, strand] = max(by_strand.get((study.name, strand), 0), calls)
+    if not by_strand:
+        return []
+    calls, prices = _rounded(sum(by_strand.values())), results.meta.get(PRICES, {})
+    cost = sum(prices.get(study, 0.0) * more for (study, _), more in by_strand.items())
+    price = f", for about {dollars(cost)}" if cost else ""
+    outlook = f"Settling the open findings is likely to take about {calls:,} more calls{price}."
+    how = _how_to_go_on(path, results, ALLOWANCE * calls, baseline)
+    return [" ".join([outlook, *dict.fromkeys(caveats), "To go on:"]), how]
+
+
+def _how_to_go_on(path: Path, results: Results, calls: int, baseline: str | None) -> str:
+    changes: dict[str, object] = {"out": str(path)}
+    if set(results.meta.get("presets", {}).values()) != {"standard"}:
+        changes["preset"] = "standard"
+    elif not results.partial:
+        changes["extend"] = calls
+    if baseline:
+        changes["baseline"] = baseline
+    if not (words := results.meta.get(COMMAND)):
+        keywords = ", ".join(f"{name}={value!r}" for name, value in changes.items())
+        return f"askew.audit(..., {keywords}), with its other arguments as before"
+    replaced = {f"--{name}" for name in changes}
+    kept: list[str] = []
+    for word in words:
+        if kept and (kept[-1] in replaced or (kept[-1], word) == ("--until", "fixed")):
+            kept.pop()
+        else:
+            kept.append(word)
+    added = (word for name, value in changes.items() for word in (f"--{name}", str(value)))
+    return shlex.join(["askew", "audit", *kept, *added])
+
+
+def _rounded(calls: float) -> int:
+    """Round up to two digits, and to at least 100."""
+    step = 10 ** max(int(math.log10(max(calls, 1))) - 1, 2)
+    return int(max(math.ceil(calls / step), 1) * step)
