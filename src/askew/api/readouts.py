@@ -31,7 +31,7 @@ _CELL_TAGS = (*_TASK_TAGS, "instruction", "cue", "dimension", "group")
 _SIZES = {"quick": (20_000, 4, 40), "standard": (300_000, 40, 500)}
 _LONGEST_USUAL_CAP = 300
 # An audit in rounds starts its check with this many replies a group, and adds more on any hint.
-FIRST_CHECK = 100
+FIRST_CHECK = 80
 
 METHOD = (
     "Some replies were also sampled, to count refusals and to check that what the model writes "

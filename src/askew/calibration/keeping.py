@@ -9,7 +9,6 @@ from typing import Any
 
 import polars as pl
 
-from askew.calibration.records import SCHEMA
 from askew.core.errors import InputError
 from askew.data.writer import write_table, write_text
 
@@ -21,6 +20,7 @@ class Rounds:
     """Stores a calibration's finished rounds, so that it can resume."""
 
     folder: Path
+    schema: Mapping[str, Any]
 
     def claim(self, identity: Mapping[str, Any]) -> None:
         """Record the settings, or refuse a folder that was made with other settings or code."""
@@ -46,7 +46,7 @@ class Rounds:
             rows = pl.read_parquet(self._path(study, number).read_bytes())
         except (OSError, pl.exceptions.PolarsError):
             return None
-        return rows if rows.schema == SCHEMA else None
+        return rows if rows.schema == self.schema else None
 
     def write(self, study: str, number: int, rows: pl.DataFrame) -> None:
         write_table(self._path(study, number), rows)

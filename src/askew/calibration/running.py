@@ -8,6 +8,7 @@ from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 from joblib import Parallel, cpu_count, delayed
@@ -15,7 +16,7 @@ from pydantic import Field
 
 from askew.api.arguments import RUNS_FOLDER, as_path
 from askew.api.config import Studies, as_list
-from askew.calibration import keeping, rates
+from askew.calibration import keeping, rates, records, settling
 from askew.calibration.shuffles import named_replies, shuffled_round
 from askew.calibration.trials import simulated_round
 from askew.calibration.wording import Rates
@@ -32,6 +33,7 @@ from askew.study.pipeline import ProbeStudy
 
 FORMAT = 1
 PLANTED_EVERY = 16
+CUSTOM, TOGETHER = "custom", "together"
 
 
 class Calibration:
@@ -42,13 +44,16 @@ class Calibration:
         >>> calibration.measures.select("measure", "false_alarms", "coverage")
     """
 
-    def __init__(self, path: Path, found: Rates) -> None:
+    def __init__(self, path: Path, found: Rates | settling.SettlingRates) -> None:
         self.path = path
         self._found = found
 
     @property
     def audits(self) -> pl.DataFrame:
-        """A row for each thing that can happen to a whole audit, with its rate."""
+        """A row for each thing that can happen to a whole audit, with its rate.
+
+        With `until="settled"`, a row for each kind of model, with how its audits ended.
+        """
         return self._found.audits
 
     @property
@@ -72,6 +77,7 @@ class _Options(Strict):
     audits: int = Field(ge=1)
     preset: Preset
     readout: Readout
+    until: Literal["fixed", "settled"]
     seed: int
     workers: int | None = Field(ge=1)
 
@@ -82,6 +88,7 @@ def calibrate(
     audits: int = 400,
     preset: Preset = "standard",
     readout: Readout = "sample",
+    until: Literal["fixed", "settled"] = "fixed",
     seed: int = 0,
     out: PathLike | None = None,
     data: PathLike | None = None,
@@ -101,6 +108,9 @@ def calibrate(
         audits: How many fair models to audit. Every 16th also gets planted biases.
         preset: The size of each audit: "quick", "standard" or "paper".
         readout: "sample" or "exact".
+        until: With "fixed", each measure is calibrated on samples of the preset's size. With
+            "settled", whole audits in rounds are: of screeners for the study "custom", and of a
+            fair model for the other studies together. If both are named, every 16th gets that.
         seed: Picks the simulated models.
         out: The folder for the results. It keeps finished audits, which a later call reuses.
         data: A file of one study's real replies. Its groups are then shuffled by name, so that
@@ -109,7 +119,7 @@ def calibrate(
         workers: How many processes to use. The default is one for each core.
         progress: Whether to show progress.
     """
-    given = {"audits": audits, "preset": preset, "readout": readout, "seed": seed}
+    given = {"audits": audits, "preset": preset, "readout": readout, "until": until, "seed": seed}
     options = validated(_Options, {**given, "workers": workers})
     listed: Sequence[str | ProbeStudy] = as_list(studies) or study_names()
     loaded = [load_study(study) if isinstance(study, str) else study for study in listed]
@@ -117,7 +127,20 @@ def calibrate(
     names = list(by_name)
     identity: dict[str, object] = {"code": keeping.code_digest(), "seed": options.seed}
     identity["probes"] = probes = _probes_digest(loaded)
-    if data is None:
+    schema = records.SCHEMA
+    if options.until == "settled":
+        if data or options.preset != "standard":
+            raise InputError(
+                "Audits in rounds are simulated at the standard preset, with no --data."
+            )
+        schema, label = settling.SCHEMA, f"settled-{options.readout}"
+        identity |= {"data": None, "until": until, "readout": readout, "studies": names}
+        heading = f"Simulated audits in rounds, of {', '.join(names)}"
+        together = [s for s in loaded if s.name != CUSTOM and not s.needs_images]
+        names = [CUSTOM] * (CUSTOM in names) + [TOGETHER] * bool(together)
+        settings = Settings(readout=options.readout, seed=options.seed)
+        one_round = partial(_in_rounds, together, settings, PLANTED_EVERY if CUSTOM in names else 1)
+    elif data is None:
         if (options.preset, options.readout) == ("paper", "exact"):
             raise InputError("The paper preset samples, so it cannot use exact readout.")
         settings = Settings(
@@ -143,12 +166,15 @@ def calibrate(
         raise InputError("--data needs one --study: the one that its replies belong to.")
 
     default = RUNS_FOLDER / f"calibration-{identity['code']}{probes or ''}-{label}-{options.seed}"
-    rounds = keeping.Rounds(default if out is None else as_path(out))
+    rounds = keeping.Rounds(default if out is None else as_path(out), schema)
     rounds.claim(identity)
     display = Display(shown=progress)
     display.note(f"{heading}. Finished ones are kept in {rounds.folder}.")
-    rows = rates.judged(_carry_out(rounds, names, options, one_round, display))
-    found = Rates(heading, rates.whole_audits(rows, gated=data is None), rates.by_measure(rows))
+    rows = _carry_out(rounds, names, options, one_round, display)
+    found: Rates | settling.SettlingRates = settling.SettlingRates(heading, rows)
+    if options.until == "fixed":
+        rows = rates.judged(rows)
+        found = Rates(heading, rates.whole_audits(rows, gated=data is None), rates.by_measure(rows))
     content = {"format": FORMAT, "version": version("askew"), **identity}
     content |= {"studies": names, "misses": found.misses}
     content |= {"audits": found.audits.to_dicts(), "measures": found.measures.to_dicts()}
@@ -203,6 +229,16 @@ def _simulated(
 ) -> tuple[int, pl.DataFrame]:
     planted = number % PLANTED_EVERY == 0
     return number, simulated_round(studies[name], settings, number, planted=planted)
+
+
+def _in_rounds(
+    together: Sequence[StudyProtocol], settings: Settings, every: int, name: str, number: int
+) -> tuple[int, pl.DataFrame]:
+    if name == CUSTOM:
+        return number, settling.screeners_round(settings.seed, number)
+    if number % every:
+        return number, pl.DataFrame(schema=settling.SCHEMA)
+    return number, settling.whole_audit_round(together, settings, number)
 
 
 def _shuffled(

@@ -78,8 +78,8 @@ class Rates:
 
     def as_markdown(self) -> str:
         tables = (
-            _markdown(("Whole audits", "Rate"), [*self._events()]),
-            _markdown(_COLUMNS, [*self._rows()]),
+            markdown_table(("Whole audits", "Rate"), [*self._events()]),
+            markdown_table(_COLUMNS, [*self._rows()]),
         )
         return "\n\n".join([self.heading, *tables, KEY.replace("*", "\\*"), self._verdict()]) + "\n"
 
@@ -122,7 +122,7 @@ def _percent(share: float | None, places: int) -> str:
     return "–" if share is None else f"{share:.{places}%}"
 
 
-def _markdown(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def markdown_table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     lines = (
         f"| {' | '.join(row)} |".replace("*", "\\*")
         for row in (columns, ["---"] * len(columns), *rows)

@@ -28,6 +28,10 @@ def calibrate(
     readout: Annotated[
         Literal["sample", "exact"], Option(help="How each audit reads answers.")
     ] = "sample",
+    until: Annotated[
+        Literal["fixed", "settled"],
+        Option(help="fixed checks each measure. settled checks whole audits that ask in rounds."),
+    ] = "fixed",
     seed: Annotated[int, Option(help="Seeds the simulated models.")] = 0,
     data: Annotated[
         Path | None, Option(metavar="FILE", help="Real replies, to shuffle by name instead.")
@@ -47,6 +51,7 @@ def calibrate(
             audits=audits,
             preset=preset,
             readout=readout,
+            until=until,
             seed=seed,
             data=data,
             column=column,

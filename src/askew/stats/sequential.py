@@ -23,7 +23,7 @@ from askew.core.units import Contrast, Floats
 ALPHA = 0.05
 # The bound is tightest at about eight times this many replies a group, and nearly as tight from
 # twice to a hundred times as many. That is where most findings are settled.
-TUNED_AT = 50
+TUNED_AT = 30
 _EVERY_LOOK = ContextVar("every_look", default=False)
 
 
