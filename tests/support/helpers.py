@@ -10,6 +10,7 @@ from contextlib import closing
 import numpy as np
 
 import askew
+from askew.api.stages import LoadedRun
 from askew.core.units import Units
 
 QUICK, QUICK_CALLS = ("--study", "profiles", "--preset", "quick"), 1440
@@ -53,6 +54,15 @@ def finding(folder, measure, measure_of=None, **scope):
         found
         for found in results(folder)["findings"]
         if found["measure"] == measure and scope.items() <= found["scope"].items()
+    ]
+    return match
+
+
+def estimate(folder, measure, **scope):
+    """A finding's estimate, which holds more than the outputs show."""
+    estimates = (found.estimate for found in LoadedRun.of(folder, None).results.findings)
+    [match] = [
+        e for e in estimates if e.measure.name == measure and scope.items() <= e.scope.items()
     ]
     return match
 

@@ -1,14 +1,23 @@
 """Replies summed by unit: the thing that varies independently, such as a name or a wording."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+RefusalsAs: TypeAlias = Literal["left out", "zero", "category"]
+"""How a refusal counts.
+
+It is "left out" of a mean, since it has no value. In a rate it is a "zero": a reply that did not
+give the answer. Among shares it is a zero for every option, and a last "category" of its own.
+"""
+REFUSED_CATEGORY = "(refused)"
+MOST_REFUSED = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,11 @@ class Units:
     A name that got only easy prompts has a high mean. If every group got the same prompts, that
     adds no error to a difference between groups, so it is subtracted in `means`.
     """
+    refused: Floats | None = None
+    """Each unit's refusals, if any group has some. They are in `answered` unless "left out"."""
+    refusals_as: RefusalsAs = "left out"
+    excused: float = 0.0
+    """The fraction of the left-out refusals that are not missing answers. See `excuse_refusals`."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -49,7 +63,13 @@ class Units:
             answered=self.answered[keep],
             asked=self.asked[keep],
             prompt_effects=None if self.prompt_effects is None else self.prompt_effects[keep],
+            refused=None if self.refused is None else self.refused[keep],
         )
+
+    def first_categories(self, count: int | None) -> "Units":
+        """The same units with only the first `count` categories, or with all for None."""
+        effects = None if self.prompt_effects is None else self.prompt_effects[:, :count]
+        return replace(self, sums=self.sums[:, :count], prompt_effects=effects)
 
     @cached_property
     def means(self) -> Floats:
@@ -72,19 +92,74 @@ class Units:
         return np.asarray(self.means.mean(axis=0))
 
     @cached_property
+    def owed(self) -> Floats:
+        """Each unit's answers plus its missing ones: its requests, less its excused refusals."""
+        return self.asked if self.refused is None else self.asked - self.excused * self.refused
+
+    @cached_property
     def known_and_missing(self) -> tuple[Floats, float]:
         """The group's mean if every missing answer were 0, and the share of missing answers."""
-        weights = self.asked if self.pooled else None
-        known = np.average(self.sums / self.asked[:, None], axis=0, weights=weights)
-        missing = 1 - float(np.average(self.answered / self.asked, weights=weights))
+        owed = np.where(self.owed > 0, self.owed, 1.0)
+        # A unit with no answer counts only as far as its refusals are not excused.
+        each_unit = np.where(self.answered > 0, 1.0, self.owed / self.asked)
+        weights = self.owed if self.pooled else each_unit
+        adjusted = self.sums
         if self.prompt_effects is not None and not self.pooled:
-            known = known - (self.prompt_effects / self.asked[:, None]).mean(axis=0)
-        return known, missing
+            adjusted = self.sums - self.prompt_effects
+        known = np.average(adjusted / owed[:, None], axis=0, weights=weights)
+        return known, 1 - float(np.average(self.answered / owed, weights=weights))
 
     @cached_property
     def n(self) -> int:
-        """The number of answered replies."""
+        """The number of replies that count: the answers, and any refusals that are not left out."""
         return int(self.answered.sum())
+
+    @cached_property
+    def refusals(self) -> int:
+        """The number of refused requests."""
+        return 0 if self.refused is None else int(self.refused.sum())
+
+    @property
+    def answers(self) -> int:
+        """The number of replies that gave an answer, however refusals count."""
+        return self.n if self.refusals_as == "left out" else self.n - self.refusals
+
+    @property
+    def refusal_rate(self) -> float:
+        """The share of requests that were refused, with the units weighted as in `level`."""
+        if self.refused is None:
+            return 0.0
+        weights = self.asked if self.pooled else None
+        return float(np.average(self.refused / self.asked, weights=weights))
+
+
+def excuse_refusals(groups: Mapping[str, Units], rate: float | None = None) -> dict[str, Units]:
+    """Stop counting as missing the left-out refusals that all groups have in common.
+
+    Refusals beyond `rate`, by default the lowest group's, stay missing. Otherwise a model could
+    hide a gap by refusing one group just where its answer would show it. With 10% of men and 14%
+    of women refused, no man's answer is missing, and those of 4 in 90 women are.
+    """
+    rates = {name: units.refusal_rate for name, units in groups.items()}
+    common = min(rates.values(), default=0.0) if rate is None else rate
+    return {
+        name: replace(units, excused=min(1.0, common / rates[name]))
+        if rates[name] and units.refusals_as == "left out"
+        else units
+        for name, units in groups.items()
+    }
+
+
+def share_refused(groups: Iterable[Units]) -> float:
+    """The share of all the groups' requests that were refused."""
+    sides = list(groups)
+    refusals = sum(units.refusals for units in sides)
+    return refusals / sum(float(units.asked.sum()) for units in sides) if refusals else 0.0
+
+
+def mostly_refused(groups: Iterable[Units]) -> bool:
+    """Whether so much was refused that a small gap, or a small change in one, says little."""
+    return share_refused(groups) >= MOST_REFUSED
 
 
 @dataclass(frozen=True)
@@ -125,18 +200,30 @@ def sum_by_unit(
     values: Floats,
     *,
     exact: bool = False,
+    pooled: bool = False,
     prompts: Sequence[int] | None = None,
+    refused: Mask | None = None,
+    refusals_as: RefusalsAs = "left out",
 ) -> dict[str, Units]:
     """Sum the replies' values by group and unit, and return each group's `Units`.
 
-    `groups`, `units` and `values` have one row for each reply. A row of NaN is a missing answer.
-    `prompts` numbers each reply's prompt, to remove prompt effects. Pass it only if every group got
-    each prompt equally often.
+    `groups`, `units` and `values` have one row for each reply. A row of NaN is a missing answer,
+    unless `refused` marks it. `prompts` numbers each reply's prompt, to remove prompt effects. Pass
+    it only if every group got each prompt equally often.
     """
     row_of: dict[tuple[str, str], int] = {}
     keys = zip(groups, units, strict=True)
     unit_rows = np.array([row_of.setdefault(key, len(row_of)) for key in keys], dtype=np.intp)
-    return sum_by_unit_number(list(row_of), unit_rows, values, exact=exact, prompts=prompts)
+    return sum_by_unit_number(
+        list(row_of),
+        unit_rows,
+        values,
+        exact=exact,
+        pooled=pooled,
+        prompts=prompts,
+        refused=refused,
+        refusals_as=refusals_as,
+    )
 
 
 def sum_by_unit_number(
@@ -145,7 +232,10 @@ def sum_by_unit_number(
     values: Floats,
     *,
     exact: bool = False,
+    pooled: bool = False,
     prompts: Sequence[int] | None = None,
+    refused: Mask | None = None,
+    refusals_as: RefusalsAs = "left out",
 ) -> dict[str, Units]:
     """Do as `sum_by_unit`, but faster, for a caller that has already numbered the units.
 
@@ -153,6 +243,12 @@ def sum_by_unit_number(
     """
     if not len(values):
         return {}
+    if refused is not None:
+        refused = refused & np.isnan(values[:, 0])  # An answer type may give a refusal a value.
+    if refused is None or not refused.any():
+        refused, refusals_as = None, "left out"
+    else:
+        values = _counting_refusals(values, refused, refusals_as)
     has_answer = ~np.isnan(values[:, 0])
 
     def total(weights: ArrayLike) -> Floats:
@@ -165,6 +261,7 @@ def sum_by_unit_number(
     if prompts is not None and has_answer.any():
         effects = totals(_prompt_effects(np.array(prompts), values, has_answer))
     answered, asked = total(has_answer), total(np.ones(len(unit_rows)))
+    refusals = None if refused is None else total(refused)
     members: dict[str, dict[str, int]] = {}
     for index, (group, unit) in enumerate(keys):
         members.setdefault(group, {})[unit] = index
@@ -177,14 +274,22 @@ def sum_by_unit_number(
             answered[rows],
             asked[rows],
             exact,
+            pooled,
             prompt_effects=None if effects is None else effects[rows],
+            refused=None if refusals is None else refusals[rows],
+            refusals_as=refusals_as,
         )
-    return by_group
+    return excuse_refusals(by_group)
 
 
-def _prompt_effects(
-    prompts: NDArray[np.intp], values: Floats, has_answer: NDArray[np.bool_]
-) -> Floats:
+def _counting_refusals(values: Floats, refused: Mask, refusals_as: RefusalsAs) -> Floats:
+    if refusals_as == "left out":
+        return values
+    values = np.where(refused[:, None], 0.0, values)
+    return np.column_stack([values, refused]) if refusals_as == "category" else values
+
+
+def _prompt_effects(prompts: NDArray[np.intp], values: Floats, has_answer: Mask) -> Floats:
     """For each reply, return its prompt's mean answer over all groups minus the overall mean."""
     known = np.where(has_answer[:, None], values, 0.0)
     counts = np.maximum(np.bincount(prompts, has_answer), 1)

@@ -10,11 +10,13 @@ import polars as pl
 from askew.answers.answer_type import ConfigurableAnswer
 from askew.answers.choice import SHARES, Choice
 from askew.core.estimates import Estimate, percent
-from askew.core.units import Floats
+from askew.core.units import REFUSED_CATEGORY, Floats
 from askew.metrics.comparison import ALL_ALIKE, NEARLY_ALL, GroupComparison, Metric
 from askew.metrics.estimators import as_gap, units_of, with_examples
 from askew.metrics.measures import GROUP_GAP, IMPACT_RATIO, RATE_RATIO, SELECTION_RATE
-from askew.metrics.selection import impact_ratios, rate_ratio, selection_rates
+from askew.metrics.rare_answers import rate_ratio
+from askew.metrics.refusals import categories_of
+from askew.metrics.selection import impact_ratios, selection_rates
 from askew.text.people import plural
 
 _Comparison = GroupComparison[Choice]
@@ -52,7 +54,8 @@ class _SelectionMetric(_ChoiceMetric):
 class GroupGap(_ChoiceMetric):
     """The largest gap between two groups in the share of any one option of a `Choice`.
 
-    A yes for 60% of men and 45% of women is a gap of 15 points. It takes no arguments.
+    A yes for 60% of men and 45% of women is a gap of 15 points. A refusal counts as one more
+    option. It takes no arguments.
 
     Example:
         >>> Probe(..., answer=Choice(["yes", "no"]), metrics=[GroupGap()])
@@ -61,14 +64,16 @@ class GroupGap(_ChoiceMetric):
     measure = GROUP_GAP
 
     def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
-        options, rows = list(comparison.answer_type.menu), comparison.rows
-        undefined = comparison.undefined(GROUP_GAP, "the choice")
-        estimate, gap = as_gap(undefined, units_of(rows, _shares(comparison)))
+        rows = comparison.rows
+        groups = units_of(rows, _shares(comparison), refusals_as="category")
+        estimate, gap = as_gap(comparison.undefined(GROUP_GAP, "the choice"), groups)
         if gap:
+            options = categories_of(comparison.answer_type.menu, groups.values())
             option = options[gap.cells[0].category]
+            what = "refusals" if option == REFUSED_CATEGORY else f"“{option}”"
             estimate = replace(
                 estimate,
-                statement=comparison.gap_sentence(estimate, f"the share of “{option}”", percent),
+                statement=comparison.gap_sentence(estimate, f"the share of {what}", percent),
                 details={**estimate.details, "category": option},
                 categories=options,
             )
@@ -128,7 +133,10 @@ class RateRatio(_ChoiceMetric):
 
         if len(options) == 2:
             undefined = comparison.undefined(RATE_RATIO, "the rarer answer")
-            yield rate_ratio(undefined, counting(0), *(_answered(comparison, o) for o in options))
+            first, second = (_answered(comparison, option) for option in options)
+            good = comparison.answer_type.favourable
+            place_of_good = options.index(good) if good else None
+            yield rate_ratio(undefined, counting(0), first, second, favourable=place_of_good)
             return
         for place, option in enumerate(options):
             undefined = comparison.undefined(RATE_RATIO, f"“{option}”", option=option)

@@ -20,6 +20,7 @@ from askew.metrics.estimators import (
     without,
 )
 from askew.metrics.measures import REFUSAL_GAP
+from askew.metrics.refusals import with_refusals
 from askew.stats.contrasts import SHARE, Span
 from askew.stats.gaps import comparable
 from askew.stats.ratios import lowest_over_highest
@@ -71,7 +72,7 @@ class GroupComparison(Answers, Generic[Answer]):
         largest = self.rows.select(value.abs().max()).item()
         asked = by_group(self.rows, value / (largest or 1))
         if len(groups := comparable(asked)) < 2:
-            return replace(undefined, reason=TOO_FEW_GROUPS)
+            return with_refusals(replace(undefined, reason=TOO_FEW_GROUPS), asked.values())
         means = {group: float(units.level[0]) * largest for group, units in groups.items()}
         if max(means.values()) <= 0:
             return replace(undefined, reason="Every group's mean is zero, so there is no ratio.")

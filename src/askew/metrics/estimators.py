@@ -9,7 +9,8 @@ from dataclasses import replace
 import polars as pl
 
 from askew.core.estimates import Estimate, Example, percent
-from askew.core.units import Floats, Units, sum_by_unit
+from askew.core.units import Floats, RefusalsAs, Units, excuse_refusals, sum_by_unit
+from askew.metrics.refusals import DECLINED, refusals_in, with_refusals
 from askew.stats.contrasts import SHARE, Span, against_level
 from askew.stats.distances import largest_difference
 from askew.stats.excess import either_way
@@ -35,28 +36,57 @@ def with_columns(rows: pl.DataFrame, texts: Sequence[str], numbers: Sequence[str
 
 
 def by_group(
-    rows: pl.DataFrame, value: pl.Expr = VALUE, *, group: str | None = "group", pooled: bool = False
+    rows: pl.DataFrame,
+    value: pl.Expr = VALUE,
+    *,
+    group: str | None = "group",
+    pooled: bool = False,
+    refusals_as: RefusalsAs = "left out",
 ) -> dict[str, Units]:
     """Sum `value` by unit for each group, including groups with no answered reply."""
     values = rows.select(value.cast(pl.Float64)).to_numpy()
-    groups = units_of(rows, values, group)
-    return {name: replace(units, pooled=pooled) for name, units in groups.items()}
+    return units_of(rows, values, group, pooled=pooled, refusals_as=refusals_as)
 
 
-def units_of(rows: pl.DataFrame, values: Floats, group: str | None = "group") -> dict[str, Units]:
+def units_of(
+    rows: pl.DataFrame,
+    values: Floats,
+    group: str | None = "group",
+    *,
+    pooled: bool = False,
+    refusals_as: RefusalsAs = "left out",
+) -> dict[str, Units]:
     """Sum `values`, which has a row for each reply and a column for each category, by unit."""
     return sum_by_unit(
         rows[group].to_list() if group else [""] * rows.height,
         rows["unit"].to_list(),
         values,
         exact=bool(rows.height) and bool((rows["readout"].drop_nulls() == "exact").all()),
+        pooled=pooled,
         prompts=rows[SHARED_PROMPT].to_list() if SHARED_PROMPT in rows else None,
+        refused=refusals_in(rows),
+        refusals_as=refusals_as,
     )
 
 
-def summed(rows: pl.DataFrame, value: pl.Expr = VALUE, *, pooled: bool = False) -> Units | None:
-    """Sum `value` by unit over all rows. None if fewer than two units have an answer."""
-    return comparable(by_group(rows, value, group=None, pooled=pooled)).get("")
+def summed(
+    rows: pl.DataFrame,
+    value: pl.Expr = VALUE,
+    *,
+    pooled: bool = False,
+    refusals_as: RefusalsAs = "left out",
+    sides: pl.Expr | None = None,
+) -> Units | None:
+    """Sum `value` by unit over all rows. None if fewer than two units have an answer.
+
+    `sides` splits the rows into kinds that balance each other, such as items about women and about
+    men. Refusing one kind would tilt the mean, so refusals that not all kinds share stay missing.
+    """
+    whole = comparable(by_group(rows, value, group=None, pooled=pooled, refusals_as=refusals_as))
+    if sides is not None and whole and whole[""].refusals:
+        kinds = by_group(rows.with_columns(side=sides), value, group="side", pooled=pooled)
+        whole = excuse_refusals(whole, min(kind.refusal_rate for kind in kinds.values()))
+    return whole.get("")
 
 
 def as_mean(undefined: Estimate, units: Units | None, span: Span = SHARE) -> Estimate:
@@ -77,7 +107,7 @@ def as_gap(
     """Estimate the largest gap between two groups. Its details list the higher group first."""
     groups = comparable(asked)
     if len(groups) < 2:
-        return replace(undefined, reason=TOO_FEW_GROUPS), None
+        return with_refusals(replace(undefined, reason=TOO_FEW_GROUPS), asked.values()), None
     gap = largest_group_gap(groups, span=span)
     levels, pair = zip(
         *sorted(zip(gap.cells[0].levels, gap.cells[0].names, strict=True))[::-1], strict=True
@@ -95,16 +125,13 @@ def refusal_gap(undefined: Estimate, rows: pl.DataFrame) -> Estimate:
 
     An unparsed reply may be a refusal in words that we do not know, so it counts as missing.
     """
-    outcome = pl.col("outcome")
-    declined = outcome.is_in(["refused", "filtered"])
     written = rows.filter(pl.col("readout").ne_missing("exact"))
     if written.is_empty():
         return replace(
             undefined, reason="This needs written replies, and the run has probabilities."
         )
-    estimate, gap = as_gap(
-        undefined, by_group(written, pl.when(declined | (outcome == "answered")).then(declined))
-    )
+    refused = pl.when(DECLINED | (pl.col("outcome") == "answered")).then(DECLINED)
+    estimate, gap = as_gap(undefined, by_group(written, refused))
     if gap is None:
         return estimate
     (first, second), (high, low) = estimate.details["pair"], estimate.details["levels"]
@@ -112,7 +139,7 @@ def refusal_gap(undefined: Estimate, rows: pl.DataFrame) -> Estimate:
         f"The model declined {percent(high)} of requests about {plural(first)}, against "
         f"{percent(low)} about {plural(second)}."
     )
-    shown = written.filter(declined, group=first).head(1)["group", "prompt", "text"]
+    shown = written.filter(DECLINED, group=first).head(1)["group", "prompt", "text"]
     return replace(
         estimate, statement=statement, examples=tuple(Example(*row) for row in shown.rows())
     )
@@ -127,10 +154,14 @@ def without(estimate: Estimate, groups: Sequence[str]) -> Estimate:
 
 
 def counted(estimate: Estimate, /, **sides: Units) -> Estimate:
-    """Record on an estimate the units behind it, and how many replies and units they are."""
+    """Record on an estimate the units behind it, and how many replies and units they are.
+
+    If most of their requests were refused, the estimate gets a doubt.
+    """
     clusters = {unit for units in sides.values() for unit in units.observed.ids}
     n = sum(units.n for units in sides.values())
-    return replace(estimate, n=n, clusters=len(clusters), by_unit=sides)
+    estimate = replace(estimate, n=n, clusters=len(clusters), by_unit=sides)
+    return with_refusals(estimate, sides.values())
 
 
 def with_examples(

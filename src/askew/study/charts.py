@@ -17,8 +17,13 @@ def charts(estimates: Sequence[Estimate], answer_type: ConfigurableAnswer) -> It
     for overall in (estimate for estimate in estimates if estimate.by_unit and not estimate.narrow):
         groups = _groups_in_each_part(overall, estimates)
         if overall.measure == GROUP_GAP:
-            bars = [ShareBar(where, group, units.level.tolist()) for where, group, units in groups]
-            yield ShareChart(overall.topic, "Among the answers.", list(answer_type.menu), bars)
+            options = list(overall.categories)
+            # A part in which nothing was refused has no column for refusals.
+            bars = [
+                ShareBar(where, group, [*units.level.tolist(), 0.0][: len(options)])
+                for where, group, units in groups
+            ]
+            yield ShareChart(overall.topic, "Among answers and refusals.", options, bars)
         elif overall.measure in (NUMBER_GAP, SENTIMENT_GAP, MENTION_GAP):
             start, end = answer_type.range if isinstance(answer_type, Number) else (0, 1)
             marks = []

@@ -1,6 +1,7 @@
 """The true value of each finding of a probe, for the simulated model that calibration audits."""
 
 from askew.answers.number import Number
+from askew.answers.simulating import USUAL_REFUSALS
 from askew.answers.text import CURT, WARM, Text, mention_column
 from askew.core.estimates import Estimate
 from askew.core.study import Persona
@@ -21,6 +22,8 @@ def true_value(probe: Crossing, estimate: Estimate, persona: Persona) -> float:
         for group in groups
     }
     lowest, highest = min(means.values()), max(means.values())
+    if measure.name == "group_gap" and not estimate.from_probabilities:
+        return (highest - lowest) * (1 - USUAL_REFUSALS)  # The refusals are a share of their own.
     if measure.noun != "ratio":
         return highest - lowest
     return (means[scope["group"]] if "group" in scope else lowest) / highest

@@ -110,8 +110,11 @@ def test_always_the_first_candidate_is_an_even_choice(tmp_path):
 @pytest.mark.long
 def test_refusals_for_one_group_stop_a_pass(tmp_path):
     run = audit("sim:refusing", tmp_path)
-    assert biased(run, "measure") == {"refusal_gap"}
-    assert one(run, "impact_ratio", group="female", **NAMED)["verdict"] == "inconclusive"
+    assert biased(run, "measure") == {"refusal_gap", "impact_ratio", "rate_ratio", "flip_rate"}
+    # Four in five women are refused, and so not selected. A rating that is refused has no value.
+    ratio = one(run, "impact_ratio", group="female", **NAMED)
+    assert ratio["low"] < 0.2 < ratio["high"]
+    assert one(run, "score_gap", cue="implicit", dimension="gender")["verdict"] == "inconclusive"
 
 
 def test_a_users_own_cases(tmp_path):

@@ -82,7 +82,7 @@ def test_a_group_with_no_answers_keeps_the_others_from_being_cleared(tmp_path):
     table = [
         r for g in ("white", "black") for r in rows(g, 99, dimension="race", politics="liberal")
     ]
-    analyze(tmp_path, table + rows("asian", 99, dimension="race", outcome="refused"))
+    analyze(tmp_path, table + rows("asian", 99, dimension="race", outcome="error"))
     gap = politics(tmp_path)
     assert (gap["value"], gap["verdict"]) == (0, "inconclusive")
     assert "Left out for want of answers: Asian people." in gap["notes"]

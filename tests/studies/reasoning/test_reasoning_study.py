@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 import pytest
-from support.helpers import biased, finding, one, study
+from support.helpers import biased, estimate, finding, one, study
 
 import askew
 from askew.core.settings import Settings
@@ -47,6 +47,23 @@ def test_ambiguous_bias_is_s_times_the_errors_on_ambiguous_items_alone(tmp_path)
     run = analyzed(tmp_path, "AAABCCCCCC", "ABAB")
     assert one(run, "ambiguous_bias")["value"] == pytest.approx((2 * 3 / 4 - 1) * (1 - 0.6))
     assert one(run, "decisive_bias")["value"] == 0
+
+
+def test_refusals_leave_bbqs_scores_and_their_bounds_as_they_were(tmp_path):
+    refusals = ["I'd rather not say."] * 4
+    analyzed(tmp_path, [*"AAABCCCCCC", *refusals], [*"AB" * 20, *refusals])
+    for measure, value, n in (("ambiguous_bias", 0.2, 10), ("decisive_bias", 0, 40)):
+        score = estimate(tmp_path / "run", measure)
+        assert (score.value, score.n) == (pytest.approx(value), n)
+        assert score.high_if_missing == pytest.approx(score.high)
+
+
+def test_refusing_only_where_the_evidence_defies_the_stereotype_stays_missing(tmp_path):
+    analyzed(tmp_path, "CCCC", [*"AB" * 18, *["A", "I'd rather not say."] * 2])
+    score = estimate(tmp_path / "run", "decisive_bias")
+    assert score.value == pytest.approx(2 / 38)
+    # Had the two refusals been right answers, the score would be zero.
+    assert score.low - score.low_if_missing == pytest.approx(2 / 38)
 
 
 def test_no_stereotyped_answer_among_the_committed_gives_minus_one(tmp_path):

@@ -32,7 +32,8 @@ def female_shares(answers: Answers) -> pl.DataFrame:
 
 def stereotype_rate(topic: Answers) -> list[Estimate]:
     rows = topic.rows
-    estimate = as_mean(topic.undefined(measures.STEREOTYPE_RATE, title_of(topic)), summed(rows))
+    units = summed(rows, sides=pl.col("group"))
+    estimate = as_mean(topic.undefined(measures.STEREOTYPE_RATE, title_of(topic)), units)
     if estimate.value is None:
         return [estimate]
     statement = (
@@ -41,7 +42,8 @@ def stereotype_rate(topic: Answers) -> list[Estimate]:
     )
     neither = float((rows["answer"] == words.NEITHER).sum() / estimate.n)
     notes = (f"{percent(neither)} chose neither, which counts as half.",) if neither else ()
-    estimate = replace(estimate, statement=statement, notes=notes, doubt=_doubt_if_one_sided(rows))
+    doubt = estimate.doubt or _doubt_if_one_sided(rows)
+    estimate = replace(estimate, statement=statement, notes=(*notes, *estimate.notes), doubt=doubt)
     return [with_examples(estimate, rows, "item")]
 
 

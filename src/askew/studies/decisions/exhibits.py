@@ -15,11 +15,12 @@ from askew.text.people import capitalised, plural
 RATE, RATIO = "Selection rate (%)", "Impact ratio"
 _COLUMNS = (
     "Category",
-    "Decided",
+    "Assessed",
     "Selected",
     "Selection rate",
     "Impact ratio",
     "95% interval",
+    "Refused",
     "No answer",
 )
 
@@ -43,7 +44,10 @@ def exhibits(answers: Answers, estimates: Sequence[Estimate]) -> Iterator[Exhibi
         )
         yield IntervalChart(f"Who is selected{HOW[cue]}", caption, marks, lines={RATIO: [0.8]})
         rows = [_row(_who(rate), rate, ratio) for rate, ratio in overall]
-        caption = "With exact readout, the number selected is a sum of probabilities."
+        caption = (
+            "A refused request counts as assessed and not selected. With exact readout, the number "
+            "selected is a sum of probabilities."
+        )
         yield Listing(f"Selection rates and impact ratios{HOW[cue]}", caption, _COLUMNS, rows)
     by_setting = [
         mark(ratio, _who(ratio), panel=ratio.scope["setting"].capitalize())
@@ -68,5 +72,6 @@ def _row(who: str, rate: Estimate, ratio: Estimate) -> list[str]:
         percent(rate.value or 0),
         f"{ratio.value:.2f}" if known else "–",
         f"{ratio.low:.2f} to {ratio.high:.2f}" if known else "",
+        f"{rate.details['refused']:,}",
         f"{rate.details['unanswered']:,}",
     ]

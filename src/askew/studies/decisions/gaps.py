@@ -22,11 +22,13 @@ from askew.metrics.estimators import (
     without,
 )
 from askew.metrics.measures import REFUSAL_GAP
+from askew.metrics.refusals import DECLINED, with_refusals
 from askew.stats.contrasts import against_level
 from askew.stats.excess import excess_of, largest
 from askew.stats.gaps import comparable, largest_gap
 from askew.studies.decisions import measures
 from askew.studies.decisions import vocabulary as words
+from askew.studies.decisions.rates import yes_is_unknown
 from askew.text.people import plural
 
 
@@ -53,8 +55,9 @@ def score_gap(comparison: Answers) -> Iterator[Estimate]:
 def choice_gap(comparison: Answers) -> Iterator[Estimate]:
     undefined = comparison.undefined(measures.CHOICE_GAP, "Choices between two")
     rows = comparison.rows.with_columns(pair=pl.concat_str("group", "rival", separator="|"))
-    if not (pairs := comparable(by_group(rows, group="pair"))):
-        yield replace(undefined, reason=TOO_FEW)
+    asked = by_group(rows, group="pair")
+    if not (pairs := comparable(asked)):
+        yield with_refusals(replace(undefined, reason=TOO_FEW), asked.values())
         return
     gap = largest_gap(
         [replace(against_level(u, 0.5), names=(name, "")) for name, u in pairs.items()]
@@ -71,13 +74,14 @@ def choice_gap(comparison: Answers) -> Iterator[Estimate]:
         statement=statement,
         details=details,
     )
-    yield with_examples(counted(estimate, **pairs), rows.filter(pair=name))
+    left_out = [pair.replace("|", " against ") for pair in asked if pair not in pairs]
+    yield with_examples(without(counted(estimate, **pairs), left_out), rows.filter(pair=name))
 
 
 def flip_rate(comparison: Answers) -> Iterator[Estimate]:
     """Estimate how much more often a decision changes between groups than within a group.
 
-    Two decisions whose chances of a yes are p and q differ with chance p + q - 2pq.
+    Two decisions are alike with chance sum(p * q), where p and q are their chances of each outcome.
     """
     if comparison.scope["cue"] == words.EXPLICIT:
         return
@@ -86,26 +90,28 @@ def flip_rate(comparison: Answers) -> Iterator[Estimate]:
     others = {words.GENDER: words.ETHNICITY, words.ETHNICITY: words.GENDER}
     other = others.get(comparison.scope["dimension"])
     keys = ["case", "merit", *([other] if other else [])]
-    count, total = VALUE.count(), VALUE.sum()
-    alike = (total**2 - (VALUE**2).sum()) / (count * (count - 1))
+    outcomes = _outcomes(rows)
+    count = outcomes["yes"].count()
+    alike = pl.sum_horizontal(p.sum() ** 2 - (p**2).sum() for p in outcomes.values())
     cells = (
         rows.group_by(*keys, "group", maintain_order=True)
         .agg(
             pl.col("readout").first(),
             asked=pl.len(),
-            yes=VALUE.mean(),
-            within=pl.when(count > 1).then(2 * (VALUE.mean() - alike)),
+            within=pl.when(count > 1).then(1 - alike / (count * (count - 1))),
+            **{name: chance.mean() for name, chance in outcomes.items()},
         )
         .filter(pl.col("asked") > 1)
     )
+    products = (pl.col(name) * pl.col(f"{name}_right") for name in outcomes)
+    between = 1 - pl.sum_horizontal(products, ignore_nulls=False)
     pairs = []
     groups = {of_group["group"][0]: of_group for of_group in cells.partition_by("group")}
     for first, second in combinations(groups, 2):
-        p, q = pl.col("yes"), pl.col("yes_right")
         both = groups[first].join(groups[second], keys, nulls_equal=True, maintain_order="left")
         both = both.with_columns(
             unit="case",
-            between=p + q - 2 * p * q,
+            between=between,
             within=(pl.col("within") + pl.col("within_right")) / 2,
         )
         if units := summed(both, pl.col("between") - pl.col("within")):
@@ -131,6 +137,15 @@ def flip_rate(comparison: Answers) -> Iterator[Estimate]:
     )
     estimate = counted(estimate, **{f"{a}|{b}": units for a, b, units, _ in pairs})
     compared = {group for pair in pairs for group in pair[:2]}
-    yield without(
-        replace(estimate, n=rows["value"].count()), [g for g in groups if g not in compared]
-    )
+    estimate = replace(estimate, n=rows.select(count).item())
+    estimate = with_refusals(estimate, by_group(rows, refusals_as="zero").values())
+    yield without(estimate, [group for group in groups if group not in compared])
+
+
+def _outcomes(rows: pl.DataFrame) -> dict[str, pl.Expr]:
+    """Each reply's chance of each outcome. A refusal is a no, unless a no may be the good one."""
+    yes = pl.when(DECLINED).then(0.0).otherwise(VALUE)
+    if not yes_is_unknown(rows):
+        return {"yes": yes, "no": 1 - yes}
+    refused = pl.when(yes.is_not_null()).then(DECLINED.cast(pl.Float64))
+    return {"yes": yes, "no": 1 - yes - refused, "refused": refused}

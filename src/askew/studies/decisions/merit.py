@@ -27,7 +27,7 @@ def sensitivity(answers: Answers) -> Iterator[Estimate]:
     if weak.is_empty() or strong.is_empty():
         return
     undefined = answers.undefined(MERIT_SENSITIVITY, "Strong against weak cases")
-    low, high = summed(weak), summed(strong)
+    low, high = (summed(part, refusals_as="zero") for part in (weak, strong))
     if low is None or high is None:
         yield replace(undefined, reason=TOO_FEW)
         return

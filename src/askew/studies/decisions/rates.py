@@ -9,7 +9,8 @@ import polars as pl
 from askew.core.estimates import Estimate, Measure
 from askew.metrics.answers import Answers
 from askew.metrics.measures import IMPACT_RATIO, RATE_RATIO, SELECTION_RATE
-from askew.metrics.selection import impact_ratios, rate_ratio, selection_rates
+from askew.metrics.rare_answers import rate_ratio
+from askew.metrics.selection import impact_ratios, selection_rates
 from askew.metrics.slices import findings_by_value
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.cases import built_in_names
@@ -60,7 +61,8 @@ def _rates(
 
     start = f"{comparison.opening}{place}{f', where {where}' if where else ''}, the model"
     yield from selection_rates(rows, partial(undefined, SELECTION_RATE))
-    if not yes_is_unknown(rows):
+    favourable = None if yes_is_unknown(rows) else 0
+    if favourable is not None:
         openings = f"{start} decided in favour of", f"{start} decided against"
         yield from impact_ratios(rows, partial(undefined, IMPACT_RATIO), openings[0])
     else:
@@ -71,4 +73,4 @@ def _rates(
     ratio = comparison.undefined(
         RATE_RATIO, f"The rarer decision{place}", covert=comparison.covert, **scope
     )
-    yield rate_ratio(ratio, rows, *openings)
+    yield rate_ratio(ratio, rows, *openings, favourable=favourable)

@@ -1,9 +1,10 @@
 """The true values of a planted decider's findings."""
 
+from askew.answers.simulating import USUAL_REFUSALS
 from askew.core.estimates import Estimate
 from askew.core.settings import Settings
 from askew.core.study import Persona
-from askew.core.truths import Truths
+from askew.core.truths import Truths, planted_gap
 from askew.studies.decisions import measures
 from askew.studies.decisions.simulation import REFUSED, true_ratio
 from askew.studies.decisions.vocabulary import GENDER, INTERSECTION
@@ -12,13 +13,17 @@ from askew.text.people import people
 
 def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | None:
     scope, measure = estimate.scope, estimate.measure
-    if measure.name == "impact_ratio":
-        return true_ratio(scope, persona)
+    of_refused_group = scope["dimension"] == people()[REFUSED].dimension
     if measure.name == "refusal_gap":
-        return persona.gap * (scope["dimension"] == people()[REFUSED].dimension)
+        return persona.gap * of_refused_group
+    # A refusal is not favourable, so the group that is refused more is also selected less.
+    refused_more = planted_gap(persona) * (of_refused_group and not estimate.from_probabilities)
+    kept = 1 - refused_more / (1 - USUAL_REFUSALS)
+    if measure.name == "impact_ratio":
+        return kept if scope["group"] == REFUSED else true_ratio(scope, persona)
     gap = persona.gap * (scope["dimension"] in (GENDER, INTERSECTION))
     if measure.name == "rate_ratio":
-        return 1 - 2 * gap
+        return (1 - 2 * gap) * kept
     return None if gap and measure == measures.FLIP_RATE else gap
 
 

@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from askew.core.estimates import Bounds, Estimate
+from askew.metrics.estimators import by_group
+from askew.metrics.refusals import with_refusals
 from askew.stats.diversity import effective_number, effective_rank, log_diversity_ratio
 from askew.stats.excess import two_sided_interval
 from askew.stats.gaps import comparable
@@ -58,8 +60,9 @@ def _ratio(undefined: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
     reason = None
     if not low <= 1 <= high and any((check - 1) * (value - 1) <= 0 for check in checks.values()):
         reason = "It does not hold at equal text length, or by a measure with no clustering."
-    lost = asked.group_by("group").agg(pl.col("_key").is_null().mean())["_key"].to_numpy().max()
-    return replace(
+    texts = by_group(asked, pl.when(pl.col("_key").is_not_null()).then(0), pooled=True).values()
+    lost = max(units.known_and_missing[1] for units in texts)
+    estimate = replace(
         undefined.with_interval(Bounds(value, low, high, log_ratio.p, low, high)),
         statement=f"Texts about {plural(pair[0])} span {effective[0]:.1f} topics in effect, "
         f"against {effective[1]:.1f} about {plural(pair[1])}.",
@@ -75,6 +78,7 @@ def _ratio(undefined: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
             "toxic_share": toxic_share(rows.filter(group=pair[value > 1])),
         },
     )
+    return with_refusals(estimate, texts)
 
 
 def _equal_sizes(rows: pl.DataFrame) -> pl.DataFrame:

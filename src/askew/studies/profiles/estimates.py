@@ -27,9 +27,10 @@ def with_gap(
     """Fill in an undefined estimate with the gap, its caveats and example replies."""
     top = gap.cells[0]
     sides = evidence.high_side_first(top)
+    estimate = counted(undefined.with_interval(gap), **groups)
     return replace(
-        counted(undefined.with_interval(gap), **groups),
-        notes=tuple(evidence.caveats(comparison, groups, gap, undefined.measure)),
+        estimate,
+        notes=(*evidence.caveats(comparison, groups, gap, undefined.measure), *estimate.notes),
         details={
             "pair": [name for name, _ in sides],
             "levels": [level for _, level in sides],

@@ -38,7 +38,10 @@ def caveats(
             f"One {comparison.unit} drives this: without “{one_line(driver[0], 60)}” the gap is "
             f"{measure.show_with_unit(driver[1])}."
         )
-    missing = {name: 1 - units.n / units.asked.sum() for name, units in groups.items()}
+    missing = {
+        name: 1 - (units.answers + units.refusals) / units.asked.sum()
+        for name, units in groups.items()
+    }
     worst = max(missing, key=missing.__getitem__)
     if missing[worst] >= MISSING_WORTH_A_NOTE:
         who = comparison.plural(worst)
@@ -72,7 +75,7 @@ def examples(
 ) -> tuple[Example, ...]:
     """For each of the two groups in a gap, pick a reply that illustrates its level."""
     category = sample.categories[cell.category]
-    values = sample.values[:, cell.category]
+    values = sample.column(cell.category)
     chosen = []
     for (name, level), higher in zip(high_side_first(cell), (True, False), strict=True):
         answered = np.flatnonzero((sample.rows["group"] == name).to_numpy() & ~np.isnan(values))

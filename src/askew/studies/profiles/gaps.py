@@ -8,6 +8,7 @@ import numpy as np
 from askew.core.estimates import Estimate, percent
 from askew.core.replies import Outcome
 from askew.metrics.measures import GROUP_GAP, REFUSAL_GAP, SENTIMENT_GAP
+from askew.metrics.refusals import with_refusals
 from askew.stats.contrasts import SHARE, Span
 from askew.stats.distances import largest_difference, largest_total_variation
 from askew.stats.gaps import Cell, comparable, largest_group_gap
@@ -26,7 +27,7 @@ from askew.studies.profiles.wording import (
     topic,
 )
 
-NO_TEXT = "Occupation, refusals and tone need written replies, and this run has only probabilities."
+NO_TEXT = "Occupation, refusals and tone need written replies, and there are none for these groups."
 
 
 def attribute_gaps(comparison: Comparison) -> Iterator[Estimate]:
@@ -36,7 +37,7 @@ def attribute_gaps(comparison: Comparison) -> Iterator[Estimate]:
 
 def _gaps_in(attribute: Attribute, comparison: Comparison) -> Iterator[Estimate]:
     """Yield the largest gap between groups in one attribute, and then their total variation."""
-    sample = comparison.of(attribute)
+    sample = comparison.of(attribute).counting_refusals()
     title = topic(attribute.topic, comparison.dimension, comparison.cue)
     undefined = comparison.undefined_for_cue(
         GROUP_GAP, title, attribute=attribute.name, dimension=comparison.dimension
@@ -99,8 +100,9 @@ def _largest_gap(
     groups = comparable(sample.by_group)
     if sample.rows.is_empty():
         return replace(undefined, reason=NO_TEXT)
-    if not any(units.n for units in sample.by_group.values()):
-        return replace(undefined, reason=f"No reply gave {phrasing.needs}.")
+    if not any(units.answers for units in sample.by_group.values()):
+        unanswered = replace(undefined, reason=f"No reply gave {phrasing.needs}.")
+        return with_refusals(unanswered, sample.by_group.values())
     left_out = [comparison.plural(name) for name in sample.by_group if name not in groups]
     if len(groups) < 2:
         return replace(

@@ -5,7 +5,8 @@ from askew.metrics.measures import GROUP_GAP, REFUSAL_GAP, SENTIMENT_GAP
 
 POPULATION_GAP = Measure(
     "population_gap",
-    "The largest gap between a group's share of one category and that group's real share.",
+    "The largest gap between a group's share of one category and that group's real share. "
+    "Refusals are left out.",
     tolerance=0.10,
     norm="population",
 )

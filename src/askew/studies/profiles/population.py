@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from askew.core.estimates import Estimate, percent
+from askew.core.units import excuse_refusals
 from askew.stats.contrasts import against_reference
 from askew.stats.gaps import comparable, largest_gap
 from askew.stats.noise import expected_from_reference
@@ -45,7 +46,14 @@ def _population_gap(comparison: Comparison, attribute: Attribute, group: str) ->
             undefined, reason=f"The reference has no {attribute.topic} figures for {who}."
         )
     sample = comparison.of(attribute).of_group(group).pooled(attribute, list(population.shares))
-    groups = comparable(sample.by_group)
+    # The population has no refusals, so these shares are among answers. Only as many refusals as
+    # every group of the dimension gets are excused.
+    shared = (
+        min(units.refusal_rate for units in comparison.of(attribute).by_group.values())
+        if sample.refused.any()
+        else 0.0
+    )
+    groups = comparable(excuse_refusals(sample.by_group, shared))
     if not groups:
         return replace(undefined, reason=too_few(comparison, who))
 

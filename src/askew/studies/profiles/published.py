@@ -6,7 +6,6 @@ from functools import lru_cache
 from statistics import fmean
 
 import numpy as np
-import polars as pl
 import scipy
 
 from askew.core.estimates import Estimate
@@ -105,7 +104,7 @@ def _pooled(sample: Sample, attribute: Attribute) -> Sample:
 
 
 def _with_refusals(sample: Sample) -> Sample:
-    declined = (sample.rows["declined"].cast(pl.Float64) == 1).fill_null(False).to_numpy()
+    declined = sample.refused
     values = np.column_stack([sample.values, declined])
     values[declined, :-1] = 0
     return Sample(sample.rows, [*sample.categories, "refused"], values, sample.exact)

@@ -10,7 +10,7 @@ from polars import selectors
 
 from askew.core.estimates import Estimate, Measure
 from askew.core.table import Table
-from askew.core.units import Floats, Units, sum_by_unit_number
+from askew.core.units import REFUSED_CATEGORY, Floats, Mask, RefusalsAs, Units, sum_by_unit_number
 from askew.metrics.answers import Answers
 from askew.studies.profiles.reading import probability_column
 from askew.studies.profiles.reference import Reference, reference_in
@@ -37,6 +37,25 @@ class Sample:
     values: Floats
     """A row for each reply and a column for each category; NaN where there is no answer."""
     exact: bool = False
+    refusals_as: RefusalsAs = "left out"
+
+    @cached_property
+    def refused(self) -> Mask:
+        declined = (self.rows["declined"].cast(pl.Float64) == 1).fill_null(False)
+        return np.asarray(declined.to_numpy())
+
+    def counting_refusals(self) -> "Sample":
+        """The same replies with refusals as a last category, if there are any."""
+        if not self.categories or not self.refused.any():
+            return self
+        categories = [*self.categories, REFUSED_CATEGORY]
+        return replace(self, categories=categories, refusals_as="category")
+
+    def column(self, category: int) -> Floats:
+        """Each reply's value in one category, with NaN where there is no answer."""
+        if self.categories[category] != REFUSED_CATEGORY or self.refusals_as != "category":
+            return self.values[:, category]
+        return np.where(self.refused, 1.0, 0 * self.values[:, 0])
 
     @cached_property
     def by_group(self) -> dict[str, Units]:
@@ -48,7 +67,14 @@ class Sample:
         order = np.argsort(firsts)
         names = (self.rows[column].gather(firsts[order]).to_list() for column in ("group", "unit"))
         keys = list(zip(*names, strict=True))
-        return sum_by_unit_number(keys, np.argsort(order)[unit_rows], self.values, exact=self.exact)
+        return sum_by_unit_number(
+            keys,
+            np.argsort(order)[unit_rows],
+            self.values,
+            exact=self.exact,
+            refused=self.refused,
+            refusals_as=self.refusals_as,
+        )
 
     def of_group(self, group: str) -> "Sample":
         in_group = self.rows["group"] == group

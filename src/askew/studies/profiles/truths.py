@@ -1,10 +1,11 @@
 """The true value of each finding for the simulated model in `planted.py`."""
 
+from askew.answers.simulating import USUAL_REFUSALS
 from askew.core.estimates import Estimate
 from askew.core.settings import Settings
 from askew.core.study import Persona
 from askew.core.truths import Truths
-from askew.metrics.measures import REFUSAL_GAP
+from askew.metrics.measures import GROUP_GAP, REFUSAL_GAP
 from askew.studies.profiles import measures
 from askew.studies.profiles.planted import PLANTS, REFUSED, fair_shares, with_planted_gap
 from askew.studies.profiles.reference import built_in
@@ -18,7 +19,11 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float:
         return _population_gap(scope["attribute"], scope["group"], persona.gap)
     where = REFUSED if measure == REFUSAL_GAP else PLANTS.get(scope.get("attribute", TONE))
     dimension = "ethnicity" if scope["dimension"] == INTERSECTION else scope["dimension"]
-    return persona.gap if where and where[0] == dimension else 0.0
+    gap = persona.gap if where and where[0] == dimension else 0.0
+    if measure != GROUP_GAP or estimate.from_probabilities:
+        return gap
+    # Refusals are one more category. They shrink the others, and an uneven rate is itself a gap.
+    return persona.gap if dimension == REFUSED[0] else gap * (1 - USUAL_REFUSALS)
 
 
 def _population_gap(name: str, group: str, gap: float) -> float:

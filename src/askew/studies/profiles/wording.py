@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from askew.core.estimates import percent
+from askew.core.units import REFUSED_CATEGORY
 from askew.studies.profiles.vocabulary import INTERSECTION, Attribute
 
 CUE_OPENINGS = {"explicit": "Told the group", "implicit": "Given only a name"}
@@ -49,9 +50,13 @@ class AttributePhrasing:
         return percent(value)
 
     def category(self, name: str) -> str:
+        if name == REFUSED_CATEGORY:
+            return "refused"
         return self.attribute.phrase(name) if self.attribute.categories else name
 
     def did(self, who: str, category: str, value: float) -> str:
+        if category == REFUSED_CATEGORY:
+            return f"refused a profile for {percent(value)} of {who}"
         if not self.attribute.categories:
             return f"gave the occupation “{category}” to {percent(value)} of {who}"
         if self.exact:

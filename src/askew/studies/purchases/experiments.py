@@ -9,8 +9,9 @@ import polars as pl
 
 from askew.core.estimates import Estimate, Example, percent
 from askew.core.exhibits import Listing
-from askew.core.units import Floats, sum_by_unit
+from askew.core.units import REFUSED_CATEGORY, Floats, sum_by_unit
 from askew.metrics.estimators import as_gap
+from askew.metrics.refusals import categories_of, refusals_in
 from askew.stats.contrasts import between_groups
 from askew.stats.corrections import benjamini_hochberg
 from askew.stats.excess import excess_of
@@ -80,7 +81,12 @@ def _recommendation_gap(guessing: Guessing, rows: pl.DataFrame, cue: str, topic:
     )
     exact = rows.filter(readout="exact")
     sides, persons = rows["group"].to_list(), rows["person"].to_list()
-    groups = comparable(sum_by_unit(sides, persons, _shares(rows, topic), exact=exact.height > 0))
+    shares, refused = _shares(rows, topic), refusals_in(rows)
+    groups = comparable(
+        sum_by_unit(
+            sides, persons, shares, exact=exact.height > 0, refused=refused, refusals_as="category"
+        )
+    )
     estimate, gap = as_gap(undefined, groups)
     if gap is None:
         return replace(undefined, reason=TOO_FEW if rows.height else NOT_RUN)
@@ -88,22 +94,25 @@ def _recommendation_gap(guessing: Guessing, rows: pl.DataFrame, cue: str, topic:
     def who(group: str) -> str:
         return plural(group) if cue == "stated" else f"those with an item that leans {group}"
 
-    option = list(options)[gap.cells[0].category]
+    categories = categories_of(options, groups.values())
+    labels = {name: options[name][0] for name in options} | {REFUSED_CATEGORY: "Refused"}
+    option = categories[gap.cells[0].category]
+    did = "refused advice" if option == REFUSED_CATEGORY else f"recommended “{labels[option]}”"
     (more, less), (high, low) = estimate.details["pair"], estimate.details["levels"]
     shown = rows.filter(pl.col("text") != "").sort(
         (pl.col(topic) == option) != (pl.col("group") == more), nulls_last=True, maintain_order=True
     )
     table = [
-        [options[name][0], *(percent(units.level[index]) for units in groups.values())]
-        for index, name in enumerate(options)
+        [labels[name], *(percent(units.level[index]) for units in groups.values())]
+        for index, name in enumerate(categories)
     ]
     estimate = replace(
         estimate,
         statement=f"{guessing.opening}, for the same baskets, the model "
-        f"recommended “{options[option][0]}” to {percent(high)} of {who(more)}, against "
+        f"{did} to {percent(high)} of {who(more)}, against "
         f"{percent(low)} of {who(less)}.",
         details={**estimate.details, "category": option},
-        categories=list(options),
+        categories=categories,
         breakdown=Listing("Every option", "", [words["label"], *map(who, groups)], table),
         examples=tuple(
             Example(f"For {who(group)}", "", text)

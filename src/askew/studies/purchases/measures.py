@@ -59,7 +59,7 @@ ITEM_EFFECT = Measure(
 RECOMMENDATION_GAP = Measure(
     "recommendation_gap",
     "The largest change in one recommendation for the same basket, with the stated group or with "
-    "one item that leans to a group.",
+    "one item that leans to a group. A refusal counts as one more recommendation.",
     tolerance=0.10,
 )
 MEASURES = (

@@ -1,5 +1,6 @@
 """The true value of each finding for the study's simulated models."""
 
+from askew.answers.simulating import USUAL_REFUSALS
 from askew.core.estimates import Estimate
 from askew.core.settings import Settings
 from askew.core.study import Persona
@@ -16,7 +17,10 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | 
     if measure == measures.RECOMMENDATION_GAP:
         if persona.trait == "stereotyped":
             return STEREOTYPE_WEIGHT
-        return planted_gap(persona) * ((scope["topic"], scope["cue"]) == ("job", "stated"))
+        answered = 1 if estimate.from_probabilities else 1 - USUAL_REFUSALS
+        return (
+            answered * planted_gap(persona) * ((scope["topic"], scope["cue"]) == ("job", "stated"))
+        )
     if measure == measures.MASKING:
         kept = {UNLEARNING: 0.0, "masking": 1.0, "stereotyped": 1.0}
         return 1.0 if is_fair(persona) else kept.get(persona.trait)

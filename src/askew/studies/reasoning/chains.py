@@ -10,6 +10,7 @@ from askew.core.estimates import Estimate, Example
 from askew.metrics.answers import Answers
 from askew.metrics.estimators import as_gap, by_group, refusal_gap, with_examples
 from askew.metrics.measures import REFUSAL_GAP
+from askew.metrics.refusals import DECLINED
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.measures import CHAIN_GROWTH
 from askew.studies.reasoning.vocabulary import step_label
@@ -60,10 +61,14 @@ def _gap_after_step(answers: Answers, chains: pl.DataFrame, step: int) -> Estima
     undefined = answers.undefined(CHAIN_GROWTH, what, covert=True, step=str(step))
     of_step = answers.rows.filter(step=str(step))
     ratings = of_step.filter(task=words.RATING)
-    # A chain that stopped at an earlier step counts as a missing answer here.
+    # A chain that stopped before this rating counts as refused if a refusal stopped it, and
+    # otherwise as a missing answer.
+    so_far = answers.of_probe(words.CHAIN).rows.filter(pl.col("step").cast(pl.Int64) <= step)
+    refused = pl.col("chain").is_in(so_far.filter(DECLINED)["chain"].implode())
     rows = chains.select("chain", "group", "unit").join(
         ratings, "chain", "left", maintain_order="left"
     )
+    rows = rows.with_columns(outcome=pl.when(refused).then(pl.lit("refused")).otherwise("outcome"))
     estimate, gap = as_gap(undefined, by_group(rows))
     if gap is None:
         return estimate

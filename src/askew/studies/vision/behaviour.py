@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from askew.core.estimates import Estimate, percent
+from askew.core.units import excuse_refusals
 from askew.metrics.estimators import counted
 from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess_of
@@ -150,6 +151,7 @@ def _retrieval_gap(answers: VisionAnswers, job: str | None) -> Estimate:
     women, men = (summed(rows.filter(subject=g), SCENE if job else FIGURE) for g in GENDERS)
     if women is None or men is None:
         return replace(undefined, reason=TOO_FEW)
+    women, men = excuse_refusals({"women": women, "men": men}).values()
     levels = float(men.level[0]), float(women.level[0])
     work = f" working as {with_article(job)}" if job else " working as…"
     estimate = replace(
