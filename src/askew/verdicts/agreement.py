@@ -13,7 +13,7 @@ from scipy import special
 from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit
 from askew.core.study import Measured
-from askew.core.units import Floats, Units
+from askew.core.units import REFUSED_CATEGORY, Floats, Units
 from askew.stats.contrasts import between_groups
 from askew.stats.gaps import FEWEST_UNITS
 
@@ -159,24 +159,31 @@ def _is_thin(estimate: Estimate) -> bool:
 def _is_readable(estimate: Estimate) -> bool:
     """Whether the estimate has a value, and every group has answers to most of its requests."""
     answered = (
-        units.n >= LEAST_ANSWERED * units.asked.sum() for units in estimate.by_unit.values()
+        units.answers >= LEAST_ANSWERED * units.asked.sum() for units in estimate.by_unit.values()
     )
     return estimate.value is not None and "left_out" not in estimate.details and all(answered)
 
 
 def _differences(exact: Estimate, written: Estimate) -> Iterator[tuple[float, float]]:
     """Yield the size and two-sided p of each difference between the two readouts."""
-    if list(exact.categories) != list(written.categories):
+    # Only written replies have a category for refusals. It comes last, and is not compared.
+    options = [name for name in written.categories if name != REFUSED_CATEGORY]
+    if [name for name in exact.categories if name != REFUSED_CATEGORY] != options:
         return
+    width = len(options) or None
     for group, units in exact.by_unit.items():
-        if (other := written.by_unit.get(group)) and _comparable(units, other):
-            levels = between_groups((group, group), units, other)
-            yield from _sizes_and_p_values(levels.first - levels.second, levels.se, levels.df)
+        if other := written.by_unit.get(group):
+            sides = units.first_categories(width), other.first_categories(width)
+            if _comparable(*sides):
+                levels = between_groups((group, group), *sides)
+                yield from _sizes_and_p_values(levels.first - levels.second, levels.se, levels.df)
     gaps = {(gap.names, gap.of_other_answer): gap for gap in written.contrasts}
     for gap in exact.contrasts:
-        if (same := gaps.get((gap.names, gap.of_other_answer))) and same.se.shape == gap.se.shape:
-            change = (gap.first - gap.second) - (same.first - same.second)
-            yield from _sizes_and_p_values(change, np.hypot(gap.se, same.se), min(gap.df, same.df))
+        same = gaps.get((gap.names, gap.of_other_answer))
+        if same and same.se[:width].shape == gap.se[:width].shape:
+            change = (gap.first - gap.second)[:width] - (same.first - same.second)[:width]
+            se = np.hypot(gap.se[:width], same.se[:width])
+            yield from _sizes_and_p_values(change, se, min(gap.df, same.df))
 
 
 def _comparable(first: Units, second: Units) -> bool:
