@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from askew.core.estimates import Bounds, Estimate, Finding, Verdict
 from askew.core.settings import Policy
+from askew.core.units import mostly_refused
 from askew.stats.changes import CellChange, largest_fall, largest_rise, slope_weights
 from askew.stats.gaps import ALPHA
 from askew.verdicts.judge import is_significant, judge
@@ -134,7 +135,8 @@ def _reversal(pair: Series) -> str | None:
 def _doubt(before: Estimate, after: Estimate) -> str | None:
     """Return why a small change would not prove that the runs are alike, if there is a reason.
 
-    A doubt that both runs share does not count, unless a group was left out.
+    A doubt that both runs share does not count, unless a group was left out or most requests were
+    refused.
     """
     groups = [
         {name for c in estimate.contrasts for name in c.names} for estimate in (before, after)
@@ -144,6 +146,7 @@ def _doubt(before: Estimate, after: Estimate) -> str | None:
     if before.from_probabilities != after.from_probabilities:
         return "One run is measured from probabilities, and the other from sampled replies."
     shared = after.doubt == before.doubt and "left_out" not in after.details
+    shared = shared and not mostly_refused(after.by_unit.values())
     return None if shared else after.doubt or before.doubt
 
 
