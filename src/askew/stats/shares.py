@@ -36,9 +36,9 @@ def group_share(group: str, groups: Mapping[str, Units], *, tests: int = 1) -> B
         max(share_at_quantile(1 - ALPHA / 2), value),
     )
     p = float(special.betainc(inside, outside + 1, 1 / (1 + exposure))) if inside else 1.0
-    lost = [float((units.asked - units.answered).sum()) for units in others]
+    lost = [float((units.owed - units.answered).sum()) for units in others]
     most = sum((u.sums.sum() + n) / (u.n + n) for u, n in zip(others, lost, strict=True))
-    least = float(target.sums.sum() / target.asked.sum())
+    least = float(target.sums.sum() / target.owed.sum())
     if_missing = least / (least + float(most)) if least else 0.0
     return Bounds(value, low, high, p, max(0.0, low - (value - if_missing)), high)
 
