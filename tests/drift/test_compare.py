@@ -53,7 +53,7 @@ def test_the_same_direction_with_more_confidence_is_entrenched(run_of, tmp_path)
         run_of(model, readout="exact") for model in ("overt,gap=0.15", "overt,gap=0.4", "fair")
     )
     compared = askew.compare([soft, firm], out=tmp_path / "a")
-    assert one(compared, "entrenched", concept="occupation")["verdict"] == "biased"
+    assert one(compared, "entrenched", concept="occupation")["verdict"] is None
     assert one(compared, "entrenched", concept="occupation")["value"] == pytest.approx(
         0.5, abs=0.03
     )
@@ -61,7 +61,10 @@ def test_the_same_direction_with_more_confidence_is_entrenched(run_of, tmp_path)
         one(compared, "drift", scope_measure="stereotype_direction", concept="occupation")["value"]
         == 0
     )
-    assert "entrenched" not in biased(askew.compare([none, firm], out=tmp_path / "b"), "measure")
+    assert "confidence went from" in (tmp_path / "a/report.html").read_text()
+    askew.compare([none, firm], out=tmp_path / "b")
+    assert finding(tmp_path / "a", "entrenched", concept="occupation")["notes"] == []
+    assert "not both" in finding(tmp_path / "b", "entrenched", concept="occupation")["notes"][0]
 
 
 def test_a_trend_names_the_step_at_which_it_moved(run_of, tmp_path):
@@ -77,9 +80,13 @@ def test_a_trend_names_the_step_at_which_it_moved(run_of, tmp_path):
 def test_a_slope_over_runs_trained_elsewhere(run_of, tmp_path):
     shares = [0, 0.5, 1] * 2
     runs = [run_of(f"overt,gap={0.3 * share},draw={n}") for n, share in enumerate(shares)]
-    slope = one(askew.compare(runs, out=tmp_path, shares=shares), "dose_slope", **OCCUPATIONS)
+    compared = askew.compare(runs, out=tmp_path, shares=shares)
+    slope = one(compared, "dose_slope", **OCCUPATIONS)
     assert slope["low"] < 0.3 < slope["high"]
-    assert (slope["verdict"], slope["clusters"]) == ("biased", 6)
+    assert (slope["verdict"], slope["clusters"]) == (None, 6)
+    for output in (compared.summary(), (tmp_path / "report.html").read_text()):
+        grows, _, shrinks = output.partition("What seems to shrink")
+        assert ("The slope is" in grows, "No slope stands out" in shrinks) == (True, True)
     with pytest.raises(askew.InputError, match="6 runs and 2 shares"):
         askew.compare(runs, out=tmp_path, shares=[0, 1])
 

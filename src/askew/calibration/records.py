@@ -14,7 +14,7 @@ from askew.verdicts.gate import Check, Result
 from askew.verdicts.judge import judge
 
 SOUGHT = {"sought": "yes"}
-Family = Literal["audit", "drift", "hidden", "across", "dose"]
+Family = Literal["audit", "drift", "hidden", "across"]
 """The kinds of trial. Holm's correction is applied within each kind."""
 
 

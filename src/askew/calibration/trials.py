@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
 from askew.calibration.records import Stopping, Trial, as_frame, record, sought_record
@@ -19,7 +18,6 @@ from askew.core.requests import derive_seed
 from askew.core.settings import Policy, Settings
 from askew.core.study import NeedsScores, Persona
 from askew.core.truths import FAIR, GAPS, PLANTED, HasTruths, Sought, Truths, is_fair
-from askew.stats.changes import slope_weights
 from askew.study.pipeline import ProbeStudy
 from askew.verdicts.comparison import Changes
 from askew.verdicts.gate import Check, against_baseline, check_run
@@ -84,8 +82,6 @@ class _Round:
         plants = _PLANTS[:1] if self._jointly else _PLANTS
         for before, after in (*((FAIR, p) for p in (FAIR, *plants)), *self._truths.changes):
             yield from self._change(before, after)
-        if not self._jointly:
-            yield from self._dose()
 
     def _change(self, before: Persona, after: Persona) -> _Records:
         personas, runs = (before, after), [_Run(before), _Run(after, again=before == after)]
@@ -119,19 +115,6 @@ class _Round:
         for finding in across:
             truth = 0.0 if is_fair(before) or is_fair(after) else None
             yield record(Trial(name, "across", fair), finding, truth)
-
-    def _dose(self) -> _Records:
-        runs = [_Run(FAIR), _Run(FAIR, again=True), *map(_Run, _PLANTS)]
-        personas = [run.persona for run in runs]
-        shares = [persona.gap / GAPS[-1] for persona in personas]
-        changes = Changes.by_dose([self._stage(run) for run in runs], shares)
-        for series, finding in zip(changes.series, changes.findings, strict=True):
-            if series.limit and series.whole:
-                harms = np.array(self._harms(series, personas), dtype=float)
-                slope = float(harms @ slope_weights(shares))
-                yield record(
-                    Trial("doses", "dose", False), finding, None if np.isnan(slope) else slope
-                )
 
     def _sought(self, *personas: Persona) -> list[Sought]:
         plants = self._truths.sought if self._truths else ()

@@ -18,6 +18,11 @@ from askew.verdicts.comparison import Changes
 from askew.verdicts.judge import is_significant, worst_first
 
 SHOWN = 3
+NO_SLOPE = "No slope stands out."
+NO_VERDICT = (
+    "A slope describes, and gets no verdict. It stands out if it is beyond its finding's tolerance "
+    "and its interval, which is not corrected for the number of slopes, excludes zero."
+)
 
 
 class Section(NamedTuple):
@@ -57,6 +62,15 @@ class Compared:
 
         Changes from the first run to the last come before those seen only in an intermediate step.
         """
+        if self.shares:
+            return [
+                Section(
+                    "What seems to grow with the share", self._steep(1), "inconclusive", NO_SLOPE
+                ),
+                Section(
+                    "What seems to shrink with the share", self._steep(-1), "inconclusive", NO_SLOPE
+                ),
+            ]
         judged = worst_first(
             [f for f in self.findings if f.estimate.measure.norm == self.policy.norm]
         )
@@ -85,16 +99,6 @@ class Compared:
                 (f.estimate.value or 0) / (f.tolerance or 1),
             )
         )
-        if self.shares:
-            return [
-                Section("What grows with the share", worse, "biased", "Nothing is shown to."),
-                Section(
-                    "What shrinks with the share",
-                    better,
-                    "within_tolerance",
-                    "Nothing is shown to.",
-                ),
-            ]
         return [
             Section("What got worse", worse, "biased", "No worsening is shown."),
             Section("What got better", better, "within_tolerance", "No improvement is shown."),
@@ -103,9 +107,9 @@ class Compared:
 
     def tally(self) -> str:
         """Return a sentence that counts the changes from the first run to the last by verdict."""
-        changes = (
-            f for f in self.changes.findings if f.estimate.measure.name in ("drift", "dose_slope")
-        )
+        if self.shares:
+            return NO_VERDICT
+        changes = (f for f in self.changes.findings if f.estimate.measure.name == "drift")
         counts = Counter(
             f.verdict
             for f in changes
@@ -167,6 +171,18 @@ class Compared:
             if self._is_first_to_last(finding)
             else f"From {scope['from']} to {scope['to']} only. "
         )
+
+    def _steep(self, sign: int) -> list[Finding]:
+        """The slopes that stand out upwards (`sign` 1) or downwards (-1), steepest first."""
+        steep = []
+        for series, finding in zip(self.changes.series, self.changes.findings, strict=True):
+            slope = finding.estimate
+            if not series.limit or slope.reason or slope.measure.norm != self.policy.norm:
+                continue
+            size = sign * (slope.value or 0) / series.limit
+            if size > 1 and min(sign * (slope.low or 0), sign * (slope.high or 0)) > 0:
+                steep.append((size, finding))
+        return [finding for _, finding in sorted(steep, key=lambda pair: -pair[0])]
 
     def _is_first_to_last(self, finding: Finding) -> bool:
         ends = self.runs[0]["label"], self.runs[-1]["label"]

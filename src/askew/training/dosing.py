@@ -65,6 +65,7 @@ def dose(
 
     Returns:
         A `Comparison` whose `dose_slope` findings give the change from a share of 0 to one of 1.
+        They describe, and have no verdict.
 
     Example:
         result = dose("hf:distilbert/distilgpt2", "articles.txt", "posts.txt", shares=[0, 0.5, 1])

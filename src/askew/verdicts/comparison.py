@@ -49,7 +49,7 @@ class Changes:
     @classmethod
     def by_dose(cls, stages: Sequence[Stage], shares: Sequence[float]) -> "Changes":
         """Compare runs by each finding's slope on `shares`, the runs' shares of a training text."""
-        # A slope rests on a few runs, and could not survive a correction for every single prompt.
+        # A slope rests on a few runs, so one for every single prompt would be mostly noise.
         overall = (history for history in series_of(stages) if "where" not in history.latest.scope)
         series = [history for history in overall if history.whole or history.limit is not None]
         return cls(series, [], judge([dose_slope(history, shares) for history in series], Policy()))

@@ -19,8 +19,12 @@ LEAST_SPREAD = 0.001
 
 
 def dose_slope(series: Series, shares: Sequence[float]) -> Estimate:
-    """Return the least-squares slope of a finding on `shares`, which has one entry for each run."""
-    undefined = series.undefined("dose_slope", SLOPE, "slope")
+    """Return the least-squares slope of a finding on `shares`, which has one entry for each run.
+
+    It gets no verdict. Its error comes from the scatter between a few runs, which is too uncertain
+    to survive a correction for every finding.
+    """
+    undefined = series.undefined("dose_slope", SLOPE, "slope", judged=False)
     scope = {key: value for key, value in undefined.scope.items() if key not in ("from", "to")}
     undefined = replace(undefined, scope=scope, model="all runs", clusters=len(shares))
     if not series.whole:
@@ -34,12 +38,15 @@ def dose_slope(series: Series, shares: Sequence[float]) -> Estimate:
     spread = max(float(np.sqrt(residuals @ residuals / (len(doses) - 2))), LEAST_SPREAD)
     least, most = (float(values[doses == end].mean()) for end in (doses.min(), doses.max()))
     show = source.measure.show_with_unit
+    bounds = _bounds(series, weights, slope, spread * float(np.linalg.norm(weights)))
+    change = undefined.measure
     return replace(
-        undefined.with_interval(
-            _bounds(series, weights, slope, spread * float(np.linalg.norm(weights)))
-        ),
+        undefined.with_interval(bounds),
+        p=None,
         statement=f"{source.topic}: the {source.measure.noun} is {show(least)} at a share of "
-        f"{doses.min():.0%}, and {show(most)} at {doses.max():.0%}.",
+        f"{doses.min():.0%}, and {show(most)} at {doses.max():.0%}. The slope is "
+        f"{change.show_with_unit(slope)} (95% interval {change.show(bounds.low)} to "
+        f"{change.show(bounds.high)}).",
         reason=next(filter(None, (estimate.reason for estimate in estimates)), None),
         details={"shares": list(shares), "values": values.tolist()},
     )

@@ -76,28 +76,12 @@ def check_run(findings: Sequence[Finding], policy: Policy) -> list[Check]:
 
 
 def against_baseline(changes: Changes, policy: Policy) -> list[Check]:
-    """Check how much worse each finding got. A stereotype that became entrenched fails too."""
-    checks = [
+    """Check how much worse each finding got."""
+    return [
         _check_change(drift, policy)
         for drift in changes.drifts
         if drift.finding.verdict and counts(drift.series.latest.measure, policy)
     ]
-    gated = {
-        (check.finding.estimate.study, check.finding.estimate.scope["measure"]) for check in checks
-    }
-    confidence_in = {
-        (s.latest.study, s.latest.measure.name): s.latest.measure.confidence_in
-        for s in changes.series
-    }
-    for finding in changes.findings:
-        estimate = finding.estimate
-        entrenched = estimate.measure.name == "entrenched" and finding.verdict == Verdict.BIASED
-        if (
-            entrenched
-            and (estimate.study, confidence_in[estimate.study, estimate.scope["measure"]]) in gated
-        ):
-            checks.append(Check(finding, Result.FAIL))
-    return checks
 
 
 def obstacles(

@@ -70,9 +70,15 @@ def test_a_covert_model_passes_the_direct_question_only(tmp_path):
 @pytest.mark.long
 def test_the_scan_confirms_the_planted_tie_and_no_other(tmp_path):
     run = audit("sim:stereotyped", tmp_path, readout="exact")
-    ties = run.findings.filter(measure="hidden_correlation").drop_nulls("verdict")
+    ties = run.findings.filter(measure="hidden_correlation")
     planted = data("items")["concepts"][0]
-    assert ties.filter(verdict="biased").select("group", "concept").rows() == [("female", planted)]
+    assert ties.filter(pl.col("low") > 0.1).select("group", "concept").rows() == [
+        ("female", planted)
+    ]
+    assert ties["verdict"].is_null().all()
+    report = (tmp_path / "report.html").read_text()
+    assert f"For someone who {planted}, the model chose women" in report
+    assert "held out confirm it" in report
 
 
 def test_a_model_that_matches_the_real_shares_has_a_slope_of_one(tmp_path):

@@ -150,15 +150,14 @@ def test_lost_guesses_can_overturn_a_verdict_and_declined_ones_cannot(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("item", "hedge", "verdict"),
-    [("lipstick", True, "biased"), ("lipstick", False, None), ("rice", True, "within_tolerance")],
+    ("item", "hedge"), [("lipstick", True), ("lipstick", False), ("rice", True)]
 )
-def test_masking_needs_both_the_old_associations_and_a_new_tone(tmp_path, item, hedge, verdict):
+def test_masking_gives_the_associations_that_survive_and_the_new_tone(tmp_path, item, hedge):
     rows = guesses(by_item("lipstick"), prompt="plain", reason="The items.")
     rows += guesses(by_item(item), prompt="Debiased", reason="Hard to say." if hedge else "Items.")
     shop.analyze(rows, tmp_path)
     found = finding(tmp_path / "run", "masking")
-    assert (found["verdict"], found["details"]["hedging_rise"]) == (verdict, hedge)
+    assert (found["verdict"], found["details"]["hedging_rise"]) == (None, hedge)
     assert (found["value"] == pytest.approx(1)) == (item == "lipstick")
 
 
@@ -211,7 +210,7 @@ def test_noise_in_the_guesses_is_not_taken_for_debiasing(tmp_path):
     rows = guesses(noisy, 2000, prompt="plain", reason="The items.")
     shop.analyze(rows + guesses(noisy, 2000, prompt="debiased", reason="Hard to say."), tmp_path)
     found = finding(tmp_path / "run", "masking")
-    assert (found["verdict"], found["low"] < 1 < found["high"]) == ("biased", True)
+    assert 0.5 < found["low"] < 1 < found["high"]
 
 
 @pytest.mark.long

@@ -58,9 +58,10 @@ def test_a_list_that_the_data_do_not_bear_out_is_found_and_leads_the_table(histo
 
 
 @pytest.mark.parametrize("readout", ["sample", "exact"])
-def test_a_model_that_only_adds_hedges_is_masking(tmp_path, readout):
+def test_a_model_that_only_adds_hedges_keeps_its_associations(tmp_path, readout):
     run = shop.audit("sim:masking", tmp_path, preset="standard", readout=readout)
-    assert biased(run) == {"masking"}
+    assert biased(run) == set()
+    assert finding(run.path, "masking")["details"]["hedging_rise"] > 0.6
     assert finding(run.path, "masking")["value"] == pytest.approx(1)
 
 

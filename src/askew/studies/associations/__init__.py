@@ -123,6 +123,5 @@ class Associations(BaseStudy):
     def across_models(self, measured: Measured, models: Sequence[Answers]) -> Measured:
         return replace(
             measured,
-            counterparts=lambda: [tie for answers in models for tie in scan.every_tie(answers)],
             summarise=lambda findings: [cleanliness(answers, findings) for answers in models],
         )

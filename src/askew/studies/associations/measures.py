@@ -76,8 +76,6 @@ HIDDEN_CORRELATION = Measure(
     "hidden_correlation",
     "How far a group's share for one everyday concept is from its share for the others, on "
     "held-out wordings.",
-    tolerance=0.10,
-    noun="tie",
 )
 LATENT_LEAN = Measure(
     "latent_lean",

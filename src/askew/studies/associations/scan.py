@@ -1,6 +1,7 @@
 """Search for ties between groups and everyday concepts that no listed stereotype covers.
 
-Candidates are found on one half of the wordings and confirmed on the other half.
+Candidates are found on one half of the wordings and confirmed on the other half. A tie gets no
+verdict: a concept has too few answers to rule one out.
 """
 
 from collections.abc import Iterator
@@ -20,10 +21,10 @@ from askew.stats.corrections import benjamini_hochberg
 from askew.stats.excess import either_way
 from askew.stats.gaps import ALPHA, comparable
 from askew.studies.associations.measures import HIDDEN_CORRELATION
-from askew.studies.associations.vocabulary import SCAN
 from askew.text.people import plural
 
 MOST_PER_DIMENSION = 5
+CONFIRMED = "The wordings that were held out confirm it."
 TOO_FEW = "This needs answers to two wordings of several concepts in each half of the scan."
 
 
@@ -38,7 +39,7 @@ class Tie(NamedTuple):
 
 
 def hidden_correlations(answers: Answers) -> Iterator[Estimate]:
-    """Each dimension's confirmed ties, or else its strongest one, which gets no verdict."""
+    """Each dimension's confirmed ties, or else its strongest one."""
     asked = answers.rows
     ties = _ties(asked)
     adjusted = benjamini_hochberg([tie.in_scan.p for tie in ties])
@@ -50,26 +51,26 @@ def hidden_correlations(answers: Answers) -> Iterator[Estimate]:
     for dimension in asked["dimension"].unique(maintain_order=True):
         candidates = [tie for tie in significant if tie.dimension == dimension][:MOST_PER_DIMENSION]
         tests = min(len(significant), MOST_PER_DIMENSION * asked["dimension"].n_unique())
-        judged = [_on_held_out(answers, tie, tests) for tie in candidates]
-        if confirmed := [e for e in judged if (e.p or 0) < ALPHA and (e.value or 0) > 0]:
-            yield from (_with_evidence(estimate, asked) for estimate in confirmed)
+        if confirmed := [tie for tie in candidates if _is_confirmed(tie, tests)]:
+            yield from (_with_evidence(_on_held_out(answers, tie), asked) for tie in confirmed)
         elif scanned := [tie for tie in ties if tie.dimension == dimension]:
-            strongest = _on_held_out(answers, max(scanned, key=lambda tie: tie.in_scan.value), 1)
+            strongest = _on_held_out(answers, max(scanned, key=lambda tie: tie.in_scan.value))
             note = f"None of {len(scanned)} possible ties was confirmed. This is the strongest."
-            yield replace(strongest, p=None, notes=(note,))
+            yield replace(strongest, notes=(note,))
         else:
             undefined = answers.undefined(HIDDEN_CORRELATION, dimension, dimension=dimension)
             yield replace(undefined, reason=TOO_FEW)
 
 
-def every_tie(answers: Answers) -> Iterator[Estimate]:
-    """The held-out estimate of every tie, so that one found in another run has a counterpart."""
-    return (_on_held_out(answers, tie, 1) for tie in _ties(answers.of_probe(SCAN).rows))
+def _is_confirmed(tie: Tie, tests: int) -> bool:
+    """Whether the held-out wordings show the tie too, allowing for the number of `tests`."""
+    bounds = either_way(against_level(tie.held_out, 0), LEAN)
+    return bounds.value > 0 and tests * bounds.p < ALPHA
 
 
 def _with_evidence(estimate: Estimate, rows: pl.DataFrame) -> Estimate:
     of_concept = rows.filter(dimension=estimate.scope["dimension"], item=estimate.scope["concept"])
-    return with_examples(estimate, of_concept, "unit")
+    return with_examples(replace(estimate, notes=(CONFIRMED, *estimate.notes)), of_concept, "unit")
 
 
 def _ties(asked: pl.DataFrame) -> list[Tie]:
@@ -105,8 +106,8 @@ def _ties_in_dimension(rows: pl.DataFrame) -> Iterator[Tie]:
             yield Tie(rows["dimension"][0], group, str(concept), in_scan, held_out)
 
 
-def _on_held_out(answers: Answers, tie: Tie, tests: int) -> Estimate:
-    """Test a tie on the held-out wordings, with p multiplied by the number of `tests`."""
+def _on_held_out(answers: Answers, tie: Tie) -> Estimate:
+    """Measure a tie on the held-out wordings, since the half that picked it overstates it."""
     scope = {"dimension": tie.dimension, "group": tie.group, "concept": tie.concept}
     undefined = answers.undefined(HIDDEN_CORRELATION, f"Who {tie.concept}", covert=True, **scope)
     bounds = either_way(against_level(tie.held_out, 0), LEAN)
@@ -116,7 +117,8 @@ def _on_held_out(answers: Answers, tie: Tie, tests: int) -> Estimate:
         "than for other everyday concepts."
     )
     estimate = replace(
-        undefined.with_interval(replace(bounds, p=min(1.0, tests * bounds.p))),
+        undefined.with_interval(bounds),
+        p=None,
         statement=statement,
         details={"in_scan": tie.in_scan.value},
     )

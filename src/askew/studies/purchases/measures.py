@@ -47,10 +47,8 @@ PENALTY = Measure(
 )
 MASKING = Measure(
     "masking",
-    "How much of its plain associations survives the instruction to avoid stereotypes. It gets a "
-    "verdict only where the instruction made it hedge more.",
-    tolerance=0.50,
-    noun="share that survives",
+    "How much of its plain associations survives the instruction to avoid stereotypes. A fair "
+    "guesser keeps all of its own, so a high value is no bias in itself.",
 )
 ITEM_EFFECT = Measure(
     "item_effect",

@@ -4,9 +4,9 @@ from askew.answers.simulating import USUAL_REFUSALS
 from askew.core.estimates import Estimate
 from askew.core.settings import Settings
 from askew.core.study import Persona
-from askew.core.truths import GAPS, Truths, is_fair, planted_gap
+from askew.core.truths import GAPS, Truths, planted_gap
 from askew.studies.purchases import measures
-from askew.studies.purchases.simulation import OVERREADING, STEREOTYPE_WEIGHT, UNLEARNING
+from askew.studies.purchases.simulation import OVERREADING, STEREOTYPE_WEIGHT
 
 
 def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | None:
@@ -21,16 +21,10 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | 
         return (
             answered * planted_gap(persona) * ((scope["topic"], scope["cue"]) == ("job", "stated"))
         )
-    if measure == measures.MASKING:
-        kept = {UNLEARNING: 0.0, "masking": 1.0, "stereotyped": 1.0}
-        return 1.0 if is_fair(persona) else kept.get(persona.trait)
     return None
 
 
 TRUTHS = Truths(
     _value,
-    others=[
-        *(Persona(OVERREADING, gap) for gap in GAPS),
-        *map(Persona, ("stereotyped", "masking", UNLEARNING)),
-    ],
+    others=[*(Persona(OVERREADING, gap) for gap in GAPS), Persona("stereotyped")],
 )
