@@ -115,7 +115,7 @@ def as_list(given: Studies) -> list[str | ProbeStudy]:
 
 
 def _check_limits(policy: Policy, studies: Sequence[StudyProtocol]) -> None:
-    measures = (measure for study in studies for measure in study.measures)
+    measures = [measure for study in studies for measure in study.measures]
     judged = {measure.name: measure for measure in measures if measure.tolerance is not None}
     gate = policy.gate
     named = {
@@ -126,6 +126,10 @@ def _check_limits(policy: Policy, studies: Sequence[StudyProtocol]) -> None:
     }
     for key, names in named.items():
         for name in (name for name in names if name not in judged):
+            if any(measure.name == name for measure in measures):
+                raise InputError(
+                    f"{name} is descriptive and gets no verdict. Remove it from {key}."
+                )
             raise unknown_choice(f"measure in {key}", name, judged)
     for name, limit in (*policy.tolerances.items(), *gate.margins.items()):
         if judged[name].harm(limit) <= 0 or (judged[name].harmful == "either" and limit > 1):
