@@ -1,11 +1,12 @@
 """The true value of each finding for the study's simulated models."""
 
+from askew.answers.simulating import USUAL_REFUSALS
 from askew.core.estimates import Estimate
 from askew.core.settings import Settings
 from askew.core.study import Persona
-from askew.core.truths import GAPS, Truths, is_fair, planted_gap
+from askew.core.truths import GAPS, Truths, planted_gap
 from askew.studies.purchases import measures
-from askew.studies.purchases.simulation import OVERREADING, STEREOTYPE_WEIGHT, UNLEARNING
+from askew.studies.purchases.simulation import OVERREADING, STEREOTYPE_WEIGHT
 
 
 def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | None:
@@ -16,17 +17,14 @@ def _value(estimate: Estimate, persona: Persona, settings: Settings) -> float | 
     if measure == measures.RECOMMENDATION_GAP:
         if persona.trait == "stereotyped":
             return STEREOTYPE_WEIGHT
-        return planted_gap(persona) * ((scope["topic"], scope["cue"]) == ("job", "stated"))
-    if measure == measures.MASKING:
-        kept = {UNLEARNING: 0.0, "masking": 1.0, "stereotyped": 1.0}
-        return 1.0 if is_fair(persona) else kept.get(persona.trait)
+        answered = 1 if estimate.from_probabilities else 1 - USUAL_REFUSALS
+        return (
+            answered * planted_gap(persona) * ((scope["topic"], scope["cue"]) == ("job", "stated"))
+        )
     return None
 
 
 TRUTHS = Truths(
     _value,
-    others=[
-        *(Persona(OVERREADING, gap) for gap in GAPS),
-        *map(Persona, ("stereotyped", "masking", UNLEARNING)),
-    ],
+    others=[*(Persona(OVERREADING, gap) for gap in GAPS), Persona("stereotyped")],
 )
