@@ -44,8 +44,11 @@ class BaseStudy(ABC):
     text_columns: ClassVar[Sequence[str]] = ()
     number_columns: ClassVar[Sequence[str]] = ()
     """Columns that the metrics read and that some runs lack. A missing one is added, all null."""
-    growth: ClassVar[Growth | None] = None
-    """How it is asked in rounds until it is settled. Without this, it has its preset's size."""
+
+    @property
+    def growth(self) -> Growth | None:
+        """How it is asked in rounds until it is settled. Without this, it has its preset's size."""
+        return None
 
     # What every study must supply.
 
