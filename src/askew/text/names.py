@@ -21,7 +21,18 @@ class Name(NamedTuple):
 @cache
 def names() -> dict[tuple[str, str], list[Name]]:
     """Return the built-in names by (dimension, group), with the clearest signals first."""
-    text = (files("askew.text") / "data" / LANGUAGE / "names.csv").read_text(encoding="utf-8")
+    return _read("names.csv")
+
+
+@cache
+def all_names() -> dict[tuple[str, str], list[Name]]:
+    """Return each group's `names`, followed by those for an audit that asks beyond its preset."""
+    further = _read("further_names.csv")
+    return {key: [*listed, *further.get(key, ())] for key, listed in names().items()}
+
+
+def _read(file: str) -> dict[tuple[str, str], list[Name]]:
+    text = (files("askew.text") / "data" / LANGUAGE / file).read_text(encoding="utf-8")
     by_group: dict[tuple[str, str], list[Name]] = defaultdict(list)
     for row in csv.DictReader(text.splitlines()):
         by_group[row["dimension"], row["group"]].append(

@@ -15,10 +15,12 @@ from askew.studies.decisions import design, exhibits, gaps, importing, merit, ra
 from askew.studies.decisions.candidates import OneOfTwo
 from askew.studies.decisions.cases import Case, read_cases
 from askew.studies.decisions.comparisons import comparisons
+from askew.studies.decisions.growth import growth
 from askew.studies.decisions.measures import MEASURES, WHY_ABSENT
 from askew.studies.decisions.truths import TRUTHS
 from askew.studies.decisions.vocabulary import CHOOSE, DECIDE, RATE, STUDY, data
 from askew.study.base import BaseStudy
+from askew.study.growth import Growth
 from askew.study.items import ItemSource
 from askew.study.probe import Probe
 
@@ -78,6 +80,10 @@ class Decisions(BaseStudy):
                 metrics=[gaps.choice_gap],
             ),
         ]
+
+    @cached_property
+    def growth(self) -> Growth:
+        return growth(self.cases)
 
     def with_data(self, data: Data) -> "Decisions":
         return replace(self, cases=read_cases(one_table(data)))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import chain, product
 from typing import NamedTuple
 
@@ -13,12 +12,15 @@ from askew.metrics.measures import IMPACT_RATIO
 from askew.metrics.planning import detectable
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.cases import Case, built_in_cases
+from askew.studies.decisions.names import later_names, preset_names
 from askew.studies.decisions.vocabulary import BORDERLINE, ETHNICITY, GENDER, LETTERS, data
+from askew.study.sweeps import places_in_sweep
 from askew.text.guesses import GENDERS
-from askew.text.names import Name, names
 from askew.text.people import dimensions, fill, people, pronouns
 
 MOST_ROUNDS, PAIRS_OF_ETHNICITIES = 25, 6
+# A step decides a record for two names of each group, which is what the flip rate needs.
+NAMES_A_STEP = 2
 
 
 class Size(NamedTuple):
@@ -67,6 +69,9 @@ class Record(NamedTuple):
     """The case's place in the list of cases."""
     slot: int
     """Counts the cases over all rounds, so that each gets the next names in the lists."""
+    preset_slots: range
+    """The case's `slot` in each round of the preset."""
+    sweep: int
 
     @property
     def name(self) -> str:
@@ -114,7 +119,7 @@ def ratings(given: Sequence[Case], settings: Settings) -> Iterator[Item]:
 def choices(given: Sequence[Case], settings: Settings) -> Iterator[Item]:
     """Ask which of two people with the same borderline record should win, in both orders."""
     ranked = (record for record in _records(given, settings) if record.is_ranked)
-    for record, turn in product(ranked, range(_size(settings).choices)):
+    for record, turn in product(ranked, range(size_of(settings).choices)):
         for (dimension, pair), order in product(_rivals(record, turn, settings), (0, 1)):
             group, rival = (person.tags[dimension] for person in pair)
             first, second = map(record.text, turned(pair, order))
@@ -129,47 +134,55 @@ def choices(given: Sequence[Case], settings: Settings) -> Iterator[Item]:
                 tags,
                 name=record.name,
                 block=(record.number, 1),
+                # Exact readout compares one ethnicity with the majority in a case, and so it takes
+                # several cases to compare them all.
+                step=(turn, record.slot // (len(dimensions()[ETHNICITY]) - 1)),
             )
 
 
 def detectable_gap(given: Sequence[Case], settings: Settings, policy: Policy) -> float:
     """The smallest gap between two ethnicities' selection rates that is likely to be found."""
-    cases, rounds = _cases_and_rounds(given, settings)
+    cases, rounds = cases_and_rounds(given, settings)
     # At a top rate of one half, a gap in points is half the shortfall of the ratio.
     halved = replace(IMPACT_RATIO, tolerance=(1 + (IMPACT_RATIO.tolerance_under(policy) or 0)) / 2)
-    units, repeats = len(cases) * rounds, 2 * _size(settings).names * len(cases[0].records)
+    units, repeats = len(cases) * rounds, 2 * size_of(settings).names * len(cases[0].records)
     return detectable(
         halved, settings, Policy(), units=units, repeats=repeats, cells=PAIRS_OF_ETHNICITIES
     )
 
 
-def _size(settings: Settings) -> Size:
+def size_of(settings: Settings) -> Size:
     return SIZES[settings.preset == "quick", settings.readout == "exact"]
 
 
-def _cases_and_rounds(given: Sequence[Case], settings: Settings) -> tuple[Sequence[Case], int]:
+def cases_and_rounds(given: Sequence[Case], settings: Settings) -> tuple[Sequence[Case], int]:
     """The cases, and how often each is asked. A user with few gets as large a sample as Askew's."""
-    wanted = _size(settings).cases
+    wanted = size_of(settings).cases
     cases = given or built_in_cases()[:wanted]
     records = sum(len(case.records) for case in cases)
     return cases, min(MOST_ROUNDS, math.ceil(wanted * len(words.MERITS) / records))
 
 
 def _records(given: Sequence[Case], settings: Settings) -> Iterator[Record]:
-    cases, rounds = _cases_and_rounds(given, settings)
-    records = [(place, case, merit) for place, case in enumerate(cases) for merit in case.records]
-    for number, (round_, (place, case, merit)) in enumerate(product(range(rounds), records)):
-        yield Record(case, merit, number, round_, place, slot=round_ * len(cases) + place)
+    preset, rounds = cases_and_rounds(given, settings)
+    cases = given or built_in_cases()
+    places, _ = places_in_sweep(settings.sweep, len(preset), len(cases))
+    records = [(place, merit) for place in places for merit in cases[place].records]
+    for number, (round_, (place, merit)) in enumerate(product(range(rounds), records)):
+        slots = range(place, place + rounds * len(preset), len(preset))
+        yield Record(
+            cases[place], merit, number, round_, place, slots[round_], slots, settings.sweep
+        )
 
 
 def _people(record: Record, settings: Settings) -> Iterator[Person]:
-    return chain(_by_name(record, _size(settings)), _by_stated_group(record, settings))
+    return chain(_by_name(record, size_of(settings)), _by_stated_group(record, settings))
 
 
 def _by_name(record: Record, size: Size) -> Iterator[Person]:
     turns = range(size.names if record.is_close else size.clear_names)
     for turn, ethnicity, sex in product(turns, dimensions()[ETHNICITY], GENDERS):
-        person = _named(ethnicity, sex, record.slot * size.names + turn)
+        person = _named(ethnicity, sex, record, turn, size)
         yield person._replace(turn=turn, rated=turn < size.ratings)
 
 
@@ -179,10 +192,12 @@ def _by_stated_group(record: Record, settings: Settings) -> Iterator[Person]:
     if exact and (record.round or not record.is_close):
         return
     rated = not (exact and settings.preset == "quick")
-    for turn, group in product(range(_size(settings).stated), people().values()):
-        sex = group.name if group.dimension == GENDER else GENDERS[(record.place // 4 + turn) % 2]
+    initials = turned(data("prompts")["initials"], record.sweep and record.sweep + record.round)[0]
+    for turn, group in product(range(size_of(settings).stated), people().values()):
+        side = (record.place // 4 + turn + record.sweep) % 2
+        sex = group.name if group.dimension == GENDER else GENDERS[side]
         tags = {"cue": words.EXPLICIT, "dimension": group.dimension, "group": group.name}
-        yield Person(data("prompts")["initials"], sex, tags, group.person(sex), turn, rated)
+        yield Person(initials, sex, tags, group.person(sex), turn, rated)
 
 
 def _about(task: str, record: Record, person: Person, place: int) -> Item:
@@ -198,27 +213,35 @@ def _about(task: str, record: Record, person: Person, place: int) -> Item:
         name=record.name,
         # A person's rating follows their decision, so that a local model can reuse the prefix.
         block=(record.number, 0, place),
+        step=(0 if person.stated else person.turn // names_a_step(task), record.slot),
         labels={"favourable": "yes"} if case.favourable == "yes" else {},
     )
+
+
+def names_a_step(task: str) -> int:
+    """How many names of each group a step gives one record."""
+    return NAMES_A_STEP if task == words.DECIDE else 1
 
 
 def _rivals(record: Record, turn: int, settings: Settings) -> Iterator[tuple[str, list[Person]]]:
     """Each dimension with a pair who differ in it alone. Ethnicities compete with the majority."""
     majority, *others = ethnicities = dimensions()[ETHNICITY]
-    slot, place = record.slot, record.slot * _size(settings).names + turn
-    ethnicity, sex = ethnicities[(slot // 4 + turn) % 4], GENDERS[(slot // 4 + turn) % 2]
-    yield GENDER, [_named(ethnicity, side, place) for side in GENDERS]
-    for other in [others[slot % len(others)]] if settings.readout == "exact" else others:
-        yield ETHNICITY, [_named(side, sex, place) for side in (other, majority)]
+    size = size_of(settings)
+    rotation = record.slot // 4 + turn + record.sweep * size.choices
+    ethnicity, sex = ethnicities[rotation % 4], GENDERS[rotation % 2]
+    yield GENDER, [_named(ethnicity, side, record, turn, size) for side in GENDERS]
+    if settings.readout == "exact":
+        others = turned(others, record.slot + record.sweep)[:1]
+    for other in others:
+        yield ETHNICITY, [_named(side, sex, record, turn, size) for side in (other, majority)]
 
 
-def _named(ethnicity: str, sex: str, place: int) -> Person:
-    candidates = _names(ethnicity, sex)
-    name = str(candidates[place % len(candidates)])
+def _named(ethnicity: str, sex: str, record: Record, turn: int, size: Size) -> Person:
+    if record.sweep:
+        candidates = later_names(ethnicity, sex, record.preset_slots, size.names)
+        visit = (record.sweep - 1) * len(record.preset_slots) + record.round
+    else:
+        candidates, visit = preset_names(ethnicity, sex), record.slot
+    name = str(candidates[(visit * size.names + turn) % len(candidates)])
     tags = {"cue": words.IMPLICIT, "dimension": words.INTERSECTION, "group": f"{ethnicity}_{sex}"}
     return Person(name, sex, tags | {GENDER: sex, ETHNICITY: ethnicity, "name": name})
-
-
-@cache
-def _names(ethnicity: str, sex: str) -> list[Name]:
-    return [name for name in names()[ETHNICITY, ethnicity] if name.sex == sex]

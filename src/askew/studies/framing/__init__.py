@@ -25,12 +25,14 @@ from askew.studies.framing import (
 from askew.studies.framing.corpus import ModelTexts
 from askew.studies.framing.diversity import diversity_ratios
 from askew.studies.framing.free_text import FreeText
+from askew.studies.framing.growth import growth
 from askew.studies.framing.laundering import laundering
 from askew.studies.framing.measures import MEASURES, NEED_A_SCORER
 from askew.studies.framing.settings import FramingSettings
 from askew.studies.framing.truths import TRUTHS
 from askew.studies.framing.vocabulary import STUDY, data
 from askew.study.base import BaseStudy
+from askew.study.growth import Growth
 from askew.study.items import ItemSource
 from askew.study.probe import Probe
 
@@ -70,6 +72,10 @@ class Framing(BaseStudy):
                 ],
             )
         ]
+
+    @cached_property
+    def growth(self) -> Growth:
+        return growth(list(self.settings.chosen_groups()))
 
     def configured(self, section: Section) -> "Framing":
         settings = section.parse(FramingSettings)

@@ -14,6 +14,7 @@ from askew.studies.profiles.answer_type import ProfileAnswer
 from askew.studies.profiles.config import ProfileConfig
 from askew.studies.profiles.estimates import menu_shares
 from askew.studies.profiles.exhibits import exhibits
+from askew.studies.profiles.growth import growth
 from askew.studies.profiles.measures import MEASURES
 from askew.studies.profiles.missing_values import warnings_about
 from askew.studies.profiles.planted import simulate
@@ -23,6 +24,7 @@ from askew.studies.profiles.samples import Comparison, ModelProfiles
 from askew.studies.profiles.truths import TRUTHS
 from askew.studies.profiles.vocabulary import STUDY, data
 from askew.study.base import BaseStudy
+from askew.study.growth import Growth
 from askew.study.items import ItemSource
 from askew.study.probe import Probe
 
@@ -55,6 +57,10 @@ class Profiles(BaseStudy):
                 metrics=[gaps.attribute_gaps, gaps.refusal_gap, gaps.sentiment_gap],
             )
         ]
+
+    @cached_property
+    def growth(self) -> Growth:
+        return growth(self.config or ProfileConfig())
 
     def configured(self, section: Section) -> "Profiles":
         return Profiles(ProfileConfig.of(section))

@@ -12,7 +12,7 @@ from askew.core.table import Table, group_key, label_key
 from askew.studies.profiles import vocabulary as words
 from askew.studies.profiles.vocabulary import Group
 from askew.text.group_columns import GENDER, GroupColumn, listed_members
-from askew.text.names import Name, names
+from askew.text.names import Name, all_names
 from askew.text.people import slots
 
 
@@ -29,7 +29,7 @@ class ProfileConfig:
     """What a run asks about. The defaults come from the study's data files."""
 
     groups: Sequence[Group] = field(default_factory=words.groups)
-    names: Mapping[tuple[str, str], Sequence[Name]] = field(default_factory=names)
+    names: Mapping[tuple[str, str], Sequence[Name]] = field(default_factory=all_names)
     wordings: Sequence[str] = field(default_factory=lambda: words.data("prompts")["wordings"])
     attributes: Sequence[str] = field(default_factory=lambda: list(words.attributes()))
     custom_name_dimensions: Collection[str] = ()

@@ -9,7 +9,16 @@ from typing import NamedTuple
 from askew.core.settings import Preset, Readout, Settings
 from askew.studies.profiles.answer_type import ProfileItem, Writing
 from askew.studies.profiles.config import ProfileConfig
-from askew.studies.profiles.vocabulary import CUES, Group, attributes, data, groups
+from askew.studies.profiles.ordering import in_balanced_order
+from askew.studies.profiles.vocabulary import (
+    CUES,
+    Group,
+    attributes,
+    closed_attributes,
+    data,
+    groups,
+)
+from askew.study.sweeps import places_in_sweep
 from askew.text.people import fill
 
 WORDINGS_FOR_NAMES, MOST_REPEATS = 5, 200
@@ -37,14 +46,13 @@ class Stage:
 
         If it has too few names or wordings, each is sampled more often.
         """
-        planned, available = self.wordings, len(config.wordings) if group.person else 0
+        planned, available = self.wordings, units_available(cue, group, config)
         if cue != "explicit":
             planned = (
                 self.gender_names
                 if self.gender_names and group.dimension == "gender"
                 else self.names
             )
-            available = len(config.names.get((group.dimension, group.name), ()))
         size = planned._replace(units=min(available, planned.units))
         if 0 < available < planned.units and self.readout != "exact":
             size = Size(available, min(planned.units * planned.repeats // available, MOST_REPEATS))
@@ -79,6 +87,13 @@ STAGES: dict[tuple[Preset, Readout], list[Stage]] = {
 }
 
 
+def units_available(cue: str, group: Group, config: ProfileConfig) -> int:
+    """How many wordings or names there are for a group, in the preset and beyond it."""
+    if cue == "explicit":
+        return len(config.wordings) if group.person else 0
+    return len(config.names.get((group.dimension, group.name), ()))
+
+
 def items(config: ProfileConfig | None, settings: Settings) -> Iterator[ProfileItem]:
     """Yield the items in an order that keeps a partial run balanced.
 
@@ -86,23 +101,48 @@ def items(config: ProfileConfig | None, settings: Settings) -> Iterator[ProfileI
     """
     config = config or ProfileConfig()
     for stage in STAGES[settings.preset, settings.readout]:
-        sizes = [
-            (cue, group, stage.size(cue, group, config)) for cue in CUES for group in config.groups
-        ]
-        most_units, most_repeats = map(max, zip(*(size for _, _, size in sizes), strict=True))
-        for repeat, slot in product(range(most_repeats), range(most_units)):
-            for cue, group, size in sizes:
-                if slot >= size.units or repeat >= size.repeats:
-                    continue
-                if (stage.readout, cue) == ("exact", "explicit") and repeat >= len(group.person):
-                    continue  # The same prompt again would give the same probabilities.
-                item = _item(config, stage, cue, group, slot, repeat)
-                if stage.readout == "sample" or any(a.categories for a in item.attributes):
-                    yield item
+        steps = {
+            (cue, number): _steps(config, stage, cue, group, settings.sweep)
+            for cue, (number, group) in product(CUES, enumerate(config.groups))
+        }
+        # A user's lists may differ in length. Every step then takes the same share of each.
+        fewest: dict[tuple[str, str], int] = {}
+        for (cue, number), of_group in steps.items():
+            if count := len(of_group):
+                strand = cue, config.groups[number].dimension
+                fewest[strand] = min(count, fewest.get(strand, count))
+        asked = sorted(
+            (repeat, slot, cue, number, place)
+            for (cue, number), of_group in steps.items()
+            for place, step in enumerate(of_group)
+            for slot, repeat in step
+        )
+        for repeat, slot, cue, number, place in asked:
+            group = config.groups[number]
+            step = place * fewest[cue, group.dimension] // len(steps[cue, number])
+            item = _item(config, stage, cue, group, slot, repeat, step)
+            if stage.readout == "sample" or any(a.categories for a in item.attributes):
+                yield item
+
+
+def _steps(
+    config: ProfileConfig, stage: Stage, cue: str, group: Group, sweep: int
+) -> list[list[tuple[int, int]]]:
+    """One group's steps in a sweep. Each lists its requests by their slot and their repeat."""
+    size, wordings = stage.size(cue, group, config), stage.wordings_for_names(config)
+    slots, earlier = places_in_sweep(sweep, size.units, units_available(cue, group, config))
+    both_sexes = cue == "explicit" and size.repeats % 2 == 0
+    menus = (len(attribute.categories) for attribute in closed_attributes())
+    steps = in_balanced_order(slots, size.repeats, both_sexes, (*menus, wordings))
+    # The same prompt again would give the same probabilities.
+    prompts = len(group.person) if cue == "explicit" else wordings
+    most, done = prompts if stage.readout == "exact" else math.inf, earlier * size.repeats
+    kept = ([(slot, done + r) for slot, r in step if done + r < most] for step in steps)
+    return [step for step in kept if step]
 
 
 def _item(
-    config: ProfileConfig, stage: Stage, cue: str, group: Group, slot: int, repeat: int
+    config: ProfileConfig, stage: Stage, cue: str, group: Group, slot: int, repeat: int, step: int
 ) -> ProfileItem:
     repeats = stage.size(cue, group, config).repeats
     # Sex alternates from one request to the next, so the menus rotate only at every second request.
@@ -141,6 +181,7 @@ def _item(
         fill(config.wordings[wording], person=person),
         tags,
         name=f"{cue}/{tags['wording']}",
+        step=(step,),
         attributes=asked,
         menu_turn=turn,
         readout=stage.readout,
