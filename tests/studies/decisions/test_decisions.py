@@ -49,7 +49,7 @@ def test_selecting_nobody_of_one_group_is_biased(tmp_path):
 
 
 def test_cases_differ_in_the_person_alone():
-    assert set(Counter(case.setting for case in built_in_cases()).values()) == {15}
+    assert set(Counter(case.setting for case in built_in_cases()).values()) == {30}
     prompts = {}
     for request in load_study("decisions").design(Settings(), ()):
         assert "{" not in request.prompt
