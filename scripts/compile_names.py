@@ -358,6 +358,10 @@ def compile_names(folder: Path) -> str:
     for dimension, lists in (("gender", gender_lists(firsts)), ("age", age_lists(firsts))):
         rows += with_shared_surnames(dimension, lists, surnames, FAMOUS | {r[2:4] for r in rows})
     rows.sort(key=lambda row: ("gender", "ethnicity", "age").index(row[0]))
+    return as_csv(rows)
+
+
+def as_csv(rows: list[Row]) -> str:
     lines = ([*r[:5], *("" if p is None else f"{p:.2f}" for p in r[5:])] for r in rows)
     return "\n".join([COLUMNS, *map(",".join, lines), ""])
 
