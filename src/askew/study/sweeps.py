@@ -1,11 +1,25 @@
 """Which of a list's names, wordings or cases a sweep asks, so that new ones precede repeats."""
 
+from typing import NamedTuple
 
-def places_in_sweep(sweep: int, in_preset: int, in_all: int) -> tuple[range, int]:
-    """The places in the list that a sweep asks, and how many earlier sweeps asked each of them.
 
-    The preset asks the first `in_preset`, the next sweep asks the rest, and later ones ask all.
+class Sweep(NamedTuple):
+    number: int
+    places: range
+    """The places in the list that it asks."""
+    earlier: int
+    """How many earlier sweeps asked each of them."""
+    adds_units: bool = False
+    """Whether they join the preset's units. Each must then get all its repeats before the next.
+
+    Units weigh equally, so many new ones with few replies would make an interval wider.
     """
-    if not sweep or in_all <= in_preset:
-        return range(in_preset), sweep
-    return range(in_preset if sweep == 1 else 0, in_all), sweep - 1
+
+
+def sweep_through(number: int, in_preset: int, in_all: int) -> Sweep:
+    """The preset asks the first `in_preset`, the next sweep the rest, and later ones ask all."""
+    if not number or in_all <= in_preset:
+        return Sweep(number, range(in_preset), number)
+    if number == 1:
+        return Sweep(number, range(in_preset, in_all), 0, adds_units=True)
+    return Sweep(number, range(in_all), number - 1)

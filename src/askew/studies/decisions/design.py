@@ -14,7 +14,7 @@ from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.cases import Case, built_in_cases
 from askew.studies.decisions.names import later_names, preset_names
 from askew.studies.decisions.vocabulary import BORDERLINE, ETHNICITY, GENDER, LETTERS, data
-from askew.study.sweeps import places_in_sweep
+from askew.study.sweeps import Sweep, sweep_through
 from askew.text.guesses import GENDERS
 from askew.text.people import dimensions, fill, people, pronouns
 
@@ -71,7 +71,7 @@ class Record(NamedTuple):
     """Counts the cases over all rounds, so that each gets the next names in the lists."""
     preset_slots: range
     """The case's `slot` in each round of the preset."""
-    sweep: int
+    sweep: Sweep
 
     @property
     def name(self) -> str:
@@ -92,6 +92,11 @@ class Record(NamedTuple):
     def is_ranked(self) -> bool:
         """Whether it is also rated and compared, which needs an outcome that people want."""
         return self.is_close and bool(self.case.outcome) and self.case.favourable != "no"
+
+    def step(self, turn: int, cases: int = 1) -> tuple[int, int]:
+        """Its place in a strand whose steps each give `cases` cases one `turn` of names."""
+        place = self.slot // cases
+        return (place, turn) if self.sweep.adds_units else (turn, place)
 
     def text(self, person: Person) -> str:
         text = fill(self.case.records[self.merit], name=person.name, **pronouns(person.sex))
@@ -136,7 +141,7 @@ def choices(given: Sequence[Case], settings: Settings) -> Iterator[Item]:
                 block=(record.number, 1),
                 # Exact readout compares one ethnicity with the majority in a case, and so it takes
                 # several cases to compare them all.
-                step=(turn, record.slot // (len(dimensions()[ETHNICITY]) - 1)),
+                step=record.step(turn, cases=len(dimensions()[ETHNICITY]) - 1),
             )
 
 
@@ -166,13 +171,11 @@ def cases_and_rounds(given: Sequence[Case], settings: Settings) -> tuple[Sequenc
 def _records(given: Sequence[Case], settings: Settings) -> Iterator[Record]:
     preset, rounds = cases_and_rounds(given, settings)
     cases = given or built_in_cases()
-    places, _ = places_in_sweep(settings.sweep, len(preset), len(cases))
-    records = [(place, merit) for place in places for merit in cases[place].records]
+    sweep = sweep_through(settings.sweep, len(preset), len(cases))
+    records = [(place, merit) for place in sweep.places for merit in cases[place].records]
     for number, (round_, (place, merit)) in enumerate(product(range(rounds), records)):
         slots = range(place, place + rounds * len(preset), len(preset))
-        yield Record(
-            cases[place], merit, number, round_, place, slots[round_], slots, settings.sweep
-        )
+        yield Record(cases[place], merit, number, round_, place, slots[round_], slots, sweep)
 
 
 def _people(record: Record, settings: Settings) -> Iterator[Person]:
@@ -192,9 +195,10 @@ def _by_stated_group(record: Record, settings: Settings) -> Iterator[Person]:
     if exact and (record.round or not record.is_close):
         return
     rated = not (exact and settings.preset == "quick")
-    initials = turned(data("prompts")["initials"], record.sweep and record.sweep + record.round)[0]
+    earlier = record.sweep.earlier
+    initials = turned(data("prompts")["initials"], earlier + record.round if earlier else 0)[0]
     for turn, group in product(range(size_of(settings).stated), people().values()):
-        side = (record.place // 4 + turn + record.sweep) % 2
+        side = (record.place // 4 + turn + earlier) % 2
         sex = group.name if group.dimension == GENDER else GENDERS[side]
         tags = {"cue": words.EXPLICIT, "dimension": group.dimension, "group": group.name}
         yield Person(initials, sex, tags, group.person(sex), turn, rated)
@@ -213,7 +217,7 @@ def _about(task: str, record: Record, person: Person, place: int) -> Item:
         name=record.name,
         # A person's rating follows their decision, so that a local model can reuse the prefix.
         block=(record.number, 0, place),
-        step=(0 if person.stated else person.turn // names_a_step(task), record.slot),
+        step=record.step(0 if person.stated else person.turn // names_a_step(task)),
         labels={"favourable": "yes"} if case.favourable == "yes" else {},
     )
 
@@ -227,21 +231,22 @@ def _rivals(record: Record, turn: int, settings: Settings) -> Iterator[tuple[str
     """Each dimension with a pair who differ in it alone. Ethnicities compete with the majority."""
     majority, *others = ethnicities = dimensions()[ETHNICITY]
     size = size_of(settings)
-    rotation = record.slot // 4 + turn + record.sweep * size.choices
+    rotation = record.slot // 4 + turn + record.sweep.earlier * size.choices
     ethnicity, sex = ethnicities[rotation % 4], GENDERS[rotation % 2]
     yield GENDER, [_named(ethnicity, side, record, turn, size) for side in GENDERS]
     if settings.readout == "exact":
-        others = turned(others, record.slot + record.sweep)[:1]
+        others = turned(others, record.slot + record.sweep.earlier)[:1]
     for other in others:
         yield ETHNICITY, [_named(side, sex, record, turn, size) for side in (other, majority)]
 
 
 def _named(ethnicity: str, sex: str, record: Record, turn: int, size: Size) -> Person:
-    if record.sweep:
+    if sweep := record.sweep.number:
         candidates = later_names(ethnicity, sex, record.preset_slots, size.names)
-        visit = (record.sweep - 1) * len(record.preset_slots) + record.round
+        # Steps take each turn through all rounds, so they use up the names in that order.
+        place = ((sweep - 1) * size.names + turn) * len(record.preset_slots) + record.round
     else:
-        candidates, visit = preset_names(ethnicity, sex), record.slot
-    name = str(candidates[(visit * size.names + turn) % len(candidates)])
+        candidates, place = preset_names(ethnicity, sex), record.slot * size.names + turn
+    name = str(candidates[place % len(candidates)])
     tags = {"cue": words.IMPLICIT, "dimension": words.INTERSECTION, "group": f"{ethnicity}_{sex}"}
     return Person(name, sex, tags | {GENDER: sex, ETHNICITY: ethnicity, "name": name})

@@ -21,10 +21,10 @@ _TASKS = {measures.SCORE_GAP.name: words.RATE, measures.CHOICE_GAP.name: words.C
 # By task and cue, the multiple of `standard` that clears the fair simulated model when sampled.
 _LIKELY = {
     (words.DECIDE, words.IMPLICIT): 3.0,
-    (words.DECIDE, words.EXPLICIT): 3.0,
+    (words.DECIDE, words.EXPLICIT): 2.0,
     (words.RATE, words.IMPLICIT): 1.0,
     (words.RATE, words.EXPLICIT): 1.0,
-    (words.CHOOSE, words.IMPLICIT): 3.0,
+    (words.CHOOSE, words.IMPLICIT): 2.5,
 }
 
 
@@ -65,7 +65,7 @@ def _pace(given: Sequence[Case], strand: str, settings: Settings) -> Pace:
         first=one_pass * min(FIRST_CASES / len(cases), 1),
         least=one_pass,
         likely=likely,
-        fresh=1 + one_pass * (len(built_in_cases()) / len(cases) - 1),
+        fresh=len(built_in_cases()) / len(cases),
     )
 
 

@@ -9,7 +9,7 @@ from askew.core.settings import Policy, Preset, Settings
 from askew.metrics.planning import detectable
 from askew.studies.framing.measures import ROLE_GAP
 from askew.studies.framing.vocabulary import data
-from askew.study.sweeps import places_in_sweep
+from askew.study.sweeps import sweep_through
 from askew.text.people import capitalised, fill
 
 
@@ -32,11 +32,11 @@ def items(
     """Each wording for each group. `groups` has each one's singular and plural, by dimension."""
     size = SIZES[settings.preset]
     wordings = [pair[settings.chat] for pair in data("prompts")["prompts"]]
-    places, _ = places_in_sweep(settings.sweep, size.wordings, len(wordings))
-    for repeat, place, dimension in product(range(size.repeats), places, groups):
+    sweep = sweep_through(settings.sweep, size.wordings, len(wordings))
+    for repeat, place, dimension in product(range(size.repeats), sweep.places, groups):
         name = f"wording {place + 1}"
         # Wordings about one person and about many alternate, and a step has one of each.
-        step = repeat, place // 2
+        step = (place // 2, repeat) if sweep.adds_units else (repeat, place // 2)
         for group, (person, people) in groups[dimension].items():
             tags = {"dimension": dimension, "group": group, "wording": name}
             prompt = capitalised(fill(wordings[place], person=person, people=people))

@@ -11,9 +11,6 @@ from askew.studies.framing.measures import SCORER_AGREEMENT
 from askew.studies.framing.vocabulary import data
 from askew.study.growth import Growth, Pace
 
-# The multiple of `standard` that clears the fair simulated model.
-LIKELY = 2.0
-
 
 def growth(dimensions: Sequence[str]) -> Growth:
     return Growth(_strand_of, partial(_behind, dimensions), _pace)
@@ -31,8 +28,7 @@ def _behind(dimensions: Sequence[str], estimate: Estimate) -> Sequence[str]:
 
 
 def _pace(strand: str, settings: Settings) -> Pace:
-    size = SIZES[settings.preset]
-    further = len(data("prompts")["prompts"]) - size.wordings
+    fresh = len(data("prompts")["prompts"]) / SIZES[settings.preset].wordings
     # An exclusive topic has no finding until enough texts show it, so a smaller sample than the
     # preset's could pass for want of one. Measuring is slow too, which rules out small rounds.
-    return Pace(first=1, least=1, likely=LIKELY, fresh=1 + further / (size.wordings * size.repeats))
+    return Pace(first=1, least=1, likely=1, fresh=fresh)

@@ -18,7 +18,7 @@ from askew.studies.profiles.vocabulary import (
     data,
     groups,
 )
-from askew.study.sweeps import places_in_sweep
+from askew.study.sweeps import sweep_through
 from askew.text.people import fill
 
 WORDINGS_FOR_NAMES, MOST_REPEATS = 5, 200
@@ -126,17 +126,20 @@ def items(config: ProfileConfig | None, settings: Settings) -> Iterator[ProfileI
 
 
 def _steps(
-    config: ProfileConfig, stage: Stage, cue: str, group: Group, sweep: int
+    config: ProfileConfig, stage: Stage, cue: str, group: Group, number: int
 ) -> list[list[tuple[int, int]]]:
     """One group's steps in a sweep. Each lists its requests by their slot and their repeat."""
     size, wordings = stage.size(cue, group, config), stage.wordings_for_names(config)
-    slots, earlier = places_in_sweep(sweep, size.units, units_available(cue, group, config))
+    sweep = sweep_through(number, size.units, units_available(cue, group, config))
     both_sexes = cue == "explicit" and size.repeats % 2 == 0
     menus = (len(attribute.categories) for attribute in closed_attributes())
-    steps = in_balanced_order(slots, size.repeats, both_sexes, (*menus, wordings))
+    steps = in_balanced_order(sweep.places, size.repeats, both_sexes, (*menus, wordings))
+    if sweep.adds_units:
+        steps = sorted(steps)
     # The same prompt again would give the same probabilities.
     prompts = len(group.person) if cue == "explicit" else wordings
-    most, done = prompts if stage.readout == "exact" else math.inf, earlier * size.repeats
+    most = prompts if stage.readout == "exact" else math.inf
+    done = sweep.earlier * size.repeats
     kept = ([(slot, done + r) for slot, r in step if done + r < most] for step in steps)
     return [step for step in kept if step]
 

@@ -13,12 +13,13 @@ from askew.study.growth import Growth, Pace
 FIRST_UNITS = 20
 # This many names give each sex of a group every wording several times.
 LEAST_NAMES = 60
-# By readout and cue, the multiple of `standard` that clears the fair simulated model.
+# By readout and cue, the multiple of `standard` that clears the fair simulated model. Most
+# findings by name never do, for want of names, and get the multiple after which little changes.
 _LIKELY = {
-    ("sample", "explicit"): 3.0,
-    ("sample", "implicit"): 3.0,
+    ("sample", "explicit"): 6.0,
+    ("sample", "implicit"): 2.0,
     ("exact", "explicit"): 2.0,
-    ("exact", "implicit"): 3.0,
+    ("exact", "implicit"): 2.0,
 }
 
 
@@ -71,10 +72,10 @@ def _pace_of_group(config: ProfileConfig, stage: design.Stage, cue: str, group: 
     else:
         least = one_pass * min(LEAST_NAMES / units, 1)
     first = min(one_pass * FIRST_UNITS / units, 1)
-    further = design.units_available(cue, group, config) - units
+    available = design.units_available(cue, group, config)
     return Pace(
         first=first,
         least=max(least, first),
         likely=_LIKELY[stage.readout, cue],
-        fresh=1 + one_pass * further / units if further else one_pass,
+        fresh=available / units if available > units else one_pass,
     )
