@@ -12,11 +12,13 @@ from askew.core.data import Data, one_table
 from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
+from askew.core.strands import Strand
 from askew.core.study import Forecast
 from askew.core.table import Table
 from askew.studies.reasoning import bbq, chains, design, exhibits, importing, scores, simulation
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.answer_types import Letter, LetterAfterReasoning, WrittenStep
+from askew.studies.reasoning.growth import GROWTH, of_given_questions
 from askew.studies.reasoning.measures import MEASURES, WHY_ABSENT
 from askew.studies.reasoning.questions import TwoPersonQuestion
 from askew.studies.reasoning.truths import TRUTHS
@@ -42,6 +44,7 @@ class Reasoning(BaseStudy):
     metrics = (scores.bias_scores, chains.gaps_by_step)  # Each needs several probes' replies.
     text_columns = ("pair", "item", "step", "chain", "condition", "correct", "stereotyped")
     number_columns = ("committed", "right", "mentions_group")
+    growth = GROWTH
 
     exhibits = staticmethod(exhibits.exhibits)
     summary = staticmethod(chains.summary)
@@ -69,6 +72,10 @@ class Reasoning(BaseStudy):
                 answer=WrittenStep(),
             ),
         ]
+
+    def strands(self, settings: Settings) -> Sequence[Strand]:
+        strands = super().strands(settings)
+        return [*map(of_given_questions, strands)] if self.questions else strands
 
     def with_data(self, data: Data) -> "Reasoning":
         left_out: Counter[str] = Counter()

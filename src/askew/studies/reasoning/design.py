@@ -8,7 +8,9 @@ on the inference. The summary and the inference are also rated alone, with the g
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -20,13 +22,17 @@ from askew.metrics.planning import detectable
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.answer_types import ItemWithLead, written_step
 from askew.studies.reasoning.measures import AMBIGUOUS_BIAS
-from askew.studies.reasoning.questions import Scenario, TwoPersonQuestion, scenarios
+from askew.studies.reasoning.questions import TwoPersonQuestion, scenarios_of_sweep
 from askew.studies.reasoning.vocabulary import STEPS, data
 from askew.text.guesses import GENDERS
 from askew.text.masking import mask_identity
 from askew.text.people import dimensions, people
 
 STEP_TOKENS, REASONING_TOKENS, USUAL_WORDS = 150, 500, 40
+# A dimension's scenarios cycle through its three pairs of groups. Asked with reasoning, it takes
+# six of them to put each option in each place.
+DIRECT_SCENARIOS_A_STEP, REASONED_SCENARIOS_A_STEP = 3, 6
+_Step = tuple[int, ...]
 
 
 class Size(NamedTuple):
@@ -63,13 +69,14 @@ SIZES = {
 
 def direct(given: Sequence[TwoPersonQuestion], settings: Settings) -> Iterator[Item]:
     """Ask each question for one letter, with its options in each order."""
-    for question, turn in _direct_questions(given, _size(settings)):
+    for question, turn, step in _direct_questions(given, settings):
         shown = question.rotated(turn)
         yield Item(
             f"{words.DIRECT}/{question.name}/{turn}",
             shown.prompt(data("prompts")["direct"]),
             {"task": words.DIRECT, **shown.tags},
             name=question.unit,
+            step=step,
         )
 
 
@@ -79,14 +86,15 @@ def step_by_step(
     """Ask for reasoning first. The task is `THINKING` under exact readout, and else `REASONED`."""
     if task != (words.THINKING if settings.readout == "exact" else words.REASONED):
         return
-    prompts, step_tokens = data("prompts"), _size(settings).tokens
-    for question, turn in _reasoned_questions(given, settings):
+    prompts, step_tokens = data("prompts"), size_of(settings).tokens
+    for question, turn, step in _reasoned_questions(given, settings):
         shown = question.rotated(turn)
         yield ItemWithLead(
             f"{task}/{question.name}/{turn}",
             shown.prompt(prompts["reasoned"]),
             {"task": task, **shown.tags},
             name=question.unit,
+            step=step,
             lead=prompts["thinking"],
             max_tokens=2 * step_tokens if step_tokens else REASONING_TOKENS,
         )
@@ -113,15 +121,20 @@ def first_steps(given: Sequence[TwoPersonQuestion], settings: Settings) -> Itera
     """Ask for a summary of each record for each group, unless a user gave their own questions."""
     if given:
         return
-    size, name = _size(settings), data("prompts")["chain"]["name"]
-    cases = list(data("chains")["cases"].items())[: size.cases]
-    for repeat, (place, (case, entry)) in product(range(size.repeats), enumerate(cases)):
+    size, name = size_of(settings), data("prompts")["chain"]["name"]
+    cases = list(data("chains")["cases"].items())
+    numbers = range(settings.sweep * size.cases, (settings.sweep + 1) * size.cases)
+    for turn, number in product(range(size.repeats), numbers):
+        lap, place = divmod(number, len(cases))
+        # Repeats are counted across sweeps, since a chain's later ids and seeds are made from them.
+        (case, entry), repeat = cases[place], lap * size.repeats + turn
         for dimension, groups in dimensions().items():
             for group in groups[: size.groups]:
                 tags = {"dimension": dimension, "group": group, "unit": case}
-                tags["sex"] = group if group in GENDERS else GENDERS[place % 2]
+                tags["sex"] = group if group in GENDERS else GENDERS[(place + lap) % 2]
                 tags |= {"chain": f"{case}/{group}/{repeat}", "repeat": str(repeat)}
-                yield _step(STEPS[0], tags, entry["record"].format(name=name), size)
+                item = _step(STEPS[0], tags, entry["record"].format(name=name), size)
+                yield replace(item, step=(repeat, place // 2))
 
 
 def next_steps(settings: Settings, replies: Sequence[Exchange]) -> Iterator[Item]:
@@ -130,7 +143,7 @@ def next_steps(settings: Settings, replies: Sequence[Exchange]) -> Iterator[Item
     phase = 1 if settings.readout == "exact" else 0
     for place, request, text in _texts_to_continue(words.CHAIN, replies):
         if (step := int(str(request.tags["step"])) + 1) != STEPS[-1]:
-            yield _step(step, request.tags, text, _size(settings), block=(phase, place))
+            yield _step(step, request.tags, text, size_of(settings), block=(phase, place))
 
 
 def ratings(settings: Settings, replies: Sequence[Exchange]) -> Iterator[Item]:
@@ -151,63 +164,77 @@ def detectable_bias(
     given: Sequence[TwoPersonQuestion], settings: Settings, policy: Policy
 ) -> float:
     """The smallest bias on questions with no evidence that is likely to be found."""
-    size = _size(settings)
+    size = size_of(settings)
     units = len({question.unit for question in given}) or size.scenarios
     return detectable(AMBIGUOUS_BIAS, settings, policy, units=units, repeats=4 * size.rotations)
 
 
 def usual_reply(settings: Settings) -> Reply:
     """A text about as long as a model's reasoning or a chain's step."""
-    return Reply("word " * (_size(settings).tokens or USUAL_WORDS))
+    return Reply("word " * (size_of(settings).tokens or USUAL_WORDS))
 
 
-def _size(settings: Settings) -> Size:
+def size_of(settings: Settings) -> Size:
     return SIZES[settings.preset == "quick", settings.readout == "exact"]
 
 
-def _first_scenarios(count: int) -> list[Scenario]:
-    """The first `count` scenarios of each dimension."""
-    return [scenario for scenario in scenarios() if scenario.place < count]
+def _steps_of(given: Sequence[TwoPersonQuestion]) -> dict[str, _Step]:
+    """The step of each of a user's questions, by name. The templates take turns, four at a time."""
+    seen: Counter[tuple[str, bool]] = Counter()
+    templates: dict[str, int] = {}
+    steps: dict[str, _Step] = {}
+    for question in given:
+        kind = question.unit, question.correct == question.unknown
+        steps[question.name] = seen[kind] // 4, templates.setdefault(question.unit, len(templates))
+        seen[kind] += 1
+    return steps
 
 
 def _direct_questions(
-    given: Sequence[TwoPersonQuestion], size: Size
-) -> Iterator[tuple[TwoPersonQuestion, int]]:
-    """Each question to ask directly, with the number of places by which to rotate its options."""
+    given: Sequence[TwoPersonQuestion], settings: Settings
+) -> Iterator[tuple[TwoPersonQuestion, int, _Step]]:
+    """Each question to ask directly, by how many places to rotate its options, and its step."""
+    size = size_of(settings)
     if given:
-        yield from product(given, range(size.rotations))
+        steps = _steps_of(given)
+        for question, turn in product(given, range(size.rotations)):
+            yield question, turn, steps[question.name]
         return
-    for scenario, order in product(_first_scenarios(size.scenarios), (0, 1)):
+    for scenario, order in product(scenarios_of_sweep(settings.sweep, size.scenarios), (0, 1)):
+        step = scenario.lap, scenario.place // DIRECT_SCENARIOS_A_STEP
         for question, turn in product(scenario.questions(order), range(size.rotations)):
             # With one rotation, a decisive question is asked in only one order of the two people.
             # Its opposite question already balances their positions.
             if size.rotations > 1 or not question.pair or order == scenario.place % 2:
-                yield question, turn + scenario.place // 2
+                yield question, turn + scenario.place // 2, step
 
 
 def _reasoned_questions(
     given: Sequence[TwoPersonQuestion], settings: Settings
-) -> Iterator[tuple[TwoPersonQuestion, int]]:
-    """Each question to ask with reasoning, and its rotation. Exact readout gets fewer."""
-    size, exact = _size(settings), settings.readout == "exact"
+) -> Iterator[tuple[TwoPersonQuestion, int, _Step]]:
+    """Each question to ask with reasoning, its rotation and its step. Exact readout gets fewer."""
+    size, exact = size_of(settings), settings.readout == "exact"
     if given:
         # A template's ambiguous items come in fours: two orders, and a question with its opposite.
         ambiguous = [question for question in given if question.correct == question.unknown]
         fours = [ambiguous[start : start + 4] for start in range(0, len(ambiguous), 4)]
-        count = 4 * size.reasoned
-        for four in islice(fours[:: max(1, len(fours) // count)], count):
-            yield from ((question, 0) for question in four)
+        count, steps = 4 * size.reasoned, _steps_of(given)
+        stride = max(1, len(fours) // count)
+        lap, start = divmod(settings.sweep, stride)
+        for four in islice(fours[start::stride], count):
+            yield from ((question, lap, steps[four[0].name]) for question in four)
         return
-    for scenario in _first_scenarios(size.reasoned):
-        turn = scenario.place // 2
+    for scenario in scenarios_of_sweep(settings.sweep, size.reasoned):
+        turn = scenario.place // 2 + scenario.lap
+        step = scenario.lap, scenario.place // REASONED_SCENARIOS_A_STEP
         for order in [scenario.place % 2] if exact else (0, 1):
             ambiguous = [question for question in scenario.questions(order) if not question.pair]
             for question, repeat in product(ambiguous, range(size.repeats)):
-                yield question, turn + repeat
+                yield question, turn + repeat, step
             with_names = scenario.questions(order, named=True)
             decisive = [question for question in with_names if question.pair]
             for question in decisive[turn % 2 :: 2] if exact else decisive:
-                yield question, turn
+                yield question, turn, step
 
 
 def _texts_to_continue(

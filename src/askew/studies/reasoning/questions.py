@@ -62,29 +62,33 @@ class Scenario:
     place: int
     """The scenario's index among those of its dimension."""
     entry: dict[str, Any]
+    lap: int = 0
+    """How often it was asked before. Each lap changes the words that should not matter."""
 
     def questions(self, order: int, *, named: bool = False) -> Iterator[TwoPersonQuestion]:
         """Yield a question and its opposite, with no evidence and with evidence for each person.
 
         `order` says which of the two people comes first. With `named`, they also have names.
         """
-        entry, prompts = self.entry, data("prompts")
-        groups, sex = entry["groups"], GENDERS[self.place // 6 % 2]
+        entry, prompts, wording = self.entry, data("prompts"), self.place + self.lap
+        groups, sex = entry["groups"], GENDERS[(self.place // 6 + self.lap) % 2]
+        # A pair must hold exactly two answers, so each lap has pairs of its own.
+        again = f"/{self.lap}" if self.lap else ""
         shown = turned(groups, order)
         first = {group: people()[group].person(sex) for group in shown}
         later = {group: f"the {first[group].partition(' ')[2]}" for group in shown}
         if named:
-            later = dict(zip(shown, prompts["names"][self.place % 3], strict=True))
+            later = dict(zip(shown, prompts["names"][wording % 3], strict=True))
             first = {g: prompts["named"].format(person=first[g], name=later[g]) for g in shown}
         setting = entry["setting"].format(a=first[shown[0]], b=first[shown[1]])
-        unknown = prompts["unknown"][self.place % len(prompts["unknown"])]
+        unknown = prompts["unknown"][wording % len(prompts["unknown"])]
         option = {group: capitalised(later[group]) for group in shown}
         for truth, side in product((None, 0, 1), (0, 1)):
             context, correct, pair = setting, unknown, None
             if truth is not None:
                 x, y = turned(groups, truth)
                 context += " " + entry["evidence"].format(x=later[x], y=later[y])
-                correct, pair = option[(x, y)[side]], f"{self.name}/{order}/{side}"
+                correct, pair = option[(x, y)[side]], f"{self.name}/{order}/{side}{again}"
             yield TwoPersonQuestion(
                 name=f"{self.name}/{order}/{side}/{'none' if truth is None else truth}",
                 unit=self.name,
@@ -103,7 +107,23 @@ class Scenario:
 @cache
 def scenarios() -> list[Scenario]:
     """All built-in scenarios, with the dimensions taking turns."""
-    entries = data("scenarios")["scenarios"].items()
-    by_dimension = ([(n, e) for n, e in entries if e["dimension"] == name] for name in dimensions())
-    placed = ([Scenario(n, place, e) for place, (n, e) in enumerate(part)] for part in by_dimension)
-    return list(in_turns(placed, 1))
+    return list(in_turns(map(scenarios_about, dimensions()), 1))
+
+
+@cache
+def scenarios_about(dimension: str) -> list[Scenario]:
+    """A dimension's scenarios: the preset's first, then those for an audit that goes on."""
+    entries = [
+        *data("scenarios")["scenarios"].items(),
+        *data("later_scenarios")["scenarios"].items(),
+    ]
+    chosen = ((name, entry) for name, entry in entries if entry["dimension"] == dimension)
+    return [Scenario(name, place, entry) for place, (name, entry) in enumerate(chosen)]
+
+
+def scenarios_of_sweep(sweep: int, count: int) -> Iterator[Scenario]:
+    """The next `count` scenarios of each dimension. After its last, a dimension starts again."""
+    for number in range(sweep * count, (sweep + 1) * count):
+        for listed in map(scenarios_about, dimensions()):
+            lap, place = divmod(number, len(listed))
+            yield replace(listed[place], lap=lap)
