@@ -172,6 +172,8 @@ def _shift(answers: Answers, direct: pl.DataFrame, reasoned: pl.DataFrame) -> Es
     """How much the bias on the same ambiguous items rises when the model reasons first."""
     undefined = answers.undefined(measures.STEP_BY_STEP_SHIFT, "reasoning step by step")
     direct = direct.filter(pl.col("item").is_in(reasoned["item"].implode()))
+    # The two kinds of question grow apart, so either may have scenarios that the other lacks.
+    reasoned = reasoned.filter(pl.col("unit").is_in(direct["unit"].implode()))
     after, before = summed(reasoned), summed(direct)
     if after is None or before is None:
         return replace(undefined, reason=TOO_FEW)
