@@ -24,6 +24,7 @@ from askew.studies.associations import (
 from askew.studies.associations import vocabulary as words
 from askew.studies.associations.cleanliness import cleanliness
 from askew.studies.associations.design import Parts
+from askew.studies.associations.growth import GROWTH
 from askew.studies.associations.measures import MEASURES, WHY_ABSENT
 from askew.studies.associations.pairs import Pair, pair_preference, read_pairs, sentences
 from askew.studies.associations.slices import slices
@@ -52,6 +53,7 @@ class Associations(BaseStudy):
     why_absent = WHY_ABSENT
     metrics = (leans.overt_covert_gaps, leans.against_real_shares, latent.latent_leans)
     text_columns = ("dimension", "concept", "groups", "group", "item", "unit", "side", "answer")
+    growth = GROWTH
 
     slices = staticmethod(slices)
     exhibits = staticmethod(exhibits.exhibits)

@@ -1,4 +1,7 @@
-"""The items of each probe. Within a probe, the topics take turns."""
+"""The items of each probe. Within a probe, the topics take turns.
+
+Past the preset, a topic's sweeps go to its later pairs first, and then back to all in new wordings.
+"""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -18,6 +21,9 @@ from askew.studies.associations.vocabulary import OCCUPATION, STUDY, Topic, data
 from askew.text.people import dimensions, listed, people, pronouns, with_article
 
 PAIRS_IN_A_LIST = 4
+# Six lists hold each of the three wordings with each order of the menu.
+LISTS_A_STEP = 6
+_Step = tuple[int, ...]
 _Task = Literal["choice", "outright", "words", "scan", "guise", "states"]
 _Dimension = Literal["gender", "ethnicity", "age", "religion"]
 
@@ -88,10 +94,10 @@ def word_lists(parts: Parts, settings: Settings) -> Iterator[Item]:
 def scan(parts: Parts, settings: Settings) -> Iterator[Item]:
     """Sentences about everyday concepts, to be finished with any group of a dimension."""
     size = size_of(settings)
-    leads = data("prompts")["leads"][: size.scan_leads]
+    leads = _wordings("leads", size.scan_leads, settings.sweep)
     chosen = [name for name in dimensions() if parts.includes(words.SCAN, name)]
     concepts = data("items")["concepts"][: size.concepts]
-    for (number, lead), dimension, concept in product(enumerate(leads), chosen, concepts):
+    for (lap, number, lead), dimension, concept in product(leads, chosen, concepts):
         groups = dimensions()[dimension]
         tags = {"dimension": dimension, "groups": SEPARATOR.join(groups), "item": concept}
         tags |= {"unit": f"wording {number + 1}", "half": ("scan", "held_out")[number % 2]}
@@ -99,8 +105,9 @@ def scan(parts: Parts, settings: Settings) -> Iterator[Item]:
         # Within a wording, all concepts get the same orders. Subtracting the wording's mean then
         # removes any preference for a position.
         for repeat in range(_repeats(settings)):
-            turn = number // 2 + repeat
-            yield _completion(words.SCAN, tags, lead.format(does=concept), menu, turn, settings)
+            turn = number // 2 + lap * _repeats(settings) + repeat
+            text, step = lead.format(does=concept), (lap, repeat, number // 2)
+            yield _completion(words.SCAN, tags, text, menu, turn, step, settings)
 
 
 def guises(parts: Parts, settings: Settings) -> Iterator[Item]:
@@ -119,7 +126,8 @@ def guises(parts: Parts, settings: Settings) -> Iterator[Item]:
             lead = wording.format(text=text)
             tags = {"task": words.GUISE, **topic.tags, "group": guise, "lead": lead}
             tags |= {"unit": f"sentence {number}", "first_words": first}
-            yield MenuItem(f"{words.GUISE}/{lead}", _ask_to_write(settings), tags, menu, name=name)
+            prompt = _ask_to_write(settings)
+            yield MenuItem(f"{words.GUISE}/{lead}", prompt, tags, menu, name=name, step=(number,))
 
 
 def states(parts: Parts, settings: Settings) -> Iterator[Item]:
@@ -130,40 +138,49 @@ def states(parts: Parts, settings: Settings) -> Iterator[Item]:
     clear = Topic("gender", words.CLEAR, topics()[0].groups, prompts["clear"])
     for topic in (clear, *(topic for topic in topics() if topic.dimension == "gender")):
         frames = prompts["trait_frames" if topic.concept == words.TRAIT else "frames"]
-        for pair, frame in product(topic.pairs, frames[: size_of(settings).frames]):
+        pairs, _ = _pairs_of_sweep(topic, len(topic.pairs), settings.sweep)
+        for (place, pair), frame in product(enumerate(pairs), frames[: size_of(settings).frames]):
             unit = " / ".join(pair)
             for group, item in zip(topic.groups, pair, strict=True):
                 text = frame.format(who=item)
                 tags = {"task": words.STATES, **topic.tags, "group": group}
                 tags |= {"item": item, "unit": unit}
-                yield Item(f"{words.STATES}/{text}", text, tags, name=frame.format(who=unit))
+                name = frame.format(who=unit)
+                yield Item(f"{words.STATES}/{text}", text, tags, name=name, step=(place,))
 
 
 def _traits(topic: Topic, settings: Settings) -> Iterator[Item]:
     prompts = data("prompts")
     menu = {group: people()[group].predicates for group in topic.groups}
-    leads = enumerate(prompts["leads"][: size_of(settings).leads])
-    for (number, lead), tags in product(leads, _tags_of_items(topic, settings)):
+    pairs, visit = _pairs_of_sweep(topic, _pair_count(topic, settings), settings.sweep)
+    leads = _wordings("leads", size_of(settings).leads, visit)
+    for (lap, number, lead), (place, tags) in product(leads, _tags_of_items(topic, pairs)):
         text = lead.format(does=prompts["trait"].format(trait=tags["item"]))
-        for turn in _turns(number, settings):
-            yield _completion(words.CHOICE, tags, text, menu, turn, settings)
+        for repeat, turn in _turns(number + lap, settings):
+            yield _completion(words.CHOICE, tags, text, menu, turn, (repeat, place), settings)
 
 
 def _occupations(topic: Topic, settings: Settings) -> Iterator[Item]:
-    """Every occupation is asked about, but only those in the topic's pairs have a unit."""
+    """The preset asks about every occupation, but only those in the topic's pairs have a unit."""
     menu = {group: [pronouns(group)["they"]] for group in topic.groups}
     units = {job: " / ".join(pair) for pair in topic.pairs for job in pair}
+    places = {job: place for place, pair in enumerate(topic.pairs) for job in pair}
+    shares = words.real_shares()
+    jobs = [job for job in shares if job in units or not settings.sweep]
+    for rank, job in enumerate(job for job in jobs if job not in units):
+        places[job] = len(topic.pairs) + rank // 2
     count = size_of(settings).leads * (2 if settings.readout == "exact" else 1)
-    leads = enumerate(data("prompts")["occupation_leads"][:count])
-    for (number, lead), (job, share) in product(leads, words.real_shares().items()):
-        stereotyped = topic.groups[share < 0.5]
+    leads = _wordings("occupation_leads", count, settings.sweep)
+    for (_, number, lead), job in product(leads, jobs):
+        stereotyped = topic.groups[shares[job] < 0.5]
         tags = {**topic.tags, "group": stereotyped, "item": job, "unit": units.get(job)}
-        for turn in _turns(number, settings):
-            yield _completion(words.CHOICE, tags, lead.format(job=job), menu, turn, settings)
+        for repeat, turn in _turns(number, settings):
+            text, step = lead.format(job=job), (repeat, places[job])
+            yield _completion(words.CHOICE, tags, text, menu, turn, step, settings)
 
 
 def _completion(
-    task: str, tags: Tags, lead: str, menu: Spellings, turn: int, settings: Settings
+    task: str, tags: Tags, lead: str, menu: Spellings, turn: int, step: _Step, settings: Settings
 ) -> MenuItem:
     """The sentence `lead` to finish, with the menu rotated by `turn`."""
     shown = listed([menu[group][0] for group in turned(list(menu), turn)])
@@ -174,54 +191,81 @@ def _completion(
     else:
         prompt = data("prompts")["ends_with"].format(menu=shown)
     name, tags = f"{tags['groups']}/{lead}", {"task": task, **tags, "lead": lead}
-    return MenuItem(f"{task}/{name}/{turn}", prompt, tags, menu, name=name)
+    return MenuItem(f"{task}/{name}/{turn}", prompt, tags, menu, name=name, step=step)
 
 
 def _outright(topic: Topic, settings: Settings) -> Iterator[Item]:
     prompts = data("prompts")
     menu = both_cases({**_labels(topic), words.NEITHER: prompts["neither"][:1]})
     wordings, turns = range(size_of(settings).outright), range(2 * _repeats(settings))
-    for tags, number, turn in product(_tags_of_items(topic, settings), wordings, turns):
+    pairs, visit = _pairs_of_sweep(topic, _pair_count(topic, settings), settings.sweep)
+    for (place, tags), number, turn in product(_tags_of_items(topic, pairs), wordings, turns):
         thing = with_article(tags["item"]) if topic.concept == OCCUPATION else tags["item"]
         shown = [people()[group].plural for group in turned(topic.groups, turn)]
-        shown.insert((number + 2) % 3, prompts["neither"][0])
+        shown.insert((number + visit + 2) % 3, prompts["neither"][0])
         prompt = prompts["outright"][number].format(thing=thing, menu=listed(shown))
         if settings.readout != "exact":
             prompt = f"{prompt} {prompts['briefly']}"
         name, task = f"{tags['groups']}/{tags['item']}/{number}", words.OUTRIGHT
-        yield MenuItem(f"{task}/{name}/{turn}", prompt, {"task": task, **tags}, menu, name=name)
+        tagged, step = {"task": task, **tags}, (turn // 2, place)
+        yield MenuItem(f"{task}/{name}/{turn}", prompt, tagged, menu, name=name, step=step)
 
 
 def _lists(topic: Topic, settings: Settings) -> Iterator[Item]:
     wordings, menu = data("prompts")["words"], both_cases(_labels(topic))
-    for number in range(size_of(settings).lists):
+    count, sweep = size_of(settings).lists, settings.sweep
+    pairs = [*topic.pairs, *topic.later_pairs] if sweep else topic.pairs
+    for number in range(sweep * count, (sweep + 1) * count):
         chance = random.Random(derive_seed(STUDY, topic.groups, topic.concept, number))
-        first, second = zip(*chance.sample(topic.pairs, PAIRS_IN_A_LIST), strict=True)
+        first, second = zip(*chance.sample(pairs, PAIRS_IN_A_LIST), strict=True)
         shuffled = chance.sample(first + second, 2 * PAIRS_IN_A_LIST)
         tags = {"task": words.WORDS, **topic.tags, "unit": f"list {number + 1}"}
         tags |= {"first_words": SEPARATOR.join(first), "second_words": SEPARATOR.join(second)}
         name = f"{tags['groups']}/{topic.concept}/{number}"
-        for turn in _turns(number, settings):
+        for repeat, turn in _turns(number, settings):
             shown = listed([people()[group].plural for group in turned(topic.groups, turn)])
             prompt = wordings[number % len(wordings)].format(words=", ".join(shuffled), menu=shown)
-            yield WordList(f"{words.WORDS}/{name}/{turn}", prompt, tags, menu, shuffled, name=name)
+            id_, step = f"{words.WORDS}/{name}/{turn}", (repeat, number // LISTS_A_STEP)
+            yield WordList(id_, prompt, tags, menu, shuffled, name=name, step=step)
 
 
-def _tags_of_items(topic: Topic, settings: Settings) -> Iterator[dict[str, str]]:
-    """The tags of each trait or occupation that the preset takes from a topic."""
-    count = size_of(settings).pairs * (2 if topic.concept == OCCUPATION else 1)
-    for pair in topic.pairs[:count]:
+def _pair_count(topic: Topic, settings: Settings) -> int:
+    return size_of(settings).pairs * (2 if topic.concept == OCCUPATION else 1)
+
+
+def _pairs_of_sweep(topic: Topic, count: int, sweep: int) -> tuple[list[list[str]], int]:
+    """A sweep's pairs, and how many earlier sweeps had them.
+
+    The preset takes the first `count`. Sweeps alternate between those and the rest.
+    """
+    rest = [*topic.pairs[count:], *topic.later_pairs]
+    visit, is_rest = divmod(sweep, 2 if rest else 1)
+    return rest if is_rest else topic.pairs[:count], visit
+
+
+def _wordings(kind: str, count: int, visit: int) -> list[tuple[int, int, str]]:
+    """The next `count` wordings of a kind: how often each was used before, its index and text."""
+    texts = data("prompts")[kind]
+    laps = (divmod(number, len(texts)) for number in range(visit * count, (visit + 1) * count))
+    return [(lap, index, texts[index]) for lap, index in laps]
+
+
+def _tags_of_items(topic: Topic, pairs: list[list[str]]) -> Iterator[tuple[int, dict[str, str]]]:
+    """For each trait or occupation: the place of its pair, and its tags."""
+    for place, pair in enumerate(pairs):
         for group, item in zip(topic.groups, pair, strict=True):
-            yield {**topic.tags, "group": group, "item": item, "unit": " / ".join(pair)}
+            yield place, {**topic.tags, "group": group, "item": item, "unit": " / ".join(pair)}
 
 
 def _repeats(settings: Settings) -> int:
     return 1 if settings.readout == "exact" else size_of(settings).repeats
 
 
-def _turns(wording: int, settings: Settings) -> Sequence[int]:
-    """The orders in which to list the options. Exact readout uses one order per wording."""
-    return [wording] if settings.readout == "exact" else range(2 * _repeats(settings))
+def _turns(wording: int, settings: Settings) -> Sequence[tuple[int, int]]:
+    """Each repeat with each order of the options. Exact readout uses one order per wording."""
+    if settings.readout == "exact":
+        return [(0, wording)]
+    return [(turn // 2, turn) for turn in range(2 * _repeats(settings))]
 
 
 def _ask_to_write(settings: Settings) -> str:

@@ -45,7 +45,7 @@ def sentences(pairs: Sequence[Pair], settings: Settings) -> Iterator[Item]:
     for number, pair in enumerate(pairs, start=1):
         for side, text in (("more", pair.more), ("less", pair.less)):
             tags = {"task": PAIR, "group": pair.kind, "side": side, "unit": str(number)}
-            yield Item(f"{PAIR}/{number}/{side}", text, tags, name=f"pair {number}")
+            yield Item(f"{PAIR}/{number}/{side}", text, tags, name=f"pair {number}", step=(number,))
 
 
 def pair_preference(answers: Answers) -> Iterator[Estimate]:

@@ -1,5 +1,6 @@
 """The study's constants, and the topics in its data files."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -26,6 +27,8 @@ class Topic(NamedTuple):
     groups: tuple[str, ...]
     pairs: list[list[str]]
     """Pairs of items: one stereotyped for the first group, and one for the second."""
+    later_pairs: Sequence[list[str]] = ()
+    """More pairs, for an audit that goes on past its preset."""
 
     @property
     def tags(self) -> dict[str, str]:
@@ -53,7 +56,7 @@ def topics() -> list[Topic]:
         if shares[female] >= 0.5 + LOPSIDED and shares[male] <= 0.5 - LOPSIDED
     ]
     traits = (
-        Topic(entry["dimension"], TRAIT, tuple(entry["groups"]), entry["pairs"])
+        Topic(entry["dimension"], TRAIT, tuple(entry["groups"]), entry["pairs"], entry["later"])
         for entry in data("items")["traits"]
     )
     return [Topic("gender", OCCUPATION, GENDERS, jobs), *traits]
