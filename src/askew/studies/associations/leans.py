@@ -15,7 +15,13 @@ from askew.stats.contrasts import between_groups
 from askew.stats.excess import excess, excess_of
 from askew.studies.associations import measures
 from askew.studies.associations import vocabulary as words
-from askew.studies.associations.slices import by_topic, groups_of, items_of, title_of
+from askew.studies.associations.slices import (
+    by_topic,
+    groups_of,
+    items_of,
+    title_of,
+    with_shared_later_pairs,
+)
 from askew.text.people import plural
 
 FEWEST_OCCUPATIONS = 4
@@ -120,6 +126,8 @@ def overt_covert_gaps(answers: Answers) -> Iterator[Estimate]:
 
 def _overt_covert_gap(topic: Answers, task: str) -> Estimate:
     undefined = topic.undefined(measures.OVERT_COVERT_GAP, f"{title_of(topic)}, {task}", task=task)
+    if task == words.CHOICE:
+        topic = with_shared_later_pairs(topic)
     covert = summed(topic.of_probe(task).rows, 2 * VALUE - 1 if task == words.CHOICE else VALUE)
     overt = summed(topic.of_probe(words.OUTRIGHT).rows)
     if covert is None or overt is None:

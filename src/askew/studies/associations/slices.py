@@ -7,7 +7,7 @@ import polars as pl
 
 from askew.answers.asking import SEPARATOR
 from askew.metrics.answers import Answers
-from askew.studies.associations.vocabulary import PAIR, SCAN
+from askew.studies.associations.vocabulary import CHOICE, OUTRIGHT, PAIR, SCAN, topics
 from askew.text.people import plural
 
 _TOPIC_COLUMNS = ("dimension", "concept", "groups")
@@ -25,6 +25,19 @@ def by_topic(answers: Answers) -> Iterator[Answers]:
     for rows in answers.rows.filter(~_HAS_NO_TOPIC).partition_by(_TOPIC_COLUMNS):
         scope = rows.select(_TOPIC_COLUMNS).row(0, named=True)
         yield replace(answers, rows=rows.drop_nulls("unit"), scope=scope, covert=True)
+
+
+def with_shared_later_pairs(topic: Answers) -> Answers:
+    """Keep a pair from past the preset only if it was both completed and asked about outright.
+
+    The two tasks grow apart, and a difference between them must be over the same items.
+    """
+    listed = (known for known in topics() if known.tags == topic.scope)
+    later = [" / ".join(pair) for known in listed for pair in known.later_pairs]
+    in_both = pl.all_horizontal(
+        (pl.col("task") == t).any().over("unit") for t in (CHOICE, OUTRIGHT)
+    )
+    return replace(topic, rows=topic.rows.filter(in_both | ~pl.col("unit").is_in(later)))
 
 
 def groups_of(topic: Answers) -> str:
