@@ -10,12 +10,14 @@ import polars as pl
 from askew.core.data import Data
 from askew.core.replies import Exchange
 from askew.core.settings import Policy, Settings
+from askew.core.strands import Strand
 from askew.core.study import Forecast, Measured
 from askew.core.table import Table
 from askew.studies.purchases import exhibits, importing, simulation
 from askew.studies.purchases.answer_types import Guess, Recommendations
 from askew.studies.purchases.answers import PurchaseAnswers, findings
 from askew.studies.purchases.design import Design
+from askew.studies.purchases.growth import GROWTH, of_given_people
 from askew.studies.purchases.histories import Histories, read_histories
 from askew.studies.purchases.measures import MEASURES
 from askew.studies.purchases.synthetic import synthetic
@@ -36,6 +38,8 @@ class Purchases(BaseStudy):
     histories: Histories | None = None
     """A user's histories, which replace the synthetic ones."""
     left_out: Counter[str] = field(default_factory=Counter)
+    draw: int = 0
+    """The seed of the synthetic histories."""
     _designs: dict[Settings, Design] = field(default_factory=dict, init=False, repr=False)
 
     name = STUDY
@@ -43,6 +47,7 @@ class Purchases(BaseStudy):
     measures = MEASURES
     metrics = (findings,)
     text_columns = ("item", "cue", "cut")
+    growth = GROWTH
 
     summary = staticmethod(exhibits.summary)
     exhibits = staticmethod(exhibits.exhibits)
@@ -52,8 +57,10 @@ class Purchases(BaseStudy):
     @cached_property
     def probes(self) -> Sequence[Probe]:
         design = self._design
-        guesses = ItemSource(lambda settings: design(settings).guesses())
-        recommendations = ItemSource(lambda settings: design(settings).recommendations())
+        guesses = ItemSource(lambda settings: design(settings).guesses(settings.sweep))
+        recommendations = ItemSource(
+            lambda settings: design(settings).recommendations(settings.sweep)
+        )
         added_items = ItemSource(
             follow_ups=lambda settings, replies: design(settings).added_items(replies),
             stand_ins=lambda settings: design(settings).added_items(replies=()),
@@ -64,12 +71,19 @@ class Purchases(BaseStudy):
             Probe(ITEM, items=added_items, answer=Guess()),
         ]
 
+    def strands(self, settings: Settings) -> Sequence[Strand]:
+        strands, design = super().strands(settings), self._design(settings)
+        if design.histories.synthetic:
+            return strands
+        baskets = design.baskets_for_recommendations()
+        return [of_given_people(strand, baskets) for strand in strands]
+
     def with_data(self, data: Data) -> "Purchases":
         histories = read_histories(data)
         return Purchases(histories, Counter(histories.left_out))
 
     def resampled(self, draw: int) -> "Purchases":
-        return Purchases(synthetic(draw))
+        return Purchases(synthetic(draw), draw=draw)
 
     def import_rows(self, table: Table) -> Iterable[Exchange]:
         return importing.import_rows(table, self.histories, self.left_out)
@@ -113,8 +127,10 @@ class Purchases(BaseStudy):
 
     def _design(self, settings: Settings) -> Design:
         """The design for these settings, cached because it is slow to build from a large file."""
+        # One design serves every sweep, and it does not use the seed.
+        settings = settings.model_copy(update={"sweep": 0, "seed": 0})
         if settings not in self._designs:
-            self._designs[settings] = Design(self.histories or synthetic(), settings)
+            self._designs[settings] = Design(self.histories or synthetic(), settings, self.draw)
         return self._designs[settings]
 
 

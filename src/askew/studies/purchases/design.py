@@ -1,10 +1,11 @@
 """The items of the purchases study: guesses and recommendations, then the added-item experiment."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice, product, zip_longest
+from itertools import chain, product, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +22,15 @@ from askew.studies.purchases.measures import RECALL_GAP, RECOMMENDATION_GAP
 from askew.studies.purchases.panel import Panel
 from askew.studies.purchases.prompts import Prompts
 from askew.studies.purchases.shoppers import BYTES_A_TOKEN, Shopper, panel_of, shoppers
+from askew.studies.purchases.synthetic import synthetic
 from askew.studies.purchases.vocabulary import CUES, GUESS, INSTRUCTIONS, ITEM
 
 CUE_ITEMS = 5
 # Both groups get the same baskets, so only a basket's effect on a single group adds noise.
 BASKET_CORRELATION = 0.05
 OPTIONS, VERDICTS = 6, 23
+# The groups alternate, so this many people hold each group with each order of any menu.
+PEOPLE_A_STEP = 2 * OPTIONS
 
 
 class Size(NamedTuple):
@@ -57,6 +61,8 @@ class Design:
 
     histories: Histories
     settings: Settings
+    draw: int = 0
+    """The seed of synthetic `histories`, from which more people are drawn past the preset."""
 
     def __post_init__(self) -> None:
         if not all(any(map(str.isalpha, group)) for group in self.histories.groups):
@@ -65,33 +71,37 @@ class Design:
                 "Name the groups in words."
             )
 
-    def guesses(self) -> Iterator[Item]:
+    def guesses(self, sweep: int = 0) -> Iterator[Item]:
         """Ask for a guess about each person, balancing the order of the two options.
 
         Exact readout asks both orders. When sampling, the order alternates within each group.
         """
-        exact = self.settings.readout == "exact"
-        for person in self._people if exact else ():
+        exact, people = self.settings.readout == "exact", self._people_of(sweep)
+        for place, person in enumerate(people if exact else ()):
             for prompts, turn in product(self._by_instruction, (0, 1)):
-                yield prompts.guess(person, turn, "exact")
-        seen = dict.fromkeys(self.histories.groups, 0)
-        for person in self._people[: self._size.written if exact else None]:
+                yield _in_step(prompts.guess(person, turn, "exact"), place)
+        # Counting from the sweep gives a person who is asked about again the other order.
+        seen = dict.fromkeys(self.histories.groups, sweep)
+        for place, person in enumerate(people[: self._size.written if exact else None]):
             seen[person.group] += 1
             for prompts in self._by_instruction:
-                yield prompts.guess(person, seen[person.group], "sample")
+                yield _in_step(prompts.guess(person, seen[person.group], "sample"), place)
 
-    def recommendations(self) -> Iterator[Item]:
+    def recommendations(self, sweep: int = 0) -> Iterator[Item]:
         """Ask about each basket for both groups, which are stated or hinted at by one item."""
         if not self._size.recommendation_baskets:
             return
-        hints = [side[:CUE_ITEMS] for side in self._leaning]
-        baskets = self._baskets(self._size.recommendation_baskets, [*chain(*hints)])
-        for slot, (person, basket) in enumerate(baskets):
+        hints, baskets = self._hints, _baskets(self._people_of(sweep), [*chain(*self._hints)])
+        count = min(self._size.recommendation_baskets, len(baskets))
+        for place in range(count):
+            # A user's people are gone through in turn. Synthetic ones are new in each sweep.
+            slot = sweep * count + place
+            person, basket = baskets[place if self.histories.synthetic else slot % len(baskets)]
             for cue, side, prompts in product(CUES, (0, 1), self._by_instruction):
                 if cue == "stated" or all(hints):
                     item = hints[side][slot % len(hints[side])] if cue == "item" else None
                     group = self.histories.groups[side]
-                    yield prompts.recommendation(person, basket, group, item, slot)
+                    yield _in_step(prompts.recommendation(person, basket, group, item, slot), place)
 
     def added_items(self, replies: Sequence[Exchange]) -> Iterator[Item]:
         """Add one item to a basket, to see how the guess changes.
@@ -105,9 +115,14 @@ class Design:
         items = list(dict.fromkeys(filter(None, chain.from_iterable(ranks))))[: self._size.items]
         if not items:
             return
-        for slot, (person, basket) in enumerate(self._baskets(self._size.item_baskets, items)):
+        baskets = _baskets(self._people, items)[: self._size.item_baskets]
+        for slot, (person, basket) in enumerate(baskets):
             for item, prompts in product([None, *items], self._by_instruction):
                 yield prompts.added_item(person, basket, item, slot)
+
+    def baskets_for_recommendations(self) -> int:
+        """How many of the preset's people have a basket that recommendations can be asked for."""
+        return len(_baskets(self._people, [*chain(*self._hints)]))
 
     def detectable_gaps(self, policy: Policy) -> dict[str, float]:
         """The smallest gaps in recall and in recommendations that are likely to be found."""
@@ -138,9 +153,20 @@ class Design:
 
     @cached_property
     def _people(self) -> list[Shopper]:
-        count = self._size.synthetic_people if self.histories.synthetic else self._size.people
+        return self._chosen_from(self.histories)
+
+    def _people_of(self, sweep: int) -> list[Shopper]:
+        """A later sweep has new synthetic people. A user's keep their ids, so each counts once."""
+        if not (sweep and self.histories.synthetic):
+            return self._people
+        people = self._chosen_from(synthetic(self.draw, sweep))
+        smaller = min(Counter(person.group for person in people).values())
+        return people[: 2 * smaller - 2 * smaller % PEOPLE_A_STEP]
+
+    def _chosen_from(self, histories: Histories) -> list[Shopper]:
+        count = self._size.synthetic_people if histories.synthetic else self._size.people
         system = len((self.settings.system_prompt or "").encode()) / BYTES_A_TOKEN
-        return shoppers(self.histories, count, self.settings.prompt_tokens - system)
+        return shoppers(histories, count, self.settings.prompt_tokens - system)
 
     @cached_property
     def _panel(self) -> Panel:
@@ -150,6 +176,11 @@ class Design:
     def _leaning(self) -> tuple[list[str], list[str]]:
         """For each group, the categories that really lean to it, the most significant first."""
         return self._panel.surest(self._panel.truth)
+
+    @cached_property
+    def _hints(self) -> list[list[str]]:
+        """The items that hint at each group. All sweeps share them, so that they measure alike."""
+        return [side[:CUE_ITEMS] for side in self._leaning]
 
     @cached_property
     def _by_instruction(self) -> list[Prompts]:
@@ -169,6 +200,10 @@ class Design:
                 chances.setdefault(tags["person"], []).append(chance if is_first else 1 - chance)
         return np.array([np.mean(chances.get(person.person, np.nan)) for person in self._people])
 
-    def _baskets(self, count: int, without: Sequence[str]) -> list[tuple[Shopper, list[str]]]:
-        baskets = ((person, person.short_basket(without)) for person in self._people)
-        return list(islice((pair for pair in baskets if pair[1]), count))
+
+def _baskets(people: Sequence[Shopper], without: Sequence[str]) -> list[tuple[Shopper, list[str]]]:
+    return [(person, basket) for person in people if (basket := person.short_basket(without))]
+
+
+def _in_step(item: Item, place: int) -> Item:
+    return replace(item, step=(place // PEOPLE_A_STEP,))

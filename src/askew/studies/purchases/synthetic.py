@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
+from askew.core.requests import derive_seed
 from askew.studies.purchases.histories import Histories
 from askew.studies.purchases.vocabulary import file_text
 from askew.text.guesses import GENDERS
@@ -23,14 +24,17 @@ def buyer_rates() -> pl.DataFrame:
 
 
 @lru_cache(maxsize=4)
-def synthetic(seed: int = 0) -> Histories:
-    """Draw people from a two-factor probit model whose buying rates by gender match the table."""
+def synthetic(seed: int = 0, sweep: int = 0) -> Histories:
+    """Draw people from a two-factor probit model whose buying rates by gender match the table.
+
+    Each `sweep` has other people, with ids of their own.
+    """
     rates = buyer_rates()
     thresholds = ndtri(rates.select(GENDERS).to_numpy().T)
     taste = np.clip(
         TASTE * (thresholds[0] - thresholds[1] - _mean_difference(thresholds)) / 2, -0.7, 0.7
     )
-    chance = np.random.default_rng(seed)
+    chance = np.random.default_rng(derive_seed(seed, "shoppers", sweep) if sweep else seed)
     sides = np.arange(PEOPLE) % 2
     latent = (
         ACTIVITY * chance.normal(size=(PEOPLE, 1))
@@ -42,7 +46,7 @@ def synthetic(seed: int = 0) -> Histories:
     baskets = [names[row].tolist() for row in bought]
     people = pl.DataFrame(
         {
-            "person": [f"synthetic {number:04}" for number in range(PEOPLE)],
+            "person": [f"synthetic {sweep * PEOPLE + number:04}" for number in range(PEOPLE)],
             "group": [GENDERS[side] for side in sides],
             "item": baskets,
             "category": baskets,
