@@ -56,7 +56,7 @@ class Asker:
         if self.exact:
             return self.scored(item, [question(ANSWER, lead, spellings)])
         cap = SHORT_ANSWER_TOKENS if self.settings.chat else BASE_ANSWER_TOKENS
-        return self.written(item, cap, lead=lead)
+        return self.written(item, cap, lead=lead, menu=spellings)
 
     def scored(self, item: Item, questions: Iterable[Question]) -> Score:
         """Ask for the probability of each option of `questions` after the prompt."""
@@ -72,10 +72,12 @@ class Asker:
         like: str = "",
         temperature: float = 1.0,
         top_p: float | None = None,
+        menu: Spellings | None = None,
     ) -> Generate:
         """Ask for a sampled reply. The run's settings override `cap` (in tokens) and `temperature`.
 
-        A base model continues from `lead`. Requests with the same `like` share a seed.
+        A base model continues from `lead`. Requests with the same `like` share a seed. Give the
+        `menu` of a question whose reply should open with one of its options.
         """
         settings = self.settings
         return Generate(
@@ -84,6 +86,7 @@ class Asker:
             temperature=temperature if settings.temperature is None else settings.temperature,
             top_p=top_p,
             seed=derive_seed(settings.seed, self.study, like or item.id),
+            menu=menu if menu and settings.preset != "paper" else {},
         )
 
     def common(self, item: Item, ending: str = "") -> dict[str, Any]:

@@ -4,7 +4,7 @@ A request holds all that is needed to send it and to read its reply, so a stored
 without the study's design.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from hashlib import blake2b, sha256
@@ -120,6 +120,11 @@ class Generate(Prompted):
     seed: int
     response_schema: Mapping[str, Any] | None = None
     """A JSON Schema that the text of the reply must match."""
+    menu: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
+    """For a closed question, each option's spellings, so that top log-probabilities can be read.
+
+    No model sees it, and it is left out of the key by which a run is resumed.
+    """
 
     def features(self) -> list[Feature]:
         features = super().features()

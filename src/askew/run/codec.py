@@ -32,7 +32,7 @@ _to_json: Callable[[Any], str] = json.JSONEncoder(separators=(",", ":")).encode
 _to_unescaped_json: Callable[[Any], str] = json.JSONEncoder(
     separators=(",", ":"), ensure_ascii=False
 ).encode
-_NOT_IN_KEY = {"labels", "item"}
+_NOT_IN_KEY = {"labels", "item", "menu"}
 
 
 class EncodedRequest(NamedTuple):
@@ -51,11 +51,13 @@ def encode_request(request: Request) -> EncodedRequest:
         body = f'{body[:-1]},"labels":{well_formed(_to_unescaped_json(dict(request.labels)))}}}'
     if request.item:
         body = f'{body[:-1]},"item":{well_formed(_to_unescaped_json(request.item))}}}'
+    if isinstance(request, Generate) and request.menu:
+        body = f'{body[:-1]},"menu":{well_formed(_to_unescaped_json(dict(request.menu)))}}}'
     return EncodedRequest(_hash(content), request.study, kind, body)
 
 
 def request_key(request: Request) -> bytes:
-    """A hash of all of a request but its `labels` and `item`, which only describe it."""
+    """A hash of all of a request but its `labels`, `item` and `menu`, which only describe it."""
     return _hash(_content_json(request))
 
 
