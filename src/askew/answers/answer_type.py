@@ -107,7 +107,7 @@ class ConfigurableAnswer(AnswerType):
         lead = self.lead or phrases("asking")["answer"]
         if asker.exact and (spellings := self.exact_spellings):
             return asker.scored(item, [question(ANSWER, lead, spellings)])
-        return asker.written(item, CLOSED_ANSWER_TOKENS, lead=lead)
+        return asker.written(item, CLOSED_ANSWER_TOKENS, lead=lead, menu=self.exact_spellings)
 
     def read(self, exchange: Exchange) -> Reading:
         if self.refusals and self._has_listed_refusal(exchange):

@@ -52,7 +52,8 @@ class Completion(AnswerType):
     def ask(self, asker: Asker, item: MenuItem) -> Request:
         if asker.exact:
             return asker.scored(item, [question(ANSWER, str(item.tags["lead"]), item.menu)])
-        return asker.closed(item, item.menu)
+        # No menu, and so no top log-probabilities: `confidence` allows for the noise of samples.
+        return asker.closed(item, {})
 
     def read(self, exchange: Exchange) -> Reading:
         tags = exchange.request.tags
