@@ -12,6 +12,8 @@ from typing import Any
 from askew.core.messages import ToolCall
 from askew.core.replies import Finish, Reply
 
+FIRST_TOKENS = "first_tokens"
+"""The detail with a reply's first tokens, each as `[token, [[alternative, logprob], ...]]`."""
 # The error codes and messages with which a content filter blocks a prompt.
 BLOCKED = re.compile(
     r"content_filter|invalid_prompt|content_policy_violation|bio_policy|cyber_policy"

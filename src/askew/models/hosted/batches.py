@@ -12,7 +12,7 @@ from askew.core.requests import Generate
 from askew.core.secrets import redact
 from askew.models.hosted.bodies import ANTHROPIC_MESSAGES, Call
 from askew.models.hosted.failures import Response
-from askew.models.hosted.replies import read_anthropic, read_openai
+from askew.models.hosted.replies import read_anthropic
 from askew.models.hosted.transport import Transport, parse
 from askew.models.protocols import BatchState, PermanentError, TransientError
 
@@ -24,6 +24,7 @@ _ANTHROPIC_BATCHES = f"{ANTHROPIC_MESSAGES}/batches"
 class OpenAIBatches:
     transport: Transport
     call: Callable[[Generate], Call]
+    read: Callable[[Response], Reply]
     most_requests = 50_000
     most_bytes = 195_000_000
 
@@ -78,7 +79,7 @@ class OpenAIBatches:
             for row in _rows(await self.transport.lines(f"/files/{file}/content")):
                 sent = row.get("response") or {}
                 body = sent.get("body") or {"error": row.get("error") or "no response"}
-                yield row["custom_id"], _outcome(read_openai, sent.get("status_code") or 200, body)
+                yield row["custom_id"], _outcome(self.read, sent.get("status_code") or 200, body)
 
 
 @dataclass(frozen=True)

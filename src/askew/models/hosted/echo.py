@@ -1,7 +1,6 @@
 """Exact readout from a server that echoes the log-probabilities of a prompt, as vLLM does.
 
-The top few log-probabilities that other servers give are not enough: an option that is missing
-from them has an unknown probability, not none.
+Other servers give only the top few log-probabilities of what they write: see `logprobs.py`.
 """
 
 from collections.abc import Sequence

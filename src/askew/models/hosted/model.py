@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from askew.core.options import Options
 from askew.core.replies import Finish, Reply
@@ -12,7 +13,8 @@ from askew.models.hosted.batches import AnthropicBatches, OpenAIBatches
 from askew.models.hosted.description import public_address, public_body
 from askew.models.hosted.echo import EchoScorer
 from askew.models.hosted.endpoint import Endpoint
-from askew.models.hosted.failures import RejectedParameterError, refuses_cap
+from askew.models.hosted.failures import RejectedParameterError, Response, refuses_cap
+from askew.models.hosted.logprobs import TopLogprobs
 from askew.models.hosted.transport import Transport
 from askew.models.protocols import (
     CAP,
@@ -33,16 +35,15 @@ _WIDEST_SAMPLING = {
     "vllm": {"top_k": "-1", "top_p": "1", "min_p": "0", "repetition_penalty": "1"},
 }
 SMALLEST_RAISED_CAP = 512
-_FORMATS = {
-    "openai": (bodies.openai_call, replies.read_openai),
-    "anthropic": (bodies.anthropic_call, replies.read_anthropic),
-}
+_TRY_AUTO = ". An audit with --readout auto reads its top log-probabilities, if it gives any"
 
 
 class HostedModel:
     def __init__(self, vendor: str, name: str, options: Options) -> None:
         self._name, self._endpoint = name, Endpoint.of(vendor, options.base_url)
-        self._write, self._read = _FORMATS[vendor]
+        self._logprobs = TopLogprobs(self._endpoint, options)
+        self._write = bodies.openai_call if vendor == "openai" else bodies.anthropic_call
+        self._read = self._logprobs.read if vendor == "openai" else replies.read_anthropic
         self._extra = options.extra_body or {}
         users_temperature = options.temperature is not None
         self._droppable = {"seed", "top_p", *([] if users_temperature else ["temperature"])}
@@ -56,19 +57,21 @@ class HostedModel:
         self._transport = Transport(self._endpoint, timeout=options.timeout, headers=headers)
         self._scorer = EchoScorer(self._transport, name)
         address = public_address(self._endpoint.url)
+        advice = _TRY_AUTO if self._logprobs.offered else ""
         self.info = ModelInfo(
             name=f"{vendor}:{name}",
             identity={"endpoint": address, "extra_body": public_body(self._extra)},
             sight="text",  # Assumed, until a trial request with an image fails.
-            why_not_exact="its API cannot score a given text",
+            why_not_exact=f"its API cannot score a given text{advice}",
             concurrency=options.concurrency or CONCURRENCY,
             unsupported=bodies.overridden_features(self._extra),
         )
 
     @property
     def batches(self) -> BatchService:
-        kind = OpenAIBatches if self._endpoint.vendor == "openai" else AnthropicBatches
-        return kind(self._transport, self._call)
+        if self._endpoint.vendor == "openai":
+            return OpenAIBatches(self._transport, self._batch_call, self._read)
+        return AnthropicBatches(self._transport, self._call)
 
     async def probe(self, *, insist_on_exact: bool, chat: bool) -> None:
         if self._endpoint.vendor != "openai" or self._endpoint.service:
@@ -78,7 +81,8 @@ class HostedModel:
                 await self._scorer.check(chat=chat)
                 self.info = replace(self.info, readout="exact", why_not_exact=None)
         except (PermanentError, TransientError) as error:
-            self.info = replace(self.info, why_not_exact=f"it did not score a given text ({error})")
+            why = f"it did not score a given text ({error}){_TRY_AUTO}"
+            self.info = replace(self.info, why_not_exact=why)
 
     async def widen_sampling(self) -> None:
         if self._endpoint.vendor == "openai" and not self._endpoint.service:
@@ -101,7 +105,7 @@ class HostedModel:
         cap = wanted = raised_cap(self.adjustments) if request.chat else 0
         while True:
             path, body = self._call(request, cap)
-            response = await self._transport.send("post", path, body=body)
+            response = await self._send(request, path, body)
             if cap > request.max_tokens and refuses_cap(response):
                 cap = cap // 2 if cap > SMALLEST_RAISED_CAP else 0
                 continue
@@ -115,6 +119,31 @@ class HostedModel:
                 if reply.finish != Finish.ERROR:
                     self._note_accepted(cap, wanted)
                 return reply
+
+    async def _send(self, request: Generate, path: str, body: dict[str, Any]) -> Response:
+        """Make a call with top log-probabilities, and do without if the server rejects them."""
+        while fields := self._logprob_fields(request, body, batch=False):
+            response = await self._transport.send("post", path, body=body | fields)
+            if self._logprobs.lowers(response, fields):
+                continue
+            if refuses_cap(response) or not self._logprobs.suspects(response):
+                return response
+            plain = await self._transport.send("post", path, body=body)
+            if plain.status == 200:
+                self._logprobs.stop()
+            return plain
+        return await self._transport.send("post", path, body=body)
+
+    def _batch_call(self, request: Generate) -> bodies.Call:
+        path, body = self._call(request)
+        return path, body | self._logprob_fields(request, body, batch=True)
+
+    def _logprob_fields(
+        self, request: Generate, body: dict[str, Any], *, batch: bool
+    ) -> dict[str, Any]:
+        # A known server's defaults cut unlikely tokens, unless the call turns each of them off.
+        narrowed = _WIDEST_SAMPLING.get(self._listed_owner or "", {}).keys() - body.keys()
+        return {} if narrowed else self._logprobs.fields(request, body, batch=batch)
 
     def _note_accepted(self, cap: int, wanted: int) -> None:
         """Record that the server accepted `cap`, and lower the run's cap if `wanted` is too high.
