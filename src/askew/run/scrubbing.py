@@ -11,6 +11,7 @@ from askew.core.replies import Reply
 from askew.core.requests import Imported, Request, Tags
 from askew.core.secret_names import Secrecy, secrecy_of
 from askew.core.secrets import MASK, Scrubber
+from askew.core.vendors import FIRST_TOKENS
 from askew.models.hosted.description import public_address, public_body
 
 LONGEST_CACHED = 100
@@ -24,7 +25,9 @@ def scrubbed_reply(reply: Reply, scrubber: Scrubber) -> Reply:
     if isinstance(details.get("error"), str):
         details["error"] = scrubber.error(details["error"])
     tool_calls = tuple(_scrubbed_call(call, scrubber) for call in reply.tool_calls)
-    return Reply(scrubber.text(reply.text), reply.finish, details, reply.arrays, tool_calls)
+    if (text := scrubber.text(reply.text)) != reply.text:
+        details.pop(FIRST_TOKENS, None)  # They may spell the secret in pieces.
+    return Reply(text, reply.finish, details, reply.arrays, tool_calls)
 
 
 def _scrubbed_detail(value: Any, scrubber: Scrubber) -> Any:
