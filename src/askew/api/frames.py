@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from askew.answers.first_tokens import read_both_ways
 from askew.core.replies import Exchange, Reading
 from askew.core.requests import Imported, Score
 from askew.core.study import StudyProtocol
@@ -23,7 +24,7 @@ def frame_of(
     model: str | None,
     read: Callable[[Exchange], Reading] | None = None,
 ) -> pl.DataFrame:
-    rows = (_row(study, exchange, (read or study.read)(exchange), model) for exchange in exchanges)
+    rows = (_row(study, e, read_both_ways(read or study.read, e), model) for e in exchanges)
     parts = []
     while chunk := list(islice(rows, ROWS_AT_ONCE)):
         parts.append(_part(chunk))

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from askew.api import logprobs
 from askew.api.frames import SCORED, frame_of
 from askew.core.replies import Exchange, Outcome
 from askew.core.requests import Generate, Request, Score
@@ -59,6 +60,8 @@ def forecast(study: StudyProtocol, settings: Settings, policy: Policy) -> Foreca
 
 def measure(study: StudyProtocol, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
     """Measure a study's replies, whichever readouts they hold."""
+    if logprobs.offered(replies):
+        return logprobs.measure(replies, lambda chosen: measure(study, chosen, inputs))
     if not replies[SCORED].any():
         return study.measure(replies, inputs)
     exact_rows, written_rows = _by_readout(replies)

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 from polars import selectors
 
+from askew.api import logprobs
 from askew.api.arguments import EvaluationConfig, as_path, record_declarations
 from askew.api.config import Config
 from askew.api.evaluation import Scoring, evaluate, read_replies
@@ -157,5 +158,6 @@ def _as_asked(study: StudyProtocol, meta: Mapping[str, Any]) -> StudyProtocol:
 
 
 def _together(replies: dict[str, pl.DataFrame]) -> pl.DataFrame:
-    public = (frame.drop(selectors.starts_with("_")) for frame in replies.values())
+    chosen = (logprobs.choose(frame).replies for frame in replies.values())
+    public = (frame.drop(selectors.starts_with("_")) for frame in chosen)
     return pl.concat([pl.DataFrame(), *public], how="diagonal_relaxed")
