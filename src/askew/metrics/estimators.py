@@ -151,6 +151,8 @@ def with_examples(
         for row in ends
     )
     estimate = replace(estimate, examples=examples)
+    if "readout" in rows and (count := (rows["readout"] == "logprobs").sum()):
+        estimate = replace(estimate, details={**estimate.details, "from_logprobs": count})
     if (exact := rows.drop_nulls("on_menu")).height:
         return estimate.with_menu_share(exact.select("group", share="on_menu"))
     return estimate
