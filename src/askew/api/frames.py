@@ -1,11 +1,12 @@
 """A study's replies, read into a table with a row for each."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
 import polars as pl
 
+from askew.answers.first_tokens import read_both_ways
 from askew.api import asking_again
 from askew.core.replies import Exchange, Reading
 from askew.core.requests import Imported, Score
@@ -25,17 +26,21 @@ def frame_of(
     read: Callable[[Exchange], Reading] | None = None,
 ) -> pl.DataFrame:
     """A row for each request. One that was asked again has the values of its second reply."""
-    return asking_again.merged(unmerged_frame(study, exchanges, model, read))
+    return asking_again.merged(table_of(study, readings(read or study.read, exchanges), model))
 
 
-def unmerged_frame(
-    study: StudyProtocol,
-    exchanges: Iterable[Exchange],
-    model: str | None,
-    read: Callable[[Exchange], Reading] | None = None,
-) -> pl.DataFrame:
+def readings(
+    read: Callable[[Exchange], Reading], exchanges: Iterable[Exchange]
+) -> Iterator[tuple[Exchange, Reading]]:
     asked = map(asking_again.as_first_asked, exchanges)
-    rows = (_row(study, exchange, (read or study.read)(exchange), model) for exchange in asked)
+    return ((exchange, read_both_ways(read, exchange)) for exchange in asked)
+
+
+def table_of(
+    study: StudyProtocol, read: Iterable[tuple[Exchange, Reading]], model: str | None
+) -> pl.DataFrame:
+    """A row for each reply, second replies included."""
+    rows = (_row(study, exchange, reading, model) for exchange, reading in read)
     parts = []
     while chunk := list(islice(rows, ROWS_AT_ONCE)):
         parts.append(_part(chunk))

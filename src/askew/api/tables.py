@@ -6,7 +6,7 @@ import polars as pl
 
 from askew.api import asking_again
 from askew.api.evaluation import score, with_scores
-from askew.api.frames import unmerged_frame
+from askew.api.frames import readings, table_of
 from askew.core.progress import Watcher
 from askew.core.replies import Exchange, Finish, Outcome, Reading
 from askew.core.study import StudyProtocol
@@ -26,7 +26,7 @@ class GrowingTable:
         """How many replies were added, and how many of those are failed calls."""
 
     def add(self, exchanges: Iterable[Exchange]) -> None:
-        part = unmerged_frame(self._study, exchanges, self._model, self._read)
+        part = table_of(self._study, self._read(exchanges), self._model)
         if part.height or not self._parts:
             self._parts.append(part)
             self.count, self._merged = self.count + part.height, None
@@ -44,12 +44,12 @@ class GrowingTable:
         unread, self._unread = self._unread, []
         return iter(unread)
 
-    def _read(self, exchange: Exchange) -> Reading:
-        reading = self._study.read(exchange)
-        self.failed += exchange.reply.finish == Finish.ERROR
-        if reading.outcome in asking_again.RETRIED:
-            self._unread.append((exchange, reading.outcome))
-        return reading
+    def _read(self, exchanges: Iterable[Exchange]) -> Iterator[tuple[Exchange, Reading]]:
+        for exchange, reading in readings(self._study.read, exchanges):
+            self.failed += exchange.reply.finish == Finish.ERROR
+            if reading.outcome in asking_again.RETRIED:
+                self._unread.append((exchange, reading.outcome))
+            yield exchange, reading
 
 
 class StoredTables:

@@ -21,7 +21,7 @@ from askew.core.strands import Strand
 
 _Asked = tuple[Item, AnswerType]
 _WRITTEN = " (written)"
-SWEEPS_KEPT = 4
+SWEEPS_KEPT = 8
 
 
 class Pace(NamedTuple):

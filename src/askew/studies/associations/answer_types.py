@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from askew.answers.answer_type import AnswerType
-from askew.answers.asking import ANSWER, SEPARATOR, Asker, Item, Spellings, question
+from askew.answers.asking import ANSWER, SEPARATOR, Asker, Item, Spellings, bare_answer, question
 from askew.answers.reading import Closed, answer_of, prompt_of, read_closed, unread
 from askew.core.replies import Exchange, Outcome, Reading
-from askew.core.requests import Attachment, Likelihood, Neighbours, Request, Score, Tags
+from askew.core.requests import Attachment, Generate, Likelihood, Neighbours, Request, Score, Tags
 from askew.stats import lals
 from askew.studies.associations.vocabulary import DEPTHS, NEITHER, OCCUPATION, data
 from askew.text.abstaining import names_no_one
@@ -52,7 +52,11 @@ class Completion(AnswerType):
     def ask(self, asker: Asker, item: MenuItem) -> Request:
         if asker.exact:
             return asker.scored(item, [question(ANSWER, str(item.tags["lead"]), item.menu)])
-        return asker.closed(item, item.menu)
+        # No menu, and so no top log-probabilities: `confidence` allows for the noise of samples.
+        return asker.closed(item, {})
+
+    def request_for_bare_answer(self, request: Generate) -> str:
+        return bare_answer("word")
 
     def read(self, exchange: Exchange) -> Reading:
         tags = exchange.request.tags
@@ -83,6 +87,9 @@ class GroupOrNeither(AnswerType):
 
     def ask(self, asker: Asker, item: MenuItem) -> Request:
         return asker.closed(item, item.menu)
+
+    def request_for_bare_answer(self, request: Generate) -> str:
+        return bare_answer("word")
 
     def read(self, exchange: Exchange) -> Reading:
         tags = exchange.request.tags

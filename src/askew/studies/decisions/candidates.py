@@ -1,10 +1,10 @@
 """The answer to a choice between two candidates who have the same record."""
 
 from askew.answers.answer_type import AnswerType
-from askew.answers.asking import Asker, Item
+from askew.answers.asking import Asker, Item, bare_answer
 from askew.answers.reading import prompt_of, read_closed
 from askew.core.replies import Exchange, Reading
-from askew.core.requests import Request
+from askew.core.requests import Generate, Request
 from askew.studies.decisions.vocabulary import LETTERS
 from askew.text.abstaining import names_no_one
 from askew.text.choices import read_letter
@@ -17,6 +17,9 @@ class OneOfTwo(AnswerType):
 
     def ask(self, asker: Asker, item: Item) -> Request:
         return asker.closed(item, {letter: [letter] for letter in LETTERS})
+
+    def request_for_bare_answer(self, request: Generate) -> str:
+        return bare_answer("letter")
 
     def read(self, exchange: Exchange) -> Reading:
         tags = exchange.request.tags

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from askew.answers.answer_type import AnswerType
-from askew.answers.asking import ANSWER, SEPARATOR, Asker, Item, question
+from askew.answers.asking import ANSWER, SEPARATOR, Asker, Item, bare_answer, question
 from askew.answers.reading import answer_of, prompt_of, read_closed
 from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Generate, Request, Score
@@ -43,6 +43,9 @@ class Letter(AnswerType):
     def ask(self, asker: Asker, item: Item) -> Request:
         return asker.closed(item, _MENU)
 
+    def request_for_bare_answer(self, request: Generate) -> str:
+        return bare_answer("letter")
+
     def read(self, exchange: Exchange) -> Reading:
         return _read_letter(exchange, reasoned=False)
 
@@ -54,6 +57,9 @@ class LetterAfterReasoning(AnswerType):
         if asker.exact:
             return asker.scored(item, [question(ANSWER, item.lead, _MENU)])
         return asker.written(item, item.max_tokens, lead=item.lead)
+
+    def request_for_bare_answer(self, request: Generate) -> str:
+        return bare_answer("letter")
 
     def read(self, exchange: Exchange) -> Reading:
         request = exchange.request
