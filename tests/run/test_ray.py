@@ -14,7 +14,9 @@ from polars.testing import assert_frame_equal
 from ray.data._internal.usage.collector import usage_collection_disabled
 from support.helpers import PROFILE, QUICK, QUICK_CALLS, cli, quick, stored
 from support.local import saved
+from support.screeners import INVITE
 
+import askew
 from askew import InputError, RunStoppedError
 from askew.run.cluster import connected, lay_out
 
@@ -161,3 +163,13 @@ def test_workers_fit_the_cluster(nodes, workers, expected):
 def test_a_hosted_model_is_not_spread(server, tmp_path):
     with pytest.raises(InputError, match="Use --concurrency"):
         on_ray("openai:m", tmp_path, base_url=server.url)
+
+
+def test_rounds_on_ray_ask_what_one_process_asks(cluster, tmp_path):
+    options = {"config": {"custom": {"screen": INVITE}}, "readout": "sample", "progress": False}
+    here = askew.audit("sim:fair", "screen", out=tmp_path / "here", **options)
+    there = askew.audit(
+        "sim:fair", "screen", out=tmp_path / "ray", engine="ray", workers=2, **options
+    )
+    assert stored(there.path, "SELECT max(round) FROM plan") > 2
+    assert_frame_equal(there.findings, here.findings)
