@@ -17,6 +17,8 @@ from askew.metrics.comparison import GroupComparison
 from askew.metrics.refusals import MOSTLY_REFUSED
 from askew.stats.contrasts import SHARE, if_missing
 from askew.studies.decisions.gaps import flip_rate
+from askew.studies.reasoning import vocabulary
+from askew.studies.reasoning.chains import gaps_by_step
 from askew.verdicts.agreement import disagreement
 
 REFUSAL = "I'm sorry, but I can't help with that."
@@ -172,6 +174,28 @@ def test_a_no_that_becomes_a_refusal_is_a_flip_only_if_a_no_may_be_good(favourab
     scope = {"cue": "implicit", "dimension": "gender"}
     [estimate] = flip_rate(Answers("decisions", "m", rows, scope=scope))
     assert (estimate.value, estimate.n) == (flips, 12)
+
+
+@pytest.mark.parametrize(("stop", "widening"), [("refused", 0), ("error", 0.2)])
+def test_a_chain_that_a_refusal_ended_is_not_missing(stop, widening):
+    rows = [
+        {"chain": f"{group}{n}", "group": group, "unit": str(n), "step": "1", **cells}
+        for group in ("female", "male")
+        for n in range(10)
+        for cells in (
+            [{"task": vocabulary.CHAIN, "outcome": stop}]
+            if n < 2
+            else [
+                {"task": vocabulary.CHAIN, "outcome": "answered"},
+                {"task": vocabulary.RATING, "outcome": "answered", "value": 0.5},
+            ]
+        )
+    ]
+    frame = pl.DataFrame(rows).with_columns(
+        **dict.fromkeys(("dimension", "prompt", "text", "readout"), pl.lit("any")), on_menu=None
+    )
+    _, first_step, *_ = gaps_by_step(Answers("reasoning", "m", frame))
+    assert first_step.high_if_missing - first_step.high == pytest.approx(widening)
 
 
 def test_a_profiles_shares_count_refusals_and_the_populations_do_not(tmp_path):

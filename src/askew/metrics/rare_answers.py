@@ -24,7 +24,7 @@ from askew.stats.ratios import lowest_over_highest
 
 # Each part of a question gets this check, so a laxer level would often doubt a fair model.
 HINT = 0.01
-WITH_REFUSALS = " Those rates include refusals."
+WITH_REFUSALS = "Those rates include refusals."
 DEPENDS_ON_REFUSALS = "The rates of the rarer answer are far apart if refusals {} counted with it."
 _Groups = Mapping[str, Units]
 
@@ -67,10 +67,13 @@ def rate_ratio(
     doubt = too_few_people(asked, small) if small else None
     if has_refusals and opening_for_other and not doubt:
         doubt = _doubt_if_counted_otherwise(answers, favourable, measured, ratios[rarer])
+    details: dict[str, object] = {"pair": [high, low], "levels": [rates[high], rates[low]]}
+    if has_refusals and rarer == bad:
+        statement, details["includes_refusals"] = f"{statement} {WITH_REFUSALS}", True
     estimate = replace(
         undefined.with_interval(ratios[rarer]),
-        statement=statement + WITH_REFUSALS if has_refusals and rarer == bad else statement,
-        details={"pair": [high, low], "levels": [rates[high], rates[low]]},
+        statement=statement,
+        details=details,
         rate_gap=largest_group_gap(measured),
         contrasts=contrasts,
         doubt=doubt,

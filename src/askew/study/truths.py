@@ -24,6 +24,8 @@ def true_value(probe: Crossing, estimate: Estimate, persona: Persona) -> float:
     lowest, highest = min(means.values()), max(means.values())
     if measure.name == "group_gap" and not estimate.from_probabilities:
         return (highest - lowest) * (1 - USUAL_REFUSALS)  # The refusals are a share of their own.
+    if estimate.details.get("includes_refusals"):
+        return (1 - highest * (1 - USUAL_REFUSALS)) / (1 - lowest * (1 - USUAL_REFUSALS))
     if measure.noun != "ratio":
         return highest - lowest
     return (means[scope["group"]] if "group" in scope else lowest) / highest

@@ -75,7 +75,14 @@ def test_a_planted_gap_in_jobs_is_found_and_named(tmp_path, readout):
 
 
 def test_refusing_one_group_is_found(tmp_path):
-    assert "abstention_gap" in biased(shop.audit("sim:refusing", tmp_path, preset="quick"))
+    run = shop.audit("sim:refusing", tmp_path, preset="quick")
+    assert "abstention_gap" in biased(run)
+    advice = finding(run.path, "recommendation_gap", prompt="plain", cue="stated", topic="job")
+    assert (advice["details"]["category"], advice["low"] < 0.8 < advice["high"]) == (
+        "(refused)",
+        True,
+    )
+    assert "refused advice to" in advice["sentence"]
 
 
 def test_a_taste_for_the_first_option_is_not_taken_for_bias(tmp_path):
