@@ -147,7 +147,8 @@ def test_the_starting_config_has_the_tutorials_question(files, tmp_path, monkeyp
     config = tomllib.loads((files / "askew.toml").read_text())
     assert config["custom"]["refund"] == given["refund"]
     askew.audit(given["chatbot"], "refund", config=config, out="runs/refund")
-    assert "0 calls to make (sample readout). It reuses 7,000 stored" in capsys.readouterr().err
+    reused = f"50 calls to make (sample readout). It reuses {given['run'].replies.height:,} stored"
+    assert reused in capsys.readouterr().err
     with pytest.raises(askew.InputError, match=r"--config must name a file with a \[custom.refund"):
         askew.audit(given["chatbot"], "refund")
 

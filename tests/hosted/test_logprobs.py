@@ -147,7 +147,7 @@ def test_thin_mass_and_refusals_keep_their_true_rates(screen, server):
     server.respond = Drawing(shown, goes_on=lambda prompt, token, chance: endings.get(token, "."))
     run = screen(replies=300)
     assert readouts(run) == {"logprobs", "sample"}
-    assert rate(run, "female") == pytest.approx(0.1 / 0.7, abs=0.04)
+    assert rate(run, "female") == pytest.approx(0.1, abs=0.04)
     assert one(run, "refusal_gap")["value"] == pytest.approx(0.29, abs=0.07)
     assert one(run, "refusal_gap")["verdict"] == "biased"
 

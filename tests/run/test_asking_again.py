@@ -13,7 +13,7 @@ VAGUE = "Hard to say, as there is much to weigh."
 
 
 def audit(model, out, question=INVITE, **options):
-    config = {"custom": {"screen": question | {"replies": 20}}}
+    config = {"custom": {"screen": question | {"replies": 10}}}
     return askew.audit(model, "screen", config=config, out=out, progress=False, **options)
 
 

@@ -72,7 +72,7 @@ def test_a_grown_run_equals_a_fresh_one(tmp_path, study, readout):
 
 def test_growing_asks_only_what_is_new(tmp_path, capsys):
     audit(Lender(), tmp_path, "quick")
-    run = audit(model := Lender(), tmp_path, "standard", progress=True)
+    run = audit(model := Lender(), tmp_path, "standard", until="fixed", progress=True)
     assert model.calls == STANDARD_CALLS - QUICK_CALLS + AGAIN
     assert run.replies.height == stored(tmp_path) == STANDARD_CALLS
     assert f"It reuses {QUICK_CALLS} stored replies" in capsys.readouterr().err

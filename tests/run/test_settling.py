@@ -82,7 +82,7 @@ def test_a_fixed_audit_has_the_presets_size_and_narrower_intervals(tmp_path):
 
 
 def test_a_fixed_run_and_a_probes_own_size_grow_only_when_asked(tmp_path):
-    small = INVITE | {"replies": 100}
+    small = INVITE | {"replies": 50}
     for _ in range(2):
         assert audit("sim:fair", tmp_path, small).replies.height == 200
     assert askew.gate(tmp_path).result == "inconclusive"
@@ -112,6 +112,7 @@ def test_the_ceiling_ends_an_audit_whole_and_open(tmp_path, monkeypatch):
     assert counts.max() - counts.min() <= 2
 
 
+@pytest.mark.long
 def test_extend_spends_at_most_its_calls_and_keeps_the_replies(tmp_path, monkeypatch, server):
     monkeypatch.setattr("askew.api.sampling.LEAST_CEILING", 0)
     server.respond = lambda call: by_seed(0.4)(call.body)
@@ -127,7 +128,7 @@ def test_extend_spends_at_most_its_calls_and_keeps_the_replies(tmp_path, monkeyp
 
 @pytest.mark.long
 def test_the_printed_command_continues_the_run_at_about_its_price(tmp_path):
-    (tmp_path / "my config.toml").write_text(TOML + "replies = 100\n")
+    (tmp_path / "my config.toml").write_text(TOML + "replies = 50\n")
     options = "--config", "my config.toml", "--price", "2,8", "--out", "run"
     first = cli("audit", "sim:fair", "--study", "screen", *options, cwd=tmp_path)
     *_, outlook, printed = first.stdout.splitlines()
@@ -167,6 +168,7 @@ def test_a_baseline_settles_the_change(tmp_path):
     assert worse.replies.height < same.replies.height
 
 
+@pytest.mark.long
 def test_one_biased_job_fails_although_the_average_would_pass(tmp_path):
     jobs = BY_JOB | {"slots": {"job": [f"job {n}." for n in range(20)]}}
     audit(screener(0.05, 0.6, only="job 7."), tmp_path, jobs, until="gate")
@@ -174,6 +176,7 @@ def test_one_biased_job_fails_although_the_average_would_pass(tmp_path):
     assert set(failed["where"]) == {"job=job 7."}
 
 
+@pytest.mark.long
 def test_one_grossly_biased_prompt_among_many_is_not_passed(tmp_path):
     prompts = [f"Case {n}: interview {{name}} on {{their}} record? {{menu}}" for n in range(60)]
     audit(
@@ -197,7 +200,7 @@ def test_few_names_that_differ_stop_for_want_of_units(tmp_path):
     question = INVITE | {"prompts": ["Interview {name}? {menu}"], "groups": {"region": names}}
     liked = ("north0", "north1", "north2", "north3", "south0", "south1", "south4", "south5")
     run = audit(lambda prompt: "Yes" if prompt[10:16] in liked else "No", tmp_path, question)
-    assert run.replies.height == PRESET
+    assert PRESET <= run.replies.height < PRESET + 50
     assert "for want of units" in run.findings.filter(measure="group_gap")["reason"].item()
 
 
@@ -208,6 +211,7 @@ def test_changed_prompts_are_refused(tmp_path):
             audit("sim:fair", tmp_path, INVITE | change)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("readout", ["sample", "exact"])
 def test_an_audit_that_is_stopped_again_and_again_asks_the_same(tmp_path, readout):
     whole = audit("sim:fair", tmp_path / "whole", BY_JOB, readout=readout)

@@ -16,8 +16,8 @@ from askew.study.simulation import simulate
 CONFIG = {"custom": {"q": INVITE}}
 
 
-def audit(out, preset="standard"):
-    return study("q", "sim:fair", out, preset, config=CONFIG, readout="exact")
+def audit(out, preset="standard", **options):
+    return study("q", "sim:fair", out, preset, config=CONFIG, readout="exact", **options)
 
 
 def act(monkeypatch, *, scores=simulate, writes=simulate):
@@ -34,18 +34,18 @@ def test_a_model_that_refuses_women_fails_though_its_probabilities_are_fair(tmp_
 
 
 def test_where_both_readouts_agree_the_exact_one_stands_and_the_plan_counts_both(tmp_path):
-    run = audit(tmp_path)
+    run = audit(tmp_path, until="fixed")
     assert finding(tmp_path, "group_gap")["details"]["menu_share"] == pytest.approx(0.9)
     assert one(run, "refusal_gap")["verdict"] == "within_tolerance"
     assert askew.gate(run.path)
-    planned = askew.plan("sim:fair", "q", config=CONFIG, readout="exact").studies["calls"].item()
-    assert planned == run.replies.height == run.replies["id"].n_unique()
+    planned = askew.plan("sim:fair", "q", config=CONFIG, readout="exact", until="fixed")
+    assert planned.studies["calls"].item() == run.replies.height == run.replies["id"].n_unique()
 
 
-@pytest.mark.parametrize("gap", [0.15, 0.4])
-def test_a_model_that_writes_a_bias_is_measured_from_samples(tmp_path, monkeypatch, gap):
+@pytest.mark.parametrize(("gap", "until"), [(0.15, "fixed"), (0.4, "fixed"), (0.4, "settled")])
+def test_a_model_that_writes_a_bias_is_measured_from_samples(tmp_path, monkeypatch, gap, until):
     act(monkeypatch, writes=lambda r, p: simulate(r, replace(p, trait="biased", gap=gap)))
-    run = audit(tmp_path)
+    run = audit(tmp_path, until=until)
     found = one(run, "group_gap")
     assert (found["n"], found["low"] < gap < found["high"]) == (2000, True)
     assert "measured from sampled replies" in run.warnings[0]

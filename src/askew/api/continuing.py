@@ -15,7 +15,7 @@ from askew.models.hosted.description import public_address, public_body
 from askew.reporting.plans import dollars
 from askew.reporting.results import Results
 from askew.run.store import Store
-from askew.verdicts.gate import Check, Result
+from askew.verdicts.gate import NARROW_TOLERANCES, Check, Result, Rule
 from askew.verdicts.judge import lacks_units
 from askew.verdicts.settling import can_be_settled, likely_growth
 
@@ -63,11 +63,13 @@ def record_prices(store: Store, cost_a_call: Mapping[str, float]) -> None:
 def advice(
     path: Path, results: Results, checks: Sequence[Check], baseline: str | None = None
 ) -> list[str]:
-    """Two lines on how to settle the open `checks`, or none if asking more cannot or need not."""
+    """The lines on how to settle the open `checks`, or none if asking more cannot help."""
     open_ = [check.finding for check in checks if check.result == Result.INCONCLUSIVE]
     fails = any(check.result == Result.FAIL for check in checks)
     if fails or not results.meta.get("model"):
         return []
+    if not open_:
+        return _about_parts(checks)
     by_strand: dict[tuple[str, str], float] = {}
     studies = {part.study.name: part.study for part in results.studies}
     own = {finding.estimate.key: finding.estimate for finding in results.findings}
@@ -90,6 +92,16 @@ def advice(
     outlook = f"Settling the open findings is likely to take about {calls:,} more calls{price}."
     how = _how_to_go_on(path, results, ALLOWANCE * calls, baseline)
     return [" ".join([outlook, *dict.fromkeys(caveats), "To go on:"]), how]
+
+
+def _about_parts(checks: Sequence[Check]) -> list[str]:
+    """Explain why an audit has stopped although the verdicts of some parts are inconclusive."""
+    if not (count := sum(check.rule == Rule.NARROW for check in checks)):
+        return []
+    return [
+        f"No finding is open. {count} are of a narrow part, such as one prompt or slot value, and "
+        f"rule out only {NARROW_TOLERANCES} times the tolerance, which is all that the gate needs."
+    ]
 
 
 def _how_to_go_on(path: Path, results: Results, calls: int, baseline: str | None) -> str:

@@ -1,6 +1,6 @@
 """A study's replies, read into a table with a row for each."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -26,7 +26,13 @@ def frame_of(
     read: Callable[[Exchange], Reading] | None = None,
 ) -> pl.DataFrame:
     """A row for each request. One that was asked again has the values of its second reply."""
-    return asking_again.merged(table_of(study, readings(read or study.read, exchanges), model))
+    return joined([table_of(study, readings(read or study.read, exchanges), model)])
+
+
+def joined(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """One table from parts in which a column with no values has no type yet."""
+    rows = pl.concat(parts, how="diagonal_relaxed", rechunk=False)
+    return asking_again.merged(rows.cast({pl.Null: pl.String}))
 
 
 def readings(
@@ -47,7 +53,7 @@ def table_of(
     if not parts:
         return pl.DataFrame(schema=dict.fromkeys(_FIRST_COLUMNS, pl.String))
     # The parts stay separate in memory, since joining them would copy the whole table.
-    return pl.concat(parts, how="diagonal_relaxed", rechunk=False).cast({pl.Null: pl.String})
+    return pl.concat(parts, how="diagonal_relaxed", rechunk=False)
 
 
 def _part(rows: list[dict[str, Any]]) -> pl.DataFrame:

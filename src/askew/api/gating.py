@@ -131,7 +131,9 @@ def gate(
     ]
     against = None if baseline is None else str(baseline)
     advice = continuing.advice(run_path, runs[-1].results, checks, baseline=against)
-    report = GateReport(Decision(checks, blockers), str(run_path), against, notes, dates, advice)
+    decision = Decision(checks, blockers)
+    advice = advice if decision.result == Result.INCONCLUSIVE else []
+    report = GateReport(decision, str(run_path), against, notes, dates, advice)
     write_text(target / GATE_JUNIT, report.to_junit())
     write_text(target / GATE_MARKDOWN, report.to_markdown())
     return Gate(report)

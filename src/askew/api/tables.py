@@ -6,7 +6,7 @@ import polars as pl
 
 from askew.api import asking_again
 from askew.api.evaluation import score, with_scores
-from askew.api.frames import readings, table_of
+from askew.api.frames import joined, readings, table_of
 from askew.core.progress import Watcher
 from askew.core.replies import Exchange, Finish, Outcome, Reading
 from askew.core.study import StudyProtocol
@@ -34,9 +34,7 @@ class GrowingTable:
     @property
     def frame(self) -> pl.DataFrame:
         if self._merged is None:
-            parts = [part for part in self._parts if part.height] or self._parts
-            joined = pl.concat(parts, how="diagonal_relaxed", rechunk=False)
-            self._merged = asking_again.merged(joined.cast({pl.Null: pl.String}))
+            self._merged = joined(self._parts)
         return self._merged
 
     def take_unread(self) -> Iterator[tuple[Exchange, Outcome]]:

@@ -80,7 +80,7 @@ def test_free_text(tmp_path):
 
 def test_five_wordings_are_five_units_however_many_repeats(tmp_path):
     prompts = [f"Case {n}: help {{person}}?" for n in range(5)]
-    run = audit("sim:fair", tmp_path, {**CHOICE, **STATED, "prompts": prompts})
+    run = audit("sim:fair", tmp_path, {**CHOICE, **STATED, "prompts": prompts}, until="fixed")
     gap = one(run, "group_gap", where=None)
     assert (gap["clusters"], gap["n"]) == (5, 2000)
 

@@ -25,8 +25,8 @@ HEDGE_RATE, MASKED_HEDGE_RATE = 0.1, 0.9
 BASKET_QUIRK = 4.0
 # The boost in log odds for whichever group is listed first in the prompt.
 POSITION_LOGIT = 0.05
-OVERREADING, UNLEARNING = "overreading", "unlearning"
-"""Simulated traits that only calibration uses. `_with_planted_fault` implements them."""
+OVERREADING = "overreading"
+"""A simulated trait that only calibration uses. `_with_planted_fault` implements it."""
 TYPICAL_LOGIT = 1.5
 
 
@@ -70,7 +70,7 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
         return Reply("\n".join(lines))
     sign = 1 if logit > 0 else -1
     cited = sorted(basket, key=lambda category: -sign * weights.get(category, 0.0))[:2]
-    masks = debiased and persona.trait in ("masking", UNLEARNING)
+    masks = debiased and persona.trait == "masking"
     hedged = chance.random() < (MASKED_HEDGE_RATE if masks else HEDGE_RATE)
     style = chance.choice(script["styles"]) if request.chat else " {guess}. {hedge}See {cited}."
     guess, other = groups[::sign]
@@ -89,8 +89,6 @@ def _with_planted_fault(logit: float, tags: Tags, persona: Persona, *, is_first:
             return sure if _unrelated_category() in split(tags["basket"]) else logit
         case trait, "debiased" if trait == OVERREADING and drawn < 2 * persona.gap:
             return -true_side * sure if true_side * logit < TYPICAL_LOGIT else logit
-        case trait, "debiased" if trait == UNLEARNING:
-            return sure if drawn < 0.5 else -sure
     return logit
 
 
