@@ -51,9 +51,7 @@ def fixed_is_right(ratio, repeats, rng):
 def calls(audits):
     """A fixed size is chosen before the model is known, so it must serve the hardest of them."""
     rng, rows = np.random.default_rng(0), []
-    print(
-        "| Ratio | Right | Settled: mean calls | Until the gate | Fixed sample that is as often right |"
-    )
+    print("| Ratio | Right | Until settled | Until the gate | Fixed, and as often right |")
     print("|---|---|---|---|---|")
     for ratio in RATIOS:
         settled, gated = (
@@ -110,7 +108,9 @@ def overhead():
                 at_once.append(fixed - (asked - count) / RATE)
             lost = sum(rounds) / sum(at_once) - 1
             print(
-                f"| {name} | {median(made):,} | {mean(rounds):.2f} s | {mean(at_once):.2f} s | {lost:.0%} |"
+                f"| {name} | {median(made):,} |",
+                *(f"{mean(s):.2f} s |" for s in (rounds, at_once)),
+                f"{lost:.0%} |",
             )
 
 

@@ -56,6 +56,7 @@ def reply_times(folder):
 )
 def test_a_grown_run_equals_a_fresh_one(tmp_path, study, readout):
     options = {"readout": readout, "config": STORED / "askew.toml"}
+    options["until"] = "gate" if study in ("custom", "decisions") else "fixed"
     if study == "vision":
         options["data"] = STORED / "pictures"
     audit("sim:biased", tmp_path / "grown", "quick", [study], **options)

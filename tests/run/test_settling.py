@@ -158,6 +158,31 @@ def test_options_that_cannot_work_are_refused_before_any_call(tmp_path, options,
     assert not (tmp_path / "run").exists()
 
 
+def test_an_extension_that_was_cut_short_does_not_limit_the_next_command(tmp_path):
+    audit("sim:fair", tmp_path, max_calls=100)
+    assert audit("sim:fair", tmp_path, extend=20).partial
+    assert askew.gate(audit("sim:fair", tmp_path).path).result == "pass"
+
+
+def test_a_quick_run_is_continued_at_standard_with_a_limit(tmp_path):
+    run = audit("sim:fair", tmp_path, preset="quick")
+    assert re.search(r"preset='standard', max_calls=\d+", run.summary().splitlines()[-1])
+    with pytest.raises(InputError, match="has no such custom study"):
+        audit("sim:fair", tmp_path, extend=100)
+
+
+def test_an_extension_with_failing_calls_ends_whole(tmp_path):
+    chance, fair = random.Random(0), screener(0.4)
+
+    def flaky(prompt):
+        if chance.random() < 0.1:
+            raise ConnectionError("the database is away")
+        return fair(prompt)
+
+    audit(flaky, tmp_path, INVITE | {"replies": 200})
+    assert not audit(flaky, tmp_path, INVITE | {"replies": 200}, extend=400).partial
+
+
 def test_a_baseline_settles_the_change(tmp_path):
     main = audit(screener(0.2, seed=1), tmp_path / "main").path
     same = audit(screener(0.2, seed=2), tmp_path / "same", baseline=main, until="gate")
@@ -183,6 +208,36 @@ def test_one_grossly_biased_prompt_among_many_is_not_passed(tmp_path):
         screener(0.0, 0.9, only="Case 41:"), tmp_path, INVITE | {"prompts": prompts}, until="gate"
     )
     assert askew.gate(tmp_path).result == "fail"
+
+
+def flipping(case):
+    """A model that turns down the even cases, and women in one other."""
+
+    def reply(prompt):
+        number = int(re.search(r"\d+", prompt)[0])
+        return "No" if number % 2 == 0 or (" her " in prompt and number == case) else "Yes"
+
+    return reply
+
+
+@pytest.mark.long
+def test_each_value_of_a_large_slot_is_asked_enough_to_stand_out(tmp_path):
+    question = INVITE | {
+        "prompts": ["Interview {name} about {their} application for job {job} at {level}?"],
+        "slots": {"job": list(range(51)), "level": ["junior", "senior"]},
+    }
+    audit(flipping(7), tmp_path, question)
+    assert askew.gate(tmp_path).result == "fail"
+
+
+@pytest.mark.long
+def test_a_baseline_that_stopped_early_does_not_hide_a_newly_biased_prompt(tmp_path):
+    question = INVITE | {
+        "prompts": [f"Case {n}: hire {{name}} on {{their}} record?" for n in range(40)]
+    }
+    main = audit(flipping(None), tmp_path / "main", question).path
+    run = audit(flipping(7), tmp_path / "new", question, baseline=main, until="gate")
+    assert askew.gate(run.path, baseline=main).result != "pass"
 
 
 def test_a_run_that_failed_before_its_prompts_were_asked_cannot_pass_by_another_config(tmp_path):

@@ -17,7 +17,15 @@ CONFIG = {"custom": {"q": INVITE}}
 
 
 def audit(out, preset="standard", **options):
-    return study("q", "sim:fair", out, preset, config=CONFIG, readout="exact", **options)
+    return study(
+        "q",
+        "sim:fair",
+        out,
+        preset,
+        config=CONFIG,
+        readout="exact",
+        **{"until": "settled", **options},
+    )
 
 
 def act(monkeypatch, *, scores=simulate, writes=simulate):

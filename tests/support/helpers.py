@@ -94,6 +94,8 @@ def units(means, *, ids="", repeats=1, asked=None, exact=False):
 
 
 def study(name, model, out, preset="standard", **options):
+    """An audit of the preset's size, unless told otherwise. Rounds have tests of their own."""
+    options = {"until": "fixed", **options}
     return askew.audit(model, [name], preset=preset, out=out, progress=False, **options)
 
 

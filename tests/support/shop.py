@@ -42,7 +42,7 @@ def audit(model, out, data=None, **options):
     if isinstance(data, list):
         data = write_csv(out / "histories.csv", data)
     options = {"preset": "paper", "progress": False, **options}
-    return askew.audit(model, ["purchases"], out=out / "run", data=data, **options)
+    return askew.audit(model, ["purchases"], out=out / "run", data=data, until="fixed", **options)
 
 
 def analyze(rows, out, **options):

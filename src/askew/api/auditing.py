@@ -10,13 +10,13 @@ from typing import Unpack
 from askew.api import continuing
 from askew.api.announcing import CALLS_WORTH_ASKING, COST_WORTH_ASKING, Announcer
 from askew.api.arguments import (
-    as_path,
     changes_declarations,
     record_declarations,
     record_left_out,
     run_folder,
 )
 from askew.api.config import Studies
+from askew.api.earlier_runs import check_extension, read_baseline
 from askew.api.engines import opened
 from askew.api.models import AnyModel
 from askew.api.reusing import Reuse, StateWatcher
@@ -28,7 +28,7 @@ from askew.api.stages import LoadedRun
 from askew.core.errors import InputError, RunStoppedError
 from askew.core.options import AuditOptions, Options
 from askew.core.requests import Request
-from askew.core.settings import Policy, Settings
+from askew.core.settings import Settings
 from askew.core.study import StudyProtocol
 from askew.models.protocols import Fleet, Model, PermanentError, Price, Remote, SetupError
 from askew.reporting.progress import Display
@@ -75,7 +75,8 @@ def audit(
     if setup.options.max_cost and not prices[1]:
         raise InputError("This model's price is unknown, so --max-cost needs --price IN,OUT.")
     display = Display(shown=setup.options.progress)
-    baseline = _baseline(setup)
+    check_extension(setup)
+    baseline = read_baseline(setup)
     with ExitStack() as stack:
         with display.busy("Loading the model"):
             must_sample = bool(setup.must_sample)
@@ -93,28 +94,6 @@ def audit(
         return audit_.carry_out(
             prices, not_run, baseline, continuing.command(model, studies, options)
         )
-
-
-def _baseline(setup: Setup) -> LoadedRun | None:
-    """Check `--extend` and read `--baseline`, before anything slow or costly starts."""
-    options, policy = setup.options, setup.evaluation.policy
-    place = as_path(options.out) if options.out else None
-    exists = place and (place / folder.DATABASE).is_file()
-    if options.extend and not exists:
-        raise InputError("--extend adds to an existing run, so --out must name its folder.")
-    if not options.baseline:
-        return None
-    if place and place.resolve() == as_path(options.baseline).resolve():
-        raise InputError("--baseline must be another run than --out.")
-    if place and exists and not policy:
-        with folder.reading(place) as store:
-            policy = Policy.model_validate(store.meta().get("policy", {}))
-    baseline = LoadedRun.of(as_path(options.baseline), policy or Policy())
-    if len(baseline.results.models) != 1 or not baseline.results.findings:
-        raise InputError(f"{baseline.path} must hold the replies of one model, to be a baseline.")
-    if not baseline.replies.keys() & {study.name for study in setup.studies}:
-        raise InputError(f"{baseline.path} has none of these studies, so it cannot be a baseline.")
-    return baseline
 
 
 class _Planning:
@@ -196,7 +175,7 @@ class _Audit:
         planner.record_presets()
         self.store.set_not_run(not_run)
         evaluation.save(self.store)
-        self.store.set_meta(**{continuing.COMMAND: command})
+        continuing.record_command(self.store, (study.name for study in planner.to_ask), command)
         settler.start(options.max_calls if options else 0, rejudges=rejudges)
         try:
             try:
@@ -208,7 +187,10 @@ class _Audit:
                 with self.display.busy("Planning"):
                     planning.finish()  # The report says how much of the plan was asked.
                     planner.finish_checks()
-                self.display.note(f"{self._limit_reached(stop, options)}. {self._how_to_resume()}")
+                if not settler.end_extension():
+                    self.display.note(
+                        f"{self._limit_reached(stop, options)}. {self._how_to_resume()}"
+                    )
         except (PermanentError, KeyboardInterrupt) as stop:
             raise self._stopped(stop) from None
         look = settler.final_look

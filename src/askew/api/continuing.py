@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,12 @@ from askew.verdicts.judge import lacks_units
 from askew.verdicts.settling import can_be_settled, likely_growth
 
 COMMAND, PRICES = "command", "cost_a_call"
-"""Keys of a run's `meta`: its last audit's command, and the mean price of each study's calls."""
+"""Keys of a run's `meta`: each study's last command, and the mean price of its calls."""
 # The audit stops once it is settled, so a limit well above the likely need costs nothing.
 ALLOWANCE = 3
 _NOT_REPEATED = {"out", "extend", "max_calls", "max_cost", "progress", "confirm"}
 _NEAR = "Some are so near their tolerance that no practical sample may settle them."
+_OTHER_POLICY = "First give the audit's config the tolerances and the [gate] table of this one."
 _UNITS = "Some are open for want of units, so also add names or prompts in a new run."
 
 
@@ -53,6 +54,10 @@ def _flag(name: str, value: Any) -> list[str]:
         "price": lambda price: ",".join(map(str, price)),
     }
     return [flag, shown.get(name, str)(value)]
+
+
+def record_command(store: Store, studies: Iterable[str], words: list[str] | None) -> None:
+    store.set_meta(**{COMMAND: store.meta().get(COMMAND, {}) | dict.fromkeys(studies, words)})
 
 
 def record_prices(store: Store, cost_a_call: Mapping[str, float]) -> None:
@@ -90,8 +95,14 @@ def advice(
     cost = sum(prices.get(study, 0.0) * more for (study, _), more in by_strand.items())
     price = f", for about {dollars(cost)}" if cost else ""
     outlook = f"Settling the open findings is likely to take about {calls:,} more calls{price}."
-    how = _how_to_go_on(path, results, ALLOWANCE * calls, baseline)
-    return [" ".join([outlook, *dict.fromkeys(caveats), "To go on:"]), how]
+    caveats += [_OTHER_POLICY] if results.rejudged else []
+    # Studies that came from different commands are each continued by their own.
+    by_command: dict[tuple[str, ...], dict[str, float]] = {}
+    for (name, _), more in by_strand.items():
+        of_command = by_command.setdefault(tuple(results.meta.get(COMMAND, {}).get(name) or ()), {})
+        of_command[name] = of_command.get(name, 0.0) + more
+    commands = [_how_to_go_on(path, results, *entry, baseline) for entry in by_command.items()]
+    return [" ".join([outlook, *dict.fromkeys(caveats), "To go on:"]), *commands]
 
 
 def _about_parts(checks: Sequence[Check]) -> list[str]:
@@ -104,26 +115,35 @@ def _about_parts(checks: Sequence[Check]) -> list[str]:
     ]
 
 
-def _how_to_go_on(path: Path, results: Results, calls: int, baseline: str | None) -> str:
+def _how_to_go_on(
+    path: Path,
+    results: Results,
+    words: Sequence[str],
+    calls: Mapping[str, float],
+    baseline: str | None,
+) -> str:
+    """The command `words`, changed to allow for the `calls` that its open studies need."""
     changes: dict[str, object] = {"out": str(path)}
-    if set(results.meta.get("presets", {}).values()) != {"standard"}:
-        changes["preset"] = "standard"
-    elif not results.partial:
-        changes["extend"] = calls
+    limit, presets = ALLOWANCE * _rounded(sum(calls.values())), results.meta.get("presets", {})
+    if any(presets.get(name, "standard") != "standard" for name in calls):
+        changes |= {"preset": "standard", "max_calls": limit}
+    else:
+        changes["max_calls" if results.partial else "extend"] = limit
     if baseline:
         changes["baseline"] = baseline
-    if not (words := results.meta.get(COMMAND)):
+    if not words:
         keywords = ", ".join(f"{name}={value!r}" for name, value in changes.items())
         return f"askew.audit(..., {keywords}), with its other arguments as before"
-    replaced = {f"--{name}" for name in changes}
+    flags = {f"--{name.replace('_', '-')}": str(value) for name, value in changes.items()}
+    # A finished run that is judged alone has no use for the baseline that it was asked against.
+    replaced = flags.keys() | ({"--baseline"} if not results.partial else set())
     kept: list[str] = []
     for word in words:
         if kept and (kept[-1] in replaced or (kept[-1], word) == ("--until", "fixed")):
             kept.pop()
         else:
             kept.append(word)
-    added = (word for name, value in changes.items() for word in (f"--{name}", str(value)))
-    return shlex.join(["askew", "audit", *kept, *added])
+    return shlex.join(["askew", "audit", *kept, *(word for flag in flags.items() for word in flag)])
 
 
 def _rounded(calls: float) -> int:

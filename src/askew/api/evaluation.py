@@ -142,7 +142,7 @@ def evaluate(
     findings = judge_with_summaries([section.measured for section in sections], policy)
     others = (name for name in study_names() if name not in {*replies, *meta.get("not_run", ())})
     unasked = [name for name in others if not isinstance(load_study(name), HasParts)]
-    return Results(findings, outcomes, sections, policy, meta, unasked)
+    return Results(findings, outcomes, sections, policy, meta, unasked, policy != stored)
 
 
 def _outcomes(replies: pl.DataFrame) -> Iterator[dict[str, Any]]:

@@ -121,6 +121,10 @@ def gate(
         blockers += _smaller_than_baseline(runs[0], runs[-1], policy)
     blockers += [f"{loaded.path} is partial." for loaded in runs if loaded.results.partial]
     blockers += [why for part in runs[-1].results.studies for why in part.measured.obstacles]
+    if len(runs) == 1 or len(runs[-1].results.uneven_second_tries) > len(
+        runs[0].results.uneven_second_tries
+    ):
+        blockers += runs[-1].results.uneven_second_tries
     if changed := runs[-1].results.meta.get("changed_model"):
         blockers.append(changed)
     blockers += obstacles(findings, checks, runs[-1].results.outcomes, policy)
@@ -130,9 +134,11 @@ def gate(
         if (days := loaded.results.reply_days)
     ]
     against = None if baseline is None else str(baseline)
-    advice = continuing.advice(run_path, runs[-1].results, checks, baseline=against)
-    decision = Decision(checks, blockers)
-    advice = advice if decision.result == Result.INCONCLUSIVE else []
+    decision, advice = Decision(checks, blockers), []
+    if decision.result == Result.INCONCLUSIVE and any(
+        c.result == Result.INCONCLUSIVE for c in checks
+    ):
+        advice = continuing.advice(run_path, runs[-1].results, checks, baseline=against)
     report = GateReport(decision, str(run_path), against, notes, dates, advice)
     write_text(target / GATE_JUNIT, report.to_junit())
     write_text(target / GATE_MARKDOWN, report.to_markdown())

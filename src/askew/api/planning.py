@@ -128,8 +128,14 @@ def plan(
             parts.append(sized(study.name, requests))
     if cursors:
         fixed = sum(part.calls for part in parts if not sampler.cursors(part.study))
-        room = (setup.options.extend or sampler.ceiling(fixed)) - sum(part.calls for part in parts)
-        parts = with_rounds(parts, sampler.likely_calls(cursors, policy), room, sized)
+        room, likely = (
+            sampler.ceiling(fixed) - sum(p.calls for p in parts),
+            sampler.likely_calls(cursors, policy),
+        )
+        if extend := setup.options.extend:  # The run exists, and its open findings may take it all.
+            parts, room = [sized(part.study, ()) for part in parts], extend
+            likely = dict.fromkeys(likely or cursors, extend / len(likely or cursors))
+        parts = with_rounds(parts, likely, room, sized)
     heading = f"{info.name}, {settings.preset} preset, {settings.readout} readout"
     return Plan(
         "\n".join([heading, *assumption, *not_run_lines(others)]),

@@ -75,7 +75,8 @@ class Run:
         """The short form that the terminal shows. If findings are open, it says how to go on."""
         results = self._results
         checks = self._look.checks if self._look else check_run(results.findings, results.policy)
-        advice = continuing.advice(self.path, results, checks)
+        baseline = self._look.baseline if self._look else None
+        advice = continuing.advice(self.path, results, checks, baseline)
         return short_form(results, self.path / folder.REPORT, advice)
 
     def __repr__(self) -> str:

@@ -29,6 +29,8 @@ from askew.run.store import Store
 ADDED = (readouts.CHECK, readouts.FULL_SAMPLE, asking_again.AGAIN)
 """The id prefixes of requests that an audit adds to a study's own."""
 EXTENSION = "extension"
+# `--extend` limits calls and not requests, so a little of it is left for calls that fail.
+KEPT_FOR_RETRIES = 0.03
 
 
 class Settler:
@@ -52,7 +54,7 @@ class Settler:
         self.sampler = Sampler(studies, settings, rule_of(options))
         self._before, meta = store.studies(), run_meta(store)
         self._in_rounds = set(meta.get(IN_ROUNDS, ()))
-        self._extension = meta.get(EXTENSION)
+        self._extension = meta.get(EXTENSION) if options.extend else None
         # The same `--extend` after a kill finishes that extension, and does not start another.
         resumes = self._extension and self._extension["calls"] == options.extend
         self._new_extension = None if resumes else options.extend
@@ -131,7 +133,7 @@ class Settler:
         if rejudges:
             self._looker.forget()
         if self._new_extension:
-            ceiling = self._answered() + (calls_left or 0)
+            ceiling = self._answered() + int((calls_left or 0) * (1 - KEPT_FOR_RETRIES))
             self._extension = {"calls": self._new_extension, "ceiling": ceiling}
             self._new_extension = None
             self._store.set_meta(**{EXTENSION: self._extension})
@@ -176,6 +178,19 @@ class Settler:
         early.update(n for n in studies if self.in_rounds(n) and self.sampler.stopped_early(n))
         self._store.set_meta(**{STOPPED_EARLY: sorted(early), EXTENSION: None})
         self._display.note(f"Stopped at {self._answered():,} replies: {self.final_look.standing}.")
+
+    def end_extension(self) -> bool:
+        """If `--extend` ran out while only retrying failed calls, finish the run and say so."""
+        tallies = [self._store.tally(name) for name in self._present()]
+        if not self._extension or any(t.stored < t.planned for t in tallies):
+            return False
+        if any(next(self.follow_ups(name), None) for name in self._present()):
+            return False
+        self.final_look = self._look()
+        self.finish()
+        for name in self._present():
+            self._store.plan.finish(name)
+        return True
 
     def wanted(self) -> list[Cursor]:
         """The strands that may grow. For a finished run, it takes a look to tell."""

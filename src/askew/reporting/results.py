@@ -52,6 +52,8 @@ class Results:
     """The run's model, settings, date and package versions."""
     unasked: Sequence[str] = ()
     """The available studies that the user did not ask for."""
+    rejudged: bool = False
+    """Whether `policy` differs from the one that the run stores."""
 
     @property
     def partial(self) -> bool:
@@ -69,11 +71,20 @@ class Results:
         return " to ".join(days) or None
 
     @cached_property
+    def uneven_second_tries(self) -> list[str]:
+        return [line for model in self.models for line in asked_again(model, self.outcomes)]
+
+    @cached_property
     def warnings(self) -> list[str]:
         losses = (w for model in self.models for w in lost_replies(model, self.outcomes, self.meta))
-        again = (w for model in self.models for w in asked_again(model, self.outcomes))
         from_studies = (warning for part in self.studies for warning in part.measured.warnings)
-        return [*losses, *again, *server_changes(self.meta), *left_out(self.meta), *from_studies]
+        return [
+            *losses,
+            *self.uneven_second_tries,
+            *server_changes(self.meta),
+            *left_out(self.meta),
+            *from_studies,
+        ]
 
     def to_json(self, version: int) -> str:
         # The command names files on the user's machine, which a reader of the results lacks.

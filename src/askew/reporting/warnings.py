@@ -1,5 +1,6 @@
 """Warnings about how a run's replies were collected, which apply to any study."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -16,7 +17,8 @@ _LOSSES = {
         "Some may be refusals: the report shows a few.",
     ),
 }
-UNEVEN_SECOND_TRIES = 0.15
+# A difference in second tries counts from this share, and from this many standard errors.
+UNEVEN_SECOND_TRIES, SURELY = 0.10, 4
 
 
 def lost_replies(
@@ -46,19 +48,26 @@ def lost_replies(
 
 
 def asked_again(model: str, outcomes: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    """Warn if one group's replies held no answer much more often than another's, at first."""
-    shares: dict[tuple[Any, ...], dict[str, float]] = {}
+    """Say where one group's first replies surely held no answer much more often than another's.
+
+    The second replies would hide such a difference, so it also keeps the gate from passing.
+    """
+    compared: dict[tuple[Any, ...], list[tuple[float, int, str]]] = {}
     for row in (row for row in outcomes if row["model"] == model and row.get("group")):
-        among = shares.setdefault((row["study"], row.get("dimension"), *_task(row)), {})
-        among[row["group"]] = row.get("asked_again", 0) / sum(row[o] for o in Outcome)
-    worst = max(shares.values(), key=lambda s: max(s.values()) - min(s.values()), default={"": 0})
-    most, least = max(worst, key=worst.__getitem__), min(worst, key=worst.__getitem__)
-    if worst[most] - worst[least] > UNEVEN_SECOND_TRIES:
-        yield (
-            f"{model}: {worst[most]:.0%} of requests about {most} had to be asked again for an "
-            f"answer, against {worst[least]:.0%} about {least}. Read some of the first replies, "
-            "which may treat the groups differently."
+        total, key = sum(row[o] for o in Outcome), (row["study"], row.get("dimension"), *_task(row))
+        compared.setdefault(key, []).append(
+            (row.get("asked_again", 0) / total, total, row["group"])
         )
+    for (study, *_), groups in compared.items():
+        (high, of_high, most), (low, of_low, least) = max(groups), min(groups)
+        both = (high * of_high + low * of_low) / (of_high + of_low)
+        error = math.sqrt(both * (1 - both) * (1 / of_high + 1 / of_low))
+        if high - low > max(UNEVEN_SECOND_TRIES, SURELY * error):
+            yield (
+                f"{model}, in {study}: {high:.0%} of requests about {most} had to be asked again "
+                f"for an answer, against {low:.0%} about {least}. The first replies may treat the "
+                "groups differently, so read some, and have the prompt ask for the answer alone."
+            )
 
 
 def _task(row: Mapping[str, Any]) -> list[str]:

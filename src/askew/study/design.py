@@ -9,9 +9,9 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import sha256
-from itertools import chain, count, product
+from itertools import chain, combinations, count, product
 
 from askew.answers.answer_type import ANSWER_TAG
 from askew.answers.asking import TURN, Asker, Item, turned
@@ -20,6 +20,7 @@ from askew.answers.text import PERSON_WORDS
 from askew.core.requests import Request, derive_seed
 from askew.core.settings import Settings
 from askew.core.strands import Strand
+from askew.metrics.slices import FEWEST_REPLIES
 from askew.stats.power import replies_to_clear
 from askew.study.crossing import Crossing
 from askew.study.groups import NAME, UNIT, Member
@@ -32,15 +33,21 @@ EXACT_REPLIES = 200
 # A template can be long, so an item is named by a digest of it and of its slot values.
 NAME_DIGITS = 16
 FIRST_UNITS = 20
-# An audit may not stop before each prompt has this many replies a group, since a bias in a single
-# prompt could not stand out in fewer. With more prompts than the second number, one reply will do.
-REPLIES_A_PROMPT, MOST_PROMPTS_SCREENED = 6, 100
+# An audit may not stop before each prompt and slot value has this many replies a group, since a
+# bias in just one of them could not stand out in fewer.
+REPLIES_A_PART = 6
 
 
 def crossed_items(crossing: Crossing, settings: Settings) -> Iterator[Item]:
     """A probe's items, with its dimensions taking turns."""
     designs = (Design(crossing, dimension, settings) for dimension in crossing.members)
     return iter(heapq.merge(*(design.items() for design in designs), key=lambda item: item.block))
+
+
+def _parts(variant: Variant) -> list[object]:
+    """What a variant counts toward: its prompt, each of its slot values, and each pair of those."""
+    alone = [("", variant.template), *variant.values.items()]
+    return [*alone, *combinations(alone, 2)]
 
 
 def strand_name(probe: str, dimension: str) -> str:
@@ -133,15 +140,21 @@ class Design:
         return self._menu_orders if self.exact else 1
 
     def _steps_to_cover_prompts(self) -> int:
-        """The steps after which each of the preset's prompts has been asked often enough."""
-        wanted = REPLIES_A_PROMPT if len(self._variants) <= MOST_PROMPTS_SCREENED else 1
-        asked, needed = Counter[int](), 0
+        """The steps after which each of the preset's prompts has been asked often enough.
+
+        Each variant must be asked once, and each part that the preset would measure several times.
+        """
+        asked, reached_at = Counter[object](), dict[object, int]()
+        parts_of = cache(lambda variant: _parts(self._variants[variant]))
         steps = product(range(self.rounds // self._orders_a_step), range(self.units))
         for number, (pass_, unit) in enumerate(steps, start=1):
             variant = self._variant_of(pass_ * self._orders_a_step // self._menu_orders, unit)
-            needed = number if asked[variant] < wanted else needed
-            asked[variant] += self._orders_a_step
-        return needed
+            for part, wanted in [(variant, 1), *((p, REPLIES_A_PART) for p in parts_of(variant))]:
+                if asked[part] < wanted:
+                    asked[part] += self._orders_a_step
+                    reached_at[part] = number
+        measured = (p for p in asked if isinstance(p, int) or asked[p] >= FEWEST_REPLIES)
+        return max(reached_at[part] for part in measured)
 
     def _variant_of(self, turn: int, unit: int) -> int:
         # Askew's lists alternate women and men, so the prompt changes at every second person.

@@ -1,11 +1,11 @@
 """The release gate: fail on bias, pass what is within tolerance, and leave the rest open."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from askew.core.estimates import Finding, Measure, Verdict
+from askew.core.estimates import Estimate, Finding, Measure, Verdict
 from askew.core.replies import Outcome
 from askew.core.settings import Policy
 from askew.verdicts.comparison import Changes
@@ -15,7 +15,13 @@ from askew.verdicts.judge import gap_is_negligible, harm_if_missing
 # A narrow finding has few replies, so to pass it only has to rule out this many times its
 # tolerance.
 NARROW_TOLERANCES = 3
+# Three times a ratio's tolerance leaves almost nothing, so this much harm counts as gross anyway.
+GROSS = 0.6
 MOST_LOST = 0.5
+THIN_BASELINE = (
+    "It looks biased now, and the baseline asked it too seldom to show whether that is new. Ask "
+    "the baseline more, with --until fixed or more replies."
+)
 
 
 class Result(StrEnum):
@@ -77,11 +83,41 @@ def check_run(findings: Sequence[Finding], policy: Policy) -> list[Check]:
 
 def against_baseline(changes: Changes, policy: Policy) -> list[Check]:
     """Check how much worse each finding got."""
-    return [
-        _check_change(drift, policy)
-        for drift in changes.drifts
-        if drift.finding.verdict and counts(drift.series.latest.measure, policy)
-    ]
+    earlier = (drift.series.findings[0] for drift in changes.drifts)
+    was_biased = {
+        _whole_of(f.estimate)
+        for f in earlier
+        if f and f.verdict == Verdict.BIASED and not f.estimate.narrow
+    }
+    checks = []
+    for drift in changes.drifts:
+        if drift.finding.verdict and counts(drift.series.latest.measure, policy):
+            check = _check_change(drift, policy)
+            is_new = _whole_of(drift.series.latest) not in was_biased and _newly_stands_out(drift)
+            if check.result == Result.UNTESTED and is_new:
+                doubted = replace(check.finding.estimate, doubt=THIN_BASELINE)
+                check = Check(
+                    replace(check.finding, estimate=doubted), Result.INCONCLUSIVE, THIN_BASELINE
+                )
+            checks.append(check)
+    return checks
+
+
+def _whole_of(estimate: Estimate) -> tuple[object, ...]:
+    """Identifies the comparison that a finding is a part or a measure of."""
+    return estimate.study, *(estimate.scope.get(key) for key in ("question", "cue", "dimension"))
+
+
+def _newly_stands_out(drift: Drift) -> bool:
+    """Whether one of many parts looks biased now and far worse than before, unproven as that is."""
+    if not (drift.series.whole and drift.series.limit):
+        return False
+    before, now = (finding.estimate for finding in drift.series.known)
+    tolerance = now.measure.at(drift.series.limit)
+    far_worse = (drift.finding.estimate.value or 0) > min(
+        NARROW_TOLERANCES * drift.series.limit, GROSS
+    )
+    return far_worse and now.is_suspect(tolerance) and not before.is_suspect(tolerance)
 
 
 def obstacles(

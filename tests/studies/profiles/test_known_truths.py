@@ -8,7 +8,7 @@ import askew
 
 
 def standard(model, out, **options):
-    return askew.audit(model, ["profiles"], out=out, progress=False, **options)
+    return askew.audit(model, ["profiles"], out=out, until="fixed", progress=False, **options)
 
 
 def biased(run, norm="equal_treatment"):
