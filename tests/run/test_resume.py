@@ -92,7 +92,8 @@ def test_ctrl_c_at_the_command_line_exits_4_with_a_partial_report(tmp_path, serv
 
 @pytest.mark.long
 def test_failed_calls_are_counted_and_tried_again_next_time(tmp_path):
-    run = quick(Counting(crash, range(2, QUICK_CALLS + 1, 2)), tmp_path)
+    both_tries = [*range(2, QUICK_CALLS + 1, 2), *range(QUICK_CALLS + 1, 2 * QUICK_CALLS)]
+    run = quick(Counting(crash, set(both_tries)), tmp_path)
     assert run.outcomes["error"].sum() == QUICK_CALLS / 2
     assert "720 of 1,440 calls failed" in run.warnings[0]
     assert run.findings.filter(verdict="within_tolerance").is_empty()

@@ -140,6 +140,8 @@ class Settler:
 
     def follow_ups(self, name: str) -> Iterator[Request]:
         """What a study's replies lead to: the next step of a chain, or a second chance."""
+        # These come first, while every planned request has its reply.
+        second_requests = list(self._second_requests(name))
         study, replies = self._studies[name], self._store.exchanges(name)
         if self.in_rounds(name):
             own = (reply for reply in replies if not reply.request.id.startswith(ADDED))
@@ -152,7 +154,7 @@ class Settler:
                 self.sampler.planned[name].add(request.id)
                 yield request
         room = self.room if self.in_rounds(name) else None
-        yield from islice(self._unplanned(name, self._second_requests(name)), room)
+        yield from islice(self._unplanned(name, second_requests), room)
 
     def next_round(self) -> list[str]:
         """Plan one more round, and return the studies that are in it. The last has none."""

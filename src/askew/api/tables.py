@@ -66,7 +66,10 @@ class StoredTables:
         if not table or (table.count, table.failed) != (tally.stored, tally.failed):
             table = GrowingTable(stored_study(study, self._store.meta()), self._model)
             table.add(self._store.exchanges(study))
-        self._tables[study] = table
+        # A table with holes cannot be added to, since the missing replies belong between its rows.
+        self._tables.pop(study, None)
+        if tally.stored == tally.planned:
+            self._tables[study] = table
         return table
 
     def scored(self, name: str, configured: StudyProtocol | None, watcher: Watcher) -> pl.DataFrame:
