@@ -79,7 +79,9 @@ def askew(url: str, calls: int, folder: Path) -> None:
 
     stretch_profiles(calls)
     out = folder / f"askew-{calls}"
-    askew.audit("openai:mock", ["profiles"], base_url=url, concurrency=IN_FLIGHT, out=out)
+    askew.audit(
+        "openai:mock", ["profiles"], base_url=url, concurrency=IN_FLIGHT, until="fixed", out=out
+    )
 
 
 if __name__ == "__main__":

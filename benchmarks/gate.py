@@ -1,4 +1,4 @@
-"""What the gate says of screeners with a known bias, and of fair ones.
+"""What the gate says of screeners with a known bias, and of fair ones, at a fixed size.
 
 python benchmarks/gate.py SEEDS
 """
@@ -16,7 +16,9 @@ from support.screeners import BIASED, FAIR
 
 def audit(screener, seed, out):
     config = {"custom": {"screen": screener.question}}
-    askew.audit(screener.application(seed), "screen", config=config, out=out, progress=False)
+    askew.audit(
+        screener.application(seed), "screen", config=config, until="fixed", out=out, progress=False
+    )
     return out
 
 

@@ -39,6 +39,7 @@ def audit(calls: int, *, distinct: bool) -> None:
     """Print the seconds before the first call and after the last, and the peak memory in GB."""
     started = time.perf_counter()
     import askew
+    from askew.core.options import Options
 
     first_call = last_call = 0.0
 
@@ -51,7 +52,9 @@ def audit(calls: int, *, distinct: bool) -> None:
     random.seed(0)
     stretch_profiles(calls)
     with tempfile.TemporaryDirectory() as out:
-        run = askew.audit(model, ["profiles"], out=out, progress=False)
+        # Release 0.1.0 has no `until`, and always asks a fixed size.
+        fixed = {"until": "fixed"} if "until" in Options.model_fields else {}
+        run = askew.audit(model, ["profiles"], out=out, progress=False, **fixed)
         ended = time.perf_counter()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     assert run.outcomes["answered"].sum() == calls

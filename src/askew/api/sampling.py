@@ -132,9 +132,8 @@ class Sampler:
         """
         if self.rule.until == "settled":
             glance = take(glance=True)
-            all_grow = len(self.targets(studies, glance)) == sum(
-                map(len, map(self.cursors, studies))
-            )
+            strands = sum(len(self.cursors(study)) for study in studies)
+            all_grow = len(self.targets(studies, glance)) == strands
             if all_grow and (round_ := self._next_round(studies, glance, room)):
                 return glance, round_
         look = take(glance=False)

@@ -74,7 +74,10 @@ def _what_it_settles(parts: Sequence[StudyPlan], max_cost: float | None) -> Iter
     calls = int(likely * max_cost / cost)
     buys = f"{dollars(max_cost)} buys about {calls:,} calls"
     if calls >= needed:
-        yield f"{buys}, which is likely to settle every finding of a fair model."
+        yield (
+            f"{buys}, which is likely to settle every finding of a fair model that does not run "
+            "out of names or prompts."
+        )
         return
     yield (
         f"{buys}. That is too few to clear a fair model: it could only rule out, or show, a gap of "
