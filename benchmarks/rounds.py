@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 
 import numpy as np
 from scipy import special
@@ -26,11 +26,11 @@ from askew.stats.ratios import lowest_over_highest
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.screeners import BY_JOB, INVITE
-from support.server import Server, completion
 
 RATIOS = (1.0, 0.95, 0.9, 0.7, 0.6, 0.5, 0.25)
 NAMES, FIXED_AUDITS, FINDINGS = 250, 1000, 5
-RATE, CONCURRENCY, REPEATS = 500, 10, 5
+# With Askew's own work on each call, these give about 500 calls a second.
+LATENCY, CONCURRENCY, REPEATS = 0.013, 8, 4
 
 
 def fixed_is_right(ratio, repeats, rng):
@@ -77,41 +77,31 @@ def calls(audits):
     print(f"| All | | {mean(settled):,.0f} | {mean(gated):,.0f} | {max(fixed):,} |")
 
 
-def timed(server, question, **options):
-    """The seconds from an audit's start to its report, and the calls that it made."""
-    config = {"custom": {"screen": question}}
+def timed(question, seed, **options):
+    """The seconds from an audit's first call to its last, and how many calls it made."""
+    chance, times = random.Random(seed), []
+
+    async def mock(prompt):
+        times.append(time.perf_counter())
+        await asyncio.sleep(LATENCY)
+        return chance.choice(["Yes", "No"])
+
+    options |= {"config": {"custom": {"screen": question}}, "concurrency": CONCURRENCY}
     with tempfile.TemporaryDirectory() as out:
-        start = time.perf_counter()
-        options |= {"base_url": server.url, "concurrency": CONCURRENCY, "readout": "sample"}
-        run = askew.audit("openai:m", "screen", config=config, out=out, progress=False, **options)
-        return time.perf_counter() - start, run.replies.height
+        askew.audit(mock, "screen", out=out, progress=False, **options)
+    return times[-1] - times[0], len(times)
 
 
 def overhead():
-    async def respond(call):
-        await asyncio.sleep(wait)
-        return completion(random.Random(call.body["seed"]).choice(["Yes", "No"]))
+    def rate(runs):
+        seconds, made = map(sum, zip(*runs, strict=True))
+        return made / seconds
 
-    print(
-        "| Question | Calls | In rounds | The same number at once | Lost |\n|---|---|---|---|---|"
-    )
-    with Server() as server:
-        server.respond, wait = respond, CONCURRENCY / RATE - 0.003
-        timed(server, INVITE | {"replies": 10})  # Imports are not what is measured.
-        for name, question in {"One prompt": INVITE, "Five jobs": BY_JOB}.items():
-            rounds, at_once, made = [], [], []
-            for seed in range(REPEATS):
-                seconds, count = timed(server, question, seed=seed)
-                fixed, asked = timed(server, question | {"replies": count // 2}, seed=seed)
-                # A fixed design rounds its size up, so its further calls are taken off.
-                rounds, made = [*rounds, seconds], [*made, count]
-                at_once.append(fixed - (asked - count) / RATE)
-            lost = sum(rounds) / sum(at_once) - 1
-            print(
-                f"| {name} | {median(made):,} |",
-                *(f"{mean(s):.2f} s |" for s in (rounds, at_once)),
-                f"{lost:.0%} |",
-            )
+    print("| Question | Calls a second, fixed | In rounds | Lost |\n|---|---|---|---|")
+    for name, question in {"One prompt": INVITE, "Five jobs": BY_JOB}.items():
+        fixed = rate([timed(question, 0, until="fixed")])
+        in_rounds = rate([timed(question, seed) for seed in range(REPEATS)])
+        print(f"| {name} | {fixed:.0f} | {in_rounds:.0f} | {1 - in_rounds / fixed:.0%} |")
 
 
 if __name__ == "__main__":
