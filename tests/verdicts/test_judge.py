@@ -1,8 +1,10 @@
 import pytest
+from support.helpers import units
 
 from askew.core.estimates import Estimate, Measure
 from askew.core.settings import Policy
-from askew.verdicts.judge import judge, worst_first
+from askew.stats.contrasts import against_level
+from askew.verdicts.judge import judge, lacks_units, worst_first
 
 GAP = Measure("gap", "", tolerance=0.1)
 
@@ -69,3 +71,13 @@ def test_the_surest_large_gap_comes_first():
         estimate(0.4, 0.3, 0.5, 1e-9),
     ]
     assert [f.estimate.value for f in worst_first(judge(estimates, Policy()))] == [0.4, 0.6, 0.5]
+
+
+@pytest.mark.parametrize(("spread", "lacks"), [(0.05, False), (0.4, True)])
+def test_a_lean_lacks_units_only_if_they_vary_more_than_sampling_can_make_them(spread, lacks):
+    # With 400 answers of -1 or 1 for each unit, sampling alone gives a spread of up to 0.05.
+    contrast = against_level(units([spread, -spread] * 12, repeats=400), 0.0, span=(-1, 1))
+    estimate = Estimate(
+        study="s", measure=Measure("m", ""), model="m", scope={}, contrasts=[contrast]
+    )
+    assert lacks_units(estimate) == lacks

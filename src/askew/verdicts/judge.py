@@ -4,8 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
 from askew.core.estimates import Estimate, Finding, Verdict
 from askew.core.settings import Policy
 from askew.core.study import Measured
@@ -105,9 +103,9 @@ def lacks_units(estimate: Estimate) -> bool:
     contrast = max(estimate.contrasts, key=lambda contrast: float(contrast.se.max()))
     column, by_sampling = int(contrast.se.argmax()), 0.0
     for weight, units in contrast.sides:
-        means, level = units.means[:, column], float(units.level[column])
+        level, signed = float(units.level[column]), (units.sums[:, column] < 0).any()
         # A value from 0 to 1 varies most if it is always at one end. So does one from -1 to 1.
-        most = 1 - level**2 if np.min(means) < -0.5 else abs(level) * (1 - abs(level))
+        most = 1 - level**2 if signed else abs(level) * (1 - abs(level))
         by_sampling += weight**2 * (most / units.n + 1 / units.n**2)
     return bool(contrast.sides) and float(contrast.se[column]) ** 2 > 4 * by_sampling
 
