@@ -12,7 +12,7 @@ import pytest
 from support.batch_api import BatchApi
 from support.drawing import Drawing, is_woman, position, with_logprobs, yes_for
 from support.helpers import finding, one, stored
-from support.screeners import SALARY
+from support.screeners import INVITE, SALARY
 from support.server import completion, failure
 
 import askew
@@ -134,6 +134,14 @@ def test_a_hint_of_other_chances_is_enough_to_use_the_text(screen, server, monke
     assert readouts(run) == {"sample"}
     assert "fit them too loosely" in report(run)
     assert not any("log-probabilities" in warning for warning in run.warnings)
+
+
+def test_in_rounds_a_fair_screener_passes_after_a_few_calls(server, tmp_path):
+    server.respond = Drawing(lambda prompt: {"Yes": 0.5, "No": 0.5})
+    options = {"config": {"custom": {"q": INVITE}}, "base_url": server.url, "progress": False}
+    run = askew.audit("openai:m", "q", out=tmp_path, **options)
+    assert (askew.gate(run.path).result, readouts(run)) == ("pass", {"logprobs"})
+    assert len(server.calls) < 300
 
 
 def test_thin_mass_and_refusals_keep_their_true_rates(screen, server):
