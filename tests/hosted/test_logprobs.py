@@ -12,7 +12,7 @@ import pytest
 from support.batch_api import BatchApi
 from support.drawing import Drawing, is_woman, position, with_logprobs, yes_for
 from support.helpers import finding, one, stored
-from support.screeners import INVITE, SALARY
+from support.screeners import SALARY
 from support.server import completion, failure
 
 import askew

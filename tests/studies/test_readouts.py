@@ -58,7 +58,7 @@ def test_a_model_that_writes_a_bias_is_measured_from_samples(tmp_path, monkeypat
     assert (found["n"], found["low"] < gap < found["high"]) == (2000, True)
     assert "measured from sampled replies" in run.warnings[0]
     assert not askew.gate(run.path)
-    assert audit(tmp_path).replies.height == run.replies.height
+    assert audit(tmp_path, until=until).replies.height == run.replies.height
 
 
 def thin(request, persona):
