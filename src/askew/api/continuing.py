@@ -111,7 +111,7 @@ def _about_parts(checks: Sequence[Check]) -> list[str]:
         return []
     return [
         f"No finding is open. {count} are of a narrow part, such as one prompt or slot value, and "
-        f"rule out only {NARROW_TOLERANCES} times the tolerance, which is all that the gate needs."
+        f"rule out only {NARROW_TOLERANCES} times the tolerance, which is enough for such a part."
     ]
 
 
