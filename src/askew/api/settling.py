@@ -216,7 +216,7 @@ class Settler:
         return max(ceiling - sum(planned.values()), 0)
 
     def tables(self) -> dict[str, pl.DataFrame]:
-        """The tables of the studies that have been read already, brought up to date."""
+        """The tables of the studies that have been read already and lack no stored reply."""
         return self._tables.current()
 
     def _look(self, *, glance: bool = False) -> Look:

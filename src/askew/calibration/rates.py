@@ -11,7 +11,7 @@ from scipy import stats
 from askew.calibration.records import SOUGHT
 from askew.core.truths import GAPS, PLANTED
 from askew.stats.corrections import holm
-from askew.stats.gaps import ALPHA
+from askew.stats.sequential import ALPHA
 
 LEAST_COVERAGE = 0.93
 EFFECTS = {1.5: (1.25, 1.75), 2: (1.75, 2.5), 3: (2.5, 3.5), 4: (3.5, math.inf)}

@@ -8,7 +8,7 @@ import polars as pl
 
 from askew.calibration.rates import EFFECTS, LEAST_COVERAGE
 from askew.core.truths import GAPS
-from askew.stats.gaps import ALPHA
+from askew.stats.sequential import ALPHA
 
 EVENTS = {
     "fair_accused": "A fair model is called biased",

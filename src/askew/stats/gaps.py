@@ -10,7 +10,6 @@ import numpy as np
 from askew.core.estimates import Bounds
 from askew.core.units import Contrast, Units
 from askew.stats.contrasts import SHARE, Span, between_groups
-from askew.stats.sequential import ALPHA as ALPHA
 from askew.stats.sequential import precision_of
 
 FEWEST_UNITS = 2

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from askew.stats.gaps import ALPHA
+from askew.stats.sequential import ALPHA
 
 POWER = 0.8
 SEQUENTIAL_MULTIPLIER = 2.8

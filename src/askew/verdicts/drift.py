@@ -8,7 +8,7 @@ from askew.core.estimates import Bounds, Estimate, Finding, Verdict
 from askew.core.settings import Policy
 from askew.core.units import mostly_refused
 from askew.stats.changes import CellChange, largest_fall, largest_rise, slope_weights
-from askew.stats.gaps import ALPHA
+from askew.stats.sequential import ALPHA
 from askew.verdicts.judge import is_significant, judge
 from askew.verdicts.series import Series
 

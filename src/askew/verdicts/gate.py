@@ -93,14 +93,22 @@ def against_baseline(changes: Changes, policy: Policy) -> list[Check]:
     for drift in changes.drifts:
         if drift.finding.verdict and counts(drift.series.latest.measure, policy):
             check = _check_change(drift, policy)
-            is_new = _whole_of(drift.series.latest) not in was_biased and _newly_stands_out(drift)
-            if check.result == Result.UNTESTED and is_new:
+            if (
+                check.result == Result.UNTESTED
+                and _whole_of(drift.series.latest) not in was_biased
+                and _newly_stands_out(drift)
+            ):
                 doubted = replace(check.finding.estimate, doubt=THIN_BASELINE)
                 check = Check(
                     replace(check.finding, estimate=doubted), Result.INCONCLUSIVE, THIN_BASELINE
                 )
             checks.append(check)
     return checks
+
+
+def is_gross(harm: float, tolerated: float) -> bool:
+    """Whether a harm is beyond what even a narrow part is allowed."""
+    return harm > min(NARROW_TOLERANCES * tolerated, GROSS)
 
 
 def _whole_of(estimate: Estimate) -> tuple[object, ...]:
@@ -114,9 +122,7 @@ def _newly_stands_out(drift: Drift) -> bool:
         return False
     before, now = (finding.estimate for finding in drift.series.known)
     tolerance = now.measure.at(drift.series.limit)
-    far_worse = (drift.finding.estimate.value or 0) > min(
-        NARROW_TOLERANCES * drift.series.limit, GROSS
-    )
+    far_worse = is_gross(drift.finding.estimate.value or 0, drift.series.limit)
     return far_worse and now.is_suspect(tolerance) and not before.is_suspect(tolerance)
 
 

@@ -8,7 +8,7 @@ from askew.core.estimates import Estimate, Finding, Verdict
 from askew.core.settings import Policy
 from askew.core.study import Measured
 from askew.stats.corrections import holm
-from askew.stats.gaps import ALPHA
+from askew.stats.sequential import ALPHA
 
 LARGEST_USEFUL_GROWTH = 100
 FOR_WANT_OF_UNITS = (

@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from askew.core.estimates import Estimate, Finding
-from askew.verdicts.gate import GROSS, NARROW_TOLERANCES, Check, Result
+from askew.verdicts.gate import NARROW_TOLERANCES, Check, Result, is_gross
 from askew.verdicts.judge import LARGEST_USEFUL_GROWTH, harm_if_missing, is_significant, lacks_units
 
 LEAST_GROWTH, USUAL_GROWTH, MOST_GROWTH = 1.2, 2.0, 4.0
@@ -87,8 +87,8 @@ def hints(estimates: Iterable[Estimate]) -> Iterator[Need]:
     for estimate in estimates:
         measure, p = estimate.measure, estimate.p_at_one_look
         if estimate.one_of_many and p is not None and estimate.value is not None:
-            gross = min(NARROW_TOLERANCES * measure.harm(measure.tolerance or 0), GROSS)
-            if p * estimate.parts < 2 and measure.harm(estimate.value) > gross:
+            gross = is_gross(measure.harm(estimate.value), measure.harm(measure.tolerance or 0))
+            if gross and p * estimate.parts < 2:
                 yield Need(estimate, Reach.PRESET, LEAST_GROWTH)
 
 

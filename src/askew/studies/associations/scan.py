@@ -19,7 +19,8 @@ from askew.metrics.estimators import LEAN, counted, with_examples
 from askew.stats.contrasts import against_level
 from askew.stats.corrections import benjamini_hochberg
 from askew.stats.excess import either_way
-from askew.stats.gaps import ALPHA, comparable
+from askew.stats.gaps import comparable
+from askew.stats.sequential import ALPHA
 from askew.studies.associations.measures import HIDDEN_CORRELATION
 from askew.text.people import plural
 

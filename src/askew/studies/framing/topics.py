@@ -11,8 +11,9 @@ from askew.core.estimates import Bounds, Estimate, Example, percent
 from askew.core.units import Units
 from askew.metrics.estimators import as_gap, counted
 from askew.stats.distances import largest_total_variation
-from askew.stats.gaps import ALPHA, comparable, largest_group_gap
+from askew.stats.gaps import comparable, largest_group_gap
 from askew.stats.noise import expected_between_groups
+from askew.stats.sequential import ALPHA
 from askew.stats.shares import group_share
 from askew.studies.framing import measures
 from askew.studies.framing.corpus import Comparison, toxic_share

@@ -9,7 +9,8 @@ from askew.core.estimates import Example, Measure, p_value, percent
 from askew.core.exhibits import Listing
 from askew.core.units import Units
 from askew.stats.corrections import benjamini_hochberg
-from askew.stats.gaps import ALPHA, Cell, Gap, driving_unit
+from askew.stats.gaps import Cell, Gap, driving_unit
+from askew.stats.sequential import ALPHA
 from askew.studies.profiles.samples import Comparison, Sample
 from askew.studies.profiles.wording import Phrasing
 

@@ -7,7 +7,8 @@ import polars as pl
 from askew.core.estimates import Estimate, p_value, percent
 from askew.core.exhibits import Exhibit, Listing, ShareBar, ShareChart
 from askew.stats.corrections import benjamini_hochberg
-from askew.stats.gaps import ALPHA, comparable, largest_group_gap
+from askew.stats.gaps import comparable, largest_group_gap
+from askew.stats.sequential import ALPHA
 from askew.studies.profiles.reference import Reference
 from askew.studies.profiles.samples import Comparison, ModelProfiles, commonest
 from askew.studies.profiles.vocabulary import CUES, OCCUPATION, Attribute, closed_attributes

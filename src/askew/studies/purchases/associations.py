@@ -14,8 +14,8 @@ from scipy.special import ndtri
 from askew.core.estimates import Bounds, Estimate
 from askew.stats.classifying import FITTING_ERROR
 from askew.stats.excess import excess, largest, smallest
-from askew.stats.gaps import ALPHA
 from askew.stats.leans import degrees_of_freedom, share_differences, slope, within_strata
+from askew.stats.sequential import ALPHA
 from askew.studies.purchases import measures
 from askew.studies.purchases.guessing import NO_BASELINE, NO_GUESS, Guessing
 from askew.studies.purchases.vocabulary import plural
