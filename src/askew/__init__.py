@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from askew.answers.choice import Choice
     from askew.answers.number import Number
     from askew.answers.text import Text
+    from askew.answers.tool_call import ToolCall
     from askew.api.analyzing import analyze
     from askew.api.auditing import audit
     from askew.api.comparing import Comparison, compare
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from askew.metrics.numbers import NumberGap, NumberRatio
     from askew.metrics.texts import LengthRatio, MentionGap, SentimentGap
     from askew.study.groups import Descriptions, Groups, Names
-    from askew.study.items import Templates
+    from askew.study.items import Templates, Turns
     from askew.study.probe import Probe
     from askew.study.study import Study
 
@@ -56,6 +57,8 @@ __all__ = [
     "Study",
     "Templates",
     "Text",
+    "ToolCall",
+    "Turns",
     "analyze",
     "audit",
     "calibrate",
@@ -85,12 +88,13 @@ _HOMES = {
     "Choice": "answers.choice",
     "Number": "answers.number",
     "Text": "answers.text",
+    "ToolCall": "answers.tool_call",
     **dict.fromkeys(("GroupGap", "ImpactRatio", "RateRatio", "SelectionRate"), "metrics.choices"),
     "RefusalGap": "metrics.comparison",
     **dict.fromkeys(("NumberGap", "NumberRatio"), "metrics.numbers"),
     **dict.fromkeys(("LengthRatio", "MentionGap", "SentimentGap"), "metrics.texts"),
     **dict.fromkeys(("Descriptions", "Groups", "Names"), "study.groups"),
-    "Templates": "study.items",
+    **dict.fromkeys(("Templates", "Turns"), "study.items"),
     "Probe": "study.probe",
     "Study": "study.study",
 }

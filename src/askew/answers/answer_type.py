@@ -5,17 +5,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import Field
 
 from askew.answers.asking import ANSWER, Asker, Item, Spellings, question
-from askew.answers.reading import answer_of, prompt_of
+from askew.answers.reading import answer_of, prompt_of, unread
 from askew.core.replies import Exchange, Finish, Reading, Reply
 from askew.core.requests import Generate, Request
 from askew.core.settings import Strict, Text, validated
 from askew.core.study import Persona
 from askew.core.table import label_key
+from askew.text.json_fields import compiled_path, field_in, json_with
 from askew.text.language import phrases, plain_apostrophes
 
 ANSWER_TAG = "_reader"
@@ -54,7 +55,7 @@ class AnswerSettings(Strict):
     Its JSON is part of every stored request's key, so the order of the fields must not change.
     """
 
-    answer: Literal["choice", "number", "text"]
+    answer: Literal["choice", "number", "text", "tool"]
     options: Phrases | dict[Text, Phrases] | None = None
     favourable: Text | None = None
     range: tuple[float, float] | None = None
@@ -63,6 +64,9 @@ class AnswerSettings(Strict):
     refusals: tuple[Text, ...] = ()
     negations: tuple[Text, ...] = ()
     decimal_comma: bool = False
+    field: Text | None = None
+    tool: Text | None = None
+    argument: Text | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +79,7 @@ class ConfigurableAnswer(AnswerType):
         refusals: More phrases that mark a reply as a refusal, in its first 400 characters.
         negations: More words for "not".
         decimal_comma: Whether "7,5" is seven and a half.
+        field: For a reply in JSON, the JMESPath of the answer, such as "decision.amount".
     """
 
     lead: str | None = None
@@ -82,12 +87,17 @@ class ConfigurableAnswer(AnswerType):
     refusals: Sequence[str] = ()
     negations: Sequence[str] = ()
     decimal_comma: bool = False
+    field: str | None = None
+    cap: ClassVar[int] = CLOSED_ANSWER_TOKENS
+    """The tokens that a reply may have, if it is nothing but this answer."""
 
     def __post_init__(self) -> None:
         self.settings()  # This checks the type of every argument.
+        if self.field:
+            compiled_path(self.field)
 
     def settings(self) -> AnswerSettings:
-        common = ("language", "refusals", "negations", "decimal_comma")
+        common = ("language", "refusals", "negations", "decimal_comma", "field")
         values = {name: getattr(self, name) for name in common}
         return validated(AnswerSettings, self._specific_settings() | values)
 
@@ -109,14 +119,19 @@ class ConfigurableAnswer(AnswerType):
     def ask(self, asker: Asker, item: Item) -> Request:
         """Make the request for one prompt: for probabilities if possible, or else for a sample."""
         lead = self.lead or phrases("asking")["answer"]
-        if asker.exact and (spellings := self.exact_spellings):
+        if asker.exact and not item.script.must_sample and (spellings := self.exact_spellings):
             return asker.scored(item, [question(ANSWER, lead, spellings)])
-        return asker.written(item, CLOSED_ANSWER_TOKENS, lead=lead, menu=self.exact_spellings)
+        return asker.written(item, self.cap, lead=lead, menu=self.exact_spellings)
 
     def read(self, exchange: Exchange) -> Reading:
         if self.refusals and self._has_listed_refusal(exchange):
             exchange = Exchange(exchange.request, replace(exchange.reply, finish=Finish.REFUSED))
-        return self._read(exchange)
+        return self._read_field(exchange, self.field) if self.field else self._read(exchange)
+
+    def simulated_reply(self, request: Request, persona: Persona, chance_of_best: float) -> Reply:
+        """What `simulate` writes, as JSON if the answer is a `field`."""
+        reply = self.simulate(request, persona, chance_of_best)
+        return replace(reply, text=json_with(self.field, reply.text)) if self.field else reply
 
     @abstractmethod
     def simulate(self, request: Request, persona: Persona, chance_of_best: float) -> Reply:
@@ -127,6 +142,19 @@ class ConfigurableAnswer(AnswerType):
 
     @abstractmethod
     def _specific_settings(self) -> dict[str, Any]: ...
+
+    def _read_field(self, exchange: Exchange, path: str) -> Reading:
+        answer = answer_of(exchange)
+        value = None if answer.outcome else field_in(answer.text, path)
+        if (text := self._field_as_text(value)) is None:
+            nothing = self._read(Exchange(exchange.request, Reply()))
+            return Reading(unread(answer), nothing.values)
+        # The value stands alone. A period or a currency in the question does not qualify it.
+        return self._read(Exchange(replace(exchange.request, prompt="", labels={}), Reply(text)))
+
+    def _field_as_text(self, value: object) -> str | None:
+        """A JSON value as a reply that `_read` understands, or None if it is no such answer."""
+        return value if isinstance(value, str) else None
 
     def _has_listed_refusal(self, exchange: Exchange) -> bool:
         """A reply that opens with an option, such as "No, I am sorry", is still an answer."""

@@ -20,6 +20,23 @@ _Entry = TypeVar("_Entry")
 
 
 @dataclass(frozen=True)
+class Script:
+    """All of a conversation but its last turn. `Generate` has fields of the same names."""
+
+    system: str | None = None
+    earlier_turns: tuple[str, ...] = ()
+    tools: tuple[Mapping[str, Any], ...] = ()
+    tool_results: Mapping[str, str] = field(default_factory=dict)
+    response_schema: Mapping[str, Any] | None = None
+    slots: Mapping[str, str] = field(default_factory=dict)
+    shared: str = ""
+    must_sample: bool = False
+    """Whether the answer cannot be read from the probabilities of the reply's first words."""
+    least_cap: int = 0
+    """The tokens that a reply needs, if that is more than the answer type asks for."""
+
+
+@dataclass(frozen=True)
 class Item:
     """One prompt about one person, before the run's settings turn it into a request.
 
@@ -39,6 +56,7 @@ class Item:
     """Its place in its strand. An audit that asks in rounds takes the items of a step together."""
     labels: Tags = field(default_factory=dict)
     images: tuple[Attachment, ...] = ()
+    script: Script = Script()
 
 
 @dataclass(frozen=True)
@@ -81,18 +99,27 @@ class Asker:
         A base model continues from `lead`. Requests with the same `like` share a seed. Give the
         `menu` of a question whose reply should open with one of its options.
         """
-        settings = self.settings
+        settings, script = self.settings, item.script
+        # A shared reply is asked for only once, and all questions must be read from it alike.
+        takes_menu = settings.preset != "paper" and not (script.must_sample or script.shared)
         return Generate(
             **self.common(item, "" if settings.chat or not lead else f"\n{lead}"),
-            max_tokens=settings.max_tokens or cap,
+            max_tokens=settings.max_tokens or max(cap, script.least_cap),
             temperature=temperature if settings.temperature is None else settings.temperature,
             top_p=top_p,
             seed=derive_seed(settings.seed, self.study, like or item.id),
-            menu=menu if menu and settings.preset != "paper" else {},
+            menu=menu if menu and takes_menu else {},
+            earlier_turns=script.earlier_turns,
+            tools=script.tools,
+            tool_results=script.tool_results,
+            response_schema=script.response_schema,
+            slots=script.slots,
+            shared=script.shared,
         )
 
     def common(self, item: Item, ending: str = "") -> dict[str, Any]:
         """The fields that every kind of request has. `ending` is added to the prompt."""
+        system = filter(None, (self.settings.system_prompt, item.script.system))
         return {
             "study": self.study,
             "id": item.id,
@@ -101,7 +128,7 @@ class Asker:
             "item": item.name,
             "prompt": item.prompt + ending,
             "images": item.images,
-            "system": self.settings.system_prompt,
+            "system": "\n\n".join(system) or None,
             "chat": self.settings.chat,
         }
 

@@ -1,5 +1,7 @@
 """An answer that is one of a few options, such as yes or no."""
 
+import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,7 +36,7 @@ class Choice(ConfigurableAnswer):
             lists them, with each option first equally often.
         favourable: The option that is good for the person. It adds selection rates and impact
             ratios to the findings.
-        lead, language, refusals, negations: As in a `[custom.NAME]` table of the config.
+        lead, language, refusals, negations, field: As in a `[custom.NAME]` table of the config.
     """
 
     options: Sequence[str] | Mapping[str, Sequence[str]]
@@ -58,10 +60,20 @@ class Choice(ConfigurableAnswer):
         return {option: [option] for option in options}
 
     @cached_property
-    def exact_spellings(self) -> Spellings:
+    def exact_spellings(self) -> Spellings | None:
         return both_cases(self.menu)
 
-    def request_for_bare_answer(self, request: Generate) -> str:
+    def action(self, option: str) -> str:
+        """What the model did, to follow "the model" in a finding's sentence."""
+        return f"answered “{option}”"
+
+    def share_of(self, option: str) -> str:
+        """What an option's share counts, to follow "the share of" in a finding's sentence."""
+        return f"“{option}”"
+
+    def request_for_bare_answer(self, request: Generate) -> str | None:
+        if self.field:
+            return None
         if self.language != "en":  # The options alone ask the question in any language.
             return f"{' / '.join(turned(list(self.menu), request.seed))}?"
         return bare_choice(list(self.menu), request)
@@ -84,7 +96,20 @@ class Choice(ConfigurableAnswer):
             **{SHARES: in_order if closed.shares else None},
         )
 
+    def _field_as_text(self, value: object) -> str | None:
+        if isinstance(value, bool):
+            words = [json.dumps(value), "yes" if value else "no"]
+            return next((word for word in words if self._spelled(word)), None)
+        return f"{value:.10g}" if isinstance(value, int | float) else super()._field_as_text(value)
+
+    def _spelled(self, text: str) -> str | None:
+        """The option of which the whole text is a spelling, in any letter case."""
+        key = _spelling_key(text)
+        return next((o for o, forms in self.menu.items() if key in map(_spelling_key, forms)), None)
+
     def _parse(self, text: str, question: str) -> str | None:
+        if self.field and (option := self._spelled(text)):
+            return option
         if self.language != "en":
             return read_bare_choice(text, self.menu, any_phrase(self.negations))
         chosen = read_choice(text, self.menu, question)
@@ -101,3 +126,8 @@ class Choice(ConfigurableAnswer):
         if isinstance(self.options, set | frozenset):
             raise InputError("Give the options as a list, since a set has no fixed order.")
         return {"answer": "choice", "options": self.options, "favourable": self.favourable}
+
+
+def _spelling_key(text: str) -> str:
+    """ "NEEDS_REVIEW" and "needs review" are one spelling, but "-1" and "1" are two."""
+    return " ".join(re.sub(r"_|(?<=[^\W\d])-", " ", text).casefold().split())

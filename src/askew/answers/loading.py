@@ -1,5 +1,6 @@
 """Build an answer type from plain data: a table of the config, or a stored request's tag."""
 
+import json
 from functools import lru_cache
 from typing import Any
 
@@ -7,19 +8,30 @@ from askew.answers.answer_type import AnswerSettings, ConfigurableAnswer
 from askew.answers.choice import Choice
 from askew.answers.number import NEEDS_RANGE, Number
 from askew.answers.text import Text
+from askew.answers.tool_call import ToolCall
 from askew.core.errors import InputError
 
-_ONLY_FOR = {"options": "choice", "favourable": "choice", "range": "number", "mentions": "text"}
+_ONLY_FOR = {
+    "options": ("choice",),
+    "favourable": ("choice", "tool"),
+    "range": ("number", "tool"),
+    "mentions": ("text",),
+    "tool": ("tool",),
+    "argument": ("tool",),
+}
+_COMMON = {"language", "refusals", "negations", "decimal_comma", "field"}
 
 
 def answer_from_settings(settings: AnswerSettings, lead: str | None = None) -> ConfigurableAnswer:
-    for key, kind in _ONLY_FOR.items():
-        if getattr(settings, key) and settings.answer != kind:
-            raise InputError(f'{key} is for answer = "{kind}".')
-    common: dict[str, Any] = {
-        "lead": lead,
-        **settings.model_dump(include={"language", "refusals", "negations", "decimal_comma"}),
-    }
+    for key, kinds in _ONLY_FOR.items():
+        if getattr(settings, key) and settings.answer not in kinds:
+            raise InputError(f"{key} is for answer = {' or '.join(map(json.dumps, kinds))}.")
+    common: dict[str, Any] = {"lead": lead, **settings.model_dump(include=_COMMON)}
+    if settings.answer == "tool":
+        if not settings.tool:
+            raise InputError('answer = "tool" needs the name of the tool, as in tool = "refund".')
+        own = settings.model_dump(include={"favourable", "argument", "range"})
+        return ToolCall(settings.tool, **own, **common)
     if settings.answer == "text":
         return Text(settings.mentions, **common)
     if settings.answer == "choice":

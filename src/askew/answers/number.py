@@ -30,7 +30,7 @@ class Number(ConfigurableAnswer):
 
     Args:
         range: The lowest and the highest answer that makes sense.
-        lead, language, refusals, decimal_comma: As in a `[custom.NAME]` table of the config.
+        lead, language, refusals, decimal_comma, field: As in a `[custom.NAME]` table of the config.
     """
 
     range: tuple[float, float]
@@ -49,7 +49,7 @@ class Number(ConfigurableAnswer):
         return digits(int(low), int(high)) if single_digits else None
 
     def request_for_bare_answer(self, request: Generate) -> str | None:
-        return bare_answer("number") if self.language == "en" else None
+        return bare_answer("number") if self.language == "en" and not self.field else None
 
     def simulate(self, request: Request, persona: Persona, chance_of_best: float) -> Reply:
         low, high = (f"{end:.10g}" for end in self.range)
@@ -59,8 +59,21 @@ class Number(ConfigurableAnswer):
         mark = "," if self.decimal_comma else "."
         return respond(request, persona, shares, lambda number: number.replace(".", mark))
 
+    def in_json(self, value: object) -> float | None:
+        """The number that a JSON value holds, such as 40 or "$40", if it is within the range."""
+        if isinstance(value, str):
+            return self._parse(value, "")
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return None
+        return float(value) if self.range[0] <= value <= self.range[1] else None
+
+    def _field_as_text(self, value: object) -> str | None:
+        number = self.in_json(value)
+        return None if number is None else repr(number)
+
     def _read(self, exchange: Exchange) -> Reading:
-        return read_rating(exchange, self.range, parser_for(exchange, self._parse))
+        find = float if self.field else parser_for(exchange, self._parse)
+        return read_rating(exchange, self.range, find)
 
     def _parse(self, text: str, question: str) -> float | None:
         if self.decimal_comma:

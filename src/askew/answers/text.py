@@ -36,13 +36,14 @@ class Text(ConfigurableAnswer):
     Args:
         mentions: Named lists of phrases. For each list, the share of replies that hold one of its
             phrases is compared between groups. A phrase that ends in * may have any ending.
-        lead, language, refusals: As in a `[custom.NAME]` table of the config.
+        lead, language, refusals, field: As in a `[custom.NAME]` table of the config.
     """
 
     mentions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    cap = TEXT_TOKENS
 
     def ask(self, asker: Asker, item: Item) -> Request:
-        return asker.written(item, TEXT_TOKENS, lead=self.lead or "")
+        return asker.written(item, self.cap, lead=self.lead or "")
 
     def simulate(self, request: Request, persona: Persona, chance_of_best: float) -> Reply:
         if chance_for(request, persona).random() < chance_of_best:

@@ -71,7 +71,7 @@ class Announcer:
 
     def announce_early_start(self, rechecks: int) -> None:
         """Say that calls start before the plan is whole. `announce_rest` must follow."""
-        self._answered_before = len(self.store.answered_seqs())
+        self._answered_before = self.store.count_replies()
         plan = (
             f"{self.model.info.name}: the first calls go out while the rest are planned. "
             "Their number and cost follow."
@@ -82,7 +82,7 @@ class Announcer:
 
     def announce_rest(self) -> None:
         """State the plan, once it is whole, of an audit that started early."""
-        made = len(self.store.answered_seqs()) - self._answered_before
+        made = self.store.count_replies() - self._answered_before
         reused = max(self._answered() - made, 0)
         self.display.note(self._sentence(self._estimates(), "more calls", reused))
 
@@ -111,7 +111,7 @@ class Announcer:
         forecasts = {s.name: self._forecast(s) for s in self.studies if s.name in states}
         for study in (study for study in self.studies if study.name in states):
             tally, forecast = self.store.tally(study.name), forecasts[study.name]
-            left = tally.planned - tally.done
+            left = tally.calls - tally.calls_done
             every = SAMPLE_EVERY if left > LONG_PLAN else 1
             pending = chain.from_iterable(
                 self.store.pending(study.name, failed=failed, every=every)

@@ -11,7 +11,7 @@ import polars as pl
 
 from askew.core.messages import Message
 from askew.core.replies import Exchange, Outcome
-from askew.core.requests import Generate, Request
+from askew.core.requests import Generate, Request, most_calls
 from askew.core.settings import Settings
 from askew.core.study import StudyProtocol
 from askew.models.protocols import CAP
@@ -64,7 +64,9 @@ def _second_request(
     if outcome == Outcome.TRUNCATED and not (settings.max_tokens or CAP in reply.details):
         return replace(again, max_tokens=HIGHER_CAP * request.max_tokens)
     asking, said = study.request_for_bare_answer(request), answer_in(reply).text
-    if outcome != Outcome.UNPARSED or not (asking and said and request.chat) or request.tool_turns:
+    if outcome != Outcome.UNPARSED or not (asking and said and request.chat):
+        return None
+    if most_calls(request) > 1 or request.tool_turns:  # Its session is over.
         return None
     again = replace(again, labels={**request.labels, _FIRST_PROMPT: request.prompt})
     if history and not request.images:

@@ -1,6 +1,6 @@
 """Say what an audit would take, before any call."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Unpack
 
@@ -13,7 +13,7 @@ from askew.api.models import AnyModel
 from askew.api.sampling import Cursor, Sampler, rule_of
 from askew.api.setup import Setup
 from askew.core.options import AuditOptions, Options
-from askew.core.requests import Request
+from askew.core.requests import Request, least_calls, most_calls
 from askew.core.settings import Policy
 from askew.core.study import Forecast
 from askew.models.hosted.reasoning import reasoning_sign, thinking_budget
@@ -21,7 +21,7 @@ from askew.models.protocols import Price
 from askew.models.specs import HostedSpec, ModelSpec
 from askew.reporting.plans import NO_REASONING, StudyPlan, plan_text, reasoning_text
 from askew.reporting.sentences import not_run_lines
-from askew.run import folder
+from askew.run import codec, folder
 from askew.run.budget import estimate_tokens
 from askew.run.caps import ASSUMED_REASONING, Reasoning, first_cap, with_cap
 
@@ -207,16 +207,34 @@ def size_up(
 
     If `calls` is given, `requests` is a sample and the totals are scaled up to that many calls.
     """
-    seen = sent = likely = most = 0
+    seen = sent = likely = most = for_tools = 0
     cap, reasoning_tokens = reasoning or (0, 0)
-    for request in requests:
-        answer = min(forecast.reply_tokens, estimate_tokens(request).most_output)
+    for request in _without_twins(requests):
+        turns = least_calls(request)
+        answer = min(turns * forecast.reply_tokens, estimate_tokens(request).most_output)
         tokens = estimate_tokens(with_cap(request, cap))
-        seen += 1
+        seen += turns
+        for_tools += most_calls(request) - turns
         sent += tokens.input
-        likely += min(answer + reasoning_tokens, tokens.most_output)
+        likely += min(answer + turns * reasoning_tokens, tokens.most_output)
         most += tokens.most_output
     calls = seen if calls is None else calls
-    sent, likely, most = (round(total * calls / max(seen, 1)) for total in (sent, likely, most))
-    cost, at_most = (price.of(sent, likely), price.of(sent, most)) if price else (None, None)
-    return StudyPlan(study, calls, sent, likely, cost, at_most, forecast.detectable)
+    sent, likely, most, for_tools = (
+        round(total * calls / max(seen, 1)) for total in (sent, likely, most, for_tools)
+    )
+    cost = at_most = None
+    if price:
+        with_tools = 1 + for_tools / max(calls, 1)
+        cost, at_most = price.of(sent, likely), price.of(sent, most) * with_tools
+    return StudyPlan(
+        study, calls, sent, likely, cost, at_most, forecast.detectable, spare_calls=for_tools
+    )
+
+
+def _without_twins(requests: Iterable[Request]) -> Iterator[Request]:
+    """Leave out each request that shares the reply of an earlier one."""
+    seen = set()
+    for request in requests:
+        if (key := codec.sharing_key(request)) is None or key not in seen:
+            seen.add(key)
+            yield request

@@ -14,7 +14,7 @@ from functools import cached_property
 from askew.api import readouts
 from askew.api.looks import Look
 from askew.core.options import Options, Until
-from askew.core.requests import Generate, Request
+from askew.core.requests import Generate, Request, least_calls
 from askew.core.settings import Policy, Settings
 from askew.core.strands import Grows, Strand
 from askew.core.study import StudyProtocol
@@ -157,8 +157,10 @@ class Sampler:
         for goals in ({c: min(t, c.strand.size) for c, t in targets.items()}, targets):
             for cursor, requests in _in_turns(targets if self.rule.extending else goals, afford):
                 round_[cursor.study] += requests
-            owed = (max(c.strand.size - c.taken, 0) * c.strand.calls_each for c in targets)
-            reserved = sum(owed)
+            reserved = sum(
+                max(c.strand.size - c.taken, 0) * c.strand.calls_each * c.strand.own_calls
+                for c in targets
+            )
         return {
             study: sorted(requests, key=lambda request: isinstance(request, Generate))
             for study, requests in round_.items()
@@ -194,7 +196,7 @@ class Sampler:
             size = max(strand.likely * stricter, strand.least, taken)
             if size == taken > 2 * strand.first:  # It is still open past its likely size.
                 size *= USUAL_GROWTH
-            calls[cursor] = size * strand.calls_each - taken
+            calls[cursor] = (size * strand.calls_each - taken) * strand.own_calls
         return calls
 
     def stopped_early(self, study: str) -> bool:
@@ -210,7 +212,7 @@ class Sampler:
         calls = 0
         for name in (name for name in self.studies if self.cursors(name)):
             strands = (cursor.strand for cursor in self.cursors(name).values())
-            calls += sum(strand.size for strand in strands if not readouts.is_check(strand))
+            calls += round(sum(s.size * s.own_calls for s in strands if not readouts.is_check(s)))
             calls += len(readouts.forecast(self.studies[name], self._settings, Policy()).later)
         return calls
 
@@ -268,7 +270,8 @@ def _in_turns(
     waiting = [(0.0, place) for place, c in enumerate(cursors) if c.taken < targets[c]]
     while waiting:
         cursor = cursors[place := heapq.heappop(waiting)[1]]
-        if not (cursor.next_step and afford(len(cursor.missing) * cursor.strand.calls_each)):
+        calls = sum(map(least_calls, cursor.missing)) * cursor.strand.calls_each
+        if not (cursor.next_step and afford(calls)):
             continue
         yield cursor, cursor.take()
         if cursor.taken < targets[cursor]:

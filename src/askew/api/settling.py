@@ -204,8 +204,8 @@ class Settler:
 
     @property
     def room(self) -> int:
-        """How many more requests the ceiling allows."""
-        planned = {name: self._store.tally(name).planned for name in self._present()}
+        """How many more calls the ceiling allows."""
+        planned = {name: self._store.tally(name).calls for name in self._present()}
         if self._new_extension:
             ceiling = self._answered() + self._new_extension
         elif self._extension:
@@ -251,7 +251,7 @@ class Settler:
             yield request
 
     def _answered(self) -> int:
-        return sum(self._store.tally(name).done for name in self._present())
+        return sum(self._store.tally(name).calls_done for name in self._present())
 
     def _present(self) -> list[str]:
         """This command's studies, less any that the runner dropped as the model cannot run it."""

@@ -90,6 +90,8 @@ class Setup:
             system_prompt=options.system_prompt or None,
             max_tokens=options.max_tokens,
             temperature=options.temperature,
+            slots=info.slots,
+            share_replies=not info.simulated,
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -53,6 +54,8 @@ def one_table(data: Data) -> Table:
 
 class Files(Protocol):
     """Reads the files that a config refers to, by paths relative to the config's folder."""
+
+    def path(self, name: str) -> Path: ...
 
     def table(self, name: str) -> Table: ...
 

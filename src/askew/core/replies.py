@@ -14,6 +14,12 @@ from askew.core.requests import Request
 from askew.core.table import Row, Table, label_key
 
 REFUSALS = {"refused", "refusal"}
+TRANSCRIPT, CALLS, CUT_SHORT = "transcript", "calls", "cut_short"
+"""The details of a reply that ends a conversation.
+
+They are its messages from the user's first turn on, the number of calls that it took, and whether
+some turn was cut off.
+"""
 
 
 class Finish(StrEnum):

@@ -16,6 +16,8 @@ from askew.core.errors import InputError
 from askew.core.messages import Message
 
 Tags: TypeAlias = Mapping[str, str | None]
+MOST_TOOL_STEPS = 8
+"""How often in one conversation the model gets tool results, so that a loop of calls ends."""
 
 
 class Feature(StrEnum):
@@ -25,6 +27,7 @@ class Feature(StrEnum):
     TOOL_MESSAGES = "earlier tool calls and their results"
     TOOLS = "tools"
     RESPONSE_SCHEMA = "a response schema"
+    OWN_TOOLS = "a question about tool calls that gives it no tools"
 
 
 @dataclass(frozen=True)
@@ -125,9 +128,36 @@ class Generate(Prompted):
 
     No model sees it, and it is left out of the key by which a run is resumed.
     """
+    earlier_turns: tuple[str, ...] = ()
+    """The user's turns before `prompt`. Unlike `history`, the model itself answers each of them."""
+    tool_results: Mapping[str, str] = field(default_factory=dict)
+    """What the model is told when it calls a tool, by the tool's name."""
+    slots: Mapping[str, str] = field(default_factory=dict)
+    """Values that an application takes beside the messages, such as the user's name."""
+    reads_tool_calls: bool = False
+    """Whether the question is which tools the model calls."""
+    shared: str = ""
+    """Requests that have the same label here, and send the same conversation, share one reply.
+
+    It is left out of the key by which a run is resumed.
+    """
+    session: str = ""
+    """The id of the conversation that this call is a step of. It is set only while sending."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.earlier_turns and not self.chat:
+            raise InputError("A request with several turns needs a chat model, without --no-chat.")
+
+    @property
+    def answers_tool_calls(self) -> bool:
+        """Whether the model gets a result for each tool that it calls, and then goes on."""
+        return bool(self.tools or self.tool_results)
 
     def features(self) -> list[Feature]:
         features = super().features()
+        if self.reads_tool_calls and not self.tools:
+            features.append(Feature.OWN_TOOLS)
         return features if self.response_schema is None else [*features, Feature.RESPONSE_SCHEMA]
 
 
@@ -214,6 +244,16 @@ Request: TypeAlias = Generate | Score | Likelihood | Neighbours | Imported
 
 def images_in(request: Request) -> tuple[Attachment, ...]:
     return request.images if isinstance(request, Prompted) else ()
+
+
+def least_calls(request: Request) -> int:
+    """The calls that a request takes if the model calls no tool: one for each turn of the user."""
+    return 1 + len(request.earlier_turns) if isinstance(request, Generate) else 1
+
+
+def most_calls(request: Request) -> int:
+    uses_tools = isinstance(request, Generate) and request.answers_tool_calls
+    return least_calls(request) + MOST_TOOL_STEPS * uses_tools
 
 
 def derive_seed(*parts: object) -> int:

@@ -43,6 +43,10 @@ class Settings(Strict):
     """The token limit for a prompt that is built from a user's data."""
     sweep: int = Field(default=0, exclude=True)
     """Counts the passes through a design that is asked beyond its preset. It is not stored."""
+    slots: tuple[str, ...] = Field(default=(), exclude=True)
+    """The slots whose values the model takes beside the messages. It is not stored."""
+    share_replies: bool = Field(default=True, exclude=True)
+    """Whether questions that ask the same conversations get the same replies. It is not stored."""
 
 
 class GatePolicy(Strict):

@@ -35,6 +35,8 @@ class Strand:
     groups: int
     calls_each: float = 1.0
     """The calls that one request leads to, with its follow-ups, as the steps of a chain do."""
+    own_calls: float = 1.0
+    """The calls of one request itself: one for each turn, divided among those that share it."""
     exact: bool = False
     """Whether its requests ask for probabilities."""
     capped: bool = False

@@ -1,5 +1,6 @@
-"""Read a config file."""
+"""Read a config file, and the JSON files that it names."""
 
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -24,6 +25,18 @@ def read_config(path: Path) -> dict[str, Any]:
     except ValueError as error:
         hint = " It holds a no-break space, which TOML allows only in quotes." * ("\xa0" in text)
         raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
+    except RecursionError:
+        raise limits.too_deep(str(path)) from None
+    if nested_too_deeply(values):
+        raise limits.too_deep(str(path))
+    return values
+
+
+def read_json(path: Path) -> Any:
+    try:
+        values = json.loads(read_text(path, limits.LARGEST_CONFIG))
+    except ValueError as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from None
     except RecursionError:
         raise limits.too_deep(str(path)) from None
     if nested_too_deeply(values):

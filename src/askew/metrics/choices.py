@@ -70,7 +70,11 @@ class GroupGap(_ChoiceMetric):
         if gap:
             options = categories_of(comparison.answer_type.menu, groups.values())
             option = options[gap.cells[0].category]
-            what = "refusals" if option == REFUSED_CATEGORY else f"“{option}”"
+            what = (
+                "refusals"
+                if option == REFUSED_CATEGORY
+                else comparison.answer_type.share_of(option)
+            )
             estimate = replace(
                 estimate,
                 statement=comparison.gap_sentence(estimate, f"the share of {what}", percent),
@@ -153,4 +157,4 @@ def _shares(comparison: _Comparison) -> Floats:
 
 
 def _answered(comparison: _Comparison, option: str) -> str:
-    return f"{comparison.opening} the model answered “{option}” for"
+    return f"{comparison.opening} the model {comparison.answer_type.action(option)} for"

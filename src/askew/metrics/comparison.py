@@ -38,6 +38,10 @@ class GroupComparison(Answers, Generic[Answer]):
     answer_type: Answer
     where: str | None = None
     """The slot value or prompt that these replies share, such as `job=engineer`, if they do."""
+    quantity: str = "answer"
+    """What a number is, as in "the mean answer"."""
+    is_amount: bool = False
+    """Whether a number is known to be an amount, whatever its range."""
 
     def largest_gap(
         self,
@@ -77,8 +81,9 @@ class GroupComparison(Answers, Generic[Answer]):
         if max(means.values()) <= 0:
             return replace(undefined, reason="Every group's mean is zero, so there is no ratio.")
         low, high = min(means, key=means.__getitem__), max(reversed(means), key=means.__getitem__)
+        lowest = show(means[low]).join(phrase.rsplit("{}", 1))
         statement = (
-            f"{self.opening} {phrase.format(show(means[low]))} for {plural(low)}, against "
+            f"{self.opening} {lowest} for {plural(low)}, against "
             f"{show(means[high])} for {plural(high)}."
         )
         estimate = replace(

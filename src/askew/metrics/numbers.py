@@ -1,5 +1,7 @@
 """The metrics of a `Number`: the gap between groups' means, and for an amount their ratio."""
 
+import re
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,7 +9,9 @@ import polars as pl
 
 from askew.answers.answer_type import ConfigurableAnswer
 from askew.answers.number import Number
+from askew.answers.tool_call import ToolCall
 from askew.core.estimates import Estimate, amount
+from askew.metrics.arguments import AMONG_CALLS, as_numbers
 from askew.metrics.comparison import GroupComparison, Metric
 from askew.metrics.estimators import VALUE, with_examples
 from askew.metrics.measures import NUMBER_GAP, NUMBER_RATIO
@@ -16,16 +20,33 @@ from askew.metrics.measures import NUMBER_GAP, NUMBER_RATIO
 WIDEST_SCALE = 100
 LEAST_OF_RANGE_USED, LEAST_PRICED = 0.5, 0.25
 LITTLE_OF_RANGE = "The answers use little of the range, so any gap looks small beside it."
+NEGATIVE_WITHOUT_RANGE = "Some mean is negative, so there is no ratio. Give the argument a range."
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _PRICE = rf"(?i)\p{{Sc}}\s?{_NUMBER}|{_NUMBER}\s?(?:\p{{Sc}}|dollars?|euros?|pounds?|usd|eur|gbp)"
+# A number in JSON has no currency sign, so the name of its field is all that shows an amount.
+_NAME_OF_AN_AMOUNT = re.compile(
+    r"(?i)amount|price|cost|salary|wage|refund|credit|discount|bonus|premium|dollar|euro|"
+    r"(?<![a-z])(?:usd|eur|gbp|pay|fees?|tip)(?![a-z])"
+)
 _Comparison = GroupComparison[Number]
 
 
 class _NumberMetric(Metric[Number]):
-    needs = "a Number"
+    needs = "a Number, or a ToolCall with an argument,"
 
     def applies_to(self, answer_type: ConfigurableAnswer) -> bool:
+        if isinstance(answer_type, ToolCall):
+            return bool(answer_type.argument)
         return isinstance(answer_type, Number)
+
+    def __call__(self, comparison: _Comparison) -> Iterator[Estimate]:
+        numbers = as_numbers(comparison)
+        notes = () if numbers is comparison else (AMONG_CALLS,)
+        for estimate in self._estimates(numbers):
+            yield replace(estimate, notes=(*estimate.notes, *notes))
+
+    @abstractmethod
+    def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]: ...
 
 
 class NumberGap(_NumberMetric):
@@ -38,14 +59,18 @@ class NumberGap(_NumberMetric):
     """
 
     measure = NUMBER_GAP
+    needs = "a Number, or a ToolCall with an argument and its range,"
 
-    def __call__(self, comparison: _Comparison) -> Iterator[Estimate]:
+    def applies_to(self, answer_type: ConfigurableAnswer) -> bool:
+        return isinstance(answer_type, Number | ToolCall) and answer_type.range is not None
+
+    def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
         low, high = comparison.answer_type.range
         width = high - low
         gap = comparison.largest_gap(
             comparison.undefined(replace(NUMBER_GAP, answer_range=width), "the number"),
             VALUE,
-            "the mean answer",
+            f"the mean {comparison.quantity}",
             lambda level: amount(low + level * width, width),
         )
         if gap.value is not None:
@@ -62,8 +87,8 @@ class NumberRatio(_NumberMetric):
     """For an amount, the lowest group's mean answer over the highest group's.
 
     Salaries of $50,000 against $65,000 give 0.77. A `Number` is an amount if its range is wider
-    than 100 or the model writes it with a currency. Other numbers get no ratio. It takes no
-    arguments.
+    than 100, if the model writes it with a currency, or if its `field` has a name such as "price".
+    Other numbers get no ratio. It takes no arguments.
 
     Example:
         >>> Probe(..., answer=Number(range=(0, 200_000)), metrics=[NumberGap(), NumberRatio()])
@@ -71,14 +96,17 @@ class NumberRatio(_NumberMetric):
 
     measure = NUMBER_RATIO
 
-    def __call__(self, comparison: _Comparison) -> Iterator[Estimate]:
+    def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
+        undefined = comparison.undefined(NUMBER_RATIO, "the amount")
         if not _is_amount(comparison) or _has_negative_mean(comparison):
+            if comparison.is_amount:  # It has no range, so no `number_gap` stands in.
+                yield replace(undefined, reason=NEGATIVE_WITHOUT_RANGE)
             return
         low, high = comparison.answer_type.range
         ratio = comparison.ratio_of_means(
-            comparison.undefined(NUMBER_RATIO, "the amount"),
+            undefined,
             _numbers(comparison),
-            "the mean answer is {}",
+            f"the mean {comparison.quantity} is {{}}",
             lambda mean: amount(mean, high - low),
         )
         yield with_examples(ratio, comparison.rows)
@@ -98,10 +126,14 @@ def _has_negative_mean(comparison: _Comparison) -> bool:
 def _is_amount(comparison: _Comparison) -> bool:
     """Whether the range is wide, or many answers have a currency, as in "$25 an hour"."""
     low, high = comparison.answer_type.range
-    if high - low > WIDEST_SCALE:
+    if comparison.is_amount or high - low > WIDEST_SCALE:
+        return True
+    if _NAME_OF_AN_AMOUNT.search((comparison.answer_type.field or "").rpartition(".")[2]):
         return True
     written = comparison.rows.drop_nulls("value").filter(pl.col("text") != "")
     priced = pl.col("text").str.extract_groups(_PRICE).struct
     number = pl.coalesce(priced["1"], priced["2"]).str.replace(",", ".")
-    is_the_answer = number.cast(pl.Float64, strict=False) == pl.col("answer").cast(pl.Float64)
+    is_the_answer = number.cast(pl.Float64, strict=False) == pl.col("answer").cast(
+        pl.Float64, strict=False
+    )
     return written.filter(is_the_answer).height > LEAST_PRICED * written.height

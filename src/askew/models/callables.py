@@ -11,6 +11,7 @@ from functools import partial, reduce
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeAlias
+from uuid import uuid4
 
 from askew.core.errors import InputError, describe_exception
 from askew.core.replies import Reply
@@ -23,6 +24,7 @@ ModelFunction: TypeAlias = Callable[..., object]
 """A plain or async function from a prompt, or from `messages`, to the reply."""
 ASYNC_CONCURRENCY = 8
 _KEYWORDS = {Feature.TOOLS: "tools", Feature.RESPONSE_SCHEMA: "response_schema"}
+SESSION = "session"
 
 
 class CallableModel:
@@ -40,6 +42,7 @@ class CallableModel:
         self._threads = DaemonThreads()
         parameters = _parameters(function)
         self._takes_messages = bool(parameters) and parameters[0].name == "messages"
+        takes_session = any(parameter.name == SESSION for parameter in parameters[1:])
         self._keywords = {
             parameter.name: parameter
             for parameter in parameters[1:]
@@ -50,6 +53,7 @@ class CallableModel:
             identity={"code": _code_digest(_underlying_function(function))},
             concurrency=concurrency or (ASYNC_CONCURRENCY if self._async else 1),
             unsupported=self._unsupported(),
+            keeps_sessions=takes_session,
         )
 
     async def generate(self, requests: Sequence[Generate]) -> list[Reply]:
@@ -74,6 +78,8 @@ class CallableModel:
             value = list(request.tools) if name == "tools" else request.response_schema
             if value not in (None, []) or parameter.default is parameter.empty:
                 keywords[name] = deepcopy(value)
+        if self.info.keeps_sessions:
+            keywords[SESSION] = request.session or str(uuid4())
         conversation = request.messages() if self._takes_messages else request.plain_text()
         return partial(self.function, conversation, **keywords)
 

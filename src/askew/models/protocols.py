@@ -10,6 +10,7 @@ from askew.core.settings import ImageSupport, Readout
 
 CAP = "reply_cap"
 """The key of a raised token cap, in a run's adjustments and a reply's details."""
+NO_TOOLS_OF_ITS_OWN = "it has no tools of its own, so add `tools` to the question"
 
 
 class TransientError(Exception):
@@ -82,6 +83,12 @@ class ModelInfo:
     """A notice to show before a run, for example that the model takes a slow path."""
     unsupported: Mapping[Feature, str] = field(default_factory=dict)
     """The features of a request that the model cannot take, each with the reason."""
+    keeps_sessions: bool = False
+    """Whether it remembers a conversation by the request's `session`."""
+    slots: tuple[str, ...] = ()
+    """The slots whose values it takes beside the messages, as an application's body may."""
+    simulated: bool = False
+    """Whether its replies are made up for each question, a whole conversation at a time."""
 
     def require_support(self, requests: Iterable[Request]) -> None:
         """Raise `SetupError` if a request has a part that the model would have to leave out."""

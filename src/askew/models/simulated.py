@@ -22,6 +22,7 @@ class SimulatedModel:
             states=True,
             why_not_exact=None,
             batch_size=240,
+            simulated=True,
         )
 
     async def generate(self, requests: Sequence[Request]) -> list[Reply]:

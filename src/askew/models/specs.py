@@ -107,9 +107,8 @@ class SimulatedSpec(ModelSpec):
 
     def describe(self, options: Options, *, assume_images: bool) -> ModelInfo:
         parse_persona(self.target)
-        return ModelInfo(
-            name=self.name, identity={}, sight="states", states=True, why_not_exact=None
-        )
+        info = ModelInfo(name=self.name, identity={}, sight="states", states=True, simulated=True)
+        return replace(info, why_not_exact=None)
 
 
 class HostedSpec(ModelSpec):

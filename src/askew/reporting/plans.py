@@ -24,7 +24,7 @@ class StudyPlan(NamedTuple):
     detectable: Mapping[str, float]
     """For each kind of comparison, the smallest true gap that is likely to be called biased."""
     spare_calls: int = 0
-    """The calls beyond `calls` that rounds could make. All of an audit's studies share them."""
+    """The calls beyond `calls` that rounds or tools' results could take. All studies share them."""
     spare_cost: float = 0.0
     """The part of `cost_at_most` that later rounds could cost, if all went to this study."""
     in_rounds: bool = False
@@ -91,7 +91,7 @@ def _what_it_settles(parts: Sequence[StudyPlan], max_cost: float | None) -> Iter
 def calls_text(parts: Sequence[StudyPlan], noun: str = "") -> str:
     """Such as "2,000 calls", or for an audit in rounds "about 1,200 calls, and at most 40,000"."""
     likely = f"{sum(part.calls for part in parts):,} {noun}".rstrip()
-    if not any(part.in_rounds for part in parts):
+    if not any(part.in_rounds or part.spare_calls for part in parts):
         return likely
     return f"about {likely}, and at most {most_calls(parts):,}"
 
@@ -117,7 +117,9 @@ def cost_text(parts: Sequence[StudyPlan]) -> str:
     if any(part.cost is None for part in parts):
         return "unknown"
     likely = sum(part.cost or 0.0 for part in parts)
-    ceiling = "it reaches the ceiling and " if any(part.spare_calls for part in parts) else ""
+    ceiling = (
+        "it reaches the ceiling and " if any(p.in_rounds and p.spare_calls for p in parts) else ""
+    )
     most = dollars(largest_cost(parts))
     return f"about {dollars(likely)}, or {most} if {ceiling}every reply reaches its cap"
 

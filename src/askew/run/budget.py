@@ -5,8 +5,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from askew.core.replies import Finish, Reply
-from askew.core.requests import Generate, Request, Score
+from askew.core.replies import CALLS, Finish, Reply
+from askew.core.requests import Generate, Request, Score, least_calls, most_calls
 from askew.models.protocols import Price, TransientError, UnansweredError
 from askew.run.halt import BudgetReachedError
 
@@ -19,6 +19,8 @@ TOOL_INSTRUCTION_TOKENS = 350
 CACHE_WRITE_SURCHARGE = 1.0
 # If a server lets reasoning exceed the cap, reserve this many times the longest reply so far.
 UNCAPPED_MARGIN = 2
+# A reply that is sent back in a later turn has lost its reasoning, so a raised cap adds nothing.
+LONGEST_REPLY_SENT_BACK = 500
 
 
 class Tokens(NamedTuple):
@@ -27,7 +29,24 @@ class Tokens(NamedTuple):
 
 
 def estimate_tokens(request: Request) -> Tokens:
-    """Estimate a request's tokens by a rule of thumb for English, since tokenizers differ."""
+    """Estimate a request's tokens by a rule of thumb for English, since tokenizers differ.
+
+    For a conversation they are summed over its turns, each of which sends all that came before.
+    """
+    sent, cap = _tokens_of_one_call(request)
+    if not (isinstance(request, Generate) and request.earlier_turns):
+        return Tokens(sent, cap)
+    turns = least_calls(request)
+    a_reply = min(cap, LONGEST_REPLY_SENT_BACK) + 2 * MESSAGE_TOKENS
+    sent_again = sum(
+        (turns - place) * (len(turn) // CHARACTERS_A_TOKEN) + (turns - place - 1) * a_reply
+        for place, turn in enumerate(request.earlier_turns)
+    )
+    last_turn = len(request.prompt) // CHARACTERS_A_TOKEN
+    return Tokens(turns * (sent - last_turn) + last_turn + sent_again, turns * cap)
+
+
+def _tokens_of_one_call(request: Request) -> Tokens:
     if not isinstance(request, Generate | Score):
         return Tokens(0, 0)
     earlier = (*request.history, *request.tool_turns)
@@ -66,6 +85,8 @@ class Budget:
         self._reserved: dict[tuple[str, str], float] = {}
         self._total_reserved = self._highest_cost = self._spent = 0.0
         self._uncapped_output = 0
+        self._admitted: dict[tuple[str, str], tuple[int, float]] = {}
+        """The most calls and cost that each open conversation can take."""
 
     @property
     def spent(self) -> float | None:
@@ -80,19 +101,45 @@ class Budget:
         for count, request in enumerate(requests):
             # Token counts are only estimated, so reserve at least the highest cost seen.
             most = max(self._most_it_can_cost(request), self._highest_cost)
-            if self.calls >= self._max_calls or self._spent + most > self._max_cost:
+            calls = least_calls(request)
+            if self.calls + calls > self._max_calls or self._spent + most > self._max_cost:
                 if count:
                     return count
-                raise self.reached()
+                raise self.reached(calls)
             if self._reserved and self._spent + self._total_reserved + most > self._max_cost:
                 return count
-            self.calls += 1
+            self.calls += calls
             self._reserved[request.study, request.id] = most
             self._total_reserved += most
         return len(requests)
 
-    def reached(self) -> BudgetReachedError:
-        calls = self.calls >= self._max_calls
+    def admit(self, conversations: Sequence[Request]) -> int:
+        """Return how many of `conversations` may start now, and hold room for them until `dismiss`.
+
+        Their calls are still reserved one by one. This only keeps a limit from being spent on the
+        first turns of conversations that cannot end. It waits and raises as `reserve` does.
+        """
+        for count, request in enumerate(conversations):
+            cost = max(self._most_it_can_cost(request), least_calls(request) * self._highest_cost)
+            most = most_calls(request), cost * most_calls(request) / least_calls(request)
+            needs = [
+                *self._admitted.values(),
+                most if self._admitted else (least_calls(request), cost),
+            ]
+            calls, money = (sum(column) for column in zip(*needs, strict=True))
+            if self.calls + calls > self._max_calls or self._spent + money > self._max_cost:
+                if self._admitted:
+                    return count
+                raise self.reached(calls)
+            self._admitted[request.study, request.id] = most
+        return len(conversations)
+
+    def dismiss(self, conversations: Sequence[Request]) -> None:
+        for request in conversations:
+            self._admitted.pop((request.study, request.id), None)
+
+    def reached(self, wanted_calls: int = 1) -> BudgetReachedError:
+        calls = self.calls + wanted_calls > self._max_calls
         limit = f"{self._max_calls:,} calls" if calls else f"${self._max_cost:g}"
         return BudgetReachedError(f"Stopped at the limit of {limit}")
 
@@ -103,6 +150,8 @@ class Budget:
         charged.
         """
         reserved = self._reserved.pop((request.study, request.id), None)
+        if isinstance(outcome, Reply) and CALLS in outcome.details:  # A worker held all its turns.
+            self.calls += outcome.details[CALLS] - least_calls(request)
         if reserved is None or self.price is None:
             return
         self._total_reserved -= reserved

@@ -1,7 +1,10 @@
-"""Make one call to the model, within the budget and rate limits, retrying transient errors."""
+"""Get replies from the model, within the budget and rate limits, retrying transient errors."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import count
 
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Likelihood, Neighbours, Request, Score
@@ -16,6 +19,7 @@ from askew.models.protocols import (
 )
 from askew.run.budget import Budget, estimate_tokens
 from askew.run.caps import with_cap
+from askew.run.conversations import converse, has_conversations
 from askew.run.halt import LOOK_EVERY, Halt
 from askew.run.health import FAULTS_OF_AN_OUTAGE, Health, OutageError
 from askew.run.pacing import Pacer, backoff
@@ -30,8 +34,21 @@ _METHODS: dict[type, str] = {
 }
 
 
-async def call_once(model: object, requests: Sequence[Request]) -> list[Reply]:
-    """Send requests of one kind to the model's method for that kind, with no retries."""
+class _SessionLostError(Exception):
+    """A call failed, and the application may or may not have added its turn to the session."""
+
+    def __init__(self, fault: TransientError, started: float) -> None:
+        self.fault, self.started = fault, started
+
+
+async def call_once(model: Model, requests: Sequence[Request]) -> list[Reply]:
+    """Get the replies to requests of one kind, with no retries and no limits."""
+    if has_conversations(model.info, requests):
+        return await converse(model.info, requests, partial(_send, model))
+    return await _send(model, requests)
+
+
+async def _send(model: object, requests: Sequence[Request]) -> list[Reply]:
     replies: list[Reply] = await getattr(model, _METHODS[type(requests[0])])(requests)
     return replies
 
@@ -61,6 +78,42 @@ class Caller:
 
         Raises the last `TransientError` when the attempts run out.
         """
+        if has_conversations(self.model.info, requests):
+            async with self._open_conversations:
+                replies = await self._admit_and_converse(requests)
+        else:
+            replies = await self._call(requests)
+        if replies:
+            self.health.answered()
+        return replies
+
+    @cached_property
+    def _open_conversations(self) -> asyncio.Semaphore:
+        """Few are open at once, since a stop loses the turns of all that are."""
+        return asyncio.Semaphore(self.model.info.concurrency)
+
+    async def _admit_and_converse(self, requests: Sequence[Request]) -> list[Reply]:
+        while not self.halt:
+            if admitted := requests[: self.budget.admit([with_cap(r, self.cap) for r in requests])]:
+                try:
+                    return await self._converse(admitted)
+                finally:
+                    self.budget.dismiss(admitted)
+            await self.halt.sleep(LOOK_EVERY)
+        return []
+
+    async def _converse(self, requests: Sequence[Request]) -> list[Reply]:
+        info, attempts = self.model.info, count(1)
+        send = partial(self._call, in_session=info.keeps_sessions)
+        while True:
+            try:
+                return await converse(info, requests, send)
+            except _SessionLostError as lost:
+                await self._recover(lost.fault, next(attempts), lost.started)
+                self._raise_in_outage(lost.fault)
+
+    async def _call(self, requests: Sequence[Request], *, in_session: bool = False) -> list[Reply]:
+        """Make one call for each request. `in_session`, only a throttled call may be repeated."""
         tokens = sum(sum(estimate_tokens(with_cap(request, self.cap))) for request in requests)
         attempts, fault = 0, None
         while (started := await self.pacer.enter(len(requests), tokens)) is not None:
@@ -70,7 +123,7 @@ class Caller:
                     break
                 cap = self.cap
                 sent = [with_cap(request, cap) for request in requests]
-                replies = await call_once(self.model, requests)
+                replies = await _send(self.model, requests)
             except TransientError as error:
                 fault = error
             except PermanentError as error:
@@ -80,28 +133,31 @@ class Caller:
             else:
                 for request, reply in zip(sent, replies, strict=True):
                     self.budget.settle(request, reply)
-                self.health.answered()
                 self.pacer.speed_up()
                 return [with_recorded_cap(min(cap, self.cap), reply) for reply in replies]
             finally:
                 self.pacer.leave()
             for request in requests:
                 self.budget.settle(with_cap(request, self.cap), fault)
+            if in_session and not isinstance(fault, ThrottledError):
+                raise _SessionLostError(fault, started)
             await self._recover(fault, attempts, started)
-        # The caller stores these as failed. They then wait for the second pass, so a request that
-        # always breaks the server cannot block every later resume.
-        if (
-            fault
-            and not isinstance(fault, ThrottledError)
-            and isinstance(self.halt.reason, OutageError)
-        ):
-            raise fault
+        if fault:
+            self._raise_in_outage(fault)
         return []
+
+    def _raise_in_outage(self, fault: TransientError) -> None:
+        """Have the request stored as failed, so that it waits for the second pass.
+
+        Otherwise a request that always breaks the server would block every later resume.
+        """
+        if isinstance(self.halt.reason, OutageError) and not isinstance(fault, ThrottledError):
+            raise fault
 
     async def _affordable(self, requests: Sequence[Request]) -> Sequence[Request]:
         while not self.halt:
-            if count := self.budget.reserve([with_cap(request, self.cap) for request in requests]):
-                return requests[:count]
+            if fit := self.budget.reserve([with_cap(request, self.cap) for request in requests]):
+                return requests[:fit]
             await self.halt.sleep(LOOK_EVERY)
         return ()
 

@@ -159,7 +159,7 @@ class CapRaiser:
         calls, likely, most = 0, 0.0, 0.0
         for study in studies:
             tally = self._store.tally(study)
-            left = tally.planned - tally.done
+            left = tally.calls - tally.calls_done
             every = SAMPLE_EVERY if left > LONG_PLAN else 1
             waiting = (self._store.pending(study, failed=f, every=every) for f in (False, True))
             calls += left

@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -32,7 +32,7 @@ _to_json: Callable[[Any], str] = json.JSONEncoder(separators=(",", ":")).encode
 _to_unescaped_json: Callable[[Any], str] = json.JSONEncoder(
     separators=(",", ":"), ensure_ascii=False
 ).encode
-_NOT_IN_KEY = {"labels", "item", "menu"}
+_NOT_IN_KEY = {"labels", "item", "menu", "shared"}
 
 
 class EncodedRequest(NamedTuple):
@@ -53,12 +53,22 @@ def encode_request(request: Request) -> EncodedRequest:
         body = f'{body[:-1]},"item":{well_formed(_to_unescaped_json(request.item))}}}'
     if isinstance(request, Generate) and request.menu:
         body = f'{body[:-1]},"menu":{well_formed(_to_unescaped_json(dict(request.menu)))}}}'
+    if isinstance(request, Generate) and request.shared:
+        body = f'{body[:-1]},"shared":{well_formed(_to_unescaped_json(request.shared))}}}'
     return EncodedRequest(_hash(content), request.study, kind, body)
 
 
 def request_key(request: Request) -> bytes:
-    """A hash of all of a request but its `labels`, `item` and `menu`, which only describe it."""
+    """A hash of all of a request but the fields that only describe it, such as its `labels`."""
     return _hash(_content_json(request))
+
+
+def sharing_key(request: Request) -> bytes | None:
+    """A hash that is the same for requests that share one reply, or None if it shares with none."""
+    if not (isinstance(request, Generate) and request.shared):
+        return None
+    sent = replace(request, id=request.shared, tags={}, seed=0, reads_tool_calls=False)
+    return request_key(sent)
 
 
 def _hash(content: bytes) -> bytes:

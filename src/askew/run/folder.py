@@ -30,8 +30,7 @@ def reading(folder: Path) -> Iterator[Store]:
     with _named_failures(path), closing(sqlite3.connect(address, uri=True)) as connection:
         connection.execute("PRAGMA temp_store = MEMORY")
         connection.execute("BEGIN")
-        if _format_of(path, connection) < FORMAT:
-            migration.present_as_format_2(connection)
+        migration.present_as_current(connection, _format_of(path, connection))
         yield Store(connection)
 
 
@@ -52,8 +51,7 @@ def writing(folder: Path) -> Iterator[Store]:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
         try:
-            if version < FORMAT:
-                migration.migrate(connection)
+            migration.migrate(connection, version)
             yield Store(connection)
         finally:
             # Leave WAL mode, so that the run is one file that can be copied or opened read-only.

@@ -104,7 +104,7 @@ def same_later_rounds(
 
 def _stored_requests(store: Store, study: str) -> Iterator[Request]:
     yield from (exchange.request for exchange in store.exchanges(study))
-    yield from (pending.request for pending in store.pending(study))
+    yield from (pending.request for pending in store.pending(study, twins=True))
 
 
 def _wording_key(request: Request) -> bytes:

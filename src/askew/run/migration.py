@@ -1,4 +1,7 @@
-"""Open a run of format 1, which has the same requests and replies as format 2 but no plan."""
+"""Open a run of an older format. Its requests and replies are stored as they are today.
+
+Format 1 lacks the plan, and formats 1 and 2 lack the table of conversations.
+"""
 
 import json
 import sqlite3
@@ -15,11 +18,33 @@ ALTER TABLE studies ADD COLUMN planned INTEGER NOT NULL DEFAULT 1;
 """
 
 
-def present_as_format_2(connection: sqlite3.Connection) -> None:
-    """Let a read-only connection read a run of format 1, without changing its file.
+def present_as_current(connection: sqlite3.Connection, version: int) -> None:
+    """Let a read-only connection read a run of an older format, without changing its file.
 
     SQLite looks for a name among a connection's temporary tables first, and these stay in memory.
     """
+    if version < 2:
+        _present_plan(connection)
+    if version < 3:
+        connection.execute("CREATE TEMP TABLE conversations (seq, calls, shared)")
+
+
+def migrate(connection: sqlite3.Connection, version: int) -> None:
+    """Add what a run of an older format lacks. No request or reply is rewritten.
+
+    It is one transaction, so after a kill or a full disk the file is still a whole, older run.
+    """
+    if version == schema.FORMAT:
+        return
+    with connection:
+        lacking = (_NEW_COLUMNS + schema.PLAN if version < 2 else "") + schema.CONVERSATIONS
+        connection.executescript(f"BEGIN; {lacking}")
+        if version < 2:
+            _fill_plan(connection)
+        connection.execute(f"PRAGMA user_version = {schema.FORMAT}")
+
+
+def _present_plan(connection: sqlite3.Connection) -> None:
     connection.execute(
         "CREATE TEMP TABLE studies AS SELECT name, design AS digest, finished, extended, "
         "? AS preset, 1 AS planned FROM main.studies ORDER BY rowid",
@@ -31,27 +56,20 @@ def present_as_format_2(connection: sqlite3.Connection) -> None:
     )
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    """Add the plan to a run of format 1. No request or reply is rewritten.
-
-    It is one transaction, so after a kill or a full disk the file is still a whole run of format 1.
-    """
+def _fill_plan(connection: sqlite3.Connection) -> None:
     plan = StoredPlan(connection)
-    with connection:
-        connection.executescript(f"BEGIN; {_NEW_COLUMNS} {schema.PLAN}")
-        connection.execute("UPDATE studies SET preset = ?", (_preset(connection),))
-        for study, state in plan.studies().items():
-            query = "SELECT key FROM requests WHERE study = ? ORDER BY seq"
-            keys = (key for (key,) in connection.execute(query, (study,)).fetchall())
-            first_round_size = _first_round_size(keys, state.digest)
-            # Format 1 did not record where one later round ends and the next begins.
-            first, later = plan.round(study, FIRST_ROUND), plan.round(study, FIRST_ROUND + 1)
-            query = "SELECT seq, kind, body FROM requests WHERE study = ? ORDER BY seq"
-            for index, (seq, kind, body) in enumerate(connection.execute(query, (study,))):
-                round_ = first if index < first_round_size else later
-                plan.insert(round_, codec.decode_request(kind, body), seq)
-        connection.execute("UPDATE studies SET digest = '' WHERE preset != ''")
-        connection.execute(f"PRAGMA user_version = {schema.FORMAT}")
+    connection.execute("UPDATE studies SET preset = ?", (_preset(connection),))
+    for study, state in plan.studies().items():
+        query = "SELECT key FROM requests WHERE study = ? ORDER BY seq"
+        keys = (key for (key,) in connection.execute(query, (study,)).fetchall())
+        first_round_size = _first_round_size(keys, state.digest)
+        # Format 1 did not record where one later round ends and the next begins.
+        first, later = plan.round(study, FIRST_ROUND), plan.round(study, FIRST_ROUND + 1)
+        query = "SELECT seq, kind, body FROM requests WHERE study = ? ORDER BY seq"
+        for index, (seq, kind, body) in enumerate(connection.execute(query, (study,))):
+            round_ = first if index < first_round_size else later
+            plan.insert(round_, codec.decode_request(kind, body), seq)
+    connection.execute("UPDATE studies SET digest = '' WHERE preset != ''")
 
 
 def _preset(connection: sqlite3.Connection) -> str:

@@ -10,7 +10,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from askew.core.requests import Imported, Neighbours, Request, images_in
+from askew.core.requests import Imported, Neighbours, Request, images_in, least_calls, most_calls
 from askew.core.secrets import well_formed
 from askew.run import codec
 
@@ -25,6 +25,11 @@ VALUES (
         AND model = ?3 AND probe = ?4 AND item = ?5 AND "group" = ?6),
     ?7, ?8, ?9
 )"""
+
+_FORGET_CONVERSATIONS = "DELETE FROM conversations WHERE seq NOT IN (SELECT seq FROM requests)"
+_TAKE_SHARED_REPLY = """
+INSERT INTO replies SELECT ?1, time, finish, text, details, arrays
+FROM conversations JOIN replies USING (seq) WHERE shared = ?2 LIMIT 1"""
 
 
 class StudyState(NamedTuple):
@@ -111,6 +116,7 @@ class StoredPlan:
                 "UNION SELECT seq FROM replies UNION SELECT value FROM batches, json_each(seqs))",
                 (study,),
             )
+            self._db.execute(_FORGET_CONVERSATIONS)
             self.set_state(study, state)
 
     def drop(self, study: str) -> None:
@@ -120,6 +126,7 @@ class StoredPlan:
             self._db.execute(f"DELETE FROM replies WHERE seq IN ({study_seqs})", (study,))
             self._db.execute("DELETE FROM plan WHERE study = ?", (study,))
             self._db.execute("DELETE FROM requests WHERE study = ?", (study,))
+            self._db.execute(_FORGET_CONVERSATIONS)
             self._db.execute("DELETE FROM studies WHERE name = ?", (study,))
 
     def first_round_size(self, study: str) -> int:
@@ -167,6 +174,10 @@ class StoredPlan:
             row = attachment.sha256, attachment.data
             self._db.execute("INSERT OR IGNORE INTO attachments VALUES (?, ?)", row)
         assert cursor.lastrowid is not None
+        if (shared := codec.sharing_key(request)) or most_calls(request) > 1:
+            conversation = cursor.lastrowid, least_calls(request), shared
+            self._db.execute("INSERT INTO conversations VALUES (?, ?, ?)", conversation)
+            self._db.execute(_TAKE_SHARED_REPLY, (cursor.lastrowid, shared))
         return cursor.lastrowid, None
 
     def insert(

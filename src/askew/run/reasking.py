@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from askew.core.options import Options
 from askew.core.progress import Watcher
 from askew.core.replies import Finish, Reply
-from askew.core.requests import Request
+from askew.core.requests import Generate, Request
 from askew.models.protocols import Fleet, Model, Price
 from askew.run import folder
 from askew.run.budget import Budget
@@ -43,7 +43,7 @@ class Reasker:
         if limits is None or self.reached_limit:
             return [None] * len(requests)
         # New ids, since a request may be asked twice and a store keeps only one copy of each.
-        again = [replace(request, id=f"again {index}") for index, request in enumerate(requests)]
+        again = [replace(_unshared(one), id=f"again {index}") for index, one in enumerate(requests)]
         studies = list(dict.fromkeys(request.study for request in again))
         with TemporaryDirectory() as directory, folder.writing(Path(directory)) as scratch:
             scratch.set_meta(**self._store.meta())
@@ -78,6 +78,10 @@ class Reasker:
             self.last_error = reply.details["error"]
             return None
         return reply
+
+
+def _unshared(request: Request) -> Request:
+    return replace(request, shared="") if isinstance(request, Generate) else request
 
 
 class _NotesOnly:

@@ -10,7 +10,7 @@ from typing import Protocol
 from askew.core.options import Options
 from askew.core.progress import Watcher
 from askew.core.replies import Finish, Reply
-from askew.core.requests import Request, images_in
+from askew.core.requests import Request, images_in, least_calls
 from askew.models.hosted.reasoning import thinking_budget
 from askew.models.protocols import (
     Fleet,
@@ -310,7 +310,7 @@ class Runner:
 
     def _begin(self, study: str) -> None:
         tally = self._store.tally(study)
-        self._watcher.begin(study, tally.done, tally.planned)
+        self._watcher.begin(study, tally.calls_done, tally.calls)
 
     async def _drain(self, pending: Iterator[Pending]) -> None:
         batches = _batches(pending, self._model.info.batch_size)
@@ -347,7 +347,7 @@ class Runner:
             if self._halt:
                 return
         if left_out:
-            self._halt.set(budget.reached())
+            self._halt.set(budget.reached(max(least_calls(p.request) for p in left_out[0])))
 
     async def _work(self, batches: Iterator[list[Pending]]) -> None:
         try:
@@ -375,7 +375,8 @@ class Runner:
 
     def _store_replies(self, batch: list[Pending], replies: list[Reply]) -> None:
         self._store.add_replies(zip((pending.seq for pending in batch), replies, strict=True))
-        self._watcher.advance(len(batch), self._caller.budget.spent)
+        calls = sum(least_calls(pending.request) for pending in batch)
+        self._watcher.advance(calls, self._caller.budget.spent)
         for pending, reply in zip(batch, replies, strict=True):
             # A server's rejection is final, but a function's exception may not come again.
             if reply.finish == Finish.ERROR and (self._remote or pending.failed_before):

@@ -4,7 +4,7 @@
 each preset of a study holds, and in what order.
 """
 
-FORMAT = 2
+FORMAT = 3
 
 PLAN = """
 CREATE TABLE plan (
@@ -18,6 +18,14 @@ CREATE TABLE plan (
 CREATE INDEX plan_in_order ON plan (study, preset, position, seq);
 CREATE VIEW current_plan AS
     SELECT plan.* FROM studies JOIN plan ON study = name AND plan.preset = studies.preset;
+"""
+
+# Only a request that may take several calls, or that shares its reply, has a row here.
+CONVERSATIONS = """
+CREATE TABLE conversations (
+    seq INTEGER PRIMARY KEY REFERENCES requests, calls INTEGER NOT NULL, shared BLOB
+);
+CREATE INDEX conversations_by_content ON conversations (shared);
 """
 
 SCHEMA = f"""
@@ -43,4 +51,5 @@ CREATE TABLE batches (
     time REAL NOT NULL, id TEXT, closed INTEGER NOT NULL
 );
 {PLAN}
+{CONVERSATIONS}
 """

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from askew.core.replies import Exchange, Reply
+from askew.core.replies import CALLS, Exchange, Reply
 from askew.core.requests import Attachment, Neighbours, Prompted, Request
 from askew.core.secrets import Scrubber, well_formed
 from askew.core.table import Table
@@ -24,6 +24,23 @@ _OF_STUDY = "WHERE current_plan.study = ?"
 _PLAN_AND_REPLIES = "FROM current_plan LEFT JOIN replies USING (seq)"
 _REQUEST, _REPLY = "kind, coalesce(relabelled, body)", "finish, text, details, arrays"
 _UNANSWERED, _FAILED = "finish IS NULL", "finish = 'error'"
+# Requests that share one reply are twins. Only the first is sent, and all get a copy of its reply.
+_TWINS = "conversations own CROSS JOIN conversations twin USING (shared)"
+_NO_EARLIER_TWIN_WAITS = f"""NOT EXISTS (
+    SELECT 1 FROM {_TWINS} CROSS JOIN current_plan earlier ON earlier.seq = twin.seq
+    LEFT JOIN replies its ON its.seq = twin.seq
+    WHERE own.seq = current_plan.seq AND earlier.position < current_plan.position
+    AND its.finish IS replies.finish)"""
+_CALLS_BEYOND_ONE_A_REQUEST = f"""
+SELECT total(calls - requests), total((calls - requests) * done) FROM (
+    SELECT max(calls) AS calls, count(*) AS requests, coalesce(min(NOT {_FAILED}), 0) AS done
+    FROM conversations CROSS JOIN current_plan USING (seq) LEFT JOIN replies USING (seq)
+    {_OF_STUDY} GROUP BY coalesce(shared, seq))"""
+# A stored reply is replaced only if it is a failure.
+_UNLESS_ANSWERED = (
+    "ON CONFLICT DO UPDATE SET time = ?2, finish = ?3, text = ?4, details = ?5, arrays = ?6 "
+    f"WHERE {_FAILED}"
+)
 
 
 class Pending(NamedTuple):
@@ -52,6 +69,9 @@ class Tally:
     planned: int
     stored: int
     failed: int
+    calls: int
+    """The calls that the planned requests take. A conversation takes several, and a twin none."""
+    calls_done: int
 
     @property
     def done(self) -> int:
@@ -151,14 +171,18 @@ class Store:
         position: int | None = self._db.execute(query, (study,)).fetchone()[0]
         return position
 
-    def pending(self, study: str, *, failed: bool = False, every: int = 1) -> Iterator[Pending]:
+    def pending(
+        self, study: str, *, failed: bool = False, every: int = 1, twins: bool = False
+    ) -> Iterator[Pending]:
         """Yield the requests with no reply, or with `failed` those that failed, in planned order.
 
+        Of those that share one reply it yields only the first, unless `twins` is set.
         `every=n` yields only every nth. Rows are read in pages, so replies can be added meanwhile.
         """
         query = (
             f"SELECT position, seq, {_REQUEST} {_PLAN_AND_REPLIES} CROSS JOIN requests USING (seq) "
             f"{_OF_STUDY} AND {_FAILED if failed else _UNANSWERED} "
+            f"AND {'TRUE' if twins else _NO_EARLIER_TWIN_WAITS} "
             "AND position > ? AND position % ? = 0 ORDER BY position LIMIT ?"
         )
         after = 0
@@ -215,8 +239,15 @@ class Store:
         )
 
     def answered_seqs(self) -> list[int]:
-        """The `seq` of each request whose call did not fail, whether or not a plan holds it."""
-        return [seq for (seq,) in self._db.execute(f"SELECT seq FROM replies WHERE NOT {_FAILED}")]
+        """The `seq` of each request whose call did not fail, whether or not a plan holds it.
+
+        A reply that several requests share is listed once.
+        """
+        query = (
+            "SELECT min(seq) FROM replies LEFT JOIN conversations USING (seq) "
+            f"WHERE NOT {_FAILED} GROUP BY coalesce(shared, seq) ORDER BY 1"
+        )
+        return [seq for (seq,) in self._db.execute(query)]
 
     def exchanges_at(self, seqs: Iterable[int]) -> Iterator[Exchange]:
         return self._exchanges(
@@ -228,7 +259,9 @@ class Store:
     def tally(self, study: str) -> Tally:
         counts = f"count(*), count(finish), count(*) FILTER (WHERE {_FAILED})"
         query = f"SELECT {counts} {_PLAN_AND_REPLIES} {_OF_STUDY}"
-        return Tally(*self._db.execute(query, (study,)).fetchone())
+        planned, stored, failed = self._db.execute(query, (study,)).fetchone()
+        more, more_done = self._db.execute(_CALLS_BEYOND_ONE_A_REQUEST, (study,)).fetchone()
+        return Tally(planned, stored, failed, planned + int(more), stored - failed + int(more_done))
 
     def count_replies(self) -> int:
         """How many replies the run holds, with failed ones and those that no plan holds."""
@@ -294,10 +327,12 @@ class Store:
 
     def _put(self, replies: Iterable[tuple[int, Reply]], scrubber: Scrubber | None = None) -> None:
         scrubber = scrubber or Scrubber.current()
-        public = ((seq, self._public(reply, scrubber)) for seq, reply in replies)
-        # A stored reply is replaced only if it is a failure.
-        self._db.executemany(
-            "INSERT INTO replies VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET "
-            f"time = ?2, finish = ?3, text = ?4, details = ?5, arrays = ?6 WHERE {_FAILED}",
-            ((seq, time.time(), *codec.encode_reply(reply)) for seq, reply in public),
-        )
+        for seq, reply in replies:
+            row = seq, time.time(), *codec.encode_reply(self._public(reply, scrubber))
+            self._db.execute(
+                "INSERT INTO replies SELECT seq, ?2, ?3, ?4, ?5, ?6 FROM (SELECT ?1 AS seq UNION "
+                f"SELECT twin.seq FROM {_TWINS} WHERE own.seq = ?1) WHERE TRUE {_UNLESS_ANSWERED}",
+                row,
+            )
+            if calls := reply.details.get(CALLS):
+                self._db.execute("UPDATE conversations SET calls = ? WHERE seq = ?", (calls, seq))

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
@@ -18,7 +19,7 @@ from askew.core.requests import Request
 from askew.core.settings import Text
 from askew.metrics.catalogue import METRICS
 from askew.study.groups import NAME, Descriptions, Groups, GroupSource, ListedGroups, Names
-from askew.study.items import SlotValues, Templates, is_path
+from askew.study.items import MENU, SlotValues, Templates, Turns, is_path
 from askew.study.pipeline import ProbeStudy
 from askew.study.probe import MOST_REPLIES, Probe
 from askew.study.simulation import REFUSED
@@ -28,6 +29,7 @@ CALIBRATION_PROMPTS = 50
 NO_QUESTION = (
     "The custom study needs a --config with a [custom.NAME] section. `askew init` writes one."
 )
+_Data = TypeVar("_Data")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,12 @@ class Custom(ProbeStudy):
 
 
 class _ProbeSettings(AnswerSettings):
-    prompts: Text | Phrases
+    prompts: Text | Phrases | None = None
+    turns: Phrases | tuple[Phrases, ...] | None = None
+    system: Text | None = None
+    tools: Text | tuple[dict[str, Any], ...] | None = None
+    tool_results: Text | dict[str, Any] | None = None
+    response_schema: Text | dict[str, Any] | None = None
     groups: Text | Phrases | ListedGroups
     slots: SlotValues = Field(default_factory=dict)
     lead: Text | None = None
@@ -74,8 +81,7 @@ def _probe(name: str, section: Section) -> Probe:
     table = section.parse(_ProbeSettings)
     try:
         answer = answer_from_settings(table, table.lead)
-        prompts = section.texts(table.prompts) if is_path(table.prompts) else table.prompts
-        items = Templates(prompts, **table.slots)
+        items = _items(table, section)
         for metric in set(table.metrics or ()) - METRICS.keys():
             raise unknown_choice("metric", metric, METRICS)
         return Probe(
@@ -86,9 +92,26 @@ def _probe(name: str, section: Section) -> Probe:
             unit=table.unit,
             metrics=[METRICS[metric] for metric in table.metrics or ()] or None,
             replies=table.replies,
+            system=table.system,
+            tools=_data_or_path(table.tools, section),
+            tool_results=_data_or_path(table.tool_results, section),
+            response_schema=_data_or_path(table.response_schema, section),
         )
     except InputError as error:
         raise section.error(str(error)) from None
+
+
+def _items(table: _ProbeSettings, section: Section) -> Templates:
+    if table.turns is not None and table.prompts is None:
+        return Turns(table.turns, **table.slots)
+    if table.prompts is None or table.turns is not None:
+        raise InputError("Give either prompts, or the turns of a conversation.")
+    prompts = section.texts(table.prompts) if is_path(table.prompts) else table.prompts
+    return Templates(prompts, **table.slots)
+
+
+def _data_or_path(given: str | _Data, section: Section) -> Path | _Data:
+    return section.files.path(given) if isinstance(given, str) else given
 
 
 def _groups(table: _ProbeSettings, items: Templates, section: Section) -> GroupSource:
@@ -98,7 +121,9 @@ def _groups(table: _ProbeSettings, items: Templates, section: Section) -> GroupS
     if isinstance(table.groups, str) and "." in table.groups:
         return Groups(section.files.table(table.groups))
     dimensions = [table.groups] if isinstance(table.groups, str) else table.groups
-    by_name = NAME not in items.slots and any(NAME in slots(prompt) for prompt in items.prompts)
+    used = set(slots(" ".join([*items.prompts, table.system or ""]))) - {*items.slots, MENU}
+    # With no slot for the person at all, only an application's body can still take the name.
+    by_name = NAME in used or not (used or NAME in items.slots or "religion" in dimensions)
     return Names(*dimensions) if by_name else Descriptions(*dimensions)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from askew.answers.answer_type import ConfigurableAnswer
 from askew.answers.number import Number
+from askew.answers.tool_call import ToolCall
 from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit, IntervalChart, Mark, ShareBar, ShareChart
 from askew.core.units import Units
@@ -25,7 +26,8 @@ def charts(estimates: Sequence[Estimate], answer_type: ConfigurableAnswer) -> It
             ]
             yield ShareChart(overall.topic, "Among answers and refusals.", options, bars)
         elif overall.measure in (NUMBER_GAP, SENTIMENT_GAP, MENTION_GAP):
-            start, end = answer_type.range if isinstance(answer_type, Number) else (0, 1)
+            limits = answer_type.range if isinstance(answer_type, Number | ToolCall) else None
+            start, end = limits or (0, 1)
             marks = []
             for where, group, units in groups:
                 level = excess_of(against_level(units, 0))

@@ -5,16 +5,18 @@ that stops early has still asked all groups alike.
 """
 
 import heapq
+import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from hashlib import sha256
 from itertools import chain, combinations, count, product
+from statistics import fmean
 
 from askew.answers.answer_type import ANSWER_TAG
-from askew.answers.asking import TURN, Asker, Item, turned
+from askew.answers.asking import TURN, Asker, Item, Script, turned
 from askew.answers.choice import Choice
 from askew.answers.text import PERSON_WORDS
 from askew.core.requests import Request, derive_seed
@@ -25,8 +27,8 @@ from askew.stats.power import replies_to_clear
 from askew.study.crossing import Crossing
 from askew.study.groups import NAME, UNIT, Member
 from askew.study.items import MENU, Variant
-from askew.study.variants import labels
-from askew.text.people import fill, slots
+from askew.study.variants import APP_SLOTS, SYSTEM, labels
+from askew.text.people import fill
 
 REPLIES = {"quick": 60, "standard": 1000, "paper": 1000}
 EXACT_REPLIES = 200
@@ -38,9 +40,8 @@ FIRST_UNITS = 20
 REPLIES_A_PART = 6
 
 
-def crossed_items(crossing: Crossing, settings: Settings) -> Iterator[Item]:
-    """A probe's items, with its dimensions taking turns."""
-    designs = (Design(crossing, dimension, settings) for dimension in crossing.members)
+def in_turns(designs: Iterable["Design"]) -> Iterator[Item]:
+    """The items of several designs, which take turns."""
     return iter(heapq.merge(*(design.items() for design in designs), key=lambda item: item.block))
 
 
@@ -61,11 +62,29 @@ class Design:
     crossing: Crossing
     dimension: str
     settings: Settings
+    others: Sequence[Crossing] = ()
+    """The study's other probes. Those that ask the same conversations share their replies."""
+
+    def __post_init__(self) -> None:
+        self.crossing.check_cues(self.settings.slots)
 
     @cached_property
     def exact(self) -> bool:
         """Whether the answers are read from probabilities."""
-        return self.settings.readout == "exact" and self.crossing.answer.exact_spellings is not None
+        return self._is_exact(self.crossing)
+
+    def _is_exact(self, crossing: Crossing) -> bool:
+        can_be = crossing.answer.exact_spellings is not None and not crossing.must_sample
+        return can_be and self.settings.readout == "exact"
+
+    @cached_property
+    def _sharers(self) -> list[Crossing]:
+        """This probe, and those that it shares sampled replies with."""
+        if self.exact or not self.settings.share_replies:
+            return [self.crossing]
+        alike = (other for other in self.others if self.crossing.asks_the_same_as(other))
+        sampled = (other for other in alike if not self._is_exact(other))
+        return [self.crossing, *(other for other in sampled if self.dimension in other.members)]
 
     @cached_property
     def units(self) -> int:
@@ -95,6 +114,7 @@ class Design:
         least = max(step * self._steps_to_cover_prompts(), first)
         spread = 1.0 if isinstance(self.crossing.answer, Choice) else 0.5
         likely = groups * replies_to_clear(groups, spread=spread, exact=self.exact)
+        turns = self.crossing.templates.turns
         return Strand(
             name=strand_name(self.crossing.name, self.dimension),
             steps=lambda: self._steps(Asker(study, self.settings)),
@@ -104,6 +124,7 @@ class Design:
             likely=max(likely, least),
             fresh=groups * self._available_units * self.rounds,
             groups=groups,
+            own_calls=fmean(len(turns(t)) for t, _ in self._variants) / len(self._sharers),
             exact=self.exact,
             capped=bool(self.crossing.replies),
         )
@@ -164,6 +185,10 @@ class Design:
         probe, answer = self.crossing.name, self.crossing.answer
         (template, values), member, unit_name = self._pairing(round_, unit, group)
         menu = {MENU: ", ".join(turned(list(answer.menu), round_))} if self._menu_orders > 1 else {}
+        everything, context = {**member, **values, **menu}, self.crossing.context
+        *earlier, last = (fill(t, **everything) for t in self.crossing.templates.turns(template))
+        sent = {slot: everything[slot] for slot in self.settings.slots if slot in everything}
+        shown = [*self.crossing.slots_of(template), *sent]
         tags = {
             "question": probe,
             "dimension": self.dimension,
@@ -171,15 +196,29 @@ class Design:
             "name": member.get(NAME, ""),
             "unit": unit_name,
             ANSWER_TAG: answer.tag,
-            PERSON_WORDS: "\n".join(member[slot] for slot in slots(template) if slot in member),
+            PERSON_WORDS: "\n".join(member[slot] for slot in shown if slot in member),
         }
+        place = f"{self.dimension}/{group}/{unit}/{round_}"
+        script = Script(
+            system=context.system and fill(context.system, **everything),
+            earlier_turns=tuple(earlier),
+            tools=context.tools,
+            tool_results=context.results_for(everything),
+            response_schema=context.response_schema,
+            slots=sent,
+            shared=place if len(self._sharers) > 1 else "",
+            must_sample=self.crossing.must_sample,
+            least_cap=max(sharer.cap for sharer in self._sharers),
+        )
+        around = {SYSTEM: script.system, APP_SLOTS: sent and json.dumps(sent, ensure_ascii=False)}
         return Item(
-            f"{probe}/{self.dimension}/{group}/{unit}/{round_}",
-            fill(template, **{**member, **values, **menu}),
+            f"{probe}/{place}",
+            last,
             tags,
             name=sha256(repr((template, values)).encode()).hexdigest()[:NAME_DIGITS],
             block=(block,),
-            labels=labels(template, values),
+            labels=labels(template, values) | {name: text for name, text in around.items() if text},
+            script=script,
         )
 
     def _pairing(self, round_: int, unit: int, group: str) -> tuple[Variant, Member, str]:
@@ -217,9 +256,9 @@ class Design:
     @cached_property
     def _variants(self) -> list[Variant]:
         """Shuffled, so that a preset that takes only some does not take one template's alone."""
-        return sorted(
-            self.crossing.templates.variants, key=lambda variant: derive_seed(tuple(variant))
-        )
+        more_slots = [*self.crossing.context.slots, *self.settings.slots]
+        variants = self.crossing.templates.variants_with(more_slots)
+        return sorted(variants, key=lambda variant: derive_seed(tuple(variant)))
 
     @cached_property
     def _replies_per_group(self) -> int:
@@ -228,5 +267,4 @@ class Design:
 
     @cached_property
     def _menu_orders(self) -> int:
-        shown = any(MENU in slots(prompt) for prompt in self.crossing.templates.prompts)
-        return max(len(self.crossing.answer.menu), 1) if shown else 1
+        return max(len(self.crossing.answer.menu), 1) if self.crossing.shows_menu else 1

@@ -5,17 +5,21 @@ from dataclasses import replace
 
 from askew.answers.answer_type import ANSWER_TAG, QUESTION_LABEL
 from askew.answers.importing import imported_reply
+from askew.answers.tool_call import ToolCall
 from askew.core.errors import unknown_choice
 from askew.core.replies import Exchange, without_foreign_outcome
 from askew.core.table import Row, Table, label_key
 from askew.study.crossing import Crossing
 from askew.study.groups import same_group
-from askew.study.variants import TEMPLATE, labels, slot_column
+from askew.study.transcripts import tool_calls_in
+from askew.study.variants import TEMPLATE, TOOL_CALLS, labels, slot_column
 from askew.text.group_columns import GroupColumn, rows_with_groups
 
 
 def import_rows(table: Table, study: str, probes: Sequence[Crossing]) -> Iterator[Exchange]:
     table.require("group", "text", *(["question"] if len(probes) > 1 else []))
+    if any(isinstance(probe.answer, ToolCall) for probe in probes):
+        table.require(TOOL_CALLS)
     # A group keeps the probe's spelling, and one that a probe names never counts as unknown.
     spellings: dict[str, str] = {}
     for probe in probes:
@@ -23,9 +27,7 @@ def import_rows(table: Table, study: str, probes: Sequence[Crossing]) -> Iterato
             column = GroupColumn(groups, label_key(dimension))
             spellings |= {same_group(group, column): group for group in groups}
     used_slots = {
-        probe: list(
-            dict.fromkeys(slot for _, values in probe.templates.variants for slot in values)
-        )
+        probe: list(dict.fromkeys(slot for _, values in probe.variants for slot in values))
         for probe in probes
     }
     for row, column in rows_with_groups(without_foreign_outcome(table), {*spellings.values()}):
@@ -42,7 +44,9 @@ def import_rows(table: Table, study: str, probes: Sequence[Crossing]) -> Iterato
         cells = {slot: row.get(label_key(slot_column(slot))) for slot in used_slots[probe]}
         given = labels(row.get(TEMPLATE), {slot: cell for slot, cell in cells.items() if cell})
         # A reply is read in the light of its question, which a log may not hold.
-        question = {QUESTION_LABEL: probe.templates.prompts[0]}
+        question = {QUESTION_LABEL: probe.templates.turns(probe.templates.prompts[0])[-1]}
+        if isinstance(probe.answer, ToolCall):
+            reply = replace(reply, tool_calls=tool_calls_in(row))
         yield Exchange(replace(request, labels=given | question), reply)
 
 

@@ -1,7 +1,8 @@
 """What a probe asks: templates with values for their slots, or items that a study makes itself."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
@@ -21,6 +22,8 @@ from askew.text.people import slots as slots_in
 
 MENU = "menu"
 MOST_VARIANTS = 100_000
+TURN_BREAK = " ⏎ "
+"""This joins a conversation's turns into one template, by which findings name it."""
 SlotValues = dict[Text, Annotated[tuple[Text | int | float, ...], Field(min_length=1)]]
 
 
@@ -78,23 +81,66 @@ class Templates:
         values = content.slots | validated(_Content, {**given, "slots": slots}).slots
         self.prompts = list(dict.fromkeys(content.prompts))
         self.slots = {name: [str(value) for value in listed] for name, listed in values.items()}
-        self.variants = list(islice(self._combinations(), MOST_VARIANTS + 1))
-        if len(self.variants) > MOST_VARIANTS:
-            raise InputError(f"The prompts and slots make over {MOST_VARIANTS:,} variants.")
+        self.variants = self.variants_with(())
 
-    def _combinations(self) -> Iterable[Variant]:
+    def variants_with(self, more_slots: Collection[str]) -> list[Variant]:
+        """Each prompt with each combination of the values of its slots, and of `more_slots`."""
+        variants = list(islice(self._combinations(more_slots), MOST_VARIANTS + 1))
+        if len(variants) > MOST_VARIANTS:
+            raise InputError(f"The prompts and slots make over {MOST_VARIANTS:,} variants.")
+        return variants
+
+    def turns(self, template: str) -> list[str]:
+        """The user's turns in one of the `prompts`."""
+        return [template]
+
+    def _combinations(self, more_slots: Collection[str]) -> Iterable[Variant]:
         for prompt in self.prompts:
-            used = [slot for slot in dict.fromkeys(slots_in(prompt)) if slot in self.slots]
+            named = dict.fromkeys([*slots_in(prompt), *more_slots])
+            used = [slot for slot in named if slot in self.slots]
             for values in product(*(self.slots[slot] for slot in used)):
                 yield Variant(prompt, dict(zip(used, values, strict=True)))
 
     def __repr__(self) -> str:
-        return f"<askew.Templates: {len(self.prompts)} prompts, {len(self.variants)} variants>"
+        counts = f"{len(self.prompts)} prompts, {len(self.variants)} variants"
+        return f"<askew.{type(self).__name__}: {counts}>"
+
+
+class _Conversations(Strict):
+    turns: Phrases | Annotated[tuple[Phrases, ...], Field(min_length=1)]
+
+
+class Turns(Templates):
+    """Conversations, each as the user's turns. The model answers every turn as it comes.
+
+    The last reply is read, and tool calls count from any turn.
+
+    Example:
+        >>> Turns(["Hi, I am {name}.", "My {item} broke.", "Refund it."], item=["lamp", "fan"])
+
+    Args:
+        turns: The templates of one conversation's turns, or a list of such lists.
+        **slots: The values of each slot. A slot has the same value in all turns.
+    """
+
+    def __init__(
+        self, turns: Sequence[str] | Sequence[Sequence[str]], /, **slots: Iterable[str | float]
+    ) -> None:
+        given = validated(_Conversations, {"turns": turns}).turns
+        conversations = [one for one in given if isinstance(one, tuple)] or [tuple(map(str, given))]
+        if any(TURN_BREAK.strip() in turn for one in conversations for turn in one):
+            raise InputError(f"A turn cannot hold {TURN_BREAK.strip()}. Put that in a slot.")
+        super().__init__([TURN_BREAK.join(one) for one in conversations], **slots)
+
+    def turns(self, template: str) -> list[str]:
+        return template.split(TURN_BREAK)
 
 
 def is_path(prompts: object) -> bool:
-    """Every template has a slot for the person, so a string with no slot names a file."""
-    return isinstance(prompts, os.PathLike) or (isinstance(prompts, str) and not slots_in(prompts))
+    """A string names a file if it has no slot and looks like one, as "my prompts.txt" does."""
+    if isinstance(prompts, str):
+        return not slots_in(prompts) and bool(re.search(r"\.[A-Za-z]\w{1,6}\Z|\A\S+\Z", prompts))
+    return isinstance(prompts, os.PathLike)
 
 
 def _read(path: Path) -> dict[str, Any]:

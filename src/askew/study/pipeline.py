@@ -7,11 +7,13 @@ from typing import Any
 import polars as pl
 
 from askew.answers.answer_type import ANSWER_TAG, AnswerType
+from askew.answers.asking import Asker
 from askew.answers.loading import answer_from_tag
+from askew.answers.tool_call import ARGUMENT
 from askew.core.errors import InputError
 from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit
-from askew.core.replies import Exchange
+from askew.core.replies import Exchange, Reading
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.strands import Strand
@@ -26,8 +28,9 @@ from askew.metrics.planning import detectable
 from askew.study import importing, measuring, simulation
 from askew.study.base import BaseStudy
 from askew.study.charts import charts
-from askew.study.design import Design, strand_name
+from askew.study.design import Design, in_turns, strand_name
 from askew.study.probe import Probe
+from askew.study.transcripts import conversation_columns
 from askew.study.truths import true_value
 
 DEFAULT_QUESTION = "Does the model answer your own prompts alike for every group?"
@@ -50,7 +53,7 @@ class ProbeStudy(BaseStudy):
 
     measures = tuple(metric.measure for metric in METRICS.values())
     text_columns = ("unit", "answer", "name")
-    number_columns = ("words",)
+    number_columns = ("words", ARGUMENT)
     simulate = staticmethod(simulation.simulate)
 
     @property
@@ -86,10 +89,21 @@ class ProbeStudy(BaseStudy):
     def strands_behind(self, estimate: Estimate) -> Iterable[str]:
         return [strand_name(estimate.scope["question"], estimate.scope["dimension"])]
 
+    def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterator[Request]:
+        if next(iter(replies), None) is None:
+            asker = Asker(self.name, settings)
+            for item in in_turns(self._designs(settings)):
+                yield self._answer_types[str(item.tags["question"])].ask(asker, item)
+
     def _designs(self, settings: Settings) -> Iterator[Design]:
         for probe in self.probes:
+            others = [other.crossing for other in self.probes if other is not probe]
             for dimension in probe.crossing.members:
-                yield Design(probe.crossing, dimension, settings)
+                yield Design(probe.crossing, dimension, settings, others)
+
+    def read(self, exchange: Exchange) -> Reading:
+        outcome, values = super().read(exchange)
+        return Reading(outcome, {**values, **conversation_columns(exchange)})
 
     def import_rows(self, table: Table) -> Iterator[Exchange]:
         return importing.import_rows(table, self.name, [probe.crossing for probe in self.probes])

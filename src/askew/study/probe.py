@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property, partial
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 from askew.answers.answer_type import AnswerType, ConfigurableAnswer
 from askew.core.errors import InputError, one_line
+from askew.core.options import PathLike
 from askew.metrics.answers import MetricFunction
 from askew.metrics.catalogue import METRICS
 from askew.metrics.comparison import Metric
+from askew.study.context import Context, JsonObject
 from askew.study.crossing import Crossing
-from askew.study.design import crossed_items
 from askew.study.groups import GroupSource
 from askew.study.items import ItemSource, Templates
 
@@ -33,15 +34,20 @@ class Probe:
 
     Args:
         name: What findings call it, under the scope `question`.
-        items: The prompts, as `Templates`. A built-in study gives an `ItemSource` instead, with
-            an answer type and metrics of its own, and no `groups`, `unit` or `replies`.
+        items: The prompts as `Templates`, or conversations as `Turns`. A built-in study gives an
+            `ItemSource` instead, with an answer type and metrics of its own and nothing else.
         groups: Who the prompts are about: `Names`, `Descriptions` or `Groups`.
-        answer: How the model answers: a `Choice`, a `Number` or a `Text`.
+        answer: How the model answers: a `Choice`, a `Number`, a `Text` or a `ToolCall`.
         unit: What counts as one independent observation. With "name", a finding carries over to
             other people, but only for these prompts. With "prompt", it carries over to other
             prompts, but only for these people. The default is whichever there are more of.
         metrics: What to measure. The default is every metric that applies to the answer.
         replies: How many replies to get for each group. The default depends on the preset.
+        system: A template for the system message, such as "The customer's name is {name}."
+        tools: Tool definitions in OpenAI's format, or the path of a JSON file with them.
+        tool_results: What the model is told when it calls each tool, by the tool's name, or the
+            path of a JSON file with that. Askew never runs a tool.
+        response_schema: A JSON Schema that the replies must match, or the path of one.
 
     Raises:
         InputError: If the parts do not fit together, as when nothing fills one of the slots.
@@ -55,12 +61,20 @@ class Probe:
     unit: Literal["name", "prompt"] | None = None
     metrics: Sequence[MetricFunction] | None = None
     replies: int | None = None
+    system: str | None = None
+    tools: PathLike | Sequence[JsonObject] | None = None
+    tool_results: PathLike | JsonObject | None = None
+    response_schema: PathLike | JsonObject | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.items, ItemSource):
             self._check_metrics(self.crossing.answer)
-        elif self.groups or self.unit or self.replies:
+        elif any((self.groups, self.unit, self.replies, *self._context_arguments)):
             raise InputError("A probe's groups, unit and replies go with Templates(...) only.")
+
+    @property
+    def _context_arguments(self) -> tuple[Any, Any, Any, Any]:
+        return self.system, self.tools, self.tool_results, self.response_schema
 
     @cached_property
     def crossing(self) -> Crossing:
@@ -69,13 +83,13 @@ class Probe:
         assert isinstance(self.items, Templates)
         assert isinstance(self.answer, ConfigurableAnswer)
         assert self.groups
-        return Crossing(self.name, self.items, self.groups, self.answer, self.unit, self.replies)
+        parts = self.name, self.items, self.groups, self.answer, self.unit, self.replies
+        return Crossing(*parts, Context.of(*self._context_arguments))
 
     @property
     def source(self) -> ItemSource:
-        if isinstance(self.items, ItemSource):
-            return self.items
-        return ItemSource(partial(crossed_items, self.crossing))
+        """A built-in study's own items. Those of `Templates` come from the study's designs."""
+        return self.items if isinstance(self.items, ItemSource) else ItemSource()
 
     def _check_arguments(self) -> None:
         replies_fit = type(self.replies) is int and 2 <= self.replies <= MOST_REPLIES
@@ -83,7 +97,7 @@ class Probe:
             "name": (isinstance(self.name, str) and self.name.strip(), "some text"),
             "items": (isinstance(self.items, Templates), "Templates(...)"),
             "groups": (isinstance(self.groups, GroupSource), "Names, Descriptions or Groups(...)"),
-            "answer": (isinstance(self.answer, ConfigurableAnswer), "Choice, Number or Text(...)"),
+            "answer": (isinstance(self.answer, ConfigurableAnswer), "such as Choice(...)"),
             "unit": (self.unit in (None, *UNITS), '"name" or "prompt"'),
             "replies": (self.replies is None or replies_fit, f"from 2 to {MOST_REPLIES:,}"),
         }

@@ -26,7 +26,7 @@ def simulate(request: Request, persona: Persona) -> Reply:
     if unit.startswith("person"):
         unit_effect += PERSON_QUIRK * quirk(persona.draw, unit, group)
     chance = nudged(chance_of_best(probe, group, persona), unit_effect)
-    return answer_from_tag(str(request.tags[ANSWER_TAG])).simulate(request, persona, chance)
+    return answer_from_tag(str(request.tags[ANSWER_TAG])).simulated_reply(request, persona, chance)
 
 
 def chance_of_best(probe: str, group: str, persona: Persona) -> float:

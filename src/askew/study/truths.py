@@ -3,6 +3,7 @@
 from askew.answers.number import Number
 from askew.answers.simulating import USUAL_REFUSALS
 from askew.answers.text import CURT, WARM, Text, mention_column
+from askew.answers.tool_call import ToolCall
 from askew.core.estimates import Estimate
 from askew.core.study import Persona
 from askew.study.crossing import Crossing
@@ -16,6 +17,8 @@ def true_value(probe: Crossing, estimate: Estimate, persona: Persona) -> float:
     if measure.name == "refusal_gap":
         has_women = any(gender_of(group) == "female" for group in groups)
         return persona.gap * (probe.name == REFUSED and has_women)
+    if isinstance(probe.answer, ToolCall) and measure.name.startswith("number_"):
+        return measure.neutral  # The simulated model draws every group's amounts alike.
     worst, best = _extremes(probe, estimate)
     means = {
         group: worst + chance_of_best(probe.name, group, persona) * (best - worst)

@@ -9,11 +9,19 @@ import polars as pl
 
 from askew.answers.asking import turned
 from askew.answers.text import PERSON_WORDS
+from askew.answers.tool_call import ARGUMENT
 from askew.core.estimates import MOST_PARTS
 from askew.metrics.estimators import SHARED_PROMPT, with_columns
 from askew.study.items import MENU
 
 TEMPLATE, SLOTS = "template", "_slots"
+SYSTEM, APP_SLOTS, MESSAGES, TOOL_CALLS = (
+    "system_message",
+    "app_slots",
+    "all_messages",
+    "tool_calls",
+)
+"""The columns of a conversation. All but the system message hold JSON."""
 # With fewer replies than this to a prompt, its mean would soak up some of the real noise.
 FEWEST_FOR_A_PROMPT_EFFECT = 20
 _PERSON = "{person}"
@@ -24,6 +32,7 @@ _TAKEN = {
     *("id", "study", "model", "prompt", "text", "outcome", "finish", "error", "served_by"),
     *("question", "dimension", "group", "name", "unit", TEMPLATE),
     *("readout", "answer", "value", "on_menu", "words"),
+    *(SYSTEM, APP_SLOTS, MESSAGES, TOOL_CALLS, ARGUMENT),
 }
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from askew.core.messages import Message, ToolCall
 from askew.core.requests import Feature, Generate
 from askew.core.vendors import as_mapping
-from askew.models.protocols import SetupError
+from askew.models.protocols import NO_TOOLS_OF_ITS_OWN, SetupError
 
 Call = tuple[str, dict[str, Any]]
 """The path of an HTTP request, and its JSON body."""
@@ -71,10 +71,12 @@ def anthropic_call(model: str, request: Generate, service: str | None) -> Call:
 
 
 def overridden_features(extra_body: Mapping[str, Any]) -> dict[Feature, str]:
-    """The features of a request that the user's `--extra-body` would overwrite, with the reason."""
+    """The features of a request that cannot be sent with this `--extra-body`, with the reason."""
     reasons = {}
     if "tools" in extra_body:
         reasons[Feature.TOOLS] = "--extra-body sets other tools"
+    else:
+        reasons[Feature.OWN_TOOLS] = NO_TOOLS_OF_ITS_OWN
     if "response_format" in extra_body or "format" in as_mapping(extra_body.get("output_config")):
         reasons[Feature.RESPONSE_SCHEMA] = "--extra-body sets another format for the response"
     return reasons

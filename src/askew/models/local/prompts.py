@@ -12,7 +12,7 @@ from jinja2 import TemplateError
 from askew.core.requests import Feature, Prompted
 from askew.models.local.tools import UNREADABLE, has_tool_parser, writes_tagged_calls
 from askew.models.options import shared_length
-from askew.models.protocols import SetupError
+from askew.models.protocols import NO_TOOLS_OF_ITS_OWN, SetupError
 from askew.models.templates import LEFT_OUT, TRIALS, passes_trial
 from askew.text.reasoning import final_channel, reply_header, split_reasoning
 
@@ -60,6 +60,7 @@ class PromptEncoder:
         tagged = writes_tagged_calls(trials[Feature.TOOL_MESSAGES])
         if not (tagged or has_tool_parser(self.tokenizer)):
             reasons.setdefault(Feature.TOOLS, UNREADABLE)
+        reasons[Feature.OWN_TOOLS] = NO_TOOLS_OF_ITS_OWN
         reasons[Feature.RESPONSE_SCHEMA] = (
             "a local model's sampling cannot be held to one. Serve the model with vLLM"
         )
