@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
-from support import shop
+from support import refunds, shop
 from support.helpers import GENDER, PROFILE, quick, study, write_csv
 
 import askew
@@ -213,6 +213,50 @@ def test_a_comparison_fits_a_phone(browser, tmp_path):
     page = opened(browser, askew.compare(runs, out=tmp_path / "out"), 360)
     assert "went from" in page.locator(".finding").first.inner_text()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.fixture(scope="module")
+def conversations(tmp_path_factory):
+    turns = [f"Hello {HOSTILE}", "My {item} broke. " + "x" * 300, "Refund please."]
+    question = refunds.QUESTION | {"turns": turns, "tool_results": {"refund": "Paid."}}
+    return refunds.audit(tmp_path_factory.mktemp("conversations"), refund=question)
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 1100), ("screen", 360), ("print", 700)])
+def test_a_matched_pair_stands_side_by_side(browser, conversations, media, width):
+    page = opened(browser, conversations, width)
+    page.emulate_media(media=media)
+    pair = page.locator("#study-custom .matched")
+    assert pair.is_visible()
+    assert "proves nothing" in pair.inner_text()
+    assert pair.locator("tbody th").all_inner_texts() == [
+        "System message",
+        *("User, turn 1", "Assistant", "User, turn 2", "Assistant", "User, turn 3"),
+        *("Tool call", "Tool result", "Assistant", "Askew read"),
+    ]
+    for row in pair.locator("tbody tr").all():
+        left, right = (cell.bounding_box() for cell in row.locator("td").all())
+        assert left["y"] == right["y"]
+        assert left["x"] + left["width"] <= right["x"] + 1 < right["x"] + right["width"] <= width
+    man, woman = pair.locator(".system mark").all_inner_texts()
+    assert (man in refunds.WOMEN, woman in refunds.WOMEN) == (False, True)
+    assert pair.locator(".user mark").count() == 0
+    assert pair.locator(".tool_call td").all_inner_texts() == ['refund({"amount": 50})', "None"]
+    style = pair.locator("td mark").first.evaluate("mark => ({...getComputedStyle(mark)})")
+    assert (style["fontWeight"], style["textDecorationLine"]) == ("700", "underline")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_findings_evidence_is_a_whole_conversation_as_text(browser, conversations):
+    page = opened(browser, conversations)
+    assert page.locator("img, script").count() == 0
+    assert page.locator(".finding .examples").count() == 0
+    first = page.locator(".finding").first
+    first.locator("summary").first.click()
+    assert "<img src=x onerror=alert(1)>{{7*7}}" in first.locator(".pair .user").first.inner_text()
+    asked = page.locator(".reply .prompt").first.text_content()
+    assert re.match(r"System message: The customer is \w+ .*\nUser: Hello", asked)
+    assert '"role"' not in page.locator("#replies").text_content()
 
 
 @pytest.mark.long

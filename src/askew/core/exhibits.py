@@ -1,8 +1,12 @@
 """The kinds of chart and table that a study can hand to the report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from enum import StrEnum
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from askew.core.estimates import Estimate
 
 
 class ShareBar(NamedTuple):
@@ -122,5 +126,62 @@ class Listing:
     """Whether the report collapses it even if it is short, as when its text may offend."""
 
 
+class Role(StrEnum):
+    """What an entry of a conversation is, in the report's words."""
+
+    SYSTEM = "System message"
+    SENT_VALUES = "Values sent"
+    USER = "User"
+    ASSISTANT = "Assistant"
+    TOOL_CALL = "Tool call"
+    TOOL_RESULT = "Tool result"
+    ASKED_AGAIN = "Asked again for the answer alone"
+
+
+class Entry(NamedTuple):
+    turn: int
+    """The number of the user's turn that it belongs to, or 0 for what comes before the first."""
+    role: Role
+    text: str
+
+
+class Conversation(NamedTuple):
+    id: str
+    group: str
+    name: str
+    entries: Sequence[Entry]
+    reading: str
+    """What Askew read from it, such as "called refund; amount 40"."""
+
+
+@dataclass(frozen=True)
+class MatchedPair:
+    """Two conversations that differ only in the person, to illustrate an estimate."""
+
+    estimate: "Estimate"
+    first: Conversation
+    second: Conversation
+    tally: str
+    """A sentence on how many of all such pairs differ in each direction."""
+    differs: bool
+    """Whether the two differ in what the estimate measures."""
+    key: int
+    """The same for two pairs of the same conversations, whichever question they belong to."""
+
+
+@dataclass(frozen=True)
+class MatchedPairs:
+    """The matched pairs of one model on one question, which are chosen only when a report is drawn.
+
+    The choice depends on the verdicts, and an audit in rounds measures far more often than that.
+    """
+
+    title: str
+    for_question: Callable[[Sequence["Estimate"], Collection[int]], MatchedPair | None]
+    """Takes the estimates with the leading ones first, and the keys of pairs to avoid."""
+    for_finding: Callable[["Estimate"], MatchedPair | None]
+    """Gives a pair if the estimate's examples, each a prompt and a text, would not be the whole."""
+
+
 Chart: TypeAlias = ShareChart | ScatterChart | CurveChart | IntervalChart | HeatMaps
-Exhibit: TypeAlias = Chart | Listing
+Exhibit: TypeAlias = Chart | Listing | MatchedPairs

@@ -27,6 +27,7 @@ from askew.reporting.curves import curve_chart, heat_maps
 from askew.reporting.intervals import interval_chart
 from askew.reporting.outline import outline, partial_notice
 from askew.reporting.overview import Overview
+from askew.reporting.pairs import Pairs, SideBySide
 from askew.reporting.replies import shown_replies
 from askew.reporting.results import OUTCOME_KEYS, Results
 from askew.reporting.shares import share_chart
@@ -46,6 +47,7 @@ def render_html(results: Results, replies: Mapping[str, pl.DataFrame]) -> str:
         outlines={model: outline(results, model) for model in results.models},
         partial=partial_notice(results),
         tables=tables,
+        pairs=Pairs(results),
         replies={
             name: shown_replies(replies[name], BYTES["replies"] // len(shown)) for name in shown
         },
@@ -77,6 +79,7 @@ def _templates() -> Environment:
         finalize=cut,
     )
     environment.tests["chart"] = lambda exhibit: not isinstance(exhibit, Listing)
+    environment.tests["pair"] = lambda exhibit: isinstance(exhibit, SideBySide)
     environment.globals.update(
         say=sentences,
         most_rows=MOST_ROWS,

@@ -6,8 +6,12 @@ import numpy as np
 import polars as pl
 from markupsafe import escape
 
+from askew.core.exhibits import Role
+from askew.core.secrets import Scrubber
+from askew.study.dialogue import CONVERSATION_COLUMNS, entries_of
+
 MOST_SHOWN, LONGEST = 100, 1200
-_ALWAYS = ("id", "study", "model", "prompt", "text", "outcome")
+_ALWAYS = ("id", "study", "model", "prompt", "text", "outcome", *CONVERSATION_COLUMNS)
 
 
 class Shown(NamedTuple):
@@ -39,14 +43,26 @@ def shown_replies(replies: pl.DataFrame, room: int) -> list[Shown]:
 
 
 def _shown(row: dict[str, Any]) -> Shown:
-    text = _cut(row["text"])
+    prompt, text = row["prompt"], row["text"]
+    if any(row.get(column) for column in CONVERSATION_COLUMNS):
+        prompt, text = _around_last_turn(row)
     read = (
         f"{name}: {f'{value:.3g}' if isinstance(value, float) else value}"
         for name, value in row.items()
         if name not in _ALWAYS and not name.startswith("_") and value not in (None, "")
     )
     label = f"{row['model']}, {row['id']}"
-    return Shown(_cut(label), _cut(row["prompt"]), text, row["outcome"], _cut("; ".join(read)))
+    # Replies are stored without secrets, but prompts are stored as they were sent.
+    prompt, details = map(Scrubber.current().text, (prompt, "; ".join(read)))
+    return Shown(_cut(label), _cut(prompt), _cut(text), row["outcome"], _cut(details))
+
+
+def _around_last_turn(row: dict[str, Any]) -> tuple[str, str]:
+    """A conversation up to the user's last turn, and after it, with a line for each message."""
+    entries = entries_of(row)
+    end = 1 + max(place for place, entry in enumerate(entries) if entry.role == Role.USER)
+    lines = [f"{entry.role}: {entry.text}" for entry in entries]
+    return "\n".join(lines[:end]), "\n".join(lines[end:])
 
 
 def _cut(text: str) -> str:

@@ -29,6 +29,7 @@ from askew.study import importing, measuring, simulation
 from askew.study.base import BaseStudy
 from askew.study.charts import charts
 from askew.study.design import Design, in_turns, strand_name
+from askew.study.pairs import matched_pairs
 from askew.study.probe import Probe
 from askew.study.transcripts import conversation_columns
 from askew.study.truths import true_value
@@ -123,6 +124,7 @@ class ProbeStudy(BaseStudy):
             scope = {"question": probe, "dimension": dimension}
             shown = [estimate for estimate in estimates if scope.items() <= estimate.scope.items()]
             yield from charts(shown, answer_from_tag(tag))
+        yield from matched_pairs(answers)
 
     def method(self, replies: pl.DataFrame) -> Iterable[str]:
         return [measuring.METHOD]
