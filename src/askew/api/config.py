@@ -13,6 +13,7 @@ from askew.core.study import HasParts, StudyProtocol, TakesConfig
 from askew.core.table import label_key
 from askew.data.config import read_config
 from askew.data.sources import FilesBeside
+from askew.models.app.config import App, read_apps
 from askew.studies import broken_studies, is_built_in, load_study, stored_study, study_names
 from askew.study.pipeline import ProbeStudy
 
@@ -25,6 +26,7 @@ class _Top(Policy):
     preset: Preset | None = None
     system_prompt: str | None = None
     reference: Text | None = None
+    apps: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Config:
     options: Mapping[str, object] = field(default_factory=dict)
     """Options of `audit` that the config sets. A flag overrules them."""
     reference: Path | None = None
+    apps: Mapping[str, App] | None = None
+    """The `[apps.NAME]` tables, or None if no config was given."""
     _names: Sequence[str] = ()
     _configured: Mapping[str, StudyProtocol] = field(default_factory=dict)
 
@@ -64,7 +68,8 @@ class Config:
         _check_limits(policy, studies)
         options = top.model_dump(include={"preset", "system_prompt"}, exclude_none=True)
         reference = files.path(top.reference) if top.reference else None
-        return cls(policy, options, reference, top.studies, configured)
+        apps = read_apps(whole.subsection("apps")) if top.apps else {}
+        return cls(policy, options, reference, apps, top.studies, configured)
 
     def study(self, name: str, stored_in: Mapping[str, Any] | None = None) -> StudyProtocol:
         """The study with its section of the config. `stored_in` is the `meta` of a stored run."""

@@ -7,7 +7,7 @@ from functools import partial
 from askew.core.errors import missing_extra
 from askew.core.options import Options
 from askew.core.progress import Watcher
-from askew.models.protocols import Fleet, Model, Remote
+from askew.models.protocols import Fleet, HasClosingNote, Model, Remote
 from askew.models.specs import LocalSpec, ModelSpec
 from askew.run.direct import probe
 from askew.studies import simulate
@@ -26,6 +26,8 @@ def opened(
     if isinstance(model, Remote) and options.readout != "sample" and not must_sample:
         probe(model, insist_on_exact=options.readout == "exact", chat=options.chat is not False)
     yield model
+    if isinstance(model, HasClosingNote) and (note := model.closing_note()):
+        watcher.note(note)
 
 
 @contextmanager

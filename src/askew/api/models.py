@@ -8,16 +8,18 @@ from typing import Any, TypeAlias, Unpack
 
 from pydantic import Field
 
+from askew.api.config import Config
 from askew.core.errors import InputError, one_line
-from askew.core.options import ModelOptions, Options
+from askew.core.options import ConfigLike, ModelOptions, Options
 from askew.core.requests import Generate, Question, Score, derive_seed
 from askew.core.settings import Strict, validated
 from askew.models.callables import ModelFunction
 from askew.models.protocols import Model, Remote
 from askew.models.registry import resolve_model
-from askew.models.specs import LocalSpec, ModelSpec, local_extra
+from askew.models.specs import AppSpec, LocalSpec, ModelSpec, local_extra
 from askew.run.direct import ask, probe
 
+MAX_TOKENS = 256
 _LOADING_OPTIONS = ("device", "dtype", "trust_remote_code")
 
 
@@ -56,7 +58,8 @@ def load_model(model: Any, tokenizer: Any = None, **options: Unpack[ModelOptions
         tokenizer: The tokenizer of a model in memory, or its processor if it takes images.
         **options: For an `hf:` spec, `device`, `dtype` and `trust_remote_code`. For a hosted
             model, `base_url`, `extra_body`, `requests_per_minute`, `tokens_per_minute` and
-            `patience`. Also `concurrency` and `timeout`. Each means what it does in `audit`.
+            `patience`. For an `app:` spec, the `config` that describes it. Also `concurrency` and
+            `timeout`. Each means what it does in `audit`.
 
     Returns:
         A `LoadedModel`, which every function that takes a spec also takes.
@@ -80,7 +83,7 @@ def load_model(model: Any, tokenizer: Any = None, **options: Unpack[ModelOptions
         weights = wrap_live_model(model, tokenizer)
         target = weights.network.name_or_path or type(model).__name__
     else:
-        spec = resolve_model(model)
+        spec = resolve_model(model).configured(Config.read(checked.config).apps)
         spec.check(checked)
         if not isinstance(spec, LocalSpec):
             return LoadedModel(spec, dict(options), spec.open(checked, _no_study))
@@ -160,10 +163,11 @@ def generate(
     prompts: Sequence[str],
     *,
     n: int = 1,
-    max_tokens: int = 256,
+    max_tokens: int = MAX_TOKENS,
     temperature: float | None = None,
     top_p: float | None = None,
     seed: int = 0,
+    config: ConfigLike | None = None,
 ) -> list[list[str]]:
     """Sample replies to prompts, through the model's chat template if it has one.
 
@@ -178,6 +182,8 @@ def generate(
             `temperature`.
         seed: Each reply's seed is derived from this and its prompt, so adding other prompts to the
             call does not change the reply.
+        config: For an `app:` spec, the config that describes the application. `max_tokens`,
+            `temperature` and `top_p` can be set only if its body has placeholders for them.
 
     Returns:
         For each prompt, a list of `n` texts.
@@ -190,8 +196,12 @@ def generate(
     sampling = validated(_Sampling, {**given, "seed": seed})
     if isinstance(prompts, str) or not all(map(_is_text, prompts := list(prompts))):
         raise InputError(f"generate takes a list of prompts, not {_shown(prompts)}.")
-    loaded = load_model(model)
+    if config is not None and isinstance(model, LoadedModel):
+        raise InputError("This model is loaded already, so give the config to load_model.")
+    loaded = load_model(model) if config is None else load_model(model, config=config)
     options = validated(Options, loaded._options | {"temperature": temperature})
+    if isinstance(loaded._spec, AppSpec):
+        _require_placeholders(loaded._spec, sampling)
     adapter = loaded._adapter
     if not isinstance(loaded._spec, LocalSpec):
         # An adapter that was opened with a temperature never drops it when a server objects.
@@ -215,6 +225,12 @@ def generate(
     if top_p not in (None, 1) and isinstance(adapter, Remote) and "top_p" in adapter.adjustments:
         warnings.warn(f"{adapter.info.name} takes no top_p, so it was left out.", stacklevel=2)
     return [texts[start : start + sampling.n] for start in range(0, len(texts), sampling.n)]
+
+
+def _require_placeholders(spec: AppSpec, sampling: _Sampling) -> None:
+    for name, default in {"max_tokens": MAX_TOKENS, "temperature": None, "top_p": None}.items():
+        if getattr(sampling, name) != default and name not in spec.app.placeholders:
+            raise InputError(f'{name} would not reach {spec.name}: its body has no "{{{name}}}".')
 
 
 def _refuse_loading_options(options: dict[str, Any]) -> None:

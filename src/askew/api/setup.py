@@ -1,7 +1,7 @@
 """What `audit` and `plan` both work out from their arguments."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +10,11 @@ from askew.api.config import Config, Studies
 from askew.api.models import AnyModel, unpack
 from askew.core.errors import InputError
 from askew.core.options import Options
+from askew.core.requests import Generate
 from askew.core.settings import PROMPT_TOKENS, Readout, Settings, validated
 from askew.core.study import StudyProtocol
-from askew.models.protocols import ModelInfo
-from askew.models.specs import ModelSpec
+from askew.models.protocols import ModelInfo, SetupError
+from askew.models.specs import AppSpec, ModelSpec
 
 REPLY_ROOM = 200
 
@@ -35,6 +36,7 @@ class Setup:
         options = validated(Options, given)
         config, columns = Config.read(options.config, options.column), options.column
         options = validated(Options, {**config.options, **given})
+        spec = spec.configured(config.apps)
         spec.check(options)
         if options.extend:
             options = _extending(options)
@@ -65,7 +67,25 @@ class Setup:
             raise InputError(
                 f"The {name} study needs images, and cannot run on {info.name}: {why}."
             )
-        return [study for study in self.studies if study.name not in others], others
+        served = [study for study in self.studies if study.name not in others]
+        if isinstance(self.model, AppSpec):
+            self._require_support(info, served)
+        return served, others
+
+    def _require_support(self, info: ModelInfo, studies: Sequence[StudyProtocol]) -> None:
+        """Refuse, before any call, a question that would not reach an application whole."""
+        # The smallest preset has every kind of request, and is quick to design.
+        settings = self.settings(info).model_copy(update={"preset": "quick"})
+        for study in studies:
+            try:
+                for request in study.design(settings, ()):
+                    info.require_support([request])
+                    if isinstance(request, Generate):
+                        info.require_conversation(request)
+            except SetupError as error:
+                raise InputError(
+                    f"The {study.name} study cannot run on {info.name}: {error}."
+                ) from None
 
     def settings(self, info: ModelInfo, resumed: Readout | None = None) -> Settings:
         """The run's settings. Under `--readout auto`, a resumed run keeps its stored readout."""

@@ -31,6 +31,7 @@ class ModelOptions(TypedDict, total=False):
     device: str
     dtype: Dtype
     trust_remote_code: bool
+    config: ConfigLike | None
     base_url: str | None
     extra_body: dict[str, Any] | str | None
     concurrency: int | None
@@ -52,7 +53,6 @@ class AuditOptions(ModelOptions, total=False):
     lals_tokens: Literal["all", "top"]
     prompt_tokens: int | None
     reference: PathLike | None
-    config: ConfigLike | None
     system_prompt: str | None
     readout: Literal["auto", "exact", "sample"]
     chat: bool | None

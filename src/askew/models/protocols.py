@@ -83,19 +83,39 @@ class ModelInfo:
     """A notice to show before a run, for example that the model takes a slow path."""
     unsupported: Mapping[Feature, str] = field(default_factory=dict)
     """The features of a request that the model cannot take, each with the reason."""
+    why_no_system: str | None = None
+    """Why it cannot take a system message, or None if it can."""
     keeps_sessions: bool = False
     """Whether it remembers a conversation by the request's `session`."""
     slots: tuple[str, ...] = ()
     """The slots whose values it takes beside the messages, as an application's body may."""
+    required_slots: tuple[str, ...] = ()
+    """Those of `slots` that have no default, so that every request must fill them."""
     simulated: bool = False
     """Whether its replies are made up for each question, a whole conversation at a time."""
 
     def require_support(self, requests: Iterable[Request]) -> None:
         """Raise `SetupError` if a request has a part that the model would have to leave out."""
-        for request in requests if self.unsupported else ():
-            for feature in request.features() if isinstance(request, Prompted) else ():
+        for request in (request for request in requests if isinstance(request, Prompted)):
+            for feature in request.features() if self.unsupported else ():
                 if feature in self.unsupported:
                     raise SetupError(f"it cannot take {feature}: {self.unsupported[feature]}")
+            if request.system and self.why_no_system:
+                raise SetupError(f"it cannot take a system message: {self.why_no_system}")
+            given = request.slots if isinstance(request, Generate) else {}
+            for slot in (slot for slot in self.required_slots if slot not in given):
+                raise SetupError(
+                    f"its body has {{{slot}}}, which {request.probe} does not fill. Add "
+                    f'defaults = {{ {slot} = "..." }} to its table in the config'
+                )
+
+    def require_conversation(self, request: Generate) -> None:
+        """Raise `SetupError` if the model cannot be led through all the calls of a request."""
+        why = self.unsupported.get(Feature.HISTORY)
+        if request.earlier_turns and why and not self.keeps_sessions:
+            raise SetupError(f"it cannot take several turns: {why}")
+        if request.answers_tool_calls and (why := self.unsupported.get(Feature.TOOL_MESSAGES)):
+            raise SetupError(f"it cannot take the results of its tool calls: {why}")
 
 
 class Model(Protocol):
@@ -122,6 +142,12 @@ class Fleet(Protocol):
 
     def spread(self, batches: Iterator[Sequence[Request]]) -> Iterator[tuple[int, list[Reply]]]:
         """Run the batches, and yield each one's index and replies as soon as it is done."""
+
+
+@runtime_checkable
+class HasClosingNote(Protocol):
+    def closing_note(self) -> str | None:
+        """A warning about the run as a whole, to show when it has ended."""
 
 
 class BatchState(NamedTuple):

@@ -14,6 +14,7 @@ from askew.core.errors import InputError, describe_exception, unknown_choice
 from askew.core.options import Options
 from askew.models.callables import CallableModel, ModelFunction, qualified_name
 from askew.models.specs import (
+    AppSpec,
     FunctionSpec,
     HostedSpec,
     LocalSpec,
@@ -27,6 +28,7 @@ BUILT_IN: dict[str, type[ModelSpec]] = {
     "hf": LocalSpec,
     "openai": HostedSpec,
     "anthropic": HostedSpec,
+    "app": AppSpec,
     "py": FunctionSpec,
     "sim": SimulatedSpec,
 }

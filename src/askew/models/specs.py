@@ -5,17 +5,19 @@ A spec is cheap to make: nothing is loaded or contacted, and no heavy library is
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeAlias
 
-from askew.core.errors import InputError, missing_extra
+from askew.core.errors import InputError, missing_extra, unknown_choice
 from askew.core.options import Options
 from askew.core.replies import Reply
 from askew.core.requests import Request
 from askew.core.secrets import well_formed
 from askew.core.study import Persona
+from askew.models.app import description
+from askew.models.app.config import App
 from askew.models.callables import CallableModel, ModelFunction, import_function
 from askew.models.hosted.endpoint import Endpoint
 from askew.models.protocols import Model, ModelInfo, Price
@@ -57,6 +59,10 @@ class ModelSpec(ABC):
     @abstractmethod
     def open(self, options: Options, simulate: Simulate) -> Model:
         """Load the model, or prepare the connection to it."""
+
+    def configured(self, apps: Mapping[str, App] | None) -> "ModelSpec":
+        """The spec with its part of the config. `apps` is None if no config was given."""
+        return self
 
     def check(self, options: Options) -> None:
         """Raise `InputError` if an option is set that this kind of model cannot follow."""
@@ -145,6 +151,43 @@ class HostedSpec(ModelSpec):
 
     def _endpoint(self, options: Options) -> Endpoint:
         return Endpoint.of(self.prefix, options.base_url)
+
+
+@dataclass(frozen=True)
+class AppSpec(ModelSpec):
+    """`app:NAME`, an HTTP endpoint that the config describes under `[apps.NAME]`."""
+
+    table: App | None = field(default=None, repr=False)
+
+    @property
+    def app(self) -> App:
+        if self.table is None:
+            raise InputError(
+                f"{self.name} needs --config (in Python, config=) with an [apps.{self.target}] "
+                "table that gives its url, body and reply."
+            )
+        return self.table
+
+    def configured(self, apps: Mapping[str, App] | None) -> "AppSpec":
+        if apps and self.target in apps:
+            return replace(self, table=apps[self.target])
+        if self.table or apps is None:
+            return self
+        if apps:
+            raise unknown_choice("application", self.target, apps)
+        raise InputError(f"The config has no [apps.{self.target}] table, which {self.name} needs.")
+
+    def check(self, options: Options) -> None:
+        super().check(options)
+        description.check_options(self.name, self.app, options)
+
+    def open(self, options: Options, simulate: Simulate) -> Model:
+        from askew.models.app.model import AppModel
+
+        return AppModel(self.name, self.app, options)
+
+    def describe(self, options: Options, *, assume_images: bool) -> ModelInfo:
+        return description.describe(self.name, self.app, options)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The `app:NAME` model: an HTTP endpoint that the config describes under `[apps.NAME]`."""
