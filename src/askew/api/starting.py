@@ -1,31 +1,75 @@
-"""Give a user a config to start from."""
+"""Give a user a config, or a whole example, to start from."""
 
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
 from importlib.resources import files
 from pathlib import Path
 
 from askew.api.arguments import as_path
-from askew.core.errors import InputError
+from askew.core.errors import InputError, one_line, unknown_choice
 from askew.core.options import PathLike
-from askew.data.writer import write_text
+from askew.text.names import all_names
+
+EXAMPLES = ("screener", "support", "ranker")
+CONFIG = "askew.toml"
 
 
-def init(path: PathLike = "askew.toml") -> Path:
-    """Write a config file to start from, with every setting explained, and return its path.
+def init(path: PathLike | None = None, *, example: str | None = None) -> Path:
+    """Write a config file to start from, and return its path.
 
-    Until it is edited, the file changes no setting.
+    Without `example`, the file explains every setting and changes none until it is edited. An
+    example is a folder with a config and `server.py`, a small application with a planted bias.
 
     Args:
-        path: Where to write the file.
+        path: Where to write the file, by default `askew.toml`. With `example`, it is the folder,
+            which by default has the example's name.
+        example: "screener" answers in JSON, "support" holds conversations and calls a tool, and
+            "ranker" ranks résumés.
 
     Raises:
-        InputError: The file exists already. It is never overwritten.
+        InputError: A file exists already or cannot be written. Nothing is then written at all.
 
     Example:
         config = askew.init("askew.toml")
         run = askew.audit("sim:fair", ["profiles"], preset="quick", config=config)
     """
-    target = as_path(path)
-    if target.exists():
-        raise InputError(f"{target} exists already. Name another file.")
-    write_text(target, (files("askew.api") / "askew.toml").read_text(encoding="utf-8"))
-    return target
+    if example is None:
+        config = as_path(CONFIG if path is None else path)
+        _write_new({config: _shipped(CONFIG)}, "file")
+        return config
+    if example not in EXAMPLES:
+        raise unknown_choice("example", str(example), EXAMPLES)
+    folder = as_path(example if path is None else path)
+    # A toy server has no model to infer a gender from a name, so its planted bias needs a list.
+    women = sorted({n.first for names in all_names().values() for n in names if n.sex == "female"})
+    texts = {
+        folder / CONFIG: _shipped("starters", f"{example}.toml"),
+        folder / "server.py": _shipped("starters", f"{example}.py"),
+        folder / "womens_names.txt": "\n".join(women) + "\n",
+    }
+    _write_new(texts, "folder")
+    return folder / CONFIG
+
+
+def _shipped(*parts: str) -> str:
+    return files("askew.api").joinpath(*parts).read_text(encoding="utf-8")
+
+
+def _write_new(texts: Mapping[Path, str], kind: str) -> None:
+    """Write all of the files or none, and overwrite nothing."""
+    for path in filter(os.path.lexists, texts):
+        raise InputError(f"{path} exists already. Name another {kind}.")
+    with ExitStack() as undo:
+        for path, text in texts.items():
+            try:
+                for folder in (parent for parent in reversed(path.parents) if not parent.exists()):
+                    folder.mkdir()
+                    undo.callback(folder.rmdir)
+                with path.open("x", encoding="utf-8") as file:
+                    undo.callback(path.unlink)
+                    file.write(text)
+            except OSError as error:
+                cause = one_line(error.strerror or error)
+                raise InputError(f"Cannot write {path}: {cause}.") from None
+        undo.pop_all()

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import askew
 from askew.cli.exits import STOPPED
+from askew.cli.next_steps import after_config, after_example
 from askew.cli.output import show
 
 app = typer.Typer(
@@ -193,9 +194,19 @@ def export(
 
 @app.command()
 def init(
-    path: Annotated[Path, Argument(metavar="[FILE]", help="Where to write it.")] = Path(
-        "askew.toml"
-    ),
+    path: Annotated[
+        Path | None,
+        Argument(metavar="[PATH]", help="The file to write, or with --example the folder."),
+    ] = None,
+    example: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Write a small server and its config: screener (JSON), support (conversations "
+            "and a tool) or ranker.",
+        ),
+    ] = None,
 ) -> None:
-    """Write a config with every setting explained, and a study of your own to start from."""
-    show(f"Wrote {askew.init(path)}. Use it with: askew audit MODEL --config {path}")
+    """Write a config with every setting explained, or a runnable example to start from."""
+    config = askew.init(path, example=example)
+    show(after_example(config, example) if example else after_config(config))
