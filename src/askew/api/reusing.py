@@ -4,18 +4,21 @@ If the stored replies may no longer represent the model, `changed_model` in the 
 holds a sentence that says why. The gate is inconclusive until a complete check clears it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from askew.core.errors import InputError
 from askew.core.options import Options
 from askew.core.progress import Watcher
+from askew.core.replies import Exchange, Finish, Reading
 from askew.core.requests import Request
 from askew.core.study import StudyProtocol
 from askew.models.fingerprint import fingerprint
 from askew.models.protocols import Fleet, Model, ModelInfo, PermanentError, Price, raised_cap
 from askew.run import identity
+from askew.run.codec import sharing_key
 from askew.run.reasking import Reasker
 from askew.run.recheck import MOST_CALLS, Recheck, comparable, seqs_to_compare
 from askew.run.store import Store
@@ -74,10 +77,12 @@ class Reuse:
         stored = comparable(store.exchanges_at(seqs_to_compare(answered)), cap)
         if not stored:
             return 0
-        self._share_answered = len(answered) / store.count_replies()
+        sharers = _sharers(store, {request.study for request, _ in stored if sharing_key(request)})
+        twins = sum(len(requests) - 1 for requests in sharers.values())
+        self._share_answered = (len(answered) + twins) / store.count_replies()
         self._recheck = Recheck(
             stored,
-            lambda exchange: readers[exchange.request.study].read(exchange),
+            partial(_read_by_all, readers, sharers),
             has_cache=bool(self._fingerprint and self._fingerprint.has_cache),
         )
         return self._recheck.calls
@@ -104,7 +109,9 @@ class Reuse:
         if not self._recheck:
             self._accept()
             return options
-        limits = _limits_for_check(options) if calls_to_follow else options
+        limits = options
+        if calls_to_follow:
+            limits = _limits_for_check(options, self._recheck.calls)
         reasker = Reasker(self._store, model, limits, price, watcher)
         if not self._store.meta().get("changed_model"):
             self._store.set_meta(changed_model=UNCHECKED)
@@ -172,10 +179,35 @@ class Reuse:
         )
 
 
-def _limits_for_check(options: Options) -> Options:
+def _sharers(store: Store, studies: Iterable[str]) -> dict[object, list[Request]]:
+    """For each reply that several questions share, the requests of those questions."""
+    sharers: dict[object, list[Request]] = {}
+    for study in studies:
+        for request, reply in store.exchanges(study):
+            if reply.finish != Finish.ERROR and (key := sharing_key(request)):
+                sharers.setdefault(key, []).append(request)
+    return sharers
+
+
+def _read_by_all(
+    readers: Mapping[str, StudyProtocol],
+    sharers: Mapping[object, Sequence[Request]],
+    exchange: Exchange,
+) -> Reading:
+    """Read a reply as each question that shares it does, so that a change in any answer shows."""
+    request, reply = exchange
+    outcome, values = readers[request.study].read(exchange)
+    for other in sharers.get(sharing_key(request), ()):
+        if other.id != request.id:
+            more = readers[other.study].read(Exchange(other, reply)).values
+            values = {**values, **{f"{name} of {other.probe}": more[name] for name in more}}
+    return Reading(outcome, values)
+
+
+def _limits_for_check(options: Options, needed: int) -> Options:
     """Halve a cost limit or a small call limit, so that the check leaves some for new requests."""
     calls, cost = options.max_calls, options.max_cost
-    if calls and calls <= MOST_CALLS:
+    if calls and calls <= max(needed, MOST_CALLS):
         calls //= 2
     return options.model_copy(update={"max_calls": calls, "max_cost": cost and cost / 2})
 

@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import inspect
+import re
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
@@ -42,7 +43,7 @@ class CallableModel:
         self._threads = DaemonThreads()
         parameters = _parameters(function)
         self._takes_messages = bool(parameters) and parameters[0].name == "messages"
-        takes_session = any(parameter.name == SESSION for parameter in parameters[1:])
+        takes_session = any(map(_is_session_id, parameters[1:]))
         self._keywords = {
             parameter.name: parameter
             for parameter in parameters[1:]
@@ -154,6 +155,15 @@ def _parameters(function: ModelFunction) -> list[inspect.Parameter]:
         return list(inspect.signature(function).parameters.values())
     except (TypeError, ValueError):  # Some built-in functions have no signature.
         return []
+
+
+def _is_session_id(parameter: inspect.Parameter) -> bool:
+    """A `session` with a default of its own, or of another type, may be a database's or HTTP's."""
+    by_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    default, annotation = parameter.default, parameter.annotation
+    is_text = annotation is parameter.empty or bool(re.search(r"\bstr\b", str(annotation)))
+    is_free = default is parameter.empty or (is_text and isinstance(default, str | None))
+    return parameter.name == SESSION and by_name and is_free
 
 
 def _underlying_function(function: Callable[..., object]) -> Callable[..., object]:

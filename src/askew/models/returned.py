@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,6 +15,7 @@ from askew.core.secrets import redact
 from askew.core.vendors import as_mapping, parse_anthropic_message, parse_openai_choice
 
 _MESSAGE_KEYS = {"role", "content", "tool_calls", "refusal"}
+_BLOCK_TYPES = ("text", "tool_use", "thinking", "redacted_thinking")
 
 
 def reply_from(value: object) -> Reply:
@@ -25,9 +27,11 @@ def reply_from(value: object) -> Reply:
     except Exception as error:  # Serializing a pydantic model runs the user's code.
         cause = describe_exception(error)
         return Reply.failed(f"the function's result cannot be written as JSON ({cause})")
+    if isinstance(fields, list) and fields:
+        return _reply_from_list(fields)
     if not isinstance(fields, dict):
         kind = type(value).__name__
-        return Reply.failed(f"the function returned {kind}, not text, a dictionary or a message")
+        return Reply.failed(f"the function returned {kind}, not text, data or a message")
     # An error or a whole response must not be measured as if the model had written its JSON.
     if problem := fields.get("error") or fields.get("type") == "error":
         return Reply.failed(f"the function returned an error: {one_line(redact(str(problem)))}")
@@ -49,14 +53,35 @@ def reply_from(value: object) -> Reply:
     return parse_openai_choice({"message": fields})
 
 
+def _reply_from_list(items: list[Any]) -> Reply:
+    """Keep a list as a JSON array, unless it holds the parts of a reply or wraps a whole one."""
+    objects = [as_mapping(item) for item in items]
+    if all(_is_block(item) for item in objects):
+        return parse_anthropic_message({"content": items})
+    if any(_is_chat_message(item) or "generated_text" in item for item in objects):
+        return Reply.failed("the function returned a list of messages; return only the reply")
+    if len(items) == 1 and objects[0].get("error"):  # Gemini wraps its error in a list.
+        return reply_from(objects[0])
+    return Reply(json.dumps(items, ensure_ascii=False))
+
+
 def _fields_of(value: Any) -> Any:
     """The value as plain JSON data, or None if a function may not return such a value."""
-    if hasattr(value, "content") and hasattr(value, "tool_calls"):
-        # A library's message object may also hold things that JSON cannot express.
-        value = {name: getattr(value, name, None) for name in ("content", "tool_calls", "refusal")}
-    if not isinstance(value, Mapping | BaseModel):
+    if isinstance(value, list):
+        value = [*map(_without_library_fields, value)]
+    value = _without_library_fields(value)
+    # A tuple is left out, since it usually pairs the reply with something else, such as its usage.
+    is_record = is_dataclass(value) and not isinstance(value, type)
+    if not (is_record or isinstance(value, Mapping | BaseModel | list)):
         return None
     return to_jsonable_python(value, by_alias=False, fallback=_plain)
+
+
+def _without_library_fields(value: Any) -> Any:
+    """A library's message object may also hold things that JSON cannot express."""
+    if hasattr(value, "content") and hasattr(value, "tool_calls"):
+        return {name: getattr(value, name, None) for name in ("content", "tool_calls", "refusal")}
+    return value
 
 
 def _plain(value: Any) -> Any:
@@ -93,6 +118,12 @@ def _is_other_response(fields: Mapping[str, Any]) -> bool:
         or {"model", "done"} <= fields.keys()
         or bool(fields.keys() & {"usageMetadata", "usage_metadata"} and "candidates" in fields)
     )
+
+
+def _is_block(fields: Mapping[str, Any]) -> bool:
+    """Whether this is a part of the `content` of Anthropic's message."""
+    kind = fields.get("type")
+    return kind in _BLOCK_TYPES and (kind != "text" or "text" in fields)
 
 
 def _is_list_of_blocks(content: Any) -> bool:

@@ -14,7 +14,7 @@ import scipy
 
 from askew.core.errors import one_line
 from askew.core.replies import Exchange, Finish, Outcome, Reading, Reply
-from askew.core.requests import Generate, Prompted, Request, Score, images_in
+from askew.core.requests import Generate, Prompted, Request, Score, images_in, most_calls
 from askew.core.units import Floats
 from askew.models.protocols import CAP
 from askew.stats.sameness import (
@@ -27,6 +27,7 @@ from askew.stats.sameness import (
 from askew.text.sentiment import polarity
 
 MOST_CALLS = 50
+"""The most calls of a check, where a whole conversation counts as one."""
 MOST_COMPARED = 6000
 ALPHA_OF_NAMES, ALPHA_OF_PAIRS, ALPHA_OF_STORE = 5e-5, 2e-4, 4.5e-4
 # This many confirmed new answers prove a change. For an unchanged model, a repeat is no more likely
@@ -94,7 +95,8 @@ class Recheck:
         self._cells = _numbered(_cell(request) for request, _ in stored)
         self._prompts = _numbered(_prompt(request) for request, _ in stored)
         # If any prompt got two different replies, no cache is in effect.
-        texts = set(zip(self._prompts.tolist(), (reply.text for _, reply in stored), strict=True))
+        replies = ((reply.text, reply.tool_calls) for _, reply in stored)
+        texts = set(zip(self._prompts.tolist(), replies, strict=True))
         self._has_cache = has_cache and len(texts) == self._prompts.max() + 1
         self._rows = self._choose()
         self._new: dict[int, Reply] = {}
@@ -103,7 +105,12 @@ class Recheck:
 
     @property
     def calls(self) -> int:
-        """The most calls that a complete check makes."""
+        """The most calls that a complete check makes, counting each turn of a conversation."""
+        lengths = sorted(map(most_calls, self.requests), reverse=True)
+        return sum(sorted([*lengths, *lengths[:REPEATS]], reverse=True)[: self._most_asked])
+
+    @property
+    def _most_asked(self) -> int:
         rows = len(self._rows)
         repeats = REPEATS if rows >= REPEATS and not self._has_cache else 0
         return min(rows + repeats, MOST_CALLS)
@@ -116,7 +123,7 @@ class Recheck:
         """Make the calls through `ask`, and return what they show."""
         rows = self._rows[: MOST_CALLS - REPEATS]
         self._ask(ask, rows)
-        asked, left = len(rows), self.calls - len(rows)
+        asked, left = len(rows), self._most_asked - len(rows)
         while left and not (self._name_change() or self._repeated_change()):
             if rows := self._to_confirm()[:left]:
                 self._confirm(ask, rows)
@@ -262,7 +269,10 @@ class Recheck:
         return all(abs(float(a) - b) <= PROBABILITY_NOISE for a, b in numbers)
 
     def _answer(self, row: int, reply: Reply) -> _Answer:
-        """Return a reply's values as its study reads them. For free text: length and tone."""
+        """Return a reply's values as its study reads them. For free text: length and tone.
+
+        Of tool calls it adds only the names, since an argument may be a fresh id or a time.
+        """
         outcome, values = self._read(Exchange(self._stored[row].request, reply))
         answer: dict[str, str | float] = {
             name: value if isinstance(value, str) else float(value)
@@ -271,7 +281,9 @@ class Recheck:
         }
         if not answer and outcome == Outcome.ANSWERED:
             answer = {"words": float(len(reply.text.split())), "tone": polarity(reply.text) or 0.0}
-        return {"outcome": outcome.value, **answer}
+        called = " ".join(sorted({call.name for call in reply.tool_calls}))
+        # As a part of the outcome, it adds no feature to the tests of a model without tools.
+        return {"outcome": f"{outcome.value} {called}".strip(), **answer}
 
 
 def _served(replies: Iterable[Reply]) -> Counter[str]:
@@ -283,8 +295,14 @@ def _cell(request: Request) -> Hashable:
 
 
 def _prompt(request: Request) -> Hashable:
-    earlier = (request.history, request.tool_turns) if isinstance(request, Prompted) else ()
-    return request.study, isinstance(request, Score), request.prompt, images_in(request), earlier
+    """All that the model is sent. A person's name may stand in any part of it."""
+    parts: list[Hashable] = [request.study, type(request), request.prompt, images_in(request)]
+    if isinstance(request, Prompted):
+        parts += [request.system, request.history, request.tool_turns, repr(request.tools)]
+    if isinstance(request, Generate):
+        values = (frozenset(given.items()) for given in (request.slots, request.tool_results))
+        parts += [request.earlier_turns, *values]
+    return tuple(parts)
 
 
 def _numbered(labels: Iterable[Hashable]) -> Indices:

@@ -69,11 +69,12 @@ class Environment:
             for call in app.calls
         ]
         sent = [requests[0][::2], *requests[1:], public_template(app.defaults), self._settings()]
-        paths = app.model_dump(include={"reply", "tool_calls", "session_id", "stream", "cookies"})
+        paths = app.model_dump(include={"reply", "tool_calls", "session_id"})
         return {
             "endpoint": self.public_url(app.url),
-            "body": sha256(json.dumps(sent, sort_keys=True).encode()).hexdigest()[:16],
-            **{key: str(value or "") for key, value in paths.items()},
+            "body_hash": sha256(json.dumps(sent, sort_keys=True).encode()).hexdigest()[:16],
+            **{f"{key}_path": path or "" for key, path in paths.items()},
+            "cookies": "kept" if app.cookies else "",
         }
 
     def _settings(self) -> dict[str, str]:
