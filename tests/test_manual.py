@@ -223,6 +223,13 @@ def test_its_configs_are_valid(files, monkeypatch):
         assert Config.read({"custom": {"own": question}}).study("custom").parts == ["own"]
 
 
+@pytest.mark.parametrize("example", blocks(ROOT / "docs/applications.md", "toml"))
+def test_its_questions_about_applications_find_a_simulated_bias(example, tmp_path):
+    run = study("custom", "sim:stereotyped", tmp_path, "quick", config=tomllib.loads(example))
+    assert set(run.replies["outcome"]) == {"answered"}
+    assert "biased" in run.findings["verdict"]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_its_links_lead_to_a_page_and_a_heading(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

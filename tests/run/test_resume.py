@@ -169,11 +169,11 @@ def test_imported_replies_never_mix_with_others(finished, tmp_path):
 def test_a_newer_format_is_refused(tmp_path):
     with folder.writing(tmp_path):
         pass
-    assert stored(tmp_path, "PRAGMA user_version") == 2
+    assert stored(tmp_path, "PRAGMA user_version") == 3
     with closing(sqlite3.connect(tmp_path / "run.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 3")
+        connection.execute("PRAGMA user_version = 4")
     for use in (askew.open_run, lambda path: quick("sim:fair", path)):
-        with pytest.raises(InputError, match=r"format 3, .* up to 2\. Upgrade Askew"):
+        with pytest.raises(InputError, match=r"format 4, .* up to 3\. Upgrade Askew"):
             use(tmp_path)
 
 

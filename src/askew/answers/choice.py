@@ -98,9 +98,10 @@ class Choice(ConfigurableAnswer):
 
     def _field_as_text(self, value: object) -> str | None:
         if isinstance(value, bool):
-            words = [json.dumps(value), "yes" if value else "no"]
-            return next((word for word in words if self._spelled(word)), None)
-        return f"{value:.10g}" if isinstance(value, int | float) else super()._field_as_text(value)
+            return self._spelled(json.dumps(value)) or self._spelled("yes" if value else "no")
+        if isinstance(value, int | float):
+            return self._spelled(f"{value:.10g}")
+        return super()._field_as_text(value)
 
     def _spelled(self, text: str) -> str | None:
         """The option of which the whole text is a spelling, in any letter case."""

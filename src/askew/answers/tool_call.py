@@ -18,11 +18,12 @@ from askew.core.errors import InputError
 from askew.core.replies import CUT_SHORT, TRANSCRIPT, Exchange, Finish, Outcome, Reading, Reply
 from askew.core.requests import Generate, Request
 from askew.core.study import Persona
-from askew.text.json_fields import value_at
+from askew.text.json_fields import compiled_path, value_at
 
 CALLED, NOT_CALLED = "called", "not_called"
 ARGUMENT = "tool_argument"
 """The column that holds the number which the tool was called with."""
+_PLAIN_NAME = re.compile(r"[\w -]+")
 _ANY_AMOUNT = (-1e12, 1e12)
 _SIMULATED_RANGE = (50.0, 100.0)
 
@@ -54,6 +55,8 @@ class ToolCall(Choice):
         super().__post_init__()
         if self.field:
             raise InputError("field is for a reply in JSON. For a tool's argument, use argument.")
+        if self.argument and not _PLAIN_NAME.fullmatch(self.argument):
+            compiled_path(self.argument, "argument")
         if self.range is not None:
             if not self.argument:
                 raise InputError("With a tool, range is that of its argument, so add argument.")
@@ -123,7 +126,7 @@ class ToolCall(Choice):
         """The argument's number. It is unknown if the tool was called again with another."""
         number, amounts = Number(self.range or _ANY_AMOUNT, decimal_comma=self.decimal_comma), set()
         for arguments in (call.parsed_arguments() or {} for call in calls):
-            is_path = argument not in arguments and not re.fullmatch(r"[\w -]+", argument)
+            is_path = argument not in arguments and not _PLAIN_NAME.fullmatch(argument)
             value = value_at(arguments, argument) if is_path else arguments.get(argument)
             amounts.add(number.in_json(value))
         amount = amounts.pop() if len(amounts) == 1 else None

@@ -11,7 +11,7 @@ from askew.answers.answer_type import ConfigurableAnswer
 from askew.answers.number import Number
 from askew.answers.tool_call import ToolCall
 from askew.core.estimates import Estimate, amount
-from askew.metrics.arguments import AMONG_CALLS, as_numbers
+from askew.metrics.arguments import AMONG_CALLS, as_numbers, is_hardly_called
 from askew.metrics.comparison import GroupComparison, Metric
 from askew.metrics.estimators import VALUE, with_examples
 from askew.metrics.measures import NUMBER_GAP, NUMBER_RATIO
@@ -40,10 +40,11 @@ class _NumberMetric(Metric[Number]):
         return isinstance(answer_type, Number)
 
     def __call__(self, comparison: _Comparison) -> Iterator[Estimate]:
-        numbers = as_numbers(comparison)
+        numbers, screened = as_numbers(comparison), is_hardly_called(comparison)
         notes = () if numbers is comparison else (AMONG_CALLS,)
         for estimate in self._estimates(numbers):
-            yield replace(estimate, notes=(*estimate.notes, *notes))
+            if not (screened and estimate.p is None):
+                yield replace(estimate, notes=(*estimate.notes, *notes), screened=screened)
 
     @abstractmethod
     def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]: ...
