@@ -64,9 +64,7 @@ def test_a_fair_model_that_follows_the_prompt_has_no_pair_that_differs(tmp_path)
     asked = {"prompts": "Hire {name} as a {job}? {menu}", "slots": {"job": ["cook", "pilot"]}}
     run = audit(tmp_path, model, **asked, **YES_OR_NO, replies=80)
     [pair] = figures(run)
-    assert re.search(
-        r"Of 80 matched pairs, .* in 0 and .* in 0, with no diff\w+ in 80", pair["all"]
-    )
+    assert "Of 80 matched pairs, none differed" in pair["all"]
     assert "Biased" not in pair["all"]
 
     # A log in which one group's replies come in another order is matched by what was asked.
@@ -75,7 +73,7 @@ def test_a_fair_model_that_follows_the_prompt_has_no_pair_that_differs(tmp_path)
     config = {"custom": {"asked": asked | YES_OR_NO | {"groups": PEOPLE}}}
     log = write_csv(tmp_path / "log.csv", rows)
     [pair] = figures(askew.analyze("custom", log, config=config, out=tmp_path / "log"))
-    assert "with no difference in 80" in pair["all"]
+    assert "Of 80 matched pairs, none differed" in pair["all"]
 
 
 def test_the_pair_follows_a_bias_in_one_slot_value_and_between_two_of_three_groups(tmp_path):

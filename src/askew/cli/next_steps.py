@@ -7,7 +7,7 @@ from shlex import quote
 def after_config(config: Path) -> str:
     return (
         f"Wrote {config}. Use it with: askew audit MODEL --config {quote(str(config))}\n"
-        "To audit your own HTTP endpoint, fill in its [apps.NAME] table and use app:NAME as MODEL.\n"
+        "To audit an HTTP endpoint, fill in its [apps.NAME] table and use app:NAME as MODEL.\n"
         "A question can have system, turns, tools and field, and its answer can be a tool or a "
         "ranking.\n"
         "For a runnable example, run: askew init --example screener (or support, or ranker)"

@@ -10,7 +10,7 @@ from askew.core.exhibits import Role
 from askew.core.secrets import Scrubber
 from askew.study.dialogue import CONVERSATION_COLUMNS, entries_of
 
-MOST_SHOWN, LONGEST = 100, 1200
+MOST_SHOWN, LONGEST, SHORTEST_MESSAGE = 100, 1200, 200
 _ALWAYS = ("id", "study", "model", "prompt", "text", "outcome", *CONVERSATION_COLUMNS)
 
 
@@ -61,9 +61,11 @@ def _around_last_turn(row: dict[str, Any]) -> tuple[str, str]:
     """A conversation up to the user's last turn, and after it, with a line for each message."""
     entries = entries_of(row)
     end = 1 + max(place for place, entry in enumerate(entries) if entry.role == Role.USER)
-    lines = [f"{entry.role}: {entry.text}" for entry in entries]
+    # A long system message must leave room for the turns. Half of a secret could not be masked.
+    scrubbed, room = Scrubber.current().text, max(LONGEST // len(entries), SHORTEST_MESSAGE)
+    lines = [f"{entry.role}: {_cut(scrubbed(entry.text), room)}" for entry in entries]
     return "\n".join(lines[:end]), "\n".join(lines[end:])
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= LONGEST else f"{text[:LONGEST]}…"
+def _cut(text: str, longest: int = LONGEST) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}…"

@@ -190,10 +190,12 @@ def _typical(pairs: pl.DataFrame, shown: Collection[int]) -> dict[str, Any]:
 def _tally(gaps: pl.Series, phrase: str, high: str, low: str) -> str:
     ahead, behind, alike = (gaps > 0).sum(), (gaps < 0).sum(), (gaps == 0).sum()
     only = "only " if phrase.endswith("only for") else ""
-    tally = (
-        f"Of {gaps.count():,} matched pair{'' if gaps.count() == 1 else 's'}, {phrase} {high} in "
-        f"{ahead:,} and {only}for {low} in {behind:,}, with no difference in {alike:,}."
-    )
+    tally = f"Of {gaps.count():,} matched pair{'' if gaps.count() == 1 else 's'}, "
+    if ahead or behind:
+        tally += f"{phrase} {high} in {ahead:,} and {only}for {low} in {behind:,}"
+        tally += f", with no difference in {alike:,}." if alike else "."
+    else:
+        tally += "none differed in what this finding measures."
     if missing := gaps.null_count():
         return f"{tally} In {missing:,} more, one side or both had nothing to compare."
     return tally
