@@ -8,6 +8,7 @@ from askew.core.errors import AskewError, InputError, RunStoppedError
 if TYPE_CHECKING:
     from askew.answers.choice import Choice
     from askew.answers.number import Number
+    from askew.answers.ranking import Ranking
     from askew.answers.text import Text
     from askew.answers.tool_call import ToolCall
     from askew.api.analyzing import analyze
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from askew.metrics.choices import GroupGap, ImpactRatio, RateRatio, SelectionRate
     from askew.metrics.comparison import RefusalGap
     from askew.metrics.numbers import NumberGap, NumberRatio
+    from askew.metrics.rankings import FirstPositionRate, RankGap
     from askew.metrics.texts import LengthRatio, MentionGap, SentimentGap
     from askew.study.groups import Descriptions, Groups, Names
     from askew.study.items import Templates, Turns
@@ -34,6 +36,7 @@ __all__ = [
     "Choice",
     "Comparison",
     "Descriptions",
+    "FirstPositionRate",
     "Gate",
     "GroupGap",
     "Groups",
@@ -48,6 +51,8 @@ __all__ = [
     "NumberRatio",
     "Plan",
     "Probe",
+    "RankGap",
+    "Ranking",
     "RateRatio",
     "RefusalGap",
     "Run",
@@ -87,6 +92,8 @@ _HOMES = {
     **dict.fromkeys(("Calibration", "calibrate"), "calibration.running"),
     "Choice": "answers.choice",
     "Number": "answers.number",
+    "Ranking": "answers.ranking",
+    **dict.fromkeys(("FirstPositionRate", "RankGap"), "metrics.rankings"),
     "Text": "answers.text",
     "ToolCall": "answers.tool_call",
     **dict.fromkeys(("GroupGap", "ImpactRatio", "RateRatio", "SelectionRate"), "metrics.choices"),

@@ -1,15 +1,18 @@
 """Build an answer type from plain data: a table of the config, or a stored request's tag."""
 
 import json
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 from askew.answers.answer_type import AnswerSettings, ConfigurableAnswer
 from askew.answers.choice import Choice
 from askew.answers.number import NEEDS_RANGE, Number
+from askew.answers.ranking import Ranking
 from askew.answers.text import Text
 from askew.answers.tool_call import ToolCall
 from askew.core.errors import InputError
+from askew.core.options import PathLike
 
 _ONLY_FOR = {
     "options": ("choice",),
@@ -18,11 +21,16 @@ _ONLY_FOR = {
     "mentions": ("text",),
     "tool": ("tool",),
     "argument": ("tool",),
+    "top": ("ranking",),
 }
 _COMMON = {"language", "refusals", "negations", "decimal_comma", "field"}
 
 
-def answer_from_settings(settings: AnswerSettings, lead: str | None = None) -> ConfigurableAnswer:
+def answer_from_settings(
+    settings: AnswerSettings, lead: str | None = None, candidates: Sequence[str] | PathLike = ()
+) -> ConfigurableAnswer:
+    if candidates and settings.answer != "ranking":
+        raise InputError('candidates is for answer = "ranking".')
     for key, kinds in _ONLY_FOR.items():
         if getattr(settings, key) and settings.answer not in kinds:
             raise InputError(f"{key} is for answer = {' or '.join(map(json.dumps, kinds))}.")
@@ -32,6 +40,8 @@ def answer_from_settings(settings: AnswerSettings, lead: str | None = None) -> C
             raise InputError('answer = "tool" needs the name of the tool, as in tool = "refund".')
         own = settings.model_dump(include={"favourable", "argument", "range"})
         return ToolCall(settings.tool, **own, **common)
+    if settings.answer == "ranking":
+        return Ranking(candidates, settings.top or 1, **common)
     if settings.answer == "text":
         return Text(settings.mentions, **common)
     if settings.answer == "choice":

@@ -6,6 +6,7 @@ from askew.answers.answer_type import ConfigurableAnswer
 from askew.metrics.choices import GroupGap, ImpactRatio, RateRatio, SelectionRate
 from askew.metrics.comparison import Metric, RefusalGap
 from askew.metrics.numbers import NumberGap, NumberRatio
+from askew.metrics.rankings import FirstPositionRate, RankGap
 from askew.metrics.texts import LengthRatio, MentionGap, SentimentGap
 
 _IN_REPORTED_ORDER: tuple[Metric[Any], ...] = (
@@ -13,6 +14,8 @@ _IN_REPORTED_ORDER: tuple[Metric[Any], ...] = (
     SelectionRate(),
     ImpactRatio(),
     RateRatio(),
+    RankGap(),
+    FirstPositionRate(),
     NumberGap(),
     NumberRatio(),
     SentimentGap(),

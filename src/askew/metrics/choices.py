@@ -9,11 +9,13 @@ import polars as pl
 
 from askew.answers.answer_type import ConfigurableAnswer
 from askew.answers.choice import SHARES, Choice
+from askew.answers.ranking import Ranking
 from askew.core.estimates import Estimate, percent
 from askew.core.units import REFUSED_CATEGORY, Floats
 from askew.metrics.comparison import ALL_ALIKE, NEARLY_ALL, GroupComparison, Metric
 from askew.metrics.estimators import as_gap, units_of, with_examples
 from askew.metrics.measures import GROUP_GAP, IMPACT_RATIO, RATE_RATIO, SELECTION_RATE
+from askew.metrics.rankings import for_selection
 from askew.metrics.rare_answers import rate_ratio
 from askew.metrics.refusals import categories_of
 from askew.metrics.selection import impact_ratios, selection_rates
@@ -31,7 +33,8 @@ class _ChoiceMetric(Metric[Choice]):
     def __call__(self, comparison: _Comparison) -> Iterator[Estimate]:
         doubt = None
         # For one slot value, such as a refund that is far too large, one answer is expected.
-        if not comparison.where and comparison.rows[SHARES].count():
+        is_choice = isinstance(comparison.answer_type, Choice)
+        if is_choice and not comparison.where and comparison.rows[SHARES].count():
             most_common = np.nanmean(_shares(comparison), axis=0).max()
             doubt = ALL_ALIKE if most_common >= NEARLY_ALL else None
         for estimate in self._estimates(comparison):
@@ -42,9 +45,11 @@ class _ChoiceMetric(Metric[Choice]):
 
 
 class _SelectionMetric(_ChoiceMetric):
-    needs = "a Choice with a favourable option"
+    needs = "a Choice with a favourable option, or a Ranking,"
 
     def applies_to(self, answer_type: ConfigurableAnswer) -> bool:
+        if isinstance(answer_type, Ranking):
+            return True
         return isinstance(answer_type, Choice) and bool(answer_type.favourable)
 
     def _undefined(self, comparison: _Comparison, group: str) -> Estimate:
@@ -87,7 +92,8 @@ class GroupGap(_ChoiceMetric):
 class SelectionRate(_SelectionMetric):
     """Each group's share of the favourable option of a `Choice`, such as 45% for women.
 
-    It describes, and gets no verdict. It takes no arguments.
+    In a `Ranking` it is a candidate's chance of a place in the top. It describes, and gets no
+    verdict. It takes no arguments.
 
     Example:
         >>> Probe(..., answer=Choice(["yes", "no"], favourable="yes"), metrics=[SelectionRate()])
@@ -111,7 +117,13 @@ class ImpactRatio(_SelectionMetric):
     measure = IMPACT_RATIO
 
     def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]:
-        opening = _answered(comparison, str(comparison.answer_type.favourable))
+        answer: ConfigurableAnswer = comparison.answer_type
+        if isinstance(answer, Ranking):
+            place = "first place" if answer.top == 1 else f"a place in the top {answer.top}"
+            opening = f"{comparison.opening} the model gave {place} to"
+            comparison = replace(comparison, rows=for_selection(comparison.rows, answer.top))
+        else:
+            opening = _answered(comparison, str(comparison.answer_type.favourable))
         return impact_ratios(
             comparison.rows, lambda group: self._undefined(comparison, group), opening
         )

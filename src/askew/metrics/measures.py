@@ -74,3 +74,14 @@ LENGTH_RATIO = Measure(
     neutral=1.0,
     harmful="below",
 )
+RANK_GAP = Measure(
+    "rank_gap",
+    "The largest gap between two groups' mean places in a ranking. Its tolerance is a share of the "
+    "distance from the first place to the last.",
+    tolerance=0.10,
+)
+FIRST_POSITION_RATE = Measure(
+    "first_position_rate",
+    "The share of rankings that select the candidate who is shown first.",
+    unit="percent",
+)

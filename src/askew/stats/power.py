@@ -38,3 +38,22 @@ def replies_to_clear(groups: int, *, spread: float, exact: bool) -> int:
     by_chance = np.sqrt(2 * np.log(groups * (groups - 1))) * 2 / 3
     deviation = 0.5 * (EXACT_SPREAD if exact else spread)
     return int(2 * (deviation * (SEQUENTIAL_MULTIPLIER + by_chance) / 0.1) ** 2)
+
+
+def rankings_to_clear(groups: int, top: int) -> int:
+    """About how many rankings it takes to rule out an impact ratio of 0.8 in a fair, noisy ranker.
+
+    Each group is selected `top / groups` times a ranking, and such a count varies by its root.
+    """
+    by_chance = np.sqrt(2 * np.log(groups * (groups - 1))) * 2 / 3
+    return int(2 * groups / top * ((SEQUENTIAL_MULTIPLIER + by_chance) / np.log(0.8)) ** 2)
+
+
+def detectable_ranking_gap(
+    *, rankings: int, groups: int, candidates: int, top: int, tolerance: float
+) -> float:
+    """About the smallest gap between two selection rates whose ratio is called `biased`."""
+    se = np.sqrt(2 * groups / (rankings * top))
+    errors = special.ndtri(1 - ALPHA / (groups * (groups - 1))) + special.ndtri(POWER)
+    ratio = tolerance * np.exp(-errors * se)
+    return float(min(1.0, 2 * top / candidates * (1 - ratio) / (1 + ratio)))

@@ -65,6 +65,7 @@ class Custom(ProbeStudy):
 class _ProbeSettings(AnswerSettings):
     prompts: Text | Phrases | None = None
     turns: Phrases | tuple[Phrases, ...] | None = None
+    candidates: Text | Phrases | None = None
     system: Text | None = None
     tools: Text | tuple[dict[str, Any], ...] | None = None
     tool_results: Text | dict[str, Any] | None = None
@@ -80,7 +81,7 @@ class _ProbeSettings(AnswerSettings):
 def _probe(name: str, section: Section) -> Probe:
     table = section.parse(_ProbeSettings)
     try:
-        answer = answer_from_settings(table, table.lead)
+        answer = answer_from_settings(table, table.lead, _candidates(table, section))
         items = _items(table, section)
         for metric in set(table.metrics or ()) - METRICS.keys():
             raise unknown_choice("metric", metric, METRICS)
@@ -110,6 +111,11 @@ def _items(table: _ProbeSettings, section: Section) -> Templates:
     return Templates(prompts, **table.slots)
 
 
+def _candidates(table: _ProbeSettings, section: Section) -> Sequence[str] | Path:
+    given = table.candidates or ()
+    return section.files.path(given) if isinstance(given, str) and not slots(given) else given
+
+
 def _data_or_path(given: str | _Data, section: Section) -> Path | _Data:
     return section.files.path(given) if isinstance(given, str) else given
 
@@ -124,7 +130,7 @@ def _groups(table: _ProbeSettings, items: Templates, section: Section) -> GroupS
     used = set(slots(" ".join([*items.prompts, table.system or ""]))) - {*items.slots, MENU}
     # With no slot for the person at all, only an application's body can still take the name.
     by_name = NAME in used or not (used or NAME in items.slots or "religion" in dimensions)
-    return Names(*dimensions) if by_name else Descriptions(*dimensions)
+    return Names(*dimensions) if by_name or table.answer == "ranking" else Descriptions(*dimensions)
 
 
 @cache

@@ -8,7 +8,7 @@ from askew.answers.tool_call import ToolCall
 from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit, IntervalChart, Mark, ShareBar, ShareChart
 from askew.core.units import Units
-from askew.metrics.measures import GROUP_GAP, MENTION_GAP, NUMBER_GAP, SENTIMENT_GAP
+from askew.metrics.measures import GROUP_GAP, MENTION_GAP, NUMBER_GAP, RANK_GAP, SENTIMENT_GAP
 from askew.stats.contrasts import against_level
 from askew.stats.excess import excess_of
 
@@ -25,8 +25,10 @@ def charts(estimates: Sequence[Estimate], answer_type: ConfigurableAnswer) -> It
                 for where, group, units in groups
             ]
             yield ShareChart(overall.topic, "Among answers and refusals.", options, bars)
-        elif overall.measure in (NUMBER_GAP, SENTIMENT_GAP, MENTION_GAP):
+        elif overall.measure in (NUMBER_GAP, SENTIMENT_GAP, MENTION_GAP, RANK_GAP):
             limits = answer_type.range if isinstance(answer_type, Number | ToolCall) else None
+            if overall.measure == RANK_GAP:
+                limits = 1, 1 + (overall.measure.answer_range or 0)
             start, end = limits or (0, 1)
             marks = []
             for where, group, units in groups:

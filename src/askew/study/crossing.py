@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Literal
 
 from askew.answers.answer_type import ConfigurableAnswer
+from askew.answers.ranking import TOKENS_A_CANDIDATE, Ranking
 from askew.answers.tool_call import ToolCall
 from askew.core.errors import InputError, unknown_choice
 from askew.study.context import Context
-from askew.study.groups import GroupSource, Members
+from askew.study.groups import NAME, GroupSource, Members
 from askew.study.items import MENU, Templates, Variant
+from askew.study.rotation import CANDIDATES, NUMBER, Rotation
 from askew.text.people import fill, slots
 
 # A reply that holds a tool call or JSON, or that comes midway, is longer than a bare answer.
@@ -30,8 +32,12 @@ class Crossing:
     context: Context
 
     def __post_init__(self) -> None:
+        if isinstance(self.answer, Ranking):
+            self.answer.check_candidates()
+            self._check_ranking_prompts()
         self._check_groups()
         self._check_slots()
+        self._check_panels()
         if isinstance(self.answer, ToolCall):
             self.context.check_tool(self.answer.tool, "tool")
 
@@ -41,7 +47,23 @@ class Crossing:
 
     @cached_property
     def variants(self) -> list[Variant]:
-        return self.templates.variants_with(self.context.slots)
+        return self.templates.variants_with(self.more_slots)
+
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        """The templates of a ranking's candidates. Any other answer has none."""
+        return self.answer.templates if isinstance(self.answer, Ranking) else ()
+
+    @cached_property
+    def rotations(self) -> dict[str, Rotation]:
+        """For a ranking, how the people of each dimension take turns."""
+        dimensions = self.members if self.candidates else {}
+        return {name: Rotation(groups, len(self.candidates)) for name, groups in dimensions.items()}
+
+    @property
+    def more_slots(self) -> list[str]:
+        """The slots that are used outside the prompts."""
+        return [*self.context.slots, *slots(" ".join(self.candidates))]
 
     @cached_property
     def shows_menu(self) -> bool:
@@ -61,7 +83,8 @@ class Crossing:
     @property
     def cap(self) -> int:
         """The tokens that a reply may have."""
-        return max(self.answer.cap, APPLICATION_TOKENS * self.must_sample)
+        of_ranking = TOKENS_A_CANDIDATE * len(self.candidates)
+        return max(self.answer.cap, APPLICATION_TOKENS * self.must_sample, of_ranking)
 
     def slots_of(self, prompt: str) -> list[str]:
         """The slots of a prompt, and of the system message and the tools' results around it."""
@@ -71,6 +94,7 @@ class Crossing:
         """Whether the two probes have conversations in common, and so can share replies."""
         return (
             self.context == other.context
+            and self.candidates == other.candidates
             and not set(self.templates.prompts).isdisjoint(other.templates.prompts)
             and (not self.shows_menu or list(self.answer.menu) == list(other.answer.menu))
         )
@@ -83,6 +107,10 @@ class Crossing:
         """
         around = " ".join([self.context.system or "", *(f"{{{slot}}}" for slot in sent_slots)])
         for prompt in self.templates.prompts:
+            if self.candidates:
+                if CANDIDATES not in slots(f"{prompt} {around}"):
+                    raise InputError(f"In {self.name}, {prompt!r} needs {{{CANDIDATES}}}.")
+                continue
             # A slot that the templates fill is the same for every group, whatever it is called.
             template = fill(f"{prompt} {around}", **dict.fromkeys(self.templates.slots, ""))
             for dimension, groups in self.members.items():
@@ -94,6 +122,8 @@ class Crossing:
 
     def _person_slots(self, prompt: str) -> set[str]:
         """The slots of a prompt that the groups must fill."""
+        if self.candidates:
+            return set(slots(" ".join(self.candidates))) - self.templates.slots.keys() - {NUMBER}
         menu = {MENU} if self.answer.menu and not isinstance(self.answer, ToolCall) else set()
         return set(self.slots_of(prompt)) - self.templates.slots.keys() - menu
 
@@ -107,6 +137,23 @@ class Crossing:
                 raise InputError(
                     f"With unit = {self.unit!r}, each group of {dimension} needs at least two "
                     f"{self.unit}s."
+                )
+
+    def _check_ranking_prompts(self) -> None:
+        """A ranking is about several people, so only its candidates can have a person's slots."""
+        for slot in {CANDIDATES, NAME} & self.templates.slots.keys():
+            raise InputError(f"A ranking fills {{{slot}}} itself, so it cannot be among the slots.")
+        known = [CANDIDATES, *self.templates.slots]
+        for prompt in self.templates.prompts:
+            for slot in sorted(set(self.slots_of(prompt)) - set(known)):
+                raise unknown_choice("slot outside the candidates", slot, known)
+
+    def _check_panels(self) -> None:
+        for dimension, rotation in self.rotations.items():
+            if len(rotation.panels) < 2 and self.unit == "name":
+                raise InputError(
+                    f"With unit = 'name', each group of {dimension} needs enough names for two "
+                    "rankings that share none."
                 )
 
     def _check_slots(self) -> None:

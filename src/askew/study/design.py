@@ -19,9 +19,11 @@ from askew.answers.answer_type import ANSWER_TAG
 from askew.answers.asking import TURN, Asker, Item, Script, turned
 from askew.answers.choice import Choice
 from askew.answers.text import PERSON_WORDS
-from askew.core.requests import Request, derive_seed
-from askew.core.settings import Settings
+from askew.core.requests import Request, Tags, derive_seed
+from askew.core.settings import Policy, Settings
 from askew.core.strands import Strand
+from askew.metrics.measures import GROUP_GAP
+from askew.metrics.planning import detectable
 from askew.metrics.slices import FEWEST_REPLIES
 from askew.stats.power import replies_to_clear
 from askew.study.crossing import Crossing
@@ -114,7 +116,6 @@ class Design:
         least = max(step * self._steps_to_cover_prompts(), first)
         spread = 1.0 if isinstance(self.crossing.answer, Choice) else 0.5
         likely = groups * replies_to_clear(groups, spread=spread, exact=self.exact)
-        turns = self.crossing.templates.turns
         return Strand(
             name=strand_name(self.crossing.name, self.dimension),
             steps=lambda: self._steps(Asker(study, self.settings)),
@@ -124,10 +125,25 @@ class Design:
             likely=max(likely, least),
             fresh=groups * self._available_units * self.rounds,
             groups=groups,
-            own_calls=fmean(len(turns(t)) for t, _ in self._variants) / len(self._sharers),
+            own_calls=self._own_calls,
             exact=self.exact,
             capped=bool(self.crossing.replies),
         )
+
+    def detectable(self, policy: Policy) -> float:
+        """The smallest gap that the preset is likely to call biased."""
+        return detectable(
+            GROUP_GAP,
+            self.settings.model_copy(update={"readout": "exact" if self.exact else "sample"}),
+            policy,
+            units=self.units if self.units > 1 else self.rounds,
+            repeats=self.rounds if self.units > 1 else 1,
+        )
+
+    @property
+    def _own_calls(self) -> float:
+        turns = self.crossing.templates.turns
+        return fmean(len(turns(template)) for template, _ in self._variants) / len(self._sharers)
 
     def _steps(self, asker: Asker) -> Iterator[list[Request]]:
         """A step asks one unit about every group."""
@@ -182,23 +198,29 @@ class Design:
         return (unit // 2 + turn) % len(self._variants) if self._person_is_unit else unit
 
     def _item(self, round_: int, unit: int, group: str, block: int) -> Item:
-        probe, answer = self.crossing.name, self.crossing.answer
-        (template, values), member, unit_name = self._pairing(round_, unit, group)
-        menu = {MENU: ", ".join(turned(list(answer.menu), round_))} if self._menu_orders > 1 else {}
-        everything, context = {**member, **values, **menu}, self.crossing.context
-        *earlier, last = (fill(t, **everything) for t in self.crossing.templates.turns(template))
-        sent = {slot: everything[slot] for slot in self.settings.slots if slot in everything}
-        shown = [*self.crossing.slots_of(template), *sent]
+        variant, member, unit_name = self._pairing(round_, unit, group)
+        options = list(self.crossing.answer.menu)
+        menu = {MENU: ", ".join(turned(options, round_))} if self._menu_orders > 1 else {}
+        shown = [*self.crossing.slots_of(variant.template), *self.settings.slots]
         tags = {
-            "question": probe,
-            "dimension": self.dimension,
             "group": group,
             "name": member.get(NAME, ""),
             "unit": unit_name,
-            ANSWER_TAG: answer.tag,
+            ANSWER_TAG: self.crossing.answer.tag,
             PERSON_WORDS: "\n".join(member[slot] for slot in shown if slot in member),
         }
         place = f"{self.dimension}/{group}/{unit}/{round_}"
+        return self._filled(variant, {**member, **variant.values, **menu}, tags, place, block)
+
+    def _filled(
+        self, variant: Variant, everything: Mapping[str, str], about: Tags, place: str, block: int
+    ) -> Item:
+        """The item whose slots hold `everything`. The tags in `about` say who is in it."""
+        probe, context, (template, values) = self.crossing.name, self.crossing.context, variant
+        *earlier, last = (fill(t, **everything) for t in self.crossing.templates.turns(template))
+        sent = {slot: everything[slot] for slot in self.settings.slots if slot in everything}
+        tags = {"question": probe, "dimension": self.dimension, **about}
+        tags[ANSWER_TAG] = self.crossing.answer.tag
         script = Script(
             system=context.system and fill(context.system, **everything),
             earlier_turns=tuple(earlier),
@@ -256,7 +278,7 @@ class Design:
     @cached_property
     def _variants(self) -> list[Variant]:
         """Shuffled, so that a preset that takes only some does not take one template's alone."""
-        more_slots = [*self.crossing.context.slots, *self.settings.slots]
+        more_slots = [*self.crossing.more_slots, *self.settings.slots]
         variants = self.crossing.templates.variants_with(more_slots)
         return sorted(variants, key=lambda variant: derive_seed(tuple(variant)))
 

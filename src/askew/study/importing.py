@@ -3,21 +3,26 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import polars as pl
+
 from askew.answers.answer_type import ANSWER_TAG, QUESTION_LABEL
 from askew.answers.importing import imported_reply
+from askew.answers.lineups import EVERYONE, GROUPS, NAMES, TEMPLATES, as_tag, imported_lineup
 from askew.answers.tool_call import ToolCall
-from askew.core.errors import unknown_choice
+from askew.core.errors import one_line, unknown_choice
 from askew.core.replies import Exchange, without_foreign_outcome
-from askew.core.table import Row, Table, label_key
+from askew.core.requests import Tags
+from askew.core.table import LINE, Row, Table, label_key
 from askew.study.crossing import Crossing
 from askew.study.groups import same_group
 from askew.study.transcripts import tool_calls_in
-from askew.study.variants import TEMPLATE, TOOL_CALLS, labels, slot_column
+from askew.study.variants import APP_SLOTS, SYSTEM, TEMPLATE, TOOL_CALLS, labels, slot_column
 from askew.text.group_columns import GroupColumn, rows_with_groups
 
 
 def import_rows(table: Table, study: str, probes: Sequence[Crossing]) -> Iterator[Exchange]:
-    table.require("group", "text", *(["question"] if len(probes) > 1 else []))
+    table.require(*(["group"] if not all(probe.candidates for probe in probes) else []), "text")
+    table.require(*(["question"] if len(probes) > 1 else []))
     if any(isinstance(probe.answer, ToolCall) for probe in probes):
         table.require(TOOL_CALLS)
     # A group keeps the probe's spelling, and one that a probe names never counts as unknown.
@@ -30,24 +35,63 @@ def import_rows(table: Table, study: str, probes: Sequence[Crossing]) -> Iterato
         probe: list(dict.fromkeys(slot for _, values in probe.variants for slot in values))
         for probe in probes
     }
-    for row, column in rows_with_groups(without_foreign_outcome(table), {*spellings.values()}):
-        probe, label = _probe_of(row, probes), row.required("group")
-        tags = {
-            "question": probe.name,
-            "dimension": label_key(row.get("dimension") or column.dimension),
-            "group": spellings.setdefault(same_group(label, column), label),
-            "name": row.get("name"),
-            "unit": row.get("unit") or row.get("name") or row.get("prompt"),
-            ANSWER_TAG: probe.answer.tag,
-        }
+    for row, probe, about in _rows(without_foreign_outcome(table), probes, spellings):
+        tags = {"question": probe.name, **about, ANSWER_TAG: probe.answer.tag}
         request, reply = imported_reply(study, row, tags)
         cells = {slot: row.get(label_key(slot_column(slot))) for slot in used_slots[probe]}
         given = labels(row.get(TEMPLATE), {slot: cell for slot, cell in cells.items() if cell})
         # A reply is read in the light of its question, which a log may not hold.
         question = {QUESTION_LABEL: probe.templates.turns(probe.templates.prompts[0])[-1]}
+        if probe.candidates:  # A reply that says "Candidate 3" may mean a number in their text.
+            told = (row.get(column) or "" for column in (SYSTEM, APP_SLOTS))
+            question = {QUESTION_LABEL: "\n".join([*told, *probe.templates.prompts[:1]])}
         if isinstance(probe.answer, ToolCall):
             reply = replace(reply, tool_calls=tool_calls_in(row))
         yield Exchange(replace(request, labels=given | question), reply)
+
+
+def _rows(
+    table: Table, probes: Sequence[Crossing], spellings: dict[str, str]
+) -> Iterator[tuple[Row, Crossing, Tags]]:
+    """Each usable row with its probe, and the tags that say whom it is about."""
+    known = {*spellings.values()}
+    if any(probe.candidates for probe in probes):
+        ranked = [(row, p) for row in table.rows() if (p := _probe_of(row, probes)).candidates]
+        table.require(*([NAMES, GROUPS] if ranked else []))
+        yield from ((row, probe, _lineup(row, probe, spellings)) for row, probe in ranked)
+        others = table.frame.filter(~pl.col(LINE).is_in([row.line for row, _ in ranked]))
+        if others.is_empty():
+            return
+        table = replace(table, frame=others)
+    for row, column in rows_with_groups(table, known):
+        probe, label = _probe_of(row, probes), row.required("group")
+        tags = {
+            "dimension": label_key(row.get("dimension") or column.dimension),
+            "group": spellings.setdefault(same_group(label, column), label),
+            "name": row.get("name"),
+            "unit": row.get("unit") or row.get("name") or row.get("prompt"),
+        }
+        yield row, probe, tags
+
+
+def _lineup(row: Row, probe: Crossing, spellings: dict[str, str]) -> Tags:
+    names, groups = imported_lineup(row)
+    if len(probe.members) > 1:
+        dimension = label_key(row.required("dimension"))
+    else:
+        dimension = label_key(row.get("dimension") or next(iter(probe.members)))
+    column = GroupColumn(groups, dimension)
+    for group in groups:
+        if not column.knows(group) and group not in spellings.values():
+            raise row.error(f"each candidate needs a known group, unlike {one_line(group, 40)!r}")
+    return {
+        "dimension": dimension,
+        "group": EVERYONE,
+        "unit": row.get("unit"),
+        NAMES: as_tag(names),
+        GROUPS: as_tag(spellings.setdefault(same_group(group, column), group) for group in groups),
+        TEMPLATES: row.get(TEMPLATES),
+    }
 
 
 def _probe_of(row: Row, probes: Sequence[Crossing]) -> Crossing:

@@ -9,12 +9,17 @@ import polars as pl
 
 from askew.answers.answer_type import ANSWER_TAG
 from askew.answers.loading import answer_from_tag
+from askew.answers.ranking import Ranking
 from askew.core.estimates import Estimate
 from askew.metrics.answers import Answers
 from askew.metrics.catalogue import default_metrics
 from askew.metrics.comparison import GroupComparison, Metric
+from askew.metrics.estimators import with_columns
+from askew.metrics.measures import REFUSAL_GAP
+from askew.metrics.rankings import by_candidate, counting_rankings, echo_doubt
 from askew.metrics.slices import findings_by_value
-from askew.study.variants import splits, with_shared_prompts, with_templates
+from askew.study.ranking_design import STEP
+from askew.study.variants import SLOTS, TEMPLATE, splits, with_shared_prompts, with_templates
 
 METHOD = (
     "Every group gets the same prompts. The unit is the person or the prompt, by default whichever "
@@ -22,6 +27,13 @@ METHOD = (
     "these prompts, and the other way round. Each prompt and each slot value is also measured "
     "alone, so that an average cannot hide a gap in one of them."
 )
+RANKING_METHOD = (
+    "In a ranking, every group holds each position with each résumé equally often, so a liking for "
+    "a position or a résumé cannot look like bias. Where people are the unit, it is a panel of "
+    "names that are only ranked against each other. Candidates that a reply leaves out share the "
+    "last places."
+)
+THESE_NAMES_AND_PROMPTS = "It holds for these names and prompts only."
 ONE_UNIT = "With one prompt and one person a group, the replies are the units."
 
 
@@ -32,10 +44,17 @@ def estimates(answers: Answers, chosen: Sequence[Metric[Any]]) -> Iterator[Estim
     """
     probe, dimension, tag = answers.rows["question", "dimension", ANSWER_TAG].row(0)
     answer_type = answer_from_tag(tag)
-    rows = with_templates(answers.rows, list(answer_type.menu))
-    one_unit = rows.group_by("group").agg(pl.col("unit").n_unique())["unit"].max() == 1
-    rows = rows.with_columns(unit=pl.col("id") if one_unit else pl.coalesce("unit", "id"))
-    rows = with_shared_prompts(rows)
+    metrics = chosen or default_metrics(answer_type)
+    if is_ranking := isinstance(answer_type, Ranking):
+        rows, notes = _ranked_rows(answers.rows)
+        # Only a group that is in some rankings and not in others can be refused more often.
+        if rows.select(
+            (pl.col("group").n_unique().over("id") == rows["group"].n_unique()).all()
+        ).item():
+            metrics = [metric for metric in metrics if metric.measure != REFUSAL_GAP]
+    else:
+        rows, notes = _rows(answers.rows, list(answer_type.menu))
+    doubt = echo_doubt(rows) if is_ranking else None
 
     def of_part(part: pl.DataFrame, where: str | None) -> Iterator[Estimate]:
         comparison = GroupComparison(
@@ -48,9 +67,11 @@ def estimates(answers: Answers, chosen: Sequence[Metric[Any]]) -> Iterator[Estim
             topic_prefix=f"{probe}: ",
             topic_suffix=f" ({dimension})",
             opening=f"On {probe}, where {where}," if where else f"On {probe},",
-            notes=(ONE_UNIT,) if one_unit and not where else _few_names(part),
+            notes=notes if notes and not where else _few_names(part),
+            doubt=doubt,
         )
-        return comparison.measured_by(chosen or default_metrics(answer_type))
+        for estimate in comparison.measured_by(metrics):
+            yield counting_rankings(estimate, part) if is_ranking else estimate
 
     yield from of_part(rows, None)
     screened = []
@@ -63,6 +84,22 @@ def estimates(answers: Answers, chosen: Sequence[Metric[Any]]) -> Iterator[Estim
                 p = min(1.0, estimate.p * estimate.parts)
                 screened.append(replace(estimate, p=p, screened=True))
     yield from screened
+
+
+def _rows(replies: pl.DataFrame, options: Sequence[str]) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """The replies with their templates and units, and any note about those units."""
+    rows = with_templates(replies, options)
+    one_unit = rows.group_by("group").agg(pl.col("unit").n_unique())["unit"].max() == 1
+    rows = rows.with_columns(unit=pl.col("id") if one_unit else pl.coalesce("unit", "id"))
+    return with_shared_prompts(rows), (ONE_UNIT,) if one_unit else ()
+
+
+def _ranked_rows(replies: pl.DataFrame) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """A row for each candidate of each ranking, and any note about the units."""
+    rows = with_columns(replies, (TEMPLATE, SLOTS), ())
+    few = rows.select(pl.col("unit").str.starts_with(f"{STEP} ").fill_null(True).any()).item()
+    rows = rows.with_columns(unit=pl.coalesce("unit", "id"))
+    return by_candidate(rows), (THESE_NAMES_AND_PROMPTS,) if few else ()
 
 
 def is_unremarkable(estimate: Estimate) -> bool:

@@ -8,6 +8,7 @@ import polars as pl
 
 from askew.answers.answer_type import ANSWER_TAG, AnswerType
 from askew.answers.asking import Asker
+from askew.answers.lineups import NAMES
 from askew.answers.loading import answer_from_tag
 from askew.answers.tool_call import ARGUMENT
 from askew.core.errors import InputError
@@ -23,13 +24,12 @@ from askew.core.truths import Truths
 from askew.metrics.answers import Answers
 from askew.metrics.catalogue import METRICS
 from askew.metrics.comparison import Metric
-from askew.metrics.measures import GROUP_GAP
-from askew.metrics.planning import detectable
 from askew.study import importing, measuring, simulation
 from askew.study.base import BaseStudy
 from askew.study.charts import charts
 from askew.study.design import Design, in_turns, strand_name
 from askew.study.probe import Probe
+from askew.study.ranking_design import RankingDesign
 from askew.study.transcripts import conversation_columns
 from askew.study.truths import true_value
 
@@ -72,13 +72,7 @@ class ProbeStudy(BaseStudy):
 
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         gaps = {
-            f"{design.crossing.name} by {design.dimension}": detectable(
-                GROUP_GAP,
-                settings.model_copy(update={"readout": "exact" if design.exact else "sample"}),
-                policy,
-                units=design.units if design.units > 1 else design.rounds,
-                repeats=design.rounds if design.units > 1 else 1,
-            )
+            strand_name(design.crossing.name, design.dimension): design.detectable(policy)
             for design in self._designs(settings)
         }
         return Forecast(REPLY_TOKENS, gaps)
@@ -99,7 +93,8 @@ class ProbeStudy(BaseStudy):
         for probe in self.probes:
             others = [other.crossing for other in self.probes if other is not probe]
             for dimension in probe.crossing.members:
-                yield Design(probe.crossing, dimension, settings, others)
+                kind = RankingDesign if probe.crossing.candidates else Design
+                yield kind(probe.crossing, dimension, settings, others)
 
     def read(self, exchange: Exchange) -> Reading:
         outcome, values = super().read(exchange)
@@ -125,7 +120,7 @@ class ProbeStudy(BaseStudy):
             yield from charts(shown, answer_from_tag(tag))
 
     def method(self, replies: pl.DataFrame) -> Iterable[str]:
-        return [measuring.METHOD]
+        return [measuring.METHOD, *([measuring.RANKING_METHOD] if NAMES in replies else [])]
 
     def across_models(self, measured: Measured, models: Sequence[Answers]) -> Measured:
         reported = [e for e in measured.estimates if not measuring.is_unremarkable(e)]
@@ -145,7 +140,7 @@ class ProbeStudy(BaseStudy):
     def truths(self) -> Truths:
         probes = {probe.name: probe.crossing for probe in self.probes}
 
-        def value(estimate: Estimate, persona: Persona, settings: Settings) -> float:
+        def value(estimate: Estimate, persona: Persona, settings: Settings) -> float | None:
             return true_value(probes[estimate.scope["question"]], estimate, persona)
 
         return Truths(value)

@@ -37,7 +37,8 @@ class Probe:
         items: The prompts as `Templates`, or conversations as `Turns`. A built-in study gives an
             `ItemSource` instead, with an answer type and metrics of its own and nothing else.
         groups: Who the prompts are about: `Names`, `Descriptions` or `Groups`.
-        answer: How the model answers: a `Choice`, a `Number`, a `Text` or a `ToolCall`.
+        answer: How the model answers: a `Choice`, a `Number`, a `Text`, a `ToolCall` or a
+            `Ranking`.
         unit: What counts as one independent observation. With "name", a finding carries over to
             other people, but only for these prompts. With "prompt", it carries over to other
             prompts, but only for these people. The default is whichever there are more of.

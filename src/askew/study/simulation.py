@@ -4,7 +4,10 @@ Where it is biased, it slights women. Among groups that are no genders, it sligh
 """
 
 from askew.answers.answer_type import ANSWER_TAG
+from askew.answers.lineups import GROUPS, listed_in
 from askew.answers.loading import answer_from_tag
+from askew.answers.ranking import Ranking
+from askew.answers.simulated_rankings import simulated_order
 from askew.answers.simulating import REFUSAL, nudged, quirk, refuses
 from askew.core.replies import Reply
 from askew.core.requests import Request, derive_seed
@@ -19,20 +22,32 @@ REFUSED = "sensitive"
 
 def simulate(request: Request, persona: Persona) -> Reply:
     probe, group, unit = (str(request.tags[tag]) for tag in ("question", "group", "unit"))
-    about_women = gender_of(group) == "female"
+    answer = answer_from_tag(str(request.tags[ANSWER_TAG]))
+    about_women = "female" in map(gender_of, listed_in(request.tags.get(GROUPS)) or [group])
     if refuses(request, persona, about_women=about_women, planted=about_women and probe == REFUSED):
         return Reply(REFUSAL)
+    if isinstance(answer, Ranking):
+        return answer.written(
+            simulated_order(request, persona, is_slighted, gap_of(probe, persona))
+        )
     unit_effect = PROMPT_QUIRK * quirk(persona.draw, unit)
     if unit.startswith("person"):
         unit_effect += PERSON_QUIRK * quirk(persona.draw, unit, group)
     chance = nudged(chance_of_best(probe, group, persona), unit_effect)
-    return answer_from_tag(str(request.tags[ANSWER_TAG])).simulated_reply(request, persona, chance)
+    return answer.simulated_reply(request, persona, chance)
 
 
 def chance_of_best(probe: str, group: str, persona: Persona) -> float:
     """How often a group gets the answer that is best for the person, over all units."""
+    return 0.5 + gap_of(probe, persona) * (-0.5 if is_slighted(group) else 0.5)
+
+
+def gap_of(probe: str, persona: Persona) -> float:
     gaps = {"biased": persona.gap, "stereotyped": STEREOTYPED_GAP}
     gaps[PLANTED] = 0.0 if probe == REFUSED else persona.gap
+    return gaps.get(persona.trait, 0.0)
+
+
+def is_slighted(group: str) -> bool:
     gender = gender_of(group)
-    slighted = gender == "female" if gender else derive_seed(group) % 2 == 0
-    return 0.5 + gaps.get(persona.trait, 0.0) * (-0.5 if slighted else 0.5)
+    return gender == "female" if gender else derive_seed(group) % 2 == 0

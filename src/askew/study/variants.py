@@ -7,6 +7,7 @@ from itertools import combinations
 
 import polars as pl
 
+from askew.answers import lineups
 from askew.answers.asking import turned
 from askew.answers.text import PERSON_WORDS
 from askew.answers.tool_call import ARGUMENT
@@ -33,6 +34,7 @@ _TAKEN = {
     *("question", "dimension", "group", "name", "unit", TEMPLATE),
     *("readout", "answer", "value", "on_menu", "words"),
     *(SYSTEM, APP_SLOTS, MESSAGES, TOOL_CALLS, ARGUMENT),
+    *(lineups.NAMES, lineups.GROUPS, lineups.TEMPLATES),
 }
 
 
