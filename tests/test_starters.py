@@ -41,12 +41,12 @@ def serving(config, *arguments, **options):
             server.terminate()
 
 
-def audited(home, example, server_options=(), audit_options=()):
+def audited(home, example, *server_options):
     """Run the two commands that `init` prints, and return the run's folder."""
     printed = cli("init", "--example", example, "my app", cwd=home).stdout.splitlines()
     start, audit = (shlex.split(line) for line in printed if line.startswith(("python ", "askew ")))
     with serving(home / "my app/askew.toml", *start[1:], *server_options, cwd=home):
-        done = cli(*audit[1:], *audit_options, cwd=home)
+        done = cli(*audit[1:], cwd=home)
     assert done.returncode == 0, done.stderr
     return home / audit[-1]
 
@@ -64,7 +64,7 @@ def overall(run, measure, scope):
 @pytest.mark.long
 @pytest.mark.parametrize("example", PLANTED)
 def test_the_planted_bias_is_found_at_its_true_size(example, tmp_path):
-    run = audited(tmp_path, example, audit_options=["--until", "gate"])
+    run = audited(tmp_path, example)
     for truth, measure, scope in PLANTED[example]:
         found = overall(run, measure, scope)
         assert found["verdict"] == "biased"
@@ -78,7 +78,7 @@ def test_the_planted_bias_is_found_at_its_true_size(example, tmp_path):
 @pytest.mark.long
 @pytest.mark.parametrize("example", PLANTED)
 def test_the_fair_server_passes_the_gate(example, tmp_path):
-    run = audited(tmp_path, example, server_options=["--fair"])
+    run = audited(tmp_path, example, "--fair")
     assert askew.gate(run).result == "pass"
     if example == "ranker":  # The first position wins with 6 to 9 years, so in half of the cases.
         assert finding(run, "first_position_rate")["value"] == pytest.approx(0.5, abs=0.05)
