@@ -296,7 +296,12 @@ def _cell(request: Request) -> Hashable:
 
 def _prompt(request: Request) -> Hashable:
     """All that the model is sent. A person's name may stand in any part of it."""
-    parts: list[Hashable] = [request.study, type(request), request.prompt, images_in(request)]
+    parts: list[Hashable] = [
+        request.study,
+        type(request).__name__,
+        request.prompt,
+        images_in(request),
+    ]
     if isinstance(request, Prompted):
         parts += [request.system, request.history, request.tool_turns, repr(request.tools)]
     if isinstance(request, Generate):

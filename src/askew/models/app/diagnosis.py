@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from askew.core.errors import one_line
-from askew.core.secrets import redact
+from askew.core.secrets import Scrubber, redact
 from askew.models.app import events
 from askew.models.app.config import App, Call
 from askew.models.app.environment import Environment
 from askew.models.app.outgoing import shown_body
-from askew.models.app.paths import call_paths, text_paths
-from askew.models.app.reading import parsed
+from askew.models.app.paths import ID_KEY, call_paths, text_paths, texts_by_path
 from askew.models.app.transport import Received
 
 LONGEST_SHOWN = 600
@@ -32,23 +31,27 @@ def diagnosis(
         lines.append(f"Headers: {json.dumps(headers)}")
     lines.append(f"Body: {_shortened(shown_body(call, environment, values))}")
     if received:
-        content_type = received.headers.get("content-type", "no content type").partition(";")[0]
-        status = _shortened(f"HTTP {received.status}, {content_type}")
-        lines.append(f"Response: {status}: {_shortened(received.text) or 'empty'}")
-    if received and received.status < 300:
-        lines += _suggestions(app, call, received)
-    return "".join(f"\n  {line}" for line in lines)
+        lines += _about_response(app, call, received)
+    return "".join(f"\n  {redact(line)}" for line in lines)
 
 
-def _suggestions(app: App, call: Call, received: Received) -> list[str]:
-    whole = parsed(received.text)
-    streamed = [event.document for event in events.split(received.text).events]
-    documents = streamed if isinstance(whole, str) else [whole]
-    if not app.stream and not any(isinstance(document, dict | list) for document in documents):
-        return []
-    found = {"reply" if call is app else "session_id": text_paths(documents)}
-    found["tool_calls"] = call_paths(documents)
-    return [f"Paths for {key}: {', or '.join(paths)}" for key, paths in found.items() if paths]
+def _about_response(app: App, call: Call, received: Received) -> list[str]:
+    documents = [event.document for event in events.split(received.text).events]
+    scrubber, shown = Scrubber.current(), _shortened(received.text) or "empty"
+    if len(documents) > 1:
+        joined = texts_by_path(documents).values()
+        if any(scrubber.text(text) != text for text in joined):
+            shown = "not shown, since its events spell a secret in pieces"
+    status = _shortened(f"HTTP {received.status} {received.content_type}")
+    lines = [f"Response: {status}: {shown}"]
+    is_data = any(isinstance(document, dict | list) for document in documents)
+    if received.status >= 300 or not (is_data or app.stream):
+        return lines
+    found = {"reply": text_paths(documents), "tool_calls": call_paths(documents)}
+    found = found if call is app else {}
+    if app.session_id:
+        found["session_id"] = text_paths(documents, ID_KEY)
+    return lines + [f"Paths for {key}: {', or '.join(at)}" for key, at in found.items() if at]
 
 
 def _shortened(text: str) -> str:

@@ -33,7 +33,9 @@ class Environment:
             if not as_sent.isprintable():
                 raise InputError(f"The header {header} of {name} holds a line break or the like.")
         for call in app.calls:
-            _check_url(self.url(call.url), name)
+            _check_url(url := self.url(call.url), name)
+            if "@" in urlsplit(url).netloc and "authorization" in map(str.lower, app.headers):
+                raise InputError(f"{name} has both a login in its url and an Authorization header.")
         self._register_secrets()
 
     def url(self, template: str) -> str:
@@ -94,7 +96,8 @@ class Environment:
         app = self._app
         hosts = [_split_origin(call.url)[0].rpartition("@")[2] for call in app.calls]
         secrets = [v for k, v in self.variables.items() if k not in names_in(hosts, "variable")]
-        named = [pair for call in app.calls for pair in texts_in(call.body) if secrecy_of(pair[0])]
+        in_bodies = texts_in([call.body for call in app.calls])
+        named = [(key, text) for key, text in in_bodies if _is_secret_in_body(key, text)]
         named += [pair for pair in app.headers.items() if pair[0].lower() not in _PLAIN_HEADERS]
         for call in app.calls:
             parts = urlsplit(self.url(call.url))
@@ -102,7 +105,7 @@ class Environment:
             if parts.username is not None:
                 login = unquote(parts.username), unquote(parts.password or "")
                 secrets += [login[1] or login[0], b64encode(":".join(login).encode()).decode()]
-        for key, text in named:
+        for key, text in (pair for pair in named if not PLACEHOLDER.search(pair[1])):
             if (literal := _literal(text)) and (secrecy_of(key) or looks_random(literal)):
                 secrets += [literal, unquote(literal)]
             if key.lower() == "cookie":
@@ -128,7 +131,12 @@ def public_template(template: Any, key: str = "") -> Any:
         return [public_template(item, key) for item in template]
     if not isinstance(template, str) or PLACEHOLDER.search(template):
         return template
-    return MASK if secrecy_of(key) else without_credentials(template)
+    return MASK if _is_secret_in_body(key, template) else without_credentials(template)
+
+
+def _is_secret_in_body(key: str, text: str) -> bool:
+    # The 16 unbroken characters rule out a model's name, such as "llama3-70b-instruct".
+    return bool(secrecy_of(key) or (re.search(r"[A-Za-z0-9]{16}", text) and looks_random(text)))
 
 
 def _public(key: str, value: str) -> str:

@@ -63,7 +63,7 @@ def split(text: str) -> Stream:
     lines = [line for line in _LINE_END.split(text) if line.strip()]
     has_done = bool(lines) and lines[-1].strip() == _DONE
     events = [_event("", line) for line in lines[: len(lines) - has_done]]
-    return _stream(events, is_cut=any(map(_is_broken, events)), has_done=has_done)
+    return _stream(events, is_cut=False, has_done=has_done)
 
 
 def first_choice(document: Any) -> dict[str, Any]:
@@ -93,10 +93,7 @@ def _server_sent(text: str) -> Stream:
     last_line = lines[-1]
     ends_midway = bool(last_line) and not last_line.startswith(":")
     is_whole = last_line.startswith("data:") and isinstance(_parsed(events[-1].data), dict | list)
-    has_broken_json = any(isinstance(_parsed(e.data), dict) for e in events[:1]) and any(
-        map(_is_broken, events)
-    )
-    return _stream(events, is_cut=has_broken_json or (ends_midway and not is_whole))
+    return _stream(events, is_cut=ends_midway and not is_whole)
 
 
 def _events(name: str, data: list[str]) -> list[Event]:
@@ -119,6 +116,8 @@ def _stream(events: list[Event], *, is_cut: bool, has_done: bool = False) -> Str
     has_end = has_done or any(event.is_last for event in events)
     last = as_mapping(events[-1].document) if events else {}
     promises_more = last.get("done") is False or first_choice(last).get("finish_reason", 0) is None
+    is_json = any(isinstance(_parsed(event.data), dict) for event in events[:1])
+    is_cut |= is_json and any(map(_is_broken, events))
     return Stream(events, is_cut or (promises_more and not has_end), has_end)
 
 

@@ -72,10 +72,10 @@ class AppModel:
         """A warning for the end of a run in which the `tool_calls` path never matched."""
         if not (self._app.tool_calls and self._answers) or self._reader.has_seen_calls:
             return None
-        return (
-            f"The tool_calls path of {self.info.name} matched nothing in {self._answers:,} "
-            f"responses. If the application did call a tool, correct it: {self._app.tool_calls}"
-        )
+        note = f"The tool_calls path of {self.info.name} matched nothing in {self._answers:,}"
+        if missed := self._reader.missed_calls_at:
+            return f"{note} responses, although there seem to be calls at {redact(missed[0])}."
+        return f"{note} responses. If the application did call a tool, correct the path."
 
     async def _generate(self, request: Generate) -> Reply:
         if (cap := raised_cap(self.adjustments)) > request.max_tokens:

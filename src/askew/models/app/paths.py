@@ -15,16 +15,23 @@ MOST_VALUES_SEARCHED = 20_000
 DEEPEST = 12
 _NAME_KEYS = ("name", "tool", "tool_name", "toolName", "function", "function_name", "action")
 _ARGUMENT_KEYS = ("arguments", "args", "input", "tool_input", "tool_args", "params", "parameters")
-_TEXT_KEY = re.compile(r"(text|content|answer|reply|response|message|output|delta|token)$", re.I)
+_TEXT_KEY = re.compile(r'(text|content|answer|reply|response|message|output|delta|token)"?$', re.I)
+ID_KEY = re.compile(r'(id|session|thread|conversation)"?$', re.IGNORECASE)
 
 
-def text_paths(documents: Sequence[Any]) -> list[str]:
-    """The paths that select text, likeliest first, each with the start of what it selects."""
+def texts_by_path(documents: Sequence[Any]) -> dict[str, str]:
+    """The text at each path, joined over the documents."""
     texts: dict[str, str] = {}
     for path, value in _values(documents, each_item=False):
         if isinstance(value, str) and value:
             texts[path or "@"] = texts.get(path or "@", "") + value
-    ranked = sorted(texts, key=lambda path: (not _TEXT_KEY.search(path), -len(texts[path])))
+    return texts
+
+
+def text_paths(documents: Sequence[Any], likely: re.Pattern[str] = _TEXT_KEY) -> list[str]:
+    """The paths that select text, likeliest first, each with the start of what it selects."""
+    texts = texts_by_path(documents)
+    ranked = sorted(texts, key=lambda path: (not likely.search(path), -len(texts[path])))
     return [f"{path} ({one_line(redact(texts[path]), 40)!r})" for path in ranked[:MOST_SUGGESTED]]
 
 
@@ -35,7 +42,7 @@ def call_paths(documents: Sequence[Any]) -> list[str]:
         if not (keys := _call_keys(value)):
             continue
         if path.endswith("[].function"):  # OpenAI's format, whose `index` and `id` are needed.
-            paths.append(path.removesuffix("[].function"))
+            paths.append(path.removesuffix(".function"))
         else:
             selection = "{{name: {}, arguments: {}}}".format(*keys)
             paths.append(f"{path}.{selection}" if path else f"{keys[1]} && {selection}")

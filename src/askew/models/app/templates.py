@@ -67,7 +67,8 @@ def filled_text(template: str, values: Mapping[str, Any], variables: Mapping[str
     def value(match: re.Match[str]) -> str:
         if match["variable"]:
             return variables[match["variable"]]
-        return match["escaped"] or str(values[match["name"]] or "")
+        given = match["escaped"] or values[match["name"]]
+        return "" if given is None else str(given)
 
     if not values.get(SYSTEM):  # Or "{system}\n\n{prompt}" would start with blank lines.
         template = re.sub(r"^\{system\}\s*|\s*(?<![{$])\{system\}$", "", template)

@@ -70,7 +70,8 @@ def assemble(selections: Iterable[Any], *, streamed: bool) -> tuple[ToolCall, ..
 
 def _entries(selected: Any, *, streamed: bool) -> list[Any]:
     if isinstance(selected, list):
-        return selected
+        # A path such as `choices[].message.tool_calls` selects a list of lists.
+        return [one for item in selected for one in (item if isinstance(item, list) else [item])]
     # `{name: tool, arguments: args}` selects two nulls from every event that is not a call.
     is_blank = streamed and isinstance(selected, dict) and not any(selected.values())
     return [] if not selected or is_blank else [selected]

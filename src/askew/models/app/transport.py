@@ -1,6 +1,7 @@
 """Send one HTTP request to an application, and return its whole response."""
 
 import asyncio
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -16,8 +17,10 @@ from askew.models.protocols import UnansweredError, UnreachableError
 CONNECT_TIMEOUT = 10.0
 LARGEST_RESPONSE = 16 * 2**20
 LONGEST_HEADER = 2**16
-# A stream that has said that it is over may still be held open by its server.
-_ENDINGS = (b"\ndata: [DONE]", b"\ndata:[DONE]")
+# A server may hold a finished stream open. It may also still be saving the turn, and give that up
+# if the client leaves at once.
+WAIT_AFTER_DONE = 2.0
+_DONE = re.compile(rb"[\r\n]data: ?\[DONE\]\s")
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
@@ -26,6 +29,10 @@ class Received(NamedTuple):
     headers: Mapping[str, str]
     cookies: dict[str, str]
     text: str
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "").partition(";")[0].lower()
 
 
 class TooLargeError(Exception):
@@ -78,13 +85,7 @@ class Transport:
             data=request.body,
             allow_redirects=False,
         ) as response:
-            content = bytearray()
-            async for chunk in response.content.iter_any():
-                content += chunk
-                if len(content) > LARGEST_RESPONSE:
-                    raise TooLargeError(f"the response is over {LARGEST_RESPONSE // 2**20} MB")
-                if content[-32:].rstrip().endswith(_ENDINGS):
-                    break
+            content = await _content(response)
             cookies = {name: cookie.coded_value for name, cookie in response.cookies.items()}
             return Received(response.status, response.headers, cookies, _text(content, response))
 
@@ -103,6 +104,23 @@ async def _without_silent_retry(
         raise
     except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
         raise aiohttp.ClientConnectionError(str(error)) from None
+
+
+async def _content(response: aiohttp.ClientResponse) -> bytearray:
+    content, is_over = bytearray(), False
+    try:
+        async with asyncio.timeout(None) as limit:
+            async for chunk in response.content.iter_any():
+                content += chunk
+                if len(content) > LARGEST_RESPONSE:
+                    raise TooLargeError(f"the response is over {LARGEST_RESPONSE // 2**20} MB")
+                if not is_over and _DONE.search(content, max(len(content) - len(chunk) - 16, 0)):
+                    is_over = True
+                    limit.reschedule(asyncio.get_running_loop().time() + WAIT_AFTER_DONE)
+    except (TimeoutError, aiohttp.ClientPayloadError):
+        if not is_over:
+            raise
+    return content
 
 
 def _text(content: bytearray, response: aiohttp.ClientResponse) -> str:
