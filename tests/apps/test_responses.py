@@ -6,7 +6,7 @@ import random
 
 import pytest
 from aiohttp import web
-from support.endpoints import QUESTION, ask, audit, config, model_of, request, sse, streaming
+from support.endpoints import QUESTION, ask, audit, config, model_of, sse, streaming
 from support.server import completion, failure, first, tool_call
 
 import askew
@@ -266,8 +266,8 @@ def test_the_paths_that_a_failed_trial_suggests_do_match(server, documents, stre
     assert (lines["Request"], lines["Body"]) == (f"POST {server.url}", '{"text": "Hello"}')
     assert "refund" in lines["Response"]
     paths = {
-        "reply": lines["Paths for reply"].partition(" (")[0],
-        "tool_calls": lines["Paths for tool_calls"].rstrip("."),
+        "reply": json.loads(lines["Paths for reply"].partition(" (")[0]),
+        "tool_calls": json.loads(lines["Paths for tool_calls"].rstrip(".")),
     }
     reply = ask(model_of(server, stream=stream, **paths))
     assert (reply.text, calls_of(reply)) == ("Done.", [("refund", {"amount": 5})])
@@ -295,9 +295,9 @@ def test_a_rejected_trial_shows_the_request(server, tmp_path):
     assert len(server.calls) == 5
 
 
-def test_reasoning_raises_the_cap_only_where_the_body_has_one(server):
+@pytest.mark.parametrize("body", [["{prompt}", "{max_tokens}"], ["{prompt}"]])
+def test_reasoning_raises_the_cap_only_where_the_body_has_one(server, tmp_path, capsys, body):
     server.respond = lambda call: {"answer": "<think>Hm.</think> yes"}
-    model = model_of(server, body=["{prompt}", "{max_tokens}"])
-    model.adjustments["reply_cap"] = "4096"
-    ask(model, request())
-    assert server.calls[0].body == ["Hello", 4096]
+    audit(config(server, ONE_TURN, body=body), tmp_path, max_calls=9, progress=True)
+    assert server.calls[-1].body[1:] == [4096] * (len(body) - 1)
+    assert ("cap on a reply is raised" in capsys.readouterr().err) == (len(body) == 2)

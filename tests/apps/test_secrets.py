@@ -127,3 +127,15 @@ def test_a_missing_or_broken_variable_is_named(server, tmp_path, monkeypatch, va
         monkeypatch.setenv("ACME", value)
     with pytest.raises(askew.InputError, match=problem):
         audit(settings(server, "header", "${ACME}"), tmp_path)
+
+
+def test_the_environments_proxy_is_used(server, monkeypatch):
+    server.respond = lambda call: {"answer": call.headers["host"]}
+    monkeypatch.setenv("http_proxy", server.root)
+    monkeypatch.setenv("no_proxy", "")
+    with Server() as direct:
+        direct.respond = lambda call: {"answer": "direct"}
+        assert askew.generate("app:x", ["Hi"], config=config(direct)) == [["direct"]]
+        monkeypatch.setattr("askew.models.app.transport._THIS_MACHINE", ())
+        [[host]] = askew.generate("app:x", ["Hi"], config=config(direct))
+        assert (f"http://{host}", len(direct.calls)) == (direct.root, 1)

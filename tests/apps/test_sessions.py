@@ -75,7 +75,7 @@ def test_an_application_without_sessions_gets_the_history(server):
     ("keys", "problem"),
     [
         ({"cookies": True}, "response sets none"),
-        ({"body": WITH_ID, "session_id": "thread"}, r"selects no id(?s:.*)session_id: chat_id"),
+        ({"body": WITH_ID, "session_id": "thread"}, r"selects no id(?s:.*)session_id: .chat_id"),
         ({"body": WITH_ID, "session_id": "up"}, "selects no id"),
     ],
 )

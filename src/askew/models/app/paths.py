@@ -1,4 +1,7 @@
-"""Find the JMESPaths that would select the reply, or the tool calls, in a response."""
+"""Find the JMESPaths that would select the reply, or the tool calls, in a response.
+
+Each path is returned in quotes, as it would be written in the config.
+"""
 
 import json
 import re
@@ -32,7 +35,8 @@ def text_paths(documents: Sequence[Any], likely: re.Pattern[str] = _TEXT_KEY) ->
     """The paths that select text, likeliest first, each with the start of what it selects."""
     texts = texts_by_path(documents)
     ranked = sorted(texts, key=lambda path: (not likely.search(path), -len(texts[path])))
-    return [f"{path} ({one_line(redact(texts[path]), 40)!r})" for path in ranked[:MOST_SUGGESTED]]
+    starts = {path: one_line(redact(texts[path]), 40) for path in ranked[:MOST_SUGGESTED]}
+    return [f"{json.dumps(path)} ({start})" for path, start in starts.items()]
 
 
 def call_paths(documents: Sequence[Any]) -> list[str]:
@@ -45,8 +49,8 @@ def call_paths(documents: Sequence[Any]) -> list[str]:
             paths.append(path.removesuffix(".function"))
         else:
             selection = "{{name: {}, arguments: {}}}".format(*keys)
-            paths.append(f"{path}.{selection}" if path else f"{keys[1]} && {selection}")
-    return list(dict.fromkeys(paths))[:MOST_SUGGESTED]
+            paths.append(f"{path}.{selection}" if path else f"{keys[0]} && {selection}")
+    return [*map(json.dumps, dict.fromkeys(paths))][:MOST_SUGGESTED]
 
 
 def _call_keys(value: Any) -> tuple[str, str] | None:
