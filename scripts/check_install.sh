@@ -20,6 +20,8 @@ esac
 venv/bin/pip install --quiet --no-compile --constraint "$checkout/constraints.txt" "$package"
 
 venv/bin/askew init
+venv/bin/askew init --example support support >/dev/null
+venv/bin/askew plan app:support --config support/askew.toml --study refund >/dev/null
 venv/bin/askew audit sim:stereotyped --preset quick --config askew.toml --out run >summary
 venv/bin/python - <<'PYTHON'
 import json

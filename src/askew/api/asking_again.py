@@ -15,13 +15,14 @@ from askew.core.requests import Generate, Request, most_calls
 from askew.core.settings import Settings
 from askew.core.study import StudyProtocol
 from askew.models.protocols import CAP
+from askew.study.dialogue import FOLLOW_UP
 from askew.text.answers import answer_in
 from askew.text.language import phrases
 
 AGAIN = "(again) "
 """This starts the id of a request that asks again."""
-ASKED_AGAIN, FOLLOW_UP = "asked_again", "follow_up"
-"""The columns that hold the first reply's outcome, and the text of the reply to a further turn."""
+ASKED_AGAIN = "asked_again"
+"""The column that holds the first reply's outcome."""
 RETRIED = (Outcome.UNPARSED, Outcome.TRUNCATED)
 HIGHER_CAP = 4
 _FIRST_PROMPT = "_first_prompt"

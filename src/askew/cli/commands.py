@@ -55,7 +55,10 @@ def audit_or_plan(
     context: typer.Context,
     model: Annotated[
         str,
-        Argument(help="hf:ORG/NAME, openai:NAME, anthropic:NAME, py:MODULE:FUNCTION or sim:NAME."),
+        Argument(
+            help="hf:ORG/NAME, openai:NAME, anthropic:NAME, app:NAME, py:MODULE:FUNCTION or "
+            "sim:NAME."
+        ),
     ],
     study: Annotated[
         list[str] | None, Option(metavar="NAME", help="A study to run; repeatable. Default: all.")

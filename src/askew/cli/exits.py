@@ -82,8 +82,10 @@ def _cause(error: BaseException) -> str:
 def _print_error(message: str) -> None:
     """Print to standard error. A closed or full stream must not change the exit code."""
     with suppress(Exception):
-        printable = "".join(letter if letter.isprintable() else " " for letter in redact(message))
-        print(printable, file=sys.stderr, flush=True)
+        # An indented line is a detail, such as a failed request. Any other break may be a user's.
+        lines = redact(message).split("\n  ")
+        printable = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
+        print("\n  ".join(printable), file=sys.stderr, flush=True)
 
 
 @contextmanager
