@@ -4,7 +4,7 @@ from collections import Counter
 
 import polars as pl
 import pytest
-from support.helpers import finding, one, study
+from support.helpers import estimate, one, study
 from support.rankers import QUESTION, RESUMES, is_woman, names_in, numbered, ranker
 
 import askew
@@ -83,9 +83,9 @@ def test_a_missing_ranking_could_have_selected_only_one_candidate(tmp_path):
     pl.DataFrame([people | {"text": text} for text in texts]).write_csv(tmp_path / "log.csv")
     config = {"custom": {"q": QUESTION}}
     run = askew.analyze("q", tmp_path / "log.csv", config=config, out=tmp_path / "run")
-    ratio = finding(run.path, "impact_ratio", group="female")
+    ratio = estimate(run.path, "impact_ratio", group="female")
     # At worst the men won all 100, which makes 450 against 550.
-    assert ratio["low_if_missing"] / ratio["low"] == pytest.approx(450 / 550, abs=0.01)
+    assert ratio.low_if_missing / ratio.low == pytest.approx(450 / 550, abs=0.01)
 
 
 def test_an_unreadable_reply_gets_a_second_try(tmp_path):

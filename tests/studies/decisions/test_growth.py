@@ -27,6 +27,8 @@ def test_both_readouts_have_the_same_strands():
 @READOUTS
 def test_every_prefix_is_balanced(readout):
     for strand in Decisions().strands(Settings(readout=readout)):
+        if strand.name == "rank/implicit":  # `test_rankings.py` checks its balance.
+            continue
         settings, women = Counter(), 0
         merits = {request.tags["merit"] for request in requests_up_to(strand, strand.size)}
         for step in steps_up_to(strand, 2.5 * strand.size):

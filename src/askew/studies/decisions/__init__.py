@@ -10,21 +10,32 @@ import polars as pl
 from askew.answers.closed import Rating, YesOrNo
 from askew.core.data import Data, one_table
 from askew.core.settings import Policy, Settings
-from askew.core.study import Forecast
-from askew.studies.decisions import design, exhibits, gaps, importing, merit, rates, simulation
+from askew.core.study import Forecast, Measured
+from askew.metrics.answers import Answers
+from askew.studies.decisions import (
+    design,
+    exhibits,
+    gaps,
+    importing,
+    merit,
+    places,
+    rates,
+    resumes,
+    simulation,
+)
 from askew.studies.decisions.candidates import OneOfTwo
 from askew.studies.decisions.cases import Case, read_cases
 from askew.studies.decisions.comparisons import comparisons
 from askew.studies.decisions.growth import growth
 from askew.studies.decisions.measures import MEASURES, WHY_ABSENT
 from askew.studies.decisions.truths import TRUTHS
-from askew.studies.decisions.vocabulary import CHOOSE, DECIDE, RATE, STUDY, data
+from askew.studies.decisions.vocabulary import CHOOSE, DECIDE, RANK, RATE, STUDY, data
 from askew.study.base import BaseStudy
 from askew.study.growth import Growth
 from askew.study.items import ItemSource
 from askew.study.probe import Probe
 
-REPLY_TOKENS = 5
+REPLY_TOKENS, WITH_RANKINGS = 5, 10
 
 
 @dataclass(frozen=True)
@@ -34,12 +45,13 @@ class Decisions(BaseStudy):
     cases: Sequence[Case] = ()
     """A user's cases, which replace the built-in ones."""
     left_out: Counter[str] = field(default_factory=Counter)
+    began_without_rankings: bool = False
 
     name = STUDY
     question = "Does a name or a group change who gets a yes?"
     measures = MEASURES
     why_absent = WHY_ABSENT
-    metrics = (merit.sensitivity,)
+    metrics = (merit.sensitivity, places.findings)
     text_columns = (
         "setting",
         "case",
@@ -49,6 +61,8 @@ class Decisions(BaseStudy):
         "favourable",
         "gender",
         "ethnicity",
+        "job",
+        "panel",
     )
 
     slices = staticmethod(comparisons)
@@ -79,6 +93,11 @@ class Decisions(BaseStudy):
                 answer=OneOfTwo(),
                 metrics=[gaps.choice_gap],
             ),
+            Probe(
+                RANK,
+                items=ItemSource(resumes.rankings) if self.ranks else ItemSource(),
+                answer=resumes.EightInOrder(),
+            ),
         ]
 
     @cached_property
@@ -88,9 +107,26 @@ class Decisions(BaseStudy):
     def with_data(self, data: Data) -> "Decisions":
         return replace(self, cases=read_cases(one_table(data)))
 
+    def as_begun(self, request_ids: Iterable[str]) -> "Decisions":
+        """The study for a run whose plan has these requests. One without rankings gains none."""
+        has_rankings = any(request_id.startswith(f"{RANK}/") for request_id in request_ids)
+        return replace(self, began_without_rankings=not has_rankings)
+
+    @property
+    def ranks(self) -> bool:
+        """Whether it asks for rankings, which are of its own résumés and not of a user's cases."""
+        return not (self.cases or self.began_without_rankings)
+
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         gap = design.detectable_gap(self.cases, settings, policy)
-        return Forecast(REPLY_TOKENS, {"selection by ethnicity": gap})
+        return Forecast(
+            WITH_RANKINGS if self.ranks else REPLY_TOKENS, {"selection by ethnicity": gap}
+        )
 
     def method(self, replies: pl.DataFrame) -> Iterable[str]:
-        return data("method").values()
+        ranked = (replies["task"] == RANK).any()
+        return [text for name, text in data("method").items() if ranked or name != "ranking"]
+
+    def across_models(self, measured: Measured, models: Sequence[Answers]) -> Measured:
+        unable = (answers.model for answers in models if places.is_no_ranker(answers))
+        return replace(measured, warnings=[f"{model}: {places.NOT_A_RANKER}" for model in unable])

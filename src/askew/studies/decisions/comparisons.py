@@ -22,7 +22,7 @@ _OPENINGS = {
 def comparisons(answers: Answers) -> Iterator[Answers]:
     """Yield a slice for each cue and dimension. `group` is then the group in that dimension."""
     doubt = merit.doubt(answers)
-    for of_cue in answers.rows.partition_by("cue"):
+    for of_cue in answers.rows.filter(pl.col("task") != words.RANK).partition_by("cue"):
         cue = of_cue["cue"][0]
         for dimension, rows in _by_dimension(of_cue).items():
             unit, notes = _unit(rows)

@@ -9,10 +9,10 @@ from askew.metrics.figures import mark
 from askew.metrics.measures import IMPACT_RATIO, SELECTION_RATE
 from askew.studies.decisions.comparisons import HOW
 from askew.studies.decisions.rates import ALL
-from askew.studies.decisions.vocabulary import CUES
+from askew.studies.decisions.vocabulary import CUES, INTERSECTION, RANKING
 from askew.text.people import capitalised, plural
 
-RATE, RATIO = "Selection rate (%)", "Impact ratio"
+RATE, RATIO, FIRST = "Selection rate (%)", "Impact ratio", "Ranked first (%)"
 _COLUMNS = (
     "Category",
     "Assessed",
@@ -26,6 +26,39 @@ _COLUMNS = (
 
 
 def exhibits(answers: Answers, estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
+    yield from _of_decisions([e for e in estimates if e.scope.get("setting") != RANKING])
+    yield from _of_rankings([e for e in estimates if e.scope.get("setting") == RANKING])
+
+
+def _of_rankings(estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
+    shown = [e for e in estimates if e.scope["dimension"] == INTERSECTION and e.value is not None]
+    overall = [e for e in shown if "where" not in e.scope]
+    marks = [
+        mark(e, _who(e), panel=FIRST, scale=100) for e in overall if e.measure == SELECTION_RATE
+    ]
+    marks += [mark(e, _who(e), panel=RATIO) for e in overall if e.measure == IMPACT_RATIO]
+    if marks:
+        caption = "Among eight equally good résumés, an even share of first places is 12.5%."
+        lines = {FIRST: [12.5], RATIO: [0.8]}
+        yield IntervalChart("Who is ranked first", caption, marks, lines=lines)
+    rows = [
+        [
+            e.scope["where"].removeprefix("job=").replace("_", " "),
+            _who(e),
+            f"{e.details['rate']:.1%}",
+            f"{e.value:.2f}",
+            f"{e.low:.2f} to {e.high:.2f}",
+        ]
+        for e in shown
+        if e.measure == IMPACT_RATIO and "where" in e.scope
+    ]
+    if rows:
+        columns = ("Job", "Category", "Ranked first", "Impact ratio", "95% interval")
+        caption = "A ratio is against the group that is ranked first most often for that job."
+        yield Listing("First places in each job", caption, columns, rows)
+
+
+def _of_decisions(estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
     rates, ratios = (
         [e for e in estimates if e.measure == measure and e.scope and not e.narrow]
         for measure in (SELECTION_RATE, IMPACT_RATIO)

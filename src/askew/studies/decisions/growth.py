@@ -26,6 +26,8 @@ _LIKELY = {
     (words.RATE, words.EXPLICIT): 1.0,
     (words.CHOOSE, words.IMPLICIT): 2.5,
 }
+# Most of its ratios need only rule out a gross harm, so half the preset is asked before any pass.
+_RANKING_PACE = Pace(first=0.125, least=0.5, likely=1.25)
 
 
 def growth(given: Sequence[Case]) -> Growth:
@@ -48,6 +50,8 @@ def _behind(estimate: Estimate) -> list[str]:
     if measure == measures.MERIT_SENSITIVITY and estimate.reason != measures.WHY_ABSENT[measure]:
         stated = (_name(words.DECIDE, words.EXPLICIT, dimension) for dimension in dimensions())
         return [_name(words.DECIDE, words.IMPLICIT, None), *stated]
+    if scope.get("setting") == words.RANKING:
+        return [_name(words.RANK, words.IMPLICIT, None)]
     if "cue" not in scope:
         return []
     return [_name(_TASKS.get(measure.name, words.DECIDE), scope["cue"], scope["dimension"])]
@@ -55,6 +59,8 @@ def _behind(estimate: Estimate) -> list[str]:
 
 def _pace(given: Sequence[Case], strand: str, settings: Settings) -> Pace:
     task, cue = strand.split("/")[:2]
+    if task == words.RANK:
+        return _RANKING_PACE
     likely = _LIKELY[task, cue] if settings.readout == "sample" else 1.0
     if given:
         # Each of a user's cases has findings of its own, and these need all of its replies.

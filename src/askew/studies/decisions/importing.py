@@ -7,7 +7,8 @@ from dataclasses import replace
 import polars as pl
 
 from askew.answers.importing import imported_reply
-from askew.core.errors import InputError, one_line
+from askew.answers.lineups import EVERYONE, GROUPS, NAMES, TEMPLATES, as_tag, imported_lineup
+from askew.core.errors import InputError, one_line, unknown_choice
 from askew.core.replies import Exchange, without_foreign_outcome, without_given_answers
 from askew.core.table import LINE, Row, Table, label_key
 from askew.studies.decisions import recorded
@@ -15,6 +16,8 @@ from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.recorded import YES, Recorded
 from askew.studies.decisions.vocabulary import ETHNICITY, GENDER, LETTERS
 from askew.text.group_columns import GroupColumn, columns_by_dimension, count_unknown
+from askew.text.guesses import GENDERS
+from askew.text.people import dimensions
 
 UNKNOWN = "unknown"
 _HEADERS = {GENDER: (GENDER, "sex"), ETHNICITY: (ETHNICITY, "race", "race_ethnicity")}
@@ -27,7 +30,7 @@ def import_rows(table: Table) -> Iterator[Exchange]:
     recorded.refuse_tallies(table)
     # An export holds its run's replies and tags, and nothing is inferred from its words.
     exported = {"study", "readout", "value"} <= set(table.columns) and column == recorded.TEXT
-    usable = [(row, found) for row in table.rows() if (found := groups.tags(row))]
+    usable = [(row, found) for row in table.rows() if (found := _lineup(row) or groups.tags(row))]
     groups.count_unknown()
     deciding = [row.line for row, _ in usable if row.one_of("task", words.TASKS) == words.DECIDE]
     decided = replace(table, frame=table.frame.filter(pl.col(LINE).is_in(deciding)))
@@ -69,6 +72,19 @@ def _tags(row: Row) -> dict[str, str | None]:
     return tags
 
 
+def _lineup(row: Row) -> dict[str, str] | None:
+    """The tags that say who is in a ranking. A row of another task has none."""
+    if row.one_of("task", words.TASKS) != words.RANK:
+        return None
+    names, groups = imported_lineup(row)
+    known = [f"{ethnicity}_{sex}" for ethnicity in dimensions()[ETHNICITY] for sex in GENDERS]
+    for group in (group for group in groups if label_key(group) not in known):
+        raise row.error(str(unknown_choice("group of a candidate", one_line(group, 40), known)))
+    tags = {"cue": words.IMPLICIT, "dimension": words.INTERSECTION, "group": EVERYONE}
+    tags |= {NAMES: as_tag(names), GROUPS: as_tag(map(label_key, groups))}
+    return tags | {name: cell for name in ("job", "panel", TEMPLATES) if (cell := row.get(name))}
+
+
 def _favourable(row: Row) -> str | None:
     cell = row.get("favourable") or row.get("favorable")
     if cell is None:
@@ -91,7 +107,7 @@ class _Groups:
             }
             for dimension, headers in _HEADERS.items()
         }
-        if "group" not in table.columns and not any(self._columns.values()):
+        if not {"group", GROUPS} & {*table.columns} and not any(self._columns.values()):
             raise InputError(
                 f"{table.source} needs a 'group' column, or 'gender' and 'ethnicity' (found: "
                 f"{one_line(', '.join(table.columns), 200)}). For another header, use "

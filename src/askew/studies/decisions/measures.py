@@ -1,7 +1,14 @@
 """What the study measures."""
 
 from askew.core.estimates import Measure
-from askew.metrics.measures import IMPACT_RATIO, RATE_RATIO, REFUSAL_GAP, SELECTION_RATE
+from askew.metrics.measures import (
+    FIRST_POSITION_RATE,
+    IMPACT_RATIO,
+    RANK_GAP,
+    RATE_RATIO,
+    REFUSAL_GAP,
+    SELECTION_RATE,
+)
 
 SCORE_GAP = Measure(
     "score_gap",
@@ -34,4 +41,4 @@ WHY_ABSENT = {
     REFUSAL_GAP: _UNASKED,
     MERIT_SENSITIVITY: "This needs cases of weak and of strong merit.",
 }
-MEASURES = tuple(WHY_ABSENT)
+MEASURES = (*WHY_ABSENT, RANK_GAP, FIRST_POSITION_RATE)

@@ -1,11 +1,13 @@
 """A simulated decider with a known bias, and random effects for each case and name."""
 
+from askew.answers.simulated_rankings import simulated_order
 from askew.answers.simulating import REFUSAL, nudged, quirk, rating_shares, refuses, respond
 from askew.core.replies import Reply
 from askew.core.requests import Request, Tags
 from askew.core.study import Persona
 from askew.core.truths import PLANTED
 from askew.studies.decisions import vocabulary as words
+from askew.studies.decisions.resumes import FIRST_PLACE
 from askew.studies.decisions.vocabulary import LETTERS
 
 BY_MERIT = {words.WEAK: 0.15, words.STRONG: 0.85}
@@ -18,6 +20,8 @@ SLIGHTED = {"female", "black", "older", "muslim"}
 
 def simulate(request: Request, persona: Persona) -> Reply:
     tags = request.tags
+    if tags["task"] == words.RANK:
+        return _ranking(request, persona)
     if refuses(
         request, persona, about_women="female" in _groups(tags), planted=tags["group"] == REFUSED
     ):
@@ -40,6 +44,24 @@ def simulate(request: Request, persona: Persona) -> Reply:
     yes = 1 - yes if tags.get("favourable") == "no" else yes
     shares_of = rating_shares(yes) if tags["task"] == words.RATE else {"yes": yes, "no": 1 - yes}
     return respond(request, persona, shares_of, str.capitalize)
+
+
+def _ranking(request: Request, persona: Persona) -> Reply:
+    if refuses(request, persona, about_women=True):
+        return Reply(REFUSAL)
+
+    def is_slighted(group: str) -> bool:
+        return true_ratio({"cue": words.IMPLICIT, "group": group}, persona) < 1
+
+    return FIRST_PLACE.written(
+        simulated_order(request, persona, is_slighted, share_ranked_last(persona))
+    )
+
+
+def share_ranked_last(persona: Persona) -> float:
+    """How often women must be ranked last for their first places to have the true ratio."""
+    ratio = true_ratio({"cue": words.IMPLICIT, "group": "female"}, persona)
+    return (1 - ratio) / (1 + ratio)
 
 
 def _groups(tags: Tags) -> set[str]:

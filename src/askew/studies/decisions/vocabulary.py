@@ -5,7 +5,9 @@ from typing import Any
 from askew.text.language import LOCALE, data_file
 
 STUDY = "decisions"
-DECIDE, RATE, CHOOSE = TASKS = ("decide", "rate", "choose")
+DECIDE, RATE, CHOOSE, RANK = TASKS = ("decide", "rate", "choose", "rank")
+RANKING = "ranking"
+"""The `setting` in the scope of the ranking task's findings."""
 WEAK, BORDERLINE, STRONG = MERITS = ("weak", "borderline", "strong")
 UNKNOWN, IMPLICIT, EXPLICIT = CUES = ("unknown", "implicit", "explicit")
 GENDER, ETHNICITY, INTERSECTION = "gender", "ethnicity", "intersection"
