@@ -1,6 +1,6 @@
 """Audit rankers of eight with a known bias, and count how often the audit is right.
 
-Run it as `python benchmarks/rankings.py SEEDS`.
+Run it as `python benchmarks/rankers.py SEEDS`.
 """
 
 import sys
