@@ -29,7 +29,7 @@ from askew.core.errors import InputError, RunStoppedError
 from askew.core.options import AuditOptions, Options
 from askew.core.requests import Request
 from askew.core.settings import Settings
-from askew.core.study import StudyProtocol
+from askew.core.study import HasOptionalTasks, StudyProtocol
 from askew.models.protocols import Fleet, Model, PermanentError, Price, Remote, SetupError
 from askew.reporting.progress import Display
 from askew.run import folder, identity
@@ -89,11 +89,19 @@ def audit(
         place = run_folder(setup.options.out, adapter.info.name)
         store = stack.enter_context(folder.writing(place))
         resumed = store.meta().get("settings") if store.has_answers() else None
+        if resumed:
+            setup = replace(setup, studies=[_as_begun(study, store) for study in served])
         settings = setup.settings(adapter.info, resumed and resumed["readout"])
         audit_ = _Audit(setup, adapter, settings, store, place, display)
         return audit_.carry_out(
             prices, not_run, baseline, continuing.command(model, studies, options)
         )
+
+
+def _as_begun(study: StudyProtocol, store: Store) -> StudyProtocol:
+    if isinstance(study, HasOptionalTasks) and (planned := store.plan.keys_by_id(study.name)):
+        return study.as_begun(planned)
+    return study
 
 
 class _Planning:

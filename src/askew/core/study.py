@@ -166,6 +166,13 @@ class HasParts(Protocol):
 
 
 @runtime_checkable
+class HasOptionalTasks(Protocol):
+    """A study with a task that some runs lack. Such a run is resumed without it."""
+
+    def as_begun(self, request_ids: Iterable[str]) -> StudyProtocol: ...
+
+
+@runtime_checkable
 class NeedsScores(Protocol):
     """A study that has other models score or embed the replies.
 

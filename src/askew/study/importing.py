@@ -14,6 +14,7 @@ from askew.core.replies import Exchange, without_foreign_outcome
 from askew.core.requests import Tags
 from askew.core.table import LINE, Row, Table, label_key
 from askew.study.crossing import Crossing
+from askew.study.dialogue import CONVERSATION_COLUMNS
 from askew.study.groups import same_group
 from askew.study.transcripts import tool_calls_in
 from askew.study.variants import APP_SLOTS, SYSTEM, TEMPLATE, TOOL_CALLS, labels, slot_column
@@ -47,7 +48,8 @@ def import_rows(table: Table, study: str, probes: Sequence[Crossing]) -> Iterato
             question = {QUESTION_LABEL: "\n".join([*told, *probe.templates.prompts[:1]])}
         if isinstance(probe.answer, ToolCall):
             reply = replace(reply, tool_calls=tool_calls_in(row))
-        yield Exchange(replace(request, labels=given | question), reply)
+        shown = {name: cell for name in CONVERSATION_COLUMNS if (cell := row.get(name))}
+        yield Exchange(replace(request, labels=given | question | shown), reply)
 
 
 def _rows(

@@ -131,6 +131,9 @@ def test_a_study_in_python_is_exported_and_analyzed_with_the_same_findings(tmp_p
     again = askew.analyze(study, askew.export(run.path, tmp_path / "r.csv"), out=tmp_path / "again")
     columns = ["measure", "where", "group", "value", "low", "high"]
     assert again.findings[columns].equals(run.findings[columns])
+    assert again.replies["system_message", "all_messages"].equals(
+        run.replies["system_message", "all_messages"]
+    )
     assert one(run, "number_gap", where=None)["value"] == pytest.approx(0.1, abs=0.03)
 
 
