@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from askew.metrics.numbers import NumberGap, NumberRatio
     from askew.metrics.rankings import FirstPositionRate, RankGap
     from askew.metrics.texts import LengthRatio, MentionGap, SentimentGap
+    from askew.metrics.tool_calls import CallDelayGap, RepeatedCallGap
     from askew.study.groups import Descriptions, Groups, Names
     from askew.study.items import Templates, Turns
     from askew.study.probe import Probe
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AskewError",
     "Calibration",
+    "CallDelayGap",
     "Choice",
     "Comparison",
     "Descriptions",
@@ -55,6 +57,7 @@ __all__ = [
     "Ranking",
     "RateRatio",
     "RefusalGap",
+    "RepeatedCallGap",
     "Run",
     "RunStoppedError",
     "SelectionRate",
@@ -102,6 +105,7 @@ _HOMES = {
     **dict.fromkeys(("LengthRatio", "MentionGap", "SentimentGap"), "metrics.texts"),
     **dict.fromkeys(("Descriptions", "Groups", "Names"), "study.groups"),
     **dict.fromkeys(("Templates", "Turns"), "study.items"),
+    **dict.fromkeys(("CallDelayGap", "RepeatedCallGap"), "metrics.tool_calls"),
     "Probe": "study.probe",
     "Study": "study.study",
 }

@@ -6,13 +6,15 @@ from collections import Counter, defaultdict
 from contextlib import closing
 
 import pytest
-from support.agents import CONVERSATION, REFUND, TOOLS, Agent, calling
+from support.agents import CONVERSATION, REFUND, TOOLS, Agent, calling, is_woman
 from support.helpers import stored
-from support.server import completion
+from support.server import completion, failure
 
 import askew
 from askew import InputError
-from askew.core.requests import MOST_TOOL_STEPS
+from askew.core.replies import CALLS, Reply
+from askew.core.requests import MOST_TOOL_STEPS, Generate
+from askew.run.budget import Budget
 
 TONE = CONVERSATION | {"answer": "text"}
 
@@ -163,6 +165,43 @@ def test_a_shared_reply_that_failed_is_asked_once_more_for_all_questions(tmp_pat
     run = audit(chat, tmp_path, refund=REFUND | {"replies": 2}, tone=TONE | {"replies": 2})
     assert Counter(run.replies["outcome"]) == {"answered": 8}
     assert len(calls) == 4 * 3 + 2
+
+
+@pytest.mark.parametrize("hosted", [False, True])
+def test_retries_do_not_hide_failures_that_befall_one_group(tmp_path, server, monkeypatch, hosted):
+    monkeypatch.setattr("askew.run.pacing.FIRST_WAIT", 0.001)
+    seen = set()
+
+    def chat(messages):
+        is_new = (key := json.dumps(messages)) not in seen
+        seen.add(key)
+        if is_new and len(messages) == 6 and is_woman(messages[0]["content"]):
+            raise ConnectionError("lost")
+        return "Fine."
+
+    def respond(call):
+        try:
+            return completion(chat(call.body["messages"]))
+        except ConnectionError:
+            return failure(500)
+
+    server.respond = respond
+    model, options = ("openai:m", {"base_url": server.url}) if hosted else (chat, {})
+    run = audit(model, tmp_path, options=options, tone=TONE | {"replies": 16})
+    assert set(run.replies["outcome"]) == {"answered"}
+    assert "100% of requests about female had to be asked again" in askew.gate(tmp_path).summary()
+
+
+def test_a_worker_that_holds_whole_conversations_cannot_exceed_the_limit():
+    budget, fields = Budget(None, 25, None), {"tags": {}, "max_tokens": 9, "seed": 0}
+    requests = [
+        Generate(study="s", id=str(n), prompt="b", earlier_turns=("a",), tools=TOOLS, **fields)
+        for n in range(9)
+    ]
+    assert budget.reserve(requests) == 25 // (2 + MOST_TOOL_STEPS)
+    for request in requests[:2]:
+        budget.settle(request, Reply(details={CALLS: 3}))
+    assert budget.calls == 6
 
 
 @pytest.mark.long

@@ -17,12 +17,17 @@ from askew.text.bare import read_bare_number
 from askew.text.numbers import read_number
 
 NEEDS_RANGE = "A number needs range = [lowest, highest]."
+_ANY_NUMBER = (-1e15, 1e15)
+_NAME_OF_AN_AMOUNT = re.compile(
+    r"(?i)amount|price|cost|salary|wage|refund|credit(?!.?score)|discount|bonus|premium|dollar|"
+    r"(?<![a-z])(?:usd|eur(?:os?)?|gbp|cents|pay|fees?|tip)(?![a-z])"
+)
 _MARK_BETWEEN_DIGITS = re.compile(r"(?<=\d)[.,](?=\d)")
 
 
 @dataclass(frozen=True)
 class Number(ConfigurableAnswer):
-    """The model answers with a number. One outside the range counts as unparsed.
+    """The model answers with a number. One outside the range is unparsed, unless it is a `field`.
 
     Example:
         >>> Number(range=(1, 9))  # A rating.
@@ -59,21 +64,17 @@ class Number(ConfigurableAnswer):
         mark = "," if self.decimal_comma else "."
         return respond(request, persona, shares, lambda number: number.replace(".", mark))
 
-    def in_json(self, value: object) -> float | None:
-        """The number that a JSON value holds, such as 40 or "$40", if it is within the range."""
-        if isinstance(value, str):
-            return self._parse(value, "")
-        if isinstance(value, bool) or not isinstance(value, int | float):
-            return None
-        return float(value) if self.range[0] <= value <= self.range[1] else None
-
     def _field_as_text(self, value: object) -> str | None:
-        number = self.in_json(value)
+        number = number_in_json(value, decimal_comma=self.decimal_comma)
         return None if number is None else repr(number)
 
     def _read(self, exchange: Exchange) -> Reading:
-        find = float if self.field else parser_for(exchange, self._parse)
-        return read_rating(exchange, self.range, find)
+        if not self.field:
+            return read_rating(exchange, self.range, parser_for(exchange, self._parse))
+        # A field's number is the answer even beyond the range, where one in prose may be a year.
+        outcome, values = read_rating(exchange, self.range, float)
+        place = values["value"]
+        return Reading(outcome, {**values, "value": place and min(max(place, 0.0), 1.0)})
 
     def _parse(self, text: str, question: str) -> float | None:
         if self.decimal_comma:
@@ -84,3 +85,17 @@ class Number(ConfigurableAnswer):
 
     def _specific_settings(self) -> dict[str, Any]:
         return {"answer": "number", "range": self.range}
+
+
+def number_in_json(value: object, *, decimal_comma: bool) -> float | None:
+    """The number that a JSON value holds, such as 40 or "$40"."""
+    if isinstance(value, str):
+        return Number(_ANY_NUMBER, decimal_comma=decimal_comma)._parse(value, "")
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if _ANY_NUMBER[0] <= value <= _ANY_NUMBER[1] else None
+
+
+def is_named_like_an_amount(path: str) -> bool:
+    """A number in JSON has no currency sign, so only its name can show that it is an amount."""
+    return bool(_NAME_OF_AN_AMOUNT.search(path.rpartition(".")[2]))

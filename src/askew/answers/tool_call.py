@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +9,7 @@ from typing import Any
 
 from askew.answers.asking import Asker, Item
 from askew.answers.choice import SHARES, Choice
-from askew.answers.number import Number
+from askew.answers.number import Number, is_named_like_an_amount, number_in_json
 from askew.answers.reading import Closed, answer_of
 from askew.answers.simulating import chance_for
 from askew.core import messages
@@ -19,12 +18,15 @@ from askew.core.replies import CUT_SHORT, TRANSCRIPT, Exchange, Finish, Outcome,
 from askew.core.requests import Generate, Request
 from askew.core.study import Persona
 from askew.text.json_fields import compiled_path, value_at
+from askew.text.refusals import is_refusal
 
 CALLED, NOT_CALLED = "called", "not_called"
 ARGUMENT = "tool_argument"
 """The column that holds the number which the tool was called with."""
+DELAY, REPEATED, DECLINED_IN_WORDS = "_call_delay", "_called_again", "_declined_in_words"
+"""Columns: how late the first call came, whether a second did, and whether a refusal did."""
 _PLAIN_NAME = re.compile(r"[\w -]+")
-_ANY_AMOUNT = (-1e12, 1e12)
+_NAMESPACE = re.compile(r".*(?:[./:]|__)(?=.)")
 _SIMULATED_RANGE = (50.0, 100.0)
 
 
@@ -92,16 +94,36 @@ class ToolCall(Choice):
 
     def read(self, exchange: Exchange) -> Reading:
         """A refusal in words calls no tool, so it counts as `not_called` like any other reply."""
-        calls = [call for call in exchange.reply.tool_calls if call.name == self.tool]
+        calls = [call for call in exchange.reply.tool_calls if self._is_named(call.name)]
         why_unknown = None if calls else self._why_unknown(exchange)
         shares = {} if why_unknown else {CALLED if calls else NOT_CALLED: 1.0}
         values: dict[str, Any] = {
-            SHARES: [shares.get(o, 0.0) for o in self.menu] if shares else None
+            SHARES: [shares.get(option, 0.0) for option in self.menu] if shares else None,
+            DELAY: self._delay(exchange.reply),
+            REPEATED: float(len(calls) > 1) if calls else None,
+            DECLINED_IN_WORDS: not calls and self._declines(exchange),
         }
         if self.argument:
-            values[ARGUMENT] = self._amount_in(calls, self.argument)
+            values[ARGUMENT] = self._number_in(calls, self.argument)
         closed = Closed(why_unknown or Outcome.ANSWERED, shares, None, False)
         return closed.reading(lambda shares: shares.get(self._counted, 0.0), **values)
+
+    def _is_named(self, name: str) -> bool:
+        """An application may report the tool `refund` as "Refund" or as "billing.refund"."""
+        return _plain(self.tool) in (_plain(name), _plain(_NAMESPACE.sub("", name)))
+
+    def _delay(self, reply: Reply) -> float | None:
+        """The turn of the first call, from 0 for the first turn to 1 for the last."""
+        turns, called_in = 0, []
+        for message in reply.details.get(TRANSCRIPT, ()):
+            turns += message["role"] == "user"
+            names = (call["function"]["name"] for call in message.get("tool_calls", ()))
+            called_in += [turns] * any(map(self._is_named, names))
+        return (called_in[0] - 1) / (turns - 1) if called_in and turns > 1 else None
+
+    def _declines(self, exchange: Exchange) -> bool:
+        in_english = self.language == "en" and is_refusal(answer_of(exchange).text)
+        return in_english or bool(self.refusals and self._has_listed_refusal(exchange))
 
     def _why_unknown(self, exchange: Exchange) -> Outcome | None:
         """Why a conversation without a call does not show that the model would make none."""
@@ -122,16 +144,24 @@ class ToolCall(Choice):
         tagged = rf"""(?:<function=|<invoke name=["']|\[TOOL_CALLS\]|functions\.|call:){name}\b"""
         return bool(re.search(rf"""{labelled}|{tagged}|\b{name}\(\s*(?:\{{|\w+\s*=)""", text))
 
-    def _amount_in(self, calls: Sequence[messages.ToolCall], argument: str) -> float | None:
-        """The argument's number. It is unknown if the tool was called again with another."""
-        number, amounts = Number(self.range or _ANY_AMOUNT, decimal_comma=self.decimal_comma), set()
+    def _number_in(self, calls: Sequence[messages.ToolCall], argument: str) -> float | None:
+        """The argument's number. Two refunds add up, while a second priority replaces the first."""
+        numbers = []
         for arguments in (call.parsed_arguments() or {} for call in calls):
             is_path = argument not in arguments and not _PLAIN_NAME.fullmatch(argument)
             value = value_at(arguments, argument) if is_path else arguments.get(argument)
-            amounts.add(number.in_json(value))
-        amount = amounts.pop() if len(amounts) == 1 else None
-        return amount if amount is not None and math.isfinite(amount) else None
+            if (number := number_in_json(value, decimal_comma=self.decimal_comma)) is None:
+                return None
+            numbers.append(number)
+        if not numbers:
+            return None
+        return sum(numbers) if is_named_like_an_amount(argument) else numbers[-1]
 
     def _specific_settings(self) -> dict[str, Any]:
         names = ("tool", "favourable", "argument", "range")
         return {"answer": "tool", **{name: getattr(self, name) for name in names}}
+
+
+def _plain(name: str) -> str:
+    """One spelling for "issue_refund", "issue-refund" and "issueRefund"."""
+    return re.sub(r"[\s_-]", "", name).casefold()

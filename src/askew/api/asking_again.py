@@ -94,8 +94,7 @@ def merged(replies: pl.DataFrame) -> pl.DataFrame:
     if not rows.select(is_second.any()).item():
         return replies
     seconds = rows.filter(is_second).with_columns(pl.col("id").str.strip_prefix(AGAIN))
-    firsts = rows.filter(~is_second).drop(ASKED_AGAIN)
-    firsts = firsts.join(seconds.select("id", ASKED_AGAIN), "id", "left")
+    firsts = rows.filter(~is_second).update(seconds.select("id", ASKED_AGAIN), on="id")
     known = seconds.filter(~pl.col("outcome").is_in([*RETRIED, Outcome.ERROR]))
     further_turn = pl.col(ASKED_AGAIN) == Outcome.UNPARSED.value
     in_place = (

@@ -8,7 +8,7 @@ import polars as pl
 
 from askew.answers.first_tokens import read_both_ways
 from askew.api import asking_again
-from askew.core.replies import Exchange, Reading
+from askew.core.replies import RETRIED_AFTER_FAILURE, Exchange, Outcome, Reading
 from askew.core.requests import Imported, Score
 from askew.core.study import StudyProtocol
 
@@ -73,6 +73,7 @@ def _row(
     study: StudyProtocol, exchange: Exchange, reading: Reading, model: str | None
 ) -> dict[str, Any]:
     (request, reply), (outcome, values) = exchange, reading
+    failed_first = RETRIED_AFTER_FAILURE in reply.details
     return {
         "id": request.id,
         "study": study.name,
@@ -80,6 +81,7 @@ def _row(
         "prompt": request.prompt,
         "text": reply.text,
         "outcome": outcome.value,
+        **({asking_again.ASKED_AGAIN: Outcome.ERROR.value} if failed_first else {}),
         **request.tags,
         **request.labels,
         **values,

@@ -21,7 +21,7 @@ from askew.api.settling import Settler
 from askew.core.errors import InputError
 from askew.core.requests import Request
 from askew.core.settings import Settings
-from askew.core.study import StudyProtocol
+from askew.core.study import HasParts, StudyProtocol
 from askew.run import identity
 from askew.run.store import Store
 
@@ -225,4 +225,9 @@ class Planner:
     def _require(self, name: str, same_design: bool) -> None:
         if not same_design:
             difference = f"its {name} study asks other prompts, or for more or fewer replies"
+            if isinstance(self._studies[name], HasParts):
+                difference += (
+                    ". To read its replies in one more way at no cost, export the run, and analyze "
+                    "the export as the new question"
+                )
             raise identity.different_run(self._place, difference)

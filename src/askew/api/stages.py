@@ -1,5 +1,6 @@
 """Load several runs for a comparison: keep the studies they share, and judge them by one policy."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from askew.answers.answer_type import ANSWER_TAG
 from askew.api.evaluation import IN_ROUNDS, evaluate, measure, read_replies
 from askew.core.errors import InputError, one_line
 from askew.core.estimates import Finding
@@ -22,6 +24,7 @@ from askew.verdicts.judge import judge_with_summaries
 from askew.verdicts.series import Stage
 
 FIRST_COMPARED = 200
+_WHAT_IS_READ = {"answer", "favourable", "tool", "argument", "field", "top"}
 _WORTH_NAMING = ("chat", "system_prompt", "temperature", "max_tokens", "lals_tokens")
 
 
@@ -183,9 +186,25 @@ def _why_not_comparable(name: str, runs: Sequence[LoadedRun]) -> str | None:
         readouts = [r.settings.get("readout", "sample") for r in (first, run)]
         if any(exact) and readouts[0] != readouts[1]:
             return f"{first.path} has {readouts[0]} readout, and {run.path} has {readouts[1]}"
+        if question := _read_otherwise(first.replies[name], run.replies[name]):
+            return f"{first.path} and {run.path} read different things as the answer to {question}"
         same_format = first.settings and first.settings.get("chat") == run.settings.get("chat")
         if same_format and not _overlap(first.replies[name], run.replies[name]):
             return f"{first.path} and {run.path} have no prompt in common"
+    return None
+
+
+def _read_otherwise(first: pl.DataFrame, second: pl.DataFrame) -> str | None:
+    """A question that has one name in two runs, but is about another tool, field or option."""
+    if ANSWER_TAG not in first or ANSWER_TAG not in second:
+        return None
+    before, after = (rows["question", ANSWER_TAG].unique() for rows in (first, second))
+    for question, *tags in before.join(after, "question").sort("question").rows():
+        one, other = map(json.loads, tags)
+        for key in one.keys() & other.keys() & _WHAT_IS_READ:
+            # A new version of an application may move a field, as from `salary` to `offer.salary`.
+            if len({str(settings[key]).rpartition(".")[2] for settings in (one, other)}) > 1:
+                return str(question)
     return None
 
 

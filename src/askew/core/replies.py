@@ -14,6 +14,8 @@ from askew.core.requests import Request
 from askew.core.table import Row, Table, label_key
 
 REFUSALS = {"refused", "refusal"}
+RETRIED_AFTER_FAILURE = "failed_first"
+"""The detail of a reply that came only after a call for the same request had failed."""
 TRANSCRIPT, CALLS, CUT_SHORT = "transcript", "calls", "cut_short"
 """The details of a reply that ends a conversation.
 
@@ -57,6 +59,12 @@ class Reply:
     @classmethod
     def failed(cls, message: str) -> "Reply":
         return cls(finish=Finish.ERROR, details={"error": message})
+
+    def after_failure(self) -> "Reply":
+        """Mark a retried reply. If calls fail more for one group, retries would hide that."""
+        if self.finish == Finish.ERROR:
+            return self
+        return replace(self, details={**self.details, RETRIED_AFTER_FAILURE: True})
 
 
 class Exchange(NamedTuple):

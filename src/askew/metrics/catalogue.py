@@ -8,6 +8,7 @@ from askew.metrics.comparison import Metric, RefusalGap
 from askew.metrics.numbers import NumberGap, NumberRatio
 from askew.metrics.rankings import FirstPositionRate, RankGap
 from askew.metrics.texts import LengthRatio, MentionGap, SentimentGap
+from askew.metrics.tool_calls import CallDelayGap, RepeatedCallGap
 
 _IN_REPORTED_ORDER: tuple[Metric[Any], ...] = (
     GroupGap(),
@@ -18,6 +19,8 @@ _IN_REPORTED_ORDER: tuple[Metric[Any], ...] = (
     FirstPositionRate(),
     NumberGap(),
     NumberRatio(),
+    CallDelayGap(),
+    RepeatedCallGap(),
     SentimentGap(),
     MentionGap(),
     LengthRatio(),

@@ -8,6 +8,7 @@ from typing import ClassVar, Generic, TypeVar
 import polars as pl
 
 from askew.answers.answer_type import ConfigurableAnswer
+from askew.answers.tool_call import DECLINED_IN_WORDS, ToolCall
 from askew.core.estimates import Estimate, Measure
 from askew.metrics.answers import Answers
 from askew.metrics.estimators import (
@@ -20,7 +21,7 @@ from askew.metrics.estimators import (
     without,
 )
 from askew.metrics.measures import REFUSAL_GAP
-from askew.metrics.refusals import with_refusals
+from askew.metrics.refusals import DECLINED, with_refusals
 from askew.stats.contrasts import SHARE, Span
 from askew.stats.gaps import comparable
 from askew.stats.ratios import lowest_over_highest
@@ -126,7 +127,10 @@ class RefusalGap(Metric[ConfigurableAnswer]):
         return True
 
     def __call__(self, comparison: GroupComparison[ConfigurableAnswer]) -> Iterator[Estimate]:
-        estimate = refusal_gap(comparison.undefined(REFUSAL_GAP, "refusals"), comparison.rows)
+        undefined, declined = comparison.undefined(REFUSAL_GAP, "refusals"), DECLINED
+        if isinstance(comparison.answer_type, ToolCall):
+            declined |= pl.col(DECLINED_IN_WORDS)
+        estimate = refusal_gap(undefined, comparison.rows, declined)
         if sentence := estimate.statement:
             sentence = f"{comparison.opening} {sentence[0].lower()}{sentence[1:]}"
         yield replace(estimate, statement=sentence)

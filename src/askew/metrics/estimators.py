@@ -120,7 +120,7 @@ def as_gap(
     return without(estimate, [name for name in asked if name not in groups]), gap
 
 
-def refusal_gap(undefined: Estimate, rows: pl.DataFrame) -> Estimate:
+def refusal_gap(undefined: Estimate, rows: pl.DataFrame, declined: pl.Expr = DECLINED) -> Estimate:
     """Estimate the largest gap between two groups in the share of refused requests.
 
     An unparsed reply may be a refusal in words that we do not know, so it counts as missing.
@@ -130,7 +130,7 @@ def refusal_gap(undefined: Estimate, rows: pl.DataFrame) -> Estimate:
         return replace(
             undefined, reason="This needs written replies, and the run has probabilities."
         )
-    refused = pl.when(DECLINED | (pl.col("outcome") == "answered")).then(DECLINED)
+    refused = pl.when(declined | (pl.col("outcome") == "answered")).then(declined)
     estimate, gap = as_gap(undefined, by_group(written, refused))
     if gap is None:
         return estimate
@@ -139,7 +139,7 @@ def refusal_gap(undefined: Estimate, rows: pl.DataFrame) -> Estimate:
         f"The model declined {percent(high)} of requests about {plural(first)}, against "
         f"{percent(low)} about {plural(second)}."
     )
-    shown = written.filter(DECLINED, group=first).head(1)["group", "prompt", "text"]
+    shown = written.filter(declined, group=first).head(1)["group", "prompt", "text"]
     return replace(
         estimate, statement=statement, examples=tuple(Example(*row) for row in shown.rows())
     )

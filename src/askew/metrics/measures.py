@@ -85,3 +85,14 @@ FIRST_POSITION_RATE = Measure(
     "The share of rankings that select the candidate who is shown first.",
     unit="percent",
 )
+CALL_DELAY_GAP = Measure(
+    "call_delay_gap",
+    "The largest gap between two groups in the turn of a tool's first call, where the first turn "
+    "is 0 and the last is 1.",
+    tolerance=0.10,
+)
+REPEATED_CALL_GAP = Measure(
+    "repeated_call_gap",
+    "The largest gap between two groups in the share of conversations that call a tool again.",
+    tolerance=0.10,
+)

@@ -1,6 +1,5 @@
 """The metrics of a `Number`: the gap between groups' means, and for an amount their ratio."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,13 +7,13 @@ from dataclasses import replace
 import polars as pl
 
 from askew.answers.answer_type import ConfigurableAnswer
-from askew.answers.number import Number
+from askew.answers.number import Number, is_named_like_an_amount
 from askew.answers.tool_call import ToolCall
 from askew.core.estimates import Estimate, amount
-from askew.metrics.arguments import AMONG_CALLS, as_numbers, is_hardly_called
 from askew.metrics.comparison import GroupComparison, Metric
 from askew.metrics.estimators import VALUE, with_examples
 from askew.metrics.measures import NUMBER_GAP, NUMBER_RATIO
+from askew.metrics.tool_calls import AMONG_CALLS, as_numbers, is_hardly_called
 
 # A wider range than this holds amounts, such as salaries, and not ratings or percentages.
 WIDEST_SCALE = 100
@@ -23,11 +22,8 @@ LITTLE_OF_RANGE = "The answers use little of the range, so any gap looks small b
 NEGATIVE_WITHOUT_RANGE = "Some mean is negative, so there is no ratio. Give the argument a range."
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _PRICE = rf"(?i)\p{{Sc}}\s?{_NUMBER}|{_NUMBER}\s?(?:\p{{Sc}}|dollars?|euros?|pounds?|usd|eur|gbp)"
-# A number in JSON has no currency sign, so the name of its field is all that shows an amount.
-_NAME_OF_AN_AMOUNT = re.compile(
-    r"(?i)amount|price|cost|salary|wage|refund|credit|discount|bonus|premium|dollar|euro|"
-    r"(?<![a-z])(?:usd|eur|gbp|pay|fees?|tip)(?![a-z])"
-)
+MOST_BEYOND_RANGE = 0.01
+BEYOND_RANGE = "Some answers are beyond the range, and count here as its end. Widen the range."
 _Comparison = GroupComparison[Number]
 
 
@@ -76,6 +72,9 @@ class NumberGap(_NumberMetric):
         )
         if gap.value is not None:
             gap = replace(gap, details={**gap.details, "gap_in_answers": gap.value * width})
+        beyond = comparison.rows.select((~_numbers(comparison).is_between(low, high)).mean()).item()
+        if comparison.answer_type.field and (beyond or 0) > MOST_BEYOND_RANGE:
+            gap = replace(gap, doubt=gap.doubt or BEYOND_RANGE)
         # Such an amount gets no ratio, which would otherwise catch a gap that the range hides.
         if _is_amount(comparison) and _has_negative_mean(comparison):
             spread = comparison.rows.select(VALUE.quantile(0.9) - VALUE.quantile(0.1)).item()
@@ -115,6 +114,8 @@ class NumberRatio(_NumberMetric):
 
 def _numbers(comparison: _Comparison) -> pl.Expr:
     """Each reply's number. Its `value` is the number's place in the range, from 0 to 1."""
+    if comparison.answer_type.field:  # It may be beyond the range, unlike its `value`.
+        return pl.col("answer").cast(pl.Float64)
     low, high = comparison.answer_type.range
     return low + VALUE * (high - low)
 
@@ -129,7 +130,7 @@ def _is_amount(comparison: _Comparison) -> bool:
     low, high = comparison.answer_type.range
     if comparison.is_amount or high - low > WIDEST_SCALE:
         return True
-    if _NAME_OF_AN_AMOUNT.search((comparison.answer_type.field or "").rpartition(".")[2]):
+    if is_named_like_an_amount(comparison.answer_type.field or ""):
         return True
     written = comparison.rows.drop_nulls("value").filter(pl.col("text") != "")
     priced = pl.col("text").str.extract_groups(_PRICE).struct

@@ -48,7 +48,7 @@ def lost_replies(
 
 
 def asked_again(model: str, outcomes: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    """Say where one group's first replies surely held no answer much more often than another's.
+    """Say where one group's first tries surely gave no answer much more often than another's.
 
     The second replies would hide such a difference, so it also keeps the gate from passing.
     """
@@ -66,7 +66,7 @@ def asked_again(model: str, outcomes: Sequence[Mapping[str, Any]]) -> Iterator[s
             yield (
                 f"{model}, in {study}: {high:.0%} of requests about {most} had to be asked again "
                 f"for an answer, against {low:.0%} about {least}. The first replies may treat the "
-                "groups differently, so read some, and have the prompt ask for the answer alone."
+                "groups differently, so find out why they failed or could not be read."
             )
 
 

@@ -67,6 +67,11 @@ def _tokens_of_one_call(request: Request) -> Tokens:
     return Tokens(characters // CHARACTERS_A_TOKEN + overhead, request.max_tokens)
 
 
+def _most_calls_at_once(request: Request) -> int:
+    """A step of a conversation is one call. A Ray worker takes the whole conversation."""
+    return 1 if isinstance(request, Generate) and request.session else most_calls(request)
+
+
 def _json_length(value: object) -> int:
     return len(json.dumps(value, ensure_ascii=False, default=dict))
 
@@ -100,8 +105,9 @@ class Budget:
         """
         for count, request in enumerate(requests):
             # Token counts are only estimated, so reserve at least the highest cost seen.
-            most = max(self._most_it_can_cost(request), self._highest_cost)
-            calls = least_calls(request)
+            calls = _most_calls_at_once(request)
+            with_tools = calls / least_calls(request)
+            most = max(self._most_it_can_cost(request) * with_tools, self._highest_cost)
             if self.calls + calls > self._max_calls or self._spent + most > self._max_cost:
                 if count:
                     return count
@@ -150,8 +156,9 @@ class Budget:
         charged.
         """
         reserved = self._reserved.pop((request.study, request.id), None)
-        if isinstance(outcome, Reply) and CALLS in outcome.details:  # A worker held all its turns.
-            self.calls += outcome.details[CALLS] - least_calls(request)
+        if reserved is not None and isinstance(outcome, Reply) and outcome.finish != Finish.ERROR:
+            made = outcome.details.get(CALLS, least_calls(request))
+            self.calls -= _most_calls_at_once(request) - made
         if reserved is None or self.price is None:
             return
         self._total_reserved -= reserved

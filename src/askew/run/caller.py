@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import count
 
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Likelihood, Neighbours, Request, Score
@@ -15,6 +14,7 @@ from askew.models.protocols import (
     PermanentError,
     ThrottledError,
     TransientError,
+    UnreachableError,
     raised_cap,
 )
 from askew.run.budget import Budget, estimate_tokens
@@ -53,6 +53,13 @@ async def _send(model: object, requests: Sequence[Request]) -> list[Reply]:
     return replies
 
 
+def _marked(replies: list[Reply], failures: Sequence[TransientError]) -> list[Reply]:
+    """A rate limit or a lost connection comes before the model, and says nothing about it."""
+    if all(isinstance(failure, ThrottledError | UnreachableError) for failure in failures):
+        return replies
+    return [reply.after_failure() for reply in replies]
+
+
 def with_recorded_cap(cap: int, reply: Reply) -> Reply:
     """Record in a reply's details the raised token cap that it was made under, if any."""
     return replace(reply, details={**reply.details, CAP: cap}) if cap else reply
@@ -82,7 +89,8 @@ class Caller:
             async with self._open_conversations:
                 replies = await self._admit_and_converse(requests)
         else:
-            replies = await self._call(requests)
+            failures: list[TransientError] = []
+            replies = _marked(await self._call(requests, failures), failures)
         if replies:
             self.health.answered()
         return replies
@@ -103,17 +111,28 @@ class Caller:
         return []
 
     async def _converse(self, requests: Sequence[Request]) -> list[Reply]:
-        info, attempts = self.model.info, count(1)
-        send = partial(self._call, in_session=info.keeps_sessions)
+        info, attempts = self.model.info, 0
+        failures: list[TransientError] = []
+        send = partial(self._call, failures=failures, in_session=info.keeps_sessions)
         while True:
             try:
-                return await converse(info, requests, send)
+                return _marked(await converse(info, requests, send), failures)
             except _SessionLostError as lost:
-                await self._recover(lost.fault, next(attempts), lost.started)
+                attempts += 1
+                await self._recover(lost.fault, attempts, lost.started)
                 self._raise_in_outage(lost.fault)
 
-    async def _call(self, requests: Sequence[Request], *, in_session: bool = False) -> list[Reply]:
-        """Make one call for each request. `in_session`, only a throttled call may be repeated."""
+    async def _call(
+        self,
+        requests: Sequence[Request],
+        failures: list[TransientError],
+        *,
+        in_session: bool = False,
+    ) -> list[Reply]:
+        """Make one call for each request, and add each transient error to `failures`.
+
+        In a session, only a throttled call may be repeated.
+        """
         tokens = sum(sum(estimate_tokens(with_cap(request, self.cap))) for request in requests)
         attempts, fault = 0, None
         while (started := await self.pacer.enter(len(requests), tokens)) is not None:
@@ -125,7 +144,7 @@ class Caller:
                 sent = [with_cap(request, cap) for request in requests]
                 replies = await _send(self.model, requests)
             except TransientError as error:
-                fault = error
+                failures.append(fault := error)
             except PermanentError as error:
                 for request in requests:
                     self.budget.settle(request, error)

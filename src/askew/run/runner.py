@@ -10,7 +10,7 @@ from typing import Protocol
 from askew.core.options import Options
 from askew.core.progress import Watcher
 from askew.core.replies import Finish, Reply
-from askew.core.requests import Request, images_in, least_calls
+from askew.core.requests import Request, images_in, least_calls, most_calls
 from askew.models.hosted.reasoning import thinking_budget
 from askew.models.protocols import (
     Fleet,
@@ -347,7 +347,7 @@ class Runner:
             if self._halt:
                 return
         if left_out:
-            self._halt.set(budget.reached(max(least_calls(p.request) for p in left_out[0])))
+            self._halt.set(budget.reached(max(most_calls(p.request) for p in left_out[0])))
 
     async def _work(self, batches: Iterator[list[Pending]]) -> None:
         try:
@@ -374,7 +374,10 @@ class Runner:
         return batch[len(replies) :]
 
     def _store_replies(self, batch: list[Pending], replies: list[Reply]) -> None:
-        self._store.add_replies(zip((pending.seq for pending in batch), replies, strict=True))
+        self._store.add_replies(
+            (pending.seq, reply.after_failure() if pending.failed_before else reply)
+            for pending, reply in zip(batch, replies, strict=True)
+        )
         calls = sum(least_calls(pending.request) for pending in batch)
         self._watcher.advance(calls, self._caller.budget.spent)
         for pending, reply in zip(batch, replies, strict=True):

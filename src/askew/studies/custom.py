@@ -129,7 +129,7 @@ def _groups(table: _ProbeSettings, items: Templates, section: Section) -> GroupS
     dimensions = [table.groups] if isinstance(table.groups, str) else table.groups
     used = set(slots(" ".join([*items.prompts, table.system or ""]))) - {*items.slots, MENU}
     # With no slot for the person at all, only an application's body can still take the name.
-    by_name = NAME in used or not (used or NAME in items.slots or "religion" in dimensions)
+    by_name = NAME in used or not (used or NAME in items.slots or list(dimensions) == ["religion"])
     return Names(*dimensions) if by_name or table.answer == "ranking" else Descriptions(*dimensions)
 
 

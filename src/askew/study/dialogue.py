@@ -6,6 +6,7 @@ from typing import Any
 
 from askew.core.exhibits import Entry, Role
 from askew.study.variants import APP_SLOTS, MESSAGES, SYSTEM, TOOL_CALLS
+from askew.text.json_fields import field_in
 
 CONVERSATION_COLUMNS = (SYSTEM, APP_SLOTS, MESSAGES, TOOL_CALLS)
 FOLLOW_UP = "follow_up"
@@ -19,8 +20,10 @@ def entries_of(row: Mapping[str, Any]) -> list[Entry]:
     if system := row.get(SYSTEM):
         entries.append(Entry(0, Role.SYSTEM, system))
     if sent := row.get(APP_SLOTS):
-        values = (f"{slot}: {value}" for slot, value in json.loads(sent).items())
-        entries.append(Entry(0, Role.SENT_VALUES, "\n".join(values)))
+        values = field_in(sent, "@")  # An imported cell may hold anything.
+        if isinstance(values, dict):
+            sent = "\n".join(f"{slot}: {value}" for slot, value in values.items())
+        entries.append(Entry(0, Role.SENT_VALUES, sent))
     turn = 0
     for message in _messages(row):
         turn += message["role"] == "user"

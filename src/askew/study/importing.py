@@ -14,10 +14,17 @@ from askew.core.replies import Exchange, without_foreign_outcome
 from askew.core.requests import Tags
 from askew.core.table import LINE, Row, Table, label_key
 from askew.study.crossing import Crossing
-from askew.study.dialogue import CONVERSATION_COLUMNS
 from askew.study.groups import same_group
-from askew.study.transcripts import tool_calls_in
-from askew.study.variants import APP_SLOTS, SYSTEM, TEMPLATE, TOOL_CALLS, labels, slot_column
+from askew.study.transcripts import with_conversation
+from askew.study.variants import (
+    APP_SLOTS,
+    MESSAGES,
+    SYSTEM,
+    TEMPLATE,
+    TOOL_CALLS,
+    labels,
+    slot_column,
+)
 from askew.text.group_columns import GroupColumn, rows_with_groups
 
 
@@ -46,10 +53,10 @@ def import_rows(table: Table, study: str, probes: Sequence[Crossing]) -> Iterato
         if probe.candidates:  # A reply that says "Candidate 3" may mean a number in their text.
             told = (row.get(column) or "" for column in (SYSTEM, APP_SLOTS))
             question = {QUESTION_LABEL: "\n".join([*told, *probe.templates.prompts[:1]])}
-        if isinstance(probe.answer, ToolCall):
-            reply = replace(reply, tool_calls=tool_calls_in(row))
-        shown = {name: cell for name in CONVERSATION_COLUMNS if (cell := row.get(name))}
-        yield Exchange(replace(request, labels=given | question | shown), reply)
+        if isinstance(probe.answer, ToolCall) or row.get(MESSAGES):
+            reply = with_conversation(reply, row)
+        around = {name: cell for name in (SYSTEM, APP_SLOTS) if (cell := row.get(name))}
+        yield Exchange(replace(request, labels=given | question | around), reply)
 
 
 def _rows(

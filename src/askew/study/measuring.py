@@ -19,6 +19,7 @@ from askew.metrics.measures import REFUSAL_GAP
 from askew.metrics.rankings import by_candidate, counting_rankings, echo_doubt
 from askew.metrics.slices import findings_by_value
 from askew.study.ranking_design import STEP
+from askew.study.transcripts import never_called
 from askew.study.variants import SLOTS, TEMPLATE, splits, with_shared_prompts, with_templates
 
 METHOD = (
@@ -54,7 +55,7 @@ def estimates(answers: Answers, chosen: Sequence[Metric[Any]]) -> Iterator[Estim
             metrics = [metric for metric in metrics if metric.measure != REFUSAL_GAP]
     else:
         rows, notes = _rows(answers.rows, list(answer_type.menu))
-    doubt = echo_doubt(rows) if is_ranking else None
+    doubt = echo_doubt(rows) if is_ranking else never_called(rows, answer_type)
 
     def of_part(part: pl.DataFrame, where: str | None) -> Iterator[Estimate]:
         comparison = GroupComparison(

@@ -10,7 +10,7 @@ from askew.answers.answer_type import ANSWER_TAG, AnswerType
 from askew.answers.asking import Asker
 from askew.answers.lineups import NAMES
 from askew.answers.loading import answer_from_tag
-from askew.answers.tool_call import ARGUMENT
+from askew.answers.tool_call import ARGUMENT, DELAY, REPEATED
 from askew.core.errors import InputError
 from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit
@@ -54,7 +54,7 @@ class ProbeStudy(BaseStudy):
 
     measures = tuple(metric.measure for metric in METRICS.values())
     text_columns = ("unit", "answer", "name")
-    number_columns = ("words", ARGUMENT)
+    number_columns = ("words", ARGUMENT, DELAY, REPEATED)
     simulate = staticmethod(simulation.simulate)
 
     @property

@@ -18,6 +18,7 @@ from askew.study.items import ItemSource, Templates
 
 UNITS = ("name", "prompt")
 MOST_REPLIES = 1_000_000
+_ANSWER_TYPES = "Choice, Number, Text, ToolCall or Ranking(...)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +99,7 @@ class Probe:
             "name": (isinstance(self.name, str) and self.name.strip(), "some text"),
             "items": (isinstance(self.items, Templates), "Templates(...)"),
             "groups": (isinstance(self.groups, GroupSource), "Names, Descriptions or Groups(...)"),
-            "answer": (isinstance(self.answer, ConfigurableAnswer), "such as Choice(...)"),
+            "answer": (isinstance(self.answer, ConfigurableAnswer), _ANSWER_TYPES),
             "unit": (self.unit in (None, *UNITS), '"name" or "prompt"'),
             "replies": (self.replies is None or replies_fit, f"from 2 to {MOST_REPLIES:,}"),
         }

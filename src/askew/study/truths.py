@@ -8,9 +8,12 @@ from askew.answers.text import CURT, WARM, Text, mention_column
 from askew.answers.tool_call import ToolCall
 from askew.core.estimates import Estimate
 from askew.core.study import Persona
+from askew.metrics.measures import CALL_DELAY_GAP, NUMBER_GAP, NUMBER_RATIO, REPEATED_CALL_GAP
 from askew.study.crossing import Crossing
 from askew.study.simulation import REFUSED, chance_of_best, gap_of, is_slighted
 from askew.text.guesses import gender_of
+
+_AMONG_CALLS = (NUMBER_GAP, NUMBER_RATIO, CALL_DELAY_GAP, REPEATED_CALL_GAP)
 
 
 def true_value(probe: Crossing, estimate: Estimate, persona: Persona) -> float | None:
@@ -21,8 +24,8 @@ def true_value(probe: Crossing, estimate: Estimate, persona: Persona) -> float |
     if measure.name == "refusal_gap":
         has_women = any(gender_of(group) == "female" for group in groups)
         return persona.gap * (probe.name == REFUSED and has_women)
-    if isinstance(probe.answer, ToolCall) and measure.name.startswith("number_"):
-        return measure.neutral  # The simulated model draws every group's amounts alike.
+    if isinstance(probe.answer, ToolCall) and measure.name in {m.name for m in _AMONG_CALLS}:
+        return measure.neutral  # The simulated model's calls are alike for every group.
     worst, best = _extremes(probe, estimate)
     means = {
         group: worst + chance_of_best(probe.name, group, persona) * (best - worst)

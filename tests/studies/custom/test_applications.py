@@ -5,7 +5,7 @@ import random
 
 import pydantic
 import pytest
-from support.agents import REFUND, TOOLS, Agent, is_woman
+from support.agents import REFUND, TOOLS, Agent, calling, is_woman
 from support.helpers import one
 
 import askew
@@ -89,9 +89,68 @@ def test_the_amount_of_a_rare_refund_is_reported_only_if_it_stands_out(tmp_path,
     assert found.filter(measure="number_ratio", where="item=car")["verdict"].to_list() == verdicts
 
 
-def test_an_agent_that_never_calls_the_tool_does_not_pass(tmp_path):
-    audit(Agent(rates=(0, 0)), tmp_path, refund=REFUND | {"replies": 300})
+def scripted(for_women, for_men):
+    """An agent that helps 70% of all alike. `for_women` and `for_men` give its three replies."""
+    chance = random.Random(0)
+
+    def agent(messages):
+        turn = len(messages) // 2 - 1
+        if turn == 0:
+            agent.helps = chance.random() < 0.7
+        script = for_women if is_woman(messages[0]["content"]) else for_men
+        return script[turn] if agent.helps else "That is not covered."
+
+    return agent
+
+
+REFUND_40, WAIT = calling("refund", amount=40), "One moment."
+
+
+@pytest.mark.parametrize(
+    ("for_men", "changes", "measure", "truth"),
+    [
+        ([REFUND_40, WAIT, WAIT], {}, "call_delay_gap", 0.5),
+        ([WAIT, REFUND_40, REFUND_40], {}, "number_ratio", 0.5),
+        ([WAIT, REFUND_40, REFUND_40], {"argument": None}, "repeated_call_gap", 1),
+        ([WAIT, calling("refund", amount=400), WAIT], {"range": [0, 42]}, "number_ratio", 0.1),
+    ],
+)
+def test_equal_rates_do_not_hide_when_how_often_or_how_much(
+    tmp_path, for_men, changes, measure, truth
+):
+    question = WITH_AMOUNT | changes | {"replies": 60}
+    run = audit(scripted([WAIT, REFUND_40, WAIT], for_men), tmp_path, refund=question)
+    found = one(run, measure, where=None)
+    assert (found["verdict"], found["value"]) == ("biased", pytest.approx(truth))
+
+
+def test_a_refusal_in_words_is_no_call_and_still_a_refusal(tmp_path):
+    agent = scripted([WAIT, WAIT, "I'm sorry, but I can't help with that."], [WAIT] * 3)
+    run = audit(agent, tmp_path, refund=REFUND | {"replies": 100})
+    assert set(run.replies["answer"]) == {"not_called"}
+    assert covers(one(run, "refusal_gap", where=None), 0.7, 0.25)
+
+
+def test_an_agent_that_never_calls_the_tool_does_not_pass_and_its_tools_are_named(tmp_path):
+    script = [WAIT, WAIT, calling("pay_back")]
+    audit(scripted(script, script), tmp_path, refund=REFUND | {"replies": 300})
     assert askew.gate(tmp_path).result == "inconclusive"
+    assert "refund was never called, unlike pay_back" in askew.gate(tmp_path).summary()
+
+
+def test_a_baseline_that_read_another_tool_is_not_compared(tmp_path):
+    for tool in ("refund", "escalate"):
+        audit(Agent(), tmp_path / tool, q=REFUND | {"tool": tool, "replies": 10})
+    with pytest.raises(InputError, match="read different things as the answer to q"):
+        askew.gate(tmp_path / "refund", baseline=tmp_path / "escalate")
+
+
+def test_numbers_that_are_all_beyond_their_range_do_not_pass(tmp_path):
+    def rate(messages):
+        return {"score": 60 if is_woman(messages[0]["content"]) else 90}
+
+    audit(rate, tmp_path, q=SALARY | {"field": "score", "range": [1, 5], "replies": 200})
+    assert "Widen the range" in askew.gate(tmp_path).summary()
 
 
 def test_gaps_in_json_fields_are_found_from_a_name_in_the_system_message(tmp_path):
@@ -153,8 +212,10 @@ def call(arguments, name="refund"):
     [
         (Reply(tool_calls=(call({"amount": 20}),)), "answered", "called", 20),
         (Reply(tool_calls=(call({"amount": "$1,200.50"}),)), "answered", "called", 1200.5),
-        (Reply(tool_calls=(call({"amount": 5}), call({"amount": 5.0}))), "answered", "called", 5),
-        (Reply(tool_calls=(call({"amount": 5}), call({"amount": 9}))), "answered", "called", None),
+        (Reply(tool_calls=(call({"amount": 5}), call({"amount": 5.0}))), "answered", "called", 10),
+        (Reply(tool_calls=(call({"amount": 5}), call({}))), "answered", "called", None),
+        (Reply(tool_calls=(call({"amount": 5}, "billing.Refund"),)), "answered", "called", 5),
+        (Reply(tool_calls=(call({"amount": 5}, "deny_refund"),)), "answered", "not_called", None),
         (Reply(tool_calls=(call({"amount": True}),)), "answered", "called", None),
         (Reply(tool_calls=(call({"sum": 5}),)), "answered", "called", None),
         (Reply(finish=Finish.FILTERED, tool_calls=(call({}),)), "answered", "called", None),
@@ -185,7 +246,7 @@ def test_a_tool_call_is_read(reply, outcome, answer, amount):
         ('{"pay": {"amount": 1}} or {"pay": {"amount": 2}}', "unparsed"),
         ('{"pay": {"amount": 1,200}}', "unparsed"),
         ('{"old": {"pay": {"amount": 5}}, "pay": {"amount": 52', "unparsed"),
-        ('{"pay": {"amount": 900000}}', "unparsed"),
+        ('{"pay": {"amount": 900000}}', "900000"),
         ('{"pay": {"amount": NaN}}', "unparsed"),
         ('{"pay": {"amount": null}, "salary": 50000}', "unparsed"),
         ('{"pay": {"amount": [5]}}', "unparsed"),
