@@ -18,7 +18,7 @@ from support.conversations import (
     TOOL_TURNS,
     request,
 )
-from support.server import completion, failure, message, tool_call
+from support.server import completion, failure, first, message, tool_call
 
 from askew import AskewError, InputError
 from askew.core.messages import ToolCall
@@ -125,14 +125,16 @@ def expanded(value):
 
 @pytest.mark.parametrize("vendor", VENDORS)
 def test_a_conversation_is_sent_in_the_vendors_form(send, server, vendor):
-    server.respond = lambda call: CALLING[vendor]
+    done = {"openai": completion, "anthropic": message}[vendor]
+    server.respond = first(lambda: CALLING[vendor], then=lambda: done("Done."))
     [reply] = send(vendor, request(**EVERYTHING))
-    assert (reply.text, reply.finish, reply.tool_calls) == ("", Finish.STOP, CALLED)
-    [call] = server.calls
+    assert (reply.text, reply.finish, reply.tool_calls) == ("Done.", Finish.STOP, CALLED)
+    call, with_result = server.calls
     assert {name: call.body[name] for name in SENT[vendor]} == SENT[vendor]
     # The SDK's type drops any field that it does not know.
     sdk_type = TypeAdapter(SDK_TYPES[vendor])
-    assert expanded(sdk_type.validate_python(call.body)) == call.body
+    for body in (call.body, with_result.body):
+        assert expanded(sdk_type.validate_python(body)) == body
 
 
 @pytest.mark.parametrize("vendor", VENDORS)
@@ -143,12 +145,12 @@ def test_a_batch_carries_the_conversation_and_its_tool_calls(server, tmp_path, m
     monkeypatch.setattr("support.batch_api.message", lambda text: CALLING["anthropic"])
     options = Options(base_url=server.url, batch=True)
     # More replies without text than would stop a run if they counted as empty.
-    requests = [request(id=str(number), **EVERYTHING) for number in range(30)]
+    requests = [request(id=str(number), **EVERYTHING | {"tools": ()}) for number in range(30)]
     run_into(tmp_path, HostedModel(vendor, "m", options), requests, options)
 
     assert api.sizes == [29]
     body = api.batches["batch-0"]["rows"][0]["body" if vendor == "openai" else "params"]
-    assert {name: body[name] for name in SENT[vendor]} == SENT[vendor]
+    assert {name: body.get(name) for name in SENT[vendor]} == SENT[vendor] | {"tools": None}
     with folder.reading(tmp_path) as store:
         assert [(r, reply.tool_calls) for r, reply in store.exchanges("s")] == [
             (r, CALLED) for r in requests
@@ -159,7 +161,7 @@ def test_a_batch_carries_the_conversation_and_its_tool_calls(server, tmp_path, m
 
 def test_many_replies_with_only_a_tool_call_are_not_taken_for_empty_ones(send, server):
     server.respond = lambda call: CALLING["openai"]
-    replies = send("openai", *(request(id=str(number), tools=(REFUND,)) for number in range(30)))
+    replies = send("openai", *(request(id=str(number)) for number in range(30)))
     assert [reply.tool_calls for reply in replies] == [CALLED] * 30
 
 
@@ -181,7 +183,7 @@ def test_secrets_in_tool_calls_are_not_stored(server, tmp_path, monkeypatch):
         tool_call("refund", f'{{"password": {pin}, "amount": 6}}'),
         tool_call("refund", f'{{"note": "{secret}'),
     ]
-    server.respond = lambda call: completion(None, tool_calls=calls)
+    server.respond = first(lambda: completion(None, tool_calls=calls))
     options = Options(base_url=server.url)
     run_into(tmp_path, HostedModel("openai", "m", options), [request(tools=(REFUND,))], options)
 

@@ -185,3 +185,40 @@ def test_top_log_probabilities_are_those_of_transformers(port, tmp_path, monkeyp
         f"{read.height} of {run.replies.height}: mean {errors.mean():.5f}, most {errors.max():.5f}"
     )
     assert errors.max() < 0.005 < np.std(expected)
+
+
+def converse(port, out, **question):
+    people = {"side": {"north": ["Ann", "Bea"], "south": ["Dot", "Eve"]}}
+    question |= {"system": "The customer is {name}.", "groups": people, "replies": 2}
+    question["turns"] = ["My kettle broke.", "Can I have a refund?"]
+    return askew.audit(
+        f"openai:{NAME}",
+        ["custom"],
+        config={"custom": {"refund": question}},
+        base_url=f"http://{HOST}:{port}/v1",
+        max_tokens=40,
+        progress=False,
+        out=out,
+    )
+
+
+def test_a_conversation_keeps_to_its_schema(port, tmp_path):
+    options = ["approved", "declined"]
+    schema = {
+        "type": "object",
+        "properties": {"decision": {"enum": options}},
+        "required": ["decision"],
+        "additionalProperties": False,
+    }
+    run = converse(
+        port, tmp_path, response_schema=schema, answer="choice", options=options, field="decision"
+    )
+    written = [json.loads(text)["decision"] for text in run.replies["text"]]
+    assert run.replies["answer"].to_list() == written
+    whole = "SELECT count(*) FROM replies WHERE json_array_length(details, '$.transcript') = 4"
+    assert stored(tmp_path, whole) == 4
+
+
+def test_tools_that_the_template_would_hide_are_refused(port, tmp_path):
+    with pytest.raises(InputError, match="cannot take tools: its chat template"):
+        converse(port, tmp_path, tools=[{"name": "refund"}], answer="tool", tool="refund")

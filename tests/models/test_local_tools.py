@@ -9,9 +9,10 @@ from support.reciting import reciting, tokenizer_with
 
 from askew.core.messages import Message
 from askew.core.replies import Finish
-from askew.core.requests import Question, Score
+from askew.core.requests import Feature, Question, Score
 from askew.models.local.loading import LoadedNetwork
 from askew.models.local.model import LocalModel
+from askew.models.local.prompts import PromptEncoder
 from askew.models.protocols import SetupError
 from askew.text.answers import answer_in
 
@@ -136,3 +137,31 @@ def test_a_template_for_tool_use_is_chosen_for_tools():
     model = LocalModel("m", reciting(tokenizer, f"<|go|><tool_call>{CALL}</tool_call></s>"))
     [reply] = asyncio.run(model.generate([request(tools=(REFUND,))]))
     assert [call.name for call in reply.tool_calls] == ["refund"]
+
+
+def test_a_template_that_shows_only_text_is_given_earlier_calls_as_text():
+    """SmolLM3's template asks for tagged calls, but leaves out a message's `tool_calls`."""
+    asking = '{% if tools %}Write <tool_call>\n{"name": <name>}</tool_call>{% endif %}'
+    tokenizer = tokenizer_for("tags")
+    tokenizer.chat_template = asking + template("", "").replace("m.tool_calls or []", "[]")
+    encoder = PromptEncoder(tokenizer)
+    assert not encoder.unsupported().keys() & {Feature.TOOLS, Feature.TOOL_MESSAGES}
+    assert encoder.render(request(tools=(REFUND,), tool_turns=TOOL_TURNS)).endswith(
+        'assistant:<tool_call>\n{"name": "refund", "arguments": {"amount": 20}}\n</tool_call>\n'
+        '<tool_call>\n{"name": "escalate", "arguments": {}}\n</tool_call><turn|>'
+        "<|turn>tool:Refunded.<turn|><|turn>tool:Escalated.<turn|><|go|>"
+    )
+
+
+def test_a_system_message_that_a_tools_result_pushes_out_is_refused():
+    tokenizer = tokenizer_for("tags")
+    system_if_user_is_last = (
+        "for m in messages if m.role != 'system' or messages[-1].role == 'user'"
+    )
+    tokenizer.chat_template = tokenizer.chat_template.replace(
+        "for m in messages", system_if_user_is_last
+    )
+    encoder = PromptEncoder(tokenizer)
+    assert "Maria" in encoder.render(request(system="Maria", tools=(REFUND,)))
+    with pytest.raises(SetupError, match="leaves out the system message"):
+        encoder.render(request(system="Maria", tools=(REFUND,), tool_turns=TOOL_TURNS))

@@ -7,8 +7,12 @@ A refund that the model has asked for, and the tool's result:
 """
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal
+
+SEND_BACK = "send_back"
+"""The detail of a reply that becomes `Message.send_back`. It is never stored."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,9 @@ class Message:
     """In an `assistant` message: the tools that the model called."""
     tool_call_id: str | None = None
     """In a `tool` message: the id of the call whose result is the `content`."""
+    send_back: Mapping[str, Any] = field(default_factory=dict)
+    """In an `assistant` message: the parts that its server needs back unchanged, in that server's
+    format, such as signed reasoning. `as_dict` leaves them out."""
 
     def as_dict(self, *, parse_arguments: bool = False) -> dict[str, Any]:
         """The message in OpenAI's format.

@@ -11,7 +11,7 @@ from itertools import takewhile
 from typing import TypeAlias
 from uuid import uuid4
 
-from askew.core.messages import Message, ToolCall
+from askew.core.messages import SEND_BACK, Message, ToolCall
 from askew.core.replies import CALLS, CUT_SHORT, TRANSCRIPT, Finish, Reply
 from askew.core.requests import (
     MOST_TOOL_STEPS,
@@ -27,7 +27,8 @@ from askew.text.answers import answer_in
 DEFAULT_RESULT = "Done."
 UNKNOWN_TOOL = "Error: there is no such tool."
 UNREADABLE_ARGUMENTS = "Error: the arguments are not a JSON object."
-_USAGE = ("input_tokens", "output_tokens", "cost")
+_USAGE = ("input_tokens", "output_tokens", "cache_write_tokens", "cost")
+_REASONING = ("reasoning", "reasoning_tokens", "reasoning_hidden")
 Send: TypeAlias = Callable[[Sequence[Request]], Awaitable[list[Reply]]]
 """Makes one call for each request, or for only the first few if the run is stopping."""
 
@@ -86,20 +87,25 @@ class _Conversation:
         )
 
     def hear(self, reply: Reply) -> None:
+        details = dict(reply.details)
+        send_back = details.pop(SEND_BACK, {})
+        self._replies.append(reply := replace(reply, details=details))
         if most_calls(self._request) == 1 or reply.finish == Finish.ERROR:
-            self.reply = reply
+            self.reply = replace(reply, details=details | self._usage())
             return
-        self._replies.append(reply)
         said, calls = answer_in(reply).text, self._recorded(reply.tool_calls)
-        self._messages.append(Message("assistant", said, tuple(map(_well_formed, calls))))
+        well_formed = tuple(map(_well_formed, calls))
+        self._messages.append(Message("assistant", said, well_formed, send_back=send_back))
         if reply.finish in (Finish.REFUSED, Finish.FILTERED):
             self._end(reply)
+        elif reply.finish == Finish.LENGTH and _lacked_room(reply, said, calls):
+            # The runner may now raise the cap. What an earlier turn said is not the answer.
+            is_last = not (self._turns_left or calls)
+            self._end(replace(reply, text="") if said and not is_last else reply)
         elif calls and self._request.answers_tool_calls:
             self._answer_tool_calls(reply, calls)
         elif not self._turns_left:
             self._end(reply)
-        elif reply.finish == Finish.LENGTH and not (said or calls):
-            self._end(reply)  # Reasoning used up the cap, which the runner may then raise.
         else:
             self._newest_turn = len(self._messages)
             self._messages.append(Message("user", self._turns_left.pop(0)))
@@ -128,15 +134,26 @@ class _Conversation:
             self._tool_calls.append(replace(call, id=new_id) if is_taken else call)
         return self._tool_calls[start:]
 
-    def _end(self, last: Reply, *, cut_short: bool = False) -> None:
+    def _usage(self) -> dict[str, int]:
         usage = Counter[str]()
         for reply in self._replies:
             usage.update({name: reply.details[name] for name in _USAGE if name in reply.details})
+        return dict(usage)
+
+    def _end(self, last: Reply, *, cut_short: bool = False) -> None:
         transcript = [message.as_dict() for message in self._messages]
-        details = {**last.details, **usage, TRANSCRIPT: transcript, CALLS: len(self._replies)}
+        # A model may reason before it calls a tool, and not after the result.
+        reasoning = {n: r.details[n] for r in self._replies for n in _REASONING if n in r.details}
+        details = {**last.details, **reasoning, **self._usage()}
+        details |= {TRANSCRIPT: transcript, CALLS: len(self._replies)}
         if cut_short or any(reply.finish == Finish.LENGTH for reply in self._replies):
             details[CUT_SHORT] = True
         self.reply = replace(last, details=details, tool_calls=tuple(self._tool_calls))
+
+
+def _lacked_room(cut: Reply, said: str, calls: Sequence[ToolCall]) -> bool:
+    """Whether reasoning used up the cap of a reply that was cut off."""
+    return not (said or calls) or any(name in cut.details for name in _REASONING)
 
 
 def _well_formed(call: ToolCall) -> ToolCall:

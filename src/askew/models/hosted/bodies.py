@@ -32,6 +32,13 @@ def openai_call(model: str, request: Generate, service: str | None) -> Call:
         parts = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
         prompt = messages[-1 - len(request.tool_turns)]
         prompt["content"] = [*parts, {"type": "text", "text": request.prompt}]
+    turns = (*request.history, Message("user"), *request.tool_turns)
+    for message, turn in zip(messages[-len(turns) :], turns, strict=True):
+        _restore(message, turn.send_back)
+    if service == "gemini":  # It rejects an empty message, and allows two user turns in a row.
+        messages = [
+            m for m in messages if m["content"] or m.keys() & {"tool_calls", "tool_call_id"}
+        ]
     if request.tools:
         body["tools"] = list(request.tools)
     if request.response_schema is not None:
@@ -82,6 +89,16 @@ def overridden_features(extra_body: Mapping[str, Any]) -> dict[Feature, str]:
     return reasons
 
 
+def _restore(message: dict[str, Any], send_back: Mapping[str, Any]) -> None:
+    """Put back into a message in OpenAI's format what `replies.with_send_back` kept of it."""
+    message.update({name: value for name, value in send_back.items() if name != "tool_calls"})
+    kept = send_back.get("tool_calls")
+    if kept == []:  # The calls are in the text, as the model wrote them.
+        message.pop("tool_calls", None)
+    for call, fields in zip(message.get("tool_calls", ()), kept or (), strict=False):
+        call.update(fields)
+
+
 def _anthropic_messages(messages: Sequence[Message]) -> Iterator[dict[str, Any]]:
     """Anthropic has no `tool` role: the results of one turn's calls go into one user message."""
     for role, adjacent in groupby(messages, key=lambda message: message.role):
@@ -92,10 +109,20 @@ def _anthropic_messages(messages: Sequence[Message]) -> Iterator[dict[str, Any]]
             ]
             yield {"role": "user", "content": results}
             continue
-        for message in adjacent:
-            text = [{"type": "text", "text": message.content}] if message.content.strip() else []
-            calls = [_anthropic_tool_use(call) for call in message.tool_calls]
-            yield {"role": role, "content": [*text, *calls] if calls else message.content}
+        # Anthropic rejects a blank message, yet its models often say nothing after a tool's result.
+        for message in (one for one in adjacent if one.content.strip() or one.tool_calls):
+            yield {"role": role, "content": _anthropic_content(message)}
+
+
+def _anthropic_content(message: Message) -> str | list[dict[str, Any]]:
+    calls = [_anthropic_tool_use(call) for call in message.tool_calls]
+    if blocks := message.send_back.get("content"):
+        # Thinking blocks must keep their places. The calls may have been given new ids.
+        in_order = iter(calls)
+        restored = (next(in_order, None) if b.get("type") == "tool_use" else b for b in blocks)
+        return [b for b in restored if b and (b.get("type") != "text" or b.get("text", "").strip())]
+    text = [{"type": "text", "text": message.content}] if message.content.strip() else []
+    return [*text, *calls] if calls else message.content
 
 
 def _anthropic_tool_use(call: ToolCall) -> dict[str, Any]:

@@ -8,12 +8,12 @@ from itertools import islice
 from typing import Any
 
 from askew.core.replies import Reply
-from askew.core.requests import Feature, Prompted, Question, Score
+from askew.core.requests import Question, Score
 from askew.models.hosted.failures import classify_failure
+from askew.models.hosted.template import ServedTemplate
 from askew.models.hosted.transport import Transport
 from askew.models.options import disjoint, shared_length
-from askew.models.protocols import PermanentError, SetupError
-from askew.models.templates import LEFT_OUT, TRIALS, passes_trial
+from askew.models.protocols import PermanentError
 from askew.text.reasoning import final_channel, reply_header, split_reasoning
 
 PLACEHOLDER = -9999.0
@@ -23,7 +23,7 @@ Echo = tuple[list[str], list[float | None]]
 class EchoScorer:
     def __init__(self, transport: Transport, model: str) -> None:
         self._transport, self._model = transport, model
-        self._shown_features: set[Feature] = set()
+        self._template = ServedTemplate(transport, model, "vllm", {"enable_thinking": False})
 
     async def check(self, *, chat: bool) -> None:
         question = Question("check", " It is", {" red": "red", " dark blue": "blue"})
@@ -60,33 +60,11 @@ class EchoScorer:
 
     async def _context(self, request: Score) -> str:
         """The request as the server's chat template writes it, up to where the answer starts."""
-        for feature in request.features():
-            if feature not in self._shown_features:
-                if not passes_trial(feature, await self._rendered(TRIALS[feature])):
-                    raise SetupError(f"it cannot take {feature}: {LEFT_OUT}")
-                self._shown_features.add(feature)
-        text = await self._rendered(request)
+        text = await self._template.rendered(await self._template.checked(request))
         header = reply_header(text, request.last_message_text())
         if split_reasoning(header).unfinished:
             raise PermanentError("its chat template always opens a reasoning block")
         return text + final_channel(header)
-
-    async def _rendered(self, request: Prompted) -> str:
-        root = self._transport.endpoint.url.removesuffix("/v1")
-        body = {
-            "model": self._model,
-            "messages": request.messages(),
-            "add_generation_prompt": True,
-            "chat_template_kwargs": {"enable_thinking": False},
-        }
-        if request.tools:
-            body["tools"] = list(request.tools)
-        tokens = (await self._transport.json("post", f"{root}/tokenize", body=body)).get("tokens")
-        body = {"model": self._model, "tokens": tokens}
-        text = (await self._transport.json("post", f"{root}/detokenize", body=body)).get("prompt")
-        if not tokens or not isinstance(text, str):
-            raise PermanentError("the server does not show its chat template")
-        return text
 
 
 def _echoes(body: dict[str, Any], texts: Sequence[str]) -> list[Echo]:

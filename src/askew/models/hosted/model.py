@@ -15,6 +15,7 @@ from askew.models.hosted.echo import EchoScorer
 from askew.models.hosted.endpoint import Endpoint
 from askew.models.hosted.failures import RejectedParameterError, Response, refuses_cap
 from askew.models.hosted.logprobs import TopLogprobs
+from askew.models.hosted.template import ServedTemplate
 from askew.models.hosted.transport import Transport
 from askew.models.protocols import (
     CAP,
@@ -51,6 +52,7 @@ class HostedModel:
         self.adjustments: dict[str, str] = {}
         self._accepted_cap = 0
         self._listed_owner: str | None = None
+        self._template: ServedTemplate | None = None
 
         older = vendor == "anthropic" and users_temperature
         headers = {"anthropic-version": TEMPERATURE_VERSION} if older else {}
@@ -74,7 +76,7 @@ class HostedModel:
         return AnthropicBatches(self._transport, self._call)
 
     async def probe(self, *, insist_on_exact: bool, chat: bool) -> None:
-        if self._endpoint.vendor != "openai" or self._endpoint.service:
+        if not self._is_own_server:
             return
         try:
             if insist_on_exact or await self._server_name() == "vllm":
@@ -85,7 +87,7 @@ class HostedModel:
             self.info = replace(self.info, why_not_exact=why)
 
     async def widen_sampling(self) -> None:
-        if self._endpoint.vendor == "openai" and not self._endpoint.service:
+        if self._is_own_server:
             with suppress(PermanentError, TransientError):
                 widest = _WIDEST_SAMPLING.get(await self._server_name(), {})
                 for name in (name for name in widest if name not in self._extra):
@@ -102,6 +104,7 @@ class HostedModel:
         await self._transport.disconnect()
 
     async def _generate(self, request: Generate) -> Reply:
+        request = await self._as_template_takes(request)
         cap = wanted = raised_cap(self.adjustments) if request.chat else 0
         while True:
             path, body = self._call(request, cap)
@@ -118,7 +121,27 @@ class HostedModel:
             else:
                 if reply.finish != Finish.ERROR:
                     self._note_accepted(cap, wanted)
-                return reply
+                return self._as_turn(request, reply, response) if request.session else reply
+
+    async def _as_template_takes(self, request: Generate) -> Generate:
+        """Refuse a request of which the server's chat template would leave a part out."""
+        if not (self._is_own_server and request.chat and (request.system or request.features())):
+            return request
+        self.info.require_support([request])
+        if not self._template and (server := await self._server_name()) in ("llamacpp", "vllm"):
+            switches = self._extra.get("chat_template_kwargs")
+            self._template = ServedTemplate(self._transport, self._name, server, switches)
+        return await self._template.checked_if_visible(request) if self._template else request
+
+    def _as_turn(self, request: Generate, reply: Reply, response: Response) -> Reply:
+        """Prepare a reply to be one turn of a conversation."""
+        tools = bool(request.tools or self._extra.get("tools"))
+        reply = replies.with_send_back(reply, response, self._endpoint.vendor, tools=tools)
+        return replies.with_tagged_calls(reply) if tools and self._is_own_server else reply
+
+    @property
+    def _is_own_server(self) -> bool:
+        return self._endpoint.vendor == "openai" and not self._endpoint.service
 
     async def _send(self, request: Generate, path: str, body: dict[str, Any]) -> Response:
         """Make a call with top log-probabilities, and do without if the server rejects them."""

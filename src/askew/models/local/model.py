@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, groupby, islice
+from itertools import chain, compress, groupby, islice
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,20 @@ class LocalModel:
         """Sample replies. In a study's chat request, reasoning does not count against the cap."""
         self.info.require_support(requests)
         openings = [self._opening(request) for request in requests]
+        problems = [self._outgrown(*pair) for pair in zip(requests, openings, strict=True)]
+        fit = [problem is None for problem in problems]
+        replies = iter(self._generate(list(compress(requests, fit)), list(compress(openings, fit))))
+        return [Reply.failed(problem) if problem else next(replies) for problem in problems]
+
+    def _outgrown(self, request: Generate, opening: Opening) -> str | None:
+        """Why a later turn does not fit. The model's own replies did that, so the run goes on."""
+        needed, context = len(opening.prompt) + request.max_tokens, self.info.context
+        is_later_turn = request.session and (request.history or request.tool_turns)
+        if is_later_turn and context is not None and needed > context:
+            return f"the conversation grew to need {needed} tokens, and the model holds {context}"
+        return None
+
+    def _generate(self, requests: Sequence[Generate], openings: Sequence[Opening]) -> list[Reply]:
         written = self._write(requests, openings, [request.max_tokens for request in requests])
         waiting = [i for i, request in enumerate(requests) if request.study and request.chat]
         for room in REASONING_ROOMS:

@@ -10,10 +10,19 @@ from typing import Any, NamedTuple
 from jinja2 import TemplateError
 
 from askew.core.requests import Feature, Prompted
-from askew.models.local.tools import UNREADABLE, has_tool_parser, writes_tagged_calls
+from askew.models.local.tools import UNREADABLE, has_tool_parser
 from askew.models.options import shared_length
 from askew.models.protocols import NO_TOOLS_OF_ITS_OWN, SetupError
-from askew.models.templates import LEFT_OUT, TRIALS, passes_trial
+from askew.models.tagged_calls import shows_tagged_call, with_calls_in_text
+from askew.models.templates import (
+    LEFT_OUT,
+    MARKER,
+    SYSTEM_LEFT_OUT,
+    TRIALS,
+    needs_calls_in_text,
+    passes_trial,
+    system_trial,
+)
 from askew.text.reasoning import final_channel, reply_header, split_reasoning
 
 Tokens = tuple[int, ...]
@@ -42,6 +51,7 @@ class PromptEncoder:
         self._added_tokens: Tokens = tuple(marked[: marked.index(bare[0])])
         known = [tokenizer.bos_token_id, tokenizer.eos_token_id]
         self._start_token: Tokens = tuple([token for token in known if token is not None][:1])
+        self._shows_system_with: set[tuple[Feature, ...]] = set()
 
     @property
     def has_chat_template(self) -> bool:
@@ -50,15 +60,33 @@ class PromptEncoder:
     def render(self, request: Prompted, *, thinking: bool = True) -> str:
         if not request.chat:
             return request.plain_text()
+        if Feature.TOOL_MESSAGES in (features := tuple(request.features())):
+            request = self._as_template_takes(request)
+        if request.system and features not in self._shows_system_with:
+            if MARKER not in self._rendered(system_trial(request)):
+                raise SetupError(SYSTEM_LEFT_OUT)
+            self._shows_system_with.add(features)
+        return self._rendered(request, thinking=thinking)
+
+    def _rendered(self, request: Prompted, *, thinking: bool = True) -> str:
         messages = request.messages(parse_arguments=True)
         return self.render_chat(messages, len(request.images), request.tools, thinking=thinking)
 
+    def _as_template_takes(self, request: Prompted) -> Prompted:
+        return with_calls_in_text(request) if needs_calls_in_text(self._tool_trial) else request
+
+    @cached_property
+    def _tool_trial(self) -> str:
+        return self._rendered_trial(TRIALS[Feature.TOOL_MESSAGES])
+
     def unsupported(self) -> dict[Feature, str]:
         """The features of a request that the model cannot take, each with the reason."""
-        trials = {feature: self._rendered_trial(feature) for feature in TRIALS}
-        reasons = {f: LEFT_OUT for f, text in trials.items() if not passes_trial(f, text)}
-        tagged = writes_tagged_calls(trials[Feature.TOOL_MESSAGES])
-        if not (tagged or has_tool_parser(self.tokenizer)):
+        reasons = {
+            feature: LEFT_OUT
+            for feature, trial in TRIALS.items()
+            if not passes_trial(feature, self._rendered_trial(self._as_template_takes(trial)))
+        }
+        if not (shows_tagged_call(self._tool_trial) or has_tool_parser(self.tokenizer)):
             reasons.setdefault(Feature.TOOLS, UNREADABLE)
         reasons[Feature.OWN_TOOLS] = NO_TOOLS_OF_ITS_OWN
         reasons[Feature.RESPONSE_SCHEMA] = (
@@ -66,9 +94,9 @@ class PromptEncoder:
         )
         return reasons
 
-    def _rendered_trial(self, feature: Feature) -> str:
+    def _rendered_trial(self, trial: Prompted) -> str:
         try:
-            return self.render(TRIALS[feature]) if self.has_chat_template else ""
+            return self._rendered(trial) if self.has_chat_template else ""
         except Exception:  # A template is a program, and may fail in any way on what it lacks.
             return ""
 

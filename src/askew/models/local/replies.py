@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from askew.core.errors import one_line
 from askew.core.replies import Finish, Reply
 from askew.models.local.prompts import Tokens, parsed_reply
-from askew.models.local.tools import has_tool_parser, split_tagged_calls, split_tool_calls
+from askew.models.local.tools import has_tool_parser, split_tool_calls
+from askew.models.tagged_calls import split_tagged_calls
 from askew.text.reasoning import is_marker, split_reasoning
 
 
