@@ -64,12 +64,13 @@ class _Conversation:
             raise SetupError(f"it cannot take several turns: {info.unsupported[Feature.HISTORY]}")
         if request.answers_tool_calls and (why := info.unsupported.get(Feature.TOOL_MESSAGES)):
             raise SetupError(f"it cannot take the results of its tool calls: {why}")
-        first, *self._turns_left = (*request.earlier_turns, request.prompt)
-        self._messages = [Message("user", first)]
+        self._turns_left = [*request.earlier_turns, request.prompt]
+        self._messages: list[Message] = []
         self._newest_turn = self._tool_steps = 0
         self._replies: list[Reply] = []
         self._tool_calls: list[ToolCall] = []
         self.reply: Reply | None = None
+        self._add_users_turn()
 
     def next_call(self) -> Generate:
         request, done, newest = self._request, len(self._replies), self._newest_turn
@@ -107,8 +108,13 @@ class _Conversation:
         elif not self._turns_left:
             self._end(reply)
         else:
-            self._newest_turn = len(self._messages)
-            self._messages.append(Message("user", self._turns_left.pop(0)))
+            self._add_users_turn()
+
+    def _add_users_turn(self) -> None:
+        self._newest_turn = len(self._messages)
+        self._messages.append(Message("user", self._turns_left.pop(0)))
+        if not self._turns_left:
+            self._messages += self._request.tool_turns
 
     def _answer_tool_calls(self, reply: Reply, calls: Sequence[ToolCall]) -> None:
         if self._tool_steps == MOST_TOOL_STEPS:
