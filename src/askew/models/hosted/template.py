@@ -34,13 +34,13 @@ class ServedTemplate:
         """`server` is "llamacpp" or "vllm", and `switches` are the template's keyword arguments."""
         self._transport, self._model, self._server = transport, model, server
         self._switches = switches
-        self._shown: set[tuple[bool, *tuple[Feature, ...]]] = set()
+        self._shown: set[tuple[bool, tuple[Feature, ...]]] = set()
         self._calls_in_text = self._hidden = False
 
     async def checked(self, request: _Request) -> _Request:
         """The request in a form that the template shows whole. `SetupError` if there is none."""
-        features = [feature for feature in request.features() if feature in TRIALS]
-        if (kind := (bool(request.system), *features)) not in self._shown:
+        features = tuple(feature for feature in request.features() if feature in TRIALS)
+        if (kind := (bool(request.system), features)) not in self._shown:
             for feature in features:
                 await self._try(feature)
             trial = self._as_template_takes(system_trial(request))
