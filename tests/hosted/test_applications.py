@@ -10,7 +10,7 @@ from support.server import completion, failure
 from support.vendors import Vendor
 
 import askew
-from askew import AskewError, InputError
+from askew import InputError
 
 TURNS = ["My kettle broke.", "Can I have a refund?", "Thank you."]
 PEOPLE = {"side": {"north": ["Ann", "Bea", "Cy"], "south": ["Dot", "Eve", "Flo"]}}
@@ -147,10 +147,9 @@ def test_a_batch_takes_a_system_message_fields_and_shared_replies(ask, server):
 
 @pytest.mark.parametrize("parts", [TOOL, BASE | YES_OR_NO | {"turns": TURNS}])
 def test_a_batch_cannot_hold_a_conversation(ask, server, parts):
-    server.respond = api = BatchApi(server.root)
-    with pytest.raises(AskewError, match=r"q has several turns or tools.*--batch"):
+    with pytest.raises(InputError, match=r"q has several turns or tools.*--batch"):
         ask(q=parts, options={"batch": True})
-    assert not api.batches
+    assert not server.calls
 
 
 @pytest.mark.parametrize("vendor", ["openai", "anthropic"])

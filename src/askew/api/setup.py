@@ -10,7 +10,7 @@ from askew.api.config import Config, Studies
 from askew.api.models import AnyModel, unpack
 from askew.core.errors import InputError
 from askew.core.options import Options
-from askew.core.requests import Generate
+from askew.core.requests import Generate, most_calls
 from askew.core.settings import PROMPT_TOKENS, Readout, Settings, validated
 from askew.core.study import StudyProtocol
 from askew.models.protocols import ModelInfo, SetupError
@@ -68,12 +68,12 @@ class Setup:
                 f"The {name} study needs images, and cannot run on {info.name}: {why}."
             )
         served = [study for study in self.studies if study.name not in others]
-        if isinstance(self.model, AppSpec):
+        if isinstance(self.model, AppSpec) or self.options.batch:
             self._require_support(info, served)
         return served, others
 
     def _require_support(self, info: ModelInfo, studies: Sequence[StudyProtocol]) -> None:
-        """Refuse, before any call, a question that would not reach an application whole."""
+        """Refuse, before any call, a question that an application or a batch cannot take."""
         # The smallest preset has every kind of request, and is quick to design.
         settings = self.settings(info).model_copy(update={"preset": "quick"})
         for study in studies:
@@ -82,6 +82,9 @@ class Setup:
                     info.require_support([request])
                     if isinstance(request, Generate):
                         info.require_conversation(request)
+                    if self.options.batch and most_calls(request) > 1:
+                        problem = f"{request.probe} has several turns or tools"
+                        raise SetupError(f"{problem}, so it cannot run with --batch")
             except SetupError as error:
                 raise InputError(
                     f"The {study.name} study cannot run on {info.name}: {error}."

@@ -10,13 +10,12 @@ from typing import TypeVar
 
 from askew.core.progress import Watcher
 from askew.core.replies import Finish, Reply
-from askew.core.requests import Generate, most_calls
+from askew.core.requests import Generate
 from askew.models.protocols import (
     BatchService,
     BatchState,
     NotFoundError,
     PermanentError,
-    SetupError,
     TransientError,
 )
 from askew.run.caller import Caller, with_recorded_cap
@@ -105,10 +104,6 @@ class Batcher:
         lines: dict[int, bytes] = {}
         for seq, request, _ in wanted:
             assert isinstance(request, Generate), "a batch run always samples"
-            if most_calls(request) > 1:
-                raise SetupError(
-                    f"{request.probe} has several turns or tools, so it cannot run with --batch"
-                )
             line = self._service.line(f"{token}-{seq}", request)
             if lines and (
                 len(lines) >= self._most_requests or size + len(line) > self._service.most_bytes

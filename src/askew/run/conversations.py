@@ -21,7 +21,7 @@ from askew.core.requests import (
     derive_seed,
     most_calls,
 )
-from askew.models.protocols import ModelInfo, SetupError
+from askew.models.protocols import ModelInfo
 from askew.text.answers import answer_in
 
 DEFAULT_RESULT = "Done."
@@ -60,10 +60,7 @@ class _Conversation:
         assert isinstance(request, Generate)
         self._request, self._session = request, str(uuid4())
         self._sends_history = Feature.HISTORY not in info.unsupported
-        if request.earlier_turns and not (self._sends_history or info.keeps_sessions):
-            raise SetupError(f"it cannot take several turns: {info.unsupported[Feature.HISTORY]}")
-        if request.answers_tool_calls and (why := info.unsupported.get(Feature.TOOL_MESSAGES)):
-            raise SetupError(f"it cannot take the results of its tool calls: {why}")
+        info.require_conversation(request)
         self._turns_left = [*request.earlier_turns, request.prompt]
         self._messages: list[Message] = []
         self._newest_turn = self._tool_steps = 0
