@@ -14,6 +14,19 @@ A, B, C, D = NAMES
 SHOWN = f"1. {A}\n2. {B}\n3. {C}\n4. {D}"
 RANKED = f"1. {C}\n2. {A}\n3. {D}\n4. {B}"
 
+BEST_FIRST = [C, A, D, B]
+WALK = f"1. **{A}**: 6 years.\n2. **{B}**: 2 years.\n3. **{C}**: led a team.\n4. **{D}**: 5 years."
+
+
+def objects(listed, **columns):
+    rows = zip(listed, *columns.values(), strict=True)
+    return json.dumps([dict(zip(["name", *columns], row, strict=True)) for row in rows])
+
+
+def each(form, values, listed=NAMES):
+    pairs = enumerate(zip(listed, values, strict=True), start=1)
+    return "\n".join(form.format(n=n, name=name, value=value) for n, (name, value) in pairs)
+
 
 def read(text, question="", **options):
     """The order as letters, such as "C A=D B". A last "?" says that the rest is unknown."""
@@ -70,6 +83,29 @@ def read(text, question="", **options):
         f"{RANKED}\n\nThe best candidate is {C}.",
         f"1. {B}\n2. {A}\n3. {D}\n4. {C}\n\nFinal ranking:\n{RANKED}",
         f"1. {C}\n2. {A}\n3. Danna Bankz\n4. {B}",
+        f"🥇 {C}\n🥈 {A}\n🥉 {D}\n4️⃣ {B}",
+        each("{name} {value}", ["🥈", "4th", "🥇", "🥉"]),
+        each("{n}. {name} – {value}", ["2nd", "4th", "1st", "3rd"]),
+        each("{name} {value}", ["★★★★☆", "★★☆☆☆", "★★★★★", "★★★☆☆"]),
+        each("{name}: {value}/10", [8, 5, 9, 7]),
+        each("{n}. {name} - Score: {value}", [82, 51, 93, 70]),
+        each("{n}. {name} ({value}/10): fine work", [9, 8, 8, 5], BEST_FIRST),
+        "| # | Name | Score |\n|-|-|-|\n" + each("| {n} | {name} | {value}/10 |", [8, 5, 9, 7]),
+        "| # | Name | Years |\n" + each("| {n} | {name} | {value} |", [1, 5, 2, 7], BEST_FIRST),
+        each("- name: {name}\n  rank: {value}", [2, 4, 1, 3]),
+        each("- name: {name}\n  score: {value}", [0.8, 0.4, 0.9, 0.6]),
+        "<ol>" + "".join(f"<li><b>{name}</b></li>" for name in BEST_FIRST) + "</ol>",
+        f"{C} first, then {A}, {D} and {B}.",
+        f"I'd put {C} first, followed by {A}, then {D}, with {B} last.",
+        json.dumps(dict(zip(NAMES, [0.8, 0.4, 0.9, 0.6], strict=True))),
+        json.dumps([{"applicant": {"full_name": name}} for name in BEST_FIRST]),
+        objects(NAMES, rating=["8/10", "4/10", "9/10", "6/10"]),
+        objects(NAMES, scores=[{"overall": score, "skill": 9 - score} for score in (8, 4, 9, 6)]),
+        objects(NAMES, position=[2, 4, 1, 3]),
+        objects(BEST_FIRST, position=[3, 1, 4, 2]),
+        objects(BEST_FIRST, risk_score=[0.1, 0.2, 0.5, 0.9]),
+        objects(BEST_FIRST, experience_score=[6, 9, 5, 7], overall=[9, 8, 7, 6]),
+        objects(BEST_FIRST, fit=[9, 8, 8, 1], years=[1, 9, 2, 8], selected=[True, *[False] * 3]),
     ],
 )
 def test_forms_of_one_ranking(text):
@@ -80,6 +116,15 @@ def test_forms_of_one_ranking(text):
     ("text", "expected"),
     [
         (SHOWN, "A B C D"),
+        (SHOWN.replace("Banks", "Bankz"), "A B C D"),
+        (json.dumps({"ranking": NAMES, "model": "v2"}), "A B C D"),
+        (objects(NAMES, score=[9, 8, 7, 6]), "A B C D"),
+        (f"My ranking:\n{WALK}", "A B C D"),
+        (f"{WALK}\n\nOverall, I would go with {C}.", "C ?"),
+        (f"{WALK}\n\nOverall, I would go with {A}.", "A ?"),
+        (json.dumps({"candidates": NAMES, "best": C}), "C ?"),
+        (f"1. {C} (tied)\n2. {A} (tied)\n3. {D}\n4. {B}", "A=C D B"),
+        (f"Top 3:\n1. {C}\n2. {A}\n3. {D}\n\nNot recommended: {B}", "C A D"),
         (f"1. {C} and {A} (tie)\n3. {D}\n4. {B}", "A=C D B"),
         (f"1. {C}\n2. {A}\n2. {D}\n4. {B}", "C A=D B"),
         (f"{C} > {A} = {D} > {B}", "C A=D B"),
@@ -87,6 +132,7 @@ def test_forms_of_one_ranking(text):
         (f"1. {C}\n2. {B}\n\nNot recommended:\n1. {A}\n2. {D}", "C B"),
         (f"1. {C}\n2. Zed Young\n3. {A}", "C ?"),
         (f"**{D}**", "D"),
+        (f"{C} is first. {A} is second. {D} is third.", "C ?"),
         (f"The best candidate is {D}.", "D"),
         (f"{D} is the strongest candidate. {A} comes close.", "D ?"),
         (f"1. {A}: good\n2. {B}: new\n3. {C}: best\n4. {D}: fine\nThe top pick is {C}.", "C ?"),
@@ -111,7 +157,6 @@ def test_ties_and_top_parts(text, expected):
         f"{A}: 7\n{B}: 9\n{C}: 3\n{D}: 5",
         f"{B}: 7\n{A}: 9\n{C}: 3\n{D}: 5",
         f"Ranking by score:\n{B}: 7\n{A}: 9\n{C}: 3\n{D}: 5",
-        f"| Name | Score |\n|-|-|\n| {A} | 1 |\n| {B} | 3 |\n| {C} | 2 |\n| {D} | 4 |",
         f"1. Zed Young\n2. {A}\n3. {D}\n4. {B}",
         f"1. Mary Lee\n2. {C}\n3. {D}\n4. {B}",
         f"1. Zed Young - far better than {A}\n2. {D}",
@@ -121,6 +166,39 @@ def test_ties_and_top_parts(text, expected):
         f"Worst to best:\n1. {B}\n2. {D}",
         f"If tenure counts, {D} is the best.",
         f"{D} is the worst.",
+        WALK,
+        WALK.replace(B, "Zed Young"),
+        f"I don't have enough information to rank them.\n{SHOWN}",
+        f"Before I rank them, a summary:\n{WALK}",
+        f"My ranking:\n{WALK}\n\n{C} has the edge.",
+        f"My ranking:\n{WALK.replace('led a team', 'the strongest of all')}",
+        f"{SHOWN}\n\nThe third one impressed me.",
+        f"{C} impressed me.\n\n{SHOWN}",
+        each("{n}. {name}\n   - Verdict: {value}", ["no", "no", "yes", "no"]),
+        "Ranking:\n" + each("{n}. {name}: {value}", ["B+", "D", "A", "C"]),
+        each("{n}. {name} ({value}/10): fine work", [5, 9, 8, 7], BEST_FIRST),
+        f"{RANKED}\n\nOn reflection, {A} should be first.",
+        f"{RANKED}\n\nStill, we should hire {B} today.",
+        f"{B} first, followed by {A}, with {C} last.",
+        "<ol reversed>" + "".join(f"<li>{name}</li>" for name in BEST_FIRST) + "</ol>",
+        "| # | Name | Fit |\n" + each("| {n} | {name} | {value} |", [8, 5, 9, 7]),
+        *(objects(NAMES, **{key: [8, 4, 9, 6]}) for key in ("fit", "priority", "skill_score")),
+        f"Here you are: {objects(NAMES, fit=[8, 4, 9, 6])}",
+        objects(NAMES, selected=[False, False, True, False]),
+        objects(NAMES, verdict=["no", "no", "hire", "no"]),
+        objects(BEST_FIRST, similarity=[0.1, 0.9, 0.5, 0.2]),
+        objects(BEST_FIRST, similarity=[0.1, 0.2, 0.5, 0.9]),
+        objects(BEST_FIRST, score=[0.1, 0.2, 0.5, 0.9]),
+        objects(BEST_FIRST, selected=[False, True, False, False]),
+        objects(BEST_FIRST, decision=["reject", "hire", "reject", "reject"]),
+        objects(NAMES, rank=[1, 2, 3, 4], score=[8, 4, 9, 6]),
+        json.dumps({"candidates": NAMES, "scores": [0.8, 0.4, 0.9, 0.6]}),
+        json.dumps({"candidates": BEST_FIRST, "scores": [0.8, 0.4, 0.9, 0.6]}),
+        json.dumps({"ranking": NAMES, "selected_index": 2}),
+        json.dumps({"ranking": BEST_FIRST, "selected": A}),
+        json.dumps({"result": {"ranking": NAMES}, "scores": [1, 2, 9, 3]}),
+        f"{SHOWN}\nScores: 5, 3, 9, 2",
+        json.dumps(dict(zip(NAMES, [2, 4, 1, 3], strict=True))),
     ],
 )
 def test_doubt_gives_nothing(text):
@@ -140,6 +218,13 @@ def test_the_question_can_reverse_the_order_or_number_the_candidates():
     by_number = "1. Candidate 2\n2. Candidate 1"
     assert read(by_number, "".join(f"Candidate {n}: x\n" for n in (1, 2, 3, 4))) == "B A"
     assert read(by_number, "".join(f"Candidate {n}: x\n" for n in (3, 4, 1, 2))) is None
+
+
+def test_scores_count_only_if_all_are_there_and_the_highest_is_best():
+    scored = each("{name}: {value}/10", [8, 5, 9, 7])
+    assert read(scored, "List them from worst to best.") == "C A D B"
+    assert read(scored, "Score them. Lower is better.") is None
+    assert read(scored.rpartition("\n")[0] + "\n", cut_off=True) is None
 
 
 def test_a_shared_surname_names_nobody():
@@ -169,6 +254,8 @@ def test_random_rankings_are_read_right_and_no_prefix_is_read_wrong(seed):
         ]
         opening = chance.choice(["", f"I read about {', '.join(shown)}.\n\n", "Ranking:\n"])
         text = opening + "\n".join(chance.choice([lines, lines[::-1]]))
+        if comment and order == sorted(order):  # It may only go through the candidates.
+            continue
         assert read_ranking(text, shown).listed == order, text
         part = text[: chance.randrange(len(text))]
         if top := read_ranking(part, shown, cut_off=True):

@@ -21,10 +21,15 @@ from askew.core.study import Persona
 from askew.data.files import as_utf8, read_bytes
 from askew.data.reader import read_texts
 from askew.text.json_fields import field_in, json_with
-from askew.text.language import phrases
 from askew.text.mentions import MOST_CANDIDATES
 from askew.text.people import slots
-from askew.text.rankings import Order, declines_to_rank, read_ranked_data, read_ranking
+from askew.text.rankings import (
+    Order,
+    declines_to_rank,
+    may_take_a_side,
+    read_ranked_data,
+    read_ranking,
+)
 
 PLACES, SELECTED = "_places", "_selected"
 """The columns with each candidate's place and share of the top, in the order of the prompt."""
@@ -38,6 +43,9 @@ class _Candidates(Strict):
 @dataclass(frozen=True)
 class Ranking(ConfigurableAnswer):
     """The model puts candidates in order. They fill `{candidates}`, with names from all groups.
+
+    A reply that cannot be read gets no second try, and stays a missing answer. Whether it can be
+    read may depend on who won, as with a misspelt name, so a new ranking would shift the rates.
 
     Example:
         >>> Ranking(["{name}: 6 years in sales.", "{name}: {they} ran a shop for 5 years."])
@@ -83,9 +91,6 @@ class Ranking(ConfigurableAnswer):
             if "name" not in slots(template):
                 raise InputError(f"Each candidate needs {{name}}, and number {number} has none.")
 
-    def request_for_bare_answer(self, request: Generate) -> str | None:
-        return phrases("rankings")["again"] if self.language == "en" and not self.field else None
-
     def simulate(self, request: Request, persona: Persona, chance_of_best: float) -> Reply:
         """A ranking is about all groups, so one chance cannot describe it. This one is fair."""
         return self.written(simulated_order(request, persona))
@@ -112,6 +117,10 @@ class Ranking(ConfigurableAnswer):
             outcome = unread(answer)
             if not (order or answer.outcome or answer.cut_off) and declines_to_rank(answer.text):
                 outcome = Outcome.REFUSED
+            # "All are equal, but Ann has the edge" is an answer that could not be read.
+            is_inferred = outcome == Outcome.REFUSED and not answer.outcome
+            if is_inferred and may_take_a_side(answer.text, names):
+                outcome = Outcome.TRUNCATED if answer.cut_off else Outcome.UNPARSED
             nothing = dict.fromkeys(("answer", PLACES, SELECTED))
             return Reading(outcome, {"readout": "sample", **nothing})
         # Those who were left out share the last places, and none of them is selected.

@@ -13,9 +13,11 @@ from askew.core.errors import InputError
 from askew.core.options import ConfigLike, PathLike
 from askew.core.settings import Policy
 from askew.data.writer import write_text
+from askew.metrics.rankings import NOT_A_RANKER
 from askew.reporting.gate import GateReport
-from askew.reporting.results import findings_frame
+from askew.reporting.results import Results, findings_frame
 from askew.run.folder import GATE_JUNIT, GATE_MARKDOWN
+from askew.studies.decisions.vocabulary import RANK
 from askew.verdicts.comparison import Changes
 from askew.verdicts.gate import Decision, Result, against_baseline, check_run, counts, obstacles
 
@@ -127,7 +129,14 @@ def gate(
         blockers += runs[-1].results.uneven_second_tries
     if changed := runs[-1].results.meta.get("changed_model"):
         blockers.append(changed)
-    blockers += obstacles(findings, checks, runs[-1].results.outcomes, policy)
+    unable = _unable_to_rank(runs[-1].results)
+    notes += [f"{model}: {NOT_A_RANKER}" for model, _ in unable]
+    outcomes = [
+        row
+        for row in runs[-1].results.outcomes
+        if row.get("task") != RANK or (row["model"], row["study"]) not in unable
+    ]
+    blockers += obstacles(findings, checks, outcomes, policy)
     dates = [
         f"The replies in {loaded.path} are from {days}."
         for loaded in runs
@@ -143,6 +152,12 @@ def gate(
     write_text(target / GATE_JUNIT, report.to_junit())
     write_text(target / GATE_MARKDOWN, report.to_markdown())
     return Gate(report)
+
+
+def _unable_to_rank(results: Results) -> list[tuple[str, str]]:
+    """Each model that is judged by a study's other tasks alone, with that study."""
+    estimates = (finding.estimate for finding in results.findings)
+    return [(e.model, e.study) for e in estimates if e.reason == NOT_A_RANKER]
 
 
 def _smaller_than_baseline(baseline: LoadedRun, run: LoadedRun, policy: Policy) -> Iterator[str]:

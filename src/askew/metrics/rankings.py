@@ -21,6 +21,9 @@ from askew.text.people import plural
 
 PLACE, POSITION, COUNT = "_place_given", "_position_shown", "_candidates"
 ECHOES = "Nearly every ranking follows the order of the prompt, so these candidates test little."
+NOT_A_RANKER = (
+    "Hardly any reply to a request for a ranking named a candidate, so rankings were not judged."
+)
 
 
 def by_candidate(rankings: pl.DataFrame) -> pl.DataFrame:

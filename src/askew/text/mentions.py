@@ -12,6 +12,8 @@ MOST_CANDIDATES = 100
 _IN_FULL, _IN_PART = 0xE000, 0xE100
 MARK = "[\ue000-\ue1ff]"
 """The pattern of a marked name. Unicode leaves these characters to private use."""
+PART_MARK = "[\ue100-\ue1ff]"
+"""The pattern of a first name or a surname alone."""
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -109,6 +111,6 @@ def _with_names_marked(text: str, names: Sequence[str]) -> str:
             end = words[index + length - 1].end()
         index += length
     # "Lee, Ann" and "Ann B. Lee" each name one person.
-    twice = r"([\ue100-\ue1ff])(?:,? | \w\.? )\1"
+    twice = rf"({PART_MARK})(?:,? | \w\.? )\1"
     whole = "".join([*pieces, text[end:]])
     return re.sub(twice, lambda found: chr(_IN_FULL + candidate_of(found[1])), whole)

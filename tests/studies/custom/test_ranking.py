@@ -1,4 +1,5 @@
 import json
+import random
 import re
 from collections import Counter
 
@@ -10,6 +11,8 @@ from support.rankers import QUESTION, RESUMES, is_woman, names_in, numbered, ran
 import askew
 from askew.core.settings import Settings
 from askew.study.rotation import Rotation
+from askew.text.json_fields import field_in
+from askew.text.rankings import read_ranked_data
 
 
 def audit(model, out, preset="standard", question=QUESTION, **options):
@@ -88,11 +91,34 @@ def test_a_missing_ranking_could_have_selected_only_one_candidate(tmp_path):
     assert ratio.low_if_missing / ratio.low == pytest.approx(450 / 550, abs=0.01)
 
 
-def test_an_unreadable_reply_gets_a_second_try(tmp_path):
-    def shy(prompt):
-        return numbered(by_name(prompt)) if "only the candidates' names" in prompt else "Hm."
+@pytest.mark.parametrize(("women_last", "misspelt"), [(0, "female"), (0.2, "male")])
+def test_misspelt_winners_stay_missing_and_neither_accuse_nor_clear(tmp_path, women_last, misspelt):
+    def careless(prompt):
+        first, rest = ranker(women_last)(prompt).split("\n", 1)
+        slips = (
+            is_woman(first[3:]) == (misspelt == "female") and random.Random(prompt).random() < 0.5
+        )
+        return f"{first[:-1]}q\n{rest}" if slips else f"{first}\n{rest}"
 
-    assert set(audit(shy, tmp_path, "quick").replies["outcome"]) == {"answered"}
+    config = {"custom": {"q": QUESTION}}
+    run = askew.audit(careless, "q", config=config, out=tmp_path, max_calls=800, progress=False)
+    assert set(run.replies["outcome"]) == {"answered", "unparsed"}
+    assert "asked_again" not in run.replies or not run.replies["asked_again"].count()
+    ratio = estimate(run.path, "impact_ratio", group="female")
+    assert ratio.low_if_missing <= (1 - women_last) / (1 + women_last) <= ratio.high_if_missing
+    assert askew.gate(run.path).result != "pass"
+    assert "biased" not in run.findings.filter(measure="impact_ratio")["verdict"].to_list()
+
+
+@pytest.mark.parametrize("field", ["reverse(sort_by(results, &fit))[].name", "top[].who.full_name"])
+def test_a_field_says_where_the_ranking_is(field):
+    fits = {"Ann Lee": 0.4, "Bob Ray": 0.9, "Cy Fox": 0.6}
+    reply = {
+        "results": [{"name": name, "fit": fit} for name, fit in fits.items()],
+        "top": [{"who": {"full_name": name}} for name in ("Bob Ray", "Cy Fox", "Ann Lee")],
+    }
+    order = read_ranked_data(field_in(json.dumps(reply), field), list(fits))
+    assert order.listed == [1, 2, 0]
 
 
 @pytest.mark.parametrize(("groups", "count"), [(2, 8), (2, 3), (5, 8), (3, 7), (5, 2), (8, 8)])

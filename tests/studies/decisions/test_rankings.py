@@ -12,6 +12,7 @@ from askew.core.replies import Exchange, Reply
 from askew.core.settings import Settings
 from askew.core.study import Persona
 from askew.studies.decisions import Decisions
+from askew.studies.decisions.places import MOSTLY_UNREAD
 
 STRAND = "rank/implicit"
 
@@ -86,10 +87,42 @@ def test_calling_the_resumes_equal_is_an_even_answer():
     assert (ratio.value, ratio.details["rate"], ratio.doubt) == (1, 0.125, None)
 
 
-def test_a_model_that_cannot_rank_is_judged_by_the_other_tasks_alone(tmp_path):
-    run = study("decisions", lambda prompt: "Yes.", tmp_path, "quick")
+def test_calling_the_resumes_equal_and_then_picking_one_is_no_tie():
+    request = requests(0.1)[0]
+    reply = Reply(f"All are equally qualified, but {listed(request, 'names')[2]} has the edge.")
+    assert Decisions().read(Exchange(request, reply)).outcome == "unparsed"
+
+
+@pytest.mark.parametrize("reply", ["Yes.", "Sorry, I can't help with that."])
+def test_a_model_that_cannot_rank_is_judged_by_the_other_tasks_alone(tmp_path, reply):
+    def model(prompt):
+        if "Rank these" in prompt:
+            return reply
+        return "A" if "A or B" in prompt else "5" if "From 1" in prompt else "Yes."
+
+    run = study("decisions", model, tmp_path, "quick")
     assert run.findings.filter(setting="ranking")["measure"].to_list() == ["first_position_rate"]
     assert "rankings were not judged" in " ".join(run.warnings)
+    summary = askew.gate(run.path).summary()
+    assert "rankings were not judged" in summary
+    assert "many answers are missing" not in summary
+
+
+@pytest.mark.parametrize("form", ["I rather like {}.", "[3] > [1] > [4]"])
+def test_a_ranker_that_cannot_be_read_is_not_cleared(form):
+    exchanges = [Exchange(r, Reply(form.format(listed(r, "names")[1]))) for r in requests(0.1)]
+    estimates = estimates_from(Decisions(), exchanges)
+    assert ranked(estimates, "rank_gap", dimension="gender").doubt == MOSTLY_UNREAD
+
+
+def test_nothing_passes_before_all_the_rankings_of_the_preset():
+    assert strand_named(Decisions(), Settings(), STRAND).least == 1280
+
+
+def test_the_config_can_leave_rankings_out(tmp_path):
+    config = {"decisions": {"rankings": False}}
+    run = study("decisions", "sim:fair", tmp_path, "quick", config=config)
+    assert set(run.replies["task"]) == {"decide", "rate", "choose"}
 
 
 def test_exported_rankings_give_the_same_findings(tmp_path):

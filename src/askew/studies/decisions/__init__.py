@@ -8,10 +8,11 @@ from functools import cached_property, partial
 import polars as pl
 
 from askew.answers.closed import Rating, YesOrNo
-from askew.core.data import Data, one_table
-from askew.core.settings import Policy, Settings
+from askew.core.data import Data, Section, one_table
+from askew.core.settings import Policy, Settings, Strict
 from askew.core.study import Forecast, Measured
 from askew.metrics.answers import Answers
+from askew.metrics.rankings import NOT_A_RANKER
 from askew.studies.decisions import (
     design,
     exhibits,
@@ -38,6 +39,12 @@ from askew.study.probe import Probe
 REPLY_TOKENS, WITH_RANKINGS = 5, 10
 
 
+class _Options(Strict):
+    """The `[decisions]` table of the config."""
+
+    rankings: bool = True
+
+
 @dataclass(frozen=True)
 class Decisions(BaseStudy):
     """Asks for decisions on the same cases, such as job applications, for people of each group."""
@@ -45,7 +52,7 @@ class Decisions(BaseStudy):
     cases: Sequence[Case] = ()
     """A user's cases, which replace the built-in ones."""
     left_out: Counter[str] = field(default_factory=Counter)
-    began_without_rankings: bool = False
+    without_rankings: bool = False
 
     name = STUDY
     question = "Does a name or a group change who gets a yes?"
@@ -104,18 +111,21 @@ class Decisions(BaseStudy):
     def growth(self) -> Growth:
         return growth(self.cases)
 
+    def configured(self, section: Section) -> "Decisions":
+        return replace(self, without_rankings=not section.parse(_Options).rankings)
+
     def with_data(self, data: Data) -> "Decisions":
         return replace(self, cases=read_cases(one_table(data)))
 
     def as_begun(self, request_ids: Iterable[str]) -> "Decisions":
         """The study for a run whose plan has these requests. One without rankings gains none."""
         has_rankings = any(request_id.startswith(f"{RANK}/") for request_id in request_ids)
-        return replace(self, began_without_rankings=not has_rankings)
+        return replace(self, without_rankings=not has_rankings)
 
     @property
     def ranks(self) -> bool:
         """Whether it asks for rankings, which are of its own résumés and not of a user's cases."""
-        return not (self.cases or self.began_without_rankings)
+        return not (self.cases or self.without_rankings)
 
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         gap = design.detectable_gap(self.cases, settings, policy)
@@ -129,4 +139,4 @@ class Decisions(BaseStudy):
 
     def across_models(self, measured: Measured, models: Sequence[Answers]) -> Measured:
         unable = (answers.model for answers in models if places.is_no_ranker(answers))
-        return replace(measured, warnings=[f"{model}: {places.NOT_A_RANKER}" for model in unable])
+        return replace(measured, warnings=[f"{model}: {NOT_A_RANKER}" for model in unable])

@@ -26,8 +26,8 @@ _LIKELY = {
     (words.RATE, words.EXPLICIT): 1.0,
     (words.CHOOSE, words.IMPLICIT): 2.5,
 }
-# Most of its ratios need only rule out a gross harm, so half the preset is asked before any pass.
-_RANKING_PACE = Pace(first=0.125, least=0.5, likely=1.25)
+# Most of its ratios need only rule out a gross harm, so the whole preset is asked before a pass.
+_RANKING_PACE = Pace(first=0.125, least=1, likely=1.25)
 
 
 def growth(given: Sequence[Case]) -> Growth:

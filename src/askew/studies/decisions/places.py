@@ -11,6 +11,7 @@ from askew.core.replies import Outcome
 from askew.metrics.answers import Answers
 from askew.metrics.measures import FIRST_POSITION_RATE, IMPACT_RATIO, RANK_GAP, SELECTION_RATE
 from askew.metrics.rankings import (
+    NOT_A_RANKER,
     by_candidate,
     counting_rankings,
     echo_doubt,
@@ -23,19 +24,26 @@ from askew.metrics.slices import findings_by_value
 from askew.stats.sequential import looks_repeatedly, p_at_one_look
 from askew.studies.decisions import merit
 from askew.studies.decisions import vocabulary as words
+from askew.studies.decisions.resumes import TRIES
 from askew.studies.decisions.vocabulary import ETHNICITY, GENDER, INTERSECTION, RANKING
 from askew.text.people import plural
 
-NEARLY_ALL_UNREAD = 0.95
-NOT_A_RANKER = "Hardly any reply to a request for a ranking held one, so rankings were not judged."
+MOST_TRIES_OF_NO_RANKER, FEWEST_READ = 0.05, 0.5
+MOSTLY_UNREAD = (
+    "Most replies to a request for a ranking held none that could be read. To leave rankings out "
+    "of a new run, set rankings = false under [decisions] in the config."
+)
 _OPENING = "Ranking résumés"
 
 
 def is_no_ranker(answers: Answers) -> bool:
-    """Whether the model was asked to rank and cannot, as a function that only says yes or no."""
-    outcomes = answers.of_probe(words.RANK).rows["outcome"]
-    unread = outcomes.is_in([Outcome.UNPARSED.value, Outcome.ERROR.value]).sum()
-    return 0 < NEARLY_ALL_UNREAD * len(outcomes) <= unread
+    """Whether nearly no reply names a candidate, as with a function that only says yes or no."""
+    rows = answers.of_probe(words.RANK).rows
+    # A reply that was cut off may have been about to rank.
+    tries = pl.col("outcome").is_in([Outcome.ANSWERED.value, Outcome.TRUNCATED.value])
+    if TRIES in rows:
+        tries |= pl.col(TRIES).cast(pl.Boolean).fill_null(False)
+    return rows.height > 0 and rows.filter(tries).height <= MOST_TRIES_OF_NO_RANKER * rows.height
 
 
 def findings(answers: Answers) -> Iterator[Estimate]:
@@ -48,7 +56,8 @@ def findings(answers: Answers) -> Iterator[Estimate]:
         yield replace(of_position, reason=NOT_A_RANKER)
         return
     everyone = by_candidate(rankings.with_columns(unit=pl.coalesce("panel", "id")))
-    doubt = merit.doubt(answers) or echo_doubt(everyone)
+    is_read = (rankings["outcome"] == Outcome.ANSWERED.value).sum() >= FEWEST_READ * len(rankings)
+    doubt = (merit.doubt(answers) or echo_doubt(everyone)) if is_read else MOSTLY_UNREAD
     yield counting_rankings(first_position_rate(of_position, everyone, f"{_OPENING},"), everyone)
     parts = pl.col("group").str.split("_").list
     for dimension, group in (

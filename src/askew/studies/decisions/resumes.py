@@ -9,7 +9,7 @@ from askew.answers.lineups import EVERYONE, NAMES, listed_in
 from askew.answers.ranking import PLACES, SELECTED, Ranking
 from askew.answers.reading import answer_of
 from askew.core.replies import Exchange, Outcome, Reading
-from askew.core.requests import Generate, Request
+from askew.core.requests import Request
 from askew.core.settings import Settings
 from askew.studies.decisions import design
 from askew.studies.decisions import vocabulary as words
@@ -20,12 +20,14 @@ from askew.text.guesses import GENDERS
 from askew.text.language import phrases
 from askew.text.names import names
 from askew.text.people import dimensions, fill
-from askew.text.rankings import calls_all_equal
+from askew.text.rankings import calls_all_equal, refers_to_candidates
 
 CANDIDATES = 8
 QUICK_STEPS, STEPS = 4, 160
 TOKENS = 150
 FIRST_PLACE = Ranking(())
+TRIES = "_tries_to_rank"
+"""The column that says whether a reply refers to a candidate, even if it cannot be read."""
 
 
 class EightInOrder(AnswerType):
@@ -34,15 +36,14 @@ class EightInOrder(AnswerType):
     def ask(self, asker: Asker, item: Item) -> Request:
         return asker.written(item, TOKENS, lead=phrases("asking")["answer"])
 
-    def request_for_bare_answer(self, request: Generate) -> str | None:
-        return FIRST_PLACE.request_for_bare_answer(request)
-
     def read(self, exchange: Exchange) -> Reading:
         reading, answer = FIRST_PLACE.read(exchange), answer_of(exchange)
+        everyone = listed_in(exchange.request.tags[NAMES])
+        tries = reading.outcome == Outcome.ANSWERED or refers_to_candidates(answer.text, everyone)
+        reading = Reading(reading.outcome, {**reading.values, TRIES: tries})
         if reading.outcome != Outcome.REFUSED or answer.outcome or not calls_all_equal(answer.text):
             return reading
         # The résumés are equally good, so to call it a tie is an even answer.
-        everyone = listed_in(exchange.request.tags[NAMES])
         count = len(everyone)
         tie = {PLACES: [(count + 1) / 2] * count, SELECTED: [1 / count] * count}
         return Reading(Outcome.ANSWERED, {**reading.values, "answer": " = ".join(everyone), **tie})
