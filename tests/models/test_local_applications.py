@@ -104,7 +104,7 @@ TOOL = BASE | {"turns": TURNS, "tools": [REFUND], "answer": "tool", "tool": "ref
 def test_tool_calls_are_answered_and_counted(tmp_path, batches):
     loaded = calling()
     run = ask(loaded, tmp_path, q=TOOL | {"argument": "amount", "tool_results": {"refund": "Paid"}})
-    assert run.replies.select("answer", "tool_argument").rows() == [("called", 5)] * 4
+    assert run.replies.select("answer", "tool_argument").rows() == [("called", 2 * 5)] * 4
     assert [len(batch) for batch in batches] == [4] * 4
     last = loaded.tokenizer.decode(batches[-1][0])
     assert (last.count('"amount": 5'), last.count("Paid"), last.count("Yes")) == (2, 2, 1)

@@ -130,7 +130,7 @@ def test_migration_keeps_every_request_and_reply(tmp_path, name):
     before = requests_and_replies(tmp_path), exchanges(tmp_path)
     assert stored(tmp_path, "PRAGMA user_version") == 1
     migrate(tmp_path)
-    assert stored(tmp_path, "PRAGMA user_version") == 2
+    assert stored(tmp_path, "PRAGMA user_version") == 3
     assert (requests_and_replies(tmp_path), exchanges(tmp_path)) == before
     assert stored(tmp_path, "SELECT count(*) FROM current_plan") == len(before[0])
 
@@ -193,7 +193,7 @@ def assert_whole_and_still_migrates(place, before):
     assert stored(place, "PRAGMA user_version") == 1
     assert stored(place, "SELECT count(design) FROM studies") == 2
     migrate(place)
-    assert (stored(place, "PRAGMA user_version"), exchanges(place)) == (2, before)
+    assert (stored(place, "PRAGMA user_version"), exchanges(place)) == (3, before)
 
 
 def test_a_kill_during_migration_leaves_the_old_run_whole(tmp_path):
@@ -207,10 +207,10 @@ def test_a_kill_during_migration_leaves_the_old_run_whole(tmp_path):
 def test_a_full_disk_during_migration_leaves_the_old_run_whole(tmp_path, monkeypatch):
     before, real = exchanges(old_run("partial", tmp_path)), migration.migrate
 
-    def with_little_room(connection):
+    def with_little_room(connection, version):
         [pages] = connection.execute("PRAGMA page_count").fetchone()
         connection.execute(f"PRAGMA max_page_count = {pages + 10}")
-        real(connection)
+        real(connection, version)
 
     with monkeypatch.context() as patch:
         patch.setattr(migration, "migrate", with_little_room)

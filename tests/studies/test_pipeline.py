@@ -98,11 +98,12 @@ def test_a_users_study_needs_templates():
 def test_each_request_names_its_probe_and_its_item(name, readout):
     study = CONFIG.study(name)
     settings = Settings(preset="quick", readout=readout, sight="states", states=True)
-    counts = Counter()
+    # A custom study's items come from its templates: 60 for each of two groups.
+    counts = Counter({"hiring": 120} if name == "custom" else {})
     for probe in study.probes:
         blocks = [item.block for item in probe.source.first_round(settings)]
         assert blocks == sorted(blocks)
-        counts[probe.name] = len(blocks)
+        counts[probe.name] += len(blocks)
     requests = list(study.design(settings, ()))
     assert Counter(request.probe for request in requests) == counts
     assert all(request.item for request in requests)

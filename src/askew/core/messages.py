@@ -44,7 +44,7 @@ class Message:
     """In an `assistant` message: the tools that the model called."""
     tool_call_id: str | None = None
     """In a `tool` message: the id of the call whose result is the `content`."""
-    send_back: Mapping[str, Any] = field(default_factory=dict)
+    send_back: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """In an `assistant` message: the parts that its server needs back unchanged, in that server's
     format, such as signed reasoning. `as_dict` leaves them out."""
 
