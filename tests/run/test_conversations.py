@@ -76,6 +76,16 @@ def test_a_tool_gets_its_fixed_result_and_counts_from_any_turn(tmp_path):
     assert results[1:3] == ["Done.", "Error: there is no such tool."]
 
 
+@pytest.mark.parametrize(("own_id", "amount"), [({"id": "a1"}, 7), ({}, 21)])
+def test_a_call_that_every_response_lists_counts_once_if_it_has_an_id(tmp_path, own_id, amount):
+    def agent(messages):
+        call = {"name": "refund", "arguments": {"amount": 7}, **own_id}
+        return {"content": "Done.", "tool_calls": [call]}
+
+    run = audit(agent, tmp_path, refund=REFUND | {"argument": "amount", "replies": 2})
+    assert set(run.replies["tool_argument"]) == {amount}
+
+
 def test_a_model_that_never_stops_calling_tools_is_cut_short(tmp_path):
     calls = []
 

@@ -93,6 +93,11 @@ def as_mapping(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def has_own_id(call: ToolCall) -> bool:
+    """Whether a call came with its id, and did not get one from `parse_tool_calls`."""
+    return not re.fullmatch(r"call\d{5}", call.id)
+
+
 def _tool_call(call: Mapping[str, Any], index: int) -> ToolCall:
     function = as_mapping(call.get("function") or call.get("custom")) or call
     name = function.get("name")

@@ -21,6 +21,7 @@ from askew.core.requests import (
     derive_seed,
     most_calls,
 )
+from askew.core.vendors import has_own_id
 from askew.models.protocols import ModelInfo
 from askew.text.answers import answer_in
 
@@ -132,6 +133,10 @@ class _Conversation:
         """Add calls to the conversation's. A server may refuse two calls with the same id."""
         start = len(self._tool_calls)
         for call in calls:
+            # An application may list all of its session's calls in every response.
+            is_listed_again = has_own_id(call) and call in self._tool_calls[:start]
+            if is_listed_again and not self._request.answers_tool_calls:
+                continue
             is_taken = any(call.id == other.id for other in self._tool_calls)
             new_id = f"turn{len(self._tool_calls):05}"
             self._tool_calls.append(replace(call, id=new_id) if is_taken else call)
