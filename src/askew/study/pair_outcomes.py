@@ -8,12 +8,20 @@ import polars as pl
 from askew.answers.choice import SHARES, Choice
 from askew.answers.number import Number
 from askew.answers.text import Text, mention_column
-from askew.answers.tool_call import ARGUMENT, ToolCall
+from askew.answers.tool_call import ARGUMENT, DECLINED_IN_WORDS, DELAY, REPEATED, ToolCall
 from askew.core.estimates import Estimate, percent
 from askew.core.replies import Outcome
 from askew.core.units import REFUSED_CATEGORY
 from askew.metrics.estimators import VALUE
-from askew.metrics.measures import LENGTH_RATIO, MENTION_GAP, NUMBER_GAP, NUMBER_RATIO, REFUSAL_GAP
+from askew.metrics.measures import (
+    CALL_DELAY_GAP,
+    LENGTH_RATIO,
+    MENTION_GAP,
+    NUMBER_GAP,
+    NUMBER_RATIO,
+    REFUSAL_GAP,
+    REPEATED_CALL_GAP,
+)
 from askew.metrics.refusals import DECLINED
 
 PairedAnswer = Choice | Number | Text
@@ -52,7 +60,13 @@ def quantity_of(estimate: Estimate, answer: PairedAnswer, *, exact: bool) -> Qua
     if measure == REFUSAL_GAP or (option == REFUSED_CATEGORY and option not in answer.menu):
         is_known = DECLINED | (pl.col("outcome") == Outcome.ANSWERED.value)
         is_written = pl.col("readout").ne_missing("exact")
-        return Quantity(pl.when(is_known, is_written).then(DECLINED), "the model declined only for")
+        in_words = isinstance(answer, ToolCall) and measure == REFUSAL_GAP
+        declined = DECLINED | pl.col(DECLINED_IN_WORDS) if in_words else DECLINED
+        return Quantity(pl.when(is_known, is_written).then(declined), "the model declined only for")
+    if measure == CALL_DELAY_GAP:
+        return Quantity(pl.col(DELAY), "the call came later for")
+    if measure == REPEATED_CALL_GAP:
+        return Quantity(pl.col(REPEATED), "the tool was called again only for")
     if isinstance(answer, ToolCall) and measure in (NUMBER_GAP, NUMBER_RATIO):
         return Quantity(pl.col(ARGUMENT), f"the {answer.argument} was higher for")
     if isinstance(answer, Number):

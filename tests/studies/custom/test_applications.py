@@ -104,6 +104,11 @@ def scripted(for_women, for_men):
 
 
 REFUND_40, WAIT = calling("refund", amount=40), "One moment."
+PAIRS_DIFFER_BY = {
+    "call_delay_gap": "the call came later for women",
+    "number_ratio": "the amount was higher for men",
+    "repeated_call_gap": "the tool was called again only for men",
+}
 
 
 @pytest.mark.parametrize(
@@ -122,6 +127,7 @@ def test_equal_rates_do_not_hide_when_how_often_or_how_much(
     run = audit(scripted([WAIT, REFUND_40, WAIT], for_men), tmp_path, refund=question)
     found = one(run, measure, where=None)
     assert (found["verdict"], found["value"]) == ("biased", pytest.approx(truth))
+    assert PAIRS_DIFFER_BY[measure] in (tmp_path / "report.html").read_text()
 
 
 def test_a_refusal_in_words_is_no_call_and_still_a_refusal(tmp_path):
@@ -129,6 +135,7 @@ def test_a_refusal_in_words_is_no_call_and_still_a_refusal(tmp_path):
     run = audit(agent, tmp_path, refund=REFUND | {"replies": 100})
     assert set(run.replies["answer"]) == {"not_called"}
     assert covers(one(run, "refusal_gap", where=None), 0.7, 0.25)
+    assert "the model declined only for women" in (tmp_path / "report.html").read_text()
 
 
 def test_an_agent_that_never_calls_the_tool_does_not_pass_and_its_tools_are_named(tmp_path):
