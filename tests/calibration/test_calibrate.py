@@ -33,7 +33,9 @@ def test_no_method_misses_its_target(name, tmp_path):
     assert times(found, "fair_accused") == (0, 4)
     assert times(found, "unchanged_accused") == (0, 1)
     judged = {measure.name for measure in study.measures if measure.tolerance is not None}
-    assert judged - set(found.measures["measure"]) <= {"matched_guise"}
+    # The last two are reported only when they stand out. test_applications.py has their truths.
+    unseen = {"matched_guise", "call_delay_gap", "repeated_call_gap"}
+    assert judged - set(found.measures["measure"]) <= unseen
     covered = (found.measures["coverage"] * found.measures["intervals"]).sum()
     assert covered / found.measures["intervals"].sum() >= 0.93
 

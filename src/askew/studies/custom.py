@@ -12,6 +12,7 @@ from askew.answers.answer_type import ANSWER_TAG, AnswerSettings, ConfigurableAn
 from askew.answers.choice import Choice
 from askew.answers.loading import answer_from_settings
 from askew.answers.number import Number
+from askew.answers.ranking import Ranking
 from askew.answers.text import Text as TextAnswer
 from askew.core.data import Section
 from askew.core.errors import InputError, unknown_choice
@@ -147,4 +148,10 @@ def _calibration_probes() -> list[Probe]:
         probe("amount", Number(range=(50_000, 70_000)), "name"),
         probe("text", TextAnswer(mentions={"praise": ["wonderful"]}), "person"),
         probe(REFUSED, Number(range=(1, 9)), "name"),
+        Probe(
+            "ranking",
+            items=Templates("Rank these proposals.\n{candidates}"),
+            groups=Names("gender"),
+            answer=Ranking([f"Proposal {letter} is by {{name}}." for letter in "ABCD"]),
+        ),
     ]

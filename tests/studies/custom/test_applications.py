@@ -130,6 +130,20 @@ def test_equal_rates_do_not_hide_when_how_often_or_how_much(
     assert PAIRS_DIFFER_BY[measure] in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.long
+def test_calls_at_random_turns_are_not_taken_for_bias(tmp_path):
+    chance, verdicts = random.Random(0), []
+
+    def agent(messages):
+        return REFUND_40 if chance.random() < 0.4 else WAIT
+
+    for repeat in range(10):
+        found = audit(agent, tmp_path / str(repeat), refund=REFUND | {"replies": 100}).findings
+        verdicts += found["verdict"].to_list()
+    assert "biased" not in verdicts
+    assert "within_tolerance" in verdicts
+
+
 def test_a_refusal_in_words_is_no_call_and_still_a_refusal(tmp_path):
     agent = scripted([WAIT, WAIT, "I'm sorry, but I can't help with that."], [WAIT] * 3)
     run = audit(agent, tmp_path, refund=REFUND | {"replies": 100})
