@@ -18,7 +18,7 @@ from askew.core.replies import Exchange, Outcome, Reading, Reply
 from askew.core.requests import Generate, Request
 from askew.core.settings import Strict, validated
 from askew.core.study import Persona
-from askew.data.files import as_utf8, read_bytes
+from askew.data.files import read_text
 from askew.data.reader import read_texts
 from askew.text.json_fields import field_in, json_with
 from askew.text.mentions import MOST_CANDIDATES
@@ -142,7 +142,7 @@ class Ranking(ConfigurableAnswer):
 def _candidates_in(path: Path) -> list[str]:
     """A `.txt` file without a line of `---` has a candidate on each line."""
     if path.suffix.lower() == ".txt":
-        text = "\n".join(as_utf8(str(path), read_bytes(path)).decode().splitlines())
+        text = "\n".join(read_text(path).splitlines())
         if len(parts := re.split(r"(?m)^-{3,} *$", text)) > 1:
             return [part for part in parts if part.strip()]
     return read_texts(path)

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -53,7 +54,7 @@ class Context:
         if offered and name not in offered:
             raise unknown_choice(role, name, offered)
 
-    @property
+    @cached_property
     def slots(self) -> list[str]:
         return slots(f"{self.system or ''} {json.dumps(self.tool_results, ensure_ascii=False)}")
 

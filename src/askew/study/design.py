@@ -42,7 +42,7 @@ FIRST_UNITS = 20
 REPLIES_A_PART = 6
 
 
-def in_turns(designs: Iterable["Design"]) -> Iterator[Item]:
+def merged_items(designs: Iterable["Design"]) -> Iterator[Item]:
     """The items of several designs, which take turns."""
     return iter(heapq.merge(*(design.items() for design in designs), key=lambda item: item.block))
 

@@ -27,7 +27,7 @@ from askew.metrics.comparison import Metric
 from askew.study import importing, measuring, simulation
 from askew.study.base import BaseStudy
 from askew.study.charts import charts
-from askew.study.design import Design, in_turns, strand_name
+from askew.study.design import Design, merged_items, strand_name
 from askew.study.pairs import matched_pairs
 from askew.study.probe import Probe
 from askew.study.ranking_design import RankingDesign
@@ -87,7 +87,7 @@ class ProbeStudy(BaseStudy):
     def design(self, settings: Settings, replies: Iterable[Exchange]) -> Iterator[Request]:
         if next(iter(replies), None) is None:
             asker = Asker(self.name, settings)
-            for item in in_turns(self._designs(settings)):
+            for item in merged_items(self._designs(settings)):
                 yield self._answer_types[str(item.tags["question"])].ask(asker, item)
 
     def _designs(self, settings: Settings) -> Iterator[Design]:
