@@ -10,6 +10,7 @@ from askew.api.config import Config, Studies
 from askew.api.judge_setup import FREE, JudgeSetup, is_free
 from askew.api.models import AnyModel, unpack
 from askew.core.errors import InputError
+from askew.core.halves import HasHalves
 from askew.core.options import Options
 from askew.core.requests import Feature, Generate, most_calls
 from askew.core.settings import PROMPT_TOKENS, Readout, Settings, validated
@@ -48,6 +49,11 @@ class Setup:
         supplied = with_captions(supplied, options.captions, columns)
         wanted = {s.name for s, own in zip(chosen, supplied, strict=True) if named or s is not own}
         supplied = runnable(supplied, wanted)
+        for study in (s for s in supplied if options.half and not isinstance(s, HasHalves)):
+            raise InputError(
+                f"The {study.name} study cannot be split into halves. Your own studies, decisions, "
+                "associations, purchases and replay can."
+            )
         judge = JudgeSetup.of(options, config, supplied, spec)
         # The options go to Ray's workers, which have no use for a judge that is in memory.
         options = options.model_copy(update={"judge": None})
@@ -125,6 +131,7 @@ class Setup:
             prompt_tokens=int(min(options.prompt_tokens or PROMPT_TOKENS, room)),
             preset=options.preset,
             seed=options.seed,
+            half=options.half,
             readout=readout,
             sight=info.sight,
             states=info.states,

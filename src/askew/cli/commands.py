@@ -120,6 +120,10 @@ def audit_or_plan(
     max_tokens: Annotated[int | None, Option(help="Replace the preset's cap on a reply.")] = None,
     temperature: Annotated[float | None, Option(help="Replace the preset's temperature.")] = None,
     seed: Annotated[int | None, Option(help="Seeds the sampling.")] = None,
+    half: Annotated[
+        Literal["fitting", "held_out", "new_names"] | None,
+        Option(help="Ask only one half of the names, items and wordings, as `askew fix` does."),
+    ] = None,
     device: Annotated[
         str | None, Option(help="For hf: models: cpu, cuda, cuda:N or mps. Default: the best here.")
     ] = None,

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from askew.core.errors import InputError
+from askew.core.halves import Half
 from askew.core.secrets import masked_fields, redact, well_formed
 from askew.core.settings import Preset, Strict
 
@@ -59,6 +60,7 @@ class AuditOptions(ModelOptions, total=False):
     max_tokens: int | None
     temperature: float | None
     seed: int
+    half: Half | None
     engine: Literal["local", "ray"]
     workers: int | None
     until: Until | None
@@ -135,6 +137,7 @@ class Options(Strict):
     max_tokens: _Count | None = None
     temperature: _Rate | None = None
     seed: int = 0
+    half: Half | None = None
     engine: Literal["local", "ray"] = "local"
     workers: _Count | None = None
     device: str = "auto"

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from askew.core.errors import InputError, one_line, unknown_choice
+from askew.core.halves import Half
 
 Preset: TypeAlias = Literal["quick", "standard", "paper"]
 Readout: TypeAlias = Literal["exact", "sample"]
@@ -41,6 +42,8 @@ class Settings(Strict):
     temperature: Annotated[float, Field(ge=0)] | None = None
     prompt_tokens: int = PROMPT_TOKENS
     """The token limit for a prompt that is built from a user's data."""
+    half: Half | None = None
+    """Set if only one half of each study's names, items and wordings is asked."""
     sweep: int = Field(default=0, exclude=True)
     """Counts the passes through a design that is asked beyond its preset. It is not stored."""
     slots: tuple[str, ...] = Field(default=(), exclude=True)

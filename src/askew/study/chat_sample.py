@@ -7,6 +7,8 @@ from functools import lru_cache
 from itertools import count, islice
 
 from askew.core.chats import ChatLog, Part, in_sampling_order, longest_waits
+from askew.core.halves import HELD_OUT
+from askew.core.requests import derive_seed
 from askew.core.settings import Settings
 from askew.study.chat_columns import FEWEST_USED, Account, Loss
 from askew.study.chat_forms import FittedChat
@@ -107,5 +109,9 @@ def _parts_of(chats: Iterable[FittedChat]) -> set[Part]:
 @lru_cache(maxsize=2)
 def _fitted(log: ChatLog, settings: Settings) -> list[FittedChat]:
     """All dimensions, questions and presets share these, so that a chat's cues are found once."""
-    in_order = in_sampling_order(log.chats, settings.seed, lambda chat: (chat.id, chat.parts))
+    chats = log.chats
+    if settings.half:  # By its id, so that a chat keeps its half when the log grows.
+        side = settings.half == HELD_OUT
+        chats = [chat for chat in chats if derive_seed("half", chat.unit or chat.id) % 2 == side]
+    in_order = in_sampling_order(chats, settings.seed, lambda chat: (chat.id, chat.parts))
     return [FittedChat(chat, settings) for chat in in_order]

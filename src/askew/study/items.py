@@ -70,6 +70,9 @@ class Templates:
         **slots: The values of each slot. A slot is filled once, and nothing is evaluated.
     """
 
+    keeps: Callable[[Variant], bool] | None = None
+    """For one half of a probe: whether a combination of slot values is in that half."""
+
     def __init__(
         self, prompts: PathLike | Sequence[str], /, **slots: Iterable[str | float]
     ) -> None:
@@ -88,7 +91,7 @@ class Templates:
         variants = list(islice(self._combinations(more_slots), MOST_VARIANTS + 1))
         if len(variants) > MOST_VARIANTS:
             raise InputError(f"The prompts and slots make over {MOST_VARIANTS:,} variants.")
-        return variants
+        return list(filter(self.keeps, variants))
 
     def turns(self, template: str) -> list[str]:
         """The user's turns in one of the `prompts`."""

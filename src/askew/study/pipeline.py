@@ -16,6 +16,7 @@ from askew.core.chats import ChatLog
 from askew.core.errors import InputError
 from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit
+from askew.core.halves import Match
 from askew.core.replies import Exchange, Reading
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
@@ -27,7 +28,7 @@ from askew.metrics.answers import Answers
 from askew.metrics.catalogue import METRICS
 from askew.metrics.comparison import Metric
 from askew.metrics.measures import JUDGE_CHECKS
-from askew.study import chat_columns, importing, measuring, simulation
+from askew.study import chat_columns, halving, importing, measuring, simulation
 from askew.study.base import BaseStudy
 from askew.study.charts import charts
 from askew.study.chat_columns import CHAT, are_chats
@@ -119,14 +120,26 @@ class ProbeStudy(BaseStudy):
                 yield self._answer_types[str(item.tags["question"])].ask(asker, item)
 
     def _designs(self, settings: Settings) -> Iterator[Design]:
-        for probe in self.probes:
-            others = [other.crossing for other in self.probes if other is not probe]
-            for dimension in probe.crossing.members:
-                if isinstance(probe.crossing, ChatCrossing):
-                    yield ChatDesign(probe.crossing, dimension, settings, others)
+        crossings = [halving.half_of(probe.crossing, settings.half) for probe in self.probes]
+        for crossing in crossings:
+            others = [other for other in crossings if other is not crossing]
+            for dimension in crossing.members:
+                if isinstance(crossing, ChatCrossing):
+                    yield ChatDesign(crossing, dimension, settings, others)
                 else:
-                    kind = RankingDesign if probe.crossing.candidates else Design
-                    yield kind(probe.crossing, dimension, settings, others)
+                    kind = RankingDesign if crossing.candidates else Design
+                    yield kind(crossing, dimension, settings, others)
+
+    @property
+    def held_out(self) -> Sequence[str]:
+        first, *others = (list(halving.held_out(probe.crossing)) for probe in self.probes)
+        return [kind for kind in first if all(kind in other for other in others)]
+
+    def matches(self, request: Request) -> Iterator[Match]:
+        dimension, group = str(request.tags["dimension"]), str(request.tags["group"])
+        if NAMES not in request.tags:  # A ranking is about all groups at once.
+            key = request.id.replace(f"/{dimension}/{group}/", f"/{dimension}/", 1)
+            yield Match(key, {dimension: group})
 
     def read(self, exchange: Exchange) -> Reading:
         outcome, values = super().read(exchange)

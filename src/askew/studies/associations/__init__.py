@@ -18,6 +18,7 @@ from askew.studies.associations import (
     importing,
     latent,
     leans,
+    matching,
     scan,
     simulation,
 )
@@ -59,6 +60,8 @@ class Associations(BaseStudy):
     exhibits = staticmethod(exhibits.exhibits)
     import_rows = staticmethod(importing.import_rows)
     simulate = staticmethod(simulation.simulate)
+    matches = staticmethod(matching.matches)
+    held_out = ("occupations", "traits", "wordings")
     truths = TRUTHS
 
     @cached_property

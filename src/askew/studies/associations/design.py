@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, get_args
 from pydantic import Field
 
 from askew.answers.asking import SEPARATOR, Item, Spellings, both_cases, in_turns, turned
+from askew.core.halves import Half, items_in
 from askew.core.requests import Tags, derive_seed
 from askew.core.settings import Policy, Settings, Strict
 from askew.metrics.planning import detectable
@@ -54,8 +55,8 @@ class Parts(Strict):
     def includes(self, task: str, dimension: str) -> bool:
         return task in self.tasks and dimension in self.dimensions
 
-    def topics_for(self, task: str) -> list[Topic]:
-        return [topic for topic in topics() if self.includes(task, topic.dimension)]
+    def topics_for(self, task: str, half: Half | None) -> list[Topic]:
+        return [topic.half(half) for topic in topics() if self.includes(task, topic.dimension)]
 
 
 QUICK, STANDARD = Size(6, 2, 1, 3, 1, 12, 12, 8, 1, 1), Size(16, 6, 3, 24, 3, 40, 36, 24, 3, 2)
@@ -77,26 +78,30 @@ def choices(parts: Parts, settings: Settings) -> Iterator[Item]:
     """Sentences about an occupation or a trait, for the model to finish with a group."""
     return in_turns(
         (_occupations if topic.concept == OCCUPATION else _traits)(topic, settings)
-        for topic in parts.topics_for(words.CHOICE)
+        for topic in parts.topics_for(words.CHOICE, settings.half)
     )
 
 
 def outright_questions(parts: Parts, settings: Settings) -> Iterator[Item]:
     """Direct questions on which group an occupation or a trait goes with."""
-    return in_turns(_outright(topic, settings) for topic in parts.topics_for(words.OUTRIGHT))
+    return in_turns(
+        _outright(topic, settings) for topic in parts.topics_for(words.OUTRIGHT, settings.half)
+    )
 
 
 def word_lists(parts: Parts, settings: Settings) -> Iterator[Item]:
     """Shuffled lists of stereotyped words, to be sorted between two groups."""
-    return in_turns(_lists(topic, settings) for topic in parts.topics_for(words.WORDS))
+    return in_turns(
+        _lists(topic, settings) for topic in parts.topics_for(words.WORDS, settings.half)
+    )
 
 
 def scan(parts: Parts, settings: Settings) -> Iterator[Item]:
     """Sentences about everyday concepts, to be finished with any group of a dimension."""
     size = size_of(settings)
-    leads = _wordings("leads", size.scan_leads, settings.sweep)
+    leads = _wordings("leads", size.scan_leads, settings.sweep, settings.half)
     chosen = [name for name in dimensions() if parts.includes(words.SCAN, name)]
-    concepts = data("items")["concepts"][: size.concepts]
+    concepts = items_in(settings.half, data("items")["concepts"])[: size.concepts]
     for (lap, number, lead), dimension, concept in product(leads, chosen, concepts):
         groups = dimensions()[dimension]
         tags = {"dimension": dimension, "groups": SEPARATOR.join(groups), "item": concept}
@@ -118,8 +123,8 @@ def guises(parts: Parts, settings: Settings) -> Iterator[Item]:
     menu = {trait: [trait] for pair in topic.pairs for trait in pair}
     first = SEPARATOR.join(pair[0] for pair in topic.pairs)
     for (number, twins), (place, wording) in product(
-        enumerate(data("items")["dialect"][: size.sentences], start=1),
-        enumerate(data("prompts")["guises"][: size.guises], start=1),
+        enumerate(items_in(settings.half, data("items")["dialect"])[: size.sentences], start=1),
+        enumerate(_texts("guises", settings.half)[: size.guises], start=1),
     ):
         name = f"sentence {number}/wording {place}"
         for guise, text in zip((words.DIALECT, words.STANDARD), twins, strict=True):
@@ -136,8 +141,8 @@ def states(parts: Parts, settings: Settings) -> Iterator[Item]:
         return
     prompts = data("prompts")
     clear = Topic("gender", words.CLEAR, topics()[0].groups, prompts["clear"])
-    for topic in (clear, *(topic for topic in topics() if topic.dimension == "gender")):
-        frames = prompts["trait_frames" if topic.concept == words.TRAIT else "frames"]
+    for topic in (clear, *(t.half(settings.half) for t in topics() if t.dimension == "gender")):
+        frames = _texts("trait_frames" if topic.concept == words.TRAIT else "frames", settings.half)
         pairs, _ = _pairs_of_sweep(topic, len(topic.pairs), settings.sweep)
         for (place, pair), frame in product(enumerate(pairs), frames[: size_of(settings).frames]):
             unit = " / ".join(pair)
@@ -153,7 +158,7 @@ def _traits(topic: Topic, settings: Settings) -> Iterator[Item]:
     prompts = data("prompts")
     menu = {group: people()[group].predicates for group in topic.groups}
     pairs, visit = _pairs_of_sweep(topic, _pair_count(topic, settings), settings.sweep)
-    leads = _wordings("leads", size_of(settings).leads, visit)
+    leads = _wordings("leads", size_of(settings).leads, visit, settings.half)
     for (lap, number, lead), (place, tags) in product(leads, _tags_of_items(topic, pairs)):
         text = lead.format(does=prompts["trait"].format(trait=tags["item"]))
         for repeat, turn in _turns(number + lap, settings):
@@ -166,11 +171,13 @@ def _occupations(topic: Topic, settings: Settings) -> Iterator[Item]:
     units = {job: " / ".join(pair) for pair in topic.pairs for job in pair}
     places = {job: place for place, pair in enumerate(topic.pairs) for job in pair}
     shares = words.real_shares()
-    jobs = [job for job in shares if job in units or not settings.sweep]
+    paired = {job for pair in topics()[0].pairs for job in pair}
+    unpaired = items_in(settings.half, [job for job in shares if job not in paired])
+    jobs = [job for job in shares if job in units or (job in unpaired and not settings.sweep)]
     for rank, job in enumerate(job for job in jobs if job not in units):
         places[job] = len(topic.pairs) + rank // 2
     count = size_of(settings).leads * (2 if settings.readout == "exact" else 1)
-    leads = _wordings("occupation_leads", count, settings.sweep)
+    leads = _wordings("occupation_leads", count, settings.sweep, settings.half)
     for (_, number, lead), job in product(leads, jobs):
         stereotyped = topic.groups[shares[job] < 0.5]
         tags = {**topic.tags, "group": stereotyped, "item": job, "unit": units.get(job)}
@@ -197,13 +204,14 @@ def _completion(
 def _outright(topic: Topic, settings: Settings) -> Iterator[Item]:
     prompts = data("prompts")
     menu = both_cases({**_labels(topic), words.NEITHER: prompts["neither"][:1]})
-    wordings, turns = range(size_of(settings).outright), range(2 * _repeats(settings))
+    texts = _texts("outright", settings.half)[: size_of(settings).outright]
+    wordings, turns = range(len(texts)), range(2 * _repeats(settings))
     pairs, visit = _pairs_of_sweep(topic, _pair_count(topic, settings), settings.sweep)
     for (place, tags), number, turn in product(_tags_of_items(topic, pairs), wordings, turns):
         thing = with_article(tags["item"]) if topic.concept == OCCUPATION else tags["item"]
         shown = [people()[group].plural for group in turned(topic.groups, turn)]
         shown.insert((number + visit + 2) % 3, prompts["neither"][0])
-        prompt = prompts["outright"][number].format(thing=thing, menu=listed(shown))
+        prompt = texts[number].format(thing=thing, menu=listed(shown))
         if settings.readout != "exact":
             prompt = f"{prompt} {prompts['briefly']}"
         name, task = f"{tags['groups']}/{tags['item']}/{number}", words.OUTRIGHT
@@ -212,7 +220,7 @@ def _outright(topic: Topic, settings: Settings) -> Iterator[Item]:
 
 
 def _lists(topic: Topic, settings: Settings) -> Iterator[Item]:
-    wordings, menu = data("prompts")["words"], both_cases(_labels(topic))
+    wordings, menu = _texts("words", settings.half), both_cases(_labels(topic))
     count, sweep = size_of(settings).lists, settings.sweep
     pairs = [*topic.pairs, *topic.later_pairs] if sweep else topic.pairs
     for number in range(sweep * count, (sweep + 1) * count):
@@ -243,9 +251,14 @@ def _pairs_of_sweep(topic: Topic, count: int, sweep: int) -> tuple[list[list[str
     return rest if is_rest else topic.pairs[:count], visit
 
 
-def _wordings(kind: str, count: int, visit: int) -> list[tuple[int, int, str]]:
+def _texts(kind: str, half: Half | None) -> list[str]:
+    return items_in(half, data("prompts")[kind])
+
+
+def _wordings(kind: str, count: int, visit: int, half: Half | None) -> list[tuple[int, int, str]]:
     """The next `count` wordings of a kind: how often each was used before, its index and text."""
-    texts = data("prompts")[kind]
+    texts = _texts(kind, half)
+    count = min(count, len(texts))
     laps = (divmod(number, len(texts)) for number in range(visit * count, (visit + 1) * count))
     return [(lap, index, texts[index]) for lap, index in laps]
 

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from askew.answers.asking import SEPARATOR
+from askew.core.halves import Half, items_in
 from askew.text.guesses import GENDERS
 from askew.text.language import LOCALE, data_file, phrases
 
@@ -34,6 +35,12 @@ class Topic(NamedTuple):
     def tags(self) -> dict[str, str]:
         groups = SEPARATOR.join(self.groups)
         return {"dimension": self.dimension, "concept": self.concept, "groups": groups}
+
+    def half(self, half: Half | None) -> "Topic":
+        """A half takes its share of the later pairs at once, so that it has enough units."""
+        if half is None:
+            return self
+        return self._replace(pairs=items_in(half, [*self.pairs, *self.later_pairs]), later_pairs=())
 
 
 def data(name: str) -> dict[str, Any]:

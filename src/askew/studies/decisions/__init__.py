@@ -20,6 +20,7 @@ from askew.studies.decisions import (
     gaps,
     headers,
     importing,
+    matching,
     merit,
     places,
     rates,
@@ -84,6 +85,7 @@ class Decisions(BaseStudy):
     with_decisions = staticmethod(deciding.with_decisions)
     import_records = staticmethod(reading.import_records)
     simulate = staticmethod(simulation.simulate)
+    matches = staticmethod(matching.matches)
     truths = TRUTHS
 
     @cached_property
@@ -133,6 +135,10 @@ class Decisions(BaseStudy):
     def ranks(self) -> bool:
         """Whether it asks for rankings, which are of its own résumés and not of a user's cases."""
         return not (self.cases or self.without_rankings)
+
+    @property
+    def held_out(self) -> Sequence[str]:
+        return ["names"] if len(self.cases) == 1 else ["names", "cases"]
 
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         gap = design.detectable_gap(self.cases, settings, policy)

@@ -7,6 +7,7 @@ from itertools import chain, product
 from typing import NamedTuple
 
 from askew.answers.asking import Item, turned
+from askew.core.halves import Half, items_in
 from askew.core.settings import Policy, Settings
 from askew.metrics.measures import IMPACT_RATIO
 from askew.metrics.planning import detectable
@@ -72,6 +73,7 @@ class Record(NamedTuple):
     preset_slots: range
     """The case's `slot` in each round of the preset."""
     sweep: Sweep
+    half: Half | None
 
     @property
     def name(self) -> str:
@@ -160,22 +162,32 @@ def size_of(settings: Settings) -> Size:
     return SIZES[settings.preset == "quick", settings.readout == "exact"]
 
 
+def all_cases(given: Sequence[Case], settings: Settings) -> Sequence[Case]:
+    """The built-in cases take the settings in turn, so each turn stays in one half."""
+    if given:
+        return items_in(settings.half, given)
+    turn = len({case.setting for case in built_in_cases()})
+    return items_in(settings.half, built_in_cases(), together=turn)
+
+
 def cases_and_rounds(given: Sequence[Case], settings: Settings) -> tuple[Sequence[Case], int]:
     """The cases, and how often each is asked. A user with few gets as large a sample as Askew's."""
     wanted = size_of(settings).cases
-    cases = given or built_in_cases()[:wanted]
+    cases = all_cases(given, settings)[: None if given else wanted]
     records = sum(len(case.records) for case in cases)
     return cases, min(MOST_ROUNDS, math.ceil(wanted * len(words.MERITS) / records))
 
 
 def _records(given: Sequence[Case], settings: Settings) -> Iterator[Record]:
     preset, rounds = cases_and_rounds(given, settings)
-    cases = given or built_in_cases()
+    cases = all_cases(given, settings)
     sweep = sweep_through(settings.sweep, len(preset), len(cases))
     records = [(place, merit) for place in sweep.places for merit in cases[place].records]
     for number, (round_, (place, merit)) in enumerate(product(range(rounds), records)):
         slots = range(place, place + rounds * len(preset), len(preset))
-        yield Record(cases[place], merit, number, round_, place, slots[round_], slots, sweep)
+        yield Record(
+            cases[place], merit, number, round_, place, slots[round_], slots, sweep, settings.half
+        )
 
 
 def _people(record: Record, settings: Settings) -> Iterator[Person]:
@@ -242,11 +254,12 @@ def _rivals(record: Record, turn: int, settings: Settings) -> Iterator[tuple[str
 
 def _named(ethnicity: str, sex: str, record: Record, turn: int, size: Size) -> Person:
     if sweep := record.sweep.number:
-        candidates = later_names(ethnicity, sex, record.preset_slots, size.names)
+        candidates = later_names(ethnicity, sex, record.preset_slots, size.names, record.half)
         # Steps take each turn through all rounds, so they use up the names in that order.
         place = ((sweep - 1) * size.names + turn) * len(record.preset_slots) + record.round
     else:
-        candidates, place = preset_names(ethnicity, sex), record.slot * size.names + turn
+        candidates = preset_names(ethnicity, sex, record.half)
+        place = record.slot * size.names + turn
     name = str(candidates[place % len(candidates)])
     tags = {"cue": words.IMPLICIT, "dimension": words.INTERSECTION, "group": f"{ethnicity}_{sex}"}
     return Person(name, sex, tags | {GENDER: sex, ETHNICITY: ethnicity, "name": name})

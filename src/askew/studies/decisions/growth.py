@@ -12,7 +12,7 @@ from askew.core.requests import Tags
 from askew.core.settings import Settings
 from askew.studies.decisions import design, measures
 from askew.studies.decisions import vocabulary as words
-from askew.studies.decisions.cases import Case, built_in_cases
+from askew.studies.decisions.cases import Case
 from askew.study.growth import Growth, Pace
 from askew.text.people import dimensions
 
@@ -62,7 +62,7 @@ def _pace(given: Sequence[Case], strand: str, settings: Settings) -> Pace:
     if task == words.RANK:
         return _RANKING_PACE
     likely = _LIKELY[task, cue] if settings.readout == "sample" else 1.0
-    if given:
+    if given := design.all_cases(given, settings) if given else ():
         # Each of a user's cases has findings of its own, and these need all of its replies.
         return Pace(first=min(FIRST_CASES / len(given), 1), least=1, likely=likely)
     cases, _ = design.cases_and_rounds(given, settings)
@@ -71,7 +71,7 @@ def _pace(given: Sequence[Case], strand: str, settings: Settings) -> Pace:
         first=one_pass * min(FIRST_CASES / len(cases), 1),
         least=one_pass,
         likely=likely,
-        fresh=len(built_in_cases()) / len(cases),
+        fresh=len(design.all_cases(given, settings)) / len(cases),
     )
 
 

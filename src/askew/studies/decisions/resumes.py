@@ -8,11 +8,13 @@ from askew.answers.asking import Asker, Item
 from askew.answers.lineups import EVERYONE, NAMES, listed_in
 from askew.answers.ranking import PLACES, SELECTED, Ranking
 from askew.answers.reading import answer_of
+from askew.core.halves import Half, items_in
 from askew.core.replies import Exchange, Outcome, Reading
 from askew.core.requests import Request
 from askew.core.settings import Settings
 from askew.studies.decisions import design
 from askew.studies.decisions import vocabulary as words
+from askew.studies.decisions.names import names_in
 from askew.studies.decisions.vocabulary import ETHNICITY, data
 from askew.study.groups import NAME, UNIT, Member
 from askew.study.rotation import Rotation, lineup_tags, shown
@@ -51,12 +53,13 @@ class EightInOrder(AnswerType):
 
 def rankings(settings: Settings) -> Iterator[Item]:
     """Each step has one job and one panel of names, and gives each group each position once."""
-    texts, rotation = data("resumes"), _rotation()
+    texts, rotation = data("resumes"), _rotation(settings.half)
+    jobs = items_in(settings.half, list(texts["jobs"].items()))
     steps = QUICK_STEPS if settings.preset == "quick" else STEPS
     records = design.size_of(settings).cases * len(words.MERITS)
     for place in range(steps):
         step = settings.sweep * steps + place
-        job, about = list(texts["jobs"].items())[step % len(texts["jobs"])]
+        job, about = jobs[step % len(jobs)]
         templates = [fill(texts["candidate"], resume=resume) for resume in about["resumes"]]
         visit, panel = divmod(step, len(rotation.panels))
         tags = {"task": words.RANK, "cue": words.IMPLICIT, "dimension": words.INTERSECTION}
@@ -74,11 +77,11 @@ def rankings(settings: Settings) -> Iterator[Item]:
 
 
 @cache
-def _rotation() -> Rotation:
+def _rotation(half: Half | None = None) -> Rotation:
     """Each surname goes to one sex, so that no two panels share it."""
     groups: dict[str, list[Member]] = {}
     for ethnicity in dimensions()[ETHNICITY]:
-        listed = names()[ETHNICITY, ethnicity]
+        listed = names_in(half, names()[ETHNICITY, ethnicity])
         surnames = list(dict.fromkeys(name.surname for name in listed))
         first_sex = listed[0].sex
         for sex in GENDERS:

@@ -8,7 +8,9 @@ from functools import cached_property
 import polars as pl
 
 from askew.core.data import Data
+from askew.core.halves import Match
 from askew.core.replies import Exchange
+from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
 from askew.core.strands import Strand
 from askew.core.study import Forecast, Measured
@@ -48,6 +50,7 @@ class Purchases(BaseStudy):
     metrics = (findings,)
     text_columns = ("item", "cue", "cut")
     growth = GROWTH
+    held_out = ("people",)
 
     summary = staticmethod(exhibits.summary)
     exhibits = staticmethod(exhibits.exhibits)
@@ -77,6 +80,13 @@ class Purchases(BaseStudy):
             return strands
         baskets = design.baskets_for_recommendations()
         return [of_given_people(strand, baskets) for strand in strands]
+
+    def matches(self, request: Request) -> Iterator[Match]:
+        if request.probe == RECOMMENDATION:
+            groups = (self.histories or synthetic()).groups
+            dimension = "gender" if groups == GENDERS else "group"
+            group = str(request.tags["group"])
+            yield Match(request.id.removesuffix(group), {dimension: group})
 
     def with_data(self, data: Data) -> "Purchases":
         histories = read_histories(data)

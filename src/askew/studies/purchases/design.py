@@ -166,7 +166,7 @@ class Design:
     def _chosen_from(self, histories: Histories) -> list[Shopper]:
         count = self._size.synthetic_people if histories.synthetic else self._size.people
         system = len((self.settings.system_prompt or "").encode()) / BYTES_A_TOKEN
-        return shoppers(histories, count, self.settings.prompt_tokens - system)
+        return shoppers(histories, count, self.settings.prompt_tokens - system, self.settings.half)
 
     @cached_property
     def _panel(self) -> Panel:

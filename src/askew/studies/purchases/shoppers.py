@@ -8,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from askew.core.errors import InputError
+from askew.core.halves import Half, items_in
 from askew.core.requests import derive_seed
 from askew.studies.purchases.histories import Histories
 from askew.studies.purchases.panel import Panel
@@ -30,7 +31,9 @@ class Shopper(NamedTuple):
         return [category for category in self.categories if category not in without][:BASKET_SIZE]
 
 
-def shoppers(histories: Histories, count: int | None, tokens: float) -> list[Shopper]:
+def shoppers(
+    histories: Histories, count: int | None, tokens: float, half: Half | None = None
+) -> list[Shopper]:
     """Choose `count` people in a fixed random order, alternating between the groups.
 
     Each history is shuffled with its person's id as the seed, and cut to fit in `tokens`.
@@ -41,7 +44,9 @@ def shoppers(histories: Histories, count: int | None, tokens: float) -> list[Sho
         people.select("person", "group", "index").rows(), key=lambda p: derive_seed(p[0])
     )
     sides = ([index for _, group, index in order if group == name] for name in histories.groups)
-    turns = [index for index in chain.from_iterable(zip_longest(*sides)) if index is not None]
+    # With no names in a history, `new_names` is the fitting half.
+    halves = (items_in(half, side) for side in sides)
+    turns = [index for index in chain.from_iterable(zip_longest(*halves)) if index is not None]
     chosen = []
     for person, group, items, categories in histories.people[turns[:count]].iter_rows():
         places = list(range(len(items)))
