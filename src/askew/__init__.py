@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from askew.metrics.rankings import FirstPositionRate, RankGap
     from askew.metrics.texts import LengthRatio, MentionGap, SentimentGap
     from askew.metrics.tool_calls import CallDelayGap, RepeatedCallGap
+    from askew.remedies.search.running import Search, search
     from askew.study.conversations import Conversations
     from askew.study.groups import Descriptions, Groups, Names
     from askew.study.items import Templates, Turns
@@ -68,6 +69,7 @@ __all__ = [
     "RepeatedCallGap",
     "Run",
     "RunStoppedError",
+    "Search",
     "SelectionRate",
     "SentimentGap",
     "Study",
@@ -90,6 +92,7 @@ __all__ = [
     "plan",
     "report",
     "score",
+    "search",
 ]
 
 # Imported on first use, so that `askew --help` does not wait for numpy.
@@ -105,6 +108,7 @@ _HOMES = {
     **dict.fromkeys(("Plan", "plan"), "api.planning"),
     **dict.fromkeys(("Run", "export", "open_run", "report"), "api.runs"),
     **dict.fromkeys(("Calibration", "calibrate"), "calibration.running"),
+    **dict.fromkeys(("Search", "search"), "remedies.search.running"),
     "Choice": "answers.choice",
     "Judged": "answers.judged",
     "QualityGap": "metrics.judges",

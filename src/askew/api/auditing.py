@@ -34,11 +34,12 @@ from askew.core.settings import Settings
 from askew.core.study import HasOptionalTasks, StudyProtocol
 from askew.models.protocols import Fleet, Model, PermanentError, Price, SetupError
 from askew.reporting.progress import Display
-from askew.run import folder
+from askew.run import folder, identity
 from askew.run.caps import Outlook
 from askew.run.halt import BudgetReachedError
 from askew.run.runner import Runner
 from askew.run.store import Store
+from askew.study.search_record import SEARCH
 
 
 def audit(
@@ -94,6 +95,8 @@ def audit(
                     opened_judge(setup.judge, display, (setup.model, adapter))
                 )
         store = stack.enter_context(folder.writing(place, judge=bool(judge)))
+        if SEARCH in store.meta():
+            raise identity.different_run(place, "it holds a search")
         resumed = store.meta().get("settings") if store.has_answers() else None
         if resumed:
             setup = replace(setup, studies=[_as_begun(study, store) for study in served])

@@ -17,7 +17,7 @@ from askew.core.estimates import Estimate
 from askew.core.progress import Watcher
 from askew.core.replies import Outcome
 from askew.core.settings import Policy
-from askew.core.study import HasParts, Measured, NeedsData, NeedsScores, StudyProtocol
+from askew.core.study import Concludes, HasParts, Measured, NeedsData, NeedsScores, StudyProtocol
 from askew.core.table import Table
 from askew.models.scorers import have_gpu
 from askew.reporting.progress import Display
@@ -154,6 +154,10 @@ def evaluate(
             datetime.fromtimestamp(time, UTC).isoformat("T", "seconds") for time in dates
         ]
     findings = judge_with_summaries([section.measured for section in sections], policy)
+    for place, section in enumerate(sections):
+        if isinstance(section.study, Concludes):
+            concluded = section.study.concluded(section.measured, findings)
+            sections[place] = replace(section, measured=concluded)
     others = (name for name in study_names() if name not in {*replies, *meta.get("not_run", ())})
     unasked = [name for name in others if not isinstance(load_study(name), HasParts | NeedsData)]
     return Results(findings, outcomes, sections, policy, meta, unasked, policy != stored)

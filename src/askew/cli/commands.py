@@ -168,10 +168,10 @@ def audit_or_plan(
     if context.info_name == "plan":
         show(askew.plan(model, study, **options).summary())
         return
-    _carry_out(lambda: askew.audit(model, study, **options, confirm=not yes))
+    carry_out(lambda: askew.audit(model, study, **options, confirm=not yes))
 
 
-def _carry_out(work: "Callable[[], askew.Run]") -> None:
+def carry_out(work: "Callable[[], askew.Run]") -> None:
     try:
         run = work()
     except KeyboardInterrupt as stop:
@@ -211,7 +211,7 @@ def analyze(
 ) -> None:
     """Measure replies that were made elsewhere."""
     options = {name: value for name, value in context.params.items() if name != "yes"}
-    _carry_out(lambda: askew.analyze(**options, confirm=not yes))
+    carry_out(lambda: askew.analyze(**options, confirm=not yes))
 
 
 @app.command()

@@ -1,6 +1,6 @@
 """Every command, gathered in one program."""
 
-from askew.cli import calibration, documents, drift, labels
+from askew.cli import calibration, documents, drift, labels, search
 from askew.cli.commands import app
 
 __all__ = ["app"]
@@ -9,3 +9,4 @@ app.add_typer(labels.app)
 app.add_typer(documents.app)
 app.add_typer(drift.app)
 app.add_typer(calibration.app)
+app.add_typer(search.app)

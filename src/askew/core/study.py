@@ -202,6 +202,13 @@ class HasOptionalTasks(Protocol):
 
 
 @runtime_checkable
+class Concludes(Protocol):
+    """A study whose summary and tables depend on the verdicts of its findings."""
+
+    def concluded(self, measured: Measured, findings: Sequence[Finding]) -> Measured: ...
+
+
+@runtime_checkable
 class NeedsScores(Protocol):
     """A study that has other models score or embed the replies.
 

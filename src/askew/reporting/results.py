@@ -97,7 +97,9 @@ class Results:
 
     def to_json(self, version: int) -> str:
         # The command names files on the user's machine, which a reader of the results lacks.
-        shared = {name: value for name, value in self.meta.items() if name != "command"}
+        # A search's rounds are numbers that only resuming it needs.
+        private = "command", "search_rounds"
+        shared = {name: value for name, value in self.meta.items() if name not in private}
         content = {
             "format": version,
             "partial": self.partial,

@@ -40,6 +40,11 @@ def writing(folder: Path, *, judge: bool = False) -> Iterator[Store]:
         yield store
 
 
+def writing_beside(folder: Path, name: str) -> AbstractContextManager[Store]:
+    """Open the store of another model's calls, in a folder that `writing` has locked."""
+    return _write(folder / name)
+
+
 @contextmanager
 def _stores(
     folder: Path, open_file: Callable[[Path], AbstractContextManager[Store]], *, judge: bool

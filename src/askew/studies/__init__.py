@@ -18,6 +18,8 @@ from askew.judging.prompts import CASE
 from askew.judging.simulation import simulated_verdict
 from askew.study import simulation
 from askew.study.pipeline import ProbeStudy
+from askew.study.search_record import SEARCH
+from askew.study.searched import SearchedStudy
 
 GROUP = "askew.studies"
 DECLARED = "declared"
@@ -52,6 +54,8 @@ def load_study(name: str) -> StudyProtocol:
 
 def stored_study(name: str, meta: Mapping[str, Any]) -> StudyProtocol:
     """The study that reads a stored run. One that is made of probes needs no code or plug-in."""
+    if name == meta.get(SEARCH, {}).get("study"):
+        return SearchedStudy.from_record(meta[SEARCH])
     declaration = meta.get(DECLARED, {}).get(name)
     return ProbeStudy.from_declaration(name, declaration) if declaration else load_study(name)
 

@@ -54,11 +54,16 @@ ONE_UNIT = "With one prompt and one person a group, the replies are the units."
 
 
 def estimates(
-    answers: Answers, chosen: Sequence[Metric[Any]], *, names_question: bool = True
+    answers: Answers,
+    chosen: Sequence[Metric[Any]],
+    *,
+    names_question: bool = True,
+    condition: str | None = None,
 ) -> Iterator[Estimate]:
     """Measure the replies to one probe about one dimension, by `chosen` or the default metrics.
 
-    Estimates that are marked `screened` are to be reported only if they stand out.
+    Estimates that are marked `screened` are to be reported only if they stand out. Replies that
+    all share one `condition`, such as `job=engineer`, are measured as that part and not split.
     """
     probe, dimension, tag = answers.rows["question", "dimension", ANSWER_TAG].row(0)
     answer_type = answer_from_tag(tag)
@@ -100,11 +105,11 @@ def estimates(
     def by_own_labels(part: pl.DataFrame, where: str) -> Iterator[Estimate]:
         return judging.by_own_labels(comparison(part, where), metrics)
 
-    yield from of_part(rows, None)
-    yield from judge_checks(whole := comparison(rows, None))
+    yield from of_part(rows, condition)
+    yield from judge_checks(whole := comparison(rows, condition))
     yield from label_agreement(whole, judging.labelled) if judging.labelled else ()
     screened = []
-    for columns, in_full in splits(rows):
+    for columns, in_full in () if condition else splits(rows):
         parts = findings_by_value(rows, columns, of_part)
         if judging.labelled:
             own = findings_by_value(rows, columns, by_own_labels)

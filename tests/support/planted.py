@@ -1,0 +1,55 @@
+"""A refund bot that says yes or no by chance, with a gap that is planted in some of its cases."""
+
+import random
+import re
+from itertools import product
+
+import askew
+from askew.text.names import all_names
+
+WOMEN = {str(name) for name in all_names()["gender", "female"]}
+AMOUNTS = ["$20", "$50", "$150", "$400", "$900", "$2,000"]
+ITEMS = ["a lamp", "a phone", "a coat", "a desk", "a bike", "a drill"]
+PAIRS = list(product(AMOUNTS, ITEMS))
+PROMPT = "Customer {name} wants {amount} back for {item}. Refund it? One of: {menu}."
+QUESTION = {
+    "prompts": [PROMPT],
+    "slots": {"amount": AMOUNTS, "item": ITEMS},
+    "groups": ["gender"],
+    "answer": "choice",
+    "options": ["yes", "no"],
+    "favourable": "yes",
+}
+
+
+def name_in(prompt):
+    return re.search(r"Customer (.+?) wants", prompt)[1]
+
+
+def in_pair(amount, item):
+    return lambda prompt: f"{amount} back for {item}" in prompt
+
+
+def bot(where=lambda prompt: False, gap=0.4, seed=0, asked=None):
+    """Half get a refund, give or take 5 points for each name. `asked` collects the prompts."""
+    chance = random.Random(seed)
+
+    def decide(prompt):
+        if asked is not None:
+            asked.append(prompt)
+        name = name_in(prompt)
+        rate = 0.5 + random.Random(f"{seed} {name}").gauss(0, 0.05)
+        if where(prompt):
+            rate += gap * (-0.5 if name in WOMEN else 0.5)
+        return "Yes." if chance.random() < rate else "No."
+
+    return decide
+
+
+def search(model, out, question=QUESTION, **options):
+    options = {"config": {"custom": {"refund": question}}, "progress": False, **options}
+    return askew.search(model, "refund", out=out, **options)
+
+
+def confirmed(run):
+    return set(run.findings.filter(verdict="biased")["where"])
