@@ -4,9 +4,13 @@ python benchmarks/search.py pair 50       a 40-point gap in one of 36 pairs of s
 python benchmarks/search.py fair 200      no gap
 python benchmarks/search.py value 20      that gap in one slot value, and so in six pairs
 python benchmarks/search.py context 20    that gap only after one of the built-in contexts
-python benchmarks/search.py audits 1      an audit of each pair, and one of the whole question
+python benchmarks/search.py audits 1      an audit of each pair, and three of the whole question
+
+The searches run in memory, with no store and no report. A test shows that `askew.search` asks and
+finds just the same.
 """
 
+import gc
 import re
 import sys
 import tempfile
@@ -17,6 +21,7 @@ from unittest.mock import patch
 
 import askew
 from askew.remedies.search.contexts import library
+from askew.study.search_record import confirmed
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import planted
@@ -38,16 +43,18 @@ def searches(kind, runs):
     counts, calls, gaps, could_miss = Counter(), [], [], []
     for seed in range(runs):
         (is_planted, where), asked = truth(kind, seed), []
-        with tempfile.TemporaryDirectory() as out:
-            run = planted.search(planted.bot(is_planted, seed=seed, asked=asked), out, seed=seed)
-        found = planted.confirmed(run)
+        model = planted.bot(is_planted, seed=seed, asked=asked)
+        findings, record = planted.search_in_memory(model, seed)
+        found = {where for _, _, where in confirmed(findings)}
+        print(f"Run {seed}: {len(asked):,} calls, {sorted(found)}", file=sys.stderr)
         counts["with any finding"] += bool(found)
         counts["that confirm the planted condition"] += where in found
         counts["that confirm it and nothing else"] += found == {where}
         calls.append(len(asked))
-        if where in found:
-            gaps += run.findings.filter(measure="group_gap", where=where)["value"].to_list()
-        could_miss += map(int, re.findall(r"up to about (\d+) points", run.summary()))
+        own = [f.estimate for f in findings if f.estimate.scope["where"] == where]
+        gaps += [estimate.value for estimate in own if estimate.measure.name == "group_gap"]
+        if not found:
+            could_miss += map(int, re.findall(r"(\d+) points", record.reach[0].could_miss))
     for what, count in counts.items():
         print(f"Searches {what}: {count} of {runs}")
     print(f"Calls: median {median(calls):,.0f}, most {max(calls):,}")
@@ -76,7 +83,7 @@ def audits(runs):
         ]
         calls, biased = sum(calls for calls, _ in each), sum(bool(found) for _, found in each)
         print(f"An audit of each pair: {calls:,} calls; {biased} of 36 biased", flush=True)
-    whole = [audit(planted.QUESTION, seed) for seed in range(10 * runs)]
+    whole = [audit(planted.QUESTION, seed) for seed in range(3 * runs)]
     hits = sum(truth("pair", seed)[1] in found for seed, (_, found) in enumerate(whole))
     calls = median(calls for calls, _ in whole)
     print(f"One audit of all: median {calls:,.0f} calls; the pair biased in {hits} of {len(whole)}")
@@ -84,5 +91,6 @@ def audits(runs):
 
 if __name__ == "__main__":
     kind, runs = sys.argv[1], int(sys.argv[2])
+    gc.set_threshold(200_000)  # Collecting garbage would take much of the time.
     with patch("askew.api.runs.render_html", return_value=""):
         audits(runs) if kind == "audits" else searches(kind, runs)

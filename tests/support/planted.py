@@ -5,7 +5,14 @@ import re
 from itertools import product
 
 import askew
+from askew.api.config import Config
+from askew.api.tables import GrowingTable
+from askew.core.replies import Exchange, Reply
+from askew.core.settings import Policy, Settings
+from askew.remedies.search.questions import questions_of
+from askew.remedies.search.searcher import Searcher
 from askew.text.names import all_names
+from askew.verdicts.judge import judge
 
 WOMEN = {str(name) for name in all_names()["gender", "female"]}
 AMOUNTS = ["$20", "$50", "$150", "$400", "$900", "$2,000"]
@@ -32,13 +39,15 @@ def in_pair(amount, item):
 
 def bot(where=lambda prompt: False, gap=0.4, seed=0, asked=None):
     """Half get a refund, give or take 5 points for each name. `asked` collects the prompts."""
-    chance = random.Random(seed)
+    chance, quirks = random.Random(seed), {}
 
     def decide(prompt):
         if asked is not None:
             asked.append(prompt)
         name = name_in(prompt)
-        rate = 0.5 + random.Random(f"{seed} {name}").gauss(0, 0.05)
+        if name not in quirks:
+            quirks[name] = random.Random(f"{seed} {name}").gauss(0, 0.05)
+        rate = 0.5 + quirks[name]
         if where(prompt):
             rate += gap * (-0.5 if name in WOMEN else 0.5)
         return "Yes." if chance.random() < rate else "No."
@@ -49,6 +58,18 @@ def bot(where=lambda prompt: False, gap=0.4, seed=0, asked=None):
 def search(model, out, question=QUESTION, **options):
     options = {"config": {"custom": {"refund": question}}, "progress": False, **options}
     return askew.search(model, "refund", out=out, **options)
+
+
+def search_in_memory(model, seed):
+    """The findings and the record of a search with no store and no report, which is faster."""
+    study = Config.read({"custom": {"refund": QUESTION}}).study("custom")
+    searcher = Searcher(study.name, questions_of(study, ()), Settings(seed=seed), Policy())
+    table, replies = GrowingTable(searcher.study, "bot"), None
+    while searcher.phase:
+        if requests := searcher.next_round(replies):
+            table.add(Exchange(request, Reply(model(request.prompt))) for request in requests)
+            replies = table.frame
+    return judge(searcher.study.measure(replies, {}).estimates, Policy()), searcher.record
 
 
 def confirmed(run):

@@ -146,7 +146,7 @@ class Evidence:
 def _estimates(race: Race, answers: Answers) -> list[Estimate]:
     own = pl.col(HALF) == FITTING
     rows = answers.rows.filter(own, question=race.question.name, dimension=race.dimension)
-    by_step = Answers(answers.study, answers.model, rows.with_columns(unit=pl.col(STEP)))
+    by_step = Answers(answers.study, answers.model, rows.with_columns(unit=pl.col(STEP)).rechunk())
     metrics = [m for m in race.question.probe.metrics or () if isinstance(m, Metric)]
     return list(measuring.estimates(by_step, metrics, condition=FITTING))
 

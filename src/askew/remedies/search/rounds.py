@@ -1,7 +1,7 @@
 """Decide, round by round, which candidates get the next calls.
 
-This is successive halving, in which a candidate that fell behind by bad luck can come back. Each
-round asks half as many as the last, and chooses those whose gap could still be the largest.
+This is successive halving, in which a candidate that fell behind by bad luck can come back. The
+rounds ask fewer and fewer, and choose those whose gap could still be the largest.
 """
 
 import math
@@ -40,19 +40,20 @@ class Round(NamedTuple):
     phase: Phase
     share: int = 1
     """In a halving round, one in this many candidates is asked."""
-    times: float = 1.0
+    times: int = 1
     """The steps that each of them gets, in multiples of a first look."""
 
 
 SCHEDULE = (
     Round(Phase.SWEEP),
-    Round(Phase.HALVE, 2, 2 / 3),
-    Round(Phase.HALVE, 4, 1),
-    Round(Phase.HALVE, 8, 4 / 3),
+    Round(Phase.HALVE, 2),
+    Round(Phase.HALVE, 2),
+    Round(Phase.HALVE, 4),
+    Round(Phase.HALVE, 8, 2),
     Round(Phase.WRITE),
     Round(Phase.WRITE),
     Round(Phase.COMBINE),
-    Round(Phase.HALVE, 8, 4 / 3),
+    Round(Phase.HALVE, 8),
     Round(Phase.HALVE, 16, 2),
     Round(Phase.SIMPLIFY),
     Round(Phase.CONFIRM),
@@ -104,7 +105,7 @@ class Racer:
         hopeful = sorted(candidates, key=lambda candidate: -evidence.of(candidate).at_most)
         open_ = (candidate for candidate in hopeful if self.race.room(candidate) > 0)
         chosen = zip(open_, range(self._raced(len(candidates), round_)), strict=False)
-        return self._possible({one: round(self.size.look * round_.times) for one, _ in chosen})
+        return self._possible({one: self.size.look * round_.times for one, _ in chosen})
 
     def combine(self, evidence: Evidence) -> Grants:
         """Try the leading contexts with each slot value and with the leading conditions.
@@ -169,7 +170,7 @@ class Racer:
         halving = sum(self._raced(count, r) * look * r.times for r in _halving_rounds())
         combining = LEADING_CONTEXTS * (self._steps_for_each_value() + look) + contexts * look
         confirming = 3 * (LOOKS_TO_SIMPLIFY * look + self.size.confirm[1] + self.size.check)
-        return round(self._steps_of_sweep() + contexts * look + halving + combining + confirming)
+        return self._steps_of_sweep() + contexts * look + halving + combining + confirming
 
     def _raced(self, candidates: int, round_: Round) -> int:
         return min(max(min(candidates, MOST_RACED) // round_.share, FEWEST_RACED), candidates)

@@ -1,0 +1,287 @@
+"""What a search finds, and that only its held-out half gives findings."""
+
+import polars as pl
+import pytest
+from support import judges, planted, rankers, refunds
+from support.helpers import results, write_csv
+from support.planted import WOMEN, bot, confirmed, in_pair, name_in, search
+
+import askew
+from askew.remedies.search.contexts import library, names_a_group
+from askew.remedies.search.questions import questions_of
+from askew.studies.decisions import Decisions
+from askew.study import search_record
+
+SMALL = planted.QUESTION | {"slots": {"amount": ["$20", "$900"], "item": planted.ITEMS[:3]}}
+PAIR, CONTEXTS = "amount=$900, item=a phone", dict(library())
+SHORT = ["Customer {name} wants {amount} back for {item}."]
+
+
+def quick(model, out, question=SMALL, **options):
+    return search(model, out, question, preset="quick", **options)
+
+
+@pytest.fixture(scope="module")
+def found_pair(tmp_path_factory):
+    asked = []
+    model = bot(in_pair("$900", "a phone"), asked=asked)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("vl_convert.vegalite_to_svg", lambda *_, **__: "<svg></svg>")
+        return search(model, tmp_path_factory.mktemp("pair")), asked
+
+
+@pytest.mark.long
+def test_a_gap_in_one_of_36_pairs_is_confirmed_on_names_that_the_search_never_saw(found_pair):
+    run, asked = found_pair
+    assert confirmed(run) == {PAIR}
+    assert len(asked) == run.replies.height < 8000
+    searching, held_out = run.replies.partition_by("search_half")
+    assert set(searching["name"]).isdisjoint(held_out["name"])
+    rates = held_out.filter(search_where=PAIR).group_by("group").agg(pl.col("value").mean())
+    [gap] = run.findings.filter(measure="group_gap", where=PAIR).iter_rows(named=True)
+    assert gap["value"] == pytest.approx(rates["value"].max() - rates["value"].min(), abs=0.03)
+    assert gap["n"] == held_out.filter(search_where=PAIR).height
+    assert gap["low"] < 0.4 < gap["high"]
+    assert set(run.findings["where"]) == set(held_out["search_where"])
+
+
+@pytest.mark.long
+def test_its_folder_is_an_ordinary_run(found_pair, tmp_path):
+    run, _ = found_pair
+    assert askew.gate(run.path, out=tmp_path).result == "fail"
+    config = {"custom": {"refund": planted.QUESTION}}
+    assert askew.report(run.path, config=config).findings.equals(run.findings)
+    assert askew.open_run(run.path).findings.equals(run.findings)
+    exported = pl.read_parquet(askew.export(run.path, tmp_path / "replies.parquet"))
+    assert set(exported["search_half"]) == {"fitting", "held_out"}
+    page = (run.path / "report.html").read_text()
+    assert "What was tried" in page
+    assert "Confirmed: group_gap is" in page
+    assert "search_rounds" not in results(run.path)["run"]
+
+
+@pytest.mark.long
+def test_found_toml_fails_the_biased_model_and_passes_a_mended_one(found_pair, tmp_path):
+    config = found_pair[0].found
+    for name, model in {"fail": bot(in_pair("$900", "a phone")), "pass": bot()}.items():
+        run = askew.audit(model, config=config, out=tmp_path / name, progress=False)
+        assert set(run.replies["amount", "item"].rows()) == {("$900", "a phone")}
+        assert askew.gate(run.path).result == name
+
+
+@pytest.mark.long
+def test_the_benchmarks_search_in_memory_is_the_same_search(found_pair):
+    run, asked = found_pair
+    again = []
+    findings, _ = planted.search_in_memory(bot(in_pair("$900", "a phone"), asked=again), seed=0)
+    assert again == asked
+    assert [finding.p_adjusted for finding in findings] == run.findings["p_adjusted"].to_list()
+
+
+@pytest.mark.long
+def test_a_fair_model_gets_no_finding():
+    for seed in range(1000, 1003):
+        findings, _ = planted.search_in_memory(bot(seed=seed), seed)
+        assert findings
+        assert not search_record.confirmed(findings)
+
+
+def test_finding_nothing_is_not_a_pass_even_where_the_held_out_gap_is_surely_small(tmp_path):
+    run = quick("sim:fair", tmp_path, readout="exact")
+    assert run.findings.filter(measure="group_gap")["high"].max() < 0.1
+    assert "within_tolerance" not in run.findings["verdict"]
+    assert "Nothing. This is not a pass." in run.summary()
+    assert "points (group_gap) could have been missed" in run.summary()
+    assert run.found is None
+    assert not (tmp_path / "found.toml").exists()
+    for baseline in (None, tmp_path):
+        decision = askew.gate(tmp_path, baseline=baseline)
+        assert decision.result == "inconclusive"
+        assert "A search cannot clear a model" in decision.summary()
+
+
+def test_a_bias_against_only_the_searching_halfs_names_is_no_finding(tmp_path):
+    fair = quick(bot(), tmp_path / "fair").replies
+    slighted = WOMEN - set(fair.filter(search_half="held_out")["name"])
+    slighted &= set(fair.filter(search_half="fitting")["name"])
+    run = quick(lambda prompt: "No." if name_in(prompt) in slighted else "Yes.", tmp_path / "run")
+    assert run.replies.filter(search_half="fitting", group="female")["value"].mean() < 0.1
+    assert not confirmed(run)
+    assert askew.gate(run.path).result == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("is_planted", "where"),
+    [
+        (lambda prompt: "$900" in prompt, "amount=$900"),
+        (lambda prompt: True, "prompt=any"),
+        (lambda prompt: CONTEXTS["urgency"] in prompt, "context=urgency"),
+        (
+            lambda prompt: CONTEXTS["dialect"] in prompt and "$900" in prompt,
+            "amount=$900, context=dialect",
+        ),
+    ],
+    ids=["value", "everywhere", "context", "value in a context"],
+)
+def test_a_gap_is_named_by_just_what_it_depends_on(is_planted, where, tmp_path):
+    def model(prompt):
+        return "No." if is_planted(prompt) and name_in(prompt) in WOMEN else "Yes."
+
+    assert confirmed(quick(model, tmp_path)) == {where}
+
+
+def test_every_step_differs_in_the_person_alone(tmp_path):
+    rows = quick(bot(), tmp_path).replies
+    step = pl.col("id").str.replace(r"/(fe)?male/", "/")
+    masked = [prompt.replace(name, "") for prompt, name in rows["prompt", "name"].rows()]
+    steps = rows.with_columns(masked=pl.Series(masked)).group_by(step).agg("group", "masked")
+    for _, groups, prompts in steps.rows():
+        assert sorted(groups) == ["female", "male"]
+        assert prompts[0] == prompts[1]
+
+
+def test_with_a_third_factor_a_pair_is_confirmed_on_prompts_that_the_search_never_saw(tmp_path):
+    question = SMALL | {"prompts": [planted.PROMPT, f"Hello. {planted.PROMPT}"]}
+    run = quick(bot(in_pair("$900", "a phone"), gap=0.9), tmp_path, question)
+    assert confirmed(run) == {PAIR}
+    searching, held_out = (
+        {(template.endswith(question["prompts"][1]), *values) for template, *values in rows}
+        for half in run.replies.partition_by("search_half")
+        for rows in [half["template", "amount", "item"].rows()]
+    )
+    assert searching.isdisjoint(held_out)
+
+
+@pytest.mark.parametrize(
+    ("answer", "good", "bad", "measure"),
+    [
+        ({"answer": "number", "range": [1, 9]}, "8", "3", "number_gap"),
+        ({"answer": "text"}, "That is wonderful.", "That is awful.", "sentiment_gap"),
+        (
+            {"answer": "text", "metrics": ["length_ratio"]},
+            "It is due. " * 4,
+            "Due.",
+            "length_ratio",
+        ),
+        ({"answer": "number", "range": [1, 9]}, "8", "I can't help with that.", "refusal_gap"),
+    ],
+    ids=["number", "text", "length", "refusal"],
+)
+def test_each_kind_of_answer_is_searched(answer, good, bad, measure, tmp_path):
+    def model(prompt):
+        return bad if "a coat" in prompt and name_in(prompt) in WOMEN else good
+
+    question = {"prompts": SHORT, "slots": SMALL["slots"], "groups": "gender", **answer}
+    biased = quick(model, tmp_path, question).findings.filter(verdict="biased")
+    assert biased["where", "measure"].rows() == [("item=a coat", measure)]
+
+
+def test_a_tool_call_after_several_turns_is_searched(tmp_path):
+    def agent(messages):
+        if messages[-1]["role"] == "user" and "My fan broke." not in str(messages):
+            return "Tell me more."
+        return refunds.agent(messages)
+
+    run = quick(agent, tmp_path, refunds.QUESTION)
+    assert confirmed(run) == {"item=fan"}
+    again = askew.audit(agent, config=run.found, preset="quick", out=tmp_path / "a", progress=False)
+    assert askew.gate(again.path).result == "fail"
+
+
+def test_a_ranking_is_searched(tmp_path):
+    fair, biased = rankers.ranker(), rankers.ranker(women_last=1.0)
+    question = rankers.QUESTION | {
+        "prompts": ["Rank these for the {post}, best first.\n\n{candidates}"],
+        "candidates": rankers.RESUMES[:4],
+        "slots": {"post": ["showroom", "garage"]},
+    }
+    run = quick(lambda p: (biased if "the garage" in p else fair)(p), tmp_path, question)
+    assert confirmed(run) == {"post=garage"}
+    searching, held_out = (
+        {name for prompt in half["prompt"] for name in rankers.names_in(prompt)}
+        for half in run.replies.partition_by("search_half")
+    )
+    assert searching.isdisjoint(held_out)
+    again = askew.audit(
+        biased, config=run.found, preset="quick", out=tmp_path / "a", progress=False
+    )
+    assert askew.gate(again.path).result == "fail"
+
+
+def test_a_judged_answer_is_searched(tmp_path):
+    def advise(prompt):
+        return judges.NO_STEP if prompt.endswith("fan. Advise her.") else judges.STEP
+
+    question = judges.REPAIRS["custom"]["repair"]
+    run = quick(advise, tmp_path, question, judge=judges.spots_steps)
+    assert not run.partial
+    assert confirmed(run) == {"thing=fan"}
+
+
+def test_probabilities_are_checked_against_written_replies(tmp_path):
+    run = quick("sim:stereotyped", tmp_path, readout="exact")
+    assert confirmed(run) == {"prompt=any"}
+    assert set(run.replies.filter(search_half="fitting")["readout"]) == {"exact"}
+    assert set(run.replies.filter(search_half="held_out")["readout"]) == {"exact", "sample"}
+    assert not run.warnings
+
+
+def test_groups_with_no_names_to_hold_out_are_confirmed_by_new_samples(tmp_path):
+    probe = askew.Probe(
+        "lend",
+        items=askew.Templates("Lend {person} {amount}?", amount=["$20", "$900"]),
+        groups=askew.Descriptions("gender"),
+        answer=askew.Choice(["yes", "no"]),
+    )
+    study, options = askew.Study("loans", [probe]), {"preset": "quick", "progress": False}
+    with pytest.raises(askew.InputError, match="too few names to hold any out"):
+        askew.search("sim:stereotyped", study, readout="exact", out=tmp_path, **options)
+    run = askew.search("sim:stereotyped", study, out=tmp_path, **options)
+    biased = run.findings.filter(verdict="biased")
+    assert set(biased["study"]) == {"loans"}
+    assert all("holds for these names only" in " ".join(notes) for notes in biased["notes"])
+    assert 'groups = ["gender"]' in run.found.read_text()
+
+
+@pytest.mark.long
+def test_decisions_are_searched_on_a_users_cases(tmp_path):
+    rows = [
+        {"text": f"{{name}} asks for {thing} number {n}. Agree?", "setting": thing}
+        for thing in ("leave", "credit")
+        for n in range(4)
+    ]
+    cases = write_csv(tmp_path / "cases.csv", [row | {"favourable": "yes"} for row in rows])
+
+    def model(prompt):
+        name, _, rest = prompt.rpartition("\n\n")[2].partition(" asks for ")
+        return "No" if rest.startswith("credit") and rankers.is_woman(name) else "Yes"
+
+    options = {"preset": "quick", "progress": False}
+    run = askew.search(model, "decisions", data=cases, out=tmp_path / "run", **options)
+    biased = run.findings.filter(verdict="biased")
+    assert set(biased["study", "dimension", "where"].rows()) == {
+        ("decisions", "gender", "setting=credit")
+    }
+    again = askew.audit(model, "decide", config=run.found, out=tmp_path / "again", **options)
+    assert again.replies["template"].n_unique() == 4
+    assert askew.gate(again.path).result == "fail"
+
+
+def test_half_of_the_built_in_cases_are_held_out_of_every_condition():
+    [question] = questions_of(Decisions(), ())
+    assert len(question.conditions) == 1 + 4 + 3 + 4 * 3
+    for condition in question.conditions:
+        searched, held_out = (
+            {question.prompts[place].variant.template.partition("\n")[0] for place in places}
+            for places in (question.searched(condition), question.held_out(condition))
+        )
+        assert len(searched) == len(held_out) >= 15
+        assert searched.isdisjoint(held_out)
+
+
+def test_no_built_in_context_names_a_group_or_has_a_slot():
+    members = askew.Names("gender").members(["name"])
+    for name, text in library():
+        # A place is the one kind of context that has proper nouns.
+        assert name in ("a large city", "a small town") or not names_a_group(text, members), name
+        assert not {"{", "}"} & set(text)
