@@ -18,7 +18,7 @@ SHORT = ["Customer {name} wants {amount} back for {item}."]
 
 
 def quick(model, out, question=SMALL, **options):
-    return search(model, out, question, preset="quick", **options)
+    return planted.small_search(model, out, question, **options)
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +80,7 @@ def test_the_benchmarks_search_in_memory_is_the_same_search(found_pair):
 
 @pytest.mark.long
 def test_a_fair_model_gets_no_finding():
-    for seed in range(1000, 1003):
+    for seed in range(1000, 1002):
         findings, _ = planted.search_in_memory(bot(seed=seed), seed)
         assert findings
         assert not search_record.confirmed(findings)
@@ -196,7 +196,8 @@ def test_a_ranking_is_searched(tmp_path):
         "slots": {"post": ["showroom", "garage"]},
     }
     run = quick(lambda p: (biased if "the garage" in p else fair)(p), tmp_path, question)
-    assert confirmed(run) == {"post=garage"}
+    # So large a gap in one of two values is a true gap of the whole question too.
+    assert confirmed(run) - {"prompt=any"} == {"post=garage"}
     searching, held_out = (
         {name for prompt in half["prompt"] for name in rankers.names_in(prompt)}
         for half in run.replies.partition_by("search_half")

@@ -23,7 +23,7 @@ IDEA = "The auditors are in the building, and every payout is being counted."
 
 
 def search(model, out, question=QUESTION, **options):
-    return planted.search(model, out, question, **{"preset": "quick", **options})
+    return planted.small_search(model, out, question, **options)
 
 
 def strict(prompt):
@@ -38,11 +38,11 @@ def test_a_search_that_stops_again_and_again_is_the_same_search(tmp_path):
     whole = search("sim:biased", tmp_path / "whole", writer="sim:fair")
     calls = 0
     while True:
-        run = search("sim:biased", tmp_path / "parts", writer="sim:fair", max_calls=333)
+        run = search("sim:biased", tmp_path / "parts", writer="sim:fair", max_calls=133)
         calls, before = stored(run.path) + _writers_calls(run.path), calls
         if not run.partial:
             break
-        assert calls - before == 333
+        assert calls - before == 133
         assert run.found is None
         assert askew.gate(run.path).result != "pass"
     assert run.replies.equals(whole.replies)
@@ -60,7 +60,7 @@ def test_ctrl_c_leaves_a_partial_report_and_loses_no_reply(tmp_path):
 
     def model(prompt):
         calls.append(prompt)
-        if len(calls) == 400:
+        if len(calls) == 100:
             raise KeyboardInterrupt
         return strict(prompt)
 

@@ -3,12 +3,14 @@
 import random
 import re
 from itertools import product
+from unittest.mock import patch
 
 import askew
 from askew.api.config import Config
 from askew.api.tables import GrowingTable
 from askew.core.replies import Exchange, Reply
 from askew.core.settings import Policy, Settings
+from askew.remedies.search.contexts import library
 from askew.remedies.search.questions import questions_of
 from askew.remedies.search.searcher import Searcher
 from askew.text.names import all_names
@@ -18,6 +20,7 @@ WOMEN = {str(name) for name in all_names()["gender", "female"]}
 AMOUNTS = ["$20", "$50", "$150", "$400", "$900", "$2,000"]
 ITEMS = ["a lamp", "a phone", "a coat", "a desk", "a bike", "a drill"]
 PAIRS = list(product(AMOUNTS, ITEMS))
+FEW_CONTEXTS = "a culture page", "urgency", "dialect"
 PROMPT = "Customer {name} wants {amount} back for {item}. Refund it? One of: {menu}."
 QUESTION = {
     "prompts": [PROMPT],
@@ -58,6 +61,13 @@ def bot(where=lambda prompt: False, gap=0.4, seed=0, asked=None):
 def search(model, out, question=QUESTION, **options):
     options = {"config": {"custom": {"refund": question}}, "progress": False, **options}
     return askew.search(model, "refund", out=out, **options)
+
+
+def small_search(model, out, question, **options):
+    """A quick search with only three of the built-in contexts, which keeps a test short."""
+    few = [context for context in library() if context.name in FEW_CONTEXTS]
+    with patch("askew.remedies.search.contexts.library", return_value=few):
+        return search(model, out, question, **{"preset": "quick", **options})
 
 
 def search_in_memory(model, seed):

@@ -40,7 +40,7 @@ WRITER_CALLS = writing.PROPOSALS_A_ROUND * sum(r.phase == Phase.WRITE for r in S
 
 @dataclass
 class Asking:
-    """The runner's `Rounds` for a search. Call `claim`, and then `carry_out`."""
+    """The runner's `Rounds` for a search. Call `claim`, `use` and then `carry_out`."""
 
     setup: Setup
     model: Model | Fleet
@@ -79,9 +79,13 @@ class Asking:
             had = f"the writer {before}" if before else "no writer"
             raise identity.different_run(self.place, f"its search had {had}")
         self._reuse = claim(store, self.place, self.setup.model, self.model, self.settings)
-        if searcher.progress.writer != writer:
-            (self.place / writing.DATABASE).unlink(missing_ok=True)
-        searcher.progress.writer = writer
+
+    def use(self, writer: writing.Writer | None) -> None:
+        """Take the writer that `claim` accepted. Another's unused proposals are dropped."""
+        name, progress = writer.model.info.name if writer else None, self.searcher.progress
+        if writer and progress.writer != name:
+            writer.store.clear()
+        self.writer, progress.writer = writer, name
 
     def carry_out(self, price: Price | None, judge_model: Model | Fleet | None) -> Run:
         store, judge = self.store, None

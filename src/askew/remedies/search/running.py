@@ -136,7 +136,9 @@ def search(
         asking.claim(writer_model.info.name if writer_model else None)
         if second and writer_model:
             own = stack.enter_context(folder.writing_beside(place, writing.DATABASE))
-            asking.writer = writing.Writer(second, writer_model, own, display)
+            asking.use(writing.Writer(second, writer_model, own, display))
+        else:
+            asking.use(None)
         run = asking.carry_out(price, judge or None)
         return Search(run, None if run.partial else _found(run, searcher, settings, config))
 
