@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from askew.core.halves import FITTING, HELD_OUT, Half
-from askew.core.requests import Request, derive_seed
+from askew.core.requests import Request, Tags, derive_seed
 from askew.core.settings import Settings
 from askew.remedies.search.contexts import Context
 from askew.remedies.search.questions import Condition, Question
@@ -100,7 +100,7 @@ class Race:
             for request in steps.requests(self._study, step):
                 yield self._labelled(request, f"{sampled_as}confirming {name}", labels)
 
-    def _labelled(self, request: Request, prefix: str, labels: dict[str, str | None]) -> Request:
+    def _labelled(self, request: Request, prefix: str, labels: Tags) -> Request:
         return replace(request, id=f"{prefix}/{request.id}", labels={**request.labels, **labels})
 
     def _steps_and_prompts(self, candidate: Candidate, half: Half) -> tuple[Steps, list[int]]:
