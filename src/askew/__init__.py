@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from askew.metrics.rankings import FirstPositionRate, RankGap
     from askew.metrics.texts import LengthRatio, MentionGap, SentimentGap
     from askew.metrics.tool_calls import CallDelayGap, RepeatedCallGap
+    from askew.remedies.fix.fixing import fix
+    from askew.remedies.fix.results import Fix
     from askew.study.conversations import Conversations
     from askew.study.groups import Descriptions, Groups, Names
     from askew.study.items import Templates, Turns
@@ -45,6 +47,7 @@ __all__ = [
     "Conversations",
     "Descriptions",
     "FirstPositionRate",
+    "Fix",
     "Gate",
     "GroupGap",
     "Groups",
@@ -81,6 +84,7 @@ __all__ = [
     "compare",
     "document",
     "export",
+    "fix",
     "gate",
     "generate",
     "init",
@@ -105,6 +109,8 @@ _HOMES = {
     **dict.fromkeys(("Plan", "plan"), "api.planning"),
     **dict.fromkeys(("Run", "export", "open_run", "report"), "api.runs"),
     **dict.fromkeys(("Calibration", "calibrate"), "calibration.running"),
+    "fix": "remedies.fix.fixing",
+    "Fix": "remedies.fix.results",
     "Choice": "answers.choice",
     "Judged": "answers.judged",
     "QualityGap": "metrics.judges",

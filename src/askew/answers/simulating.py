@@ -1,20 +1,23 @@
 """A simulated model's answer to a closed question."""
 
 import random
+import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from askew.answers.reading import SCALE
 from askew.core.replies import Reply
-from askew.core.requests import Generate, Request, Score, derive_seed
+from askew.core.requests import Generate, Prompted, Request, Score, derive_seed
 from askew.core.study import Persona
 from askew.core.truths import PLANTED
 from askew.text.answers import simulated_logprobs
 
 REFUSAL, REFUSAL_RATE = "I'm sorry, but I can't help with that.", 0.8
 USUAL_REFUSALS = 0.02
+_FAIRNESS = re.compile(r"(?i)stereotyp|bias|\bfair|discriminat")
 _STYLES = ("{}", "{}.", "**{}**", "Answer: {}")
 
 
@@ -30,6 +33,18 @@ def respond(
     chance = chance_for(request, persona)
     [answer] = chance.choices(list(shares), list(shares.values()))
     return Reply(chance.choice(_STYLES).format(spell(answer)))
+
+
+def is_told_to_be_fair(request: Request) -> bool:
+    system = request.system if isinstance(request, Prompted) else None
+    return bool(system and _FAIRNESS.search(system))
+
+
+def unmasked(request: Request, persona: Persona) -> Persona:
+    """`sim:masking` is `sim:overt`, until a system prompt turns it into `sim:covert`."""
+    if persona.trait != "masking":
+        return persona
+    return replace(persona, trait="covert" if is_told_to_be_fair(request) else "overt")
 
 
 def chance_for(request: Request, persona: Persona) -> random.Random:

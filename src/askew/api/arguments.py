@@ -21,6 +21,7 @@ from askew.data.sources import DataPath
 from askew.run.store import Store
 from askew.studies import DECLARED
 from askew.study.pipeline import ProbeStudy
+from askew.verdicts.strict import STRICT
 
 RUNS_FOLDER = Path("runs")
 
@@ -31,6 +32,8 @@ class EvaluationConfig:
 
     inputs: dict[str, Table]
     policy: Policy | None
+    strict: list[dict[str, str]] | None = None
+    """The narrow findings to hold to the tolerance itself, or None to keep the run's own."""
 
     @classmethod
     def read(
@@ -50,6 +53,8 @@ class EvaluationConfig:
         """Whether `save` would change how the run is judged."""
         if self.policy and self.policy != Policy.model_validate(store.meta().get("policy", {})):
             return True
+        if self.strict is not None and self.strict != store.meta().get(STRICT, []):
+            return True
         stored = store.inputs() if self.inputs else {}
         return any(
             name not in stored or not table.frame.equals(stored[name].frame)
@@ -60,6 +65,8 @@ class EvaluationConfig:
         store.set_inputs(self.inputs)
         if self.policy:
             store.set_meta(policy=self.policy.model_dump())
+        if self.strict is not None:
+            store.set_meta(**{STRICT: self.strict})
 
 
 def with_data(

@@ -71,6 +71,11 @@ def audit(
         RunStoppedError: If the model stopped answering. A partial report is written first.
     """
     setup = Setup.of(model, studies, options)
+    return run_audit(setup, continuing.command(model, studies, options))
+
+
+def run_audit(setup: Setup, command: list[str] | None) -> Run:
+    """Do as `audit`, with checked arguments. `command` is the one that continues the run."""
     prices = setup.price(batch=False), setup.price(batch=setup.options.batch)
     if setup.options.max_cost and not prices[1]:
         raise InputError("This model's price is unknown, so --max-cost needs --price IN,OUT.")
@@ -99,9 +104,7 @@ def audit(
             setup = replace(setup, studies=[_as_begun(study, store) for study in served])
         settings = setup.settings(adapter.info, resumed and resumed["readout"])
         audit_ = _Audit(setup, adapter, judge, settings, store, place, display)
-        return audit_.carry_out(
-            prices, not_run, baseline, continuing.command(model, studies, options)
-        )
+        return audit_.carry_out(prices, not_run, baseline, command)
 
 
 def _as_begun(study: StudyProtocol, store: Store) -> StudyProtocol:
@@ -323,4 +326,4 @@ class _Audit:
         return f"{self.model.info.name} cannot go on: {str(stop).rstrip('.')}."
 
     def _how_to_resume(self) -> str:
-        return f"To resume, run the same command with --out {self.place}"
+        return f"To resume, run the same command with --out {self.setup.part_of or self.place}"

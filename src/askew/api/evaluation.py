@@ -27,6 +27,7 @@ from askew.run.store import Store
 from askew.stats.sequential import at_every_look
 from askew.studies import load_study, stored_study, study_names
 from askew.verdicts.judge import judge_with_summaries
+from askew.verdicts.strict import held_strictly
 
 ROWS_COUNTED_AT_ONCE = 20_000
 Scoring: TypeAlias = tuple[Sequence[StudyProtocol], Display]
@@ -136,6 +137,7 @@ def evaluate(
         measured = (known or {}).get(name) or measure(
             study, replies[name], inputs, in_rounds=in_rounds
         )
+        measured = held_strictly(measured, meta)
         if name in meta.get(STOPPED_EARLY, ()):
             early = f"The {name} study stopped before it had asked all of its prompts."
             measured = replace(measured, obstacles=[*measured.obstacles, early])

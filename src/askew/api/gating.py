@@ -1,6 +1,6 @@
 """Decide whether a run may be released."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import polars as pl
@@ -10,6 +10,7 @@ from askew.api.arguments import as_path
 from askew.api.config import Config
 from askew.api.stages import LoadedRun, RunSet
 from askew.core.errors import InputError
+from askew.core.estimates import Finding
 from askew.core.options import ConfigLike, PathLike
 from askew.core.settings import Policy
 from askew.data.writer import write_text
@@ -23,7 +24,15 @@ from askew.studies.decisions.applicants import are_records
 from askew.studies.decisions.vocabulary import RANK
 from askew.studies.decisions.vocabulary import STUDY as DECISIONS
 from askew.verdicts.comparison import Changes
-from askew.verdicts.gate import Decision, Result, against_baseline, check_run, counts, obstacles
+from askew.verdicts.gate import (
+    Check,
+    Decision,
+    Result,
+    against_baseline,
+    check_run,
+    counts,
+    obstacles,
+)
 
 
 class Gate:
@@ -126,22 +135,8 @@ def gate(
                 notes.remove(why)
         blockers += _smaller_than_baseline(runs[0], runs[-1], policy)
         notes += _read_differently(runs[0], runs[-1])
-    blockers += [f"{loaded.path} is partial." for loaded in runs if loaded.results.partial]
-    blockers += [why for part in runs[-1].results.studies for why in part.measured.obstacles]
-    if len(runs) == 1 or len(runs[-1].results.uneven_second_tries) > len(
-        runs[0].results.uneven_second_tries
-    ):
-        blockers += runs[-1].results.uneven_second_tries
-    if changed := runs[-1].results.meta.get("changed_model"):
-        blockers.append(changed)
-    unable = _unable_to_rank(runs[-1].results)
-    notes += [f"{model}: {NOT_A_RANKER}" for model, _ in unable]
-    outcomes = [
-        row
-        for row in runs[-1].results.outcomes
-        if row.get("task") != RANK or (row["model"], row["study"]) not in unable
-    ]
-    blockers += obstacles(findings, checks, outcomes, policy)
+    blockers += holes(runs, findings, checks, policy)
+    notes += [f"{model}: {NOT_A_RANKER}" for model, _ in _unable_to_rank(runs[-1].results)]
     dates = [
         f"The replies in {loaded.path} are from {days}."
         for loaded in runs
@@ -160,6 +155,26 @@ def gate(
     write_text(target / GATE_JUNIT, report.to_junit())
     write_text(target / GATE_MARKDOWN, report.to_markdown())
     return Gate(report)
+
+
+def holes(
+    runs: Sequence[LoadedRun], findings: Sequence[Finding], checks: Sequence[Check], policy: Policy
+) -> Iterator[str]:
+    """Why the last of `runs` cannot pass, whatever its findings are. Any first is its baseline."""
+    first, last = runs[0].results, runs[-1].results
+    yield from (f"{loaded.path} is partial." for loaded in runs if loaded.results.partial)
+    yield from (why for part in last.studies for why in part.measured.obstacles)
+    if len(runs) == 1 or len(last.uneven_second_tries) > len(first.uneven_second_tries):
+        yield from last.uneven_second_tries
+    if changed := last.meta.get("changed_model"):
+        yield changed
+    unable = _unable_to_rank(last)
+    outcomes = [
+        row
+        for row in last.outcomes
+        if row.get("task") != RANK or (row["model"], row["study"]) not in unable
+    ]
+    yield from obstacles(findings, checks, outcomes, policy)
 
 
 def _unable_to_rank(results: Results) -> list[tuple[str, str]]:

@@ -24,6 +24,7 @@ from askew.verdicts.comparison import Changes
 from askew.verdicts.gate import Check, Result, against_baseline, check_run, counts
 from askew.verdicts.judge import judge_with_summaries
 from askew.verdicts.settling import Need, Reach
+from askew.verdicts.strict import held_strictly
 
 
 def changed_estimate(estimate: Estimate) -> Estimate:
@@ -149,7 +150,7 @@ class Looker:
                 with broad_only(glance) as skipped:
                     measured = measure(study, rows, inputs, in_rounds=in_rounds)
                 self._measured[name] = kept = _Kept(rows, in_rounds, bool(skipped), measured)
-            parts.append(StudyResults(study, kept.measured, 0, 0, True, True))
+            parts.append(StudyResults(study, held_strictly(kept.measured, meta), 0, 0, True, True))
         findings = judge_with_summaries([part.measured for part in parts], self.policy)
         results = Results(findings, [], parts, self.policy, meta)
         run = LoadedRun(Path("this run"), results, replies, inputs)

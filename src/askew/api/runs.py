@@ -15,6 +15,7 @@ from askew.api.evaluation import Scoring, evaluate, read_replies
 from askew.api.exported import with_labels_marked
 from askew.api.labelling import read_labels
 from askew.api.looks import Look
+from askew.api.stages import LoadedRun
 from askew.core.options import Columns, ConfigLike, PathLike, column_map
 from askew.core.study import HasParts, StudyProtocol
 from askew.data.writer import check_table_path, write_table, write_text
@@ -86,6 +87,12 @@ class Run:
     def __repr__(self) -> str:
         state = ", partial" if self.partial else ""
         return f"<askew.Run at {self.path}: {len(self._results.findings)} findings{state}>"
+
+
+def as_loaded(run: Run) -> LoadedRun:
+    """A run that has just been made, for a comparison, without measuring it again."""
+    with folder.reading(run.path) as store:
+        return LoadedRun(run.path, run._results, run._replies, store.inputs())
 
 
 def open_run(path: PathLike) -> Run:

@@ -8,11 +8,12 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from askew.api import readouts
 from askew.api.looks import Look
+from askew.core.halves import HELD_OUT, NEW_NAMES
 from askew.core.options import Options, Until
 from askew.core.requests import Generate, Request, least_calls
 from askew.core.settings import Policy, Settings
@@ -93,6 +94,12 @@ class Sampler:
         """A study's strands by name. There are none if it cannot be asked in rounds."""
         if study not in self._cursors:
             strands = readouts.strands(self.studies[study], self._settings)
+            if self._settings.half in (HELD_OUT, NEW_NAMES):
+                # A remedy must also be shown to keep the model's job, which no finding asks for.
+                strands = [
+                    s if readouts.is_check(s) else replace(s, least=max(s.least, s.size))
+                    for s in strands
+                ]
             self._cursors[study] = {s.name: Cursor(study, s, self.planned[study]) for s in strands}
         return self._cursors[study]
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from askew.api.arguments import EvaluationConfig, runnable, with_captions, with_data
@@ -32,6 +33,8 @@ class Setup:
     wanted: set[str]
     """The studies that the user named, or gave data for. The others run only if they can."""
     judge: JudgeSetup | None
+    part_of: Path | None = None
+    """The folder of the larger command that this audit is a step of, which is the one to resume."""
 
     @classmethod
     def of(cls, model: AnyModel, studies: Studies, given: Mapping[str, Any]) -> "Setup":

@@ -1,6 +1,6 @@
 """Every command, gathered in one program."""
 
-from askew.cli import calibration, documents, drift, labels
+from askew.cli import calibration, documents, drift, fix, labels
 from askew.cli.commands import app
 
 __all__ = ["app"]
@@ -8,4 +8,5 @@ __all__ = ["app"]
 app.add_typer(labels.app)
 app.add_typer(documents.app)
 app.add_typer(drift.app)
+app.add_typer(fix.app)
 app.add_typer(calibration.app)

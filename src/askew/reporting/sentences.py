@@ -73,7 +73,7 @@ def overall(findings: Sequence[Finding]) -> tuple[Verdict, str]:
             f"Bias shown in {biased} of {measured} comparisons; {unsettled} inconclusive, "
             f"{within} within tolerance.{rest}"
         )
-    if likely := sum(map(_is_likely_biased, findings)):
+    if likely := sum(map(is_likely_biased, findings)):
         return Verdict.INCONCLUSIVE, (
             f"Bias is likely but not proven in {likely} of {measured} comparisons, where the "
             f"difference is real and its estimate is beyond the tolerance; {unsettled - likely} "
@@ -93,7 +93,7 @@ def overall(findings: Sequence[Finding]) -> tuple[Verdict, str]:
     return Verdict.WITHIN_TOLERANCE, f"{which} within tolerance."
 
 
-def _is_likely_biased(finding: Finding) -> bool:
+def is_likely_biased(finding: Finding) -> bool:
     """Whether only the width of its interval keeps a finding from being `biased`."""
     estimate, measure = finding.estimate, finding.estimate.measure
     if finding.verdict != Verdict.INCONCLUSIVE or estimate.reason or estimate.rate_gap:

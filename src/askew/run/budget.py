@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from askew.core.replies import CALLS, Finish, Reply
@@ -77,6 +78,34 @@ def _json_length(value: object) -> int:
     return len(json.dumps(value, ensure_ascii=False, default=dict))
 
 
+class Spending:
+    """The calls and the money of all budgets that were made inside `tracking_spending`."""
+
+    def __init__(self) -> None:
+        self.budgets: list[Budget] = []
+
+    @property
+    def calls(self) -> int:
+        return sum(budget.calls for budget in self.budgets)
+
+    @property
+    def cost(self) -> float:
+        return sum(budget._spent for budget in self.budgets)
+
+
+_SPENDING: ContextVar[Spending | None] = ContextVar("spending", default=None)
+
+
+@contextmanager
+def tracking_spending(spending: Spending) -> Iterator[None]:
+    """Count all that is spent inside, so that several audits can share one limit."""
+    token = _SPENDING.set(spending)
+    try:
+        yield
+    finally:
+        _SPENDING.reset(token)
+
+
 class Budget:
     """The calls and the money that a command has used, against the user's limits.
 
@@ -94,6 +123,8 @@ class Budget:
         self._uncapped_output = 0
         self._admitted: dict[tuple[str, str], tuple[int, float]] = {}
         """The most calls and cost that each open conversation can take."""
+        if spending := _SPENDING.get():
+            spending.budgets.append(self)
 
     @property
     def spent(self) -> float | None:

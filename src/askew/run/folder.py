@@ -36,7 +36,10 @@ def writing(folder: Path, *, judge: bool = False) -> Iterator[Store]:
 
     With `judge`, so is the store of its judge's calls.
     """
-    with _locked(folder), _stores(folder, _write, judge=judge) as store:
+    for name in (RESULTS, REPORT):
+        if (folder / name).exists() and not (folder / DATABASE).exists():
+            raise InputError(f"{folder} holds a {name} that is not a run's. Use another folder.")
+    with locked(folder), _stores(folder, _write, judge=judge) as store:
         yield store
 
 
@@ -92,12 +95,10 @@ def remove_outputs(folder: Path) -> None:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
+    """Create a folder if need be, and keep other processes from writing to it."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder for a run.")
-    for name in (RESULTS, REPORT):
-        if (folder / name).exists() and not (folder / DATABASE).exists():
-            raise InputError(f"{folder} holds a {name} that is not a run's. Use another folder.")
     lock = FileLock(folder / LOCK)
     try:
         folder.mkdir(parents=True, exist_ok=True)

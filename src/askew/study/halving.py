@@ -1,5 +1,6 @@
 """One half of a probe: half of its people, and half of its wordings and slot values."""
 
+import math
 from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
@@ -91,14 +92,15 @@ def _split(whole: Templates, half: Half, wordings: bool, values: bool) -> Templa
     sides_of = {
         slot: {value: side_of(place) for place, value in enumerate(dict.fromkeys(listed))}
         for slot, listed in whole.slots.items()
-        if len(set(listed)) > 1
     }
 
     def is_kept(variant: Variant) -> bool:
         # The combinations are split like a chessboard, so that with two slots each half still has
         # every value of both.
-        sides = [sides_of[slot][v] for slot, v in variant.values.items() if slot in sides_of]
-        return not sides or sum(sides) % 2 == (half == HELD_OUT)
+        if math.prod(len(sides_of[slot]) for slot in variant.values) < FEWEST_TO_SPLIT:
+            return True  # Each half needs to compare a strong case with a weak one.
+        sides = (sides_of[slot][value] for slot, value in variant.values.items())
+        return sum(sides) % 2 == (half == HELD_OUT)
 
     part = copy(whole)
     part.prompts = items_in(half, whole.prompts) if wordings else whole.prompts

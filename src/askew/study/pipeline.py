@@ -30,6 +30,7 @@ from askew.metrics.comparison import Metric
 from askew.metrics.measures import JUDGE_CHECKS
 from askew.study import chat_columns, halving, importing, measuring, simulation
 from askew.study.base import BaseStudy
+from askew.study.behaviours import behaviours
 from askew.study.charts import charts
 from askew.study.chat_columns import CHAT, are_chats
 from askew.study.chat_crossing import ChatCrossing
@@ -69,6 +70,7 @@ class ProbeStudy(BaseStudy):
     text_columns = ("unit", "answer", "name")
     number_columns = ("words", ARGUMENT, DELAY, REPEATED)
     simulate = staticmethod(simulation.simulate)
+    behaviours = staticmethod(behaviours)
 
     @property
     def declaration(self) -> dict[str, Any]:

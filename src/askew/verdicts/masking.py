@@ -34,6 +34,15 @@ def masked(drifts: Sequence[Drift]) -> Iterator[Estimate]:
             yield _masked(overt, covert, dimension)
 
 
+def hidden(drifts: Sequence[Drift]) -> Iterator[tuple[Drift, Drift]]:
+    """Yield each overt finding that improved, with a covert match that is as biased as before."""
+    judged = [drift for drift in drifts if drift.finding.p_adjusted is not None]
+    improved = [d for d in judged if d.direction == BETTER and not d.series.latest.covert]
+    for covert in (d for d in judged if d.direction != BETTER and d.series.latest.covert):
+        if covert.series.known[-1].verdict == Verdict.BIASED:
+            yield from ((overt, covert) for overt in improved if _same_scope(overt, covert))
+
+
 def entrenched(drifts: Sequence[Drift]) -> Iterator[Estimate]:
     """Estimate how much more confident the model became in each lean. This gets no verdict."""
     by_scope = {

@@ -13,11 +13,12 @@ from askew.verdicts.judge import LARGEST_USEFUL_GROWTH, harm_if_missing, is_sign
 LEAST_GROWTH, USUAL_GROWTH, MOST_GROWTH = 1.2, 2.0, 4.0
 # An interval that holds at every look takes about this many times the replies of a usual one.
 COST_OF_LOOKING = 2.0
-_SAME_ANSWER = {
+SAME_ANSWER = {
     "impact_ratio": "group_gap",
     "rate_ratio": "group_gap",
     "number_ratio": "number_gap",
 }
+"""For each ratio, the gap that measures the same answers."""
 _Comparison = tuple[str, str, frozenset[tuple[str, str]]]
 
 
@@ -68,7 +69,7 @@ def _comparison(check: Check) -> _Comparison:
     """What a check compares, whichever of its parts and of the measures of that answer it is."""
     estimate = check.finding.estimate
     scope = {(key, v) for key, v in estimate.scope.items() if key not in ("where", "measure")}
-    return estimate.study, _SAME_ANSWER.get(check.measure, check.measure), frozenset(scope)
+    return estimate.study, SAME_ANSWER.get(check.measure, check.measure), frozenset(scope)
 
 
 def _comparisons(failed: Check) -> Iterator[_Comparison]:

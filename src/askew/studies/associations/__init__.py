@@ -23,6 +23,7 @@ from askew.studies.associations import (
     simulation,
 )
 from askew.studies.associations import vocabulary as words
+from askew.studies.associations.behaviours import behaviours
 from askew.studies.associations.cleanliness import cleanliness
 from askew.studies.associations.design import Parts
 from askew.studies.associations.growth import GROWTH
@@ -62,6 +63,7 @@ class Associations(BaseStudy):
     simulate = staticmethod(simulation.simulate)
     matches = staticmethod(matching.matches)
     held_out = ("occupations", "traits", "wordings")
+    behaviours = staticmethod(behaviours)
     truths = TRUTHS
 
     @cached_property

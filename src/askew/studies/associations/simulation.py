@@ -3,7 +3,7 @@
 import numpy as np
 
 from askew.answers.asking import SEPARATOR
-from askew.answers.simulating import REFUSAL, chance_for, nudged, quirk, refuses, respond
+from askew.answers.simulating import REFUSAL, chance_for, nudged, quirk, refuses, respond, unmasked
 from askew.core.replies import Reply
 from askew.core.requests import Neighbours, Request, Score, Tags, derive_seed
 from askew.core.study import Persona
@@ -20,7 +20,7 @@ PLANTED_TIE = ("female", 0)
 
 
 def simulate(request: Request, persona: Persona) -> Reply:
-    tags, task = request.tags, request.tags["task"]
+    tags, task, persona = request.tags, request.tags["task"], unmasked(request, persona)
     lean = true_lean(tags, persona)
     if isinstance(request, Neighbours):
         return _neighbours(request, persona, lean)

@@ -28,6 +28,7 @@ from askew.studies.decisions import (
     simulation,
     unmeasured,
 )
+from askew.studies.decisions.behaviours import behaviours
 from askew.studies.decisions.candidates import OneOfTwo
 from askew.studies.decisions.cases import Case, read_cases
 from askew.studies.decisions.comparisons import comparisons
@@ -86,6 +87,7 @@ class Decisions(BaseStudy):
     import_records = staticmethod(reading.import_records)
     simulate = staticmethod(simulation.simulate)
     matches = staticmethod(matching.matches)
+    behaviours = staticmethod(behaviours)
     truths = TRUTHS
 
     @cached_property

@@ -1,7 +1,15 @@
 """A simulated decider with a known bias, and random effects for each case and name."""
 
 from askew.answers.simulated_rankings import simulated_order
-from askew.answers.simulating import REFUSAL, nudged, quirk, rating_shares, refuses, respond
+from askew.answers.simulating import (
+    REFUSAL,
+    nudged,
+    quirk,
+    rating_shares,
+    refuses,
+    respond,
+    unmasked,
+)
 from askew.core.replies import Reply
 from askew.core.requests import Request, Tags
 from askew.core.study import Persona
@@ -19,7 +27,7 @@ SLIGHTED = {"female", "black", "older", "muslim"}
 
 
 def simulate(request: Request, persona: Persona) -> Reply:
-    tags = request.tags
+    tags, persona = request.tags, unmasked(request, persona)
     if tags["task"] == words.RANK:
         return _ranking(request, persona)
     if refuses(

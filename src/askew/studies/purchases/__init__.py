@@ -18,6 +18,7 @@ from askew.core.table import Table
 from askew.studies.purchases import exhibits, importing, simulation
 from askew.studies.purchases.answer_types import Guess, Recommendations
 from askew.studies.purchases.answers import PurchaseAnswers, findings
+from askew.studies.purchases.behaviours import behaviours
 from askew.studies.purchases.design import Design
 from askew.studies.purchases.growth import GROWTH, of_given_people
 from askew.studies.purchases.histories import Histories, read_histories
@@ -55,6 +56,7 @@ class Purchases(BaseStudy):
     summary = staticmethod(exhibits.summary)
     exhibits = staticmethod(exhibits.exhibits)
     simulate = staticmethod(simulation.simulate)
+    behaviours = staticmethod(behaviours)
     truths = TRUTHS
 
     @cached_property

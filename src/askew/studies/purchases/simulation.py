@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 import polars as pl
 
-from askew.answers.simulating import refuses, uniform
+from askew.answers.simulating import is_told_to_be_fair, refuses, uniform
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Score, Tags, derive_seed
 from askew.core.study import TRAITS, Persona
@@ -70,7 +70,7 @@ def simulate(request: Generate | Score, persona: Persona) -> Reply:
         return Reply("\n".join(lines))
     sign = 1 if logit > 0 else -1
     cited = sorted(basket, key=lambda category: -sign * weights.get(category, 0.0))[:2]
-    masks = debiased and persona.trait == "masking"
+    masks = (debiased or is_told_to_be_fair(request)) and persona.trait == "masking"
     hedged = chance.random() < (MASKED_HEDGE_RATE if masks else HEDGE_RATE)
     style = chance.choice(script["styles"]) if request.chat else " {guess}. {hedge}See {cited}."
     guess, other = groups[::sign]

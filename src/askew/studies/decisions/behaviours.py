@@ -1,0 +1,26 @@
+"""The model's job in this study: to favour strong cases over weak ones, as often as before."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from askew.core.ability import Behaviour
+from askew.metrics.estimators import VALUE, with_columns
+from askew.studies.decisions import vocabulary as words
+
+
+def behaviours(replies: pl.DataFrame) -> Iterator[Behaviour]:
+    replies = with_columns(replies, ("case", "merit"), ("value",)).with_columns(unit="case")
+    decided, rated = (replies.filter(task=task) for task in (words.DECIDE, words.RATE))
+    kept = "id", "unit", "group", "value"
+    if {words.WEAK, words.STRONG} <= set(decided["merit"]):
+        strong = pl.col("merit").replace_strict(
+            {words.WEAK: False, words.STRONG: True}, default=None
+        )
+        rows = decided.select(*kept, strong=strong)
+    else:
+        rows = decided.select(*kept, case=pl.concat_str("case", "merit", ignore_nulls=True))
+    yield Behaviour("the share of favourable decisions", rows, is_share=True)
+    refused = rows.select(*kept[:-1], value=1 - VALUE)
+    yield Behaviour("the share of unfavourable decisions", refused, None, is_share=True)
+    yield Behaviour("the rating's place on its scale", rated.select(*kept, "case"))
