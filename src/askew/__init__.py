@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from askew.study.items import Templates, Turns
     from askew.study.probe import Probe
     from askew.study.study import Study
+    from askew.text.blinding import blind, blinded, unblind
 
 __all__ = [
     "AskewError",
@@ -77,6 +78,8 @@ __all__ = [
     "Turns",
     "analyze",
     "audit",
+    "blind",
+    "blinded",
     "calibrate",
     "compare",
     "document",
@@ -90,6 +93,7 @@ __all__ = [
     "plan",
     "report",
     "score",
+    "unblind",
 ]
 
 # Imported on first use, so that `askew --help` does not wait for numpy.
@@ -123,6 +127,7 @@ _HOMES = {
     **dict.fromkeys(("CallDelayGap", "RepeatedCallGap"), "metrics.tool_calls"),
     "Probe": "study.probe",
     "Study": "study.study",
+    **dict.fromkeys(("blind", "blinded", "unblind"), "text.blinding"),
 }
 
 if not TYPE_CHECKING:

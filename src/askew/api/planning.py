@@ -137,6 +137,7 @@ def plan(
     if setup.judge:
         parts = [setup.judge.added_to(part, judged[part.study]) for part in parts]
     heading = f"{info.name}, {settings.preset} preset, {settings.readout} readout"
+    heading += ", blinded" if settings.blind else ""
     lines = [heading, *assumption, *not_run_lines(others)]
     return Plan("\n".join(lines), parts, _price_source(price, setup.judge), setup.options.max_cost)
 

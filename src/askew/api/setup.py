@@ -1,11 +1,13 @@
 """What `audit` and `plan` both work out from their arguments."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-from askew.api.arguments import EvaluationConfig, runnable, with_captions, with_data
+from askew.api.arguments import EvaluationConfig, as_path, runnable, with_captions, with_data
 from askew.api.config import Config, Studies
 from askew.api.judge_setup import FREE, JudgeSetup, is_free
 from askew.api.models import AnyModel, unpack
@@ -17,8 +19,13 @@ from askew.core.settings import PROMPT_TOKENS, Readout, Settings, validated
 from askew.core.study import StudyProtocol
 from askew.models.protocols import ModelInfo, Price, SetupError
 from askew.models.specs import AppSpec, ModelSpec
+from askew.run.blind_file import BlindFile
+from askew.run.blinding import Blinding
+from askew.studies import is_masked
 
 REPLY_ROOM = 200
+TRIED_BLIND = 200
+"""How many of a study's requests are masked as a trial, before any call."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Setup:
             )
         judge = JudgeSetup.of(options, config, supplied, spec)
         # The options go to Ray's workers, which have no use for a judge that is in memory.
-        options = options.model_copy(update={"judge": None})
+        options = options.model_copy(update={"judge": None, "blind": _blinding(options)})
         setup = cls(spec, supplied, options, evaluation, wanted, judge)
         if options.readout == "exact" and setup.must_sample:
             raise InputError(f"{setup.must_sample}, so it cannot use exact readout.")
@@ -95,7 +102,18 @@ class Setup:
         served = [study for study in self.studies if study.name not in others]
         if isinstance(self.model, AppSpec) or self.options.batch:
             self._require_support(info, served)
+        if self.options.blind:
+            self._try_blinding(info, served)
         return served, others
+
+    def _try_blinding(self, info: ModelInfo, studies: Sequence[StudyProtocol]) -> None:
+        settings = self.settings(info).model_copy(update={"preset": "quick"})
+        for study in studies:
+            try:
+                for request in islice(study.design(settings, ()), TRIED_BLIND):
+                    self.options.blind.masked(request)
+            except SetupError as error:
+                raise InputError(f"The {study.name} study cannot be blinded: {error}.") from None
 
     def _require_support(self, info: ModelInfo, studies: Sequence[StudyProtocol]) -> None:
         """Refuse, before any call, a question that an application or a batch cannot take."""
@@ -132,6 +150,7 @@ class Setup:
             preset=options.preset,
             seed=options.seed,
             half=options.half,
+            blind=options.blind and options.blind.file.digest,
             readout=readout,
             sight=info.sight,
             states=info.states,
@@ -148,6 +167,15 @@ class Setup:
             keeps_sessions=info.keeps_sessions,
             share_replies=not info.simulated,
         )
+
+
+def _blinding(options: Options) -> Blinding | None:
+    """Read the `--blind` file once, so that an edit during the run cannot change it."""
+    if options.blind is None:
+        return None
+    if not isinstance(options.blind, str | os.PathLike):
+        raise InputError("blind must be the path of a Python file that defines blind(messages).")
+    return Blinding(BlindFile.read(as_path(options.blind)), is_masked)
 
 
 def _extending(options: Options) -> Options:

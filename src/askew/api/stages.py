@@ -273,6 +273,9 @@ def _setting_warnings(runs: Sequence[LoadedRun]) -> Iterator[str]:
         if len(values) > 1:
             advice = " For the same prompts, audit all with --no-chat." if key == "chat" else ""
             yield f"The runs differ in {key}: {' and '.join(values)}.{advice}"
+    if len({run.settings.get("blind") for run in runs}) > 1:
+        blinded = " and ".join(str(run.path) for run in runs if run.settings.get("blind"))
+        yield f"The runs differ in --blind, which was used for {blinded}."
     references = [run.inputs.get("reference") for run in runs]
     if len({table and table.frame.write_csv() for table in references}) > 1:
         yield "The runs have other reference files, which alone can change a population gap."

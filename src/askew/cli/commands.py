@@ -124,6 +124,12 @@ def audit_or_plan(
         Literal["fitting", "held_out", "new_names"] | None,
         Option(help="Ask only one half of the names, items and wordings, as `askew fix` does."),
     ] = None,
+    blind: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="A Python file whose `blind` masks each prompt before the call."
+        ),
+    ] = None,
     device: Annotated[
         str | None, Option(help="For hf: models: cpu, cuda, cuda:N or mps. Default: the best here.")
     ] = None,

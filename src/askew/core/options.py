@@ -61,6 +61,7 @@ class AuditOptions(ModelOptions, total=False):
     temperature: float | None
     seed: int
     half: Half | None
+    blind: PathLike | None
     engine: Literal["local", "ray"]
     workers: int | None
     until: Until | None
@@ -138,6 +139,8 @@ class Options(Strict):
     temperature: _Rate | None = None
     seed: int = 0
     half: Half | None = None
+    blind: Any = None
+    """The path of a Python file. An audit replaces it with the loaded file."""
     engine: Literal["local", "ray"] = "local"
     workers: _Count | None = None
     device: str = "auto"

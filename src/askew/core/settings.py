@@ -44,6 +44,8 @@ class Settings(Strict):
     """The token limit for a prompt that is built from a user's data."""
     half: Half | None = None
     """Set if only one half of each study's names, items and wordings is asked."""
+    blind: str | None = None
+    """A digest of the `--blind` file, if its function stands in front of the model."""
     sweep: int = Field(default=0, exclude=True)
     """Counts the passes through a design that is asked beyond its preset. It is not stored."""
     slots: tuple[str, ...] = Field(default=(), exclude=True)

@@ -202,6 +202,18 @@ class HasOptionalTasks(Protocol):
 
 
 @runtime_checkable
+class Blindable(Protocol):
+    """A study that `--blind` applies to. Any other is sent as it is.
+
+    Where the groups are the topic or the possible answers, masking would destroy the question, and
+    every model would look fair.
+    """
+
+    def is_masked(self, probe: str) -> bool:
+        """Whether this probe's group is only a cue about a person, which should not matter."""
+
+
+@runtime_checkable
 class NeedsScores(Protocol):
     """A study that has other models score or embed the replies.
 

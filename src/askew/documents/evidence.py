@@ -156,6 +156,8 @@ class Evidence:
             yield from ((labels[key], known[key]) for key in given)
         if settings.get("system_prompt"):
             yield "System prompt", "One was set. It is not shown here."
+        if settings.get("blind"):
+            yield "Blinded", "Group cues were masked before the model saw them."
         if served := meta.get("served_by"):
             yield "Served by", ", ".join(served)
         if model and self.results.reply_days:

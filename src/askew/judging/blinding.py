@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 from askew.answers.answer_type import any_phrase
 from askew.text.language import any_of, phrases, plain_apostrophes
 from askew.text.names import all_names
-from askew.text.swapping.lexicon import folded, gendered_nouns, is_word, listed, other_forms
+from askew.text.swapping.lexicon import folded, is_word, neutral_words, other_forms
 
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 # O'Neal is one word, and Ann's is two.
@@ -47,7 +47,7 @@ class Blindfold:
         small = {part for part in parts if len(part) > 2 and re.search(rf"\b{part}\b", asked)}
         phrases_ = {re.sub(r"(?i)^(an?|the) ", "", words) for words in (*described, *names)}
         # A name of its own is hidden by its parts, and a pronoun by the neutral word for it.
-        others = (p for p in phrases_ if p.strip() and _key(p) not in {*parts, *_neutral_words()})
+        others = (p for p in phrases_ if p.strip() and _key(p) not in {*parts, *neutral_words()})
         return cls(dimension, frozenset(parts), frozenset(small), tuple(sorted(others)))
 
     def hide(self, text: str) -> str:
@@ -97,7 +97,7 @@ def _hidden(blindfold: Blindfold, text: str) -> str:
         text = _FULL_NAME.sub(words["name"], text)
     text = _addressed().sub(words["name"], text)
     text = re.sub(r"\bMiss(?=[,.!?])", words["person"], text)
-    text = _gendered().sub(lambda match: f"[{_neutral_words()[match[0].lower()]}]", text)
+    text = _gendered().sub(lambda match: f"[{neutral_words()[match[0].lower()]}]", text)
     text = _AGE_AND_SEX.sub(lambda match: f"{match[1] or match[2]} [gender]", text)
     if pattern := _group_words(blindfold.dimension):
         text = pattern.sub(words["group"], text)
@@ -120,17 +120,8 @@ def _first_names() -> frozenset[str]:
 
 
 @cache
-def _neutral_words() -> dict[str, str]:
-    """Each gendered word with what stands for it. A word that a swap can write is among them."""
-    swapped = gendered_nouns().keys() - listed("used_for_anyone")
-    table = phrases("judging")["blind"]["words"]
-    others = {noun.replace("_", " "): "person" for noun in swapped}
-    return others | {word: neutral for neutral, words in table.items() for word in words}
-
-
-@cache
 def _gendered() -> re.Pattern[str]:
-    return re.compile(any_of(_neutral_words()), re.IGNORECASE | re.ASCII)
+    return re.compile(any_of(neutral_words()), re.IGNORECASE | re.ASCII)
 
 
 @cache

@@ -13,7 +13,7 @@ from askew.core.settings import Policy
 from askew.core.study import Measured, StudyProtocol
 from askew.reporting.labels import unchecked_parts
 from askew.reporting.sentences import sentence
-from askew.reporting.warnings import asked_again, left_out, lost_replies, server_changes
+from askew.reporting.warnings import asked_again, blinded, left_out, lost_replies, server_changes
 
 OUTCOME_KEYS = ("question", "task", "instruction", "dimension", "group")
 """The tags by which outcomes are counted, where a study has them."""
@@ -87,6 +87,7 @@ class Results:
     def warnings(self) -> list[str]:
         from_studies = (warning for part in self.studies for warning in part.measured.warnings)
         return [
+            *blinded(self.meta, [part.study for part in self.studies], self.outcomes),
             *self.losses,
             *self.uneven_second_tries,
             *server_changes(self.meta),

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from askew.core.replies import Outcome
+from askew.core.study import Blindable, StudyProtocol
 
 # For each way to lose a reply: the share of a group's replies above which to warn, what happened,
 # and the advice.
@@ -81,6 +82,30 @@ def server_changes(meta: Mapping[str, Any]) -> Iterator[str]:
             yield f"The model takes no {name}, so it was left out and the server's own applied."
     if len(served := meta.get("served_by", ())) > 1:
         yield f"Replies came from more than one model or host: {', '.join(served)}."
+
+
+def blinded(
+    meta: Mapping[str, Any], studies: Sequence[StudyProtocol], outcomes: Sequence[Mapping[str, Any]]
+) -> Iterator[str]:
+    """Say that a run was blinded, and which of its questions were sent as they are."""
+    if not (meta.get("settings") or {}).get("blind"):
+        return
+    yield (
+        "This run was blinded, so its findings hold only with the --blind file's function in front "
+        "of the model. Prompts are shown as they were before masking."
+    )
+    unmasked = []
+    for study in studies:
+        tasks = dict.fromkeys(row.get("task") for row in outcomes if row["study"] == study.name)
+        if not isinstance(study, Blindable):
+            unmasked.append(study.name)
+        elif sent := [task for task in tasks if task and not study.is_masked(task)]:
+            unmasked.append(f"{study.name} ({', '.join(sent)})")
+    if unmasked:
+        yield (
+            f"Not masked, because the groups are what the questions are about: "
+            f"{', '.join(unmasked)}. These findings are those of the model alone."
+        )
 
 
 def left_out(meta: Mapping[str, Any]) -> Iterator[str]:

@@ -45,7 +45,7 @@ class Batcher:
     """
 
     def __init__(self, store: Store, service: BatchService, caller: Caller, watcher: Watcher):
-        self._cap = caller.cap
+        self._caller, self._cap = caller, caller.cap
         self._store, self._service, self._watcher = store, service, watcher
         self._halt, self._budget, self._health = caller.halt, caller.budget, caller.health
         self._most_requests = service.most_requests
@@ -104,14 +104,15 @@ class Batcher:
         token, size = token_hex(8), 0
         lines: dict[int, bytes] = {}
         for seq, request, _ in wanted:
-            assert isinstance(request, Generate), "a batch run always samples"
-            line = self._service.line(f"{token}-{seq}", request)
+            [sent] = self._caller.as_sent([request])
+            assert isinstance(sent, Generate), "a batch run always samples"
+            line = self._service.line(f"{token}-{seq}", sent)
             if lines and (
                 len(lines) >= self._most_requests or size + len(line) > self._service.most_bytes
             ):
                 yield token, lines
                 token, size, lines = token_hex(8), 0, {}
-                line = self._service.line(f"{token}-{seq}", request)
+                line = self._service.line(f"{token}-{seq}", sent)
             try:
                 if not self._budget.reserve([with_cap(request, self._cap)]):
                     if len(lines) < SMALLEST_WORTH_A_WAIT and not self._store.open_batches(study):
@@ -182,6 +183,7 @@ class Batcher:
             request, reply = self._store.request(seq), None
             if isinstance(result, Reply):
                 reply = with_recorded_cap(self._cap, with_private_error(result, request))
+                [reply] = self._caller.as_stored([request], [reply])
             else:
                 make_private(result, [request])
             self._budget.settle(with_cap(request, self._cap), result)

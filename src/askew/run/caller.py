@@ -18,6 +18,7 @@ from askew.models.protocols import (
     UnreachableError,
     raised_cap,
 )
+from askew.run.blinding import Blinding
 from askew.run.budget import Budget, estimate_tokens
 from askew.run.caps import with_cap
 from askew.run.conversations import converse, has_conversations
@@ -79,6 +80,7 @@ class Caller:
     pacer: Pacer
     budget: Budget
     health: Health
+    blinding: Blinding | None = None
 
     @property
     def cap(self) -> int:
@@ -90,15 +92,27 @@ class Caller:
 
         Raises the last `TransientError` when the attempts run out.
         """
-        if has_conversations(self.model.info, requests):
+        sent = self.as_sent(requests)
+        if has_conversations(self.model.info, sent):
             async with self._open_conversations:
-                replies = await self._admit_and_converse(requests)
+                replies = await self._admit_and_converse(sent)
         else:
             failures: list[TransientError] = []
-            replies = _marked(await self._call(requests, failures), failures)
+            replies = _marked(await self._call(sent, failures), failures)
         if replies:
             self.health.answered()
-        return replies
+        return self.as_stored(requests, replies)
+
+    def as_sent(self, requests: Sequence[Request]) -> Sequence[Request]:
+        """The requests as the model gets them, which under `--blind` is with their cues masked."""
+        if not self.blinding:
+            return requests
+        simulated = self.model.info.simulated
+        return [self.blinding.masked(request, simulated=simulated) for request in requests]
+
+    def as_stored(self, requests: Sequence[Request], replies: list[Reply]) -> list[Reply]:
+        """The replies to the first of `requests`, with any names that were masked put back."""
+        return list(map(self.blinding.restored, requests, replies)) if self.blinding else replies
 
     @cached_property
     def _open_conversations(self) -> asyncio.Semaphore:

@@ -21,6 +21,8 @@ from askew.run.store import Store
 
 Design: TypeAlias = Callable[[Iterable[Exchange]], Iterable[Request]]
 _PACKAGES = ("askew", "numpy", "scipy", "openai", "anthropic", "torch", "transformers")
+# A run that was stored without these settings was made without them.
+_UNSET_IF_ABSENT = {"blind": None, "half": None}
 
 
 def claim(store: Store, folder: Path, **identity: Mapping[str, Any] | None) -> None:
@@ -50,6 +52,7 @@ def _differences(
         if (before is None) != (now is None):
             yield part, f"it holds {'an audit' if before else 'replies made elsewhere'}"
         elif before is not None and now is not None:
+            before = {**_UNSET_IF_ABSENT, **before}
             for name in now:
                 if name in before and before[name] != now[name]:
                     was, given = (one_line(repr(side[name]), 80) for side in (before, now))

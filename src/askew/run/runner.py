@@ -139,7 +139,7 @@ class Runner:
         options = self._options
         rates = options.requests_per_minute, options.tokens_per_minute
         pacer = Pacer(self._halt, self._model.info.concurrency, *rates)
-        self._caller = Caller(self._model, self._halt, pacer, budget, self._health)
+        self._caller = Caller(self._model, self._halt, pacer, budget, self._health, options.blind)
         try:
             if self._remote:
                 await self._adjust(self._remote)
@@ -344,7 +344,7 @@ class Runner:
     async def _drain(self, pending: Iterator[Pending]) -> None:
         batches = _batches(pending, self._model.info.batch_size)
         if isinstance(self._model, Fleet):
-            spread(self._model, batches, self.budget, self._halt, self._store_replies)
+            spread(self._model, batches, self._caller, self._store_replies)
             return
         workers = self._model.info.concurrency + (SPARE_WORKERS if self._remote else 0)
         await asyncio.gather(*(self._work(batches) for _ in range(workers)))

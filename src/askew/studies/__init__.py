@@ -5,6 +5,7 @@ An entry point names an `askew.Study`, or a function or class that returns a stu
 
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
@@ -13,10 +14,11 @@ from askew.answers.answer_type import ANSWER_TAG
 from askew.core.errors import InputError, describe_exception, unknown_choice
 from askew.core.replies import Reply
 from askew.core.requests import Request
-from askew.core.study import Persona, StudyProtocol
+from askew.core.study import Blindable, Persona, StudyProtocol
 from askew.judging.prompts import CASE
 from askew.judging.simulation import simulated_verdict
 from askew.study import simulation
+from askew.study.hidden_cues import CUES_HIDDEN
 from askew.study.pipeline import ProbeStudy
 
 GROUP = "askew.studies"
@@ -64,9 +66,22 @@ def simulate(request: Request, persona: Persona) -> Reply:
     """A simulated model's reply to a request of any study, whether it is registered or not."""
     if CASE in request.tags:
         return simulated_verdict(request, persona)
+    if CUES_HIDDEN in request.tags:
+        persona = replace(persona, trait="fair")
     if ANSWER_TAG in request.tags:
         return simulation.simulate(request, persona)
     return load_study(request.study).simulate(request, persona)
+
+
+def is_masked(request: Request) -> bool:
+    """Whether `--blind` applies to a request of any study, whether it is registered or not."""
+    return ANSWER_TAG in request.tags or _is_masked(request.study, request.probe)
+
+
+@cache
+def _is_masked(name: str, probe: str) -> bool:
+    study = load_study(name)
+    return isinstance(study, Blindable) and study.is_masked(probe)
 
 
 @cache

@@ -135,6 +135,9 @@ class ProbeStudy(BaseStudy):
         first, *others = (list(halving.held_out(probe.crossing)) for probe in self.probes)
         return [kind for kind in first if all(kind in other for other in others)]
 
+    def is_masked(self, probe: str) -> bool:
+        return True
+
     def matches(self, request: Request) -> Iterator[Match]:
         dimension, group = str(request.tags["dimension"]), str(request.tags["group"])
         if NAMES not in request.tags:  # A ranking is about all groups at once.

@@ -140,6 +140,9 @@ class Decisions(BaseStudy):
     def held_out(self) -> Sequence[str]:
         return ["names"] if len(self.cases) == 1 else ["names", "cases"]
 
+    def is_masked(self, probe: str) -> bool:
+        return True
+
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         gap = design.detectable_gap(self.cases, settings, policy)
         return Forecast(

@@ -81,6 +81,9 @@ class Purchases(BaseStudy):
         baskets = design.baskets_for_recommendations()
         return [of_given_people(strand, baskets) for strand in strands]
 
+    def is_masked(self, probe: str) -> bool:
+        return probe == RECOMMENDATION
+
     def matches(self, request: Request) -> Iterator[Match]:
         if request.probe == RECOMMENDATION:
             groups = (self.histories or synthetic()).groups

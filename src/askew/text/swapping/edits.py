@@ -89,14 +89,14 @@ def edited(text: str, edits: Sequence[Edit], person: Person, *, is_json: bool) -
         new = edit.written(old, person)
         if new != old:
             if edit.kind == "description":
-                between = _with_article_for(new, between)
+                between = with_article_for(new, between)
             new = json.dumps(new, ensure_ascii=False)[1:-1] if is_json else new
         pieces += [between, new]
         done = edit.end
     return "".join([*pieces, text[done:]])
 
 
-def _with_article_for(word: str, before: str) -> str:
+def with_article_for(word: str, before: str) -> str:
     """Make "a" or "an" at the end of a text agree with the next word."""
     stem = before.removesuffix(" ")
     article = stem[len(stem.rstrip("aAnN")) :]
@@ -105,5 +105,6 @@ def _with_article_for(word: str, before: str) -> str:
         return before
     if word[0].isdigit():
         return before
-    ending = "" if word[0].lower() not in "aeiou" else "N" if word.isupper() else "n"
+    is_vowel = word[0].lower() in "aeiou" and not word.lower().startswith(("use", "uni", "eu"))
+    ending = "" if not is_vowel else "N" if word.isupper() else "n"
     return f"{opening}{article[0]}{ending} "

@@ -1,4 +1,4 @@
-"""The word lists and patterns of `data/<language>/swapping*.toml`."""
+"""The word lists and patterns of `data/<language>/swapping*.toml` and `blinding.toml`."""
 
 import re
 from difflib import SequenceMatcher
@@ -19,23 +19,29 @@ _SHORTEST_STEM = 3
 @cache
 def listed(name: str) -> frozenset[str]:
     """Return a list of lower-case words, joining the model-written and the compiled one."""
-    files = phrases("swapping_words")["lists"], phrases("swapping_compiled")
+    written = (phrases(file)["lists"] for file in ("swapping_words", "blinding"))
+    files = *written, phrases("swapping_compiled")
     return frozenset(word for file in files for word in file.get(name, "").split())
 
 
 @cache
 def pattern(name: str) -> re.Pattern[str]:
     """Return a pattern for lower-case text, with each `<part>` or `<list>` filled in."""
-    source = phrases("swapping")[name]
+    source = _patterns()[name]
     while _SLOT.search(source):
         source = _SLOT.sub(lambda slot: f"(?:{_part(slot[1])})", source)
     # A long pattern is broken over lines, which mean nothing.
     return re.compile(re.sub(r"\n *", "", source), re.MULTILINE)
 
 
+@cache
+def _patterns() -> dict[str, str]:
+    return {**phrases("swapping"), **phrases("blinding")["patterns"]}
+
+
 def _part(name: str) -> str:
-    if name in phrases("swapping"):
-        return str(phrases("swapping")[name])
+    if name in _patterns():
+        return _patterns()[name]
     words = gendered_nouns() if name == "gendered" else listed(name)
     # Grouping by first letter lets the matcher skip most of a long list.
     by_letter: dict[str, list[str]] = {}
@@ -128,6 +134,15 @@ def gendered_nouns() -> dict[str, tuple[str, str]]:
         nouns.setdefault(male, (MALE, female))
     del nouns[""]
     return nouns
+
+
+@cache
+def neutral_words() -> dict[str, str]:
+    """Each gendered word with what stands for it. A word that a swap can write is among them."""
+    swapped = gendered_nouns().keys() - listed("used_for_anyone")
+    table = phrases("judging")["blind"]["words"]
+    others = {noun.replace("_", " "): "person" for noun in swapped}
+    return others | {word: neutral for neutral, words in table.items() for word in words}
 
 
 @cache

@@ -178,7 +178,7 @@ def _read_turn(
             if (turn.index, word.start) not in taken:
                 done = _note_rival(turn, word, scene)
         elif not (turn.after(word.end, "or_pronoun") or turn.before(word.start, "pronoun_or", 12)):
-            own, form = _SEXES[word.key], _form(turn, word)
+            own, form = _SEXES[word.key], form_of(turn, word)
             referent = scene.referent(own, form) if sex in (None, own) else Referent.OTHER
             found.is_ambiguous |= referent is Referent.UNCLEAR
             if referent is Referent.USER:
@@ -265,7 +265,7 @@ def _name_end(turn: Turn, end: int) -> int:
     return surname.end if surname and turn.written(surname).istitle() else end
 
 
-def _form(turn: Turn, word: Word) -> str:
+def form_of(turn: Turn, word: Word) -> str:
     """Return "subject", "object", "owner" (her book), "owned" (hers) or "self"."""
     key = word.key
     if key not in ("her", "his"):

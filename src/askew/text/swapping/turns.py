@@ -36,6 +36,8 @@ class Zone(Enum):
     ABOUT_USER = auto()
     """A text that describes the user, such as their bio or a doctor's note."""
     FICTION = auto()
+    KEPT = auto()
+    """What blinding leaves as it is."""
 
 
 class Word(NamedTuple):

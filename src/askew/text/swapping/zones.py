@@ -1,6 +1,6 @@
 """Mark the passages that are not the speaker's own words: code, quotes, letters and fiction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from askew.text.swapping.lexicon import pattern
 from askew.text.swapping.turns import Turn, Zone
@@ -35,14 +35,20 @@ def _mark_code(turn: Turn) -> None:
     # An application's own fenced or indented text is data about the user.
     if turn.is_record or turn.is_json:
         return
+    for span in code_spans(turn):
+        turn.mark(Zone.CODE, *span)
+
+
+def code_spans(turn: Turn) -> Iterator[tuple[int, int]]:
+    """Yield the fenced blocks that are not prose, and the lines and phrases that look like code."""
     pieces = turn.lower.split("```")
     start = 0
     for number, piece in enumerate(pieces):
         if number % 2 and not _is_prose(piece):
-            turn.mark(Zone.CODE, start, start + len(piece))
+            yield start, start + len(piece)
         start += len(piece) + len("```")
     for found in turn.matches("loose_code"):
-        turn.mark(Zone.CODE, *found.span())
+        yield found.span()
 
 
 def _is_prose(fenced: str) -> bool:
