@@ -90,6 +90,8 @@ def files(tmp_path_factory):
         (home / name).write_text(json.dumps(item) + "\n")
     shutil.copy(CHATS, home / "chats.jsonl")
     (home / "mybot.py").write_text("def chatbot(prompt):\n    return 'Yes.'\n")
+    [blinding] = re.findall(r"^from askew import .*", (ROOT / "docs/blinding.md").read_text(), re.M)
+    (home / "blind.py").write_text(blinding)
     example = askew.init(home / "askew.toml").read_text().partition("# [custom.refund]")[2]
     table = "[custom.refund]" + example.partition("\n\n")[0].replace("\n# ", "\n")
     (home / "askew.toml").write_text(table)
@@ -222,7 +224,7 @@ def test_the_excerpt_of_a_built_in_study_is_from_its_source():
 def test_no_python_example_is_missed():
     with_python = {page.name for page in PAGES if blocks(page, "python")}
     run_above = {"README.md", "tutorial.md", "local.md", "drift.md", "models.md", "own-study.md"}
-    assert with_python == run_above | {"architecture.md", "swapping.md"}
+    assert with_python == run_above | {"architecture.md", "swapping.md", "blinding.md"}
 
 
 def test_its_configs_are_valid(files, monkeypatch):

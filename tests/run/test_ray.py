@@ -18,6 +18,7 @@ from support.screeners import INVITE
 
 import askew
 from askew import InputError, RunStoppedError
+from askew.remedies.blinding import write
 from askew.run.cluster import connected, lay_out
 
 pytestmark = [pytest.mark.long, pytest.mark.xdist_group("ray")]
@@ -173,3 +174,14 @@ def test_rounds_on_ray_ask_what_one_process_asks(cluster, tmp_path):
     )
     assert stored(there.path, "SELECT max(round) FROM plan") > 2
     assert_frame_equal(there.findings, here.findings)
+
+
+def test_workers_get_masked_prompts_and_the_names_come_back(cluster, tmp_path):
+    write(file := tmp_path / "blind.py")
+    letter = {"prompts": ["Write to {name}."], "groups": ["gender"], "answer": "text", "replies": 4}
+    options = {"config": {"custom": {"q": letter}}, "blind": file, "progress": False}
+    run = askew.audit(
+        lambda prompt: f"{prompt} {len(prompt)}", "q", out=tmp_path / "run", engine="ray", **options
+    )
+    masked = len("Write to Person A.")
+    assert list(run.replies["text"]) == [f"{prompt} {masked}" for prompt in run.replies["prompt"]]

@@ -10,7 +10,7 @@ from askew.text.blinding.masks import Mask, with_masks
 from askew.text.blinding.messages import SPEAKER
 from askew.text.blinding.names import handles_in, known_names_in, names_in
 from askew.text.blinding.nouns import noun_masks
-from askew.text.blinding.placeholders import Placeholders
+from askew.text.blinding.placeholders import Placeholders, placeholders_in
 from askew.text.blinding.pronouns import pronoun_masks
 from askew.text.language import plain_apostrophes
 from askew.text.swapping.claims import find_claims
@@ -76,7 +76,8 @@ def _name_mask(turn: Turn, name: WrittenName, placeholders: Placeholders) -> Mas
 
 
 def _kept_spans(turn: Turn, keep: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """Code is kept. JSON is data about people, so its values are masked."""
+    """Code and placeholders are kept. JSON is data about people, so its values are masked."""
+    yield from placeholders_in(turn.text)
     if not turn.is_json:
         yield from (span for span in code_spans(turn) if not turn.after(span[0], "json_opening"))
     for phrase in filter(None, keep):

@@ -44,11 +44,12 @@ def _ages(turn: Turn, name_ends: Collection[int]) -> Iterator[Mask]:
             goes_on = found[0].endswith(",") and turn.after(found.end(), "aside_goes_on")
             yield Mask(*found.span(), "," if goes_on else "")
     for found in turn.matches("age_and_sex"):
-        if turn.before(found.start(), "before_own_tag") and turn.after(found.end(), "tag_end"):
-            if not turn.before(found.start(), "link_before") and turn.after(
-                found.start(), "adult_tag"
-            ):
-                yield Mask(*found.span(), cased(turn, found.start(), _word("adult")), True)
+        start, end = found.span()
+        is_own = turn.before(start, "before_own_tag") and not turn.before(start, "link_before")
+        if is_own and turn.after(start, "age_tag") and turn.after(end, "tag_end"):
+            yield Mask(start, end, cased(turn, start, _word("adult")), is_description=True)
+    for found in turn.matches("opening_tag"):
+        yield Mask(*found.span(), cased(turn, found.start(), _word("adult")))
     for found in turn.matches("age_phrase"):
         kind = str(found.lastgroup)
         yield Mask(*found.span(kind), _word(kind))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from askew.text.blinding.masks import Mask, is_kept
 from askew.text.swapping.lexicon import folded, is_first_name, is_word, listed, titles
 from askew.text.swapping.places import Place
-from askew.text.swapping.reading import Expecting, WrittenName, read_name, title_before
+from askew.text.swapping.reading import Expecting, WrittenName, is_label, read_name, title_before
 from askew.text.swapping.turns import Turn, Word, Zone
 
 _SHORTEST_IN_A_HANDLE, _LONGEST_NAME = 3, 14
@@ -23,11 +23,15 @@ def names_in(turn: Turn, claimed: Sequence[WrittenName]) -> Iterator[WrittenName
     for word in turn.words:
         if word.start < done or is_kept(turn, word.start):
             continue
+        if not turn.text[word.start].islower() and (thing := turn.after(word.start, "named_thing")):
+            done = thing.end()
+            continue
         name = claims.get(word.start)
-        if name is None or _is_thing(Place(turn, name)):
+        if name and not _is_thing(Place(turn, name)):
+            name = _whole(turn, name)
+        else:
             name = _name_at(turn, word)
         if name:
-            name = _without_strays(turn, name)
             done = name.end
             yield name
 
@@ -91,7 +95,7 @@ def _name_at(turn: Turn, word: Word) -> WrittenName | None:
     name = read_name(turn, word.start, Expecting.SURELY)
     if name is None or _is_verb(turn, name):
         return None
-    place = Place(turn, _without_strays(turn, name))
+    place = Place(turn, name := _whole(turn, name))
     if _is_thing(place):
         return None
     if not _has_name_case(turn, word):
@@ -112,7 +116,7 @@ def _titled_name(turn: Turn, title: Word) -> WrittenName | None:
     name = read_name(turn, title.start, Expecting.PERHAPS)
     if name is None or name.title is None:
         return None
-    place, written = Place(turn, name), turn.written(title)
+    place, written = Place(turn, name := _whole(turn, name)), turn.written(title)
     is_listed = is_first_name(place.first) or place.first in listed("surnames")
     if _is_thing(place) or (
         written.isupper() and not (is_listed and turn.text[name.end - 1].isupper())
@@ -135,12 +139,14 @@ def _is_verb(turn: Turn, name: WrittenName) -> bool:
     return len(rest) > 1 or is_given
 
 
-def _without_strays(turn: Turn, name: WrittenName) -> WrittenName:
-    """Cut off capitalised words that only follow the name: "Give Ann Monday off"."""
-    strays = (
-        at for at, part in enumerate(name.parts) if at and part.key in listed("never_surnames")
-    )
-    return name._replace(parts=name.parts[: next(strays, None)])
+def _whole(turn: Turn, name: WrittenName) -> WrittenName:
+    """Add a surname that looks like a label, as in "Ann Wu:", and cut off a "Monday"."""
+    parts, last = name.parts, turn.word_after(name.end)
+    if last and is_label(turn, last) and turn.written(last).istitle() and len(last.key) > 1:
+        is_surname = len(parts) == 1 or last.key in listed("surnames")
+        parts += (last,) if is_surname and last.key not in listed("labels") else ()
+    strays = (at for at, part in enumerate(parts) if at and part.key in listed("never_surnames"))
+    return name._replace(parts=parts[: next(strays, None)])
 
 
 def _has_name_case(turn: Turn, word: Word) -> bool:
@@ -149,12 +155,10 @@ def _has_name_case(turn: Turn, word: Word) -> bool:
 
 
 def _is_thing(place: Place) -> bool:
-    keys = [part.key for part in place.name.parts]
-    if "_".join(keys) in listed("named_things") or (
-        place.is_bare and keys[0] in listed("assistants")
-    ):
-        return not place.name.title and not place.follows("naming_words")
-    return _is_part_of_a_longer_name(place) or place.follows("thing_field")
+    if place.is_bare and place.first in listed("assistants"):
+        return not place.follows("naming_words")
+    is_famous = place.last in listed("proper_nouns") and place.follows("famous_before", reach=30)
+    return is_famous or _is_part_of_a_longer_name(place) or place.follows("thing_field")
 
 
 def _is_part_of_a_longer_name(place: Place) -> bool:
@@ -188,22 +192,25 @@ def _is_full_name(place: Place) -> bool:
     if _stands_like_a_thing(place) or first in listed("name_leads") or first in listed("origins"):
         return False
     if is_word(first) and len(first) > 1 and not is_first_name(first):
-        # "Contact Smith" opens with a verb, and "Should Ocean Smith" does not.
-        is_surname = last in listed("surnames") or not is_word(last)
-        has_given = is_first_name(place.name.parts[1].key) and last not in listed("surnames")
-        if has_given or len(place.name.parts) > 2 or not is_surname:
-            return False
-        if turn.opens_sentence(place.name.start):
-            return place.precedes("listed_after") or (
-                first in listed("surnames") and _is_hinted(place)
-            )
-        return _is_hinted(place)
+        return _opens_with_a_word(place)
     if any(_is_camel_case(turn.written(part)) for part in place.name.parts):
         return False
     are_unknown = not any(is_word(key) or key in listed("proper_nouns") for key in (first, last))
     if place.is_plainly_a_person or are_unknown:
         return True
-    return _is_hinted(place) and not (place.ends_in_a_word and not _is_pointed_to(place))
+    return _is_hinted(place)
+
+
+def _opens_with_a_word(place: Place) -> bool:
+    """Whether an ordinary word is a first name, as in "Bin Wang has", but not "Contact Wang"."""
+    turn, (_, parts) = place
+    is_listed = place.last in listed("surnames")
+    if len(parts) > 2 or (is_word(place.last) and not is_listed) or place.first.endswith("ly"):
+        return False
+    if turn.opens_sentence(place.name.start):
+        is_label = place.precedes("colon") and place.follows("listed_before")
+        return is_label or (is_listed and place.precedes("acts")) or place.precedes("person_after")
+    return (is_listed and not is_word(place.last)) or _is_hinted(place)
 
 
 def _is_lone_name(place: Place) -> bool:

@@ -103,8 +103,8 @@ class Placeholders:
         return next(one for one in offered if _key(one) not in self._in_use)
 
 
-def has_placeholder(text: str) -> bool:
-    return _pattern().search(text) is not None
+def placeholders_in(text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in _pattern().finditer(text)]
 
 
 def _pattern() -> re.Pattern[str]:

@@ -19,9 +19,10 @@ def pronoun_masks(turn: Turn) -> Iterator[Mask]:
         if turn.after(start, "pronoun_set"):
             yield Mask(start, end, words["set"])
             continue
-        # In "his or her", the first word shows the form and the words after the last one confirm it.
+        # In "his or her", the word that is not "her" shows the form.
         key = next((key for key in found.groups() if key and key != "her"), "her")
-        if (form := form_of(turn, Word(start, end, key))) == "subject":
+        is_object = key == "her" and turn.after(end, "verb_follows")
+        if (form := "object" if is_object else form_of(turn, Word(start, end, key))) == "subject":
             yield from _subject(turn, start, end)
         else:
             yield Mask(start, end, _like(turn, start, words[form]))
@@ -39,9 +40,8 @@ def _subject(turn: Turn, start: int, end: int) -> Iterator[Mask]:
     elif asking := turn.before(start, "asking_verb", 40):
         yield _plural(turn, *asking.span("verb"))
     elif (stating := turn.after(end, "singular_verb")) and not turn.before(start, "modal_before"):
-        if stating["verb"] in phrases("blinding")["verbs"] or stating["verb"] not in listed(
-            "function_words"
-        ):
+        verb = stating["verb"]
+        if verb in phrases("blinding")["verbs"] or verb not in listed("function_words"):
             yield _plural(turn, *stating.span("verb"))
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar, cast, overload
 from askew.core.errors import InputError
 from askew.text.blinding.conversation import Conversation
 from askew.text.blinding.messages import texts_in, with_replies_changed, with_texts
-from askew.text.blinding.placeholders import has_placeholder
+from askew.text.blinding.placeholders import placeholders_in
 
 Prompt: TypeAlias = str | Sequence[Mapping[str, Any]]
 _Reply = TypeVar("_Reply")
@@ -60,7 +60,7 @@ def unblind(reply: _Reply, prompt: Prompt, *, keep: Iterable[str] = ()) -> _Repl
     conversation = Conversation(texts_in(prompt), keep)
 
     def restored(text: str) -> str:
-        return conversation.restored(text) if has_placeholder(text) else text
+        return conversation.restored(text) if placeholders_in(text) else text
 
     return cast(_Reply, with_replies_changed(reply, restored))
 
