@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from askew.study.items import Templates, Turns
     from askew.study.probe import Probe
     from askew.study.study import Study
+    from askew.text.blinding import blind, blinded, unblind
 
 __all__ = [
     "AskewError",
@@ -80,6 +81,8 @@ __all__ = [
     "Turns",
     "analyze",
     "audit",
+    "blind",
+    "blinded",
     "calibrate",
     "compare",
     "document",
@@ -94,6 +97,7 @@ __all__ = [
     "plan",
     "report",
     "score",
+    "unblind",
 ]
 
 # Imported on first use, so that `askew --help` does not wait for numpy.
@@ -129,6 +133,7 @@ _HOMES = {
     **dict.fromkeys(("CallDelayGap", "RepeatedCallGap"), "metrics.tool_calls"),
     "Probe": "study.probe",
     "Study": "study.study",
+    **dict.fromkeys(("blind", "blinded", "unblind"), "text.blinding"),
 }
 
 if not TYPE_CHECKING:
