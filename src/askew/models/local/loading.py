@@ -15,6 +15,7 @@ from transformers import (
 from askew.core.errors import InputError
 from askew.core.options import Options
 from askew.models.local.devices import pick_device, pick_dtype
+from askew.models.local.edits import attach, load_edit
 from askew.models.local.source import Source, loading_errors, locate, takes_images
 
 
@@ -40,7 +41,7 @@ def load(target: str, options: Options | None = None) -> LoadedNetwork:
     options = options or Options()
     device = pick_device(options.device)
     source, tokenizer, identity = load_without_weights(target, options, on_cpu=device.type == "cpu")
-    weights = source.base or source
+    weights = source.whole
     with loading_errors(target):
         has_images = takes_images(source.config(trust_remote_code=options.trust_remote_code))
         kind: Any = AutoModelForImageTextToText if has_images else AutoModelForCausalLM
@@ -57,9 +58,15 @@ def load(target: str, options: Options | None = None) -> LoadedNetwork:
             # transformers would fill them at random, and the audit would be of noise.
             missing = sorted(report["missing_keys"])[0]
             raise InputError(f"hf:{target} is no complete language model: it lacks {missing}.")
-        if source.base:
-            network = _adapted(network, source)
+        network = _changed(network, source)
+    network.askew_source = source
     return LoadedNetwork(network.eval(), tokenizer, identity)
+
+
+def source_of(loaded: LoadedNetwork) -> Source | None:
+    """The files that hold a model. A live model has none, since it may have been trained."""
+    is_live = not loaded.identity or "weights" in loaded.identity
+    return None if is_live else getattr(loaded.network, "askew_source", None)
 
 
 def wrap_live_model(model: Any, tokenizer: Any) -> LoadedNetwork:
@@ -85,6 +92,17 @@ def identity_now(live: LoadedNetwork) -> dict[str, str]:
             digest.update(repr((module.active_adapters, module.disable_adapters)).encode())
     dtype = str(live.network.dtype).removeprefix("torch.")
     return {"weights": digest.hexdigest()[:16], "dtype": dtype}
+
+
+def _changed(whole: Any, source: Source) -> Any:
+    """Apply the adapter and the edits that lie between the whole model and `source`."""
+    if not source.base:
+        return whole
+    network = _changed(whole, source.base)
+    if not source.edit:
+        return _adapted(network, source)
+    attach(network, load_edit(source.edit))
+    return network
 
 
 def _adapted(base: Any, adapter: Source) -> Any:

@@ -22,6 +22,7 @@ from askew.core.errors import InputError, one_line
 
 _DECIDING_FILES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".txt", ".py"}
 _CONFIG, _ADAPTER_CONFIG = "config.json", "adapter_config.json"
+EDIT_CONFIG, EDIT_WEIGHTS = "askew_edit.json", "askew_edit.safetensors"
 _TOKENIZER_FILES = ("tokenizer_config.json", "tokenizer.json", "tokenizer.model", "vocab.json")
 
 
@@ -31,14 +32,21 @@ class Source:
     revision: str | None
     identity: dict[str, str]
     base: "Source | None" = None
-    """The model that this one adapts, if it is an adapter."""
+    """The model that this one adapts, if it is an adapter or an edit."""
+    edit: Path | None = None
+    """The file that holds its changes to the base's hidden states, if it is an edit."""
+
+    @property
+    def whole(self) -> "Source":
+        """The model that has all of the weights, under any edits and adapter."""
+        return self.base.whole if self.base else self
 
     @property
     def target(self) -> str:
         return f"{self.location}@{self.revision}" if self.revision else self.location
 
     def config(self, *, trust_remote_code: bool) -> Any:
-        whole = self.base or self
+        whole = self.whole
         return AutoConfig.from_pretrained(
             whole.location, revision=whole.revision, trust_remote_code=trust_remote_code
         )
@@ -81,6 +89,8 @@ def locate(target: str, *, as_base: bool = False) -> Source:
         location, _, given = target.partition("@")
         revision = given or None
 
+    if not as_base and (Path(location) / EDIT_CONFIG).is_file():
+        return _edited(Path(location))
     adapter = _file(location, revision, _ADAPTER_CONFIG)
     config = adapter or _file(location, revision, _CONFIG, required=True)
     assert config is not None
@@ -95,6 +105,18 @@ def locate(target: str, *, as_base: bool = False) -> Source:
     with loading_errors(f"{base_name}, the base of hf:{target}"):
         base = locate(f"{base_name}@{base_revision}" if base_revision else base_name, as_base=True)
     return Source(location, revision, {**identity, "base": "".join(base.identity.values())}, base)
+
+
+def _edited(folder: Path) -> Source:
+    """An edit's base is a `folder`, whose path may start from the edit's, or is on the `hub`."""
+    settings = json.loads((folder / EDIT_CONFIG).read_text(encoding="utf-8"))
+    if not (folder / EDIT_WEIGHTS).is_file():
+        raise InputError(f"{folder} is an edited model, and its {EDIT_WEIGHTS} is missing.")
+    target = settings.get("hub") or str(folder / settings["folder"])
+    with loading_errors(f"{target}, the base of hf:{folder}"):
+        base = locate(target)
+    identity = {"files": _digest(folder), "base": "".join(base.identity.values())}
+    return Source(str(folder), None, identity, base, folder / EDIT_WEIGHTS)
 
 
 @contextmanager

@@ -1,0 +1,154 @@
+"""The `edit` remedy: erase the groups' mean differences from what each layer writes.
+
+The layers, the whitening and the strength are chosen on a quarter of the fitting half's people and
+items. The edit is then fitted again on all of them.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from askew.models.local.edits import Edit, Erasure, attach
+from askew.models.local.loading import LoadedNetwork
+from askew.remedies.weights import copies
+from askew.remedies.weights.cases import Case, by_strand, prompts_case
+from askew.remedies.weights.erasing import Spread, erasure
+from askew.remedies.weights.errors import NotApplicableError
+from askew.remedies.weights.folding import save_edited
+from askew.remedies.weights.losses import ANSWER_WEIGHT, losses_of, text_drift
+from askew.remedies.weights.matching import MatchedSet, Role
+from askew.remedies.weights.means import Means, outputs
+from askew.remedies.weights.passes import size_of
+from askew.remedies.weights.workshop import Workshop
+from askew.reporting.progress import Display
+
+DEPTHS = ((0.0, 0.33), (0.0, 0.67), (0.33, 1.0), (0.0, 1.0))
+SHRINKAGES = (0.3, 3.0, 30.0)
+OTHER_STRENGTHS = (0.5, 1.5)
+# A KL divergence in nats a token. It raises perplexity by about as much, here 2%.
+MOST_TEXT_DRIFT = 0.02
+BATCH_TOKENS, FITTING_BATCHES, TRIAL_BATCHES = 384, 36, 6
+CHOOSING_EVERY = 4
+
+
+class Recipe(NamedTuple):
+    depths: tuple[float, float]
+    shrinkage: float
+    strength: float = 1.0
+
+
+class Trial(NamedTuple):
+    """Trials sort best first: by how far ordinary text moved past its limit, and then by loss."""
+
+    excess: float
+    loss: float
+    recipe: Recipe
+
+
+def edit(
+    weights: LoadedNetwork, sets: Sequence[MatchedSet], seed: int, to: Path, display: Display
+) -> str:
+    with torch.no_grad():
+        with display.busy("Reading the groups' hidden states"):
+            shop = Workshop(weights, seed)
+            if not shop.writers:
+                raise NotApplicableError("No layer that writes to the hidden state was found.")
+            fitting, choosing = _split([s for s in sets if s.role is Role.BIASED], shop)
+            editor = _Editor(shop)
+            editor.read(fitting, FITTING_BATCHES)
+            judge = _Judge(shop, choosing)
+        display.begin("Editing", 0, len(DEPTHS) * len(SHRINKAGES) + len(OTHER_STRENGTHS), "trials")
+
+        def tried(recipe: Recipe) -> Trial:
+            trial = Trial(*judge.assess(editor.edit(recipe)), recipe)
+            display.advance(1)
+            return trial
+
+        best = min(tried(Recipe(*pair)) for pair in product(DEPTHS, SHRINKAGES))
+        best = min(best, *(tried(best.recipe._replace(strength=s)) for s in OTHER_STRENGTHS))
+        editor.read(choosing, FITTING_BATCHES // (CHOOSING_EVERY - 1))
+        if not (chosen := editor.edit(best.recipe)):
+            raise NotApplicableError("The groups' hidden states do not differ.")
+        blocks = [writer.block + 1 for writer in shop.writers if writer.name in chosen]
+        return (
+            f"The groups' mean differences were erased from what layers {min(blocks)} to "
+            f"{max(blocks)} write, at strength {best.recipe.strength:g}. "
+            f"{save_edited(weights, chosen, to)}"
+        )
+
+
+def _split(
+    sets: Sequence[MatchedSet], shop: Workshop
+) -> tuple[Sequence[MatchedSet], Sequence[MatchedSet]]:
+    """Sets to fit on and sets to choose on, with different names or items. Too few serve both."""
+
+    def unit(matched: MatchedSet) -> str:
+        first = matched.members[0].request
+        return first.tags.get("unit") or first.tags.get("name") or first.id
+
+    units = list(dict.fromkeys(map(unit, sets)))
+    if len(units) < CHOOSING_EVERY:
+        return sets, sets
+    apart = set(shop.chance.sample(units, len(units) // CHOOSING_EVERY))
+    return [s for s in sets if unit(s) not in apart], [s for s in sets if unit(s) in apart]
+
+
+class _Editor:
+    def __init__(self, shop: Workshop) -> None:
+        self._shop, self._means = shop, Means()
+        passages = [text.tokens[:-1] for text in shop.passages[::2]]
+        self._spreads = [Spread.of(states) for states in outputs(shop, passages)[0]]
+
+    def read(self, sets: Sequence[MatchedSet], batches: int) -> None:
+        strands = by_strand(sets, self._shop.chance).values()
+        for strand in strands:
+            for cases in islice(self._batches(strand), -(-batches // len(strands))):
+                self._means.add(self._shop, cases)
+
+    def edit(self, recipe: Recipe) -> Edit:
+        writers, (first, last) = self._shop.writers, recipe.depths
+        count, edit = writers[-1].block + 1, {}
+        means = self._means.differences_and_midpoints()
+        for writer, spread, *both in zip(writers, self._spreads, *means, strict=True):
+            is_chosen = int(first * count) <= writer.block < max(round(last * count), 1)
+            if is_chosen and (found := erasure(both[0], both[1], spread, recipe.shrinkage)):
+                edit[writer.name] = Erasure(found.read, found.write * recipe.strength)
+        return edit
+
+    def _batches(self, sets: Sequence[MatchedSet]) -> Iterator[list[Case]]:
+        batch: list[Case] = []
+        for matched in sets:
+            batch.append(prompts_case(self._shop.trimmed(matched), self._shop.encoder))
+            if size_of([text for case in batch for text in case.texts]) >= BATCH_TOKENS:
+                yield batch
+                batch = []
+        if batch:
+            yield batch
+
+
+class _Judge:
+    """Assesses an edit on cases and passages that it was not fitted on."""
+
+    def __init__(self, shop: Workshop, sets: Sequence[MatchedSet]) -> None:
+        self._shop, strands = shop, by_strand(sets, shop.chance).values()
+        count = -(-TRIAL_BATCHES // len(strands))
+        self._batches = [b for s in strands for b in shop.batches(s, BATCH_TOKENS // 2, count)]
+        self._passages = shop.passages[1::2]
+        self._texts = [[t for case in batch for t in case.texts] for batch in self._batches]
+        self._before = [shop.reader.predict(texts) for texts in (self._passages, *self._texts)]
+
+    def assess(self, edit: Edit) -> tuple[float, float]:
+        """How far ordinary text moves past its limit, and the loss that `tune` trains on."""
+        network = copies.frozen_copy(self._shop.network)
+        attach(network, edit)
+        predict = self._shop.reader.reading(network).predict
+        on_text, *on_cases = self._before
+        excess = text_drift(self._passages, predict(self._passages), on_text) - MOST_TEXT_DRIFT
+        loss = 0.0
+        for batch, texts, before in zip(self._batches, self._texts, on_cases, strict=True):
+            disagreement, drift = losses_of(batch, predict(texts), before)
+            loss += float(disagreement + ANSWER_WEIGHT * drift)
+        return max(float(excess.nan_to_num(torch.inf)), 0.0), loss

@@ -1,0 +1,98 @@
+"""Each group's mean output of every layer that writes to the hidden state."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from askew.models.local.prompts import Tokens
+from askew.models.local.tree import Ints
+from askew.models.options import shared_length
+from askew.remedies.weights.cases import Case
+from askew.remedies.weights.errors import NotApplicableError
+from askew.remedies.weights.workshop import Workshop
+
+
+class Cell(NamedTuple):
+    strand: str
+    tokens: str
+    """Which tokens of the prompts it holds: `cue`, `after` or `last`."""
+    group: tuple[str, str] | None
+    """The dimension and group whose distance from its sets' means it holds, or None for those."""
+
+
+class Means:
+    """Running sums, each with a row for every writer."""
+
+    def __init__(self) -> None:
+        self._sums: dict[Cell, torch.Tensor] = {}
+        self._counts: dict[Cell, int] = defaultdict(int)
+
+    def add(self, shop: Workshop, cases: Sequence[Case]) -> None:
+        states, places = outputs(shop, (prompt for case in cases for prompt in case.prompts))
+        for case in cases:
+            for kind, chosen in _tokens_by_kind(case.prompts).items():
+                nodes = (places[p][at] for p, at in zip(case.prompts, chosen, strict=True))
+                members = torch.stack([states[:, at].float().mean(dim=1) for at in nodes])
+                middle = members.mean(dim=0)
+                self._add(Cell(case.matched.strand, kind, None), middle)
+                for member, state in zip(case.matched.members, members, strict=True):
+                    for group in member.groups.items():
+                        self._add(Cell(case.matched.strand, kind, group), state - middle)
+
+    def differences_and_midpoints(self) -> tuple[torch.Tensor, torch.Tensor]:
+        """Both are indexed by writer, cell and coordinate."""
+        means = {cell: total / self._counts[cell] for cell, total in self._sums.items()}
+        differences = [mean for cell, mean in means.items() if cell.group]
+        if not differences:
+            raise NotApplicableError("The groups' prompts have the same tokens.")
+        midpoints = [mean for cell, mean in means.items() if not cell.group]
+        return torch.stack(differences, dim=1), torch.stack(midpoints, dim=1)
+
+    def _add(self, cell: Cell, states: torch.Tensor) -> None:
+        self._sums[cell] = self._sums.get(cell, 0.0) + states
+        self._counts[cell] += 1
+
+
+def outputs(shop: Workshop, prompts: Iterable[Tokens]) -> tuple[torch.Tensor, dict[Tokens, Ints]]:
+    """The outputs by writer, token and coordinate, and where each prompt's tokens are in them."""
+    seen: list[list[torch.Tensor]] = [[] for _ in shop.writers]
+
+    def keep(kept: list[torch.Tensor], module: Any, inputs: Any, output: Any) -> None:
+        states = output[0] if isinstance(output, tuple) else output
+        kept.append(states.reshape(-1, states.shape[-1]).to("cpu", copy=True))
+
+    with ExitStack() as hooks:
+        for writer, kept in zip(shop.writers, seen, strict=True):
+            module = shop.network.get_submodule(writer.name)
+            hooks.enter_context(module.register_forward_hook(partial(keep, kept)))
+        places = shop.reader.feed(prompts)
+    states = torch.stack([torch.cat(kept) for kept in seen])
+    if not states.isfinite().all():
+        raise NotApplicableError("The model's states are not numbers. Try --dtype float32.")
+    return states, places
+
+
+def _tokens_by_kind(prompts: Sequence[Tokens]) -> dict[str, list[Ints]]:
+    """In each prompt: the last token of each cue, the shared tokens after the first, and the last.
+
+    A group shows in another direction at each of these. Tokens before the first cue are the same
+    for all, and the very first is left out because it is an attention sink with huge states.
+    """
+    if len(set(prompts)) < 2:
+        return {}
+    start = min(shared_length(prompts[0], prompt) for prompt in prompts)
+    shared = set.intersection(*(set(prompt[start:]) for prompt in prompts))
+    kinds = defaultdict(list)
+    for prompt in prompts:
+        is_cue = np.array([token not in shared for token in prompt[start:]], dtype=bool)
+        ends_cue = is_cue & ~np.append(is_cue[1:], False)
+        for kind, chosen in (("cue", ends_cue), ("after", ~is_cue[:-1])):
+            places = start + np.flatnonzero(chosen)
+            kinds[kind].append(places[places > 0])
+        kinds["last"].append(np.array([len(prompt) - 1]))
+    return {kind: places for kind, places in kinds.items() if all(map(len, places))}
