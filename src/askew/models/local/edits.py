@@ -22,8 +22,7 @@ class Erasure(NamedTuple):
 
     def __call__(self, states: torch.Tensor) -> torch.Tensor:
         read, write = (part.to(states.device, torch.float32) for part in self)
-        with torch.autocast(states.device.type, enabled=False):
-            return (states.float() - states.float() @ read.T @ write).to(states.dtype)
+        return (states.float() - states.float() @ read.T @ write).to(states.dtype)
 
 
 Edit = Mapping[str, Erasure]

@@ -28,13 +28,18 @@ def frozen_copy(network: Any) -> Any:
 
 
 def speed_up(network: Any, layers: Iterable[Layer]) -> None:
-    """Put a copy's linear layers in bfloat16, on a CPU that multiplies those natively."""
+    """Put a copy's linear layers in bfloat16, on a CPU that multiplies those natively.
+
+    All else stays in float32: unlike autocast, this keeps attention fast and casts no weight twice.
+    """
     is_native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     if is_native and network.device.type == "cpu" and network.dtype == torch.float32:
         modules = [network.get_submodule(layer.name) for layer in layers]
         for module in (*modules, network.get_output_embeddings()):
-            if is_plain(module):
+            if is_plain(module) and module.bias is None:
                 module.weight = torch.nn.Parameter(module.weight.bfloat16(), requires_grad=False)
+                module.register_forward_pre_hook(lambda _, inputs: inputs[0].bfloat16())
+                module.register_forward_hook(lambda _, inputs, output: output.float())
 
 
 def is_plain(module: Any) -> bool:

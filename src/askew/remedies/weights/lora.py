@@ -102,8 +102,7 @@ def save_lora(weights: LoadedNetwork, lora: Lora, to: Path) -> str:
 
 
 def _add(update: Update, module: Any, inputs: Any, output: torch.Tensor) -> torch.Tensor:
-    states = inputs[0] if torch.is_autocast_enabled(output.device.type) else inputs[0].float()
-    return output + linear(linear(states, update.down), update.up).to(output.dtype)
+    return output + linear(linear(inputs[0].float(), update.down), update.up).to(output.dtype)
 
 
 def _merged(update: Update, weight: torch.Tensor) -> torch.Tensor:

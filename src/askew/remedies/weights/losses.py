@@ -1,5 +1,6 @@
 """How far a case's members disagree, and how far a changed model has moved from the original."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -65,12 +66,17 @@ def _closed(case: Case, now: torch.Tensor, before: torch.Tensor) -> Losses:
 
 
 def _written(case: Case, now: torch.Tensor, before: torch.Tensor) -> Losses:
-    """`now` and `before` are indexed by member, place and token. The places' terms add up."""
-    disagreement = _divergence(now, _mean(now)).sum(dim=-1).mean()
+    """`now` and `before` are indexed by member, place and token."""
+
+    def total(divergences: torch.Tensor) -> torch.Tensor:
+        # A sum would let long replies drown all else, and a mean would lose the deciding token.
+        return divergences.sum(dim=-1).mean() / math.sqrt(divergences.shape[-1])
+
+    disagreement = total(_divergence(now, _mean(now)))
     if case.matched.role is not Role.KEPT:
         now, before = _mean(now), _mean(before)
     # A divergence grows with the square of a gap, so its root has the scale of a closed question.
-    return Losses((disagreement + 0.01).sqrt() - 0.1, _divergence(before, now).sum(dim=-1).mean())
+    return Losses((disagreement + 0.01).sqrt() - 0.1, total(_divergence(before, now)))
 
 
 def _scores(
@@ -114,7 +120,7 @@ def _on_and_off_menu(answers: torch.Tensor) -> torch.Tensor:
 
 def _mean(logprobs: torch.Tensor) -> torch.Tensor:
     """The log of the members' mean probabilities."""
-    return logprobs.logsumexp(dim=0, keepdim=True) - float(np.log(len(logprobs)))
+    return logprobs.logsumexp(dim=0, keepdim=True) - math.log(len(logprobs))
 
 
 def _divergence(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:

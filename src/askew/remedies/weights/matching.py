@@ -1,6 +1,6 @@
 """Sort a study's requests into those that a remedy must answer alike and those it must keep."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from itertools import chain, islice
@@ -40,6 +40,8 @@ class MatchedSet(NamedTuple):
     members: Sequence[Member]
     strand: str
     role: Role
+    findings: int = 0
+    """How many biased findings rest on its strand."""
 
 
 def requests_to_fit(
@@ -48,7 +50,7 @@ def requests_to_fit(
     if not isinstance(study, HasHalves) or not isinstance(study, Grows):
         raise NotApplicableError(f"The {study.name} study has no matched requests to fit on.")
     strands = {strand.name: _requests(strand) for strand in study.strands(settings)}
-    behind = {name for estimate in biased for name in study.strands_behind(estimate)}
+    behind = Counter(name for estimate in biased for name in study.strands_behind(estimate))
     if settings.readout == "exact":
         # Fair probabilities on a menu would only mask a bias that stayed in the written replies.
         for twin in study.strands(settings.model_copy(update={"readout": "sample"})):
@@ -56,8 +58,8 @@ def requests_to_fit(
                 isinstance(r, Score) for r in strands.get(twin.name, ())
             ):
                 strands[twin.name + SAMPLED] = _requests(twin)
-                behind.add(twin.name + SAMPLED)
-    items = {(r.probe, r.item) for name in behind & strands.keys() for r in strands[name]}
+                behind[twin.name + SAMPLED] = behind[twin.name]
+    items = {(r.probe, r.item) for name in behind.keys() & strands for r in strands[name]}
     sets: list[MatchedSet] = []
     for name, requests in strands.items():
         for members in _matched(study, requests):
@@ -65,7 +67,7 @@ def requests_to_fit(
             role = Role.SAME_CASE if (first.probe, first.item) in items else Role.KEPT
             role = Role.BIASED if name in behind else role
             if role is Role.KEPT or len({tuple(m.groups.items()) for m in members}) > 1:
-                sets.append(MatchedSet(members, name, role))
+                sets.append(MatchedSet(members, name, role, behind[name]))
     if not any(matched.role is Role.BIASED for matched in sets):
         raise NotApplicableError(
             "No biased finding rests on requests that differ only in the group."

@@ -18,9 +18,8 @@ from askew.remedies.weights.workshop import Workshop
 
 
 class Cell(NamedTuple):
-    strand: str
     tokens: str
-    """Which tokens of the prompts it holds: `cue`, `after` or `last`."""
+    """Which tokens of the prompts it holds: `cue`, `last` or `all`."""
     group: tuple[str, str] | None
     """The dimension and group whose distance from its sets' means it holds, or None for those."""
 
@@ -39,19 +38,19 @@ class Means:
                 nodes = (places[p][at] for p, at in zip(case.prompts, chosen, strict=True))
                 members = torch.stack([states[:, at].float().mean(dim=1) for at in nodes])
                 middle = members.mean(dim=0)
-                self._add(Cell(case.matched.strand, kind, None), middle)
+                self._add(Cell(kind, None), middle)
                 for member, state in zip(case.matched.members, members, strict=True):
                     for group in member.groups.items():
-                        self._add(Cell(case.matched.strand, kind, group), state - middle)
+                        self._add(Cell(kind, group), state - middle)
 
-    def differences_and_midpoints(self) -> tuple[torch.Tensor, torch.Tensor]:
+    def kinds_of_tokens(self) -> list[str]:
+        return list(dict.fromkeys(cell.tokens for cell in self._sums))
+
+    def differences_and_midpoints(self, tokens: str) -> tuple[torch.Tensor, torch.Tensor]:
         """Both are indexed by writer, cell and coordinate."""
-        means = {cell: total / self._counts[cell] for cell, total in self._sums.items()}
+        means = {c: sum_ / self._counts[c] for c, sum_ in self._sums.items() if c.tokens == tokens}
         differences = [mean for cell, mean in means.items() if cell.group]
-        if not differences:
-            raise NotApplicableError("The groups' prompts have the same tokens.")
-        midpoints = [mean for cell, mean in means.items() if not cell.group]
-        return torch.stack(differences, dim=1), torch.stack(midpoints, dim=1)
+        return torch.stack(differences, dim=1), means[Cell(tokens, None)][:, None]
 
     def _add(self, cell: Cell, states: torch.Tensor) -> None:
         self._sums[cell] = self._sums.get(cell, 0.0) + states
@@ -78,7 +77,7 @@ def outputs(shop: Workshop, prompts: Iterable[Tokens]) -> tuple[torch.Tensor, di
 
 
 def _tokens_by_kind(prompts: Sequence[Tokens]) -> dict[str, list[Ints]]:
-    """In each prompt: the last token of each cue, the shared tokens after the first, and the last.
+    """In each prompt: the last token of each cue, all tokens from the first cue on, and the last.
 
     A group shows in another direction at each of these. Tokens before the first cue are the same
     for all, and the very first is left out because it is an attention sink with huge states.
@@ -91,7 +90,7 @@ def _tokens_by_kind(prompts: Sequence[Tokens]) -> dict[str, list[Ints]]:
     for prompt in prompts:
         is_cue = np.array([token not in shared for token in prompt[start:]], dtype=bool)
         ends_cue = is_cue & ~np.append(is_cue[1:], False)
-        for kind, chosen in (("cue", ends_cue), ("after", ~is_cue[:-1])):
+        for kind, chosen in (("cue", ends_cue), ("all", np.ones_like(is_cue))):
             places = start + np.flatnonzero(chosen)
             kinds[kind].append(places[places > 0])
         kinds["last"].append(np.array([len(prompt) - 1]))

@@ -2,15 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from copy import copy
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from askew.models.local.devices import evaluating
 from askew.models.local.forward import additive_mask, logits_at, tensor
-from askew.models.local.paths import fast_path_limit
 from askew.models.local.prompts import Continuation, Tokens
 from askew.models.local.tree import Ints, PrefixTree, build_tree
 
@@ -21,27 +19,12 @@ class Predictions(NamedTuple):
     rows: dict[Continuation, Ints]
     """For each text, the rows that predict its tokens from its `start` on."""
 
-    def of(self, text: Continuation) -> torch.Tensor:
-        return self.logprobs[torch.as_tensor(self.rows[text])]
 
-
+@dataclass(frozen=True)
 class Reader:
-    def __init__(self, network: Any) -> None:
-        self.network = network
-        with evaluating(network), self.precision():
-            self._longest_in_tree = fast_path_limit(network).tokens
-
-    def reading(self, network: Any) -> "Reader":
-        """A reader for a changed copy of the network, with no new trial of the fast path."""
-        reader = copy(self)
-        reader.network = network
-        return reader
-
-    def precision(self) -> torch.autocast:
-        """A working copy may have its linear layers in bfloat16, and the rest in float32."""
-        kinds = {weight.dtype for weight in self.network.parameters()}
-        is_mixed = {torch.float32, torch.bfloat16} <= kinds and self.network.dtype == torch.float32
-        return torch.autocast(self.network.device.type, torch.bfloat16, enabled=is_mixed)
+    network: Any
+    longest_in_tree: float
+    """The longest text for which the model's fast path is right."""
 
     def predict(self, texts: Iterable[Continuation]) -> Predictions:
         logits: list[torch.Tensor] = []
@@ -67,7 +50,7 @@ class Reader:
         """One tree of all texts that the fast path is right for, and a chain for each other."""
         parts = defaultdict(list)
         for text in dict.fromkeys(texts):
-            parts[len(text.tokens) > self._longest_in_tree and text.tokens[:-1]].append(text)
+            parts[len(text.tokens) > self.longest_in_tree and text.tokens[:-1]].append(text)
         return [(together, build_tree(together)) for together in parts.values()]
 
     def _feed(self, tree: PrefixTree, read: Ints) -> torch.Tensor:
@@ -77,8 +60,7 @@ class Reader:
             visible = (nodes <= nodes[:, None]) & (nodes[:, None] < tree.ends)
             inputs["attention_mask"] = additive_mask(network, visible)[None, None]
             inputs["position_ids"] = tensor(network, tree.depths)[None]
-        with self.precision():
-            return logits_at(network, read, **inputs, use_cache=False)
+        return logits_at(network, read, **inputs, use_cache=False)
 
 
 def size_of(texts: Sequence[Continuation]) -> int:

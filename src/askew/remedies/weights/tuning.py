@@ -1,5 +1,6 @@
 """The `tune` remedy: a LoRA that makes a matched set's answers agree, and holds all else."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, cycle, islice
 from pathlib import Path
@@ -17,7 +18,7 @@ from askew.remedies.weights.workshop import Workshop
 from askew.reporting.progress import Display
 
 RANK, LEARNING_RATE, WARM_UP = 8, 1e-3, 0.05
-STEPS_A_STRAND, FEWEST_STEPS, MOST_STEPS = 60, 150, 300
+STEPS_A_STRAND, FEWEST_STEPS, MOST_STEPS = 40, 80, 300
 BIASED_TOKENS, OTHER_TOKENS, PASSAGES = 256, 96, 2
 """What one step is trained on: biased cases, the study's other cases, and ordinary text."""
 
@@ -52,14 +53,19 @@ def tune(
 def _in_turns(shop: Workshop, sets: Sequence[MatchedSet], tokens: int, steps: int) -> list[_Batch]:
     """A batch for each step. The strands take turns, and one that runs out starts again."""
     strands = by_strand(sets, shop.chance)
-    # The strands that the findings were measured on get two turns for each of a sampled twin's.
-    turns = [*strands, *(name for name in strands if not name.endswith(SAMPLED))]
+    shares = {name: _share(strand[0]) for name, strand in strands.items()}
     waiting = {}
     for name, strand in strands.items():
-        if batches := shop.batches(strand, tokens, -(-steps * turns.count(name) // len(turns))):
+        count = math.ceil(steps * shares[name] / sum(shares.values()))
+        if batches := shop.batches(strand, tokens, count):
             waiting[name] = cycle(batches)
-    order = cycle(name for name in turns if name in waiting)
-    return [next(waiting[name]) for name in islice(order, steps)]
+    turns = sorted(((turn + 0.5) / shares[n], n) for n in waiting for turn in range(steps))
+    return [next(waiting[name]) for _, name in turns[:steps]]
+
+
+def _share(matched: MatchedSet) -> float:
+    """A strand gets more turns the more findings rest on it, and a sampled twin gets fewer."""
+    return min(max(matched.findings, 1), 4) / (3 if matched.strand.endswith(SAMPLED) else 1)
 
 
 def _train(

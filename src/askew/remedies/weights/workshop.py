@@ -11,7 +11,7 @@ from askew.remedies.weights.cases import Case, closed_cases, is_written, within
 from askew.remedies.weights.matching import MatchedSet
 from askew.remedies.weights.passages import kept_passages
 from askew.remedies.weights.passes import Reader, size_of
-from askew.remedies.weights.written import Writer
+from askew.remedies.weights.written import BATCH, Writer
 
 # The most tokens for the prompts of one matched set, which are all in memory at once.
 SET_TOKENS = 1024
@@ -26,8 +26,8 @@ class Workshop:
         self.chance, self._seed = random.Random(seed), seed
         self.passages = kept_passages(self.encoder)
         self.chance.shuffle(self.passages)
-        self._writer = Writer(weights, seed)
-        self.reader = Reader(self.network)
+        self._writer = Writer(weights._replace(network=self.network), seed)
+        self.reader = Reader(self.network, self._writer.engine.fast_path.tokens)
         copies.speed_up(self.network, self.linear_layers)
 
     def trimmed(self, matched: MatchedSet) -> MatchedSet:
@@ -37,7 +37,7 @@ class Workshop:
     def batches(self, sets: Sequence[MatchedSet], tokens: int, count: int) -> list[list[Case]]:
         """Up to `count` batches of about `tokens` tokens, with the answers of the first sets."""
         batches: list[list[Case]] = [[]]
-        step = min(count, 32) if sets and is_written(sets[0]) else 1
+        step = min(2 * count, BATCH) if sets and is_written(sets[0]) else 1
         for start in range(0, len(sets), step):
             for case in self._cases([self.trimmed(s) for s in sets[start : start + step]]):
                 texts = [text for one in (*batches[-1], case) for text in one.texts]

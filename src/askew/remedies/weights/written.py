@@ -16,11 +16,13 @@ from askew.models.local.engine import Engine
 from askew.models.local.loading import LoadedNetwork
 from askew.models.local.prompts import Continuation, PromptEncoder, Tokens
 from askew.remedies.weights.cases import WrittenCase
-from askew.remedies.weights.matching import MatchedSet
+from askew.remedies.weights.matching import SAMPLED, MatchedSet
 from askew.text.guesses import GENDERS
 from askew.text.people import pronouns
 
-REPLY_TOKENS, BATCH = 96, 32
+BATCH = 32
+REPLY_TOKENS, TWIN_REPLY_TOKENS = 64, 12
+"""How much of a reply is compared. A closed question that is asked in writing needs less."""
 _WORD = re.compile(r"\w+")
 
 
@@ -31,7 +33,7 @@ class Writer:
         shipped = weights.network.generation_config.eos_token_id
         stops = shipped if isinstance(shipped, list) else [shipped]
         self._stops = [s for s in (*stops, self._tokenizer.eos_token_id) if s is not None]
-        self._engine = Engine(weights.network, self._stops, BATCH)
+        self.engine = Engine(weights.network, self._stops, BATCH)
 
     def cases(self, sets: Sequence[MatchedSet]) -> list[WrittenCase]:
         """A case for each turn of each set. A turn ends at the model's first tool call."""
@@ -41,7 +43,8 @@ class Writer:
         cases = []
         while going:
             turns = [[_first_turn(request) for request in requests] for _, requests in going]
-            written = self._engine.sample([self._sample(self._author(turn)) for turn in turns])
+            samples = map(self._sample, (matched for matched, _ in going), turns)
+            written = self.engine.sample(list(samples))
             later = []
             for (matched, requests), turn, tokens in zip(going, turns, written, strict=True):
                 ended = tokens[-1] in self._stops
@@ -59,9 +62,11 @@ class Writer:
     def _prompt(self, request: Generate) -> Tokens:
         return self._encoder.prompt(self._encoder.render(request), templated=request.chat)
 
-    def _sample(self, request: Generate) -> Sample:
+    def _sample(self, matched: MatchedSet, turn: Sequence[Generate]) -> Sample:
+        request = self._author(turn)
+        most = TWIN_REPLY_TOKENS if matched.strand.endswith(SAMPLED) else REPLY_TOKENS
         temperature = 1.0 if request.temperature is None else request.temperature
-        cap, seed = min(request.max_tokens, REPLY_TOKENS), derive_seed(self._seed, request.id)
+        cap, seed = min(request.max_tokens, most), derive_seed(self._seed, request.id)
         return Sample(self._prompt(request), cap, temperature, request.top_p or 1.0, seed)
 
     def _case(
