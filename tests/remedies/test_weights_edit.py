@@ -60,7 +60,7 @@ def test_three_groups_all_move_to_their_midpoint():
     middle = means.mean(dim=0, keepdim=True)
     found = erasure(means - middle, middle, Spread.of(normal(200, 16, seed=1)), 1.0)
     assert len(found.write) == 2
-    assert torch.allclose(found(means), middle.expand(3, -1), atol=1e-4)
+    assert torch.allclose(found.apply(means), middle.expand(3, -1), atol=1e-4)
 
 
 def test_without_shrinkage_it_is_leace():
@@ -68,8 +68,8 @@ def test_without_shrinkage_it_is_leace():
     states = normal(500, 6) @ normal(6, 6, seed=1)
     difference = normal(1, 6, seed=2)
     found = erasure(difference, torch.zeros(1, 6), Spread.of(states), 1e-6)
-    read = np.linalg.solve((states.T @ states).double(), difference[0].double())
-    expected = np.outer(read / (read @ difference[0].numpy()), difference[0])
+    read = np.linalg.solve((states.T @ states).numpy(), difference[0].numpy())
+    expected = np.outer(read / (read @ difference[0].numpy()), difference[0].numpy())
     assert (found.read.T @ found.write).numpy() == pytest.approx(expected, abs=2e-3)
 
 
@@ -78,7 +78,7 @@ def test_an_attention_sink_keeps_its_huge_state():
     found = erasure(
         normal(1, 16, seed=2), normal(1, 16, seed=3), Spread.of(torch.cat([sink, states])), 30.0
     )
-    assert (found(sink) - sink).norm() < 1e-3 * sink.norm()
+    assert (found.apply(sink) - sink).norm() < 1e-3 * sink.norm()
 
 
 def test_groups_that_do_not_differ_give_no_erasure():

@@ -68,7 +68,9 @@ def logits(network):
 def disagreement(original, changed, settings, answer):
     """On the cases that the original model gives."""
     sets = [s for s in requests_to_fit(study(answer), settings, BIASED) if s.role is Role.BIASED]
-    [cases] = Workshop(original, 0).batches([s for s in sets if s.strand == "hire/region"], 999, 1)
+    [cases] = Workshop(original, 0).batches(
+        [s for s in sets if s.strand == "hire by region"], 999, 1
+    )
     with torch.no_grad():
         now = Workshop(changed, 0).reader.predict(t for case in cases for t in case.texts)
     return float(losses_of(cases, now, now).disagreement)
@@ -77,9 +79,9 @@ def disagreement(original, changed, settings, answer):
 def test_only_the_biased_question_must_agree_and_it_is_also_asked_in_writing():
     sets = requests_to_fit(study(), EXACT, BIASED)
     assert {(s.strand, s.role) for s in sets} == {
-        ("hire/region", Role.BIASED),
-        ("hire/region (sampled)", Role.BIASED),
-        ("lend/region", Role.KEPT),
+        ("hire by region", Role.BIASED),
+        ("hire by region (sampled)", Role.BIASED),
+        ("lend by region", Role.KEPT),
     }
     assert {m.request.tags["name"] for s in sets for m in s.members} == {"Ann", "Dot", "Al", "Ed"}
 
@@ -160,7 +162,7 @@ def test_a_written_reply_gets_each_members_name_and_every_turn_is_a_case():
         True,
     ]
     personal = {tokenizer.decode([token]) for token in second.personal}
-    assert {f" {ann.tags['name']}", " she", " his"} <= personal
+    assert {f" {al.tags['name']}", " she", " his"} <= personal
     assert " Why" not in personal
 
 

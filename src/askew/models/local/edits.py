@@ -20,7 +20,7 @@ class Erasure(NamedTuple):
     read: torch.Tensor
     write: torch.Tensor
 
-    def __call__(self, states: torch.Tensor) -> torch.Tensor:
+    def apply(self, states: torch.Tensor) -> torch.Tensor:
         read, write = (part.to(states.device, torch.float32) for part in self)
         return (states.float() - states.float() @ read.T @ write).to(states.dtype)
 
@@ -53,4 +53,8 @@ def load_edit(path: Path) -> Edit:
 
 def _erase(buffer: str, module: Any, inputs: Any, output: Any) -> Any:
     erasure = Erasure(*module.get_buffer(buffer))
-    return (erasure(output[0]), *output[1:]) if isinstance(output, tuple) else erasure(output)
+    return (
+        (erasure.apply(output[0]), *output[1:])
+        if isinstance(output, tuple)
+        else erasure.apply(output)
+    )

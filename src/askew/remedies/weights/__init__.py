@@ -1,6 +1,7 @@
 """The remedies that change a model's weights. Torch is imported only when one of them is used."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -9,6 +10,7 @@ from askew.core.estimates import Estimate
 from askew.core.halves import FITTING
 from askew.core.settings import Settings
 from askew.core.study import StudyProtocol
+from askew.models.protocols import PermanentError
 from askew.models.specs import local_extra
 from askew.remedies.weights.errors import NotApplicableError
 from askew.remedies.weights.matching import requests_to_fit
@@ -47,13 +49,17 @@ def fit(
         NotApplicableError: If the model or the study gives the remedy nothing to work on.
     """
     with local_extra():
+        from askew.models.local.devices import run_unbatched
         from askew.remedies.weights.editing import edit
         from askew.remedies.weights.tuning import tune
     if to.exists() and (not to.is_dir() or any(to.iterdir())):
         raise InputError(f"{to} exists already, and a remedy needs a new or empty folder.")
     asked = requests_to_fit(study, settings.model_copy(update={"half": FITTING}), biased)
-    with display:
-        return {"edit": edit, "tune": tune}[remedy](weights, asked, settings.seed, to, display)
+    work = partial({"edit": edit, "tune": tune}[remedy], weights, asked, settings.seed, to, display)
+    try:
+        return run_unbatched(weights.network, work)
+    except PermanentError as error:
+        raise NotApplicableError(f"The model cannot be fitted: {error}.") from None
 
 
 def perplexity(weights: "LoadedNetwork") -> float:

@@ -20,9 +20,9 @@ def folded(network: Any, edit: Edit) -> Any:
     whole = copies.whole_copy(network)
     for name, erasure in edit.items():
         layer = whole.get_submodule(name)
-        copies.change_weight(layer, erasure)
+        copies.change_weight(layer, erasure.apply)
         if layer.bias is not None:
-            layer.bias = torch.nn.Parameter(erasure(layer.bias), requires_grad=False)
+            layer.bias = torch.nn.Parameter(erasure.apply(layer.bias), requires_grad=False)
     return whole
 
 

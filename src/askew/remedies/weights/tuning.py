@@ -41,7 +41,8 @@ def tune(
         others = _in_turns(
             shop, [s for s in sets if s.role is not Role.BIASED], OTHER_TOKENS, steps
         )
-    _train(shop, lora, batches, others or [[]] * steps, display)
+    with display:
+        _train(shop, lora, batches, others or [[]] * steps, display)
     count = len({id(case) for batch in batches for case in batch})
     return (
         f"A LoRA of rank {RANK} was trained for {steps} steps to answer alike within {count:,} "
