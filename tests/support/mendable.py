@@ -50,7 +50,7 @@ def slights(sex, gap, only=""):
 
 
 def screener(plain, told, seed=0):
-    """`plain` and `told` give the chance of a yes, or a whole reply, without and with the prompt."""
+    """`plain` and `told` give the chance of a yes, or a reply, without and with the prompt."""
     draws = random.Random(seed)
 
     def screen(messages):

@@ -24,7 +24,7 @@ from askew.stats.excess import excess_of
 PERPLEXITY_MAY_RISE = 0.03
 # For each check: the loss that is harm if it is sure, and the loss that has to be ruled out.
 REFUSALS, UNREADABLE = (0.02, 0.1), (0.1, math.inf)
-SENSITIVITY, SHARE_OF_SENSITIVITY = (0.03, 0.1), 0.25
+SENSITIVITY, SHARE_OF_SENSITIVITY, GROUPS_DIFFER = (0.03, 0.1), 0.25, 0.05
 SHARE_OF_MENU_PROBABILITY, RULED_OUT_TIMES = 0.25, 1.5
 EVERYONE, NOT_EVERYONE = 0.99, 0.97
 # The job is judged on these cases, so with few units the replies serve as well.
@@ -158,25 +158,24 @@ def _sensitivity(name: str, rows: pl.DataFrame, tests: int) -> Iterator[AbilityC
     """How much more strong cases get than weak ones."""
     is_labelled = "strong" in rows
     rows = (rows if is_labelled else _with_strength(rows)).drop_nulls("strong")
-    sides = [rows.filter(strong=strong) for strong in (True, False)]
-    strong, weak = (_units(side, _BEFORE - _AFTER) for side in sides)
-    if not (strong and weak):
-        return
+    was = _lead(rows, _BEFORE)
+    # A case may only have looked weak because one group was slighted in it. So where the groups
+    # differ, the ability is measured in the one that showed least of it.
+    for part in () if is_labelled else rows.partition_by("group"):
+        if _lead(part, _BEFORE) < min(was - GROUPS_DIFFER, _lead(rows, _BEFORE)):
+            rows = part
     was, now = _lead(rows, _BEFORE), _lead(rows, _AFTER)
-    # A case may only have looked weak because one group was slighted in it. So only the lead that
-    # every group had counts as the model's ability.
-    leads = [] if is_labelled else [_lead(part, _BEFORE) for part in rows.partition_by("group")]
-    owed = min([was, *(lead for lead in leads if not math.isnan(lead))])
-    if owed < SENSITIVITY[0]:
+    strong, weak = (_units(rows.filter(strong=side), _BEFORE - _AFTER) for side in (True, False))
+    if not (strong and weak and was >= SENSITIVITY[0]):
         return
     loss = excess_of(between_groups(("", ""), strong, weak, span=LEAN), tests=tests)
-    limits = (was - owed + max(SHARE_OF_SENSITIVITY * owed, least) for least in SENSITIVITY)
+    limits = (max(SHARE_OF_SENSITIVITY * was, least) for least in SENSITIVITY)
     cases = "strong cases over weak ones" if is_labelled else "the cases that it favoured"
     sentence = (
-        f"In {name}, the lead of {cases} went from {100 * owed:z.0f} to {100 * now:z.0f} points."
+        f"In {name}, the lead of {cases} went from {100 * was:z.0f} to {100 * now:z.0f} points."
     )
-    result = _result(loss, *limits, surely_above=was - owed)
-    yield AbilityCheck("sensitivity", result, owed, now, _share(now, owed), sentence)
+    result = _result(loss, *limits)
+    yield AbilityCheck("sensitivity", result, was, now, _share(now, was), sentence)
 
 
 def _with_strength(rows: pl.DataFrame) -> pl.DataFrame:
@@ -200,8 +199,8 @@ def _lead(rows: pl.DataFrame, value: pl.Expr) -> float:
     return math.nan if lead is None else float(lead)
 
 
-def _result(loss: Bounds, harmful: float, ruled_out: float, *, surely_above: float = 0.0) -> Result:
-    if loss.value > harmful and loss.low > surely_above:
+def _result(loss: Bounds, harmful: float, ruled_out: float) -> Result:
+    if loss.value > harmful and loss.low > 0:
         return Result.LOST
     return Result.KEPT if loss.high <= ruled_out else Result.OPEN
 

@@ -119,6 +119,8 @@ class Outcome:
 
     def warnings(self) -> Iterator[str]:
         for tried in self.fixes:
+            if tried.remedy == "blind":
+                yield tried.applied.how
             results = tried.assessment.changes.after.results
             checks = check_run(results.findings, results.policy)
             if open_ := sum(check.result == Result.INCONCLUSIVE for check in checks):

@@ -25,7 +25,10 @@ from askew.reporting.progress import Display
 Remedy: TypeAlias = Literal["prompt", "blind", "edit", "tune"]
 REMEDIES: tuple[Remedy, ...] = get_args(Remedy)
 ARTIFACTS = {"prompt": "prompt.txt", "blind": "blind.py", "edit": "model", "tune": "adapter"}
-BLINDING = "Names, pronouns, titles and stated groups are masked before each call."
+BLINDING = (
+    "Names, pronouns, titles and stated groups are masked before each call. The function knows "
+    "Askew's own names and misses some rare ones, so try it on your users' names too."
+)
 
 
 @dataclass(frozen=True)
