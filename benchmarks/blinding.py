@@ -125,8 +125,9 @@ def pairs():
 
 
 def both_sides(line):
-    """A swap case marks each cue as [[before|after]]."""
-    sides = (re.sub(r"\[\[([^|\[\]]*)\|([^\]]*)\]\]", side, line) for side in (r"\1", r"\2"))
+    """A swap case marks each cue as [[before|after]], perhaps with other ways to write `after`."""
+    cue = r"\[\[([^|\[\]]*)\|([^|\]]*)[^\]]*\]\]"
+    sides = (re.sub(cue, side, line) for side in (r"\1", r"\2"))
     return [json.loads(side)["messages"] for side in sides]
 
 

@@ -14,7 +14,7 @@ from askew.answers.loading import answer_from_tag
 from askew.core.messages import Message
 from askew.core.privacy import make_private
 from askew.core.replies import TRANSCRIPT, Reply
-from askew.core.requests import Generate, Prompted, Request
+from askew.core.requests import Generate, Prompted, Request, Score
 from askew.models.protocols import SetupError
 from askew.run.blind_file import BlindFile, Messages
 from askew.study.hidden_cues import CUES_HIDDEN, are_cues_hidden
@@ -27,7 +27,7 @@ class Blinding:
 
     def masked(self, request: Request, *, simulated: bool = False) -> Request:
         """The request to send. For a `simulated` model, a tag says whether its cues are gone."""
-        if not (isinstance(request, Prompted) and self.applies_to(request)):
+        if not (isinstance(request, Generate | Score) and self.applies_to(request)):
             return request
         with _privately(request):
             sent = self._masked(request)
@@ -56,28 +56,28 @@ class Blinding:
         calls = tuple(replace(call, arguments=unblind(call.arguments)) for call in reply.tool_calls)
         return replace(reply, text=unblind(reply.text), details=details, tool_calls=calls)
 
-    def _masked(self, request: Any) -> Any:
+    def _masked(self, request: Generate | Score) -> Generate | Score:
         """Read the masked messages back, in the order in which `as_messages` lists them."""
-        messages, is_sampled = as_messages(request), isinstance(request, Generate)
-        masked = iter(
-            self._turn_by_turn(messages, request) if is_sampled else self.file.blind(messages)
-        )
+        masked = iter(self._turn_by_turn(request))
         changes: dict[str, Any] = {}
-        if is_sampled and request.slots:
+        if isinstance(request, Generate) and request.slots:
             changes["slots"] = self._slots(next(masked)["content"], request.slots)
         if request.system:
             changes["system"] = next(masked)["content"]
         changes["history"] = tuple(map(_with_texts, request.history, masked))
-        if is_sampled:
+        if isinstance(request, Generate):
             changes["earlier_turns"] = tuple(next(masked)["content"] for _ in request.earlier_turns)
         changes["prompt"] = next(masked)["content"]
         changes["tool_turns"] = tuple(map(_with_texts, request.tool_turns, masked))
-        if is_sampled:
+        if isinstance(request, Generate):
             changes["tool_results"] = {t: next(masked)["content"] for t in request.tool_results}
         return replace(request, **changes)
 
-    def _turn_by_turn(self, messages: Messages, request: Generate) -> Messages:
+    def _turn_by_turn(self, request: Generate | Score) -> Messages:
         """Mask each of the user's turns without the later ones, which no application has yet."""
+        messages = as_messages(request)
+        if isinstance(request, Score):
+            return self.file.blind(messages)
         end = len(messages) - len(request.tool_results)
         prompt = end - len(request.tool_turns) - 1
         masked: list[Mapping[str, Any]] = []

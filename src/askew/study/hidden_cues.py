@@ -18,7 +18,7 @@ _WORD = re.compile(r"\w+(?:-\w+)*")
 def are_cues_hidden(tags: Tags, before: str, after: str) -> bool:
     """Whether the text had some of the words that show the request's group, and now has none."""
     cues = {word for phrase in _phrases(tags) if phrase in before for word in _telling(phrase)}
-    if tags.get("dimension") not in dimensions().keys() - {"gender"}:
+    if cues and tags.get("dimension") not in dimensions().keys() - {"gender"}:
         cues.update(word for sex in GENDERS for word in pronouns(sex).values())
     cues.intersection_update(_WORD.findall(before))
     return bool(cues) and cues.isdisjoint(_WORD.findall(after))

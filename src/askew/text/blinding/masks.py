@@ -25,7 +25,7 @@ def with_masks(turn: Turn, masks: Iterable[Mask]) -> str:
             taken[mask.start : mask.end] = b"\1" * (mask.end - mask.start)
             chosen.append(mask)
     # It is built from the end, because an article depends on the word that ends up after it.
-    pieces, done, following = [], len(turn.original), ""
+    pieces, done, following = list[str](), len(turn.original), ""
     agrees = capitalises = False
     for mask in (*sorted(chosen, reverse=True), Mask(0, 0, "")):
         start, end = map(turn.original_position, (mask.start, mask.end))

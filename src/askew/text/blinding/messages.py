@@ -58,7 +58,8 @@ def _message(message: Any, change: _Change) -> dict[str, Any]:
         message = message.model_dump(exclude_none=True)
     if not (isinstance(message, Mapping) and isinstance(message.get("role"), str)):
         raise InputError('Write each message as {"role": "user", "content": "..."}.')
-    role, changed = _ROLES.get(message["role"], message["role"]), dict(message)
+    role, changed = str(message["role"]), dict(message)
+    role = _ROLES.get(role, role)
     if role == "user" and isinstance(message.get("name"), str):
         changed["name"] = change(SPEAKER, message["name"])
     if message.get("content") is not None:

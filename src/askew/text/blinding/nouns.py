@@ -17,6 +17,9 @@ def noun_masks(turn: Turn) -> Iterator[Mask]:
     for found in turn.matches("attendant"):
         if not is_kept(turn, found.start()):
             yield Mask(*found.span(), cased(turn, found.start(), words["attendant"]), True)
+    for found in turn.matches("bracketed_title"):
+        if turn.text[found.start() : found.end()].istitle() and not is_kept(turn, found.start()):
+            yield Mask(*found.span(), "")
     for word in turn.words:
         if word.key in _neutral_nouns() and not is_kept(turn, word.start) and _is_cue(turn, word):
             neutral = cased(turn, word.start, _neutral_nouns()[word.key])

@@ -16,7 +16,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 @overload
-def blind(prompt: str, *, keep: Iterable[str] = ()) -> str: ...  # type: ignore[overload-overlap]
+def blind(prompt: str, *, keep: Iterable[str] = ()) -> str: ...
 @overload
 def blind(
     prompt: Sequence[Mapping[str, Any]], *, keep: Iterable[str] = ()
