@@ -31,7 +31,7 @@ def names_in(turn: Turn, claimed: Sequence[WrittenName]) -> Iterator[WrittenName
             name = _whole(turn, name)
         else:
             name = _name_at(turn, word)
-        if name:
+        if name and not is_kept(turn, name.parts[0].start):
             done = name.end
             yield name
 
@@ -145,7 +145,8 @@ def _whole(turn: Turn, name: WrittenName) -> WrittenName:
     if last and is_label(turn, last) and turn.written(last).istitle() and len(last.key) > 1:
         is_surname = len(parts) == 1 or last.key in listed("surnames")
         parts += (last,) if is_surname and last.key not in listed("labels") else ()
-    strays = (at for at, part in enumerate(parts) if at and part.key in listed("never_surnames"))
+    are_strays = (is_kept(turn, p.start) or p.key in listed("never_surnames") for p in parts)
+    strays = (at for at, is_stray in enumerate(are_strays) if at and is_stray)
     return name._replace(parts=parts[: next(strays, None)])
 
 
