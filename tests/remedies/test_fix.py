@@ -99,9 +99,9 @@ def test_a_bias_in_one_job_must_go_from_that_job(left, is_fixed, tmp_path, no_tr
     ],
 )
 def test_the_masking_model_is_masked_under_a_prompt(study, config, tmp_path, no_trials):
-    readout = "exact" if study == "decisions" else "sample"
+    preset = "quick" if study == "decisions" else "standard"
     result = askew.fix(
-        "sim:masking", study, remedy="prompt", config=config, readout=readout, out=tmp_path, **SMALL
+        "sim:masking", study, remedy="prompt", config=config, preset=preset, out=tmp_path, **SMALL
     )
     assert result.remedies["status"].to_list() == ["masked"]
 
@@ -181,7 +181,11 @@ def test_the_command_exits_0_for_a_fix_and_3_for_none(tmp_path):
 
 
 @pytest.mark.long
-def test_remedies_for_weights_are_audited_from_their_folders(tmp_path):
+def test_remedies_for_weights_are_audited_from_their_folders(tmp_path, monkeypatch):
+    # A random model has no bias, so its open findings stand in for biased ones.
+    monkeypatch.setattr(
+        "askew.remedies.fix.targets.shows_bias", lambda f: f.verdict == "inconclusive"
+    )
     config = {"custom": {"hire": {**ONE_PROMPT["custom"]["hire"], "replies": 8}}}
     model, out = saved("llama", tmp_path / "model"), tmp_path / "fix"
     options = {"config": config, "preset": "quick", "max_tokens": 2, "progress": False}

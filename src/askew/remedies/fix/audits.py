@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from askew.api import continuing
-from askew.api.arguments import as_path
 from askew.api.auditing import run_audit
 from askew.api.config import Studies
 from askew.api.models import AnyModel
@@ -129,9 +128,10 @@ def _digest(setup: Setup, strict: Sequence[dict[str, str]]) -> str:
     """A hash of what a remedy adds to an audit. The audits with none have checked the rest."""
     options = setup.options
     digest = blake2b(digest_size=16)
-    described = options.model_dump(exclude=_LEAVE_REPLIES_ALONE), setup.evaluation.policy, strict
+    given = options.model_dump(exclude={*_LEAVE_REPLIES_ALONE, "blind"})
+    described = given, setup.evaluation.policy, strict
     digest.update(repr((setup.model.name, described)).encode(errors="replace"))
-    digest.update(read_bytes(as_path(options.blind)) if options.blind else b"")
+    digest.update(options.blind.file.digest.encode() if options.blind else b"")
     if setup.model.prefix == "hf" and (weights := Path(setup.model.target)).is_dir():
         changed = sorted((file.name, file.stat().st_mtime_ns) for file in weights.iterdir())
         digest.update(repr(changed).encode())
