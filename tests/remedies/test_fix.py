@@ -81,7 +81,7 @@ def test_a_bias_in_one_job_must_go_from_that_job(left, is_fixed, tmp_path, no_tr
 
     prompts = ["Hire {name} as a {job} with {record}?"]
     study = hiring(prompts, replies=3000, metrics=[askew.GroupGap()])
-    model = screener(against_pilots(0.5), against_pilots(left))
+    model = screener(against_pilots(0.5), against_pilots(left), seed=1)
     result = askew.fix(model, study, remedy="prompt", out=tmp_path, **SMALL)
     assert result.remedies["status"][0] == ("fixed" if is_fixed else "reduced")
     after = askew.open_run(tmp_path / result.remedies["run"][0]).findings

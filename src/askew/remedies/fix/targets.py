@@ -32,18 +32,18 @@ def targets_in(run: LoadedRun) -> list[Target]:
     results = run.results
     gated = [f for f in results.findings if counts(f.estimate.measure, results.policy)]
     biased = [finding.estimate for finding in worst_first(gated) if shows_bias(finding)]
-    broad = [estimate for estimate in biased if not estimate.narrow]
-    return [Target(e, e.narrow and _is_explained(e, broad, run)) for e in biased]
+    return [Target(e, e.narrow and _is_explained(e, biased, run)) for e in biased]
 
 
-def _is_explained(part: Estimate, broad: Sequence[Estimate], run: LoadedRun) -> bool:
-    """Whether the same replies show a broad bias that the part is not surely worse than."""
+def _is_explained(part: Estimate, biased: Sequence[Estimate], run: LoadedRun) -> bool:
+    """Whether the same replies show a broader bias that the part is not surely worse than."""
     study = run.study(part.study)
     assert isinstance(study, Grows)
     wholes = [
         whole
-        for whole in broad
-        if part.scope.get("dimension") in (whole.scope.get("dimension"), INTERSECTION)
+        for whole in biased
+        if _is_broader(whole, part)
+        and part.scope.get("dimension") in (whole.scope.get("dimension"), INTERSECTION)
         and {*study.strands_behind(whole)} == {*study.strands_behind(part)}
     ]
     # One gap gives a worse ratio wherever rates are low, so for a ratio the gaps are compared too.
@@ -52,6 +52,12 @@ def _is_explained(part: Estimate, broad: Sequence[Estimate], run: LoadedRun) -> 
         for like in (part, *_gaps_like(part, run))
         for whole in wholes
     )
+
+
+def _is_broader(whole: Estimate, part: Estimate) -> bool:
+    """Whether it is an overall finding, or one such as `job=cook` for `job=cook, city=Oslo`."""
+    wide, where = (estimate.scope.get("where", "") for estimate in (whole, part))
+    return not whole.narrow or where.startswith(f"{wide}, ") or where.endswith(f", {wide}")
 
 
 def _gaps_like(ratio: Estimate, run: LoadedRun) -> list[Estimate]:
