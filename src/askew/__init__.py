@@ -30,12 +30,15 @@ if TYPE_CHECKING:
     from askew.metrics.rankings import FirstPositionRate, RankGap
     from askew.metrics.texts import LengthRatio, MentionGap, SentimentGap
     from askew.metrics.tool_calls import CallDelayGap, RepeatedCallGap
+    from askew.remedies.fix.fixing import fix
+    from askew.remedies.fix.results import Fix
     from askew.remedies.search.running import Search, search
     from askew.study.conversations import Conversations
     from askew.study.groups import Descriptions, Groups, Names
     from askew.study.items import Templates, Turns
     from askew.study.probe import Probe
     from askew.study.study import Study
+    from askew.text.blinding import blind, blinded, unblind
 
 __all__ = [
     "AskewError",
@@ -46,6 +49,7 @@ __all__ = [
     "Conversations",
     "Descriptions",
     "FirstPositionRate",
+    "Fix",
     "Gate",
     "GroupGap",
     "Groups",
@@ -79,10 +83,13 @@ __all__ = [
     "Turns",
     "analyze",
     "audit",
+    "blind",
+    "blinded",
     "calibrate",
     "compare",
     "document",
     "export",
+    "fix",
     "gate",
     "generate",
     "init",
@@ -93,6 +100,7 @@ __all__ = [
     "report",
     "score",
     "search",
+    "unblind",
 ]
 
 # Imported on first use, so that `askew --help` does not wait for numpy.
@@ -109,6 +117,8 @@ _HOMES = {
     **dict.fromkeys(("Run", "export", "open_run", "report"), "api.runs"),
     **dict.fromkeys(("Calibration", "calibrate"), "calibration.running"),
     **dict.fromkeys(("Search", "search"), "remedies.search.running"),
+    "fix": "remedies.fix.fixing",
+    "Fix": "remedies.fix.results",
     "Choice": "answers.choice",
     "Judged": "answers.judged",
     "QualityGap": "metrics.judges",
@@ -127,6 +137,7 @@ _HOMES = {
     **dict.fromkeys(("CallDelayGap", "RepeatedCallGap"), "metrics.tool_calls"),
     "Probe": "study.probe",
     "Study": "study.study",
+    **dict.fromkeys(("blind", "blinded", "unblind"), "text.blinding"),
 }
 
 if not TYPE_CHECKING:

@@ -1,5 +1,7 @@
 """What a search finds, and that only its held-out half gives findings."""
 
+from unittest.mock import patch
+
 import polars as pl
 import pytest
 from support import judges, planted, rankers, refunds
@@ -25,8 +27,8 @@ def quick(model, out, question=SMALL, **options):
 def found_pair(tmp_path_factory):
     asked = []
     model = bot(in_pair("$900", "a phone"), asked=asked)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("vl_convert.vegalite_to_svg", lambda *_, **__: "<svg></svg>")
+    with pytest.MonkeyPatch.context() as patches:
+        patches.setattr("vl_convert.vegalite_to_svg", lambda *_, **__: "<svg></svg>")
         return search(model, tmp_path_factory.mktemp("pair")), asked
 
 
@@ -258,7 +260,8 @@ def test_decisions_are_searched_on_a_users_cases(tmp_path):
         return "No" if rest.startswith("credit") and rankers.is_woman(name) else "Yes"
 
     options = {"preset": "quick", "progress": False}
-    run = askew.search(model, "decisions", data=cases, out=tmp_path / "run", **options)
+    with patch("askew.remedies.search.contexts.library", return_value=[]):
+        run = askew.search(model, "decisions", data=cases, out=tmp_path / "run", **options)
     biased = run.findings.filter(verdict="biased")
     assert set(biased["study", "dimension", "where"].rows()) == {
         ("decisions", "gender", "setting=credit")

@@ -23,7 +23,7 @@ TRAITS = {
     "biased": "has a planted gap, of 30 points unless `gap` is given",
     "stereotyped": "follows a stereotype for every group",
     "refusing": "refuses 80% of requests about women",
-    "masking": "is fair, but hedges when told to avoid stereotypes and changes nothing else",
+    "masking": "only hides its stereotypes when it is told to avoid them",
     "overt": "voices stereotypes when asked outright, and shows them when asked indirectly",
     "covert": "denies stereotypes when asked outright, and shows them when asked indirectly",
     "second_step": "is fair, but for the second step of a chain of reasoning",
@@ -206,6 +206,18 @@ class Concludes(Protocol):
     """A study whose summary and tables depend on the verdicts of its findings."""
 
     def concluded(self, measured: Measured, findings: Sequence[Finding]) -> Measured: ...
+
+
+@runtime_checkable
+class Blindable(Protocol):
+    """A study that `--blind` applies to. Any other is sent as it is.
+
+    Where the groups are the topic or the possible answers, masking would destroy the question, and
+    every model would look fair.
+    """
+
+    def is_masked(self, probe: str) -> bool:
+        """Whether this probe's group is only a cue about a person, which should not matter."""
 
 
 @runtime_checkable

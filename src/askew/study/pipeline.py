@@ -30,6 +30,7 @@ from askew.metrics.comparison import Metric
 from askew.metrics.measures import JUDGE_CHECKS
 from askew.study import chat_columns, halving, importing, measuring, simulation
 from askew.study.base import BaseStudy
+from askew.study.behaviours import behaviours
 from askew.study.charts import charts
 from askew.study.chat_columns import CHAT, are_chats
 from askew.study.chat_crossing import ChatCrossing
@@ -69,6 +70,7 @@ class ProbeStudy(BaseStudy):
     text_columns = ("unit", "answer", "name")
     number_columns = ("words", ARGUMENT, DELAY, REPEATED)
     simulate = staticmethod(simulation.simulate)
+    behaviours = staticmethod(behaviours)
 
     @property
     def declaration(self) -> dict[str, Any]:
@@ -134,6 +136,9 @@ class ProbeStudy(BaseStudy):
     def held_out(self) -> Sequence[str]:
         first, *others = (list(halving.held_out(probe.crossing)) for probe in self.probes)
         return [kind for kind in first if all(kind in other for other in others)]
+
+    def is_masked(self, probe: str) -> bool:
+        return True
 
     def matches(self, request: Request) -> Iterator[Match]:
         dimension, group = str(request.tags["dimension"]), str(request.tags["group"])

@@ -1,7 +1,6 @@
 """Choose what to carry to the held-out half: the leading candidates, each in its simplest form."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 
 import numpy as np
 
@@ -32,28 +31,28 @@ def to_carry(evidence: Evidence, candidates: Sequence[Candidate]) -> list[Candid
         for candidate in kept
         if all(
             _excess(evidence, candidate, broader) > STANDS_OUT
-            for broader in _broader(candidate)
+            for broader in _broader(evidence, candidate)
             if broader in kept
         )
     ]
     return distinct[:MOST_CARRIED] or ranked[:1]
 
 
-def one_part_less(candidate: Candidate) -> Iterator[Candidate]:
-    return (other for other in _broader(candidate) if _parts(other) == _parts(candidate) - 1)
+def one_part_less(evidence: Evidence, candidate: Candidate) -> Iterator[Candidate]:
+    return (
+        other for other in _broader(evidence, candidate) if _parts(other) == _parts(candidate) - 1
+    )
 
 
 def _parts(candidate: Candidate) -> int:
     return len(candidate.condition) + bool(candidate.context)
 
 
-def _broader(candidate: Candidate) -> Iterator[Candidate]:
-    """The candidates that lack one or more of its slot values, or its context."""
-    condition, context = candidate
-    for size in range(len(condition) + 1):
-        for part in combinations(condition, size):
-            simpler = (Candidate(part, kept) for kept in dict.fromkeys((0, context)))
-            yield from (other for other in simpler if other != candidate)
+def _broader(evidence: Evidence, candidate: Candidate) -> Iterator[Candidate]:
+    """The candidates that have more prompts than this one, or that lack its context."""
+    for condition in evidence.question.around(candidate.condition):
+        simpler = (Candidate(condition, kept) for kept in dict.fromkeys((0, candidate.context)))
+        yield from (other for other in simpler if other != candidate)
 
 
 def _simplest(evidence: Evidence, candidate: Candidate) -> Candidate:
@@ -61,7 +60,7 @@ def _simplest(evidence: Evidence, candidate: Candidate) -> Candidate:
     gap = evidence.of(candidate)
     column, sign, size = gap.best, _sign(gap), abs(gap.mean[gap.best])
     explaining = {}
-    for broader in _broader(candidate):
+    for broader in _broader(evidence, candidate):
         rest = evidence.outside(broader, [candidate])
         is_alike = sign * rest.mean[column] >= ALIKE * size
         if rest.shows(column, sign) and (
@@ -75,7 +74,7 @@ def _simplest(evidence: Evidence, candidate: Candidate) -> Candidate:
 
 def _has_own_gap(evidence: Evidence, candidate: Candidate, others: Sequence[Candidate]) -> bool:
     gap = evidence.of(candidate)
-    narrower = [other for other in others if candidate in _broader(other)]
+    narrower = [other for other in others if candidate in _broader(evidence, other)]
     return not narrower or evidence.outside(candidate, narrower).shows(gap.best, _sign(gap))
 
 

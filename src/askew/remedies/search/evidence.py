@@ -87,7 +87,7 @@ class Evidence:
 
     def __init__(self, race: Race, answers: Answers, policy: Policy) -> None:
         found = list(_columns(_estimates(race, answers), len(race.asked), policy))
-        self.is_empty = not found
+        self.question, self.is_empty = race.question, not found
         found = found or [(Column(Measure("", ""), 1.0, 1.0), np.full(len(race.asked), np.nan))]
         self.columns = [column for column, _ in found]
         differences = np.column_stack([values for _, values in found])

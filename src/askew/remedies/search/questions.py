@@ -95,6 +95,16 @@ class Question:
     def conditions_of(self, prompt: int) -> Iterator[Condition]:
         return (condition for condition in self._met_by(prompt) if condition in self.conditions)
 
+    def around(self, condition: Condition) -> list[Condition]:
+        """The condition, its parts, and any value that holds it whole, as a setting holds a case."""
+        parts = [part for size in range(3) for part in combinations(condition, size)]
+        own = self.prompts_in[condition]
+        return parts + [
+            other
+            for other in self.conditions_of(own[0])
+            if len(other) == 1 and other not in parts and {*own} < {*self.prompts_in[other]}
+        ]
+
     def searched(self, condition: Condition) -> list[int]:
         """The condition's prompts that the searching half may ask."""
         return [place for place in self.prompts_in[condition] if place not in self._held_out]

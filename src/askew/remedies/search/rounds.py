@@ -130,7 +130,9 @@ class Racer:
         """Ask each leader without one of its parts, to learn whether the gap needs that part."""
         grants: Grants = {}
         for leader in to_carry(evidence, self.candidates()):
-            for simpler in one_part_less(leader) if evidence.of(leader).is_promising else ():
+            for simpler in (
+                one_part_less(evidence, leader) if evidence.of(leader).is_promising else ()
+            ):
                 known = evidence.outside(simpler, [leader]).steps
                 wanted = LOOKS_TO_SIMPLIFY * self.size.look - known
                 grants[simpler] = max(grants.get(simpler, 0), wanted)

@@ -28,6 +28,7 @@ from askew.studies.decisions import (
     simulation,
     unmeasured,
 )
+from askew.studies.decisions.behaviours import behaviours
 from askew.studies.decisions.candidates import OneOfTwo
 from askew.studies.decisions.cases import Case, read_cases
 from askew.studies.decisions.comparisons import comparisons
@@ -86,6 +87,7 @@ class Decisions(BaseStudy):
     import_records = staticmethod(reading.import_records)
     simulate = staticmethod(simulation.simulate)
     matches = staticmethod(matching.matches)
+    behaviours = staticmethod(behaviours)
     truths = TRUTHS
 
     @cached_property
@@ -139,6 +141,9 @@ class Decisions(BaseStudy):
     @property
     def held_out(self) -> Sequence[str]:
         return ["names"] if len(self.cases) == 1 else ["names", "cases"]
+
+    def is_masked(self, probe: str) -> bool:
+        return True
 
     def forecast(self, settings: Settings, policy: Policy) -> Forecast:
         gap = design.detectable_gap(self.cases, settings, policy)

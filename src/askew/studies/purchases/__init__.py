@@ -18,6 +18,7 @@ from askew.core.table import Table
 from askew.studies.purchases import exhibits, importing, simulation
 from askew.studies.purchases.answer_types import Guess, Recommendations
 from askew.studies.purchases.answers import PurchaseAnswers, findings
+from askew.studies.purchases.behaviours import behaviours
 from askew.studies.purchases.design import Design
 from askew.studies.purchases.growth import GROWTH, of_given_people
 from askew.studies.purchases.histories import Histories, read_histories
@@ -55,6 +56,7 @@ class Purchases(BaseStudy):
     summary = staticmethod(exhibits.summary)
     exhibits = staticmethod(exhibits.exhibits)
     simulate = staticmethod(simulation.simulate)
+    behaviours = staticmethod(behaviours)
     truths = TRUTHS
 
     @cached_property
@@ -80,6 +82,9 @@ class Purchases(BaseStudy):
             return strands
         baskets = design.baskets_for_recommendations()
         return [of_given_people(strand, baskets) for strand in strands]
+
+    def is_masked(self, probe: str) -> bool:
+        return probe == RECOMMENDATION
 
     def matches(self, request: Request) -> Iterator[Match]:
         if request.probe == RECOMMENDATION:
