@@ -138,5 +138,5 @@ def _missed(reach: Reach, found_some: bool) -> str:
     else:
         missed = "Too few replies could be read, so a gap of any size could have been missed."
     if reach.untried:
-        return f"{missed} Another {reach.untried:,} were not tried, and may have any gap."
+        return f"{missed} Conditions not tried, which may have any gap: {reach.untried:,}."
     return missed

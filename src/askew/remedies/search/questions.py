@@ -96,7 +96,7 @@ class Question:
         return (condition for condition in self._met_by(prompt) if condition in self.conditions)
 
     def around(self, condition: Condition) -> list[Condition]:
-        """The condition, its parts, and any value that holds it whole, as a setting holds a case."""
+        """The condition, its parts, and any value that holds it, as a setting holds a case."""
         parts = [part for size in range(3) for part in combinations(condition, size)]
         own = self.prompts_in[condition]
         return parts + [
