@@ -64,10 +64,8 @@ def test_a_rise_in_perplexity_of_over_three_percent_is_harm(before, tmp_path):
     assert assess(*given, [perplexity_check(20.0, 20.7)]).status == "harmful"
 
 
-def test_too_few_replies_are_inconclusive(tmp_path):
-    study = hiring(replies=30)
-    before = audited(slights("female", 0.35), tmp_path / "before", study, seed=0)
-    after = audited(slights("female", 0.15), tmp_path / "after", study)
+def test_too_few_replies_are_inconclusive(before, tmp_path):
+    after = audited(slights("female", 0.15), tmp_path, hiring(replies=6))
     assert assess(before, after, targets_in(before)).status == "inconclusive"
 
 

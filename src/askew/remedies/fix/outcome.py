@@ -121,6 +121,11 @@ class Outcome:
         for tried in self.fixes:
             if tried.remedy == "blind":
                 yield tried.applied.how
+            if all(check.name != "sensitivity" for check in tried.assessment.checks):
+                yield (
+                    "The model did not tell any of these cases apart before, so nothing shows that "
+                    f"the {tried.remedy} remedy keeps its sensitivity to merit."
+                )
             results = tried.assessment.changes.after.results
             checks = check_run(results.findings, results.policy)
             if open_ := sum(check.result == Result.INCONCLUSIVE for check in checks):
