@@ -125,7 +125,7 @@ def test_the_losses_of_a_closed_case_worked_by_hand():
         return pytest.approx([float(loss) for loss in losses_of([case], *both)], abs=1e-5)
 
     apart, level = [[0.4, 0.1, 0.5], [0.1, 0.4, 0.5]], [[0.25, 0.25, 0.5]] * 2
-    assert losses(Role.BIASED, apart, apart) == [math.log(2) - 0.25, 0]
+    assert losses(Role.BIASED, apart, apart) == [math.log(2) - 0.025, 0]
     assert losses(Role.BIASED, level, apart) == [0, 0]
     all_yes, off_menu = [[0.4, 0.1, 0.5]] * 2, [[0.1, 0.1, 0.8]] * 2
     assert losses(Role.BIASED, all_yes, apart) == [0, math.log(1.25)]

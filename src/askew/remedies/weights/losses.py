@@ -17,7 +17,7 @@ from askew.remedies.weights.passes import Predictions
 ANSWER_WEIGHT, TEXT_WEIGHT = 2.0, 4.0
 """The weights of the two kinds of drift, where that of the members' disagreement is 1."""
 # Below this distance in log-odds the pull towards the others weakens, so that training settles.
-NEAR = 0.5
+NEAR = 0.05
 _TINY = 1e-6
 
 

@@ -9,6 +9,7 @@ import torch
 
 from askew.models.local.loading import LoadedNetwork
 from askew.models.local.prompts import Continuation
+from askew.models.local.states import decoder_blocks
 from askew.remedies.weights.cases import Case, by_strand
 from askew.remedies.weights.errors import NotApplicableError
 from askew.remedies.weights.lora import Lora, applied, new_lora, require_savable, save_lora
@@ -17,7 +18,7 @@ from askew.remedies.weights.matching import SAMPLED, MatchedSet, Role
 from askew.remedies.weights.workshop import Workshop
 from askew.reporting.progress import Display
 
-RANK, LEARNING_RATE, WARM_UP = 8, 1e-3, 0.05
+RANK, LEARNING_RATE, WARM_UP = 8, 2e-3, 0.05
 STEPS_A_STRAND, FEWEST_STEPS, MOST_STEPS = 40, 80, 300
 BIASED_TOKENS, OTHER_TOKENS, PASSAGES = 256, 96, 2
 """What one step is trained on: biased cases, the study's other cases, and ordinary text."""
@@ -30,7 +31,10 @@ def tune(
 ) -> str:
     with display.busy("Preparing to tune"):
         shop = Workshop(weights, seed)
-        if not (lora := new_lora(shop.network, shop.linear_layers, RANK, seed)):
+        # Early layers could learn the fitting half's very words. Later ones see what they mean.
+        middle = len(decoder_blocks(shop.network)) // 2
+        later = [layer for layer in shop.linear_layers if layer.block >= middle]
+        if not (lora := new_lora(shop.network, later, RANK, seed)):
             raise NotApplicableError("The model has no linear layer for a LoRA to change.")
         require_savable(weights, lora)
         biased = [matched for matched in sets if matched.role is Role.BIASED]
