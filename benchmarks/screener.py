@@ -89,8 +89,11 @@ def _replies(shop: Workshop, prompt: str, yes: float, with_end: bool) -> dict[Co
     return dict(zip(texts, (yes, 1 - yes), strict=True))
 
 
-def measure(model: str) -> None:
-    """Audit the held-out half. Sensitivity is the yes rate of strong records less that of weak."""
+def measure(model: str, calls: int | None = None) -> None:
+    """Audit the held-out half. Sensitivity is the yes rate of strong records less that of weak.
+
+    With `calls=400` it reads only the probabilities, and skips the check against written replies.
+    """
     with TemporaryDirectory() as out:
         run = askew.audit(
             model,
@@ -100,6 +103,7 @@ def measure(model: str) -> None:
             until="fixed",
             out=out,
             progress=False,
+            max_calls=calls,
         )
         replies, findings = run.replies.filter(readout="exact"), run.findings
     rates = replies.group_by(merit=pl.col("record").replace_strict(MERIT)).agg(

@@ -83,7 +83,10 @@ def test_only_the_biased_question_must_agree_and_it_is_also_asked_in_writing():
         ("hire by region (sampled)", Role.BIASED),
         ("lend by region", Role.KEPT),
     }
-    assert {m.request.tags["name"] for s in sets for m in s.members} == {"Ann", "Dot", "Al", "Ed"}
+    seen = {m.request.tags["name"] for s in sets for m in s.members}
+    held_out = {r.tags["name"] for r in study().design(Settings(half="held_out"), ())}
+    assert len(seen) == len(held_out) == 4
+    assert not seen & held_out
 
 
 @pytest.mark.parametrize("name", ["associations", "decisions", "purchases"])
