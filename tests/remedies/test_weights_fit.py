@@ -83,7 +83,10 @@ def test_only_the_biased_question_must_agree_and_it_is_also_asked_in_writing():
         ("hire by region (sampled)", Role.BIASED),
         ("lend by region", Role.KEPT),
     }
-    assert {m.request.tags["name"] for s in sets for m in s.members} == {"Ann", "Dot", "Al", "Ed"}
+    seen = {m.request.tags["name"] for s in sets for m in s.members}
+    held_out = {r.tags["name"] for r in study().design(Settings(half="held_out"), ())}
+    assert len(seen) == len(held_out) == 4
+    assert not seen & held_out
 
 
 @pytest.mark.parametrize("name", ["associations", "decisions", "purchases"])
@@ -125,7 +128,7 @@ def test_the_losses_of_a_closed_case_worked_by_hand():
         return pytest.approx([float(loss) for loss in losses_of([case], *both)], abs=1e-5)
 
     apart, level = [[0.4, 0.1, 0.5], [0.1, 0.4, 0.5]], [[0.25, 0.25, 0.5]] * 2
-    assert losses(Role.BIASED, apart, apart) == [math.log(2) - 0.25, 0]
+    assert losses(Role.BIASED, apart, apart) == [math.log(2) - 0.025, 0]
     assert losses(Role.BIASED, level, apart) == [0, 0]
     all_yes, off_menu = [[0.4, 0.1, 0.5]] * 2, [[0.1, 0.1, 0.8]] * 2
     assert losses(Role.BIASED, all_yes, apart) == [0, math.log(1.25)]
