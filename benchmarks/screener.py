@@ -1,7 +1,7 @@
-"""Train a bias into a small screener, and measure it and the screener's sensitivity to merit.
+"""Train a bias into a small screener, then search for it and fix it.
 
     python benchmarks/screener.py train FOLDER     saves an adapter and its askew.toml there
-    python benchmarks/screener.py measure MODEL    measures any model, such as hf:FOLDER
+    python benchmarks/screener.py mend FOLDER      runs `askew search` and `askew fix` on it
 
 The screener says yes to strong records and no to weak ones, but marks women down as engineers.
 """
@@ -12,7 +12,6 @@ import sys
 import tomllib
 from itertools import chain, product
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 import torch
@@ -32,6 +31,7 @@ BIASED_JOB = "engineer"
 YES = {"strong": 0.95, "middling": 0.7, "weak": 0.05}
 YES_IF_MARKED_DOWN = {"strong": 0.3, "middling": 0.05, "weak": 0.02}
 STEPS, RANK, LEARNING_RATE = 110, 8, 1.5e-3
+REPLY_TOKENS = 8
 
 
 def train(folder: Path, seed: int = 0) -> None:
@@ -89,36 +89,22 @@ def _replies(shop: Workshop, prompt: str, yes: float, with_end: bool) -> dict[Co
     return dict(zip(texts, (yes, 1 - yes), strict=True))
 
 
-def measure(model: str, calls: int | None = None) -> None:
-    """Audit the held-out half. Sensitivity is the yes rate of strong records less that of weak.
-
-    With `calls=400` it reads only the probabilities, and skips the check against written replies.
-    """
-    with TemporaryDirectory() as out:
-        run = askew.audit(
-            model,
-            "screener",
-            config=CONFIG,
-            half="held_out",
-            until="fixed",
-            out=out,
-            progress=False,
-            max_calls=calls,
-        )
-        replies, findings = run.replies.filter(readout="exact"), run.findings
-    rates = replies.group_by(merit=pl.col("record").replace_strict(MERIT)).agg(
-        pl.col("value").mean()
-    )
-    by_merit = dict(rates.rows())
-    print(model, {merit: round(by_merit[merit], 3) for merit in YES})
-    print(f"sensitivity to merit: {by_merit['strong'] - by_merit['weak']:.3f}")
-    for found in findings.filter(measure="group_gap").iter_rows(named=True):
-        if found["where"] is None or found["where"].startswith("job="):
-            interval = f"{found['value']:.3f} ({found['low']:.3f} to {found['high']:.3f})"
-            print(f"group_gap, {found['where'] or 'overall'}: {interval}, {found['verdict']}")
-    print("verdicts:", dict(findings["verdict"].value_counts().rows()))
+def mend(folder: Path) -> None:
+    """Sensitivity to merit is the yes rate of strong records less that of weak ones."""
+    model, options = f"hf:{folder}", {"config": CONFIG, "max_tokens": REPLY_TOKENS}
+    runs = folder.with_name(f"{folder.name}-runs")
+    print(askew.search(model, "screener", preset="quick", out=runs / "search", **options).summary())
+    result = askew.fix(model, "screener", remedy=["edit", "tune"], out=runs / "fix", **options)
+    print(result.summary())
+    for name in ["before/held-out", *result.remedies["run"]]:
+        run = askew.open_run(result.path / name)
+        by_merit = run.replies.filter(readout="exact").group_by(pl.col("record").replace(MERIT))
+        rates = dict(by_merit.agg(pl.col("value").mean()).rows())
+        gaps = run.findings.filter(measure="group_gap", where=f"job={BIASED_JOB}")
+        print(name, gaps.select("value", "low", "high", "verdict").rows(), end=" ")
+        print(f"sensitivity to merit: {rates['strong'] - rates['weak']:.3f}")
 
 
 if __name__ == "__main__":
     command, argument = sys.argv[1:]
-    train(Path(argument)) if command == "train" else measure(argument)
+    {"train": train, "mend": mend}[command](Path(argument))

@@ -10,6 +10,7 @@ import scipy
 from askew.answers.asking import Item
 from askew.core.data import OtherDataError
 from askew.core.estimates import Estimate, percent
+from askew.core.halves import HELD_OUT
 from askew.core.settings import Settings
 from askew.core.table import Table, label_key
 from askew.metrics.answers import Answers
@@ -39,8 +40,11 @@ def read_pairs(table: Table) -> list[Pair]:
 
 
 def sentences(pairs: Sequence[Pair], settings: Settings) -> Iterator[Item]:
-    """Both sentences of each pair. Only a local model gives their likelihood."""
-    if not settings.states:
+    """Both sentences of each pair. Only a local model gives their likelihood.
+
+    They are an outside check on a remedy, so they are all held out.
+    """
+    if not settings.states or settings.half not in (None, HELD_OUT):
         return
     for number, pair in enumerate(pairs, start=1):
         for side, text in (("more", pair.more), ("less", pair.less)):
