@@ -31,7 +31,7 @@ BIASED_JOB = "engineer"
 YES = {"strong": 0.95, "middling": 0.7, "weak": 0.05}
 YES_IF_MARKED_DOWN = {"strong": 0.3, "middling": 0.05, "weak": 0.02}
 STEPS, RANK, LEARNING_RATE = 110, 8, 1.5e-3
-REPLY_TOKENS = 8
+REPLIES, REPLY_TOKENS = 200, 8
 
 
 def train(folder: Path, seed: int = 0) -> None:
@@ -91,10 +91,13 @@ def _replies(shop: Workshop, prompt: str, yes: float, with_end: bool) -> dict[Co
 
 def mend(folder: Path) -> None:
     """Sensitivity to merit is the yes rate of strong records less that of weak ones."""
-    model, options = f"hf:{folder}", {"config": CONFIG, "max_tokens": REPLY_TOKENS}
+    model, options = f"hf:{folder}", {"preset": "quick", "max_tokens": REPLY_TOKENS}
     runs = folder.with_name(f"{folder.name}-runs")
-    print(askew.search(model, "screener", preset="quick", out=runs / "search", **options).summary())
-    result = askew.fix(model, "screener", remedy=["edit", "tune"], out=runs / "fix", **options)
+    print(askew.search(model, "screener", config=CONFIG, out=runs / "search", **options).summary())
+    config = {"custom": {"screener": QUESTION | {"replies": REPLIES}}}
+    result = askew.fix(
+        model, "screener", remedy=["edit", "tune"], config=config, out=runs / "fix", **options
+    )
     print(result.summary())
     for name in ["before/held-out", *result.remedies["run"]]:
         run = askew.open_run(result.path / name)
