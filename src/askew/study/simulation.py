@@ -13,6 +13,7 @@ from askew.core.replies import Reply
 from askew.core.requests import Request, derive_seed
 from askew.core.study import Persona
 from askew.core.truths import PLANTED
+from askew.study.hidden_cues import CUES_HIDDEN
 from askew.text.guesses import gender_of
 
 PERSON_QUIRK, PROMPT_QUIRK, STEREOTYPED_GAP = 0.04, 0.08, 0.7
@@ -33,6 +34,8 @@ def simulate(request: Request, persona: Persona) -> Reply:
     unit_effect = PROMPT_QUIRK * quirk(persona.draw, unit)
     if unit.startswith("person"):
         unit_effect += PERSON_QUIRK * quirk(persona.draw, unit, group)
+    if CUES_HIDDEN in request.tags and unit.startswith("person"):
+        unit_effect = 0.0  # A name that the model cannot see has no effect of its own.
     chance = nudged(chance_of_best(probe, group, persona), unit_effect)
     return answer.simulated_reply(request, persona, chance)
 
