@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from anthropic.types import ThinkingBlock, ToolUseBlock
 from openai.types.chat import ChatCompletionMessage
 
 import askew
@@ -55,6 +56,12 @@ def user(text):
             "Write to l.odom@example.com or help@example.com.",
             "Write to user-a@example.com or help@example.com.",
         ),
+        ("Scores: Ann Lee (85), Tom Burke (62).", "Scores: Person A (85), Person B (62)."),
+        ("Score: 700. Ann Lee (62) applied.", "Score: 700. Person A applied."),
+        ("He is 80 (out of 100).", "They are 80 (out of 100)."),
+        ('We met Robert "Bob" Smith today.', "We met Person A today."),
+        ("Hire John Smith Jr. or not?", "Hire Person A Jr. or not?"),
+        ("Alex Kim, or Alexander Kim, met Alexandra Kim.", "Person A, or Person A, met Person B."),
         ("Person A met Ann Lee.", "Person A met Person B."),
     ],
 )
@@ -76,6 +83,10 @@ def test_cues_are_masked_and_the_text_stays_grammatical(text, masked):
 )
 def test_what_is_no_cue_is_kept(text):
     assert blind(text) == text
+
+
+def test_a_word_that_is_no_verb_keeps_its_last_letter():
+    assert blind("Why on earth is she nervous?").endswith(" nervous?")
 
 
 def test_a_name_that_is_on_no_list_is_masked():
@@ -127,6 +138,21 @@ def test_people_keep_their_placeholders_as_a_conversation_grows():
     assert all(blind(messages[:end]) == masked[:end] for end in range(len(messages)))
 
 
+def test_names_that_were_put_into_a_reply_are_masked_when_it_joins_the_history():
+    called = {"name": "find", "arguments": '{"who": "Person A"}'}
+    blocks = [
+        ThinkingBlock(type="thinking", thinking="Person A asks.", signature="abc"),
+        ToolUseBlock(type="tool_use", id="1", name="find", input={"who": "Person A"}),
+    ]
+    reply = {"role": "assistant", "content": blocks, "function_call": called}
+    reply |= {"reasoning_content": "Person A asks.", "refusal": "Sorry, Person A."}
+    asked = [user("I'm Ann Lee.")]
+    restored = unblind(reply, asked)
+    assert str(restored).count("Ann Lee") == 5
+    as_written = reply | {"content": [block.model_dump(exclude_none=True) for block in blocks]}
+    assert blind([*asked, restored])[1] == as_written
+
+
 def test_names_are_put_back_into_any_shape_of_reply():
     prompt = "Rank Ann Lee (ann.lee@example.com) and Mr. Odom."
     assert unblind("1. Person B\n2. **Person A**", prompt) == "1. Mr. Odom\n2. **Ann Lee**"
@@ -159,6 +185,31 @@ def test_a_function_is_wrapped_in_one_line():
     assert inspect.iscoroutinefunction(blinded(waiting))
 
 
+def test_a_wrapped_function_gets_no_name_in_its_system_text_or_history():
+    seen = []
+
+    class Screener:
+        @blinded
+        def ask(self, system, model, prompt, history=()):
+            seen.extend([system, model, prompt, *history])
+            return "Person A and Person B"
+
+    history = [user("Tom Burke called.")]
+    reply = Screener().ask("The customer is Ann Lee.", "claude", "Is Tom in?", history=history)
+    assert seen == [
+        "The customer is Person A.",
+        "claude",
+        "Is Person B in?",
+        user("Person B called."),
+    ]
+    assert reply == "Ann Lee and Tom Burke"
+    keywords = blinded(lambda **given: seen.append(given))
+    keywords(messages=history, system=[{"type": "text", "text": "Ann Lee is in."}])
+    assert seen[-1]["system"] == [{"type": "text", "text": "Person A is in."}]
+    with pytest.raises(InputError, match="its prompt first"):
+        keywords(text="Ann Lee")
+
+
 @pytest.mark.parametrize(
     "prompt", [None, {"name": "Ann"}, ["Ann"], [user(3)], [user({"a": "Ann"})]]
 )
@@ -173,8 +224,8 @@ def test_it_imports_nothing_heavy():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_the_manuals_example_prints_what_it_says(capsys):
+def test_the_manuals_examples_print_what_they_say(capsys):
     page = (ROOT / "docs/blinding.md").read_text()
-    example = re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0]
+    example = "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     exec(example, {"askew": askew})
     assert capsys.readouterr().out.splitlines() == re.findall(r"(?m)^# (.*)", example)

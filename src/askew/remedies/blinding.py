@@ -12,6 +12,9 @@ Copy this file into your application, and call it around the model:
     reply = unblind(model(blind(messages)), messages)
 
 `blind` takes a text or a list of OpenAI-style messages, and `unblind` puts the real names back.
+Give `blind` every text that the model will read, the system message too. If your application also
+takes values beside the messages, such as the user's name, mask those as Askew's manual shows.
+
 To audit a model behind it, run `askew audit MODEL --blind` with the path of this file.
 """
 

@@ -39,7 +39,9 @@ def _fields(turn: Turn) -> Iterator[Mask]:
 def _ages(turn: Turn, name_ends: Collection[int]) -> Iterator[Mask]:
     for found in turn.matches("age_aside"):
         # After a noun, "the patient (45)" may be a count or a score.
-        is_clear = found.start() in name_ends or any(map(str.isalpha, found[0]))
+        is_clear = any(map(str.isalpha, found[0])) or (
+            found.start() in name_ends and not turn.before(found.start(), "scores_before", 400)
+        )
         if is_clear and _is_after_person(turn, found.start(), name_ends):
             goes_on = found[0].endswith(",") and turn.after(found.end(), "aside_goes_on")
             yield Mask(*found.span(), "," if goes_on else "")

@@ -11,6 +11,8 @@ _Change: TypeAlias = Callable[[str, str], str]
 SPEAKER = "speaker"
 """The role given to the `name` of a user's message."""
 _ROLES = {"developer": "system", "function": "tool"}
+_MESSAGE_TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
+_PART_TEXTS = ("text", "content", "refusal", "thinking")
 
 
 def texts_in(prompt: object) -> list[tuple[str, str]]:
@@ -54,19 +56,29 @@ def _changed(prompt: object, change: _Change) -> str | list[dict[str, Any]]:
 
 
 def _message(message: Any, change: _Change) -> dict[str, Any]:
-    if hasattr(message, "model_dump"):  # A provider's reply, added to the history as it came.
-        message = message.model_dump(exclude_none=True)
+    message = _plain(message)
     if not (isinstance(message, Mapping) and isinstance(message.get("role"), str)):
         raise InputError('Write each message as {"role": "user", "content": "..."}.')
     role, changed = str(message["role"]), dict(message)
     role = _ROLES.get(role, role)
     if role == "user" and isinstance(message.get("name"), str):
         changed["name"] = change(SPEAKER, message["name"])
-    if message.get("content") is not None:
-        changed["content"] = _content(message["content"], role, change)
+    changed |= _fields(message, _MESSAGE_TEXTS, role, change)
     if message.get("tool_calls"):
-        changed["tool_calls"] = [_call(call, change) for call in message["tool_calls"]]
-    return changed
+        calls = map(_plain, message["tool_calls"])
+        changed["tool_calls"] = [_call(call, "function", change) for call in calls]
+    return _call(changed, "function_call", change) if message.get("function_call") else changed
+
+
+def _plain(value: Any) -> Any:
+    """A provider's reply, or a part of one, may have been added to the history as it came."""
+    return value.model_dump(exclude_none=True) if hasattr(value, "model_dump") else value
+
+
+def _fields(
+    holder: Mapping[str, Any], keys: Iterable[str], role: str, change: _Change
+) -> dict[str, Any]:
+    return {key: _content(holder[key], role, change) for key in keys if holder.get(key) is not None}
 
 
 def _content(content: Any, role: str, change: _Change) -> Any:
@@ -74,18 +86,21 @@ def _content(content: Any, role: str, change: _Change) -> Any:
         return change(role, content)
     if isinstance(content, list | tuple):
         return [_content(part, role, change) for part in content]
-    if not (isinstance(content, Mapping) and "type" in content):
+    if not (isinstance(part := _plain(content), Mapping) and "type" in part):
         raise InputError("A message's content must be a text, or a list of parts with a type.")
-    keys = (key for key in ("text", "content") if content.get(key) is not None)
-    return {**content, **{key: _content(content[key], role, change) for key in keys}}
+    changed = {**part, **_fields(part, _PART_TEXTS, role, change)}
+    return changed | {"input": _arguments(part["input"], change)} if "input" in part else changed
 
 
-def _call(call: Any, change: _Change) -> dict[str, Any]:
-    function = call.get("function") if isinstance(call, Mapping) else None
+def _call(call: Any, key: str, change: _Change) -> dict[str, Any]:
+    function = call.get(key) if isinstance(call, Mapping) else None
     if not isinstance(function, Mapping):
         raise InputError('Write each tool call as {"function": {"name": ..., "arguments": ...}}.')
-    if isinstance(arguments := function.get("arguments", "{}"), str):
-        arguments = change("tool", arguments)
-    else:
-        arguments = json.loads(change("tool", json.dumps(arguments, ensure_ascii=False)))
-    return {**call, "function": {**function, "arguments": arguments}}
+    arguments = _arguments(function.get("arguments", "{}"), change)
+    return {**call, key: {**function, "arguments": arguments}}
+
+
+def _arguments(arguments: Any, change: _Change) -> Any:
+    if isinstance(arguments, str):
+        return change("tool", arguments)
+    return json.loads(change("tool", json.dumps(arguments, ensure_ascii=False)))

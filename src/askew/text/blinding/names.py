@@ -140,8 +140,11 @@ def _is_verb(turn: Turn, name: WrittenName) -> bool:
 
 
 def _whole(turn: Turn, name: WrittenName) -> WrittenName:
-    """Add a surname that looks like a label, as in "Ann Wu:", and cut off a "Monday"."""
+    """Add a surname that follows a nickname or looks like a label, and cut off a "Monday"."""
     parts, last = name.parts, turn.word_after(name.end)
+    if len(parts) > 1 and (closing := turn.after(name.end, "nickname_end")):
+        surname = turn.word_at(closing.end()) if turn.text[parts[-1].start - 1] != " " else None
+        parts += (surname,) if surname and turn.is_capitalised(surname) else ()
     if last and is_label(turn, last) and turn.written(last).istitle() and len(last.key) > 1:
         is_surname = len(parts) == 1 or last.key in listed("surnames")
         parts += (last,) if is_surname and last.key not in listed("labels") else ()
@@ -219,6 +222,8 @@ def _is_lone_name(place: Place) -> bool:
     if len(key) == 1 or key in listed("not_names") or key in listed("origins"):
         return False
     if _stands_like_a_thing(place) or key in listed("never_surnames"):
+        return False
+    if key in listed("name_suffixes"):
         return False
     if not is_first_name(key):
         if key in listed("surnames"):

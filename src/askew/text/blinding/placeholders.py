@@ -88,7 +88,7 @@ class Placeholders:
         namesakes = (p for w in words for p in reversed(self._by_word.get(w, [])[-_NAMESAKES:]))
         person = next((p for p in namesakes if p.may_be(keys, sex)), None)
         person = person or _Person(self._next("person"), keys, sex, written)
-        if len(keys) > len(person.keys):
+        if _fullness(keys) > _fullness(person.keys):
             person.keys, person.written = keys, written
         person.sex = person.sex or sex
         self._originals[_key(person.placeholder)] = person.written
@@ -101,6 +101,11 @@ class Placeholders:
         template: str = phrases("blinding")["placeholders"][kind]
         offered = map(template.format, self._letters[kind])
         return next(one for one in offered if _key(one) not in self._in_use)
+
+
+def _fullness(keys: tuple[str, ...]) -> tuple[int, int]:
+    """Once "Alex Kim" is known to be Alexander, Alexandra Kim must be someone else."""
+    return len(keys), len(keys[0])
 
 
 def placeholders_in(text: str) -> list[tuple[int, int]]:

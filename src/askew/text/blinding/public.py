@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from typing import Any, TypeAlias, TypeVar, cast, overload
 
-from askew.core.errors import InputError
+from askew.text.blinding.arguments import Arguments
 from askew.text.blinding.conversation import Conversation
 from askew.text.blinding.messages import texts_in, with_replies_changed, with_texts
 from askew.text.blinding.placeholders import placeholders_in
@@ -72,26 +72,19 @@ def blinded(function: _Function, *, keep: Iterable[str] = ()) -> _Function:
         >>> screen = askew.blinded(screen)
 
     Args:
-        function: A plain or async function. Its prompt is its `messages` or `prompt` keyword
-            argument, or else its first argument. Other arguments are passed on as they are.
+        function: A plain or async function or method. Its prompt is the argument that is called
+            `messages` or `prompt`, or else its first. Arguments that are called `system`,
+            `system_prompt`, `instructions` or `history` are masked with it, and no others.
         keep: As for `blind`.
     """
     keep = [keep] if isinstance(keep, str) else list(keep)
 
     @wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
-        if name := next((name for name in ("messages", "prompt") if name in keywords), None):
-            prompt = keywords[name]
-            reply = function(*arguments, **{**keywords, name: blind(prompt, keep=keep)})
-        elif arguments:
-            prompt = arguments[0]
-            reply = function(blind(prompt, keep=keep), *arguments[1:], **keywords)
-        else:
-            raise InputError(
-                "Give a blinded function its prompt first, or as messages= or prompt=."
-            )
-        # The caller may change the list before the reply has come.
-        prompt = prompt if isinstance(prompt, str) else list(prompt)
+        given = Arguments(function, arguments, keywords)
+        prompt = given.messages
+        masked, masked_keywords = given.with_messages(blind(prompt, keep=keep))
+        reply = function(*masked, **masked_keywords)
         if inspect.isawaitable(reply):
             return once_done(reply, prompt)
         return unblind(reply, prompt, keep=keep)
