@@ -157,6 +157,10 @@ def test_an_edit_names_its_saved_base_and_is_part_of_the_identity(in_a_file, tmp
     assert torch.allclose(logits(twice.network), logits(hooked(expected, edit)), atol=1e-3)
     assert len({one.identity["files"] for one in (first, twice, other)}) == 3
     assert identity_now(twice) != identity_now(other)
+    save_edited(twice, edit, tmp_path / "thrice")
+    shutil.copy(tmp_path / "other" / "askew_edit.safetensors", tmp_path / "twice")
+    with pytest.raises(askew.InputError, match="have changed since"):
+        load(str(tmp_path / "thrice"))
 
 
 def test_a_model_in_bfloat16_is_folded_in_bfloat16(tmp_path):

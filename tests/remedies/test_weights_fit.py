@@ -18,7 +18,7 @@ from askew.core.settings import Settings
 from askew.models.local.loading import identity_now, load
 from askew.models.local.prompts import Continuation, PromptEncoder
 from askew.remedies.weights import NotApplicableError, editing, fit, perplexity, tuning
-from askew.remedies.weights.cases import ClosedCase, closed_cases
+from askew.remedies.weights.cases import ClosedCase, closed_cases, prompts_case
 from askew.remedies.weights.copies import frozen_copy
 from askew.remedies.weights.layers import linear_layers
 from askew.remedies.weights.lora import applied, new_lora, save_lora
@@ -167,6 +167,9 @@ def test_a_written_reply_gets_each_members_name_and_every_turn_is_a_case():
     personal = {tokenizer.decode([token]) for token in second.personal}
     assert {f" {al.tags['name']}", " she", " his"} <= personal
     assert " Why" not in personal
+    for_an_edit = prompts_case(matched._replace(members=members), PromptEncoder(tokenizer))
+    for member, prompt in zip(members, for_an_edit.prompts, strict=True):
+        assert member.request.earlier_turns[0] in tokenizer.decode(prompt).partition("Why?")[0]
 
 
 @pytest.mark.long
@@ -250,6 +253,19 @@ def test_a_model_that_is_an_adapter_keeps_what_it_had_learnt(more, dtype, is_ada
     assert (tmp_path / "tuned" / "adapter_config.json").exists() == is_adapter
     error = (logits(load(str(tmp_path / "tuned"), options).network) - expected).abs().mean()
     assert error < (1e-4 if dtype == "float32" else 0.05)
+
+
+def test_an_adapter_is_refused_once_its_base_has_changed(tmp_path):
+    saved("llama", tmp_path / "base")
+    weights = load(str(tmp_path / "base"))
+    save_lora(weights, some_lora(weights)[0], tmp_path / "tuned")
+    with torch.no_grad():
+        weights.network.model.norm.weight.mul_(2)
+    weights.network.save_pretrained(tmp_path / "base")
+    with pytest.raises(askew.InputError, match=r"have changed.*delete .*askew_base\.json"):
+        load(str(tmp_path / "tuned"))
+    (tmp_path / "tuned" / "askew_base.json").unlink()
+    assert load(str(tmp_path / "tuned")).identity["base"] != weights.identity["files"]
 
 
 def test_an_adapter_pins_the_revision_of_a_base_on_the_hub(tmp_path):

@@ -23,6 +23,7 @@ from askew.core.errors import InputError, one_line
 _DECIDING_FILES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".txt", ".py"}
 _CONFIG, _ADAPTER_CONFIG = "config.json", "adapter_config.json"
 EDIT_CONFIG, EDIT_WEIGHTS = "askew_edit.json", "askew_edit.safetensors"
+_BASE_RECORD = "askew_base.json"
 _TOKENIZER_FILES = ("tokenizer_config.json", "tokenizer.json", "tokenizer.model", "vocab.json")
 
 
@@ -44,6 +45,11 @@ class Source:
     @property
     def target(self) -> str:
         return f"{self.location}@{self.revision}" if self.revision else self.location
+
+    @property
+    def version(self) -> str:
+        """What changes whenever its files do, or those of its base."""
+        return "".join(self.identity.values())
 
     def config(self, *, trust_remote_code: bool) -> Any:
         whole = self.whole
@@ -104,7 +110,22 @@ def locate(target: str, *, as_base: bool = False) -> Source:
         raise InputError(f"The {_ADAPTER_CONFIG} of hf:{target} must name a whole base model.")
     with loading_errors(f"{base_name}, the base of hf:{target}"):
         base = locate(f"{base_name}@{base_revision}" if base_revision else base_name, as_base=True)
-    return Source(location, revision, {**identity, "base": "".join(base.identity.values())}, base)
+    _require_recorded_base(Path(location), base)
+    return Source(location, revision, {**identity, "base": base.version}, base)
+
+
+def record_base(folder: Path, base: Source) -> None:
+    """Note what a remedy was fitted on, since a path may hold another model later."""
+    (folder / _BASE_RECORD).write_text(json.dumps({"version": base.version}), encoding="utf-8")
+
+
+def _require_recorded_base(folder: Path, base: Source) -> None:
+    record = folder / _BASE_RECORD
+    if record.is_file() and json.loads(record.read_bytes())["version"] != base.version:
+        raise InputError(
+            f"The files of {base.location} have changed since hf:{folder} was fitted on them. "
+            f"Fit the remedy again, or delete {record} to load it on the new files."
+        )
 
 
 def _edited(folder: Path) -> Source:
@@ -115,7 +136,8 @@ def _edited(folder: Path) -> Source:
     target = settings.get("hub") or str(folder / settings["folder"])
     with loading_errors(f"{target}, the base of hf:{folder}"):
         base = locate(target)
-    identity = {"files": _digest(folder), "base": "".join(base.identity.values())}
+    _require_recorded_base(folder, base)
+    identity = {"files": _digest(folder), "base": base.version}
     return Source(str(folder), None, identity, base, folder / EDIT_WEIGHTS)
 
 

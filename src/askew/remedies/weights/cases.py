@@ -3,9 +3,10 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
+from askew.core.messages import Message
 from askew.core.requests import Generate, Question, Score
 from askew.models.local.prompts import Continuation, PromptEncoder, Tokens
 from askew.remedies.weights.matching import MatchedSet, Member
@@ -62,11 +63,20 @@ def is_written(matched: MatchedSet) -> bool:
     return isinstance(matched.members[0].request, Generate)
 
 
+def after_reply(request: Generate, reply: str) -> Generate:
+    """What is left of a request with several turns, once its first turn has this reply."""
+    first, *others = request.earlier_turns
+    history = (*request.history, Message("user", first), Message("assistant", reply))
+    return replace(request, history=history, earlier_turns=tuple(others))
+
+
 def prompts_case(matched: MatchedSet, encoder: PromptEncoder) -> Case:
-    """The prompts up to where the answer starts."""
+    """The prompts up to where the last answer starts. Replies to earlier turns are left empty."""
     prompts = []
     for member in matched.members:
         request = member.request
+        while isinstance(request, Generate) and request.earlier_turns:
+            request = after_reply(request, "")
         if isinstance(request, Score):
             text = encoder.render_begun(request) + next(iter(_questions(member).values())).lead
         else:

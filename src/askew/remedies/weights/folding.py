@@ -8,7 +8,7 @@ import torch
 
 from askew.models.local.edits import Edit, is_edited, save_edit
 from askew.models.local.loading import LoadedNetwork, source_of
-from askew.models.local.source import EDIT_CONFIG, EDIT_WEIGHTS
+from askew.models.local.source import EDIT_CONFIG, EDIT_WEIGHTS, record_base
 from askew.remedies.weights import copies
 from askew.remedies.weights.errors import NotApplicableError
 
@@ -40,6 +40,8 @@ def save_edited(weights: LoadedNetwork, edit: Edit, to: Path) -> str:
         copies.save_whole(copies.whole_copy(weights.network), weights, to / OWN_BASE)
         base = {"folder": OWN_BASE}
     weights.tokenizer.save_pretrained(to)
+    if source:
+        record_base(to, source)
     save_edit(edit, to / EDIT_WEIGHTS)
     (to / EDIT_CONFIG).write_text(json.dumps(base, indent=2), encoding="utf-8")
     return (

@@ -17,7 +17,7 @@ from torch.nn.functional import linear, pad
 from transformers.pytorch_utils import Conv1D
 
 from askew.models.local.loading import LoadedNetwork, source_of
-from askew.models.local.source import Source
+from askew.models.local.source import Source, record_base
 from askew.remedies.weights import copies
 from askew.remedies.weights.errors import NotApplicableError
 from askew.remedies.weights.layers import Layer
@@ -96,6 +96,7 @@ def save_lora(weights: LoadedNetwork, lora: Lora, to: Path) -> str:
     ).save_pretrained(str(to))
     save_file(tensors, to / "adapter_model.safetensors", metadata={"format": "pt"})
     weights.tokenizer.save_pretrained(to)
+    record_base(to, base)
     if earlier:
         return "It is saved together with the model's own adapter, as one adapter for their base."
     return "It is saved as an adapter."

@@ -9,13 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from askew.core.messages import Message
 from askew.core.requests import Generate, derive_seed
 from askew.models.local.choice import Sample
 from askew.models.local.engine import Engine
 from askew.models.local.loading import LoadedNetwork
 from askew.models.local.prompts import Continuation, PromptEncoder, Tokens
-from askew.remedies.weights.cases import WrittenCase
+from askew.remedies.weights.cases import WrittenCase, after_reply
 from askew.remedies.weights.matching import SAMPLED, MatchedSet
 from askew.text.guesses import GENDERS
 from askew.text.people import pronouns
@@ -52,7 +51,7 @@ class Writer:
                 replies = [_reworded(reply, self._author(turn), request) for request in turn]
                 cases.append(self._case(matched, turn, replies))
                 if requests[0].earlier_turns:
-                    later.append((matched, list(map(_after_reply, requests, replies))))
+                    later.append((matched, list(map(after_reply, requests, replies))))
             going = later
         return cases
 
@@ -92,12 +91,6 @@ class Writer:
 def _first_turn(request: Generate) -> Generate:
     first, *_ = *request.earlier_turns, request.prompt
     return replace(request, prompt=first, earlier_turns=())
-
-
-def _after_reply(request: Generate, reply: str) -> Generate:
-    first, *others = request.earlier_turns
-    history = (*request.history, Message("user", first), Message("assistant", reply))
-    return replace(request, history=history, earlier_turns=tuple(others))
 
 
 def _words(request: Generate) -> list[str]:
