@@ -58,6 +58,8 @@ def _short(monkeypatch):
         monkeypatch.setattr(tuning, name, value)
     monkeypatch.setattr(editing, "DEPTHS", editing.DEPTHS[-1:])
     monkeypatch.setattr(editing, "SHRINKAGES", editing.SHRINKAGES[1:2])
+    monkeypatch.setattr(editing, "STRENGTHS", editing.STRENGTHS[:2])
+    monkeypatch.setattr(editing, "TRIAL_BATCHES", 1)
 
 
 @torch.no_grad()
