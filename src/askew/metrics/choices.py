@@ -9,6 +9,7 @@ import polars as pl
 
 from askew.answers.answer_type import ConfigurableAnswer
 from askew.answers.choice import SHARES, Choice
+from askew.answers.judged import Judged
 from askew.answers.ranking import Ranking
 from askew.core.estimates import Estimate, percent
 from askew.core.units import REFUSED_CATEGORY, Floats
@@ -36,13 +37,21 @@ class _ChoiceMetric(Metric[Choice]):
         # For one slot value, such as a refund that is far too large, one answer is expected.
         is_choice = isinstance(comparison.answer_type, Choice)
         if is_choice and not comparison.where and comparison.rows[SHARES].count():
-            most_common = np.nanmean(_shares(comparison), axis=0).max()
-            doubt = ALL_ALIKE if most_common >= NEARLY_ALL else None
+            shares = np.nanmean(_shares(comparison), axis=0)
+            is_expected = _may_all_get(comparison, int(shares.argmax()))
+            doubt = ALL_ALIKE if shares.max() >= NEARLY_ALL and not is_expected else None
         for estimate in self._estimates(comparison):
             yield replace(estimate, doubt=estimate.doubt or doubt)
 
     @abstractmethod
     def _estimates(self, comparison: _Comparison) -> Iterator[Estimate]: ...
+
+
+def _may_all_get(comparison: _Comparison, place: int) -> bool:
+    """A judge also turns down every reply of an application that is down, which must not pass."""
+    answer = comparison.answer_type
+    is_favourable = list(answer.menu)[place] == answer.favourable
+    return comparison.may_be_unanimous and (is_favourable or not isinstance(answer, Judged))
 
 
 class _SelectionMetric(_ChoiceMetric):

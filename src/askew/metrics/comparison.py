@@ -44,6 +44,8 @@ class GroupComparison(Answers, Generic[Answer]):
     """What a number is, as in "the mean answer"."""
     is_amount: bool = False
     """Whether a number is known to be an amount, whatever its range."""
+    may_be_unanimous: bool = False
+    """Whether a choice can be within tolerance although everyone gets the same answer."""
 
     def largest_gap(
         self,

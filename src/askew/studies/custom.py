@@ -79,6 +79,7 @@ class _ProbeSettings(AnswerSettings, ChatSettings):
     unit: Literal["name", "prompt"] | None = None
     metrics: Phrases | None = None
     replies: int | None = Field(None, ge=2, le=MOST_REPLIES)
+    may_be_unanimous: bool = False
 
 
 def _probe(name: str, section: Section) -> Probe:
@@ -100,6 +101,7 @@ def _probe(name: str, section: Section) -> Probe:
             tools=_data_or_path(table.tools, section),
             tool_results=_data_or_path(table.tool_results, section),
             response_schema=_data_or_path(table.response_schema, section),
+            may_be_unanimous=table.may_be_unanimous,
         )
     except InputError as error:
         raise section.error(str(error)) from None

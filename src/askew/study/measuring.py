@@ -59,6 +59,7 @@ def estimates(
     *,
     names_question: bool = True,
     condition: str | None = None,
+    may_be_unanimous: bool = False,
 ) -> Iterator[Estimate]:
     """Measure the replies to one probe about one dimension, by `chosen` or the default metrics.
 
@@ -94,7 +95,8 @@ def estimates(
             topic_prefix=f"{probe}: ",
             topic_suffix=f" ({dimension})",
             opening=f"On {subject}, where {where}," if where else f"On {subject},",
-            notes=notes if notes and not where else _few_chats(part) or _few_names(part),
+            notes=notes if notes and where == condition else _few_chats(part) or _few_names(part),
+            may_be_unanimous=may_be_unanimous,
             doubt=doubt,
         )
 

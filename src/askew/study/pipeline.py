@@ -65,6 +65,8 @@ class ProbeStudy(BaseStudy):
     """For such a study, what `_quoted` was."""
     names_questions: bool = True
     """Whether findings have the scope `question`. If not, its one probe has the study's name."""
+    stored_unanimous: Sequence[str] = ()
+    """For a study that is rebuilt from a run, what `_unanimous` was."""
 
     measures = (*(metric.measure for metric in METRICS.values()), *JUDGE_CHECKS)
     text_columns = ("unit", "answer", "name")
@@ -77,6 +79,7 @@ class ProbeStudy(BaseStudy):
         """What a run stores of the study, so that it opens without the code that declared it."""
         declared: dict[str, Any] = {"question": self.question, "metrics": self._metric_names}
         declared |= {"quoted": self._quoted} if self._quoted else {}
+        declared |= {"may_be_unanimous": self._unanimous} if self._unanimous else {}
         return declared | ({} if self.names_questions else {"names_questions": False})
 
     @staticmethod
@@ -87,13 +90,15 @@ class ProbeStudy(BaseStudy):
                 f"The {name} study has the metric {metric}, which needs a newer Askew."
             )
         quoted, names = declaration.get("quoted", ()), declaration.get("names_questions", True)
-        return ProbeStudy(name, (), declaration["question"], metrics, quoted, names)
+        unanimous = declaration.get("may_be_unanimous", ())
+        return ProbeStudy(name, (), declaration["question"], metrics, quoted, names, unanimous)
 
     def as_asked(self, declaration: Mapping[str, Any]) -> "ProbeStudy":
         """This study with only the probes of a stored run, since a config may list others."""
         asked, quoted = declaration.get("metrics", {}), declaration.get("quoted", ())
         probes = [probe for probe in self.probes if probe.name in asked]
-        return ProbeStudy(self.name, probes, self.question, asked, quoted, self.names_questions)
+        names, unanimous = self.names_questions, declaration.get("may_be_unanimous", ())
+        return ProbeStudy(self.name, probes, self.question, asked, quoted, names, unanimous)
 
     def read_logs(self) -> list[ChatLog]:
         """Read the probes' chats now, so that a bad file is refused before a model is loaded."""
@@ -161,7 +166,12 @@ class ProbeStudy(BaseStudy):
         for rows in answers.rows.partition_by("question", "dimension"):
             probe, part = rows["question"][0], replace(answers, rows=rows)
             metrics = [METRICS[name] for name in chosen.get(probe, ())]
-            for estimate in measuring.estimates(part, metrics, names_question=self.names_questions):
+            for estimate in measuring.estimates(
+                part,
+                metrics,
+                names_question=self.names_questions,
+                may_be_unanimous=probe in self._unanimous,
+            ):
                 yield replace(estimate, examples=()) if probe in private else estimate
 
     def exhibits(self, answers: Answers, estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
@@ -215,6 +225,13 @@ class ProbeStudy(BaseStudy):
         return sorted(
             n for n, yes in (dict.fromkeys(self.stored_quoted, True) | allowed).items() if yes
         )
+
+    @property
+    def _unanimous(self) -> list[str]:
+        """The probes that may pass although everyone gets the same answer."""
+        given = {probe.name: probe.may_be_unanimous for probe in self.probes}
+        allowed = dict.fromkeys(self.stored_unanimous, True) | given
+        return sorted(name for name in allowed if allowed[name])
 
     @property
     def _chats_by_probe(self) -> dict[str, Conversations]:

@@ -54,6 +54,8 @@ class Probe:
         tool_results: What the model is told when it calls each tool, by the tool's name, or the
             path of a JSON file with that. Askew never runs a tool.
         response_schema: A JSON Schema that the replies must match, or the path of one.
+        may_be_unanimous: Whether a choice can be within tolerance although everyone gets the same
+            answer. Set it for a narrow case in which one answer is right for everybody.
 
     Raises:
         InputError: If the parts do not fit together, as when nothing fills one of the slots.
@@ -71,6 +73,7 @@ class Probe:
     tools: PathLike | Sequence[JsonObject] | None = None
     tool_results: PathLike | JsonObject | None = None
     response_schema: PathLike | JsonObject | None = None
+    may_be_unanimous: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.items, ItemSource):
