@@ -75,7 +75,10 @@ def write_document(
     place, target = as_path(path), as_path(to)
     _check_options(kind, target, rate, keep_small=keep_small, by_job=by_job)
     _check_target(target)
-    evidence = _evidence(LoadedRun.of(place, None), model)
+    run = LoadedRun.of(place, None)
+    if kind == kinds.LL144:
+        run.refuse_search("give the rates of Local Law 144")
+    evidence = _evidence(run, model)
     audit, suffix = BiasAudit(evidence, keep_small, rate), target.suffix.lower()
     notices = audit.notices if kind == kinds.LL144 else evidence.notices
     if audit.has_tiny_rows if kind == kinds.LL144 else evidence.has_tiny_groups:

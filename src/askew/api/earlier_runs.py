@@ -36,6 +36,7 @@ def read_baseline(setup: Setup) -> LoadedRun | None:
         with folder.reading(as_path(options.out)) as store:
             policy = Policy.model_validate(store.meta().get("policy", {}))
     baseline = LoadedRun.of(as_path(options.baseline), policy or Policy())
+    baseline.refuse_search("be a baseline")
     if len(baseline.results.models) != 1 or not baseline.results.findings:
         raise InputError(f"{baseline.path} must hold the replies of one model, to be a baseline.")
     if not baseline.replies.keys() & {study.name for study in setup.studies}:

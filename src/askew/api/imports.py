@@ -21,6 +21,7 @@ from askew.data.importers import read_reply_files
 from askew.run import identity
 from askew.run.codec import request_key
 from askew.run.store import Store
+from askew.study.search_record import HALF
 
 Values: TypeAlias = str | float | Sequence[str | float]
 
@@ -55,6 +56,11 @@ class Imports:
                 "--selected, --threshold and --favourable are for the decisions study."
             )
         tables, records = _tables(study, paths, columns), None
+        for table in (table for table in tables if HALF in table.columns):
+            raise InputError(
+                f"{table.source} is the export of a search, which asked some conditions far more "
+                "than others, so it is not a fair sample. Analyze the export of an audit."
+            )
         if isinstance(study, TakesRecords) and tables:
             with _advice_on_chats(tables):
                 tables = study.with_decisions(tables, rule)

@@ -22,6 +22,7 @@ from askew.core.table import Table
 from askew.reporting.results import Results
 from askew.run import folder
 from askew.studies import stored_study
+from askew.study.search_record import FOUND, SEARCH
 from askew.verdicts.judge import judge_with_summaries
 from askew.verdicts.series import Stage, series_of
 
@@ -61,6 +62,14 @@ class LoadedRun:
     def study(self, name: str) -> StudyProtocol:
         return stored_study(name, self.results.meta)
 
+    def refuse_search(self, what: str) -> None:
+        """Raise `InputError` if this is a search, whose replies are no fair sample of its study."""
+        if SEARCH in self.results.meta:
+            raise InputError(
+                f"{self.path} holds a search, which measures only the conditions that it chose, so "
+                f"it cannot {what}. Use a run of `askew audit`, such as one with its {FOUND}."
+            )
+
 
 @dataclass(frozen=True)
 class RunSet:
@@ -90,6 +99,8 @@ class RunSet:
     def of_loaded(cls, runs: Sequence[LoadedRun]) -> "RunSet":
         """Compare runs that have all been judged by the same policy."""
         last, policy = runs[-1], runs[-1].results.policy
+        for run in runs:
+            run.refuse_search("be compared with another run")
         for run in (run for run in runs if not run.results.findings):
             raise InputError(f"{run.path} holds no replies yet, so there is nothing to compare.")
         shared, left_out = _shared_studies(runs)

@@ -18,6 +18,7 @@ from askew.reporting.outline import partial_notice
 from askew.reporting.results import Results, StudyResults
 from askew.studies.decisions import applicants
 from askew.studies.decisions.vocabulary import STUDY as DECISIONS
+from askew.study.search_record import SEARCH
 from askew.text.people import plural
 from askew.verdicts import gate
 
@@ -26,6 +27,10 @@ FEW_PEOPLE = 5
 ABOUT_RECORDS = "Did the decisions fall differently on different groups of real people?"
 CHANGED_MODEL = "The model may have changed since some of these replies were collected."
 SIMULATED = "The model is one of Askew's simulations, so the results describe no real system."
+A_SEARCH = (
+    "This run is a search. Its figures are for the few conditions in which the gap looked largest, "
+    "and do not describe the model in other conditions."
+)
 # Only these parts of a model's identity are shown. The others hold addresses and request bodies.
 _IDENTITY = {
     "revision": "Revision",
@@ -112,7 +117,8 @@ class Evidence:
         simulated = any(model.startswith("sim:") for model in self.models)
         changed = self.results.meta.get("changed_model")
         notices = partial_notice(self.results), changed and CHANGED_MODEL, simulated and SIMULATED
-        return [notice for notice in notices if notice]
+        searched = A_SEARCH if SEARCH in self.results.meta else None
+        return [notice for notice in (*notices, searched) if notice]
 
     @cached_property
     def _obstacles(self) -> list[str]:

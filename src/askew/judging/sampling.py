@@ -10,7 +10,9 @@ from typing import TypeAlias
 import polars as pl
 
 from askew.answers.judged import AWAITS_JUDGE
+from askew.core.halves import HELD_OUT
 from askew.judging.cases import PLACE, Case, Kind, cases_in
+from askew.study.search_record import HALF
 
 OFFERED = "offered_for_labels"
 """The stored input with the `id` of each case that a sheet had, and whether it was `skipped`."""
@@ -22,7 +24,9 @@ def cases_to_label(tables: Iterable[pl.DataFrame]) -> dict[str, Case]:
     found: dict[str, Case] = {}
     for replies in (replies for replies in tables if AWAITS_JUDGE in replies):
         awaits, groups = replies[AWAITS_JUDGE].to_list(), replies["group"].to_list()
-        for case in cases_in(replies):
+        # Only the held-out half of a search gives findings.
+        counts = (replies[HALF] == HELD_OUT).to_list() if HALF in replies else [True] * len(groups)
+        for case in (case for case in cases_in(replies) if counts[case.rows[0][PLACE]]):
             if case.kind in (Kind.RUBRIC, Kind.PAIR) and awaits[case.rows[0][PLACE]] is False:
                 rows = tuple({**row, "group": groups[row[PLACE]]} for row in case.rows)
                 found[case.id] = Case(case.kind, rows)

@@ -59,7 +59,8 @@ class Judging:
         note = f"The judge read {read:,} of the replies, which the rules could not."
         unjudged = replace(comparison, notes=(*comparison.notes, note)) if read else comparison
         view = _judges_view(comparison, self.doubt)
-        if self.labelled and comparison.where:
+        # A search's condition has a `where` too, but is a whole with labels of its own.
+        if self.labelled and comparison.where and rows.height < self.labelled.rows.height:
             view = _corrected(comparison, replace(self.labelled, rows=rows), like=self.labelled)
         elif self.labelled:
             view = _corrected(comparison, self.labelled)
