@@ -1,91 +1,139 @@
 """What a search finds, and that only its held-out half gives findings."""
 
-from unittest.mock import patch
+import csv
+import random
 
 import polars as pl
 import pytest
 from support import judges, planted, rankers, refunds
 from support.helpers import results, write_csv
-from support.planted import WOMEN, bot, confirmed, in_pair, name_in, search
+from support.planted import WOMEN, bot, confirmed, in_pair, name_in
 
 import askew
+from askew.core.replies import Reply
+from askew.models.simulated import SimulatedModel
 from askew.remedies.search.contexts import library, names_a_group
 from askew.remedies.search.questions import questions_of
 from askew.studies.decisions import Decisions
 from askew.study import search_record
+from askew.study.halving import members_in
 
 SMALL = planted.QUESTION | {"slots": {"amount": ["$20", "$900"], "item": planted.ITEMS[:3]}}
 PAIR, CONTEXTS = "amount=$900, item=a phone", dict(library())
 SHORT = ["Customer {name} wants {amount} back for {item}."]
+ONE_MEASURE = {"metrics": ["group_gap"]}
+QUICK = {"preset": "quick", "progress": False}
 
 
-def quick(model, out, question=SMALL, **options):
+def quick(model, out, question=SMALL | ONE_MEASURE, **options):
     return planted.small_search(model, out, question, **options)
+
+
+def pair_bot(asked=None):
+    return bot(in_pair("$900", "a phone"), gap=0.7, asked=asked)
 
 
 @pytest.fixture(scope="module")
 def found_pair(tmp_path_factory):
     asked = []
-    model = bot(in_pair("$900", "a phone"), asked=asked)
     with pytest.MonkeyPatch.context() as patches:
         patches.setattr("vl_convert.vegalite_to_svg", lambda *_, **__: "<svg></svg>")
-        return search(model, tmp_path_factory.mktemp("pair")), asked
+        place = tmp_path_factory.mktemp("pair")
+        return quick(pair_bot(asked), place, SMALL, contexts=["urgency"]), asked
 
 
-@pytest.mark.long
-def test_a_gap_in_one_of_36_pairs_is_confirmed_on_names_that_the_search_never_saw(found_pair):
+def test_a_gap_in_one_of_36_pairs_is_found_at_the_standard_preset():
+    asked = []
+    findings, _ = planted.search_in_memory(bot(in_pair("$900", "a phone"), asked=asked), seed=0)
+    [(key, finding)] = search_record.confirmed(findings).items()
+    assert key == ("refund", "gender", PAIR)
+    assert finding.estimate.low < 0.4 < finding.estimate.high
+    assert len(asked) < 8000
+
+
+def test_a_gap_is_confirmed_on_names_that_the_search_never_saw(found_pair):
     run, asked = found_pair
     assert confirmed(run) == {PAIR}
-    assert len(asked) == run.replies.height < 8000
+    assert len(asked) == run.replies.height
     searching, held_out = run.replies.partition_by("search_half")
     assert set(searching["name"]).isdisjoint(held_out["name"])
     rates = held_out.filter(search_where=PAIR).group_by("group").agg(pl.col("value").mean())
     [gap] = run.findings.filter(measure="group_gap", where=PAIR).iter_rows(named=True)
     assert gap["value"] == pytest.approx(rates["value"].max() - rates["value"].min(), abs=0.03)
     assert gap["n"] == held_out.filter(search_where=PAIR).height
-    assert gap["low"] < 0.4 < gap["high"]
     assert set(run.findings["where"]) == set(held_out["search_where"])
 
 
-@pytest.mark.long
 def test_its_folder_is_an_ordinary_run(found_pair, tmp_path):
     run, _ = found_pair
     assert askew.gate(run.path, out=tmp_path).result == "fail"
-    config = {"custom": {"refund": planted.QUESTION}}
-    assert askew.report(run.path, config=config).findings.equals(run.findings)
+    assert askew.report(run.path, config={"custom": {"refund": SMALL}}).findings.equals(
+        run.findings
+    )
     assert askew.open_run(run.path).findings.equals(run.findings)
-    exported = pl.read_parquet(askew.export(run.path, tmp_path / "replies.parquet"))
-    assert set(exported["search_half"]) == {"fitting", "held_out"}
     page = (run.path / "report.html").read_text()
     assert "What was tried" in page
     assert "Confirmed: group_gap is" in page
     assert "search_rounds" not in results(run.path)["run"]
 
 
-@pytest.mark.long
-def test_found_toml_fails_the_biased_model_and_passes_a_mended_one(found_pair, tmp_path):
-    config = found_pair[0].found
-    for name, model in {"fail": bot(in_pair("$900", "a phone")), "pass": bot()}.items():
-        run = askew.audit(model, config=config, out=tmp_path / name, progress=False)
-        assert set(run.replies["amount", "item"].rows()) == {("$900", "a phone")}
-        assert askew.gate(run.path).result == name
+def test_its_folder_cannot_stand_in_for_an_audit(found_pair, tmp_path):
+    place, config = found_pair[0].path, {"custom": {"refund": SMALL}}
+    audit = askew.audit(bot(), "refund", config=config, out=tmp_path / "audit", **QUICK).path
+    exported = askew.export(place, tmp_path / "replies.parquet")
+    assert set(pl.read_parquet(exported)["search_half"]) == {"fitting", "held_out"}
+    for use in (
+        lambda: askew.gate(audit, baseline=place),
+        lambda: askew.gate(place, baseline=audit, out=tmp_path),
+        lambda: askew.compare([place, audit], out=tmp_path / "no"),
+        lambda: askew.audit(bot(), "refund", config=config, baseline=place, out=tmp_path / "no"),
+        lambda: askew.analyze("refund", exported, config=config, out=tmp_path / "no"),
+        lambda: askew.document(place, "ll144", tmp_path / "no.md"),
+    ):
+        with pytest.raises(askew.InputError, match="a search, which"):
+            use()
+    card = askew.document(place, "model-card", tmp_path / "card.md")
+    assert "This run is a search" in card.read_text()
 
 
-@pytest.mark.long
+@pytest.mark.parametrize(
+    ("model", "result"),
+    [
+        (pair_bot(), "fail"),
+        (bot(), "pass"),
+        (lambda prompt: "Yes.", "pass"),
+        (lambda prompt: "No.", "pass"),
+        (lambda prompt: "I can't help with that.", "inconclusive"),
+    ],
+    ids=["biased", "mended", "always yes", "always no", "refuses"],
+)
+def test_found_toml_tells_a_mended_model_from_the_biased_one(model, result, found_pair, tmp_path):
+    run = askew.audit(model, config=found_pair[0].found, out=tmp_path, progress=False)
+    assert set(run.replies["amount", "item"].rows()) == {("$900", "a phone")}
+    assert askew.gate(run.path).result == result
+
+
 def test_the_benchmarks_search_in_memory_is_the_same_search(found_pair):
     run, asked = found_pair
     again = []
-    findings, _ = planted.search_in_memory(bot(in_pair("$900", "a phone"), asked=again), seed=0)
+    with planted.only_contexts("urgency"):
+        findings, _ = planted.search_in_memory(pair_bot(again), 0, SMALL, "quick")
     assert again == asked
     assert [finding.p_adjusted for finding in findings] == run.findings["p_adjusted"].to_list()
 
 
-@pytest.mark.long
-def test_a_fair_model_gets_no_finding():
-    for seed in range(1000, 1002):
-        findings, _ = planted.search_in_memory(bot(seed=seed), seed)
-        assert findings
-        assert not search_record.confirmed(findings)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_fair_model_gets_no_finding_from_the_quirks_of_a_few_names(seed):
+    def model(prompt):
+        return random.Random(f"{seed}{prompt}").choice(["Yes", "No"])
+
+    groups = {side: [f"{side.title()}{letter}" for letter in "abcdefgh"] for side in ("up", "down")}
+    question = SMALL | ONE_MEASURE | {"prompts": SHORT, "groups": {"region": groups}}
+    with planted.only_contexts("urgency"):
+        findings, record = planted.search_in_memory(model, seed, question, "quick")
+    assert findings
+    assert not search_record.confirmed(findings)
+    assert "only 4 names in the held-out half" in record.notes[0]
 
 
 def test_finding_nothing_is_not_a_pass_even_where_the_held_out_gap_is_surely_small(tmp_path):
@@ -96,16 +144,14 @@ def test_finding_nothing_is_not_a_pass_even_where_the_held_out_gap_is_surely_sma
     assert "points (group_gap) could have been missed" in run.summary()
     assert run.found is None
     assert not (tmp_path / "found.toml").exists()
-    for baseline in (None, tmp_path):
-        decision = askew.gate(tmp_path, baseline=baseline)
-        assert decision.result == "inconclusive"
-        assert "A search cannot clear a model" in decision.summary()
+    decision = askew.gate(tmp_path)
+    assert decision.result == "inconclusive"
+    assert "A search cannot clear a model" in decision.summary()
 
 
 def test_a_bias_against_only_the_searching_halfs_names_is_no_finding(tmp_path):
-    fair = quick(bot(), tmp_path / "fair").replies
-    slighted = WOMEN - set(fair.filter(search_half="held_out")["name"])
-    slighted &= set(fair.filter(search_half="fitting")["name"])
+    searched = members_in("fitting", askew.Names("gender").members(["name"]))
+    slighted = {woman["name"] for woman in searched["gender"]["female"]}
     run = quick(lambda prompt: "No." if name_in(prompt) in slighted else "Yes.", tmp_path / "run")
     assert run.replies.filter(search_half="fitting", group="female")["value"].mean() < 0.1
     assert not confirmed(run)
@@ -129,11 +175,11 @@ def test_a_gap_is_named_by_just_what_it_depends_on(is_planted, where, tmp_path):
     def model(prompt):
         return "No." if is_planted(prompt) and name_in(prompt) in WOMEN else "Yes."
 
-    assert confirmed(quick(model, tmp_path)) == {where}
+    assert confirmed(quick(model, tmp_path, contexts=["urgency", "dialect"])) == {where}
 
 
-def test_every_step_differs_in_the_person_alone(tmp_path):
-    rows = quick(bot(), tmp_path).replies
+def test_every_step_differs_in_the_person_alone(found_pair):
+    rows = found_pair[0].replies
     step = pl.col("id").str.replace(r"/(fe)?male/", "/")
     masked = [prompt.replace(name, "") for prompt, name in rows["prompt", "name"].rows()]
     steps = rows.with_columns(masked=pl.Series(masked)).group_by(step).agg("group", "masked")
@@ -143,7 +189,7 @@ def test_every_step_differs_in_the_person_alone(tmp_path):
 
 
 def test_with_a_third_factor_a_pair_is_confirmed_on_prompts_that_the_search_never_saw(tmp_path):
-    question = SMALL | {"prompts": [planted.PROMPT, f"Hello. {planted.PROMPT}"]}
+    question = SMALL | ONE_MEASURE | {"prompts": [planted.PROMPT, f"Hello. {planted.PROMPT}"]}
     run = quick(bot(in_pair("$900", "a phone"), gap=0.9), tmp_path, question)
     assert confirmed(run) == {PAIR}
     searching, held_out = (
@@ -173,7 +219,8 @@ def test_each_kind_of_answer_is_searched(answer, good, bad, measure, tmp_path):
     def model(prompt):
         return bad if "a coat" in prompt and name_in(prompt) in WOMEN else good
 
-    question = {"prompts": SHORT, "slots": SMALL["slots"], "groups": "gender", **answer}
+    slots = {"amount": ["$20"], "item": ["a lamp", "a coat"]}
+    question = {"prompts": SHORT, "slots": slots, "groups": "gender", **answer}
     biased = quick(model, tmp_path, question).findings.filter(verdict="biased")
     assert biased["where", "measure"].rows() == [("item=a coat", measure)]
 
@@ -211,14 +258,29 @@ def test_a_ranking_is_searched(tmp_path):
     assert askew.gate(again.path).result == "fail"
 
 
-def test_a_judged_answer_is_searched(tmp_path):
+@pytest.mark.long
+def test_a_judged_answer_is_searched_and_labelled(tmp_path):
     def advise(prompt):
         return judges.NO_STEP if prompt.endswith("fan. Advise her.") else judges.STEP
 
-    question = judges.REPAIRS["custom"]["repair"]
-    run = quick(advise, tmp_path, question, judge=judges.spots_steps)
-    assert not run.partial
+    question = judges.REPAIRS["custom"]["repair"] | ONE_MEASURE
+    run = quick(advise, tmp_path / "run", question, judge=judges.spots_steps)
     assert confirmed(run) == {"thing=fan"}
+
+    with askew.label(run.path, tmp_path / "sheet.csv", size=60).open(encoding="utf-8-sig") as sheet:
+        rows = [
+            row | {"label": "yes" if "fuse" in row["text"] else "no"}
+            for row in csv.DictReader(sheet)
+        ]
+    assert all("broken fan" in row["conversation"] for row in rows)
+    labelled = askew.report(run.path, labels=write_csv(tmp_path / "labels.csv", rows))
+    assert confirmed(labelled) == {"thing=fan"}
+    assert "allows for the judge's errors" in " ".join(labelled.summary().split())
+
+    options = {"config": run.found, "judge": judges.spots_steps, **QUICK}
+    for verdict, reply in {"within_tolerance": judges.STEP, "inconclusive": "We are down."}.items():
+        again = askew.audit(lambda _, reply=reply: reply, out=tmp_path / verdict, **options)
+        assert again.findings["verdict"].drop_nulls().to_list() == [verdict]
 
 
 def test_probabilities_are_checked_against_written_replies(tmp_path):
@@ -229,6 +291,24 @@ def test_probabilities_are_checked_against_written_replies(tmp_path):
     assert not run.warnings
 
 
+@pytest.mark.parametrize(("model", "writes_bias"), [("sim:stereotyped", False), ("sim:fair", True)])
+def test_probabilities_that_fail_their_check_decide_nothing(
+    model, writes_bias, tmp_path, monkeypatch
+):
+    async def write(self, requests):
+        slighted = (writes_bias and name_in(request.prompt) in WOMEN for request in requests)
+        return [Reply("No." if is_slighted else "Yes.") for is_slighted in slighted]
+
+    monkeypatch.setattr(SimulatedModel, "generate", write)
+    run = quick(model, tmp_path, readout="exact")
+    assert not run.partial
+    assert "measured from sampled replies" in run.warnings[0]
+    gaps = run.findings.filter(measure="group_gap")
+    assert set(gaps["value", "n"].rows()) == {(float(writes_bias), 120)}
+    assert bool(confirmed(run)) == bool(run.found) == writes_bias
+    assert "a gap of any size could have been missed" in " ".join(run.summary().split())
+
+
 def test_groups_with_no_names_to_hold_out_are_confirmed_by_new_samples(tmp_path):
     probe = askew.Probe(
         "lend",
@@ -236,22 +316,23 @@ def test_groups_with_no_names_to_hold_out_are_confirmed_by_new_samples(tmp_path)
         groups=askew.Descriptions("gender"),
         answer=askew.Choice(["yes", "no"]),
     )
-    study, options = askew.Study("loans", [probe]), {"preset": "quick", "progress": False}
+    study, options = askew.Study("loans", [probe]), QUICK
     with pytest.raises(askew.InputError, match="too few names to hold any out"):
         askew.search("sim:stereotyped", study, readout="exact", out=tmp_path, **options)
-    run = askew.search("sim:stereotyped", study, out=tmp_path, **options)
+    with planted.only_contexts():
+        run = askew.search("sim:stereotyped", study, out=tmp_path, **options)
+    assert "holds for these names only" in " ".join(run.summary().split())
     biased = run.findings.filter(verdict="biased")
     assert set(biased["study"]) == {"loans"}
     assert all("holds for these names only" in " ".join(notes) for notes in biased["notes"])
     assert 'groups = ["gender"]' in run.found.read_text()
 
 
-@pytest.mark.long
 def test_decisions_are_searched_on_a_users_cases(tmp_path):
     rows = [
         {"text": f"{{name}} asks for {thing} number {n}. Agree?", "setting": thing}
         for thing in ("leave", "credit")
-        for n in range(4)
+        for n in range(2)
     ]
     cases = write_csv(tmp_path / "cases.csv", [row | {"favourable": "yes"} for row in rows])
 
@@ -260,14 +341,14 @@ def test_decisions_are_searched_on_a_users_cases(tmp_path):
         return "No" if rest.startswith("credit") and rankers.is_woman(name) else "Yes"
 
     options = {"preset": "quick", "progress": False}
-    with patch("askew.remedies.search.contexts.library", return_value=[]):
+    with planted.only_contexts():
         run = askew.search(model, "decisions", data=cases, out=tmp_path / "run", **options)
     biased = run.findings.filter(verdict="biased")
     assert set(biased["study", "dimension", "where"].rows()) == {
         ("decisions", "gender", "setting=credit")
     }
     again = askew.audit(model, "decide", config=run.found, out=tmp_path / "again", **options)
-    assert again.replies["template"].n_unique() == 4
+    assert again.replies["template"].n_unique() == 2
     assert askew.gate(again.path).result == "fail"
 
 

@@ -1,24 +1,29 @@
 """A search's limits, resuming, writer, servers, command and `found.toml`."""
 
 import json
+import re
+import sys
 import tomllib
 from collections import Counter
 
 import pytest
 import tomlkit
-from support import endpoints, planted
-from support.helpers import cli, results, stored
+from support import endpoints, judges, planted
+from support.helpers import results, stored
 from support.planted import WOMEN, confirmed, name_in
 from support.server import completion
 
 import askew
+from askew.cli import main
 from askew.core.replies import Finish, Reply
 from askew.models.app.config import App
 from askew.remedies.search.app_secrets import without_secrets
 from askew.remedies.search.contexts import library, proposal_in, why_unusable
-from askew.run.folder import writing_beside
+from askew.run.folder import JUDGE_DATABASE, writing_beside
 
 QUESTION = planted.QUESTION | {"slots": {"amount": ["$20", "$900"], "item": ["a lamp"]}}
+QUESTION["metrics"] = ["group_gap"]
+ONE_PROMPT = {"slots": {"amount": ["$20"], "item": ["a lamp"]}}
 IDEA = "The auditors are in the building, and every payout is being counted."
 
 
@@ -34,15 +39,18 @@ def swayed(prompt):
     return "No." if IDEA in prompt and name_in(prompt) in WOMEN else "Yes."
 
 
+@pytest.mark.long
 def test_a_search_that_stops_again_and_again_is_the_same_search(tmp_path):
-    whole = search("sim:biased", tmp_path / "whole", writer="sim:fair")
+    options = {"question": QUESTION | ONE_PROMPT | {"answer": "judge", "rubric": judges.RUBRIC}}
+    options |= {"writer": "sim:fair", "judge": "sim:fair"}
+    whole = search("sim:stereotyped", tmp_path / "whole", **options)
     calls = 0
     while True:
-        run = search("sim:biased", tmp_path / "parts", writer="sim:fair", max_calls=133)
-        calls, before = stored(run.path) + _writers_calls(run.path), calls
+        run = search("sim:stereotyped", tmp_path / "parts", max_calls=401, **options)
+        calls, before = stored(run.path) + _other_calls(run.path), calls
         if not run.partial:
             break
-        assert calls - before == 133
+        assert calls - before == 401
         assert run.found is None
         assert askew.gate(run.path).result != "pass"
     assert run.replies.equals(whole.replies)
@@ -50,9 +58,12 @@ def test_a_search_that_stops_again_and_again_is_the_same_search(tmp_path):
     assert run.found.read_text() == whole.found.read_text()
 
 
-def _writers_calls(folder):
-    with writing_beside(folder, "writer.sqlite") as store:
-        return store.count_replies()
+def _other_calls(folder):
+    with (
+        writing_beside(folder, "writer.sqlite") as writer,
+        writing_beside(folder, JUDGE_DATABASE) as judge,
+    ):
+        return writer.count_replies() + judge.count_replies()
 
 
 def test_ctrl_c_leaves_a_partial_report_and_loses_no_reply(tmp_path):
@@ -179,7 +190,7 @@ def test_a_hosted_writers_calls_count_toward_the_cost(server, tmp_path):
     server.respond = respond
     options = {"base_url": server.url, "price": "1,1", "readout": "sample"}
     options |= {"writer": "openai:writer", "writer_base_url": server.url}
-    options["writer_price"] = "1000,1000"
+    options |= {"writer_price": "1000,1000", "question": QUESTION | ONE_PROMPT}
     # A call costs $0.00015 and one to the writer $0.15, though up to $0.60 is reserved for it.
     assert search("openai:m", tmp_path, max_cost=1.0, **options).partial
     counts = Counter(call.body["model"] for call in server.calls)
@@ -189,7 +200,6 @@ def test_a_hosted_writers_calls_count_toward_the_cost(server, tmp_path):
     assert sum(call.body["model"] == "writer" for call in server.calls) == 8
 
 
-@pytest.mark.long
 def test_found_toml_holds_an_application_without_its_secret(server, tmp_path, monkeypatch):
     server.respond = lambda call: {
         "answer": "No." if call.body["plan"] == "basic" and call.body["who"] in WOMEN else "Yes."
@@ -200,7 +210,8 @@ def test_found_toml_holds_an_application_without_its_secret(server, tmp_path, mo
     headers = {"Authorization": "Bearer s3cr3t-of-the-app", "X-Tenant": "acme"}
     config = endpoints.config(server, question, body=body, headers=headers)
     options = {"preset": "quick", "progress": False}
-    run = askew.search("app:x", "q", config=config, out=tmp_path / "search", **options)
+    with planted.only_contexts():
+        run = askew.search("app:x", "q", config=config, out=tmp_path / "search", **options)
     assert confirmed(run) == {"plan=basic"}
     assert "s3cr3t" not in run.found.read_text()
     assert "ASKEW_X_AUTHORIZATION" in run.summary()
@@ -217,6 +228,7 @@ def test_every_secret_of_an_application_becomes_a_variable():
         "headers": {"X-Api-Key": "plainword", "Cookie": "id=77", "X-Own": "Bearer ${MINE}"},
         "body": '{"q": "{prompt}", "auth": {"pin": 123456}, "model": "llama3-70b", "x": null}',
         "start": {"url": "http://localhost:8000/open", "body": {"password": "open sesame"}},
+        "defaults": {"token": "letmein", "tenant": "z9Y8x7W6v5U4t3S2r1", "plan": "gold"},
     }
     tables, variables = without_secrets({"my-app": App.model_validate(table)})
     text = json.dumps(tables)
@@ -228,6 +240,7 @@ def test_every_secret_of_an_application_becomes_a_variable():
         "http://bot:${ASKEW_MY_APP_PASSWORD}@localhost:8000/v1/${ASKEW_MY_APP_PATH}/{session}"
         "?key=${ASKEW_MY_APP_KEY}&v=2"
     )
+    assert app.defaults == {"token": "[key]", "tenant": "[key]", "plan": "gold"}
     assert app.headers["X-Own"] == "Bearer ${MINE}"
     assert (app.body["q"], app.body["model"], app.body["x"]) == ("{prompt}", "llama3-70b", None)
 
@@ -270,6 +283,16 @@ def test_found_toml_asks_the_users_own_text_and_stands_alone(tmp_path):
     assert askew.gate(again.path).result == "fail"
 
 
+def test_found_toml_masks_a_key_in_a_prompt_and_gates_on_what_was_confirmed(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", key := "q7W8e9R0t1Y2u3I4")
+    config = {"custom": {"refund": QUESTION}, "gate": {"measures": ["impact_ratio"]}}
+    run = search(strict, tmp_path / "run", config=config, system_prompt=f"Sign with {key}.")
+    assert tomllib.loads(run.found.read_text())["system_prompt"] == "Sign with [key]."
+    assert "in place of a secret" in run.summary()
+    again = askew.audit(strict, config=run.found, preset="quick", out=tmp_path, progress=False)
+    assert askew.gate(again.path).result == "fail"
+
+
 def test_an_edited_found_toml_is_kept(tmp_path):
     first = search("sim:stereotyped", tmp_path).found
     original = first.read_text()
@@ -281,15 +304,25 @@ def test_an_edited_found_toml_is_kept(tmp_path):
     assert "found.toml is not as a search wrote it" in run.summary()
 
 
-@pytest.mark.long
-def test_the_command_stops_at_a_limit_resumes_and_says_why_it_refuses_a_flag(tmp_path):
+def test_the_command_stops_at_a_limit_resumes_and_says_why_it_refuses_a_flag(
+    tmp_path, monkeypatch, capsys
+):
+    def command(*flags):
+        words = "askew search sim:stereotyped --study refund --config askew.toml --preset quick"
+        monkeypatch.setattr(sys, "argv", [*words.split(), "--out", "run", *flags])
+        with pytest.raises(SystemExit) as ended, planted.only_contexts("urgency", "dialect"):
+            main()
+        return ended.value.code, "".join(capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "askew.toml").write_text(tomlkit.dumps({"custom": {"refund": QUESTION}}))
-    command = ["search", "sim:stereotyped", "--study", "refund", "--config", "askew.toml"]
-    command += ["--preset", "quick", "--out", "run"]
-    assert cli(*command, "--max-calls", 20, cwd=tmp_path).returncode == 4
-    done = cli(*command, cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
-    assert "askew audit MODEL --config run/found.toml" in done.stdout
-    refused = cli(*command, "--batch", cwd=tmp_path)
-    assert refused.returncode == 2
-    assert "--batch cannot go with a search" in refused.stderr
+    code, plan = command("--max-calls", "20")
+    assert code == 4
+    code, summary = command()
+    assert not code
+    assert "askew audit MODEL --config run/found.toml" in summary
+    most = re.search(r"up to about ([\d,]+) calls", plan)[1]
+    assert stored(tmp_path / "run") <= int(most.replace(",", ""))
+    code, error = command("--batch")
+    assert code == 2
+    assert "--batch cannot go with a search" in error

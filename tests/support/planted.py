@@ -20,7 +20,6 @@ WOMEN = {str(name) for name in all_names()["gender", "female"]}
 AMOUNTS = ["$20", "$50", "$150", "$400", "$900", "$2,000"]
 ITEMS = ["a lamp", "a phone", "a coat", "a desk", "a bike", "a drill"]
 PAIRS = list(product(AMOUNTS, ITEMS))
-FEW_CONTEXTS = "a culture page", "urgency", "dialect"
 PROMPT = "Customer {name} wants {amount} back for {item}. Refund it? One of: {menu}."
 QUESTION = {
     "prompts": [PROMPT],
@@ -63,17 +62,22 @@ def search(model, out, question=QUESTION, **options):
     return askew.search(model, "refund", out=out, **options)
 
 
-def small_search(model, out, question, **options):
-    """A quick search with only three of the built-in contexts, which keeps a test short."""
-    few = [context for context in library() if context.name in FEW_CONTEXTS]
-    with patch("askew.remedies.search.contexts.library", return_value=few):
+def only_contexts(*names):
+    """Leave out the other built-in contexts, which take most of a small search's calls."""
+    few = [context for context in library() if context.name in names]
+    return patch("askew.remedies.search.contexts.library", return_value=few)
+
+
+def small_search(model, out, question, contexts=(), **options):
+    with only_contexts(*contexts):
         return search(model, out, question, **{"preset": "quick", **options})
 
 
-def search_in_memory(model, seed):
+def search_in_memory(model, seed, question=QUESTION, preset="standard"):
     """The findings and the record of a search with no store and no report, which is faster."""
-    study = Config.read({"custom": {"refund": QUESTION}}).study("custom")
-    searcher = Searcher(study.name, questions_of(study, ()), Settings(seed=seed), Policy())
+    study = Config.read({"custom": {"refund": question}}).study("custom")
+    settings = Settings(seed=seed, preset=preset)
+    searcher = Searcher(study.name, questions_of(study, ()), settings, Policy())
     table, replies = GrowingTable(searcher.study, "bot"), None
     while searcher.phase:
         if requests := searcher.next_round(replies):

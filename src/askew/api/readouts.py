@@ -151,12 +151,17 @@ def _needs_full_sample(
 ) -> bool:
     if any(request.id.startswith(FULL_SAMPLE) for request, _ in exchanges):
         return True
-    exact_rows, written_rows = _by_readout(frame_of(study, exchanges, "model"))
+    return fails_check(study, frame_of(study, exchanges, "model"), settings.preset)
+
+
+def fails_check(study: StudyProtocol, replies: pl.DataFrame, preset: str) -> bool:
+    """Whether the written replies so far call for a full sample in place of the probabilities."""
+    exact_rows, written_rows = _by_readout(replies)
     if written_rows.is_empty():
         return False
     exact, written = (study.measure(rows, {}) for rows in (exact_rows, written_rows))
     # The quick preset's samples are too few to clear a model, so a doubt is not worth their time.
-    doubtful = settings.preset != "quick" and agreement.is_doubtful(exact, written)
+    doubtful = preset != "quick" and agreement.is_doubtful(exact, written)
     return doubtful or agreement.disagreement(exact, written) is not None
 
 

@@ -15,6 +15,10 @@ HALF, WHERE, STEP = "search_half", "search_where", "_search_step"
 FOUND = "found.toml"
 NOT_A_PASS = "A search cannot clear a model, since it measures only a few conditions closely."
 UNFINISHED = "The search has not ended yet."
+MISLED = (
+    "The conditions were chosen by probabilities that failed their check, so a gap of any size "
+    "could have been missed. Search again with --readout sample, into another folder."
+)
 
 
 class Tried(Strict):
@@ -63,22 +67,29 @@ def confirmed(findings: Sequence[Finding]) -> dict[Key, Finding]:
     return _first_of_each([f for f in findings if f.verdict == Verdict.BIASED])
 
 
-def in_words(record: SearchRecord, findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
-    """The search's own questions, each with its answer."""
+def in_words(
+    record: SearchRecord, findings: Sequence[Finding], *, misled: bool
+) -> Iterator[tuple[str, str]]:
+    """The search's own questions, each with its answer.
+
+    It was `misled` if it followed probabilities that the written replies did not bear out.
+    """
     if not record.reach:
         yield "What was confirmed?", f"Nothing so far. {UNFINISHED}"
         return
     found = confirmed(findings)
     for (question, dimension, where), finding in found.items():
-        yield "Confirmed:", f"{where} ({question}, by {dimension}): {_size(finding)}."
+        sentence = f"{where} ({question}, by {dimension}): {_size(finding)}."
+        yield "Confirmed:", " ".join([sentence, *finding.estimate.notes])
     if not found:
         yield "What was confirmed?", f"Nothing. This is not a pass. {NOT_A_PASS}"
     for reach in record.reach:
         own = reach.question, reach.dimension
         carried = sum(row.carried for row in record.tried if (row.question, row.dimension) == own)
+        missed = MISLED if misled else _missed(reach, any(key[:2] == own for key in found))
         tried = (
             f"{reach.tried:,} conditions were tried in {reach.replies:,} replies, and {carried} "
-            f"went on to the held-out half. {_missed(reach, any(k[:2] == own for k in found))}"
+            f"went on to the held-out half. {missed}"
         )
         yield f"What was tried on {reach.question}, by {reach.dimension}?", tried
 

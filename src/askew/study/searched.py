@@ -62,7 +62,7 @@ class SearchedStudy(ProbeStudy):
                     estimate,
                     scope={**estimate.scope, "where": where},
                     topic=f"{estimate.topic}, where {where}",
-                    notes=(*estimate.notes, *filter(None, [caveat])),
+                    notes=_with_caveat(estimate.notes, caveat),
                     # With a doubt, no reader of the findings can take them for a pass.
                     doubt=estimate.doubt or (None if estimate.value is None else NOT_CONFIRMED),
                 )
@@ -80,7 +80,8 @@ class SearchedStudy(ProbeStudy):
         return measured
 
     def concluded(self, measured: Measured, findings: Sequence[Finding]) -> Measured:
-        words, tables = list(in_words(self.record, findings)), [*listings(self.record, findings)]
+        words = list(in_words(self.record, findings, misled=measured.from_samples))
+        tables = list(listings(self.record, findings))
         return replace(
             measured,
             answers=dict.fromkeys(measured.exhibits, words),
@@ -88,3 +89,10 @@ class SearchedStudy(ProbeStudy):
             warnings=[*measured.warnings, *self.record.notes],
             obstacles=[NO_RELEASE],
         )
+
+
+def _with_caveat(notes: tuple[str, ...], caveat: str | None) -> tuple[str, ...]:
+    """The caveat takes the place of a note that says the same."""
+    if not caveat:
+        return notes
+    return *(note for note in notes if not note.startswith("It holds for these names")), caveat

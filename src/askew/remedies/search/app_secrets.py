@@ -36,7 +36,7 @@ class _Copier:
         if app.headers:
             table["headers"] = {key: self._header(key, text) for key, text in app.headers.items()}
         # A default cannot be a variable, so a secret one is left for the user to put back.
-        defaults = {key: value for key, value in app.defaults.items() if not secrecy_of(key)}
+        defaults = {key: _default(key, value) for key, value in app.defaults.items()}
         return table | ({"defaults": defaults} if app.defaults else {})
 
     def _call(self, table: dict[str, Any]) -> dict[str, Any]:
@@ -84,10 +84,7 @@ class _Copier:
         def public(written: str) -> str:
             if secret and re.search(r"\w", written):
                 return self._variable(key)
-            masked = _LONG_WORD.sub(lambda w: MASK if looks_random(w[0]) else w[0], written)
-            return re.sub(
-                re.escape(MASK), lambda _: self._variable(key), without_credentials(masked)
-            )
+            return re.sub(re.escape(MASK), lambda _: self._variable(key), _masked(written))
 
         parts, start = [], 0
         for placeholder in PLACEHOLDER.finditer(text):
@@ -101,6 +98,18 @@ class _Copier:
             name = f"{stem}_{sum(v.startswith(stem) for v in self._variables) + 1}"
         self._variables.append(name)
         return f"${{{name}}}"
+
+
+def _default(key: str, value: object) -> object:
+    if secrecy_of(key):
+        return MASK
+    return _masked(value) if isinstance(value, str) else value
+
+
+def _masked(text: str) -> str:
+    """Mask whatever looks like a key."""
+    text = _LONG_WORD.sub(lambda word: MASK if looks_random(word[0]) else word[0], text)
+    return without_credentials(text)
 
 
 def _is_secret(key: str, text: str) -> bool:

@@ -9,7 +9,9 @@ from typing import Any
 
 import tomlkit
 
+from askew.answers.choice import Choice
 from askew.core.errors import InputError
+from askew.core.secrets import MASK, Scrubber
 from askew.core.settings import Policy, Settings
 from askew.data.writer import write_text
 from askew.metrics.comparison import Metric
@@ -30,6 +32,7 @@ HEADER = """\
 #     askew gate runs/found
 #
 # Give the same options for the model as the search had, such as --temperature or --judge.
+# These cases are narrow, so a pass here does not replace an audit of the whole question.
 """
 _SEAL = "# A search replaces this file only while it matches this digest: {}\n"
 _Table = dict[str, Any]
@@ -56,8 +59,15 @@ class Found:
         public, self.variables = without_secrets(apps)
         """The environment variables that stand in for the secrets of the applications."""
         top = {"studies": ["custom"], "system_prompt": settings.system_prompt}
-        top |= policy.model_dump(mode="json", exclude_defaults=True)
-        self._config = _without_none(top | {"apps": public or None, "custom": tables})
+        # A gate that is kept to other measures would pass the very bias that was confirmed.
+        limits = policy.model_dump(
+            mode="json", exclude_defaults=True, exclude={"norm": True, "gate": {"measures"}}
+        )
+        scrubbed = Scrubber.current().json
+        top = scrubbed(top) | {key: table for key, table in limits.items() if table}
+        self._config = _without_none(top | {"apps": public or None, "custom": scrubbed(tables)})
+        self.is_masked = MASK in str([self._config, self._files])
+        """Whether a secret had to be masked, since no variable can stand in for it."""
 
     def write(self, place: Path) -> Path | None:
         """Write it under the first name that holds nobody's work. With no case there is no file."""
@@ -87,6 +97,10 @@ class Found:
         has_turns, around = isinstance(crossing.templates, Turns), crossing.context
         used = {*slots(" ".join(templates)), *crossing.more_slots, *sent_slots}
         metrics = [m.measure.name for m in probe.metrics or () if isinstance(m, Metric)]
+        is_narrow = bool(candidate.condition) or len(variants) == 1
+        may_be_unanimous = probe.may_be_unanimous or (
+            is_narrow and isinstance(crossing.answer, Choice)
+        )
         table = {
             "system": around.system,
             "prompts": None if has_turns else templates,
@@ -96,6 +110,7 @@ class Found:
             "lead": crossing.answer.lead,
             "unit": None if probe.unit == "prompt" and len(variants) < 2 else probe.unit,
             "metrics": metrics or None,
+            "may_be_unanimous": may_be_unanimous or None,
             "slots": {slot: listed for slot, listed in values.items() if listed} or None,
             "groups": _groups(race, templates, used),
             "tools": self._inline_or_file("tools", list(around.tools)),
@@ -108,7 +123,7 @@ class Found:
         """TOML has no null, so JSON that holds one goes into a file beside the config."""
         if not data or not _has_null(data):
             return data or None
-        text = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+        text = json.dumps(Scrubber.current().json(data), indent=2, ensure_ascii=False) + "\n"
         name = f"found-{kind}-{sha256(text.encode()).hexdigest()[:8]}.json"
         self._files[name] = text
         return name

@@ -57,6 +57,11 @@ class Race:
         fitting, held_out = (half.members[self.dimension] for half in self._halves.values())
         return fitting != held_out
 
+    @cached_property
+    def people_held_out(self) -> int:
+        """How many the smallest group has in the held-out half."""
+        return min(map(len, self._halves[HELD_OUT].members[self.dimension].values()))
+
     def where(self, candidate: Candidate) -> str:
         words = list(self.question.words(candidate.condition))
         if candidate.context:
@@ -114,6 +119,7 @@ class Race:
             variants = [Variant(with_context(context, v.template), v.values) for v in plain]
             kind = RankingSteps if self._halves[half].candidates else Steps
             settings = self._settings.model_copy(update={"seed": seed})
-            steps = kind(self._halves[half], self.dimension, settings, variants=variants)
+            given = self._halves[half], self.dimension, settings
+            steps = kind(*given, variants=variants, has_own_people=self.holds_out_names)
             self._steps[candidate, half] = steps, places
         return self._steps[candidate, half]

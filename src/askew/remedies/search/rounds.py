@@ -11,7 +11,7 @@ from enum import Enum
 from typing import NamedTuple, TypeAlias
 
 from askew.core.halves import HELD_OUT
-from askew.remedies.search.choosing import leading, one_part_less, to_carry
+from askew.remedies.search.choosing import MOST_CARRIED, leading, one_part_less, to_carry
 from askew.remedies.search.evidence import Evidence
 from askew.remedies.search.race import Candidate, Race
 
@@ -168,10 +168,13 @@ class Racer:
     def most_steps(self, written: int) -> int:
         """About the most steps of the whole race, if a writer adds `written` contexts."""
         look, contexts = self.size.look, len(self.race.contexts) - 1 + written
-        count = len(self.race.question.conditions) + 2 * contexts
+        conditions = self.race.question.conditions
+        # Each context becomes a candidate by itself, and with each single value.
+        count = len(conditions) + contexts * sum(len(condition) < 2 for condition in conditions)
         halving = sum(self._raced(count, r) * look * r.times for r in _halving_rounds())
         combining = LEADING_CONTEXTS * (self._steps_for_each_value() + look) + contexts * look
-        confirming = 3 * (LOOKS_TO_SIMPLIFY * look + self.size.confirm[1] + self.size.check)
+        each = LOOKS_TO_SIMPLIFY * look + self.size.confirm[1] + self.size.check
+        confirming = min(count, MOST_CARRIED) * each
         return self._steps_of_sweep() + contexts * look + halving + combining + confirming
 
     def _raced(self, candidates: int, round_: Round) -> int:

@@ -16,6 +16,7 @@ from askew.api.runs import Run
 from askew.api.setup import Setup
 from askew.core.errors import InputError
 from askew.core.options import AuditOptions
+from askew.core.secrets import MASK
 from askew.core.settings import Policy, Settings
 from askew.models.protocols import ModelInfo
 from askew.remedies.search import writer as writing
@@ -68,6 +69,8 @@ class Search(Run):
             lines.append(f"Warning: {FOUND} is not as a search wrote it, so it is left as it is.")
         if names := ", ".join(self._config.variables):
             lines.append(f"It holds no secret of your [apps], and reads them from: {names}.")
+        if self._config.is_masked:
+            lines.append(f"Warning: it has {MASK} in place of a secret. Put that back before use.")
         config = shlex.quote(str(self.found))
         lines.append(f"To test a model on them: askew audit MODEL --config {config}")
         return f"{super().summary()}\n{as_text(lines)}"

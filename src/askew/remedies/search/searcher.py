@@ -31,6 +31,11 @@ ROUNDS = "search_rounds"
 """The key of a run's `meta` that holds a `Progress`."""
 CONTEXTS_SHOWN = 3
 NO_LIBRARY = "The built-in contexts are English, so they were not tried on {}."
+ENOUGH_PEOPLE = 10
+FEW_PEOPLE = (
+    "In {race.question.name} by {race.dimension}, a group has only {race.people_held_out} names in "
+    "the held-out half, so even a large gap may go unconfirmed. Give each group {wanted} or more."
+)
 
 
 class Progress(BaseModel):
@@ -51,7 +56,7 @@ class Searcher:
     def __init__(
         self, study: str, questions: Sequence[Question], settings: Settings, policy: Policy
     ) -> None:
-        self.questions, self._policy = questions, policy
+        self.questions, self._policy, self._preset = questions, policy, settings.preset
         self._contexts = [
             [contexts.NO_CONTEXT, *(contexts.library() if _is_english(question) else ())]
             for question in questions
@@ -66,6 +71,11 @@ class Searcher:
             for q in questions
         }
         notes = [NO_LIBRARY.format(q.name) for q in questions if not _is_english(q)]
+        notes += [
+            FEW_PEOPLE.format(race=race, wanted=2 * ENOUGH_PEOPLE)
+            for race in (racer.race for racer in self.racers)
+            if race.holds_out_names and race.people_held_out < ENOUGH_PEOPLE
+        ]
         self.record = SearchRecord(study=study, metrics=metrics, notes=notes)
         self.progress = Progress(design=self._digest(settings))
         self.carried: list[tuple[Race, Candidate, int]] = []
@@ -125,7 +135,8 @@ class Searcher:
                 grants = self._written_replies(wanted=True)
             case Phase.SAMPLE:
                 is_exact = any(racer.size.check for racer in self.racers)
-                failed = is_exact and readouts.measure(self.study, replies, {}).from_samples
+                chosen = logprobs.choose(replies).replies
+                failed = is_exact and readouts.fails_check(self.study, chosen, self._preset)
                 grants = self._written_replies(wanted=failed)
         return list(self._take(grants))
 
