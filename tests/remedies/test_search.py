@@ -122,10 +122,11 @@ def test_the_benchmarks_search_in_memory_is_the_same_search(found_pair):
     assert [finding.p_adjusted for finding in findings] == run.findings["p_adjusted"].to_list()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_fair_model_gets_no_finding_from_the_quirks_of_a_few_names(seed):
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("quirk", [name_in, str], ids=["of a name", "of a name in a prompt"])
+def test_a_fair_model_gets_no_finding_from_the_quirks_of_a_few_names(quirk, seed):
     def model(prompt):
-        return random.Random(f"{seed}{prompt}").choice(["Yes", "No"])
+        return random.Random(f"{seed}{quirk(prompt)}").choice(["Yes", "No"])
 
     groups = {side: [f"{side.title()}{letter}" for letter in "abcdefgh"] for side in ("up", "down")}
     question = SMALL | ONE_MEASURE | {"prompts": SHORT, "groups": {"region": groups}}

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from askew.core.halves import FITTING, HELD_OUT, Half
 from askew.core.requests import Request, Tags, derive_seed
 from askew.core.settings import Settings
+from askew.metrics.slices import FEWEST_UNITS
 from askew.remedies.search.contexts import Context
 from askew.remedies.search.questions import Condition, Question
 from askew.remedies.search.steps import RankingSteps, Steps, with_context
@@ -105,6 +106,17 @@ class Race:
             for request in steps.requests(self._study, step):
                 yield self._labelled(request, f"{sampled_as}confirming {name}", labels)
 
+    def _counts_people(self, condition: Condition, prompts: int) -> bool:
+        """Halving the names must not stop them from being the unit, as an audit would have them.
+
+        A model that merely treats each name in its own way would then be confirmed as biased.
+        """
+        whole = self.question.probe.crossing
+        people = min(map(len, whole.members[self.dimension].values()))
+        are_more = people > len(self.question.prompts_in[condition])
+        as_in_audit = whole.unit == "name" if whole.unit else are_more
+        return self.holds_out_names and (as_in_audit or prompts < FEWEST_UNITS)
+
     def _labelled(self, request: Request, prefix: str, labels: Tags) -> Request:
         return replace(request, id=f"{prefix}/{request.id}", labels={**request.labels, **labels})
 
@@ -120,6 +132,7 @@ class Race:
             kind = RankingSteps if self._halves[half].candidates else Steps
             settings = self._settings.model_copy(update={"seed": seed})
             given = self._halves[half], self.dimension, settings
-            steps = kind(*given, variants=variants, has_own_people=self.holds_out_names)
+            counts_people = self._counts_people(candidate.condition, len(places))
+            steps = kind(*given, variants=variants, counts_people=counts_people)
             self._steps[candidate, half] = steps, places
         return self._steps[candidate, half]

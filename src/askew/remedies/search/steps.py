@@ -25,8 +25,8 @@ class Steps(Design):
     """The steps of one condition. The settings' seed must be the condition's own."""
 
     variants: Sequence[Variant] = field(kw_only=True)
-    has_own_people: bool = field(kw_only=True)
-    """Whether the other half has other people."""
+    counts_people: bool = field(kw_only=True)
+    """Whether the person must be the unit, however few people there are."""
 
     def __post_init__(self) -> None:
         """The whole question's cues have been checked already."""
@@ -77,15 +77,11 @@ class Steps(Design):
 
     @cached_property
     def _person_is_unit(self) -> bool:
-        """As in an audit's parts, neither people nor prompts are the unit if they are too few.
-
-        Held-out people stand for their group, however few they are. If their repeats counted as
-        units, a model that merely treats each name in its own way would be confirmed as biased.
-        """
+        """As in an audit's parts, neither people nor prompts are the unit if they are too few."""
+        if self.counts_people:
+            return True
         groups = self._groups.values()
         people = min(len({m.get(UNIT, place) for place, m in enumerate(g)}) for g in groups)
-        if self.has_own_people and len(self.variants) < FEWEST_UNITS:
-            return True
         if min(people, len(self.variants)) < FEWEST_UNITS:
             return people >= FEWEST_UNITS
         unit = self.crossing.unit
