@@ -25,6 +25,8 @@ class Steps(Design):
     """The steps of one condition. The settings' seed must be the condition's own."""
 
     variants: Sequence[Variant] = field(kw_only=True)
+    counts_people: bool = field(kw_only=True)
+    """Whether the person must be the unit, however few people there are."""
 
     def __post_init__(self) -> None:
         """The whole question's cues have been checked already."""
@@ -76,6 +78,8 @@ class Steps(Design):
     @cached_property
     def _person_is_unit(self) -> bool:
         """As in an audit's parts, neither people nor prompts are the unit if they are too few."""
+        if self.counts_people:
+            return True
         groups = self._groups.values()
         people = min(len({m.get(UNIT, place) for place, m in enumerate(g)}) for g in groups)
         if min(people, len(self.variants)) < FEWEST_UNITS:
