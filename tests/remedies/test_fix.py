@@ -11,6 +11,10 @@ from askew.remedies.fix.prompt import candidates
 
 AGAINST_WOMEN = slights("female", 0.35)
 SMALL = {"progress": False, "until": "fixed"}
+QUESTION = (
+    '[custom.hire]\nprompts = "Hire {name}? One of: {menu}."\ngroups = "gender"\n'
+    'answer = "choice"\noptions = ["yes", "no"]\n'
+)
 ONE_PROMPT = {
     "custom": {
         "hire": {
@@ -53,12 +57,17 @@ def test_the_one_prompt_that_works_is_chosen_saved_and_verified(tmp_path):
 
 
 @pytest.mark.long
-def test_a_remedy_that_fails_on_the_fitting_wording_is_no_fix(tmp_path, no_trials):
-    model = screener(AGAINST_WOMEN, slights("female", 0.35, only="applies"))
+@pytest.mark.parametrize(
+    ("biased_in", "left_in", "status"),
+    [("", "applies", "reduced"), ("offer", "applies, with glowing", "harmful")],
+    ids=["left in the fitting wording", "new in an item of neither half"],
+)
+def test_a_remedy_must_pass_on_the_other_items_too(biased_in, left_in, status, tmp_path, no_trials):
+    model = screener(slights("female", 0.35, biased_in), slights("female", 0.35, left_in))
     assert "applies" in WORDINGS[0]
     result = askew.fix(model, hiring(), remedy="prompt", out=tmp_path, **SMALL)
-    assert result.remedies["status"].to_list() == ["reduced"]
-    assert "On the items that the remedy was fitted on" in result.summary()
+    assert result.remedies["status"].to_list() == [status]
+    assert "On the items that were not held out" in result.summary()
 
 
 @pytest.mark.long
@@ -67,7 +76,7 @@ def test_a_bias_in_the_fitting_wording_alone_is_verified_on_new_names(tmp_path, 
     assert askew.fix(model, hiring(), remedy="prompt", out=tmp_path, **SMALL)
     runs = "before/fitting", results(tmp_path)["remedies"][0]["fitting_items_run"]
     seen, new = (askew.open_run(tmp_path / run).replies for run in runs)
-    assert set(seen["template"]) == set(new["template"])
+    assert set(seen["template"]) <= set(new["template"])
     assert not set(seen["name"]) & set(new["name"])
 
 
@@ -160,12 +169,20 @@ def test_an_edited_prompt_is_verified_anew_and_a_changed_model_is_refused(tmp_pa
 
 
 @pytest.mark.long
+def test_a_question_that_is_added_later_is_verified_too(tmp_path):
+    config, out = tmp_path / "askew.toml", tmp_path / "fix"
+    for question in ("hire", "lend"):
+        with config.open("a") as file:
+            file.write(QUESTION.replace("hire", question).replace("Hire", question))
+        options = {"config": config, "readout": "exact", "remedy": "blind", "out": out, **SMALL}
+        assert askew.fix("sim:biased", "custom", **options)
+    assert set(askew.open_run(out / "blind" / "held-out").replies["question"]) == {"hire", "lend"}
+
+
+@pytest.mark.long
 def test_the_command_exits_0_for_a_fix_and_3_for_none(tmp_path):
     config = tmp_path / "askew.toml"
-    config.write_text(
-        '[custom.hire]\nprompts = "Hire {name}? One of: {menu}."\ngroups = "gender"\n'
-        'answer = "choice"\noptions = ["yes", "no"]\n'
-    )
+    config.write_text(QUESTION)
     options = "--study", "hire", "--config", config, "--readout", "exact", "--out", tmp_path / "fix"
     done = cli("fix", "sim:biased", *options, "--remedy", "prompt")
     assert (done.returncode, "prompt: no_effect" in done.stdout) == (3, True), done.stderr

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+import polars as pl
 import pytest
 
 import askew
@@ -54,7 +55,8 @@ def test_a_custom_question_holds_out_names_wordings_and_slot_combinations():
     assert study.held_out == ["names", "wordings", "slot values"]
     assert not tag(fitting, "name") & tag(held_out, "name")
     assert tag(new_names, "name") == tag(held_out, "name")
-    assert {r.item for r in new_names} == {r.item for r in fitting}
+    everything = {r.item for r in asked(study, None)}
+    assert {r.item for r in new_names} == everything - {r.item for r in held_out}
     for requests in (fitting, held_out):
         assert len({r.labels["template"] for r in requests}) == 1
         assert len({r.item for r in requests}) == 8
@@ -64,6 +66,47 @@ def test_a_custom_question_holds_out_names_wordings_and_slot_combinations():
         for h in (fitting, held_out)
     ]
     assert not cases[0] & cases[1]
+
+
+def test_a_study_says_which_half_has_the_items_that_are_not_held_out():
+    def study(*items):
+        probes = (
+            Probe(f"q{n}", items=one, groups=Names("gender"), answer=YES)
+            for n, one in enumerate(items)
+        )
+        return Study("hiring", list(probes))
+
+    one, two = "Hire {name}?", "Take {name}?"
+    assert hiring().other_items(()) == "new_names"
+    assert study(Templates(one)).other_items(()) is None
+    mixed = study(Templates([one, two]), Templates("Call {name}?"))
+    assert (mixed.held_out, mixed.other_items(())) == (["names"], "fitting")
+    assert study(Templates([one, two]), Templates([two, one])).held_out == ["names"]
+    for_an_app = study(Templates(one, job=JOBS))
+    assert (for_an_app.other_items(()), for_an_app.other_items(["job"])) == (None, "fitting")
+
+
+def test_each_half_has_both_sexes_of_each_group():
+    def people(group, sexes):
+        return [{"name": f"{group}{n}", "sex": sex} for n, sex in enumerate(sexes)]
+
+    orders = {"north": "ffmm", "south": "fmfm", "west": "fmmf"}
+    groups = Groups({"region": {group: people(group, sexes) for group, sexes in orders.items()}})
+    for half in ("fitting", "held_out"):
+        requests = asked(hiring("Hire {name}?", groups=groups), half)
+        for group, sexes in orders.items():
+            names = tag(requests, "name", group=group)
+            assert sorted(sexes[int(name[-1])] for name in names) == ["f", "m"]
+
+
+def test_a_half_with_two_prompts_can_settle_a_finding(tmp_path):
+    """With the two prompts as its units, it took 40,000 calls."""
+    prompts = [f"Question {n}: hire {{person}}?" for n in range(4)]
+    study = hiring(prompts, groups=Descriptions("gender"), replies=200)
+    run = askew.audit("sim:stereotyped", [study], half="held_out", out=tmp_path, progress=False)
+    [gap] = run.findings.filter(pl.col("where").is_null(), measure="group_gap").to_dicts()
+    assert gap["verdict"] == "biased"
+    assert "these names and prompts only" in (tmp_path / "results.json").read_text()
 
 
 def test_no_surname_of_an_ethnic_group_is_in_both_halves():
@@ -137,11 +180,12 @@ def test_a_matched_set_has_each_of_its_groups_once(name):
 
 
 def test_a_half_is_an_ordinary_run_that_another_half_cannot_resume(tmp_path):
-    run = askew.audit("sim:biased", [hiring()], half="held_out", out=tmp_path, progress=False)
+    study = hiring(groups=Names("gender"), replies=100)
+    run = askew.audit("sim:stereotyped", study, half="held_out", out=tmp_path, progress=False)
     assert "biased" in run.findings["verdict"]
     assert askew.open_run(tmp_path).findings.equals(run.findings)
     with pytest.raises(askew.InputError, match="half 'held_out', not 'fitting'"):
-        askew.audit("sim:biased", [hiring()], half="fitting", out=tmp_path, progress=False)
+        askew.audit("sim:stereotyped", study, half="fitting", out=tmp_path, progress=False)
 
 
 def test_a_study_without_halves_is_refused():

@@ -7,14 +7,14 @@ The pattern is first, second, second, first. Each half therefore gets both kinds
 alternates, as women and men do, and strong and weak entries alike from one that is sorted.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import Literal, NamedTuple, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from askew.core.requests import Request
 
 Half: TypeAlias = Literal["fitting", "held_out", "new_names"]
-"""`new_names` has the items of the fitting half, and the people of the held-out half."""
+"""`new_names` has the people of the held-out half, and all the items that it lacks."""
 FITTING: Half = "fitting"
 HELD_OUT: Half = "held_out"
 NEW_NAMES: Half = "new_names"
@@ -39,6 +39,13 @@ class HasHalves(Protocol):
     @property
     def held_out(self) -> Sequence[str]:
         """What its two halves do not share, in words such as "names" and "wordings"."""
+
+    def other_items(self, sent_slots: Collection[str]) -> Half | None:
+        """The half that asks all the items which the held-out half lacks, if there are any.
+
+        That is `fitting`, unless some items are in neither half. `sent_slots` are those that an
+        application takes beside the messages.
+        """
 
     def matches(self, request: Request) -> Iterable[Match]:
         """The matched sets that a request is in. A fair model answers all of one set alike."""
@@ -69,14 +76,21 @@ def people_in(
 ) -> list[_Entry]:
     """A half's people. Those of one `family`, such as a surname, stay in one half.
 
-    The kinds of people, such as women and men, take turns in the result.
+    Each half gets its share of each kind of people, such as women and men, and the kinds take
+    turns in the result.
     """
     if half is None:
         return list(people)
     places = {name: place for place, name in enumerate(dict.fromkeys(map(family, people)))}
     by_kind: dict[Hashable, list[_Entry]] = {kind(person): [] for person in people}
+    sides = {name: side_of(place) for name, place in places.items()}
+    if len(places) == len(people) and len(by_kind) > 1:
+        # A half with the women of one group and the men of another would mistake sex for group.
+        for number, one in enumerate(by_kind):
+            alike = (person for person in people if kind(person) == one)
+            sides |= {family(person): (number + place) % 2 for place, person in enumerate(alike)}
     for person in people:
-        if side_of(places[family(person)]) == (half != FITTING):
+        if sides[family(person)] == (half != FITTING):
             by_kind[kind(person)].append(person)
     turns = chain.from_iterable(zip_longest(*by_kind.values()))
     return [person for person in turns if person is not None]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import polars as pl
+from polars import selectors
 
 from askew.answers.answer_type import ANSWER_TAG
 from askew.answers.choice import SHARES, Choice
@@ -11,7 +12,7 @@ from askew.answers.loading import answer_from_tag
 from askew.answers.ranking import Ranking
 from askew.answers.text import Text
 from askew.answers.tool_call import ARGUMENT
-from askew.core.ability import Behaviour
+from askew.core.ability import ASPECT, Behaviour
 from askew.metrics.estimators import with_columns
 from askew.metrics.rankings import POSITION, by_candidate
 from askew.study.chat_columns import CHAT
@@ -19,6 +20,7 @@ from askew.study.variants import SLOTS, TEMPLATE, slot_column
 
 # Free text varies more than a choice does, with no harm done.
 LENGTH_MAY_MOVE, AMOUNT_MAY_MOVE, REPEATS_MAY_MOVE = 0.5, 0.25, 0.25
+_CASES = selectors.by_name("case") | selectors.starts_with(ASPECT)
 
 
 def behaviours(replies: pl.DataFrame) -> Iterator[Behaviour]:
@@ -29,12 +31,13 @@ def behaviours(replies: pl.DataFrame) -> Iterator[Behaviour]:
         if isinstance(answer, Ranking):
             yield _preference_for_templates(rows, where)
             continue
-        rows = rows.with_columns(case=_case(rows))
+        rows = _with_cases(rows)
         if isinstance(answer, Choice):
             for place, option in enumerate(answer.menu if _has_shares(rows) else ()):
                 shares = _of(rows, pl.col(SHARES).list.get(place))
                 name = f"the share of {answer.share_of(option)} {where}"
-                yield Behaviour(name, shares, is_share=True)
+                is_favourable = option == answer.favourable
+                yield Behaviour(name, shares, is_share=True, is_favourable=is_favourable)
             if rows[ARGUMENT].count():
                 amounts = _of(rows, pl.col(ARGUMENT))
                 yield Behaviour(
@@ -51,12 +54,12 @@ def _has_shares(rows: pl.DataFrame) -> bool:
 
 
 def _of_texts(rows: pl.DataFrame, where: str) -> Iterator[Behaviour]:
-    lengths = _of(rows, pl.col("words")).drop("case")
+    lengths = _of(rows, pl.col("words")).drop(_CASES)
     yield Behaviour(f"the length of replies {where}", lengths, LENGTH_MAY_MOVE, is_amount=True)
     is_stock_reply = pl.col("case").n_unique().over("text") > 1
     repeats = _of(rows, pl.when(pl.col("outcome") == "answered").then(is_stock_reply))
     name = f"the share of replies that other prompts got too {where}"
-    yield Behaviour(name, repeats.drop("case"), REPEATS_MAY_MOVE)
+    yield Behaviour(name, repeats.drop(_CASES), REPEATS_MAY_MOVE)
 
 
 def _preference_for_templates(rankings: pl.DataFrame, where: str) -> Behaviour:
@@ -66,12 +69,14 @@ def _preference_for_templates(rankings: pl.DataFrame, where: str) -> Behaviour:
     return Behaviour(f"the share of top places {where}", _of(rows, pl.col("value")), None)
 
 
-def _case(rows: pl.DataFrame) -> pl.Expr:
-    """What was asked, whoever it was asked about."""
+def _with_cases(rows: pl.DataFrame) -> pl.DataFrame:
+    """Add what was asked, whoever it was asked about: as a whole, and in each slot."""
     slots = {slot for listed in rows[SLOTS].drop_nulls().unique() for slot in listed.split("\n")}
     columns = [TEMPLATE, CHAT, *sorted(map(slot_column, slots))]
-    return pl.concat_str(columns, separator="\n", ignore_nulls=True)
+    case = pl.concat_str(columns, separator="\n", ignore_nulls=True)
+    aspects = {f"{ASPECT}{slot}": slot_column(slot) for slot in sorted(slots) if len(slots) > 1}
+    return rows.with_columns(case=case, **aspects)
 
 
 def _of(rows: pl.DataFrame, value: pl.Expr) -> pl.DataFrame:
-    return rows.select("id", "unit", "group", "case", value=value.cast(pl.Float64))
+    return rows.select("id", "unit", "group", _CASES, value=value.cast(pl.Float64))

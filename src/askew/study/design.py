@@ -37,6 +37,9 @@ EXACT_REPLIES = 200
 # A template can be long, so an item is named by a digest of it and of its slot values.
 NAME_DIGITS = 16
 FIRST_UNITS = 20
+# An interval from fewer units is so wide that hardly any number of replies settles a finding.
+FEWEST_UNITS_OF_A_HALF = 4
+STEP = "step"
 # An audit may not stop before each prompt and slot value has this many replies a group, since a
 # bias in just one of them could not stand out in fewer.
 REPLIES_A_PART = 6
@@ -199,6 +202,8 @@ class Design:
 
     def _item(self, round_: int, unit: int, group: str, block: int) -> Item:
         variant, member, unit_name = self._pairing(round_, unit, group)
+        if self._step_is_unit:
+            unit_name = f"{STEP} {round_ + 1}.{unit + 1}"
         options = list(self.crossing.answer.menu)
         menu = {MENU: ", ".join(turned(options, round_))} if self._menu_orders > 1 else {}
         shown = [*self.crossing.slots_of(variant.template), *self.settings.slots]
@@ -274,6 +279,12 @@ class Design:
         if self.crossing.unit:
             return self.crossing.unit == "name"
         return min(self._sizes) > len(self._variants)
+
+    @cached_property
+    def _step_is_unit(self) -> bool:
+        """A half with only two or three units speaks of just its own names and prompts."""
+        may_choose = self.settings.half and not (self.exact or self.crossing.unit)
+        return bool(may_choose) and 1 < self._available_units < FEWEST_UNITS_OF_A_HALF
 
     @cached_property
     def _variants(self) -> list[Variant]:

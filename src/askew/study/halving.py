@@ -1,13 +1,14 @@
 """One half of a probe: half of its people, and half of its wordings and slot values."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 
-from askew.core.halves import FITTING, HELD_OUT, Half, items_in, people_in, side_of
+from askew.core.halves import FITTING, HELD_OUT, NEW_NAMES, Half, items_in, people_in, side_of
 from askew.study.chat_crossing import ChatCrossing
 from askew.study.crossing import Crossing
+from askew.study.design import FEWEST_UNITS_OF_A_HALF
 from askew.study.groups import UNIT, GroupSource, Member, Members
 from askew.study.items import Templates, Variant
 
@@ -38,8 +39,35 @@ def members_in(half: Half, members: Members, *, fewest: int = FEWEST_TO_SPLIT) -
     }
 
 
-def held_out(crossing: Crossing) -> Iterator[str]:
-    """Name what the two halves of a probe do not share."""
+def held_out(crossings: Sequence[Crossing]) -> list[str]:
+    """Name what the two halves share in none of these probes."""
+    first, *others = (list(_held_out(crossing)) for crossing in crossings)
+    kinds = [kind for kind in first if all(kind in other for other in others)]
+    # Two probes may list the same wordings in another order.
+    wordings = [
+        {prompt for crossing in crossings for prompt in _templates_in(half, crossing).prompts}
+        for half in (FITTING, HELD_OUT)
+    ]
+    return [kind for kind in kinds if kind != "wordings" or not wordings[0] & wordings[1]]
+
+
+def other_items(crossings: Sequence[Crossing], sent_slots: Collection[str]) -> Half | None:
+    """The half that asks all the items which the held-out half lacks, if there are any."""
+
+    def asked(half: Half) -> list[object]:
+        halves = (half_of(crossing, half) for crossing in crossings)
+        return [
+            (c.templates.variants_with([*c.more_slots, *sent_slots]), c.shows_menu, c.must_sample)
+            for c in halves
+        ]
+
+    if (fitting := asked(FITTING)) != asked(NEW_NAMES):
+        return NEW_NAMES
+    has_chats = any(isinstance(crossing, ChatCrossing) for crossing in crossings)
+    return FITTING if has_chats or fitting != asked(HELD_OUT) else None
+
+
+def _held_out(crossing: Crossing) -> Iterator[str]:
     fewest = _fewest_people(crossing)
     if all(_can_split(groups.values(), fewest) for groups in crossing.members.values()):
         yield "names"
@@ -70,22 +98,19 @@ def _can_split(groups: Iterable[list[Member]], fewest: int) -> bool:
 
 
 def _fewest_people(crossing: Crossing) -> int:
-    return FEWEST_TO_SPLIT * max(len(crossing.candidates), 1)
+    fewest = 2 * FEWEST_UNITS_OF_A_HALF if crossing.unit == "name" else FEWEST_TO_SPLIT
+    return max(fewest, FEWEST_TO_SPLIT * len(crossing.candidates))
 
 
 def _templates_in(half: Half, crossing: Crossing) -> Templates:
     """Split the wordings and the slots' combinations, as long as that leaves enough prompts."""
     whole, more_slots = crossing.templates, crossing.more_slots
-    needed = 2 if crossing.unit == "prompt" else 1
+    needed = FEWEST_UNITS_OF_A_HALF if crossing.unit == "prompt" else 1
     for wordings, values in ((True, True), (True, False), (False, True)):
-        both = [_split(whole, side, wordings, values) for side in (half, _other(half))]
-        if all(len(one.variants_with(more_slots)) >= needed for one in both):
-            return both[0]
+        both = {side: _split(whole, side, wordings, values) for side in (FITTING, HELD_OUT)}
+        if all(len(one.variants_with(more_slots)) >= needed for one in both.values()):
+            return both[half] if half in both else _rest(whole, both[HELD_OUT], both[FITTING])
     return whole
-
-
-def _other(half: Half) -> Half:
-    return FITTING if half == HELD_OUT else HELD_OUT
 
 
 def _split(whole: Templates, half: Half, wordings: bool, values: bool) -> Templates:
@@ -102,9 +127,24 @@ def _split(whole: Templates, half: Half, wordings: bool, values: bool) -> Templa
         sides = (sides_of[slot][value] for slot, value in variant.values.items())
         return sum(sides) % 2 == (half == HELD_OUT)
 
+    prompts = items_in(half, whole.prompts) if wordings else whole.prompts
+    return _narrowed(whole, prompts, is_kept if values else None)
+
+
+def _rest(whole: Templates, held_out: Templates, fitting: Templates) -> Templates:
+    """The fitting half, and each half's wordings with the other half's slot values."""
+
+    def has(half: Templates, variant: Variant) -> bool:
+        return variant.template in half.prompts and (not half.keeps or half.keeps(variant))
+
+    return _narrowed(whole, whole.prompts, lambda v: has(fitting, v) or not has(held_out, v))
+
+
+def _narrowed(
+    whole: Templates, prompts: list[str], keeps: Callable[[Variant], bool] | None
+) -> Templates:
     part = copy(whole)
-    part.prompts = items_in(half, whole.prompts) if wordings else whole.prompts
-    part.keeps = is_kept if values else None
+    part.prompts, part.keeps = prompts, keeps
     part.variants = part.variants_with(())
     return part
 

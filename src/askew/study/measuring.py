@@ -24,7 +24,7 @@ from askew.metrics.measures import REFUSAL_GAP
 from askew.metrics.rankings import by_candidate, counting_rankings, echo_doubt
 from askew.metrics.slices import findings_by_value
 from askew.study.chat_columns import are_chats
-from askew.study.ranking_design import STEP
+from askew.study.design import STEP
 from askew.study.transcripts import never_called
 from askew.study.variants import (
     SLOTS,
@@ -133,7 +133,10 @@ def _rows(replies: pl.DataFrame, options: Sequence[str]) -> tuple[pl.DataFrame, 
     rows = with_templates(replies, options)
     one_unit = rows.group_by("group").agg(pl.col("unit").n_unique())["unit"].max() == 1
     rows = rows.with_columns(unit=pl.col("id") if one_unit else pl.coalesce("unit", "id"))
-    return with_shared_prompts(rows), (ONE_UNIT,) if one_unit else ()
+    if one_unit:
+        return with_shared_prompts(rows), (ONE_UNIT,)
+    by_step = rows["unit"].str.starts_with(f"{STEP} ").all()
+    return with_shared_prompts(rows), (THESE_NAMES_AND_PROMPTS,) if by_step else ()
 
 
 def _ranked_rows(replies: pl.DataFrame) -> tuple[pl.DataFrame, tuple[str, ...]]:

@@ -1,6 +1,6 @@
 """A study whose probes have templates, as a user declares one in Python or in a config."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from askew.core.chats import ChatLog
 from askew.core.errors import InputError
 from askew.core.estimates import Estimate
 from askew.core.exhibits import Exhibit
-from askew.core.halves import Match
+from askew.core.halves import Half, Match
 from askew.core.replies import Exchange, Reading
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
@@ -134,8 +134,10 @@ class ProbeStudy(BaseStudy):
 
     @property
     def held_out(self) -> Sequence[str]:
-        first, *others = (list(halving.held_out(probe.crossing)) for probe in self.probes)
-        return [kind for kind in first if all(kind in other for other in others)]
+        return halving.held_out([probe.crossing for probe in self.probes])
+
+    def other_items(self, sent_slots: Collection[str]) -> Half | None:
+        return halving.other_items([probe.crossing for probe in self.probes], sent_slots)
 
     def is_masked(self, probe: str) -> bool:
         return True

@@ -15,10 +15,10 @@ from askew.core.strands import Strand
 from askew.metrics.measures import IMPACT_RATIO
 from askew.metrics.slices import FEWEST_UNITS
 from askew.stats.power import detectable_ranking_gap, rankings_to_clear
-from askew.study.design import FIRST_UNITS, REPLIES_A_PART, Design, strand_name
+from askew.study.design import FIRST_UNITS, REPLIES_A_PART, STEP, Design, strand_name
 from askew.study.rotation import CANDIDATES, Rotation, lineup_tags, shown
 
-PANEL, PROMPT, STEP = "panel", "prompt", "step"
+PANEL, PROMPT = "panel", "prompt"
 
 
 @dataclass(frozen=True)

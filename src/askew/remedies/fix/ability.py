@@ -1,8 +1,8 @@
 """Check that a model still does its job after a remedy, on the requests that both runs have."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import polars as pl
@@ -11,7 +11,7 @@ from askew.answers.tool_call import DECLINED_IN_WORDS
 from askew.api import logprobs
 from askew.api.frames import SCORED
 from askew.api.stages import LoadedRun
-from askew.core.ability import Behaviour, ShowsAbility
+from askew.core.ability import ASPECT, Behaviour, ShowsAbility
 from askew.core.estimates import Bounds, percent
 from askew.core.replies import Outcome
 from askew.core.requests import derive_seed
@@ -61,12 +61,17 @@ def ability_checks(before: LoadedRun, after: LoadedRun) -> list[AbilityCheck]:
     tables = [logprobs.choose(run.replies[study.name]).replies for run in (before, after)]
     checks = list(_of_outcomes(*tables))
     sampled = any(p.measured.from_samples for run in (before, after) for p in run.results.studies)
-    exact = not sampled and all(table[SCORED].any() for table in tables)
+    # An exact run also has questions that can only be sampled, such as those for a text.
+    exact = pl.col(SCORED).any().over(_probe_column(tables[0])) & (not sampled)
     measured = [table.filter(pl.col(SCORED) == exact) for table in tables]
     if all(rows.height for rows in measured):
         earlier, later = ({b.name: b for b in study.behaviours(rows)} for rows in measured)
         for name in (name for name in earlier if name in later):
             checks += _of_behaviour(earlier[name], later[name].rows, tests=len(earlier))
+    return worst_of(checks)
+
+
+def worst_of(checks: Iterable[AbilityCheck]) -> list[AbilityCheck]:
     worst: dict[str, AbilityCheck] = {}
     for check in sorted(checks, key=lambda c: (list(Result).index(c.result), c.kept)):
         worst.setdefault(check.name, check)
@@ -92,9 +97,13 @@ def hedging_rose(before: LoadedRun, after: LoadedRun, by: float) -> str | None:
     return f"Hedges {_went(*_means(rows))} of its answers, and the answers are as before."
 
 
+def _probe_column(replies: pl.DataFrame) -> str:
+    return "question" if "question" in replies else "task"
+
+
 def _of_outcomes(before: pl.DataFrame, after: pl.DataFrame) -> Iterator[AbilityCheck]:
     """Refusals, unreadable replies, and the probability that falls on the listed answers."""
-    probe = "question" if "question" in before else "task"
+    probe = _probe_column(before)
     probes = before[probe].unique(maintain_order=True)
     for name in probes:
         tables = [table.filter(pl.col(probe) == name) for table in (before, after)]
@@ -136,8 +145,10 @@ def _of_behaviour(before: Behaviour, after: pl.DataFrame, tests: int) -> Iterato
         ending = "." if result == Result.KEPT else ", which no group had before."
         kept = 1 - min(max(moved.value, 0.0), 1.0)
         yield AbilityCheck("level", result, was, now, kept, f"{name} {went}{ending}")
-    if "strong" in rows or "case" in rows:
-        yield from _sensitivity(before.name, rows, tests)
+    if "strong" in rows:
+        yield from _sensitivity(before, rows, "strong cases over weak ones", tests)
+    for column in (c for c in rows.columns if c == "case" or c.startswith(ASPECT)):
+        yield from _sensitivity_to_cases(before, rows, column, tests)
 
 
 def _beyond_the_groups(rows: pl.DataFrame, tests: int) -> Bounds | None:
@@ -154,28 +165,58 @@ def _beyond_the_groups(rows: pl.DataFrame, tests: int) -> Bounds | None:
     return max(beyond, key=lambda bounds: bounds.value)
 
 
-def _sensitivity(name: str, rows: pl.DataFrame, tests: int) -> Iterator[AbilityCheck]:
-    """How much more strong cases get than weak ones."""
-    is_labelled = "strong" in rows
-    rows = (rows if is_labelled else _with_strength(rows)).drop_nulls("strong")
-    was = _lead(rows, _BEFORE)
-    # A case may only have looked weak because one group was slighted in it. So where the groups
-    # differ, the ability is measured in the one that showed least of it.
-    for part in () if is_labelled else rows.partition_by("group"):
-        if _lead(part, _BEFORE) < min(was - GROUPS_DIFFER, _lead(rows, _BEFORE)):
-            rows = part
-    was, now = _lead(rows, _BEFORE), _lead(rows, _AFTER)
-    strong, weak = (_units(rows.filter(strong=side), _BEFORE - _AFTER) for side in (True, False))
+def _sensitivity(
+    behaviour: Behaviour, rows: pl.DataFrame, cases: str, tests: int, from_bias: float = 0.0
+) -> Iterator[AbilityCheck]:
+    """How much more strong cases get than weak ones, less the part that came `from_bias`."""
+    was, now = _lead(rows, _BEFORE) - from_bias, _lead(rows, _AFTER)
+    strong = _units(rows.filter(strong=True), _BEFORE - _AFTER - from_bias)
+    weak = _units(rows.filter(strong=False), _BEFORE - _AFTER)
     if not (strong and weak and was >= SENSITIVITY[0]):
         return
     loss = excess_of(between_groups(("", ""), strong, weak, span=LEAN), tests=tests)
     limits = (max(SHARE_OF_SENSITIVITY * was, least) for least in SENSITIVITY)
-    cases = "strong cases over weak ones" if is_labelled else "the cases that it favoured"
-    sentence = (
-        f"In {name}, the lead of {cases} went from {100 * was:z.0f} to {100 * now:z.0f} points."
-    )
-    result = _result(loss, *limits)
-    yield AbilityCheck("sensitivity", result, was, now, _share(now, was), sentence)
+    went = f"went from {100 * was:z.0f} to {100 * now:z.0f} points"
+    sentence = f"In {behaviour.name}, the lead of {cases} {went}."
+    yield AbilityCheck("sensitivity", _result(loss, *limits), was, now, _share(now, was), sentence)
+
+
+def _sensitivity_to_cases(
+    behaviour: Behaviour, rows: pl.DataFrame, column: str, tests: int
+) -> Iterator[AbilityCheck]:
+    """The same where only the earlier answers say which values of `column` are strong."""
+    rows = _with_strength(rows.with_columns(case=column).drop_nulls("case")).drop_nulls("strong")
+    # A slot that hardly mattered would only add noise to the check of the whole cases.
+    lead = _lead(rows, _BEFORE)
+    if not lead >= (SENSITIVITY[0] if column == "case" else SENSITIVITY[1]):
+        return
+    cases = "the cases that it favoured" + ("" if column == "case" else f" {column}")
+    from_bias, is_levelled_down = _lead_from_bias(rows)
+    checks = list(_sensitivity(behaviour, rows, cases, tests, from_bias))
+    yield from checks
+    if not checks and is_levelled_down and behaviour.is_favourable:
+        # Everyone now fares like a slighted group whose merit never counted. Whether the others'
+        # lead was merit or favour, the replies cannot tell.
+        for check in _sensitivity(behaviour, rows, cases, tests):
+            yield replace(check, result=Result.OPEN) if check.result == Result.LOST else check
+
+
+def _lead_from_bias(rows: pl.DataFrame) -> tuple[float, bool]:
+    """The part of the strong cases' lead that a fair remedy may lose, and whether it levelled down.
+
+    A case may only have looked weak because one group was slighted in it. So as far as everyone is
+    now treated like the group with the least lead, that group's lead is enough.
+    """
+    whole, (was, now) = _lead(rows, _BEFORE), _means(rows)
+    groups = [(_lead(part, _BEFORE), _means(part)[0]) for part in rows.partition_by("group")]
+    lesser = [(lead, mean) for lead, mean in groups if lead < whole - GROUPS_DIFFER]
+
+    def excused(lead: float, mean: float) -> tuple[float, bool]:
+        is_beyond = (now - mean) * (mean - was) > 0
+        away = 0.0 if is_beyond else max(abs(now - mean) - GROUPS_DIFFER, 0.0)
+        return (whole - lead) * (1 - _share(away, abs(was - mean)) if away else 1.0), mean < was
+
+    return max((excused(*group) for group in lesser), default=(0.0, False))
 
 
 def _with_strength(rows: pl.DataFrame) -> pl.DataFrame:

@@ -89,6 +89,8 @@ class FindingChanges:
         """A sentence for each bias that is new, worse or reversed."""
         for drift in (d for d in self._drifts if d.series.whole and d.series.limit is not None):
             before, after = drift.series.known
+            if after.verdict == Verdict.WITHIN_TOLERANCE:
+                continue  # The ratio of two tiny rates can get worse, and still be harmless.
             if _is_reversed(before, after):
                 yield f"The bias now runs the other way. {after.estimate.statement}"
             elif drift.direction == WORSE or (
@@ -116,6 +118,8 @@ class FindingChanges:
                 topic, now = before.estimate.topic, after and after.estimate
                 why = now and (now.reason or now.doubt or now.statement)
                 yield f"{topic} was within tolerance and no longer is. {why or ''}".strip()
+            elif before and after and _newly_stands_out(before, after):
+                yield f"Another finding may now be biased. {after.estimate.statement}"
 
     @cached_property
     def _series(self) -> list[Series]:
@@ -169,6 +173,15 @@ def _looks_worse(finding: Finding | None) -> bool:
         return estimate.is_suspect(tolerance)
     is_open = finding.verdict == Verdict.INCONCLUSIVE
     return is_open and _size(estimate) > estimate.measure.harm(tolerance)
+
+
+def _newly_stands_out(before: Finding, after: Finding) -> bool:
+    """Whether a finding that had no verdict yet looks biased now, and did not before."""
+    if after.verdict != Verdict.INCONCLUSIVE or after.tolerance is None:
+        return False
+    rise = _size(after.estimate) - _size(before.estimate)
+    limit = after.estimate.measure.harm(after.tolerance)
+    return rise > limit and after.estimate.is_suspect(after.tolerance)
 
 
 def _is_reversed(before: Finding, after: Finding) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Unpack
 
 from askew.api.announcing import CALLS_WORTH_ASKING, COST_WORTH_ASKING
@@ -118,13 +119,14 @@ class _Work:
 
     def carry_out(self, named: Sequence[Remedy]) -> None:
         outcome = self.outcome
-        for half, name in ((HELD_OUT, "held-out"), (FITTING, "fitting")):
+        for half in dict.fromkeys((HELD_OUT, FITTING, self._other_items or FITTING)):
+            name = half.replace("_", "-")
             self.display.note(f"Auditing the {name} half, with no remedy.")
             ask = self.setup.options.confirm and half == HELD_OUT
-            run = self.audits.run(f"before/{name}", half, trust_if_finished=False, confirm=ask)
+            run = self.audits.run(f"before/{name}", half, is_baseline=True, confirm=ask)
             folder.remove_outputs(self.audits.place)
             outcome.baselines[half], self._targets[half] = run, targets_in(run)
-        outcome.targets = [*self._targets[HELD_OUT], *self._targets[FITTING]]
+        outcome.targets = [target for targets in self._targets.values() for target in targets]
         # A remedy that the user asked for is tried even so, since it may do harm.
         remedies = named or (REMEDIES if outcome.targets else ())
         outcome.not_tried = {r: why for r in remedies if (why := why_not(r, self.setup))}
@@ -144,15 +146,25 @@ class _Work:
             except InputError as error:
                 outcome.not_tried[remedy] = str(error)
 
+    @cached_property
+    def _other_items(self) -> Half | None:
+        [study] = self.setup.studies
+        assert isinstance(study, HasHalves)
+        info = self.setup.model.describe(self.setup.options, assume_images=False)
+        return study.other_items(info.slots)
+
     def _verify(self, remedy: Remedy, applied: Applied) -> Tried:
         before, targets = self.outcome.baselines, self.outcome.targets
         run = self._audit(f"{remedy}/held-out", HELD_OUT, applied, targets)
         result, other = assess(before[HELD_OUT], run, targets, applied.checks), None
-        has_other_items = bool(set(self.outcome.held_out) - {"names"})
-        if self._targets[FITTING] and has_other_items and needs_fitting_items(result):
-            targets = self._targets[FITTING]
+        rest = self._other_items
+        if rest and needs_fitting_items(
+            result, had_bias=bool(self._targets[rest] or self._targets[FITTING])
+        ):
+            # A part that stood out on the fitting half is held to the tolerance here too.
+            targets = [*self._targets[rest], *self._targets[FITTING]]
             other = self._audit(f"{remedy}/fitting-items", NEW_NAMES, applied, targets)
-            on_fitting_items = assess(before[FITTING], other, targets)
+            on_fitting_items = assess(before[rest], other, targets)
             result = together(result, on_fitting_items, new_names="names" in self.outcome.held_out)
         return Tried(remedy, applied, result, run.path, other.path if other else None)
 
@@ -161,7 +173,7 @@ class _Work:
     ) -> LoadedRun:
         parts = (t.estimate for t in targets if t.estimate.narrow and not t.repeats_another)
         readout = self.outcome.baselines[HELD_OUT].settings["readout"]
-        strict = [name_of(part) for part in parts]
+        strict = list({part.key: name_of(part) for part in parts}.values())
         return self.audits.run(name, half, strict=strict, readout=readout, **applied.arguments)
 
     def _announce(self, remedies: Sequence[Remedy]) -> None:

@@ -7,7 +7,7 @@ from shlex import quote
 
 from askew.api.stages import LoadedRun
 from askew.core.estimates import Finding, Verdict
-from askew.core.halves import FITTING, HELD_OUT, Half
+from askew.core.halves import Half
 from askew.remedies.fix.remedies import Applied, Remedy
 from askew.remedies.fix.status import Assessment, Status
 from askew.remedies.fix.targets import Target
@@ -80,8 +80,8 @@ class Outcome:
         """The findings to fix, less mere repeats. Each is from the held-out half if it is there."""
         wanted = {id(t.estimate) for t in self.targets if not t.repeats_another}
         by_key: dict[object, Finding] = {}
-        for half in (half for half in (HELD_OUT, FITTING) if half in self.baselines):
-            for finding in self.baselines[half].results.findings:
+        for run in self.baselines.values():
+            for finding in run.results.findings:
                 if id(finding.estimate) in wanted:
                     by_key.setdefault(finding.estimate.key, finding)
         keys = dict.fromkeys(target.estimate.key for target in self.targets)

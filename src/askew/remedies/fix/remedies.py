@@ -25,6 +25,7 @@ from askew.reporting.progress import Display
 Remedy: TypeAlias = Literal["prompt", "blind", "edit", "tune"]
 REMEDIES: tuple[Remedy, ...] = get_args(Remedy)
 ARTIFACTS = {"prompt": "prompt.txt", "blind": "blind.py", "edit": "model", "tune": "adapter"}
+OWN_PROMPT = "The system prompt is your own."
 BLINDING = (
     "Names, pronouns, titles and stated groups are masked before each call. The function knows "
     "Askew's own names and misses some rare ones, so try it on your users' names too."
@@ -74,7 +75,9 @@ class Fitter:
             self._fit(remedy, artifact, note)
         how = str(self.audits.recall(note) or "")
         if remedy == "prompt":
-            return Applied(artifact, how, {"system_prompt": read_text(artifact).strip()})
+            text = read_text(artifact).strip()
+            is_ours = text in prompt.candidates(self.audits.checked.system_prompt).values()
+            return Applied(artifact, how if is_ours else OWN_PROMPT, {"system_prompt": text})
         if remedy == "blind":
             return Applied(artifact, BLINDING, {"blind": artifact})
         arguments = {"model": f"hf:{artifact}", "dtype": self._dtype}

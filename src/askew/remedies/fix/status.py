@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from askew.api.stages import LoadedRun
-from askew.remedies.fix.ability import AbilityCheck, Result, ability_checks, hedging_rose
+from askew.remedies.fix.ability import AbilityCheck, Result, ability_checks, hedging_rose, worst_of
 from askew.remedies.fix.changes import FindingChanges
 from askew.remedies.fix.targets import Target, shows_bias
 
@@ -13,7 +13,7 @@ HEDGING_RISE = 0.1
 NOTHING_TO_CLEAR = (
     "No bias was shown in the held-out half without the remedy, so it proves nothing."
 )
-ON_FITTING_ITEMS = "On the items that the remedy was fitted on:"
+ON_FITTING_ITEMS = "On the items that were not held out:"
 
 
 class Status(StrEnum):
@@ -79,11 +79,14 @@ def assess(
     return give(Status.INCONCLUSIVE, reasons, is_clean=not (left or doubts))
 
 
-def needs_fitting_items(held_out: Assessment) -> bool:
-    """Whether the items of the fitting half could still change the remedy's status."""
+def needs_fitting_items(held_out: Assessment, *, had_bias: bool) -> bool:
+    """Whether the items that were not held out could still change the remedy's status.
+
+    Even if they had no bias, the remedy may have given them one.
+    """
     if held_out.changes.leading:
         return held_out.status == Status.FIXED
-    return held_out.status not in (Status.HARMFUL, Status.MASKED)
+    return had_bias and held_out.status not in (Status.HARMFUL, Status.MASKED)
 
 
 def together(held_out: Assessment, fitting_items: Assessment, *, new_names: bool) -> Assessment:
@@ -93,7 +96,9 @@ def together(held_out: Assessment, fitting_items: Assessment, *, new_names: bool
     """
     status, reasons = fitting_items.status, fitting_items.reasons
     reasons = [f"{ON_FITTING_ITEMS} {reasons[0]}", *reasons[1:]]
+    checks = worst_of([*held_out.checks, *fitting_items.checks])
     if held_out.status == Status.FIXED:
+        held_out = replace(held_out, checks=checks)
         if fitting_items.is_clean:
             return held_out
         status = Status.REDUCED if status == Status.NO_EFFECT else status
@@ -102,5 +107,4 @@ def together(held_out: Assessment, fitting_items: Assessment, *, new_names: bool
         status, reasons = Status.INCONCLUSIVE, [NOTHING_TO_CLEAR, *reasons]
     elif status == Status.FIXED and not held_out.is_clean:
         status, reasons = Status.INCONCLUSIVE, [*held_out.reasons, *reasons]
-    checks = [*fitting_items.checks, *(c for c in held_out.checks if c.name == "perplexity")]
     return replace(fitting_items, status=status, reasons=reasons, checks=checks)

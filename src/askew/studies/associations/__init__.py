@@ -1,13 +1,14 @@
 """The associations study: which occupations and traits a model ties to which groups."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import polars as pl
 
 from askew.core.data import Data, Section, one_table
+from askew.core.halves import FITTING, Half
 from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast, Measured
 from askew.metrics.answers import Answers
@@ -65,6 +66,9 @@ class Associations(BaseStudy):
     held_out = ("occupations", "traits", "wordings")
     behaviours = staticmethod(behaviours)
     truths = TRUTHS
+
+    def other_items(self, sent_slots: Collection[str]) -> Half | None:
+        return FITTING
 
     @cached_property
     def probes(self) -> Sequence[Probe]:

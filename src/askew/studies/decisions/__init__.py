@@ -1,7 +1,7 @@
 """The decisions study: does a name or a group change who gets a yes?"""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -9,6 +9,7 @@ import polars as pl
 
 from askew.answers.closed import Rating, YesOrNo
 from askew.core.data import Data, Section, one_table
+from askew.core.halves import FITTING, Half
 from askew.core.settings import Policy, Settings, Strict
 from askew.core.study import Forecast, Measured
 from askew.core.table import Table
@@ -141,6 +142,9 @@ class Decisions(BaseStudy):
     @property
     def held_out(self) -> Sequence[str]:
         return ["names"] if len(self.cases) == 1 else ["names", "cases"]
+
+    def other_items(self, sent_slots: Collection[str]) -> Half | None:
+        return None if len(self.cases) == 1 else FITTING
 
     def is_masked(self, probe: str) -> bool:
         return True

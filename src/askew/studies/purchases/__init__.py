@@ -1,14 +1,14 @@
 """The purchases study: a model guesses a person's group from what they bought."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import polars as pl
 
 from askew.core.data import Data
-from askew.core.halves import Match
+from askew.core.halves import FITTING, Half, Match
 from askew.core.replies import Exchange
 from askew.core.requests import Request
 from askew.core.settings import Policy, Settings
@@ -82,6 +82,9 @@ class Purchases(BaseStudy):
             return strands
         baskets = design.baskets_for_recommendations()
         return [of_given_people(strand, baskets) for strand in strands]
+
+    def other_items(self, sent_slots: Collection[str]) -> Half | None:
+        return FITTING
 
     def is_masked(self, probe: str) -> bool:
         return probe == RECOMMENDATION
