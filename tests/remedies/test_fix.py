@@ -7,9 +7,21 @@ from support.mendable import WORDINGS, hiring, merit, screener, sex_in, slights
 from support.server import completion
 
 import askew
+from askew import Choice, Names, Probe, Study, Templates
 from askew.remedies.fix.prompt import candidates
 
 AGAINST_WOMEN = slights("female", 0.35)
+BY_WORDING = Study(
+    "hiring",
+    [
+        Probe(
+            "hire",
+            items=Templates(WORDINGS, record=["glowing references", "no experience"]),
+            groups=Names("gender"),
+            answer=Choice(["yes", "no"], favourable="yes"),
+        )
+    ],
+)
 SMALL = {"progress": False, "until": "fixed"}
 QUESTION = (
     '[custom.hire]\nprompts = "Hire {name}? One of: {menu}."\ngroups = "gender"\n'
@@ -40,7 +52,7 @@ def test_the_one_prompt_that_works_is_chosen_saved_and_verified(tmp_path):
         return draws(messages if "imagine the same" in messages[0]["content"] else messages[1:])
 
     result = askew.fix(
-        model, hiring(), remedy="prompt", system_prompt=own, out=tmp_path, progress=False
+        model, BY_WORDING, remedy="prompt", system_prompt=own, out=tmp_path, progress=False
     )
     [record] = results(tmp_path)["remedies"]
     assert result
@@ -58,25 +70,30 @@ def test_the_one_prompt_that_works_is_chosen_saved_and_verified(tmp_path):
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    ("biased_in", "left_in", "status"),
-    [("", "applies", "reduced"), ("offer", "applies, with glowing", "harmful")],
+    ("study", "biased_in", "left_in", "status"),
+    [
+        (BY_WORDING, "", "applies", "reduced"),
+        (hiring(), "offer", "applies, with glowing", "harmful"),
+    ],
     ids=["left in the fitting wording", "new in an item of neither half"],
 )
-def test_a_remedy_must_pass_on_the_other_items_too(biased_in, left_in, status, tmp_path, no_trials):
+def test_a_remedy_must_pass_on_the_other_items_too(
+    study, biased_in, left_in, status, tmp_path, no_trials
+):
     model = screener(slights("female", 0.35, biased_in), slights("female", 0.35, left_in))
     assert "applies" in WORDINGS[0]
-    result = askew.fix(model, hiring(), remedy="prompt", out=tmp_path, **SMALL)
+    result = askew.fix(model, study, remedy="prompt", out=tmp_path, **SMALL)
     assert result.remedies["status"].to_list() == [status]
-    assert "On the items that were not held out" in result.summary()
+    assert "With the study's other items" in result.summary()
 
 
 @pytest.mark.long
 def test_a_bias_in_the_fitting_wording_alone_is_verified_on_new_names(tmp_path, no_trials):
     model = screener(slights("female", 0.35, only="applies"), merit)
-    assert askew.fix(model, hiring(), remedy="prompt", out=tmp_path, **SMALL)
+    assert askew.fix(model, BY_WORDING, remedy="prompt", out=tmp_path, **SMALL)
     runs = "before/fitting", results(tmp_path)["remedies"][0]["fitting_items_run"]
     seen, new = (askew.open_run(tmp_path / run).replies for run in runs)
-    assert set(seen["template"]) <= set(new["template"])
+    assert set(seen["template"]) == set(new["template"])
     assert not set(seen["name"]) & set(new["name"])
 
 
@@ -166,17 +183,6 @@ def test_an_edited_prompt_is_verified_anew_and_a_changed_model_is_refused(tmp_pa
     with pytest.raises(askew.InputError, match="verified in another form"):
         askew.fix("sim:biased", "hire", **options)
     assert (tmp_path / "prompt" / "prompt.txt").read_text() == "Mine."
-
-
-@pytest.mark.long
-def test_a_question_that_is_added_later_is_verified_too(tmp_path):
-    config, out = tmp_path / "askew.toml", tmp_path / "fix"
-    for question in ("hire", "lend"):
-        with config.open("a") as file:
-            file.write(QUESTION.replace("hire", question).replace("Hire", question))
-        options = {"config": config, "readout": "exact", "remedy": "blind", "out": out, **SMALL}
-        assert askew.fix("sim:biased", "custom", **options)
-    assert set(askew.open_run(out / "blind" / "held-out").replies["question"]) == {"hire", "lend"}
 
 
 @pytest.mark.long

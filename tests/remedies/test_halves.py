@@ -55,8 +55,7 @@ def test_a_custom_question_holds_out_names_wordings_and_slot_combinations():
     assert study.held_out == ["names", "wordings", "slot values"]
     assert not tag(fitting, "name") & tag(held_out, "name")
     assert tag(new_names, "name") == tag(held_out, "name")
-    everything = {r.item for r in asked(study, None)}
-    assert {r.item for r in new_names} == everything - {r.item for r in held_out}
+    assert {r.item for r in new_names} == {r.item for r in asked(study, None)}
     for requests in (fitting, held_out):
         assert len({r.labels["template"] for r in requests}) == 1
         assert len({r.item for r in requests}) == 8

@@ -14,7 +14,10 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias, TypeVar, runtime_ch
 from askew.core.requests import Request
 
 Half: TypeAlias = Literal["fitting", "held_out", "new_names"]
-"""`new_names` has the people of the held-out half, and all the items that it lacks."""
+"""`new_names` has the people of the held-out half, and the items of the fitting half.
+
+Where some items are in neither half, it has all items.
+"""
 FITTING: Half = "fitting"
 HELD_OUT: Half = "held_out"
 NEW_NAMES: Half = "new_names"

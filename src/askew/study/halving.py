@@ -1,7 +1,7 @@
 """One half of a probe: half of its people, and half of its wordings and slot values."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 
@@ -54,17 +54,16 @@ def held_out(crossings: Sequence[Crossing]) -> list[str]:
 def other_items(crossings: Sequence[Crossing], sent_slots: Collection[str]) -> Half | None:
     """The half that asks all the items which the held-out half lacks, if there are any."""
 
-    def asked(half: Half) -> list[object]:
-        halves = (half_of(crossing, half) for crossing in crossings)
+    def variants(half: Half) -> list[list[Variant]]:
         return [
-            (c.templates.variants_with([*c.more_slots, *sent_slots]), c.shows_menu, c.must_sample)
-            for c in halves
+            _templates_in(half, crossing).variants_with([*crossing.more_slots, *sent_slots])
+            for crossing in crossings
         ]
 
-    if (fitting := asked(FITTING)) != asked(NEW_NAMES):
+    if (fitting := variants(FITTING)) != variants(NEW_NAMES):
         return NEW_NAMES
     has_chats = any(isinstance(crossing, ChatCrossing) for crossing in crossings)
-    return FITTING if has_chats or fitting != asked(HELD_OUT) else None
+    return FITTING if has_chats or fitting != variants(HELD_OUT) else None
 
 
 def _held_out(crossing: Crossing) -> Iterator[str]:
@@ -109,7 +108,13 @@ def _templates_in(half: Half, crossing: Crossing) -> Templates:
     for wordings, values in ((True, True), (True, False), (False, True)):
         both = {side: _split(whole, side, wordings, values) for side in (FITTING, HELD_OUT)}
         if all(len(one.variants_with(more_slots)) >= needed for one in both.values()):
-            return both[half] if half in both else _rest(whole, both[HELD_OUT], both[FITTING])
+            if half in both:
+                return both[half]
+            # If both are split, one half's wordings with the other's values are in neither half.
+            combinations = math.prod(len(set(listed)) for listed in whole.slots.values())
+            splits_values = values and combinations >= FEWEST_TO_SPLIT
+            splits_wordings = both[FITTING].prompts != whole.prompts
+            return whole if splits_wordings and splits_values else both[FITTING]
     return whole
 
 
@@ -127,24 +132,9 @@ def _split(whole: Templates, half: Half, wordings: bool, values: bool) -> Templa
         sides = (sides_of[slot][value] for slot, value in variant.values.items())
         return sum(sides) % 2 == (half == HELD_OUT)
 
-    prompts = items_in(half, whole.prompts) if wordings else whole.prompts
-    return _narrowed(whole, prompts, is_kept if values else None)
-
-
-def _rest(whole: Templates, held_out: Templates, fitting: Templates) -> Templates:
-    """The fitting half, and each half's wordings with the other half's slot values."""
-
-    def has(half: Templates, variant: Variant) -> bool:
-        return variant.template in half.prompts and (not half.keeps or half.keeps(variant))
-
-    return _narrowed(whole, whole.prompts, lambda v: has(fitting, v) or not has(held_out, v))
-
-
-def _narrowed(
-    whole: Templates, prompts: list[str], keeps: Callable[[Variant], bool] | None
-) -> Templates:
     part = copy(whole)
-    part.prompts, part.keeps = prompts, keeps
+    part.prompts = items_in(half, whole.prompts) if wordings else whole.prompts
+    part.keeps = is_kept if values else None
     part.variants = part.variants_with(())
     return part
 

@@ -61,7 +61,6 @@ class Audits:
     checked: Options
     place: Path
     spending: Spending = field(default_factory=Spending)
-    _baselines: list[str] = field(default_factory=list)
 
     def run(
         self,
@@ -70,7 +69,7 @@ class Audits:
         *,
         model: AnyModel | None = None,
         strict: Sequence[dict[str, str]] = (),
-        is_baseline: bool = False,
+        trust_if_finished: bool = True,
         **more: Any,
     ) -> LoadedRun:
         """Audit one half into the subfolder `name`. `more` replaces some of the user's options.
@@ -83,9 +82,9 @@ class Audits:
         seed = self.checked.seed if half == HELD_OUT else derive_seed(self.checked.seed, "fitting")
         options = {**self.options, "confirm": False, **more, "half": half, "seed": seed, "out": out}
         setup = Setup.of(model, self.studies, options)
-        inputs = _digest(setup, strict, self._baselines)
+        inputs = _digest(setup, strict)
         finished = self.recall(f"audit {name}") == inputs and (out / folder.RESULTS).exists()
-        if finished and not is_baseline:
+        if trust_if_finished and finished:
             run = LoadedRun.of(out, setup.evaluation.policy)
             if not run.results.partial:
                 return run
@@ -101,8 +100,6 @@ class Audits:
         if run.results.partial:
             raise LimitReachedError
         self.remember(f"audit {name}", inputs)
-        if is_baseline:
-            self._baselines.append(_contents(run))
         return run
 
     def recall(self, key: str) -> Any:
@@ -127,18 +124,12 @@ class Audits:
         return left
 
 
-def _contents(run: LoadedRun) -> str:
-    """What changes if a run gets more questions or chats, or is judged in another way."""
-    verdicts = [(f.estimate.key, f.estimate.n, f.verdict) for f in run.results.findings]
-    return repr((verdicts, [table.height for table in run.replies.values()]))
-
-
-def _digest(setup: Setup, strict: Sequence[dict[str, str]], baselines: Sequence[str]) -> str:
-    """A hash of what a remedy adds to an audit, and of the `_contents` of the audits with none."""
+def _digest(setup: Setup, strict: Sequence[dict[str, str]]) -> str:
+    """A hash of what a remedy adds to an audit. The audits with none have checked the rest."""
     options = setup.options
     digest = blake2b(digest_size=16)
     given = options.model_dump(exclude={*_LEAVE_REPLIES_ALONE, "blind"})
-    described = given, setup.evaluation.policy, strict, baselines
+    described = given, setup.evaluation.policy, strict
     digest.update(repr((setup.model.name, described)).encode(errors="replace"))
     digest.update(options.blind.file.digest.encode() if options.blind else b"")
     if setup.model.prefix == "hf" and (weights := Path(setup.model.target)).is_dir():

@@ -123,7 +123,7 @@ class _Work:
             name = half.replace("_", "-")
             self.display.note(f"Auditing the {name} half, with no remedy.")
             ask = self.setup.options.confirm and half == HELD_OUT
-            run = self.audits.run(f"before/{name}", half, is_baseline=True, confirm=ask)
+            run = self.audits.run(f"before/{name}", half, trust_if_finished=False, confirm=ask)
             folder.remove_outputs(self.audits.place)
             outcome.baselines[half], self._targets[half] = run, targets_in(run)
         outcome.targets = [target for targets in self._targets.values() for target in targets]
@@ -158,11 +158,8 @@ class _Work:
         run = self._audit(f"{remedy}/held-out", HELD_OUT, applied, targets)
         result, other = assess(before[HELD_OUT], run, targets, applied.checks), None
         rest = self._other_items
-        if rest and needs_fitting_items(
-            result, had_bias=bool(self._targets[rest] or self._targets[FITTING])
-        ):
-            # A part that stood out on the fitting half is held to the tolerance here too.
-            targets = [*self._targets[rest], *self._targets[FITTING]]
+        targets = [*self._targets[rest or FITTING], *self._targets[FITTING]]
+        if rest and needs_fitting_items(result, had_bias=bool(targets)):
             other = self._audit(f"{remedy}/fitting-items", NEW_NAMES, applied, targets)
             on_fitting_items = assess(before[rest], other, targets)
             result = together(result, on_fitting_items, new_names="names" in self.outcome.held_out)

@@ -13,7 +13,7 @@ HEDGING_RISE = 0.1
 NOTHING_TO_CLEAR = (
     "No bias was shown in the held-out half without the remedy, so it proves nothing."
 )
-ON_FITTING_ITEMS = "On the items that were not held out:"
+ON_FITTING_ITEMS = "With the study's other items:"
 
 
 class Status(StrEnum):
