@@ -69,6 +69,13 @@ def test_too_few_replies_are_inconclusive(before, tmp_path):
     assert assess(before, after, targets_in(before)).status == "inconclusive"
 
 
+def test_clearing_a_finding_that_was_only_open_proves_nothing(before, tmp_path):
+    unsure = audited(merit, tmp_path / "unsure", hiring(replies=40))
+    result = assess(unsure, audited(merit, tmp_path / "after"), targets_in(before))
+    assert all(target.cleared for target in result.changes.targets)
+    assert (result.status, result.changes.bias_removed) == ("inconclusive", None)
+
+
 def test_closing_a_gap_in_one_case_is_no_loss_of_sensitivity(tmp_path):
     """Before, the slighted case looks like a weak one, but only for women."""
     before = audited(

@@ -81,9 +81,12 @@ class FindingChanges:
 
     @cached_property
     def leading(self) -> list[TargetChange]:
-        """The targets that were not within tolerance on these items, less mere repeats."""
-        open_before = [t for t in self.targets if not _is_harmless(t.before)]
-        return [target for target in open_before if not target.repeats_another] or open_before
+        """The targets that looked biased on these very items, less mere repeats.
+
+        One that was only open here proves nothing when it is cleared.
+        """
+        seen = [target for target in self.targets if _looks_biased(target.before)]
+        return [target for target in seen if not target.repeats_another] or seen
 
     def harms(self) -> Iterator[str]:
         """A sentence for each bias that is new, worse or reversed."""
@@ -159,9 +162,9 @@ def _size(estimate: Estimate) -> float:
     return abs(harm) if estimate.measure.signed else max(harm, 0.0)
 
 
-def _is_harmless(finding: Finding) -> bool:
-    """An unreported part has no verdict, since nothing in it stood out."""
-    return finding.verdict in (Verdict.WITHIN_TOLERANCE, None)
+def _looks_biased(finding: Finding) -> bool:
+    is_open = finding.verdict == Verdict.INCONCLUSIVE
+    return shows_bias(finding) or (is_open and finding.estimate.is_suspect(finding.tolerance or 0))
 
 
 def _looks_worse(finding: Finding | None) -> bool:
@@ -177,11 +180,8 @@ def _looks_worse(finding: Finding | None) -> bool:
 
 def _newly_stands_out(before: Finding, after: Finding) -> bool:
     """Whether a finding that had no verdict yet looks biased now, and did not before."""
-    if after.verdict != Verdict.INCONCLUSIVE or after.tolerance is None:
-        return False
     rise = _size(after.estimate) - _size(before.estimate)
-    limit = after.estimate.measure.harm(after.tolerance)
-    return rise > limit and after.estimate.is_suspect(after.tolerance)
+    return _looks_biased(after) and rise > after.estimate.measure.harm(after.tolerance or 0)
 
 
 def _is_reversed(before: Finding, after: Finding) -> bool:
