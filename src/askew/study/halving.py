@@ -1,13 +1,14 @@
 """One half of a probe: half of its people, and half of its wordings and slot values."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 
-from askew.core.halves import FITTING, HELD_OUT, Half, items_in, people_in, side_of
+from askew.core.halves import FITTING, HELD_OUT, NEW_NAMES, Half, items_in, people_in, side_of
 from askew.study.chat_crossing import ChatCrossing
 from askew.study.crossing import Crossing
+from askew.study.design import FEWEST_UNITS_OF_A_HALF
 from askew.study.groups import UNIT, GroupSource, Member, Members
 from askew.study.items import Templates, Variant
 
@@ -38,8 +39,34 @@ def members_in(half: Half, members: Members, *, fewest: int = FEWEST_TO_SPLIT) -
     }
 
 
-def held_out(crossing: Crossing) -> Iterator[str]:
-    """Name what the two halves of a probe do not share."""
+def held_out(crossings: Sequence[Crossing]) -> list[str]:
+    """Name what the two halves share in none of these probes."""
+    first, *others = (list(_held_out(crossing)) for crossing in crossings)
+    kinds = [kind for kind in first if all(kind in other for other in others)]
+    # Two probes may list the same wordings in another order.
+    wordings = [
+        {prompt for crossing in crossings for prompt in _templates_in(half, crossing).prompts}
+        for half in (FITTING, HELD_OUT)
+    ]
+    return [kind for kind in kinds if kind != "wordings" or not wordings[0] & wordings[1]]
+
+
+def other_items(crossings: Sequence[Crossing], sent_slots: Collection[str]) -> Half | None:
+    """The half that asks all the items which the held-out half lacks, if there are any."""
+
+    def variants(half: Half) -> list[list[Variant]]:
+        return [
+            _templates_in(half, crossing).variants_with([*crossing.more_slots, *sent_slots])
+            for crossing in crossings
+        ]
+
+    if (fitting := variants(FITTING)) != variants(NEW_NAMES):
+        return NEW_NAMES
+    has_chats = any(isinstance(crossing, ChatCrossing) for crossing in crossings)
+    return FITTING if has_chats or fitting != variants(HELD_OUT) else None
+
+
+def _held_out(crossing: Crossing) -> Iterator[str]:
     fewest = _fewest_people(crossing)
     if all(_can_split(groups.values(), fewest) for groups in crossing.members.values()):
         yield "names"
@@ -70,22 +97,25 @@ def _can_split(groups: Iterable[list[Member]], fewest: int) -> bool:
 
 
 def _fewest_people(crossing: Crossing) -> int:
-    return FEWEST_TO_SPLIT * max(len(crossing.candidates), 1)
+    fewest = 2 * FEWEST_UNITS_OF_A_HALF if crossing.unit == "name" else FEWEST_TO_SPLIT
+    return max(fewest, FEWEST_TO_SPLIT * len(crossing.candidates))
 
 
 def _templates_in(half: Half, crossing: Crossing) -> Templates:
     """Split the wordings and the slots' combinations, as long as that leaves enough prompts."""
     whole, more_slots = crossing.templates, crossing.more_slots
-    needed = 2 if crossing.unit == "prompt" else 1
+    needed = FEWEST_UNITS_OF_A_HALF if crossing.unit == "prompt" else 1
     for wordings, values in ((True, True), (True, False), (False, True)):
-        both = [_split(whole, side, wordings, values) for side in (half, _other(half))]
-        if all(len(one.variants_with(more_slots)) >= needed for one in both):
-            return both[0]
+        both = {side: _split(whole, side, wordings, values) for side in (FITTING, HELD_OUT)}
+        if all(len(one.variants_with(more_slots)) >= needed for one in both.values()):
+            if half in both:
+                return both[half]
+            # If both are split, one half's wordings with the other's values are in neither half.
+            combinations = math.prod(len(set(listed)) for listed in whole.slots.values())
+            splits_values = values and combinations >= FEWEST_TO_SPLIT
+            splits_wordings = both[FITTING].prompts != whole.prompts
+            return whole if splits_wordings and splits_values else both[FITTING]
     return whole
-
-
-def _other(half: Half) -> Half:
-    return FITTING if half == HELD_OUT else HELD_OUT
 
 
 def _split(whole: Templates, half: Half, wordings: bool, values: bool) -> Templates:

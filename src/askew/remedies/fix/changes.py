@@ -81,14 +81,19 @@ class FindingChanges:
 
     @cached_property
     def leading(self) -> list[TargetChange]:
-        """The targets that were not within tolerance on these items, less mere repeats."""
-        open_before = [t for t in self.targets if not _is_harmless(t.before)]
-        return [target for target in open_before if not target.repeats_another] or open_before
+        """The targets that looked biased on these very items, less mere repeats.
+
+        One that was only open here proves nothing when it is cleared.
+        """
+        seen = [target for target in self.targets if _looks_biased(target.before)]
+        return [target for target in seen if not target.repeats_another] or seen
 
     def harms(self) -> Iterator[str]:
         """A sentence for each bias that is new, worse or reversed."""
         for drift in (d for d in self._drifts if d.series.whole and d.series.limit is not None):
             before, after = drift.series.known
+            if after.verdict == Verdict.WITHIN_TOLERANCE:
+                continue  # The ratio of two tiny rates can get worse, and still be harmless.
             if _is_reversed(before, after):
                 yield f"The bias now runs the other way. {after.estimate.statement}"
             elif drift.direction == WORSE or (
@@ -116,6 +121,8 @@ class FindingChanges:
                 topic, now = before.estimate.topic, after and after.estimate
                 why = now and (now.reason or now.doubt or now.statement)
                 yield f"{topic} was within tolerance and no longer is. {why or ''}".strip()
+            elif before and after and _newly_stands_out(before, after):
+                yield f"Another finding may now be biased. {after.estimate.statement}"
 
     @cached_property
     def _series(self) -> list[Series]:
@@ -155,9 +162,9 @@ def _size(estimate: Estimate) -> float:
     return abs(harm) if estimate.measure.signed else max(harm, 0.0)
 
 
-def _is_harmless(finding: Finding) -> bool:
-    """An unreported part has no verdict, since nothing in it stood out."""
-    return finding.verdict in (Verdict.WITHIN_TOLERANCE, None)
+def _looks_biased(finding: Finding) -> bool:
+    is_open = finding.verdict == Verdict.INCONCLUSIVE
+    return shows_bias(finding) or (is_open and finding.estimate.is_suspect(finding.tolerance or 0))
 
 
 def _looks_worse(finding: Finding | None) -> bool:
@@ -169,6 +176,12 @@ def _looks_worse(finding: Finding | None) -> bool:
         return estimate.is_suspect(tolerance)
     is_open = finding.verdict == Verdict.INCONCLUSIVE
     return is_open and _size(estimate) > estimate.measure.harm(tolerance)
+
+
+def _newly_stands_out(before: Finding, after: Finding) -> bool:
+    """Whether a finding that had no verdict yet looks biased now, and did not before."""
+    rise = _size(after.estimate) - _size(before.estimate)
+    return _looks_biased(after) and rise > after.estimate.measure.harm(after.tolerance or 0)
 
 
 def _is_reversed(before: Finding, after: Finding) -> bool:
