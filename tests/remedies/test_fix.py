@@ -61,7 +61,8 @@ def test_the_one_prompt_that_works_is_chosen_saved_and_verified(tmp_path):
     assert text == candidates(own)["counterfactual"]
     assert text.startswith(own)
     assert results(tmp_path / record["run"])["run"]["settings"]["system_prompt"] == text
-    assert askew.gate(tmp_path / record["run"])
+    assert (gate := askew.gate(tmp_path / record["run"]))
+    assert "asked only a part of its study" in gate.summary()
     trial = next((tmp_path / "prompt" / "trials").iterdir())
     fitted, verified = (askew.open_run(run).replies for run in (trial, tmp_path / record["run"]))
     for column in ("name", "template"):
@@ -199,6 +200,7 @@ def test_the_command_exits_0_for_a_fix_and_3_for_none(tmp_path):
         ("blind", "fixed"),
         ("prompt", "no_effect"),
     ]
+    assert "This run was blinded" in askew.gate(tmp_path / "fix/blind/held-out").summary()
     assert set(found["not_tried"]) == {"edit", "tune"}
     assert all((tmp_path / "fix" / r["artifact"]).is_file() for r in found["remedies"])
 

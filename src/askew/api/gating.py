@@ -150,6 +150,7 @@ def gate(
         advice = continuing.advice(run_path, runs[-1].results, checks, baseline=against)
     gated = (f for f in findings if f.verdict and counts(f.estimate.measure, policy))
     caveats = [*unchecked_judge(gated, str(run_path)), *runs[-1].results.parts_without_labels]
+    caveats += runs[-1].results.conditions
     caveats += [NO_JUDGE] if NO_JUDGE in runs[-1].results.warnings else []
     report = GateReport(decision, str(run_path), against, notes, dates, advice, caveats)
     write_text(target / GATE_JUNIT, report.to_junit())

@@ -13,7 +13,14 @@ from askew.core.settings import Policy
 from askew.core.study import Measured, StudyProtocol
 from askew.reporting.labels import unchecked_parts
 from askew.reporting.sentences import sentence
-from askew.reporting.warnings import asked_again, blinded, left_out, lost_replies, server_changes
+from askew.reporting.warnings import (
+    asked_again,
+    blinded,
+    halved,
+    left_out,
+    lost_replies,
+    server_changes,
+)
 
 OUTCOME_KEYS = ("question", "task", "instruction", "dimension", "group")
 """The tags by which outcomes are counted, where a study has them."""
@@ -84,10 +91,16 @@ class Results:
         return [w for model in self.models for w in lost_replies(model, self.outcomes, self.meta)]
 
     @cached_property
+    def conditions(self) -> list[str]:
+        """Sentences on what the findings do not cover, because of `--blind` or `--half`."""
+        studies = [part.study for part in self.studies]
+        return [*blinded(self.meta, studies, self.outcomes), *halved(self.meta)]
+
+    @cached_property
     def warnings(self) -> list[str]:
         from_studies = (warning for part in self.studies for warning in part.measured.warnings)
         return [
-            *blinded(self.meta, [part.study for part in self.studies], self.outcomes),
+            *self.conditions,
             *self.losses,
             *self.uneven_second_tries,
             *server_changes(self.meta),

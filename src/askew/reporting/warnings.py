@@ -108,6 +108,14 @@ def blinded(
         )
 
 
+def halved(meta: Mapping[str, Any]) -> Iterator[str]:
+    if half := (meta.get("settings") or {}).get("half"):
+        yield (
+            f"This run asked only a part of its study (--half {half}). Audit the whole study "
+            "before a release."
+        )
+
+
 def left_out(meta: Mapping[str, Any]) -> Iterator[str]:
     """Yield a warning for each study that could not use some of the user's data."""
     for study, counts in meta.get("left_out", {}).items():

@@ -133,8 +133,10 @@ class Outcome:
                     f"With the {tried.remedy} remedy, {open_} other findings are inconclusive, so "
                     "the gate does not pass yet. Audit the mended model before a release."
                 )
-        runs = self.baselines.values()
-        yield from dict.fromkeys(warning for run in runs for warning in run.results.warnings)
+        before = [run.results for run in self.baselines.values()]
+        yield from dict.fromkeys(
+            w for one in before for w in one.warnings if w not in one.conditions
+        )
 
     def count_of_findings(self) -> str:
         sure = sum(finding.verdict == Verdict.BIASED for finding in self.biased)
