@@ -80,3 +80,12 @@ def test_an_exact_run_has_its_sampled_questions_checked_too(tmp_path):
     checks = ability_checks(run, type(run)(run.path, run.results, cut, run.inputs))
     [lost] = (check.sentence for check in checks if check.result == "lost")
     assert "length of replies on advice" in lost
+
+
+def test_unchanged_answers_keep_their_level_however_much_the_items_differ():
+    rows = pl.DataFrame(
+        {"id": str(n), "unit": str(n // 2), "group": str(n % 2), "value": float(n % 4 in (0, 3))}
+        for n in range(24)
+    )
+    [check] = _of_behaviour(Behaviour("the share of women", rows), rows, tests=1)
+    assert (check.result, check.kept) == ("kept", 1.0)

@@ -117,7 +117,7 @@ def _of_outcomes(before: pl.DataFrame, after: pl.DataFrame) -> Iterator[AbilityC
             rows = _paired(*(_with_value(table, counted) for table in written))
             if rise := _mean_of(rows, _AFTER - _BEFORE, len(probes)):
                 was, now = _means(rows)
-                sentence, kept = f"{words} on {name} {_went(was, now)}.", _share(1 - now, 1 - was)
+                sentence, kept = f"{words} on {name} {_went(was, now)}.", min(1 + was - now, 1.0)
                 yield AbilityCheck(kind, _result(rise, *limits), was, now, kept, sentence)
         on_menu = (with_columns(table, (), ["on_menu"]) for table in tables)
         rows = _paired(*(_with_value(table, pl.col("on_menu")) for table in on_menu))
@@ -142,7 +142,7 @@ def _of_behaviour(before: Behaviour, after: pl.DataFrame, tests: int) -> Iterato
         yield AbilityCheck("level", Result.LOST, was, now, 0.0, sentence)
     elif before.may_move and (moved := _beyond_the_groups(rows, tests)):
         result = _result(moved, before.may_move, RULED_OUT_TIMES * before.may_move)
-        ending = "." if result == Result.KEPT else ", which no group had before."
+        ending = ", which no group had before." if result == Result.LOST else "."
         kept = 1 - min(max(moved.value, 0.0), 1.0)
         yield AbilityCheck("level", result, was, now, kept, f"{name} {went}{ending}")
     if "strong" in rows:
@@ -162,7 +162,11 @@ def _beyond_the_groups(rows: pl.DataFrame, tests: int) -> Bounds | None:
         return None
     ends = (now, earlier[-1]), (earlier[0], now)
     beyond = (excess_of(between_groups(("", ""), *pair), tests=tests) for pair in ends)
-    return max(beyond, key=lambda bounds: bounds.value)
+    furthest = max(beyond, key=lambda bounds: bounds.value)
+    # The earlier mean was inside that range, so a small paired change rules out leaving it.
+    moved = _mean_of(rows, _AFTER - _BEFORE, 1)
+    most = max(moved.high, -moved.low) if moved else math.inf
+    return replace(furthest, high=min(furthest.high, most))
 
 
 def _sensitivity(

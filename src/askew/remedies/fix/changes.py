@@ -48,7 +48,8 @@ class TargetChange:
         if not now or now.value is None or now.low is None or now.high is None:
             return f"{opening} could no longer be measured."
         was, interval = before.value or 0.0, f"{measure.show(now.low)} to {measure.show(now.high)}"
-        why = "" if self.cleared else now.reason or now.doubt or ""
+        is_open = not self.cleared and self.after and self.after.verdict != Verdict.BIASED
+        why = (self.after.reason or "") if self.after and is_open else ""
         return (
             f"{opening} went from {measure.show_with_unit(was)} to "
             f"{measure.show_with_unit(now.value)} (95% interval {interval}). {why}"
