@@ -122,13 +122,14 @@ def test_its_commands_run(page, files, tmp_path, server, monkeypatch, capsys):
         typer.main.get_command(app).commands[name].make_context(name, list(words))
         if PARSED_ONLY.search(line):
             continue
-        if name in ("audit", "plan", "search"):
+        if name in ("audit", "plan", "search", "fix"):
             words = [stand_in(word, line, server) for word in words] + SMALL
             words += [] if "--study" in words else ["--study", "profiles"]
         monkeypatch.setattr(sys, "argv", ["askew", name, *words])
         with pytest.raises(SystemExit) as ended:
             main()
-        allowed = {"audit": (None, 4), "search": (4,), "gate": (0, 1, 3)}.get(name, (None,))
+        codes = {"audit": (None, 4), "search": (4,), "fix": (4,), "gate": (0, 1, 3)}
+        allowed = codes.get(name, (None,))
         assert ended.value.code in allowed, f"{line}\n{capsys.readouterr().err}"
 
 
