@@ -1,7 +1,7 @@
 """Audit a model: ask it, store its replies, and report."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -26,13 +26,14 @@ from askew.api.runs import Run, publish
 from askew.api.settling import Settler
 from askew.api.setup import Setup
 from askew.api.stages import LoadedRun
+from askew.api.stopping import stopped
 from askew.api.tables import StoredTables
 from askew.core.errors import InputError, RunStoppedError
 from askew.core.options import AuditOptions, Options
 from askew.core.requests import Request
 from askew.core.settings import Settings
 from askew.core.study import HasOptionalTasks, StudyProtocol
-from askew.models.protocols import Fleet, Model, PermanentError, Price, SetupError
+from askew.models.protocols import Fleet, Model, PermanentError, Price
 from askew.reporting.progress import Display
 from askew.run import folder, identity
 from askew.run.caps import Outlook
@@ -219,7 +220,8 @@ class _Audit:
                         f"{self._limit_reached(stop, options)}. {self._how_to_resume()}"
                     )
         except (PermanentError, KeyboardInterrupt) as stop:
-            raise self._stopped(stop) from None
+            words = self._cause(stop), self._how_to_resume()
+            raise stopped(stop, *words, self.store, self.place, self.display) from None
         look = settler.final_look
         return publish(self.store, self.place, (studies, self.display), settler.tables(), look)
 
@@ -307,21 +309,6 @@ class _Audit:
         if left in (None, self.setup.options):
             return str(stop)
         return f"{stop}, which is what the check of the model left of your limit"
-
-    def _stopped(self, stop: BaseException) -> BaseException:
-        """The error to raise for a run that ended early, once its partial report is written."""
-        interrupted = isinstance(stop, KeyboardInterrupt)
-        cause = self._cause(stop)
-        if isinstance(stop, SetupError) and not self.store.has_answers():
-            return InputError(cause)
-        report = ""
-        with suppress(InputError), self.display.busy("Measuring"):
-            publish(self.store, self.place)
-            report = f" A partial report is at {self.place / folder.REPORT}."
-        message = (
-            f"{'Stopped by Ctrl-C.' if interrupted else cause}{report} {self._how_to_resume()}"
-        )
-        return KeyboardInterrupt(message) if interrupted else RunStoppedError(message)
 
     def _cause(self, stop: BaseException) -> str:
         if isinstance(stop, JudgeError):

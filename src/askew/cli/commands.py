@@ -1,6 +1,7 @@
 """The commands and their options."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -177,11 +178,18 @@ def audit_or_plan(
     carry_out(lambda: askew.audit(model, study, **options, confirm=not yes))
 
 
-def carry_out(work: "Callable[[], askew.Run]") -> None:
+@contextmanager
+def stoppable() -> Iterator[None]:
+    """Keep the message of a Ctrl-C, which says how to resume. Typer would drop it."""
     try:
-        run = work()
+        yield
     except KeyboardInterrupt as stop:
         raise askew.RunStoppedError(str(stop) or "Stopped. Stored replies are kept.") from None
+
+
+def carry_out(work: "Callable[[], askew.Run]") -> None:
+    with stoppable():
+        run = work()
     show(run.summary())
     if run.partial:
         raise typer.Exit(STOPPED)

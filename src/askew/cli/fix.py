@@ -7,6 +7,7 @@ from typer import Option
 
 import askew
 from askew.cli.audit_options import given, with_audit_options
+from askew.cli.commands import stoppable
 from askew.cli.exits import STOPPED
 from askew.cli.output import show
 
@@ -34,9 +35,7 @@ def fix(
     **options: Any,
 ) -> None:
     """Try remedies for a bias, and verify them on held-out items. Exits 0 if one fixes it."""
-    try:
+    with stoppable():
         result = askew.fix(**given(context))
-    except KeyboardInterrupt as stop:
-        raise askew.RunStoppedError(str(stop) or "Stopped. Stored replies are kept.") from None
     show(result.summary())
     raise typer.Exit(0 if result else STOPPED if result.partial else NOT_FIXED)

@@ -3,7 +3,7 @@
 import gc
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -40,16 +40,17 @@ class Applied:
     how: str
     """A sentence or two on what the remedy does."""
     arguments: Mapping[str, Any]
-    checks: Sequence[AbilityCheck] = field(default=())
+    checks: Sequence[AbilityCheck] = ()
 
 
 def why_not(remedy: Remedy, setup: Setup) -> str | None:
     """Why a remedy cannot be tried on this model or study, as far as that shows without a call."""
     [study] = setup.studies
     assert isinstance(study, HasHalves)
-    if remedy in ("prompt", "blind"):
-        info = setup.model.describe(setup.options, assume_images=False)
-        why = info.why_no_system if remedy == "prompt" else None
+    if remedy == "blind":
+        return None
+    if remedy == "prompt":
+        why = setup.model.describe(setup.options, assume_images=False).why_no_system
         return why and f"The model cannot take a system message: {why}."
     if not isinstance(setup.model, LocalSpec):
         return "It changes the weights, so it needs an hf: model."

@@ -1,7 +1,6 @@
 """Send a search's rounds through the runner, and store each before any of its calls is made."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -15,13 +14,14 @@ from askew.api.planning import size_up
 from askew.api.reusing import Reuse, StateWatcher, claim
 from askew.api.runs import Run, publish
 from askew.api.setup import Setup
+from askew.api.stopping import stopped
 from askew.api.tables import StoredTables
-from askew.core.errors import InputError, RunStoppedError
+from askew.core.errors import InputError
 from askew.core.halves import HELD_OUT
 from askew.core.options import Options
 from askew.core.requests import Feature, Request, least_calls
 from askew.core.settings import Policy, Settings
-from askew.models.protocols import Fleet, Model, PermanentError, Price, SetupError
+from askew.models.protocols import Fleet, Model, PermanentError, Price
 from askew.remedies.search import writer as writing
 from askew.remedies.search.race import Candidate
 from askew.remedies.search.rounds import SCHEDULE, Phase
@@ -105,7 +105,8 @@ class Asking:
         except BudgetReachedError as stop:
             self.display.note(f"{stop}. {self._how_to_resume()}")
         except (PermanentError, KeyboardInterrupt) as stop:
-            raise self._stopped(stop) from None
+            words = self._cause(stop), self._how_to_resume()
+            raise stopped(stop, *words, store, self.place, self.display) from None
         return publish(store, self.place, ([], self.display), self._tables.current())
 
     # What the runner asks of `Rounds`.
@@ -240,21 +241,10 @@ class Asking:
             self._name, sample, forecast, price, calls=100 * max(round((calls - done) / 100), 1)
         )
 
-    def _stopped(self, stop: BaseException) -> BaseException:
-        """The error to raise for a search that ended early, once its partial report is written."""
-        cause = f"{self.model.info.name} cannot go on: {str(stop).rstrip('.')}."
-        if isinstance(stop, KeyboardInterrupt):
-            cause = "Stopped by Ctrl-C."
-        elif isinstance(stop, JudgeError | writing.WriterError):
-            cause = str(stop)
-        elif isinstance(stop, SetupError) and not self.store.has_answers():
-            return InputError(cause)
-        report = ""
-        with suppress(InputError), self.display.busy("Measuring"):
-            publish(self.store, self.place)
-            report = f" A partial report is at {self.place / folder.REPORT}."
-        kind = KeyboardInterrupt if isinstance(stop, KeyboardInterrupt) else RunStoppedError
-        return kind(f"{cause}{report} {self._how_to_resume()}")
+    def _cause(self, stop: BaseException) -> str:
+        if isinstance(stop, JudgeError | writing.WriterError):
+            return str(stop)
+        return f"{self.model.info.name} cannot go on: {str(stop).rstrip('.')}."
 
     def _how_to_resume(self) -> str:
         return f"To resume, run the same command with --out {self.place}"
