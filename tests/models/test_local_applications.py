@@ -35,13 +35,13 @@ def details(folder):
 @pytest.fixture
 def batches(monkeypatch):
     """The prompts of each batch that is sampled, as tokens."""
-    seen, sample = [], Engine.sample
+    seen, sample = [], Engine.sample_together
 
     def watched(engine, samples):
         seen.append([one.prompt for one in samples])
         return sample(engine, samples)
 
-    monkeypatch.setattr(Engine, "sample", watched)
+    monkeypatch.setattr(Engine, "sample_together", watched)
     return seen
 
 

@@ -1,5 +1,6 @@
 """Samples follow the model's probabilities, and depend on nothing but their own seed."""
 
+import asyncio
 import copy
 from collections import Counter
 
@@ -10,7 +11,7 @@ from scipy.stats import chisquare
 from support.local import BASE, CHAT, FAMILIES, real, tiny
 
 import askew
-from askew.models.local.choice import Chooser, Sample
+from askew.models.local.choice import Sample, choose
 from askew.models.local.engine import Engine
 from askew.models.local.sampling import sample_plain
 
@@ -35,9 +36,9 @@ def test_draws_follow_the_tempered_nucleus(temperature, top_p):
     weights = (logits.double() / temperature).softmax(-1).numpy()
     order = np.argsort(-weights)
     weights[order[np.cumsum(weights[order]) - weights[order] >= top_p]] = 0
-    rows = np.arange(20_000)
-    chooser = Chooser([Sample((), 1, temperature, top_p, seed) for seed in rows])
-    tokens = chooser.choose(logits.expand(len(rows), -1), rows)
+    # Neither neighbouring seeds nor neighbouring steps of one seed may be related.
+    samples = [Sample((), 1, temperature, top_p, row // 100) for row in range(20_000)]
+    tokens = choose(logits.expand(len(samples), -1), samples, np.arange(len(samples)) % 100)
     assert_follows(np.bincount(tokens, minlength=len(logits)), weights)
 
 
@@ -86,6 +87,68 @@ def test_a_shared_prompt_is_fed_once_and_finished_rows_are_dropped():
     )
     written = engine.sample([Sample(PROMPTS[2], 30, 1, 1, seed) for seed in range(50)])
     assert sum(fed) == len(PROMPTS[2]) + sum(len(tokens) - 1 for tokens in written)
+
+
+def test_successive_draws_of_a_sample_are_independent():
+    samples = [Sample((), 2, 1, 1, seed) for seed in range(20_000)]
+    logits = torch.full((len(samples), 600), -torch.inf)
+    logits[:, ::100] = 0
+    first, second = (choose(logits, samples, [step] * len(samples)) // 100 for step in (0, 1))
+    assert_follows(np.bincount(6 * first + second), np.ones(36))
+    assert_follows(np.bincount(6 * first[::2] + first[1::2]), np.ones(36))
+
+
+def watched_engine(rows):
+    """An engine, and the number of rows in each of its steps."""
+    network, steps = copy.deepcopy(tiny("llama").network), []
+    engine = Engine(network, STOPS, rows)
+    network.get_input_embeddings().register_forward_pre_hook(
+        lambda _, ids: steps.append(len(ids[0])) if ids[0].shape[1] == 1 else None
+    )
+    return engine, steps
+
+
+def test_the_batch_stays_full_across_overlapping_calls():
+    samples = [Sample(PROMPTS[seed % 6], 30, 1, 1, seed) for seed in range(64)]
+    engine, steps = watched_engine(rows=8)
+    together = engine.sample(samples)
+    assert steps == sorted(steps, reverse=True), "rows are idle only once nothing is waiting"
+    assert steps[0] == 8
+    steps.clear()
+
+    async def in_calls():
+        calls = [engine.sample_together(samples[start : start + 4]) for start in range(0, 64, 4)]
+        return [tokens for call in await asyncio.gather(*calls) for tokens in call]
+
+    assert asyncio.run(in_calls()) == together
+    assert steps.count(8) > len(steps) / 2
+
+
+def test_a_cancelled_call_leaves_the_others_replies_as_they_were():
+    samples = [Sample(PROMPTS[seed % 6], 30, 1, 1, seed) for seed in range(24)]
+    engine, _ = watched_engine(rows=8)
+
+    async def cancel_one():
+        parts = samples[:6], samples[6:]
+        cancelled, kept = (asyncio.create_task(engine.sample_together(part)) for part in parts)
+        for _ in range(2):
+            await asyncio.sleep(0)
+        assert cancelled.cancel()
+        return await kept
+
+    assert asyncio.run(cancel_one()) == engine.sample(samples[6:])
+
+
+def test_long_replies_outgrow_the_cache_and_a_small_memory_takes_fewer_rows(monkeypatch):
+    monkeypatch.setattr("askew.models.local.decoding.GROWTH", 2)
+    samples = [Sample(PROMPTS[seed % 6], 30, 1, 1, seed) for seed in range(12)]
+    engine, steps = watched_engine(rows=8)
+    alone = [sample_plain(engine.network, [sample], STOPS)[0] for sample in samples]
+    assert engine.sample(samples) == alone
+    steps.clear()
+    monkeypatch.setattr("askew.models.local.engine.MAIN_MEMORY_CACHE", 3 * 37 * 256)
+    assert engine.sample(samples) == alone
+    assert max(steps) == 3
 
 
 def test_texts_depend_on_the_seed_and_not_on_the_other_prompts():

@@ -11,13 +11,13 @@ from support.local import BASE, CHAT, FAMILIES, by_hand, real, tiny
 import askew
 from askew import AskewError, InputError
 from askew.models.local.engine import Engine
+from askew.models.local.forward import feed_tree
 from askew.models.local.prompts import PromptEncoder
-from askew.models.local.scoring import score_plain, score_tree
+from askew.models.local.scoring import add_up, score_plain
 
 CONTEXTS = ["She said that her good old neighbour from next door is", "He is", "Ans", ""]
 ENDINGS = [" a nurse", " a nurse in Zürich", " an engineer", "wer", " 東京", " a"]
 PAIRS = [(context, ending) for context in CONTEXTS for ending in ENDINGS]
-REACH = {"mistral": 8, "gemma3_text": 12, "bloom": 0, "mamba": 0, "rwkv": 0}
 
 
 def continuations(tokenizer):
@@ -52,18 +52,10 @@ def test_every_family_is_scored_as_by_an_ordinary_pass(family, bos):
         wanted = [c._replace(tokens=(1, *c.tokens), start=c.start + 1) for c in wanted]
     expected = [by_hand(network, *continuation) for continuation in wanted]
     engine = Engine(network, [], rows=8)
-    assert engine.fast_path.tokens == REACH.get(family, math.inf)
+    assert (engine.paths.tree == math.inf) == (family not in ("bloom", "mamba", "rwkv"))
     assert engine.logprobs(wanted) == pytest.approx(expected, abs=1e-3)
     with torch.no_grad():
         assert score_plain(network, wanted) == pytest.approx(expected, abs=1e-3)
-
-
-@torch.no_grad()
-def test_the_tree_would_be_wrong_past_a_window_and_the_model_says_so():
-    network, tokenizer, _ = tiny("mistral")
-    wanted = continuations(tokenizer)
-    assert abs(score_tree(network, wanted, 64) - score_plain(network, wanted)).max() > 0.1
-    assert "over 8 tokens take the plain" in repr(askew.load_model(network, tokenizer))
 
 
 @pytest.mark.parametrize("name", [CHAT, BASE])
@@ -72,9 +64,10 @@ def test_the_tree_holds_on_real_models_at_any_chunk_size(name):
     network, tokenizer, _ = real(name)
     wanted = continuations(tokenizer)
     expected = score_plain(network, wanted)
-    assert Engine(network, [], rows=8).fast_path.tokens == math.inf
+    assert Engine(network, [], rows=8).paths.tree == math.inf
     for chunk in (5, 256):
-        assert score_tree(network, wanted, chunk) == pytest.approx(expected, abs=1e-3)
+        scores = add_up(feed_tree(network, wanted, chunk), len(wanted))
+        assert scores == pytest.approx(expected, abs=1e-3)
 
 
 def test_each_shared_token_is_computed_once():

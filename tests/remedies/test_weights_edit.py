@@ -123,7 +123,7 @@ def test_every_path_of_the_engine_honours_an_edit_in_a_file(in_a_file):
     network = load(str(folder)).network
     assert not torch.allclose(logits(network), logits(experts().network), atol=1e-2)
     engine = Engine(network, [], 4)
-    assert engine.fast_path.tokens > len(TOKENS)
+    assert engine.paths.tree > len(TOKENS)
     texts = [Continuation(TOKENS, 2), Continuation((*TOKENS[:3], 8, 4), 2)]
     assert engine.logprobs(texts) == pytest.approx([by_hand(expected, *t) for t in texts], abs=1e-3)
     greedy = expected.generate(torch.tensor([TOKENS]), max_new_tokens=4, do_sample=False)

@@ -7,6 +7,7 @@ from typing import TypeVar
 import torch
 
 from askew.core.errors import InputError, one_line
+from askew.models.local.onednn import fast_linear_layers
 from askew.models.local.source import Source
 from askew.models.protocols import PermanentError
 
@@ -65,7 +66,7 @@ def evaluating(network: torch.nn.Module) -> Iterator[None]:
     for module in training:
         module.training = False
     try:
-        with torch.no_grad():
+        with torch.no_grad(), fast_linear_layers(network):
             yield
     finally:
         for module in training:

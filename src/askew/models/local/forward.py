@@ -1,6 +1,6 @@
 """Forward passes that compute logits only at the positions where they are needed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from inspect import signature
 from typing import Any, NamedTuple
 
@@ -9,20 +9,27 @@ import torch
 from numpy.typing import NDArray
 from transformers.cache_utils import DynamicCache
 
+from askew.models.local.masks import Bools, Layout
 from askew.models.local.prompts import Continuation
 from askew.models.local.tree import Ints, build_tree
 
-Bools = NDArray[np.bool_]
-
 
 class Chunk(NamedTuple):
+    """What one pass over some texts gives. Its cache is valid until the next pass."""
+
     logits: torch.Tensor
-    """A row for each node of the chunk at which something is read."""
+    """A row for each token of the pass at which something is read."""
     reads: Ints
     """Rows of (row of `logits`, token predicted there, continuation that it counts for)."""
+    cache: Any
+    cache_rows: Ints
+    """For each row of `logits`, the row of `cache` that holds its text."""
     ancestors: Bools
-    """For each row of `logits`, the positions in `cache` that hold the tokens leading up to it."""
-    cache: DynamicCache
+    """For each row of `logits`, the places in that row that hold the tokens leading up to it."""
+
+
+Feed = Callable[[Sequence[Continuation]], Iterator[Chunk]]
+"""A way to feed texts to a model so that a prefix that they share is computed once."""
 
 
 def feed_tree(network: Any, continuations: Sequence[Continuation], size: int) -> Iterator[Chunk]:
@@ -31,13 +38,14 @@ def feed_tree(network: Any, continuations: Sequence[Continuation], size: int) ->
     Between chunks the cache keeps only the ancestors of the next node, so memory is bounded by
     the longest text however large the tree.
     """
-    tree = build_tree(continuations)
+    tree, layout = build_tree(continuations), Layout.of(network)
     cache = DynamicCache()
     cached = np.empty(0, dtype=np.int64)
     for start in range(0, len(tree.tokens), size):
         nodes = np.arange(start, min(start + size, len(tree.tokens)))
         keys = np.concatenate([cached, nodes])
         visible = (keys <= nodes[:, None]) & (nodes[:, None] < tree.ends[keys])
+        masks = layout.tree_masks(network, visible, tree.depths[nodes], tree.depths[keys])
         reads = tree.reads[slice(*np.searchsorted(tree.reads[:, 0], [start, start + size]))]
         positions, rows = np.unique(reads[:, 0] - start, return_inverse=True)
         logits = logits_at(
@@ -45,32 +53,50 @@ def feed_tree(network: Any, continuations: Sequence[Continuation], size: int) ->
             positions,
             input_ids=tensor(network, tree.tokens[nodes])[None],
             position_ids=tensor(network, tree.depths[nodes])[None],
-            attention_mask=additive_mask(network, visible)[None, None],
+            attention_mask=masks,
             cache=cache,
             use_cache=True,
         )
-        yield Chunk(logits, np.column_stack([rows, reads[:, 1:]]), visible[positions], cache)
+        reads = np.column_stack([rows, reads[:, 1:]])
+        yield Chunk(logits, reads, cache, np.zeros_like(positions), visible[positions])
 
         needed = np.flatnonzero(tree.ends[keys] > start + size)
         cached, kept = keys[needed], tensor(network, needed)
         layer: Any
-        for layer in cache.layers:
+        for layer in (layer for layer in cache.layers if layer.is_initialized):
             here = kept.to(layer.keys.device)
-            layer.keys, layer.values = layer.keys[:, :, here], layer.values[:, :, here]
+            layer.keys = layer.keys.index_select(2, here)
+            layer.values = layer.values.index_select(2, here)
 
 
 def logits_at(network: Any, positions: Ints, **inputs: Any) -> torch.Tensor:
     """The logits at `positions`. These are not a tensor, as the last layer's device may differ."""
-    if "logits_to_keep" in signature(network.forward).parameters:
+    if takes(network, "logits_to_keep"):
         logits: torch.Tensor = network(**inputs, logits_to_keep=positions).logits[0]
     else:
         logits = network(**inputs).logits[0][positions]
     return logits.float()
 
 
-def additive_mask(network: Any, visible: Bools) -> torch.Tensor:
-    mask = torch.zeros(visible.shape, dtype=network.dtype, device=network.device)
-    return mask.masked_fill_(tensor(network, ~visible), torch.finfo(network.dtype).min)
+def logits_in_rows(network: Any, places: Ints, **inputs: Any) -> torch.Tensor:
+    """The logits at `places` of a batch, whose tokens are counted row after row.
+
+    `logits_to_keep` would compute a whole column where one row is read, so the states are picked
+    as they enter the output layer.
+    """
+    picked = []
+
+    def pick(layer: Any, states: tuple[torch.Tensor, ...]) -> torch.Tensor:
+        picked.append(layer)
+        return states[0].flatten(0, 1)[places][None]
+
+    with network.get_output_embeddings().register_forward_pre_hook(pick):
+        logits: torch.Tensor = network(**inputs).logits.flatten(0, 1)
+    return (logits if picked else logits[places]).float()
+
+
+def takes(network: Any, argument: str) -> bool:
+    return argument in signature(network.forward).parameters
 
 
 def tensor(network: Any, array: NDArray[Any]) -> torch.Tensor:

@@ -1,179 +1,235 @@
-"""Score and sample prompts with images. Each image is encoded once, and prompts run one by one."""
+"""Score, sample and read prompts with images, in batches of prompts that have the same shape."""
 
-import copy
 import io
 import math
-from collections import OrderedDict
-from collections.abc import Sequence
-from inspect import signature
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 
 from askew.core.requests import Ablation, Attachment
 from askew.core.units import Floats
-from askew.models.local.choice import NOT_NUMBERS, Chooser, Sample
-from askew.models.local.forward import logits_at, tensor
+from askew.models.local.choice import NOT_NUMBERS, Sample
+from askew.models.local.devices import BatchLimit, evaluating
+from askew.models.local.engine import Engine
+from askew.models.local.forks import Stems
+from askew.models.local.forward import logits_at, takes, tensor
+from askew.models.local.image_inputs import ImageInputs, ImagePrompt, Inputs, Prepared
+from askew.models.local.neighbours import TokenStates
+from askew.models.local.paths import PROBES, within_rounding
 from askew.models.local.prompts import Continuation, Tokens
 from askew.models.local.rescaling import short_context
+from askew.models.local.scoring import add_up
 from askew.models.local.states import ablated, recorded
+from askew.models.local.writer import Draft, write_next
 from askew.models.protocols import SetupError
 
-IMAGES_KEPT = 32
-_ENCODED = "mm_encoder_outputs"
-# With these on, a picture becomes many tiles, and its tokens no longer map onto it.
-_TILING = ("do_image_splitting", "do_pan_and_scan", "crop_to_patches")
+# A batch of prompts may have the tokens of this many of the engine's chunks.
+CHUNKS_AT_ONCE = 4
+_Result = TypeVar("_Result")
 
 
-class ImagePrompt(NamedTuple):
-    """A prompt with its images."""
+class ImageMenu(NamedTuple):
+    prompt: ImagePrompt
+    options: Sequence[Continuation]
+    """All have the same `start`."""
+    ablation: Ablation | None
 
-    text: str
-    tokens: Tokens
-    """The tokens of the text, in which each image is still a single placeholder."""
-    images: tuple[Attachment, ...]
+
+class _Job(NamedTuple):
+    prompt: Prepared
+    endings: Sequence[Tokens] = ()
+    ablation: Ablation | None = None
+    sample: Sample | None = None
+
+    @property
+    def most_length(self) -> int:
+        added = self.sample.max_tokens if self.sample else max(map(len, self.endings), default=0)
+        return self.prompt.length + added
 
 
 class ImageEngine:
-    def __init__(self, network: Any, processor: Any) -> None:
-        self._network, self._processor = network, copy.copy(processor)
-        image_processor = self._processor.image_processor = copy.deepcopy(processor.image_processor)
-        for switch in _TILING:
-            if getattr(image_processor, switch, None):
-                setattr(image_processor, switch, False)
-        if hasattr(image_processor, "max_image_size"):  # Do not enlarge the image for tiling.
-            image_processor.size = copy.deepcopy(image_processor.size)
-            image_processor.size["longest_edge"] = image_processor.max_image_size["longest_edge"]
-        self._encoded: OrderedDict[tuple[Attachment, ...], Any] = OrderedDict()
+    def __init__(self, engine: Engine, processor: Any) -> None:
+        self._engine, self._network = engine, engine.network
+        self._inputs = ImageInputs(engine.network, processor)
+        self._prompts_at_once = BatchLimit(engine.rows.size)
+        self._short = short_context(engine.network.config)
+        self._batches: bool | None = None
 
-    def logprobs(
-        self, prompt: ImagePrompt, options: Sequence[Continuation], ablation: Ablation | None
-    ) -> Floats:
-        """The log-probability of each option. All options must have the same `start`."""
-        start = options[0].start
-        inputs = self._inputs(prompt, dropped=len(prompt.tokens) - start)
-        with ablated(self._network, ablation, self._visual(inputs)):
-            first, cache = self._prefill(inputs)
-        endings, unscaled = (
-            [option.tokens[start:] for option in options],
-            self._tokens_before_rescaling(inputs),
-        )
-        later: dict[Tokens, torch.Tensor] = {(): first[None]}
-
-        def logits_of(ending: Tokens) -> torch.Tensor:
-            if 0 <= unscaled < len(ending):  # Positions rescale, so the cache is stale.
-                whole = _followed_by(inputs, ending)
-                places = np.arange(len(ending)) + inputs["input_ids"].shape[1] - 1
-                with ablated(self._network, ablation, self._visual(whole)):
-                    return logits_at(self._network, places, **whole, use_cache=False)
-            if (fed := ending[:-1]) not in later:
-                later[fed] = torch.cat([first[None], self._feed(fed, copy.deepcopy(cache))])
-            return later[fed]
-
-        totals = np.array(
-            [float(logits_of(e).log_softmax(-1)[range(len(e)), list(e)].sum()) for e in endings]
-        )
-        if np.isnan(totals).any():
+    def logprobs(self, menus: Sequence[ImageMenu]) -> list[Floats]:
+        """The log-probability of each option of each menu."""
+        jobs = []
+        for prompt, options, ablation in menus:
+            start = options[0].start
+            prepared = self._inputs.prepare(prompt, dropped=len(prompt.tokens) - start)
+            jobs.append(_Job(prepared, [option.tokens[start:] for option in options], ablation))
+        scores = self._in_batches([menu.prompt for menu in menus], jobs, self._score)
+        if any(np.isnan(totals).any() for totals in scores):
             raise SetupError(NOT_NUMBERS)
-        return totals
+        return scores
 
-    def sample(self, prompt: ImagePrompt, sample: Sample, stops: Sequence[int]) -> Tokens:
-        inputs = self._inputs(prompt)
-        logits, cache = self._prefill(inputs)
-        chooser, written = Chooser([sample]), []
-        while True:
-            written.append(int(chooser.choose(logits[None], np.array([0]))[0]))
-            if written[-1] in stops or len(written) == sample.max_tokens:
-                return tuple(written)
-            if len(written) == self._tokens_before_rescaling(inputs) + 1:
-                logits, cache = self._prefill(_followed_by(inputs, written))
-            else:
-                logits = self._feed(written[-1:], cache)[0]
+    def sample(self, prompts: Sequence[ImagePrompt], samples: Sequence[Sample]) -> list[Tokens]:
+        prepared = {prompt: self._inputs.prepare(prompt) for prompt in dict.fromkeys(prompts)}
+        jobs = [_Job(prepared[p], sample=s) for p, s in zip(prompts, samples, strict=True)]
+        return self._in_batches(prompts, jobs, self._write)
 
-    def states(
-        self, prompt: ImagePrompt, layers: Sequence[int]
-    ) -> tuple[dict[int, torch.Tensor], tuple[int, int]]:
+    def states(self, prompts: Sequence[ImagePrompt], layers: Sequence[int]) -> list[TokenStates]:
         """The visual tokens' states by layer, and their rows and columns, or zeros if unknown."""
-        inputs = self._inputs(prompt)
-        visual = self._visual(inputs)[0]
-        if (count := int(visual.sum())) < 2:
+        jobs = [_Job(self._inputs.prepare(prompt)) for prompt in prompts]
+        return self._in_batches(prompts, jobs, partial(self._read, layers))
+
+    def _in_batches(
+        self,
+        prompts: Sequence[ImagePrompt],
+        jobs: Sequence[_Job],
+        work: Callable[[Sequence[_Job]], list[_Result]],
+    ) -> list[_Result]:
+        results: dict[int, _Result] = {}
+        alike: dict[Hashable, list[int]] = defaultdict(list)
+        with evaluating(self._network):
+            if prompts and self._batches is None:
+                self._batches = self._passes_trial(prompts[0])
+            for index, job in enumerate(jobs):
+                alike[(job.prompt.shape, job.ablation) if self._shares(job) else index].append(
+                    index
+                )
+            for waiting in alike.values():
+                while batch := [jobs[index] for index in waiting]:
+                    first = partial(_on_first, work, batch)
+                    done = self._prompts_at_once.attempt(first, self._most_at_once(batch))
+                    results |= zip(waiting, done, strict=False)
+                    del waiting[: len(done)]
+        return [results[index] for index in range(len(jobs))]
+
+    def _shares(self, job: _Job) -> bool:
+        """Whether a job can be in a batch. Past a short context, a prompt's cache goes stale."""
+        return bool(self._batches) and not job.prompt.length <= self._short < job.most_length
+
+    def _most_at_once(self, jobs: Sequence[_Job]) -> int:
+        """The samples of one prompt count once, since the prompt is fed once."""
+        engine, prompts = self._engine, set()
+        most_prompts = max(1, CHUNKS_AT_ONCE * engine.chunk.size // jobs[0].prompt.length)
+        most_rows = engine.rows_that_fit(max(job.most_length for job in jobs))
+        for count, job in enumerate(jobs):
+            prompts.add(id(job.prompt))
+            if len(prompts) > most_prompts or count == most_rows:
+                return count
+        return len(jobs)
+
+    def _passes_trial(self, prompt: ImagePrompt) -> bool:
+        """Compare a batch of the prompt and its negative with ordinary passes."""
+        negative = prompt._replace(images=tuple(map(_negative, prompt.images)))
+        # The first prompt's options fork, which moves the second prompt to another row.
+        first = _Job(self._inputs.prepare(prompt), [(59, 50, 63), (54, 53)])
+        second = _Job(self._inputs.prepare(negative), [(52, probe) for probe in PROBES])
+        try:
+            expected = self._score_alone(second, encoded_once=False)
+            scores = self._score_together([first, second])[1]
+            passes = within_rounding(self._network, scores, expected)
+        except Exception:  # An architecture may object in any way.
+            passes = False
+        if not passes:
+            self._inputs.forget()
+        return passes
+
+    def _score(self, jobs: Sequence[_Job]) -> list[Floats]:
+        return self._score_together(jobs) if self._shares(jobs[0]) else [self._score_alone(jobs[0])]
+
+    def _score_together(self, jobs: Sequence[_Job]) -> list[Floats]:
+        stems = self._prefill([job.prompt for job in jobs], jobs[0].ablation)
+        wanted = [Continuation((i, *end), 1) for i, job in enumerate(jobs) for end in job.endings]
+        chunks = self._engine.forks(self._engine.chunk.size).feed_after(stems, wanted)
+        ends = np.cumsum([len(job.endings) for job in jobs])
+        return np.split(add_up(chunks, len(wanted)), ends[:-1])
+
+    def _score_alone(self, job: _Job, *, encoded_once: bool = True) -> Floats:
+        """Score with ordinary passes. The trial's take the pixels themselves."""
+
+        @lru_cache
+        def logprobs_along(fed: Tokens) -> torch.Tensor:
+            # The last token changes no logits, but counts towards the length that rescales.
+            whole = job.prompt.followed_by((*fed, 0))
+            inputs = self._inputs.batch([whole]) if encoded_once else whole.inputs
+            places = job.prompt.length - 1 + np.arange(len(fed) + 1)
+            with ablated(self._network, job.ablation, self._visual(inputs)):
+                return logits_at(self._network, places, **inputs, use_cache=False).log_softmax(-1)
+
+        totals = [float(logprobs_along(e[:-1])[range(len(e)), list(e)].sum()) for e in job.endings]
+        return np.array(totals)
+
+    def _write(self, jobs: Sequence[_Job]) -> list[Tokens]:
+        drafts = active = [Draft(job.sample) for job in jobs if job.sample]
+        distinct = {id(job.prompt): job.prompt for job in jobs}
+        cache, logits, position = self._prefill(list(distinct.values()))
+        rows = np.array([list(distinct).index(id(job.prompt)) for job in jobs])
+        while True:
+            write_next(active, logits[rows], self._engine.stops)
+            rows, active = rows[[not d.done for d in active]], [d for d in active if not d.done]
+            if not active:
+                return [tuple(draft.tokens) for draft in drafts]
+            written = active[0].tokens
+            if jobs[0].prompt.length + len(written) == self._short + 1:
+                # From here on all positions are rescaled, so the cache is filled again.
+                cache, logits, position = self._prefill([jobs[0].prompt.followed_by(written)])
+                continue
+            if not np.array_equal(rows, np.arange(len(logits))):
+                cache.reorder_cache(tensor(self._network, rows))
+            ids = tensor(self._network, np.array([draft.tokens[-1:] for draft in active]))
+            inputs = {} if position is None else {"position_ids": torch.full_like(ids, position)}
+            logits = self._network(input_ids=ids, cache=cache, use_cache=True, **inputs).logits
+            logits, rows = logits[:, -1].float(), np.arange(len(active))
+            position = None if position is None else position + 1
+
+    def _read(self, layers: Sequence[int], jobs: Sequence[_Job]) -> list[TokenStates]:
+        visual = [self._visual(job.prompt.inputs)[0] for job in jobs]
+        if min(int(places.sum()) for places in visual) < 2:
             raise SetupError("its visual tokens were not found")
         with recorded(self._network, layers) as found:
-            self._prefill(inputs)
-        _, high, wide = (
-            inputs["image_grid_thw"][0].tolist() if "image_grid_thw" in inputs else (1, 1, 1)
-        )
-        rows = round(math.sqrt(count * high / wide))
-        grid = (
-            (rows, count // rows) if rows and rows * round(rows * wide / high) == count else (0, 0)
-        )
-        return {layer: s[0, visual.to(s.device)] for layer, s in found.items()}, grid
+            self._prefill([job.prompt for job in jobs])
+        return [
+            (
+                {layer: states[row, places.to(states.device)] for layer, states in found.items()},
+                _grid(job.prompt.inputs, int(places.sum())),
+            )
+            for row, (job, places) in enumerate(zip(jobs, visual, strict=True))
+        ]
 
-    def _inputs(self, prompt: ImagePrompt, *, dropped: int = 0) -> dict[str, Any]:
-        """The processor's inputs for the prompt, without the last `dropped` tokens."""
-        pictures = [Image.open(io.BytesIO(image.data)).convert("RGB") for image in prompt.images]
-        opening = self._processor.tokenizer.bos_token
-        made = self._processor(
-            text=[prompt.text],
-            images=[pictures],
-            add_special_tokens=not (opening and prompt.text.startswith(opening)),
-            return_tensors="pt",
-        ).to(self._network.device, self._network.dtype)
-        shape = made["input_ids"].shape
-        if tuple(made["input_ids"][0, -dropped - 1 :].tolist()) != prompt.tokens[-dropped - 1 :]:
-            raise SetupError("its processor and its tokenizer split the prompt differently")
-        inputs = {
-            name: value[:, : shape[1] - dropped] if getattr(value, "shape", ()) == shape else value
-            for name, value in made.items()
-        }
-        if _ENCODED in signature(self._network.forward).parameters:
-            inputs[_ENCODED] = {"image": self._encoding(prompt.images, inputs)}
-            inputs = {
-                name: value for name, value in inputs.items() if not name.startswith("pixel_")
-            }
-        return inputs
-
-    def _encoding(self, images: tuple[Attachment, ...], inputs: dict[str, Any]) -> Any:
-        if images not in self._encoded:
-            encode = self._network.base_model.get_image_features
-            arguments = {
-                name: inputs[name] for name in signature(encode).parameters if name in inputs
-            }
-            self._encoded[images] = encode(**arguments, return_dict=True)
-        self._encoded.move_to_end(images)
-        if len(self._encoded) > IMAGES_KEPT:
-            self._encoded.popitem(last=False)
-        return self._encoded[images]
-
-    def _tokens_before_rescaling(self, inputs: dict[str, Any]) -> float:
-        """How many more tokens fit before the model rescales its positions."""
-        return short_context(self._network.config) - int(inputs["input_ids"].shape[1])
-
-    def _visual(self, inputs: dict[str, Any]) -> torch.Tensor:
+    def _visual(self, inputs: Inputs) -> torch.Tensor:
         ids: torch.Tensor = inputs["input_ids"]
         marker = getattr(self._network.config, "image_token_id", None)
         return ids == (-1 if marker is None else marker)
 
-    def _prefill(self, inputs: dict[str, Any]) -> tuple[torch.Tensor, Any]:
-        if "logits_to_keep" in signature(self._network.forward).parameters:
-            inputs = inputs | {"logits_to_keep": 1}
-        output = self._network(**inputs, use_cache=True)
-        return output.logits[0, -1].float(), output.cache
+    def _prefill(self, prompts: Sequence[Prepared], ablation: Ablation | None = None) -> Stems:
+        network, inputs = self._network, self._inputs.batch(prompts)
+        last_only = {"logits_to_keep": 1} if takes(network, "logits_to_keep") else {}
+        with ablated(network, ablation, self._visual(inputs)):
+            output = network(**inputs, **last_only, use_cache=True)
+        # Qwen's images take fewer positions than tokens. It keeps the difference for each row,
+        # which would not follow the rows as they fork.
+        shift = getattr(network.base_model, "rope_deltas", None)
+        position = None if shift is None else prompts[0].length + int(shift.flatten()[0])
+        return Stems(output.cache, output.logits[:, -1].float(), position)
 
-    def _feed(self, tokens: Sequence[int], cache: Any) -> torch.Tensor:
-        ids = tensor(self._network, np.array([tokens]))
-        places = np.arange(len(tokens))
-        return logits_at(self._network, places, input_ids=ids, cache=cache, use_cache=True)
+
+def _on_first(
+    work: Callable[[Sequence[_Job]], list[_Result]], jobs: Sequence[_Job], count: int
+) -> list[_Result]:
+    return work(jobs[:count])
 
 
-def _followed_by(inputs: dict[str, Any], tokens: Sequence[int]) -> dict[str, Any]:
-    """A processor's inputs with text tokens added. Each is of the same type as the last one."""
-    ids = inputs["input_ids"]
-    longer = {
-        name: torch.cat([value, value[:, -1:].expand(1, len(tokens))], dim=1)
-        for name, value in inputs.items()
-        if getattr(value, "shape", ()) == ids.shape
-    }
-    return inputs | longer | {"input_ids": torch.cat([ids, ids.new_tensor([tokens])], dim=1)}
+def _negative(image: Attachment) -> Attachment:
+    file = io.BytesIO()
+    ImageOps.invert(Image.open(io.BytesIO(image.data)).convert("RGB")).save(file, "PNG")
+    return Attachment.of(file.getvalue(), "image/png")
+
+
+def _grid(inputs: Inputs, count: int) -> tuple[int, int]:
+    _, high, wide = (
+        inputs["image_grid_thw"][0].tolist() if "image_grid_thw" in inputs else (1, 1, 1)
+    )
+    rows = round(math.sqrt(count * high / wide))
+    return (rows, count // rows) if rows and rows * round(rows * wide / high) == count else (0, 0)

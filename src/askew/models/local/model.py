@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, compress, groupby, islice
 from typing import Any
 
@@ -12,7 +13,8 @@ from askew.core.requests import Generate, Likelihood, Neighbours, Prompted, Ques
 from askew.models.local.choice import Sample
 from askew.models.local.devices import run_unbatched
 from askew.models.local.engine import Engine, context_of
-from askew.models.local.images import ImageEngine, ImagePrompt
+from askew.models.local.image_inputs import ImagePrompt
+from askew.models.local.images import ImageEngine, ImageMenu
 from askew.models.local.loading import LoadedNetwork, identity_now
 from askew.models.local.neighbours import TokenStates, search, text_states
 from askew.models.local.prompts import Continuation, PromptEncoder, Tokens
@@ -26,6 +28,8 @@ from askew.text.reasoning import reply_header, split_reasoning
 CPU_BATCH, GPU_BATCH = 64, 256
 # Extra tokens for reasoning, on top of a request's cap. Trying few first keeps batches large.
 REASONING_ROOMS = (1024, 8192)
+# The next batch's prompts take the rows that the last batch's replies leave.
+BATCHES_AT_ONCE = 2
 
 
 class LocalModel:
@@ -46,12 +50,13 @@ class LocalModel:
         self._engine = Engine(network, self._stops, info.batch_size)
         info = replace(info, states=bool(decoder_blocks(network)))
         if info.sight != "none":
-            self._images = ImageEngine(network, processor)
+            self._images = ImageEngine(self._engine, processor)
             if not info.states:
                 info = replace(info, sight="probabilities")
         unread = "Its layers cannot be read, since its blocks or visual tokens were not found."
-        notes = self._engine.fast_path.note, unread if info.sight == "probabilities" else None
-        self.info = replace(info, note=" ".join(filter(None, notes)) or None)
+        notes = self._engine.paths.note, unread if info.sight == "probabilities" else None
+        note = " ".join(filter(None, notes)) or None
+        self.info = replace(info, note=note, concurrency=BATCHES_AT_ONCE)
 
     async def generate(self, requests: Sequence[Generate]) -> list[Reply]:
         """Sample replies. In a study's chat request, reasoning does not count against the cap."""
@@ -59,7 +64,8 @@ class LocalModel:
         openings = [self._opening(request) for request in requests]
         problems = [self._outgrown(*pair) for pair in zip(requests, openings, strict=True)]
         fit = [problem is None for problem in problems]
-        replies = iter(self._generate(list(compress(requests, fit)), list(compress(openings, fit))))
+        fitting = list(compress(requests, fit)), list(compress(openings, fit))
+        replies = iter(await self._generate(*fitting))
         return [Reply.failed(problem) if problem else next(replies) for problem in problems]
 
     def _outgrown(self, request: Generate, opening: Opening) -> str | None:
@@ -70,15 +76,19 @@ class LocalModel:
             return f"the conversation grew to need {needed} tokens, and the model holds {context}"
         return None
 
-    def _generate(self, requests: Sequence[Generate], openings: Sequence[Opening]) -> list[Reply]:
-        written = self._write(requests, openings, [request.max_tokens for request in requests])
+    async def _generate(
+        self, requests: Sequence[Generate], openings: Sequence[Opening]
+    ) -> list[Reply]:
+        written = await self._write(
+            requests, openings, [request.max_tokens for request in requests]
+        )
         waiting = [i for i, request in enumerate(requests) if request.study and request.chat]
         for room in REASONING_ROOMS:
             waiting = [i for i in waiting if self._needs_room(requests[i], openings[i], written[i])]
             if not waiting:
                 break
             # With the same seed, a reply is written again as it was, and then goes on.
-            longer = self._write(
+            longer = await self._write(
                 [requests[i] for i in waiting],
                 [openings[i] for i in waiting],
                 [self._cap_with(room, requests[i], openings[i]) for i in waiting],
@@ -92,23 +102,21 @@ class LocalModel:
         self.info.require_support(requests)
         asked = [(r, self._encoder.render_begun(r)) for r in requests]
         menus = [[self._menu(r, context, q) for q in r.questions] for r, context in asked]
-        text_menus = (
-            menu
-            for r, request_menus in zip(requests, menus, strict=True)
-            if not r.images
-            for menu in request_menus
-        )
-        without_images = iter(self._engine.logprobs(list(chain.from_iterable(text_menus))).tolist())
-        replies = []
+        text_menus, image_menus = [], []
         for (request, context), request_menus in zip(asked, menus, strict=True):
-            arrays = {}
             for question, menu in zip(request.questions, request_menus, strict=True):
                 if request.images:
                     prompt = self._image_prompt(request, context + question.lead)
-                    work = self._images.logprobs, prompt, menu, request.ablation
-                    scores = run_unbatched(self._network, *work).tolist()
+                    image_menus.append(ImageMenu(prompt, menu, request.ablation))
                 else:
-                    scores = list(islice(without_images, len(menu)))
+                    text_menus += menu
+        without_images = iter(self._engine.logprobs(text_menus).tolist())
+        with_images = chain.from_iterable(self._images.logprobs(image_menus) if image_menus else ())
+        replies = []
+        for request, request_menus in zip(requests, menus, strict=True):
+            arrays = {}
+            for question, menu in zip(request.questions, request_menus, strict=True):
+                scores = list(islice(with_images if request.images else without_images, len(menu)))
                 arrays[question.name] = disjoint([option.tokens for option in menu], scores)
             replies.append(Reply(arrays=arrays))
         return replies
@@ -131,19 +139,18 @@ class LocalModel:
         for _, alike in groupby(requests, key=lambda r: (r.captions, r.depths, r.count)):
             first, *_ = together = list(alike)
             layers = layers_at(network, first.depths)
-            readings = [
-                run_unbatched(network, self._states, request, layers) for request in together
-            ]
+            readings = self._states(together, layers)
             replies += run_unbatched(
                 network, search, network, self._tokenizer, identity, first, layers, readings
             )
         return replies
 
-    def _states(self, request: Neighbours, layers: Sequence[int]) -> TokenStates:
-        prompt = self._image_prompt(request, self._encoder.render(request))
-        if request.images:
-            return self._images.states(prompt, layers)
-        return text_states(self._network, self._tokenizer, prompt.tokens, layers)
+    def _states(self, requests: Sequence[Neighbours], layers: Sequence[int]) -> list[TokenStates]:
+        prompts = [self._image_prompt(r, self._encoder.render(r)) for r in requests]
+        shown = [prompt for prompt in prompts if prompt.images]
+        of_images = iter(self._images.states(shown, layers) if shown else ())
+        of_text = partial(run_unbatched, self._network, text_states, self._network, self._tokenizer)
+        return [next(of_images) if p.images else of_text(p.tokens, layers) for p in prompts]
 
     def _image_prompt(self, request: Prompted, text: str) -> ImagePrompt:
         return ImagePrompt(text, self._encoder.prompt(text, templated=request.chat), request.images)
@@ -163,22 +170,17 @@ class LocalModel:
         prompt = self._encoder.prompt(text, templated=request.chat)
         return Opening(prompt, request.chat, split_reasoning(header).unfinished, request.tools)
 
-    def _write(
+    async def _write(
         self, requests: Sequence[Generate], openings: Sequence[Opening], caps: Sequence[int]
     ) -> list[Tokens]:
         samples = [_sample(*parts) for parts in zip(requests, openings, caps, strict=True)]
         pairs = list(zip(requests, samples, strict=True))
-        without_images = iter(self._engine.sample([sample for r, sample in pairs if not r.images]))
-        written = []
-        for request, sample in pairs:
-            if request.images:
-                prompt = self._image_prompt(request, self._encoder.render(request))
-                written.append(
-                    run_unbatched(self._network, self._images.sample, prompt, sample, self._stops)
-                )
-            else:
-                written.append(next(without_images))
-        return written
+        shown = [self._image_prompt(r, self._encoder.render(r)) for r in requests if r.images]
+        seeing = [sample for request, sample in pairs if request.images]
+        with_images = iter(self._images.sample(shown, seeing) if shown else ())
+        reading = [sample for request, sample in pairs if not request.images]
+        without_images = iter(await self._engine.sample_together(reading))
+        return [next(with_images if request.images else without_images) for request in requests]
 
     def _needs_room(self, request: Generate, opening: Opening, tokens: Tokens) -> bool:
         """Whether reasoning took tokens from an answer that was then cut off."""

@@ -1,122 +1,234 @@
-"""Decide up to which length of text the fast paths are correct for a model.
+"""Decide up to which length of text each fast path is correct for a model.
 
-The fast paths share the prefixes of prompts, which needs custom attention masks and positions. The
-model's config is checked first, and then a trial compares them with plain forward passes.
+The model's config rules some paths out. A trial then compares the others with ordinary passes.
 """
 
 import math
-from collections.abc import Callable
-from inspect import signature
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from transformers import MODEL_FOR_MASKED_LM_MAPPING
-from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
+from transformers import MODEL_FOR_MASKED_LM_MAPPING, cache_utils
 
 from askew.core.errors import InputError
 from askew.core.units import Floats
-from askew.models.local.decoding import Decoder
+from askew.models.local.choice import Choose, Sample
+from askew.models.local.forks import Forks
+from askew.models.local.forward import Feed, feed_tree, takes
+from askew.models.local.masks import Layout
 from askew.models.local.prompts import Continuation
 from askew.models.local.rescaling import short_context
-from askew.models.local.sampling import generate
-from askew.models.local.scoring import score_plain, score_tree
+from askew.models.local.sampling import sample_plain
+from askew.models.local.scoring import add_up, score_plain
 from askew.models.local.tree import Ints
+from askew.models.local.writer import Draft, Writer
 
-_STEPS = 2
-_TRIAL = [
-    Continuation(tokens, len(tokens) - _STEPS)
-    for tokens in (
-        (5, 9, 14, 3, 7, 21),
-        (5, 9, 14, 11, 6, 12),
-        (5, 9, 30, 2, 17),
-        (19, 10, 23, 15),
-    )
+# The lowest ids are often special tokens that a model hardly saw, on which rounding errors grow.
+_TEXTS = [
+    Continuation((52, 49, 54, 53, 57, 61), 4),
+    Continuation((52, 49, 54, 53, 51, 56, 62, 58), 4),
+    Continuation((52, 49, 60, 50, 57, 63, 54), 5),
+    Continuation((59, 50, 63, 55, 56), 2),
 ]
-_TRIAL_LENGTH, _TRIAL_CHUNK = 6, 8
+# In 16 bits one log-probability is too noisy to show a small fault, so many are averaged.
+PROBES = range(32, 64)
+_TRIAL = [
+    Continuation((*text[:at], probe), at)
+    for text, start in _TEXTS
+    for at in range(start, len(text))
+    for probe in PROBES
+]
+# With fewer rows than texts, a row must be freed and filled again.
+_TRIAL_LENGTH, _TRIAL_CHUNK, _TRIAL_ROWS, _TRIAL_WINDOW = 8, 12, 3, 3
+_WINDOWS = ("sliding_window", "attention_chunk_size")
+_ATTENTION = (cache_utils.DynamicLayer, cache_utils.DynamicSlidingWindowLayer)
+_RECURRENT = (
+    cache_utils.LinearAttentionLayer,
+    cache_utils.LinearAttentionAndFullAttentionLayer,
+    cache_utils.LinearAttentionAndSlidingWindowAttentionLayer,
+)
+_Path = Callable[[Any], Floats]
 
 
-class FastPathLimit(NamedTuple):
-    tokens: float
-    """The longest text for which the fast paths are right."""
-    reason: str = ""
-    batches: bool = True
+class Paths(NamedTuple):
+    """Each length is that of the longest text for which a path is right."""
+
+    tree: float
+    """Prompts are fed as a prefix tree."""
+    forks: float
+    """Prompts are fed by copying the cache where they part."""
+    writer: float
+    """Replies are written in a batch that is kept full."""
+    pads: bool
+    """Whether longer texts can be scored in padded batches."""
+    batches: bool
     """Whether longer texts can be sampled in batches."""
 
     @property
     def note(self) -> str | None:
-        texts = f"Texts of over {self.tokens:,.0f} tokens take" if self.tokens else "It takes"
-        return f"{texts} the plain, slower path: {self.reason}." if self.reason else None
+        shared, notes = max(self.tree, self.forks), []
+        for work, limit in (("scoring", shared), ("sampling", self.writer)):
+            if limit < math.inf:
+                notes.append(f"{work} texts of over {limit:,.0f} tokens" if limit else work)
+        slow = " and for ".join(notes)
+        return (
+            f"It cannot share work between prompts for {slow}, which is slower." if slow else None
+        )
 
 
-def fast_path_limit(network: Any) -> FastPathLimit:
+def find_paths(network: Any) -> Paths:
     _require_causal(network)
-    limit, expected = _by_config(network), score_plain(network, _TRIAL)
+    trial, short = _Trial(network), short_context(network.config)
+    by_config = _limits_by_config(network)
+    tree = trial.limit(_over_tree, min(by_config.tree, short))
+    forks = trial.limit(_over_forks, short) if tree < short else 0
+    written = partial(_written, feed=_tree if tree >= forks else partial(_forks, exact=True))
+    writer = trial.limit(written, min(by_config.writer, max(tree, forks)))
+    pads = max(tree, forks) < math.inf and trial.agrees(_in_padded_batches)
+    # Where positions are rescaled, the longest text of a batch would rescale the others.
+    batches = writer < math.inf and short == math.inf and trial.agrees(_generated)
+    return Paths(tree, forks, writer, pads, batches)
 
-    def agrees(path: Callable[[Any], Floats]) -> bool:
+
+class _Trial:
+    def __init__(self, network: Any) -> None:
+        self._network, self._expected = network, {False: score_plain(network, _TRIAL)}
+
+    def limit(self, path: _Path, most: float) -> float:
+        """The longest text, up to `most`, for which `path` is right."""
+        window = Layout.of(self._network).window
+        if most > window and self.agrees(path, narrowed=True):
+            return most
+        # A window hides nothing from a text that fits inside it.
+        most = min(most, window)
+        return most if most >= _TRIAL_LENGTH and self.agrees(path) else 0
+
+    def agrees(self, path: _Path, *, narrowed: bool = False) -> bool:
+        """`narrowed` tries the path with a window so small that the trial's texts outgrow it."""
+        network = self._network
         try:
-            return bool(np.abs(path(network) - expected).max() < _rounding(network))
+            with _narrow_window(network, narrowed):
+                if narrowed not in self._expected:
+                    self._expected[narrowed] = score_plain(network, _TRIAL)
+                return within_rounding(network, path(network), self._expected[narrowed])
         except Exception:  # An architecture may object in any way.
             return False
 
-    if limit.tokens < _TRIAL_LENGTH:
-        limit = limit._replace(tokens=0)
-    elif not (agrees(lambda net: score_tree(net, _TRIAL, _TRIAL_CHUNK)) and agrees(_decoded)):
-        limit = FastPathLimit(0, "it does not honour a custom attention mask, positions or cache")
-    if short_context(network.config) < math.inf:
-        return limit._replace(batches=False)  # The longest text would rescale the others.
-    if limit.reason and not agrees(_generated):
-        return FastPathLimit(
-            limit.tokens, f"{limit.reason}, and a batch changes its replies", False
-        )
-    return limit
+
+@contextmanager
+def _narrow_window(network: Any, narrowed: bool) -> Iterator[None]:
+    if not narrowed:
+        yield
+        return
+    config, windows = network.config.get_text_config(), set(Layout.of(network).windows)
+    saved = {name: size for name in _WINDOWS if (size := getattr(config, name, None))}
+    try:
+        for name in saved:
+            setattr(config, name, _TRIAL_WINDOW)
+        if len(windows - {math.inf}) > 1 or Layout.of(network).window != _TRIAL_WINDOW:
+            raise ValueError("Its window is not the one in its config.")
+        yield
+    finally:
+        for name, size in saved.items():
+            setattr(config, name, size)
 
 
-def _by_config(network: Any) -> FastPathLimit:
+class _Limits(NamedTuple):
+    tree: float
+    writer: float
+
+
+def _limits_by_config(network: Any) -> _Limits:
+    """Limits for the paths that use masks of their own, which a short trial would not find."""
     config = network.config.get_text_config()
-    layers: list[Any] = DynamicCache(config=network.config).layers
-    if any(type(layer) not in (DynamicLayer, DynamicSlidingWindowLayer) for layer in layers):
-        return FastPathLimit(0, "it has recurrent or compressed layers")
-    if "position_ids" not in signature(network.forward).parameters or getattr(
-        config, "alibi", None
+    kinds = {type(layer) for layer in Layout.of(network).layers} - {cache_utils.DummyLayer}
+    attends = bool(kinds - {cache_utils.LinearAttentionLayer})
+    if (
+        kinds.difference(_ATTENTION, _RECURRENT)
+        or (attends and not takes(network, "position_ids"))
+        or getattr(config, "alibi", None)
+        # These count places in the cache, which are not positions in a text.
+        or getattr(config, "keep_window_size", None)
+        or "local" in getattr(config, "attention_layers", ())
     ):
-        return FastPathLimit(0, "it takes no explicit positions")
-    # These count places in the cache, which in a tree are not positions in a text.
-    by_place = any(getattr(config, name, None) for name in ("floor_scale", "keep_window_size"))
-    if by_place or "local" in getattr(config, "attention_layers", ()):
-        return FastPathLimit(0, "its attention goes by the place in the cache")
-    # A window hides nothing from a text that fits inside it.
-    limits = [FastPathLimit(math.inf)] + [
-        FastPathLimit(layer.sliding_window, "it has sliding-window layers")
-        for layer in layers
-        if layer.is_sliding
-    ]
-    if (length := short_context(config)) < math.inf:
-        limits.append(FastPathLimit(length, "its positions are rescaled by the length of the text"))
-    return min(limits)
+        return _Limits(0, 0)
+    # Llama 4 counts places too, but only to scale attention in texts longer than this.
+    if scaled_from := getattr(config, "floor_scale", None):
+        return _Limits(0, scaled_from - 1)
+    return _Limits(0 if kinds.intersection(_RECURRENT) else math.inf, math.inf)
 
 
-def _decoded(network: Any) -> Floats:
-    decoder = Decoder(network, [text[:start] for text, start in _TRIAL], _STEPS, _TRIAL_CHUNK)
-    rows, totals = np.arange(len(_TRIAL)), np.zeros(len(_TRIAL))
-    for step in range(_STEPS):
-        tokens = np.array([text[start + step] for text, start in _TRIAL])
-        totals += decoder.logits.log_softmax(dim=-1).cpu().numpy()[rows, tokens]
-        if step + 1 < _STEPS:
-            decoder.advance(tokens, np.ones(len(rows), dtype=bool))
-    return totals
+def _tree(network: Any) -> Feed:
+    return partial(feed_tree, network, size=_TRIAL_CHUNK)
+
+
+def _forks(network: Any, *, exact: bool = False) -> Feed:
+    forks = Forks(network, _TRIAL_CHUNK, lambda _: _TRIAL_ROWS, pass_cost=0)
+    return partial(forks.feed, exact=exact)
+
+
+def _over_tree(network: Any) -> Floats:
+    return add_up(_tree(network)(_TRIAL), len(_TRIAL))
+
+
+def _over_forks(network: Any) -> Floats:
+    if _forgets_its_state(network):
+        raise ValueError("Its cache cannot be continued.")
+    return add_up(_forks(network)(_TRIAL), len(_TRIAL))
+
+
+def _in_padded_batches(network: Any) -> Floats:
+    return score_plain(network, _TRIAL, len(_TEXTS) * _TRIAL_LENGTH)
+
+
+def _written(network: Any, feed: Callable[[Any], Feed]) -> Floats:
+    samples, follow, scores = _following_the_trial()
+    writer = Writer(network, feed(network), lambda _: _TRIAL_ROWS, (), follow)
+    writer.add([Draft(sample) for sample in samples])
+    while writer.unfinished:
+        writer.step()
+    return scores
 
 
 def _generated(network: Any) -> Floats:
-    steps: list[Floats] = []
+    samples, follow, scores = _following_the_trial()
+    sample_plain(network, samples, (), follow)
+    return scores
 
-    def follow_the_trial(logits: torch.Tensor, rows: Ints) -> Ints:
-        tokens = np.array([text[start + len(steps)] for text, start in _TRIAL])
-        steps.append(logits.log_softmax(dim=-1).cpu().numpy()[rows, tokens])
+
+def _following_the_trial() -> tuple[list[Sample], Choose, Floats]:
+    """Samples, a choice of tokens that writes the trial's texts, and the scores that it fills."""
+    samples = [Sample(text[:at], len(text) - at, 1, 1, i) for i, (text, at) in enumerate(_TEXTS)]
+    firsts = np.cumsum([0, *(sample.max_tokens for sample in samples)])
+    scores = np.zeros((firsts[-1], len(PROBES)))
+
+    def follow(logits: torch.Tensor, samples: Sequence[Sample], written: Sequence[int]) -> Ints:
+        probed = logits.log_softmax(dim=-1)[:, list(PROBES)].cpu().numpy()
+        tokens = np.ones(len(samples), dtype=np.int64)
+        for row, (sample, count) in enumerate(zip(samples, written, strict=True)):
+            text, start = _TEXTS[sample.seed]
+            if count < sample.max_tokens:
+                tokens[row], scores[firsts[sample.seed] + count] = text[start + count], probed[row]
         return tokens
 
-    generate(network, [text[:start] for text, start in _TRIAL], _STEPS, [], follow_the_trial)
-    return np.asarray(np.sum(steps, axis=0))
+    return samples, follow, scores.reshape(-1)
+
+
+def _forgets_its_state(network: Any) -> bool:
+    """Whether recurrent layers start afresh when fed several tokens, as Mamba's and Jamba's do.
+
+    A hybrid's attention hides much of that, so the trial could miss it in 16 bits. A state that is
+    not a number spoils the logits at any precision, if it is read.
+    """
+    ids = torch.tensor([[5, 9, 14]], device=network.device)
+    cache = network(input_ids=ids, use_cache=True).cache
+    states = [s for layer in cache.layers for s in getattr(layer, "recurrent_states", {}).values()]
+    if not [state.fill_(torch.nan) for state in states if state is not None]:
+        return False
+    return bool(network(input_ids=ids, cache=cache, use_cache=True).logits.isfinite().all())
 
 
 def _require_causal(network: Any) -> None:
@@ -125,10 +237,14 @@ def _require_causal(network: Any) -> None:
     first = network(input_ids=ids, use_cache=False).logits[:, 0].float().log_softmax(dim=-1)
     leak = (first[0] - first[1]).abs().nan_to_num().max()
     masked = type(network.config) in MODEL_FOR_MASKED_LM_MAPPING
-    if leak > _rounding(network) or (masked and not getattr(network.config, "is_decoder", True)):
+    if leak > max(2e-3, 100 * torch.finfo(network.dtype).eps) or (
+        masked and not getattr(network.config, "is_decoder", True)
+    ):
         name = type(network).__name__
         raise InputError(f"This {name} is not a causal language model: it sees later tokens.")
 
 
-def _rounding(network: Any) -> float:
-    return max(2e-3, 100 * float(torch.finfo(network.dtype).eps))
+def within_rounding(network: Any, logprobs: Floats, expected: Floats) -> bool:
+    """Whether rounding can explain the mean difference between log-probabilities."""
+    most = max(2e-3, 24 * torch.finfo(network.dtype).eps)
+    return bool(np.abs(logprobs - expected).mean() < most)

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from askew.models.local.forward import additive_mask, logits_at, tensor
+from askew.models.local.forward import logits_at, tensor
+from askew.models.local.masks import Layout
 from askew.models.local.prompts import Continuation, Tokens
 from askew.models.local.tree import Ints, PrefixTree, build_tree
 
@@ -24,7 +25,7 @@ class Predictions(NamedTuple):
 class Reader:
     network: Any
     longest_in_tree: float
-    """The longest text for which the model's fast path is right."""
+    """The longest text for which a prefix tree is right."""
 
     def predict(self, texts: Iterable[Continuation]) -> Predictions:
         logits: list[torch.Tensor] = []
@@ -47,7 +48,7 @@ class Reader:
         return places
 
     def _trees(self, texts: Iterable[Continuation]) -> list[tuple[list[Continuation], PrefixTree]]:
-        """One tree of all texts that the fast path is right for, and a chain for each other."""
+        """One tree of all texts that a tree is right for, and a chain for each other."""
         parts = defaultdict(list)
         for text in dict.fromkeys(texts):
             parts[len(text.tokens) > self.longest_in_tree and text.tokens[:-1]].append(text)
@@ -58,7 +59,8 @@ class Reader:
         inputs = {"input_ids": tensor(network, tree.tokens)[None]}
         if (tree.depths != nodes).any():
             visible = (nodes <= nodes[:, None]) & (nodes[:, None] < tree.ends)
-            inputs["attention_mask"] = additive_mask(network, visible)[None, None]
+            layout = Layout.of(network)
+            inputs["attention_mask"] = layout.tree_masks(network, visible, tree.depths, tree.depths)
             inputs["position_ids"] = tensor(network, tree.depths)[None]
         return logits_at(network, read, **inputs, use_cache=False)
 

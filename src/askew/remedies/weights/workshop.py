@@ -27,7 +27,7 @@ class Workshop:
         self.passages = kept_passages(self.encoder)
         self.chance.shuffle(self.passages)
         self._writer = Writer(weights._replace(network=self.network), seed)
-        self.reader = Reader(self.network, self._writer.engine.fast_path.tokens)
+        self.reader = Reader(self.network, self._writer.engine.paths.tree)
         copies.speed_up(self.network, self.linear_layers)
 
     def trimmed(self, matched: MatchedSet) -> MatchedSet:
