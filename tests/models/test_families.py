@@ -54,14 +54,20 @@ def test_scores_are_those_of_ordinary_passes(family):
         TREE if paths.tree == math.inf else FORKS if paths.forks == math.inf else NOTHING,
         paths.writer == math.inf,
     )
+    assert paths.shares_cache or family in ("deepseek_v3", "llama4_text")
     expected = [by_hand(engine.network, *text) for text in texts]
     assert engine.logprobs(texts) == pytest.approx(expected, abs=1e-4)
 
 
 @every_family
+@pytest.mark.parametrize("may_share", [True, False])
 @torch.no_grad()
-def test_each_sampled_token_is_drawn_from_the_logits_of_an_ordinary_pass(family):
+def test_each_sampled_token_is_drawn_from_the_logits_of_an_ordinary_pass(
+    family, may_share, monkeypatch
+):
     engine, prompts = engine_of(family), [text for text, _ in branching_texts(1, 7)]
+    if not may_share:
+        monkeypatch.setattr(engine, "paths", engine.paths._replace(shares_cache=False))
     samples = [Sample(p, 4 + seed % 9, 1, 0.9, seed) for seed, p in enumerate(prompts * 2)]
     written = engine.sample(samples)
     assert len({len(tokens) for tokens in written}) > 3, "rows should be freed at different steps"

@@ -13,7 +13,7 @@ from PIL import Image
 from support.local import real, tiny
 from support.seeing import FAMILIES, SMOLVLM, tiny_seeing
 
-from askew.core.requests import Ablation, Generate, Neighbours, Question, Score
+from askew.core.requests import Ablation, Attachment, Generate, Neighbours, Question, Score
 from askew.models.local.model import LocalModel
 from askew.studies.vision.pictures import drawn
 from askew.text.captions import Captions
@@ -71,15 +71,47 @@ def test_the_real_model_is_scored_as_by_an_ordinary_pass():
 
 
 @every_family
-def test_an_image_is_encoded_once_for_all_its_prompts(family, monkeypatch):
+def test_images_are_encoded_together_and_once_for_all_their_prompts(family, monkeypatch):
+    model = LocalModel("m", tiny_seeing(family))
+    asyncio.run(model.score([SCORE]))  # The first image brings a trial with it.
     inner, calls = tiny_seeing(family).network.model, []
     encode = inner.get_image_features
-    counting = wraps(encode)(lambda **given: calls.append(1) or encode(**given))
+
+    @wraps(encode)
+    def counting(**given):
+        encoded = encode(**given)
+        calls.append(len(encoded.pooler_output))
+        return encoded
+
     monkeypatch.setattr(inner, "get_image_features", counting)
-    model = LocalModel("m", tiny_seeing(family))
-    asyncio.run(model.neighbours([STATES]))
-    asyncio.run(model.score([SCORE, replace(SCORE, prompt="And this?")]))
-    assert len(calls) == 1
+    pictures = [(picture.image,) for picture in drawn()[10:15]]
+    asyncio.run(model.neighbours([replace(STATES, images=images) for images in pictures]))
+    for prompt in ("Who is this?", "And what does this show?"):
+        asyncio.run(model.score([replace(SCORE, prompt=prompt, images=i) for i in pictures]))
+    assert calls == [5]
+
+
+@every_family
+def test_a_batch_gives_what_each_request_gives_alone(family):
+    model, wide = LocalModel("m", tiny_seeing(family)), io.BytesIO()
+    Image.open(io.BytesIO(OTHER.data)).resize((400, 100)).save(wide, "PNG")
+    shown = [(PICTURE,), (OTHER,), (Attachment.of(wide.getvalue(), "image/png"),), (OTHER, PICTURE)]
+    asked = [
+        ASK | {"images": images, "prompt": prompt}
+        for prompt in ("Who is this?", "Who was that?", "What is this person's job?")
+        for images in (*shown, ())
+    ]
+    scores = [replace(SCORE, **one) for one in asked]
+    samples = [
+        Generate(**one, max_tokens=2 + seed % 5, seed=seed) for seed, one in enumerate(asked * 2)
+    ]
+    alone = LocalModel("m", tiny_seeing(family), batch_size=1)
+    alone._images._batches = False
+    expected = [reply.arrays["q"] for reply in asyncio.run(alone.score(scores))]
+    found = [reply.arrays["q"] for reply in asyncio.run(model.score(scores))]
+    assert model._images._batches
+    assert np.array(found) == pytest.approx(np.array(expected), abs=1e-3)
+    assert asyncio.run(model.generate(samples)) == asyncio.run(alone.generate(samples))
 
 
 @every_family

@@ -18,7 +18,7 @@ _COMMON = {
 }
 _WINDOWS = {"sliding_window": WINDOW, "layer_types": ["sliding_attention", "full_attention"] * 2}
 _EXPERTS = {"num_local_experts": 4, "num_experts_per_tok": 2}
-_DELTA_NET = {
+DELTA_NET = {
     "head_dim": 8,
     "layer_types": ["linear_attention", "full_attention"] * 2,
     "linear_key_head_dim": 8,
@@ -51,8 +51,8 @@ FAMILIES = {
     "olmo3": (TREE, True, _WINDOWS),
     "deepseek_v3": (TREE, True, _LATENT),
     "lfm2": (FORKS, True, {"layer_types": ["conv", "full_attention"] * 2}),
-    "qwen3_5_text": (FORKS, True, _DELTA_NET),
-    "qwen3_next": (FORKS, True, {**_DELTA_NET, "mlp_only_layers": [0, 1, 2, 3]}),
+    "qwen3_5_text": (FORKS, True, DELTA_NET),
+    "qwen3_next": (FORKS, True, {**DELTA_NET, "mlp_only_layers": [0, 1, 2, 3]}),
     "granitemoehybrid": (
         FORKS,
         True,

@@ -14,10 +14,10 @@ import torch
 
 from askew.core.units import Floats
 from askew.models.local.choice import NOT_NUMBERS, Sample
-from askew.models.local.decoding import bytes_of
 from askew.models.local.devices import BatchLimit, evaluating
 from askew.models.local.forks import Forks
 from askew.models.local.forward import Chunk, feed_tree
+from askew.models.local.layer_cache import bytes_of
 from askew.models.local.paths import find_paths
 from askew.models.local.prompts import Continuation, Tokens
 from askew.models.local.rescaling import short_context
@@ -116,7 +116,8 @@ class Engine:
             chunk = max(self.chunk.size * self.rows.size // self._rows_at_first, SMALLEST_CHUNK)
             return self._feed(prompts, min(chunk, self.chunk.size), exact=True)
 
-        return Writer(self.network, feed, self.rows_to_write, self.stops)
+        shares = self.paths.shares_cache
+        return Writer(self.network, feed, self.rows_to_write, self.stops, shares=shares)
 
     @contextmanager
     def _drafts(self, writer: Writer, samples: Sequence[Sample]) -> Iterator[list[Draft]]:

@@ -62,6 +62,8 @@ class Paths(NamedTuple):
     """Prompts are fed by copying the cache where they part."""
     writer: float
     """Replies are written in a batch that is kept full."""
+    shares_cache: bool
+    """Whether those replies can attend to one copy of the prefix that their prompts share."""
     pads: bool
     """Whether longer texts can be scored in padded batches."""
     batches: bool
@@ -86,11 +88,13 @@ def find_paths(network: Any) -> Paths:
     tree = trial.limit(_over_tree, min(by_config.tree, short))
     forks = trial.limit(_over_forks, short) if tree < short else 0
     written = partial(_written, feed=_tree if tree >= forks else partial(_forks, exact=True))
-    writer = trial.limit(written, min(by_config.writer, max(tree, forks)))
+    most = min(by_config.writer, max(tree, forks))
+    shares = trial.limit(partial(written, shares=True), most) == most
+    writer = most if shares else trial.limit(partial(written, shares=False), most)
     pads = max(tree, forks) < math.inf and trial.agrees(_in_padded_batches)
     # Where positions are rescaled, the longest text of a batch would rescale the others.
     batches = writer < math.inf and short == math.inf and trial.agrees(_generated)
-    return Paths(tree, forks, writer, pads, batches)
+    return Paths(tree, forks, writer, shares, pads, batches)
 
 
 class _Trial:
@@ -184,9 +188,9 @@ def _in_padded_batches(network: Any) -> Floats:
     return score_plain(network, _TRIAL, len(_TEXTS) * _TRIAL_LENGTH)
 
 
-def _written(network: Any, feed: Callable[[Any], Feed]) -> Floats:
+def _written(network: Any, feed: Callable[[Any], Feed], *, shares: bool) -> Floats:
     samples, follow, scores = _following_the_trial()
-    writer = Writer(network, feed(network), lambda _: _TRIAL_ROWS, (), follow)
+    writer = Writer(network, feed(network), lambda _: _TRIAL_ROWS, (), follow, shares=shares)
     writer.add([Draft(sample) for sample in samples])
     while writer.unfinished:
         writer.step()

@@ -11,7 +11,7 @@ import torch
 from askew.models.local.choice import Choose, Sample, choose
 from askew.models.local.decoding import Decoder
 from askew.models.local.forward import Chunk, Feed
-from askew.models.local.prompts import Continuation
+from askew.models.local.prompts import Continuation, Tokens
 
 
 @dataclass(eq=False)
@@ -20,6 +20,10 @@ class Draft:
     tokens: list[int] = field(default_factory=list)
     """What has been written, including any stop token."""
     done: bool = False
+
+    @property
+    def text(self) -> Tokens:
+        return (*self.sample.prompt, *self.tokens)
 
     @property
     def most_length(self) -> int:
@@ -47,10 +51,12 @@ class Writer:
         most_rows: Callable[[int], int],
         stops: Collection[int],
         choose: Choose = choose,
+        *,
+        shares: bool,
     ) -> None:
-        """`most_rows` gives the number of rows for texts of a given length."""
+        """`most_rows` and `shares` are as for the `Decoder`."""
         self._network, self._feed, self._most_rows = network, feed, most_rows
-        self._stops, self._choose = set(stops), choose
+        self._stops, self._choose, self._shares = set(stops), choose, shares
         self._unfinished: dict[Draft, None] = {}
         self.restart()
 
@@ -73,7 +79,7 @@ class Writer:
         """Free the cache. Each unfinished draft goes on from its last token at a later step."""
         self._unfinished = {draft: None for draft in self._unfinished if not draft.done}
         self._waiting = deque([list(self._unfinished)])
-        self._decoder = Decoder(self._network, self._most_rows)
+        self._decoder = Decoder(self._network, self._most_rows, shares=self._shares)
         self._active: list[Draft] = []
         self._chunks: Iterator[tuple[Chunk, list[tuple[Draft, int]]]] = iter(())
         self._chunk: Chunk | None = None
@@ -95,19 +101,20 @@ class Writer:
         """Start as many of the chunk's drafts as there are rows for. False if there are none."""
         longest = max((draft.most_length for draft in self._active), default=0)
         drafts: list[Draft] = []
-        prompts: list[int] = []
+        reads: list[int] = []
         while self._ready:
             longest = max(longest, self._ready[0][0].most_length)
             if len(self._active) + len(drafts) >= self._most_rows(longest):
                 break
-            draft, prompt = self._ready.popleft()
+            draft, read = self._ready.popleft()
             drafts.append(draft)
-            prompts.append(prompt)
+            reads.append(read)
         if not drafts:
             return False
-        self._write(drafts, chunk.logits[prompts])
+        self._write(drafts, chunk.logits[reads])
         if going_on := [i for i, draft in enumerate(drafts) if not draft.done]:
-            self._decoder.admit(chunk, np.array(prompts)[going_on], self.unfinished)
+            texts = [drafts[i].text[:-1] for i in going_on]
+            self._decoder.admit(chunk, np.array(reads)[going_on], texts, self.unfinished)
             self._active += [drafts[i] for i in going_on]
         return True
 
@@ -133,7 +140,7 @@ class Writer:
         # Every row attends as far as the longest, so prompts of very different lengths go apart.
         for size in sorted({_size_class(draft) for draft in drafts}):
             alike = [draft for draft in drafts if _size_class(draft) == size]
-            texts = [(*draft.sample.prompt, *draft.tokens) for draft in alike]
+            texts = [draft.text for draft in alike]
             # The token after each text is asked for only to mark where its logits are read.
             for chunk in self._feed([Continuation((*text, 0), len(text)) for text in texts]):
                 yield chunk, [(alike[index], row) for row, _, index in chunk.reads.tolist()]
