@@ -37,10 +37,10 @@ class Decoder:
         self._lengths = self._shared = np.empty(0, dtype=np.int64)
         self._rows, self._widths = 0, dict.fromkeys(self._windows, 0)
 
-    def admit(self, chunk: Chunk, reads: Ints, texts: Sequence[Tokens], rows: int) -> None:
+    def admit(self, chunk: Chunk, reads: Ints, texts: Sequence[Tokens], unfinished: int) -> None:
         """Add a row for each text. `reads` holds the rows of the chunk's logits that follow them.
 
-        `rows` is how many rows could be used in all, if memory allows.
+        `unfinished` counts all texts that have or want a row, so that no more rows are allocated.
         """
         sources, source_rows = chunk.cache.layers, chunk.cache_rows[reads]
         first, ancestors = len(self._lengths), chunk.ancestors[reads]
@@ -51,7 +51,7 @@ class Decoder:
                 layer.copy_prefix(source, source_rows[0], np.flatnonzero(ancestors[0]))
         self._lengths = np.append(self._lengths, [len(text) for text in texts])
         self._shared = np.append(self._shared, [shared_length(self._prefix, t) for t in texts])
-        self._make_room(rows, filled=first)
+        self._make_room(unfinished, filled=first)
 
         owners, places = ancestors.nonzero()
         positions = (ancestors.cumsum(axis=1) - 1)[owners, places]
@@ -81,10 +81,10 @@ class Decoder:
         self._lengths, self._shared = self._lengths[kept], self._shared[kept]
         return kept
 
-    def feed(self, tokens: Ints) -> torch.Tensor:
+    def feed(self, tokens: Ints, unfinished: int) -> torch.Tensor:
         """Feed each row its token, and return the logits of the next."""
         network, rows = self._network, np.arange(len(tokens))
-        self._make_room(self._rows, filled=len(rows))
+        self._make_room(unfinished, filled=len(rows))
         widths, shared = self._needed_widths(), int(self._shared.max())
         places = {
             window: tensor(network, np.stack([rows, self._columns(window, rows, self._lengths)]))
@@ -122,10 +122,10 @@ class Decoder:
             return self._layout.masks(self._network, visible, None)
         return self._layout.masks(self._network, visible, np.arange(widths[window]) <= lengths)
 
-    def _make_room(self, rows: int, filled: int) -> None:
+    def _make_room(self, unfinished: int, filled: int) -> None:
         needed, used = self._needed_widths(), len(self._lengths)
         if used > self._rows or any(needed[w] > self._widths[w] for w in self._windows):
             self._widths = {w: int(min(width + GROWTH, w)) for w, width in needed.items()}
-            self._rows = max(used, min(rows, self._most_rows(int(self._lengths.max()))))
+            self._rows = max(used, min(unfinished, self._most_rows(int(self._lengths.max()))))
             for layer in self._layers:
                 layer.resize(self._rows, self._widths[layer.window], filled)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import torch
 
 from askew.core.errors import InputError, one_line
-from askew.models.local.onednn import fast_linear_layers
+from askew.models.local.onednn import Packed, fast_linear_layers
 from askew.models.local.source import Source
 from askew.models.protocols import PermanentError
 
@@ -60,13 +60,13 @@ class BatchLimit:
 
 
 @contextmanager
-def evaluating(network: torch.nn.Module) -> Iterator[None]:
+def evaluating(network: torch.nn.Module, packed: Packed | None = None) -> Iterator[None]:
     """Turn off training mode and gradients, and restore them: a live model may be training."""
     training = [module for module in network.modules() if module.training]
     for module in training:
         module.training = False
     try:
-        with torch.no_grad(), fast_linear_layers(network):
+        with torch.no_grad(), fast_linear_layers(network, packed):
             yield
     finally:
         for module in training:

@@ -18,6 +18,7 @@ from askew.models.local.devices import BatchLimit, evaluating
 from askew.models.local.forks import Forks
 from askew.models.local.forward import Chunk, feed_tree
 from askew.models.local.layer_cache import bytes_of
+from askew.models.local.onednn import Packed, pack
 from askew.models.local.paths import find_paths
 from askew.models.local.prompts import Continuation, Tokens
 from askew.models.local.rescaling import short_context
@@ -30,6 +31,8 @@ from askew.models.protocols import SetupError
 CPU_CHUNK, GPU_CHUNK, SMALLEST_CHUNK = 256, 1024, 16
 # What a pass costs however small it is, as a share of a chunk.
 PASS_COST = 1 / 8
+# Packing the weights takes as long as a few steps, so short replies do without.
+STEPS_BEFORE_PACKING = 8
 # The system kills a process that outgrows main memory, with no error to recover from.
 MAIN_MEMORY_CACHE = 4 * 2**30
 # A padded batch's longest prompt is at most this many times its shortest, give or take a few.
@@ -43,6 +46,7 @@ class Engine:
         self.rows, self._rows_at_first = BatchLimit(rows), rows
         self.chunk = BatchLimit(CPU_CHUNK if network.device.type == "cpu" else GPU_CHUNK)
         self._writers: WeakKeyDictionary[asyncio.AbstractEventLoop, Writer] = WeakKeyDictionary()
+        self._packed: WeakKeyDictionary[Writer, Packed] = WeakKeyDictionary()
         with evaluating(self.network):
             self.paths = find_paths(network)
             ids = torch.ones((1, 1), dtype=torch.long, device=network.device)
@@ -140,7 +144,10 @@ class Engine:
                 writer.restart()
                 raise
 
-        with evaluating(self.network):
+        # A writer lasts for one call or one audit, in which the weights stay as they are.
+        if writer.steps >= STEPS_BEFORE_PACKING and writer not in self._packed:
+            self._packed[writer] = pack(self.network)
+        with evaluating(self.network, self._packed.get(writer)):
             self.rows.attempt(step, writer.unfinished)
 
     def _write_plain(self, drafts: Sequence[Draft]) -> None:

@@ -58,6 +58,7 @@ class Writer:
         self._network, self._feed, self._most_rows = network, feed, most_rows
         self._stops, self._choose, self._shares = set(stops), choose, shares
         self._unfinished: dict[Draft, None] = {}
+        self.steps = 0
         self.restart()
 
     @property
@@ -87,8 +88,10 @@ class Writer:
 
     def step(self) -> None:
         """Write a token in every row, and fill the rows that are free."""
+        self.steps += 1
         if self._active:
-            logits = self._decoder.feed(np.array([draft.tokens[-1] for draft in self._active]))
+            tokens = np.array([draft.tokens[-1] for draft in self._active])
+            logits = self._decoder.feed(tokens, self.unfinished)
             self._write(self._active, logits)
             kept = self._decoder.keep(np.array([not draft.done for draft in self._active]))
             self._active = [self._active[row] for row in kept]
