@@ -62,8 +62,8 @@ def feed_tree(network: Any, continuations: Sequence[Continuation], size: int) ->
 
         needed = np.flatnonzero(tree.ends[keys] > start + size)
         cached, kept = keys[needed], tensor(network, needed)
-        layer: Any
-        for layer in (layer for layer in cache.layers if layer.is_initialized):
+        layers: list[Any] = cache.layers
+        for layer in (layer for layer in layers if layer.is_initialized):
             here = kept.to(layer.keys.device)
             layer.keys = layer.keys.index_select(2, here)
             layer.values = layer.values.index_select(2, here)
