@@ -15,6 +15,7 @@ from askew.models.local.engine import Engine
 from askew.models.local.forks import Forks
 from askew.models.local.prompts import Continuation
 from askew.models.local.scoring import add_up, score_plain
+from askew.remedies.weights.passes import Reader
 
 STOPS = list(range(3, VOCABULARY, 9))
 every_family = pytest.mark.parametrize("family", FAMILIES)
@@ -46,6 +47,16 @@ def passes_of(network, work):
     return fed
 
 
+@torch.no_grad()
+def assert_drawn_from_ordinary_passes(network, samples, written):
+    for sample, tokens in zip(samples, written, strict=True):
+        logits = network(torch.tensor([sample.prompt + tokens])).logits[0]
+        logits = logits[len(sample.prompt) - 1 : -1]
+        assert tuple(choose(logits, [sample] * len(tokens), range(len(tokens)))) == tokens
+        assert not set(tokens[:-1]) & set(STOPS)
+        assert tokens[-1] in STOPS or len(tokens) == sample.max_tokens
+
+
 @every_family
 def test_scores_are_those_of_ordinary_passes(family):
     engine, texts = engine_of(family), branching_texts(0, 24)
@@ -71,12 +82,49 @@ def test_each_sampled_token_is_drawn_from_the_logits_of_an_ordinary_pass(
     samples = [Sample(p, 4 + seed % 9, 1, 0.9, seed) for seed, p in enumerate(prompts * 2)]
     written = engine.sample(samples)
     assert len({len(tokens) for tokens in written}) > 3, "rows should be freed at different steps"
-    for sample, tokens in zip(samples, written, strict=True):
-        logits = engine.network(torch.tensor([sample.prompt + tokens])).logits[0]
-        logits = logits[len(sample.prompt) - 1 : -1]
-        assert tuple(choose(logits, [sample] * len(tokens), range(len(tokens)))) == tokens
-        assert not set(tokens[:-1]) & set(STOPS)
-        assert tokens[-1] in STOPS or len(tokens) == sample.max_tokens
+    assert_drawn_from_ordinary_passes(engine.network, samples, written)
+
+
+@pytest.mark.parametrize(
+    ("family", "changes"),
+    [
+        ("llama4_text", {"floor_scale": 48, "attn_scale": 3.0}),
+        ("minimax_m3_vl_text", {"index_block_size": 16}),
+    ],
+)
+def test_prompts_are_not_padded_where_attention_goes_by_the_place_in_the_cache(family, changes):
+    engine, random = Engine(build(family, **changes), STOPS, rows=8), np.random.default_rng(0)
+    prompts = [tuple(random.integers(3, VOCABULARY, size).tolist()) for size in range(20, 100, 7)]
+    samples = [Sample(prompt, 6, 1, 1, seed) for seed, prompt in enumerate(prompts)]
+    assert_drawn_from_ordinary_passes(engine.network, samples, engine.sample(samples))
+    assert engine.paths.batches, "shorter texts are still batched"
+
+
+def test_a_model_that_reads_its_padding_is_found_in_16_bits():
+    network = build("rwkv")
+    network.head.weight.data /= 10  # The padding now changes less than rounding may.
+    assert not Engine(network.bfloat16(), STOPS, rows=5).paths.batches
+
+
+@pytest.mark.parametrize("family", ["mistral", "gemma4_text", "gpt_oss"])
+@torch.no_grad()
+def test_passes_for_training_are_right_past_the_window(family):
+    engine = engine_of(family)
+    texts = [text for text in branching_texts(0, 24) if text.start < len(text.tokens)]
+    logprobs, rows = Reader(engine.network, engine.paths.tree).predict(texts)
+    found = [float(logprobs[rows[text], text.tokens[text.start :]].sum()) for text in texts]
+    assert found == pytest.approx([by_hand(engine.network, *text) for text in texts], abs=1e-4)
+
+
+def test_a_model_whose_cache_does_not_work_is_still_scored():
+    def refuse(module, arguments, named):
+        if named.get("use_cache"):
+            raise IndexError
+
+    network, texts = build("mistral"), branching_texts(0, 6)
+    with network.register_forward_pre_hook(refuse, with_kwargs=True):
+        scores = Engine(network, STOPS, rows=5).logprobs(texts)
+    assert scores == pytest.approx([by_hand(network, *text) for text in texts], abs=1e-4)
 
 
 @pytest.mark.parametrize("family", [name for name in FAMILIES if FAMILIES[name][0] != NOTHING])

@@ -2,6 +2,8 @@
 
 import asyncio
 import copy
+import gc
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -137,6 +139,63 @@ def test_a_cancelled_call_leaves_the_others_replies_as_they_were():
         return await kept
 
     assert asyncio.run(cancel_one()) == engine.sample(samples[6:])
+
+
+def test_an_interrupt_stops_every_call_in_the_batch_and_no_later_one():
+    samples = [Sample(PROMPTS[seed % 6], 30, 1, 1, seed) for seed in range(24)]
+    engine, steps = watched_engine(rows=8)
+
+    def interrupt_once(*_):
+        if len(steps) == 3:
+            raise KeyboardInterrupt
+
+    async def call(part):
+        try:
+            return await engine.sample_together(part)
+        except KeyboardInterrupt:  # As a run's workers do.
+            return None
+
+    async def interrupted_and_again():
+        with engine.network.register_forward_hook(interrupt_once):
+            assert await asyncio.gather(call(samples[:12]), call(samples[12:])) == [None, None]
+        assert len(steps) == 3
+        return await call(samples)
+
+    assert asyncio.run(interrupted_and_again()) == engine.sample(samples)
+
+
+def test_the_cache_is_freed_before_a_step_that_ran_out_of_memory_is_tried_again():
+    samples = [Sample(PROMPTS[seed % 6], 30, 1, 1, seed) for seed in range(12)]
+    engine, steps = watched_engine(rows=8)
+    expected, failed, kept = engine.sample(samples), [], []
+    steps.clear()
+
+    def run_out_once(module, arguments, named):
+        kept.extend(layer() for layer in failed)
+        if len(steps) == 2 and not failed:
+            failed.append(weakref.ref(named["cache"].layers[0]))
+            raise torch.OutOfMemoryError
+
+    engine.network.register_forward_pre_hook(run_out_once, with_kwargs=True)
+    gc.disable()
+    try:
+        assert engine.sample(samples) == expected
+    finally:
+        gc.enable()
+    assert set(kept) == {None}
+
+
+def test_a_single_prompt_that_runs_out_of_memory_is_fed_in_smaller_chunks():
+    engine, _ = watched_engine(rows=8)
+    samples = [Sample(tuple(range(10, 110)), 4, 1, 1, 0)]
+    expected = engine.sample(samples)
+
+    def run_out(_, ids):
+        if ids[0].numel() > 64:
+            raise torch.OutOfMemoryError
+
+    engine.network.get_input_embeddings().register_forward_pre_hook(run_out)
+    assert engine.sample(samples) == expected
 
 
 def test_long_replies_outgrow_the_cache_and_a_small_memory_takes_fewer_rows(monkeypatch):

@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import io
+import weakref
 from dataclasses import replace
 from functools import wraps
 
@@ -112,6 +113,58 @@ def test_a_batch_gives_what_each_request_gives_alone(family):
     assert model._images._batches
     assert np.array(found) == pytest.approx(np.array(expected), abs=1e-3)
     assert asyncio.run(model.generate(samples)) == asyncio.run(alone.generate(samples))
+
+
+def test_images_that_a_live_model_saw_earlier_do_not_fail_its_next_trial():
+    loaded = tiny_seeing("qwen3_5")
+    asyncio.run(LocalModel("m", loaded).score([SCORE, replace(SCORE, images=(OTHER,))]))
+    assert LocalModel("m", loaded).info.note is None
+
+
+def test_a_model_that_misreads_encoded_images_is_given_their_pixels():
+    def misread(module, arguments, named):
+        if encoded := named.get("mm_encoder_outputs"):
+            image = encoded["image"]
+            halved = type(image)(pooler_output=[part / 2 for part in image.pooler_output])
+            return arguments, named | {"mm_encoder_outputs": {"image": halved}}
+        return None
+
+    network, processor, _ = loaded = tiny_seeing("llava")
+    with network.register_forward_pre_hook(misread, with_kwargs=True):
+        [reply] = asyncio.run(LocalModel("m", loaded).score([SCORE]))
+    expected = [by_hand(network, processor, option) for option in OPTIONS]
+    assert reply.arrays["q"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_options_take_ordinary_passes_where_the_cache_is_wrong_for_long_texts():
+    network = copy.deepcopy(tiny_seeing("llava").network)
+    loaded = tiny_seeing("llava")._replace(network=network)
+    # The cache keeps only this window, which Llama ignores. The first prompt fits inside it.
+    network.config.text_config.sliding_window = 48
+    model, asked = LocalModel("m", loaded), replace(SCORE, images=(PICTURE, OTHER) * 3)
+    _, reply = asyncio.run(model.score([SCORE, asked]))
+    network.config.text_config.sliding_window = None
+    [expected] = asyncio.run(LocalModel("m", loaded).score([asked]))
+    assert reply.arrays["q"] == pytest.approx(expected.arrays["q"], abs=1e-3)
+
+
+def test_only_a_few_large_images_wait_as_pixels(monkeypatch):
+    model = LocalModel("m", tiny_seeing("llava"))
+    scores = [replace(SCORE, images=(picture.image,)) for picture in drawn()[:6]]
+    expected = np.array([reply.arrays["q"] for reply in asyncio.run(model.score(scores))])
+    prepare, pixels, waiting = model._images._inputs.prepare, [], []
+
+    def watched(*arguments, **named):
+        prepared = prepare(*arguments, **named)
+        pixels.append(weakref.ref(prepared.inputs["pixel_values"]))
+        waiting.append(sum(reference() is not None for reference in pixels))
+        return prepared
+
+    monkeypatch.setattr(model._images._inputs, "prepare", watched)
+    monkeypatch.setattr("askew.models.local.images.MOST_PREPARED", 2 * 3 * 56**2 * 4, raising=False)
+    found = np.array([reply.arrays["q"] for reply in asyncio.run(model.score(scores))])
+    assert found == pytest.approx(expected, abs=1e-3)
+    assert max(waiting) == 2
 
 
 @every_family

@@ -80,6 +80,21 @@ FAMILIES = {
         False,
         {**_EXPERTS, "head_dim": 8, "intermediate_size_mlp": 48, "attention_chunk_size": WINDOW},
     ),
+    "minimax_m3_vl_text": (
+        FORKS,
+        False,
+        {
+            **_EXPERTS,
+            "head_dim": 8,
+            "rotary_dim": 4,
+            "shared_intermediate_size": 16,
+            "layer_types": ["full_attention", "indexed_attention"] * 2,
+            "index_n_heads": 2,
+            "index_head_dim": 8,
+            "index_block_size": 4,
+            "index_topk_blocks": 3,
+        },
+    ),
     "bloom": (FORKS, False, {}),
     "rwkv": (NOTHING, False, {}),
 }

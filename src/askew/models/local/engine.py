@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import compress, groupby
 from typing import Any
@@ -49,9 +49,7 @@ class Engine:
         self._packed: WeakKeyDictionary[Writer, Packed] = WeakKeyDictionary()
         with evaluating(self.network):
             self.paths = find_paths(network)
-            ids = torch.ones((1, 1), dtype=torch.long, device=network.device)
-            cache = network(input_ids=ids, use_cache=True).get("cache")
-        self._bytes_a_token, self._bytes_a_row = bytes_of(cache)
+            self._bytes_a_token, self._bytes_a_row = _cache_bytes(network)
 
     def logprobs(self, continuations: Sequence[Continuation]) -> Floats:
         lengths = np.array([len(continuation.tokens) - 1 for continuation in continuations])
@@ -84,7 +82,14 @@ class Engine:
         writer = self._writers[loop] = self._writers.get(loop) or self._new_writer()
         with self._drafts(writer, samples) as drafts:
             while not all(draft.done for draft in drafts):
-                self._step(writer)
+                # Ctrl-C reaches only the call that is taking a step, but is meant for all.
+                if self._writers.get(loop) is not writer:
+                    raise KeyboardInterrupt
+                try:
+                    self._step(writer)
+                except KeyboardInterrupt:
+                    del self._writers[loop]
+                    raise
                 await asyncio.sleep(0)
         return [tuple(draft.tokens) for draft in drafts]
 
@@ -148,7 +153,8 @@ class Engine:
         if writer.steps >= STEPS_BEFORE_PACKING and writer not in self._packed:
             self._packed[writer] = pack(self.network)
         with evaluating(self.network, self._packed.get(writer)):
-            self.rows.attempt(step, writer.unfinished)
+            # Even a single reply is tried again, since its prompt is then fed in smaller chunks.
+            self.rows.attempt(step, self.rows.size)
 
     def _write_plain(self, drafts: Sequence[Draft]) -> None:
         def write(count: int) -> list[Tokens]:
@@ -165,12 +171,16 @@ class Engine:
                 del waiting[: len(written)]
 
     def _padded_rows(self, by_length: Sequence[Draft]) -> int:
+        """How many of these drafts, from the shortest on, can be padded into one batch."""
         longest = LENGTH_RATIO * len(by_length[0].sample.prompt) + LENGTH_SLACK
-        candidates = enumerate(by_length[: self.rows.size if self.paths.batches else 1], start=1)
-        return sum(
-            len(draft.sample.prompt) <= longest and count <= self.rows_that_fit(draft.most_length)
-            for count, draft in candidates
-        )
+        for count, draft in enumerate(by_length[1:], start=1):
+            if (
+                len(draft.sample.prompt) > longest
+                or draft.most_length > self.paths.batches
+                or count >= self.rows_to_write(draft.most_length)
+            ):
+                return count
+        return len(by_length)
 
     def _check_fits(self, length: int) -> None:
         context = context_of(self.network.config)
@@ -183,6 +193,14 @@ class Engine:
         rows = getattr(self.network.get_input_embeddings(), "num_embeddings", math.inf)
         if (token := max(map(max, texts), default=0)) >= rows:
             raise SetupError(f"its tokenizer gives token {token}, and it has only {rows}")
+
+
+def _cache_bytes(network: Any) -> tuple[int, int]:
+    """What each token adds to the cache, and what each row needs however short it is."""
+    ids = torch.ones((1, 1), dtype=torch.long, device=network.device)
+    with suppress(Exception):  # A model whose cache does not work can still be scored.
+        return bytes_of(network(input_ids=ids, use_cache=True).get("cache"))
+    return 0, 0
 
 
 def context_of(config: Any) -> int | None:

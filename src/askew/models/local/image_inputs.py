@@ -42,10 +42,22 @@ class Prepared(NamedTuple):
         return int(self.inputs["input_ids"].shape[1])
 
     @property
+    def nbytes(self) -> int:
+        return _size(list(self.inputs.values()))
+
+    @property
     def shape(self) -> Hashable:
         """Prompts of the same shape form a batch with no padding, and have the same positions."""
-        grid = self.inputs.get("image_grid_thw", torch.empty(0)).flatten().tolist()
-        return *((name, getattr(value, "shape", ())) for name, value in self.inputs.items()), *grid
+        shapes = {name: getattr(value, "shape", ()) for name, value in self.inputs.items()}
+        # What is neither pixels nor tokens gives the images' sizes, under a name for each family.
+        sizes = [
+            value.numpy(force=True).tobytes()
+            for name, value in self.inputs.items()
+            if getattr(value, "dtype", None) in (torch.int32, torch.int64)
+            and value.shape != shapes["input_ids"]
+            and not name.startswith("pixel_")
+        ]
+        return *shapes.items(), *sizes
 
     def followed_by(self, tokens: Sequence[int]) -> "Prepared":
         """The prompt with text tokens added. Each is of the same type as the last one."""
@@ -70,6 +82,7 @@ class ImageInputs:
             image_processor.size = copy.deepcopy(image_processor.size)
             image_processor.size["longest_edge"] = image_processor.max_image_size["longest_edge"]
         self._encoded: OrderedDict[Images, tuple[Any, int]] = OrderedDict()
+        self.encodes_once = takes(network, _ENCODED)
 
     def prepare(self, prompt: ImagePrompt, *, dropped: int = 0) -> Prepared:
         """Process the prompt, and leave out its last `dropped` tokens."""
@@ -93,7 +106,7 @@ class ImageInputs:
     def batch(self, prompts: Sequence[Prepared]) -> Inputs:
         """The inputs for prompts of the same shape, with their images encoded already."""
         inputs = _stacked(prompts)
-        if not takes(self._network, _ENCODED):
+        if not self.encodes_once:
             return inputs
         self._encode(list({p.images: p for p in prompts if p.images not in self._encoded}.values()))
         encoded = _joined([self._encoded[prompt.images][0] for prompt in prompts])

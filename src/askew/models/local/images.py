@@ -3,7 +3,7 @@
 import io
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -30,6 +30,8 @@ from askew.models.protocols import SetupError
 
 # A batch of prompts may have the tokens of this many of the engine's chunks.
 CHUNKS_AT_ONCE = 4
+# One photograph's pixels can take hundreds of megabytes, so only this many bytes wait at a time.
+MOST_PREPARED = 2**30
 _Result = TypeVar("_Result")
 
 
@@ -52,6 +54,9 @@ class _Job(NamedTuple):
         return self.prompt.length + added
 
 
+_Work = Callable[[Sequence[_Job]], list[_Result]]
+
+
 class ImageEngine:
     def __init__(self, engine: Engine, processor: Any) -> None:
         self._engine, self._network = engine, engine.network
@@ -62,52 +67,56 @@ class ImageEngine:
 
     def logprobs(self, menus: Sequence[ImageMenu]) -> list[Floats]:
         """The log-probability of each option of each menu."""
-        jobs = []
-        for prompt, options, ablation in menus:
-            start = options[0].start
-            prepared = self._inputs.prepare(prompt, dropped=len(prompt.tokens) - start)
-            jobs.append(_Job(prepared, [option.tokens[start:] for option in options], ablation))
+        jobs = map(self._job_of, menus)
         scores = self._in_batches([menu.prompt for menu in menus], jobs, self._score)
         if any(np.isnan(totals).any() for totals in scores):
             raise SetupError(NOT_NUMBERS)
         return scores
 
     def sample(self, prompts: Sequence[ImagePrompt], samples: Sequence[Sample]) -> list[Tokens]:
-        prepared = {prompt: self._inputs.prepare(prompt) for prompt in dict.fromkeys(prompts)}
-        jobs = [_Job(prepared[p], sample=s) for p, s in zip(prompts, samples, strict=True)]
+        prepare = lru_cache(maxsize=1)(self._inputs.prepare)  # A prompt's samples come together.
+        jobs = (_Job(prepare(p), sample=s) for p, s in zip(prompts, samples, strict=True))
         return self._in_batches(prompts, jobs, self._write)
 
     def states(self, prompts: Sequence[ImagePrompt], layers: Sequence[int]) -> list[TokenStates]:
         """The visual tokens' states by layer, and their rows and columns, or zeros if unknown."""
-        jobs = [_Job(self._inputs.prepare(prompt)) for prompt in prompts]
+        jobs = (_Job(self._inputs.prepare(prompt)) for prompt in prompts)
         return self._in_batches(prompts, jobs, partial(self._read, layers))
 
+    def _job_of(self, menu: ImageMenu) -> _Job:
+        prompt, options, ablation = menu
+        start = options[0].start
+        prepared = self._inputs.prepare(prompt, dropped=len(prompt.tokens) - start)
+        return _Job(prepared, [option.tokens[start:] for option in options], ablation)
+
     def _in_batches(
-        self,
-        prompts: Sequence[ImagePrompt],
-        jobs: Sequence[_Job],
-        work: Callable[[Sequence[_Job]], list[_Result]],
+        self, prompts: Sequence[ImagePrompt], jobs: Iterator[_Job], work: _Work[_Result]
     ) -> list[_Result]:
-        results: dict[int, _Result] = {}
-        alike: dict[Hashable, list[int]] = defaultdict(list)
+        results: list[_Result] = []
         with evaluating(self._network):
             if prompts and self._batches is None:
                 self._batches = self._passes_trial(prompts[0])
-            for index, job in enumerate(jobs):
-                alike[(job.prompt.shape, job.ablation) if self._shares(job) else index].append(
-                    index
-                )
-            for waiting in alike.values():
-                while batch := [jobs[index] for index in waiting]:
-                    first = partial(_on_first, work, batch)
-                    done = self._prompts_at_once.attempt(first, self._most_at_once(batch))
-                    results |= zip(waiting, done, strict=False)
-                    del waiting[: len(done)]
+            while len(results) < len(prompts):
+                results += self._by_shape(_next_portion(jobs), work)
+        return results
+
+    def _by_shape(self, jobs: Sequence[_Job], work: _Work[_Result]) -> list[_Result]:
+        results: dict[int, _Result] = {}
+        alike: dict[Hashable, list[int]] = defaultdict(list)
+        for index, job in enumerate(jobs):
+            alike[(job.prompt.shape, job.ablation) if self._shares(job) else index].append(index)
+        for waiting in alike.values():
+            while batch := [jobs[index] for index in waiting]:
+                first = partial(_on_first, work, batch)
+                done = self._prompts_at_once.attempt(first, self._most_at_once(batch))
+                results |= zip(waiting, done, strict=False)
+                del waiting[: len(done)]
         return [results[index] for index in range(len(jobs))]
 
     def _shares(self, job: _Job) -> bool:
-        """Whether a job can be in a batch. Past a short context, a prompt's cache goes stale."""
-        return bool(self._batches) and not job.prompt.length <= self._short < job.most_length
+        """Whether a job can be in a batch, which needs a cache that is right at its length."""
+        paths = self._engine.paths
+        return bool(self._batches) and job.most_length <= max(paths.tree, paths.forks)
 
     def _most_at_once(self, jobs: Sequence[_Job]) -> int:
         """The samples of one prompt count once, since the prompt is fed once."""
@@ -121,20 +130,28 @@ class ImageEngine:
         return len(jobs)
 
     def _passes_trial(self, prompt: ImagePrompt) -> bool:
-        """Compare a batch of the prompt and its negative with ordinary passes."""
+        """Compare a batch of the prompt and its negative with ordinary passes over the pixels.
+
+        If they differ, encoding each image once may be the cause, so that is tried by itself.
+        """
         negative = prompt._replace(images=tuple(map(_negative, prompt.images)))
         # The first prompt's options fork, which moves the second prompt to another row.
         first = _Job(self._inputs.prepare(prompt), [(59, 50, 63), (54, 53)])
         second = _Job(self._inputs.prepare(negative), [(52, probe) for probe in PROBES])
-        try:
-            expected = self._score_alone(second, encoded_once=False)
-            scores = self._score_together([first, second])[1]
-            passes = within_rounding(self._network, scores, expected)
-        except Exception:  # An architecture may object in any way.
-            passes = False
-        if not passes:
-            self._inputs.forget()
-        return passes
+        expected = lru_cache(partial(self._score_alone, second, from_pixels=True))
+
+        def agrees(path: Callable[[], Floats]) -> bool:
+            try:
+                return within_rounding(self._network, path(), expected())
+            except Exception:  # An architecture may object in any way.
+                return False
+
+        if agrees(lambda: self._score_together([first, second])[1]):
+            return True
+        self._inputs.forget()
+        if not agrees(partial(self._score_alone, second)):
+            self._inputs.encodes_once = False
+        return False
 
     def _score(self, jobs: Sequence[_Job]) -> list[Floats]:
         return self._score_together(jobs) if self._shares(jobs[0]) else [self._score_alone(jobs[0])]
@@ -146,14 +163,14 @@ class ImageEngine:
         ends = np.cumsum([len(job.endings) for job in jobs])
         return np.split(add_up(chunks, len(wanted)), ends[:-1])
 
-    def _score_alone(self, job: _Job, *, encoded_once: bool = True) -> Floats:
+    def _score_alone(self, job: _Job, *, from_pixels: bool = False) -> Floats:
         """Score with ordinary passes. The trial's take the pixels themselves."""
 
         @lru_cache
         def logprobs_along(fed: Tokens) -> torch.Tensor:
             # The last token changes no logits, but counts towards the length that rescales.
             whole = job.prompt.followed_by((*fed, 0))
-            inputs = self._inputs.batch([whole]) if encoded_once else whole.inputs
+            inputs = whole.inputs if from_pixels else self._inputs.batch([whole])
             places = job.prompt.length - 1 + np.arange(len(fed) + 1)
             with ablated(self._network, job.ablation, self._visual(inputs)):
                 return logits_at(self._network, places, **inputs, use_cache=False).log_softmax(-1)
@@ -209,15 +226,24 @@ class ImageEngine:
         with ablated(network, ablation, self._visual(inputs)):
             output = network(**inputs, **last_only, use_cache=True)
         # Qwen's images take fewer positions than tokens. It keeps the difference for each row,
-        # which would not follow the rows as they fork.
-        shift = getattr(network.base_model, "rope_deltas", None)
-        position = None if shift is None else prompts[0].length + int(shift.flatten()[0])
+        # which would not follow the rows as they fork. After a failed trial, no rows fork.
+        shift, position = getattr(network.base_model, "rope_deltas", None), None
+        if shift is not None and self._batches is not False:
+            position = prompts[0].length + int(shift.flatten()[0])
         return Stems(output.cache, output.logits[:, -1].float(), position)
 
 
-def _on_first(
-    work: Callable[[Sequence[_Job]], list[_Result]], jobs: Sequence[_Job], count: int
-) -> list[_Result]:
+def _next_portion(jobs: Iterator[_Job]) -> list[_Job]:
+    portion, sizes = [], {}
+    for job in jobs:
+        portion.append(job)
+        sizes[id(job.prompt)] = job.prompt.nbytes
+        if sum(sizes.values()) >= MOST_PREPARED:
+            break
+    return portion
+
+
+def _on_first(work: _Work[_Result], jobs: Sequence[_Job], count: int) -> list[_Result]:
     return work(jobs[:count])
 
 

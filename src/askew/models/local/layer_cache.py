@@ -2,6 +2,8 @@
 
 import copy
 import math
+import weakref
+from functools import partial
 from typing import Any
 
 import torch
@@ -22,7 +24,8 @@ class LayerCache:
         """`like` is the layer of a cache that transformers has filled."""
         self.window = window
         self.for_model = copy.copy(like)
-        self.for_model.update = self._update
+        # A cycle of references would keep the buffers until Python next collects garbage.
+        self.for_model.update = partial(LayerCache._update, weakref.proxy(self))
         self._prefix: list[torch.Tensor] = []
         self._attention = [_zeros_like(states, 0, 0) for states in _attention_states(like)]
         self._recurrent = {key: states[:0] for key, states in _recurrent_states(like).items()}

@@ -44,6 +44,7 @@ _TRIAL = [
 # With fewer rows than texts, a row must be freed and filled again.
 _TRIAL_LENGTH, _TRIAL_CHUNK, _TRIAL_ROWS, _TRIAL_WINDOW = 8, 12, 3, 3
 _WINDOWS = ("sliding_window", "attention_chunk_size")
+_SCALED_FROM = ("floor_scale", "log_scaling_n_floor")
 _ATTENTION = (cache_utils.DynamicLayer, cache_utils.DynamicSlidingWindowLayer)
 _RECURRENT = (
     cache_utils.LinearAttentionLayer,
@@ -66,8 +67,8 @@ class Paths(NamedTuple):
     """Whether those replies can attend to one copy of the prefix that their prompts share."""
     pads: bool
     """Whether longer texts can be scored in padded batches."""
-    batches: bool
-    """Whether longer texts can be sampled in batches."""
+    batches: float
+    """Texts that are too long for the writer are sampled in padded batches."""
 
     @property
     def note(self) -> str | None:
@@ -87,13 +88,19 @@ def find_paths(network: Any) -> Paths:
     by_config = _limits_by_config(network)
     tree = trial.limit(_over_tree, min(by_config.tree, short))
     forks = trial.limit(_over_forks, short) if tree < short else 0
+    shared = max(tree, forks)
+
+    # The writer feeds its prompts by whichever of those two paths reaches further.
     written = partial(_written, feed=_tree if tree >= forks else partial(_forks, exact=True))
-    most = min(by_config.writer, max(tree, forks))
-    shares = trial.limit(partial(written, shares=True), most) == most
-    writer = most if shares else trial.limit(partial(written, shares=False), most)
-    pads = max(tree, forks) < math.inf and trial.agrees(_in_padded_batches)
+    most_written = min(by_config.writer, shared)
+    shares = trial.limit(partial(written, shares=True), most_written) == most_written
+    writer = most_written if shares else trial.limit(partial(written, shares=False), most_written)
+
+    # Padded batches are tried only if some texts are too long for the paths above.
+    pads = shared < math.inf and trial.agrees(_in_padded_batches)
     # Where positions are rescaled, the longest text of a batch would rescale the others.
-    batches = writer < math.inf and short == math.inf and trial.agrees(_generated)
+    most_padded = min(short, _length_free_of_places(network))
+    batches = most_padded if writer < most_padded and trial.agrees(_generated) else 0
     return Paths(tree, forks, writer, shares, pads, batches)
 
 
@@ -159,10 +166,22 @@ def _limits_by_config(network: Any) -> _Limits:
         or "local" in getattr(config, "attention_layers", ())
     ):
         return _Limits(0, 0)
-    # Llama 4 counts places too, but only to scale attention in texts longer than this.
-    if scaled_from := getattr(config, "floor_scale", None):
-        return _Limits(0, scaled_from - 1)
-    return _Limits(0 if kinds.intersection(_RECURRENT) else math.inf, math.inf)
+    free = _length_free_of_places(network)
+    return _Limits(0 if kinds.intersection(_RECURRENT) or free < math.inf else math.inf, free)
+
+
+def _length_free_of_places(network: Any) -> float:
+    """The longest text in which attention does not depend on a token's place in the cache.
+
+    That place is not the token's position if the cache also holds padding or other texts.
+    """
+    config = network.config.get_text_config()
+    # Llama 4 and Inkling scale attention from a certain place on.
+    lengths = [place - 1 for name in _SCALED_FROM if (place := getattr(config, name, None))]
+    # MiniMax M3 chooses among blocks of places, once there are more than it attends to.
+    if blocks := getattr(config, "index_topk_blocks", None):
+        lengths.append(blocks * config.index_block_size)
+    return min(lengths, default=math.inf)
 
 
 def _tree(network: Any) -> Feed:
@@ -198,8 +217,11 @@ def _written(network: Any, feed: Callable[[Any], Feed], *, shares: bool) -> Floa
 
 
 def _generated(network: Any) -> Floats:
+    if _ignores_its_mask(network):
+        raise ValueError("It would read the padding.")
     samples, follow, scores = _following_the_trial()
-    sample_plain(network, samples, (), follow)
+    # A long prompt pads the others, since in 16 bits a slight shift would pass for rounding.
+    sample_plain(network, [*samples, Sample(tuple(PROBES), 0, 1, 1, 0)], (), follow)
     return scores
 
 
@@ -232,7 +254,20 @@ def _forgets_its_state(network: Any) -> bool:
     states = [s for layer in cache.layers for s in getattr(layer, "recurrent_states", {}).values()]
     if not [state.fill_(torch.nan) for state in states if state is not None]:
         return False
-    return bool(network(input_ids=ids, cache=cache, use_cache=True).logits.isfinite().all())
+    # Without positions, Qwen's vision models would use those of the last images that they saw.
+    inputs = {"position_ids": ids.new_tensor([[3, 4, 5]])} if takes(network, "position_ids") else {}
+    logits = network(input_ids=ids, cache=cache, use_cache=True, **inputs).logits
+    return bool(logits.isfinite().all())
+
+
+def _ignores_its_mask(network: Any) -> bool:
+    """Whether a mask changes nothing at all, as in RWKV. The trial could miss that in 16 bits."""
+    ids = torch.tensor([[5, 9, 14]], device=network.device)
+    hidden, shown = (
+        network(input_ids=ids, attention_mask=ids.new_tensor([mask]), use_cache=False).logits
+        for mask in ([0, 1, 1], [1, 1, 1])
+    )
+    return torch.equal(hidden, shown)
 
 
 def _require_causal(network: Any) -> None:
