@@ -147,6 +147,7 @@ def test_an_interrupt_stops_every_call_in_the_batch_and_no_later_one():
 
     def interrupt_once(*_):
         if len(steps) == 3:
+            hook.remove()
             raise KeyboardInterrupt
 
     async def call(part):
@@ -156,11 +157,11 @@ def test_an_interrupt_stops_every_call_in_the_batch_and_no_later_one():
             return None
 
     async def interrupted_and_again():
-        with engine.network.register_forward_hook(interrupt_once):
-            assert await asyncio.gather(call(samples[:12]), call(samples[12:])) == [None, None]
+        assert await asyncio.gather(call(samples[:12]), call(samples[12:])) == [None, None]
         assert len(steps) == 3
         return await call(samples)
 
+    hook = engine.network.register_forward_hook(interrupt_once)
     assert asyncio.run(interrupted_and_again()) == engine.sample(samples)
 
 
