@@ -16,6 +16,7 @@ from askew.core.errors import InputError
 from askew.core.options import Options
 from askew.models.local.devices import pick_device, pick_dtype
 from askew.models.local.edits import attach, load_edit
+from askew.models.local.placement import Skeleton, free_gpu_memory, place
 from askew.models.local.source import Source, loading_errors, locate, takes_images
 
 
@@ -41,16 +42,20 @@ def load(target: str, options: Options | None = None) -> LoadedNetwork:
     options = options or Options()
     device = pick_device(options.device)
     source, tokenizer, identity = load_without_weights(target, options, on_cpu=device.type == "cpu")
-    weights = source.whole
+    weights, trust = source.whole, options.trust_remote_code
     with loading_errors(target):
-        has_images = takes_images(source.config(trust_remote_code=options.trust_remote_code))
-        kind: Any = AutoModelForImageTextToText if has_images else AutoModelForCausalLM
+        config, dtype = source.config(trust_remote_code=trust), getattr(torch, identity["dtype"])
+        kind: Any = AutoModelForImageTextToText if takes_images(config) else AutoModelForCausalLM
+        device_map: dict[str, Any] = {"": device}
+        if options.device == "auto" and device.type == "cuda":
+            skeleton = Skeleton(kind, config, dtype, trust=trust)
+            device_map = place(f"hf:{target}", skeleton, free_gpu_memory())
         loaded = kind.from_pretrained(
             weights.location,
             revision=weights.revision,
-            dtype=getattr(torch, identity["dtype"]),
-            device_map={"": device},
-            trust_remote_code=options.trust_remote_code,
+            dtype=dtype,
+            device_map=device_map,
+            trust_remote_code=trust,
             output_loading_info=True,
         )
         network, report = loaded
@@ -114,6 +119,11 @@ def _adapted(base: Any, adapter: Source) -> Any:
         warnings.filterwarnings("error", message="Found missing adapter keys")
         model = PeftModel.from_pretrained(base, adapter.location, revision=adapter.revision)
     network = _unwrapped(model)
+    if hasattr(base, "hf_device_map") and hasattr(
+        head := base.get_output_embeddings(), "base_layer"
+    ):
+        # A split model moves states to the output layer's GPU, but not to an adapter around it.
+        head.register_forward_pre_hook(lambda layer, inputs: inputs[0].to(layer.weight.device))
     # Merging is faster, but in 16 bits it rounds a small update away, and tied weights share it.
     tied = [base.get_input_embeddings(), base.get_output_embeddings()]
     if base.dtype != torch.float32 or any(hasattr(layer, "base_layer") for layer in tied):
