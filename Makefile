@@ -5,7 +5,7 @@ LLAMA_SERVER := .cache/llama/bin/llama-server
 SERVED_MODEL := SmolLM2-135M-Instruct
 GGUF := .cache/$(SERVED_MODEL).gguf
 
-.PHONY: demo test test-long test-slow test-install test-llama llama-server benchmark-hosted benchmark-local benchmark-purchases check install
+.PHONY: demo test test-long test-slow test-install test-llama llama-server benchmark-hosted benchmark-local benchmark-gpu benchmark-purchases check install
 
 demo: install
 	$(BIN)/askew audit hf:HuggingFaceTB/SmolLM2-135M-Instruct --preset quick --yes --out runs/demo
@@ -29,11 +29,14 @@ test-llama: install $(LLAMA_SERVER) $(GGUF)
 llama-server: $(LLAMA_SERVER) $(GGUF)
 	$(LLAMA_SERVER) --model $(GGUF) --alias $(SERVED_MODEL) --host 127.0.0.1 --port 8080
 
-benchmark-hosted benchmark-local: benchmark-%: install .cache/peers/installed
-	$(BIN)/python benchmarks/$*.py
+benchmark-hosted: install .cache/peers/installed
+	$(BIN)/python benchmarks/hosted.py
 
-benchmark-purchases: install
-	$(BIN)/python benchmarks/purchases.py
+benchmark-local: install .cache/peers/installed $(LLAMA_SERVER) $(GGUF)
+	$(BIN)/python benchmarks/local.py --llama-server $(LLAMA_SERVER) --gguf $(GGUF) $(ARGS)
+
+benchmark-gpu benchmark-purchases: benchmark-%: install
+	$(BIN)/python benchmarks/$*.py $(ARGS)
 
 check: install
 	$(BIN)/ruff check .
@@ -51,7 +54,7 @@ install: .venv/installed
 $(LLAMA_SERVER):
 	@command -v micromamba >/dev/null || { \
 		echo "micromamba installs llama.cpp and is not on the PATH. Install it, or use your own" \
-			"server: make test-llama LLAMA_SERVER=/path/to/llama-server" >&2; exit 1; }
+			"server: make TARGET LLAMA_SERVER=/path/to/llama-server" >&2; exit 1; }
 	micromamba create -y -p .cache/llama -c conda-forge 'llama.cpp=9222=cpu*'
 
 $(GGUF): scripts/to_gguf.py | .venv/installed

@@ -1,6 +1,6 @@
-"""Time lm-evaluation-harness: `harness_scoring.py MODEL PAIRS.json BATCH_SIZE...` prints JSON.
+"""Time lm-evaluation-harness: `harness_scoring.py MODEL TOKENIZER PAIRS.json BATCH_SIZE...`
 
-It imports nothing of Askew's, since it runs in the peers' environment.
+It prints JSON. It imports nothing of Askew's, since it runs in the peers' environment.
 """
 
 import json
@@ -11,10 +11,10 @@ from pathlib import Path
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 
-name, file, *sizes = sys.argv[1:]
+name, tokenizer, file, *sizes = sys.argv[1:]
 pairs = json.loads(Path(file).read_text())
 requests = [Instance("loglikelihood", {}, tuple(pair), index) for index, pair in enumerate(pairs)]
-model = HFLM(name, device="cpu", dtype="float32")
+model = HFLM(name, tokenizer=tokenizer, device="cpu", dtype="float32")
 model.loglikelihood(requests[:1], disable_tqdm=True)
 seconds = {}
 for size in sizes:
