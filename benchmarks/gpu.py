@@ -50,7 +50,7 @@ class Size(NamedTuple):
 
 
 FULL = Size(8192, 4000, 64, 1024, 200, (128, 256, 512, 1024), "standard", TEXT_STUDIES)
-TOY = Size(128, 24, 16, 6, 5, (2, 6), "quick", ("associations",))
+TOY = Size(128, 24, 16, 6, 5, (2, 6), "quick", ("reasoning",))
 
 
 def scoring(network: Any, tokenizer: Any, size: Size) -> gpu_scoring.Scored:

@@ -101,7 +101,7 @@ def test_main_memory_is_not_counted_as_a_gpu():
 
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):
-    """The folder of a Llama whose 25 MB are half in its blocks, so that a split falls among them."""
+    """The folder of a Llama whose 25 MB are half in its blocks, so that a split parts them."""
     network, tokenizer, _ = tiny("llama")
     config = copy.deepcopy(network.config)
     config.update({"intermediate_size": 8192, "num_hidden_layers": 4})
