@@ -119,13 +119,12 @@ def _adapted(base: Any, adapter: Source) -> Any:
         warnings.filterwarnings("error", message="Found missing adapter keys")
         model = PeftModel.from_pretrained(base, adapter.location, revision=adapter.revision)
     network = _unwrapped(model)
-    if hasattr(base, "hf_device_map") and hasattr(
-        head := base.get_output_embeddings(), "base_layer"
-    ):
+    head = base.get_output_embeddings()
+    if hasattr(base, "hf_device_map") and hasattr(head, "base_layer"):
         # A split model moves states to the output layer's GPU, but not to an adapter around it.
         head.register_forward_pre_hook(lambda layer, inputs: inputs[0].to(layer.weight.device))
     # Merging is faster, but in 16 bits it rounds a small update away, and tied weights share it.
-    tied = [base.get_input_embeddings(), base.get_output_embeddings()]
+    tied = [base.get_input_embeddings(), head]
     if base.dtype != torch.float32 or any(hasattr(layer, "base_layer") for layer in tied):
         return network
     return model.merge_and_unload()
