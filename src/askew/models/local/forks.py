@@ -16,7 +16,7 @@ import torch
 from transformers.cache_utils import DynamicCache
 
 from askew.models.local.forward import Chunk, logits_in_rows, takes, tensor
-from askew.models.local.masks import Bools
+from askew.models.local.masks import Bools, Layout
 from askew.models.local.prompts import Continuation, Tokens
 from askew.models.local.tree import Ints
 from askew.models.options import shared_length
@@ -25,6 +25,9 @@ from askew.models.options import shared_length
 ROW_COST = 2
 # Recurrent layers work in blocks of this many tokens, so a long text is not cut into shorter ones.
 BLOCK = 64
+# A row pays for a whole block if it is fed two tokens, but not if it is fed one. So the last few
+# tokens of many options are cheaper one at a time.
+BLOCK_COST, FEW_TOKENS = 16, 4
 
 
 class Stems(NamedTuple):
@@ -96,10 +99,12 @@ class Forks:
     def _walk(
         self, texts: Sequence[Tokens], start: _Branches, ends: Ints, first_position: int | None
     ) -> Iterator[Chunk]:
+        in_blocks = "linear_attention" in Layout.of(self.network).kinds
+        block_cost = BLOCK_COST if in_blocks else 0
         waiting = [start] if len(start.texts) else []
         while waiting:
             branches = waiting.pop()
-            cuts = _cuts(branches, ends, self.pass_cost)
+            cuts = _cuts(branches, ends, self.pass_cost, block_cost)
             while len(branches.texts):
                 cut = next(cut for cut in cuts if cut > branches.depth)
                 span = max(self.size // int((branches.shared < cut).sum()), min(self.size, BLOCK))
@@ -176,13 +181,14 @@ def _halves(branches: _Branches, middle: int) -> list[_Branches]:
     return halves
 
 
-def _cuts(branches: _Branches, ends: Ints, pass_cost: int) -> list[int]:
+def _cuts(branches: _Branches, ends: Ints, pass_cost: int, block_cost: int) -> list[int]:
     """The positions at which passes end, for the least cost. They include all of `ends`.
 
     A pass for every fork would feed no token twice, but passes are not free. So texts may part
     before they differ, and a short text may be padded.
     """
     depths = np.unique(np.concatenate([[branches.depth], branches.lengths, branches.shared, ends]))
+    depths = np.unique(depths[:, None] + np.arange(FEW_TOKENS if block_cost else 1))
     depths = depths[(depths >= branches.depth) & (depths <= branches.lengths.max())]
     unfinished = (branches.lengths > depths[:, None]).sum(axis=1)
     unparted = (branches.shared >= depths[:, None]).sum(axis=1)
@@ -192,7 +198,8 @@ def _cuts(branches: _Branches, ends: Ints, pass_cost: int) -> list[int]:
         furthest = start + 1 if is_end[start + 1] else furthest
         stops = np.arange(start + 1, furthest + 1)
         rows = unfinished[start] - unparted[stops]
-        totals = pass_cost + rows * (depths[stops] - depths[start] + ROW_COST) + costs[stops]
+        spans = depths[stops] - depths[start]
+        totals = pass_cost + rows * (spans + ROW_COST + block_cost * (spans > 1)) + costs[stops]
         costs[start], following[start] = totals.min(), stops[totals.argmin()]
     path = [following[0]]
     while path[-1] < count - 1:
