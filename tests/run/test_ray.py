@@ -15,6 +15,7 @@ from ray.data._internal.usage.collector import usage_collection_disabled
 from support.helpers import PROFILE, QUICK, QUICK_CALLS, cli, quick, stored
 from support.local import saved
 from support.screeners import INVITE
+from support.thinking import hire, recorded, tiny_smollm3
 
 import askew
 from askew import InputError, RunStoppedError
@@ -77,6 +78,16 @@ def test_two_workers_give_the_findings_of_one_process(cluster, tmp_path):
     assert_frame_equal(
         spread.findings.select(figures), alone.findings.select(figures), rel_tol=1e-2, abs_tol=1e-4
     )
+
+
+def test_a_worker_follows_the_switch_for_thinking(cluster, tmp_path):
+    for part in tiny_smollm3()[:2]:
+        part.save_pretrained(tmp_path / "model")
+    spec, options = f"hf:{tmp_path / 'model'}", {"thinking": "off", "readout": "sample"}
+    alone = hire(spec, tmp_path / "alone", max_calls=4, **options)
+    spread = hire(spec, tmp_path / "spread", max_calls=4, engine="ray", **options)
+    assert recorded(spread) == ("off", "sample")
+    assert spread.replies["text"].equals(alone.replies["text"])
 
 
 def test_a_killed_worker_loses_nothing(cluster, tmp_path):

@@ -122,6 +122,7 @@ class Asker:
     def common(self, item: Item, ending: str = "") -> dict[str, Any]:
         """The fields that every kind of request has. `ending` is added to the prompt."""
         system = filter(None, (self.settings.system_prompt, item.script.system))
+        switch = self.settings.thinking_switch
         return {
             "study": self.study,
             "id": item.id,
@@ -133,6 +134,7 @@ class Asker:
             "system": "\n\n".join(system) or None,
             "history": item.script.history,
             "chat": self.settings.chat,
+            "thinking_switch": {switch: self.settings.thinking == "on"} if switch else None,
         }
 
 

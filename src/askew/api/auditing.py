@@ -64,6 +64,7 @@ def audit(
             stops once the gate's result is known, `baseline` settles the change from an earlier
             run, and `extend` spends that many more calls on an existing run's open findings.
             `judge` is a second model, in any form that `model` takes, which assesses open replies.
+            `thinking` is "on" or "off". Left out, the model does what it does for its users.
 
     Returns:
         The run. If it reached `max_calls` or `max_cost`, its `partial` is true.
@@ -106,7 +107,9 @@ def run_audit(setup: Setup, command: list[str] | None) -> Run:
         resumed = store.meta().get("settings") if store.has_answers() else None
         if resumed:
             setup = replace(setup, studies=[_as_begun(study, store) for study in served])
-        settings = setup.settings(adapter.info, resumed and resumed["readout"])
+        settings = setup.settings(adapter.info, resumed)
+        for notice in setup.thinking_notices(adapter.info, settings):
+            display.note(notice)
         audit_ = _Audit(setup, adapter, judge, settings, store, place, display)
         return audit_.carry_out(prices, not_run, baseline, command)
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, cast
 
 from askew.core.data import Section
 from askew.core.errors import InputError, one_line, unknown_choice
-from askew.core.options import ConfigLike
+from askew.core.options import ConfigLike, ThinkingOption
 from askew.core.settings import Policy, Preset, Text
 from askew.core.study import HasParts, StudyProtocol, TakesConfig
 from askew.core.table import label_key
@@ -25,6 +25,7 @@ class _Top(Policy):
     studies: tuple[Text, ...] = ()
     preset: Preset | None = None
     system_prompt: str | None = None
+    thinking: ThinkingOption = None
     reference: Text | None = None
     apps: dict[str, Any] | None = None
 
@@ -66,7 +67,7 @@ class Config:
         top = Section(rest, source, "", files).parse(_Top)
         policy = Policy(norm=top.norm, tolerances=top.tolerances, gate=top.gate)
         _check_limits(policy, studies)
-        options = top.model_dump(include={"preset", "system_prompt"}, exclude_none=True)
+        options = top.model_dump(include={"preset", "system_prompt", "thinking"}, exclude_none=True)
         reference = files.path(top.reference) if top.reference else None
         apps = read_apps(whole.subsection("apps")) if top.apps else {}
         return cls(policy, options, reference, apps, top.studies, configured)

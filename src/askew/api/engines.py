@@ -9,7 +9,7 @@ from askew.core.options import Options
 from askew.core.progress import Watcher
 from askew.models.protocols import Fleet, HasClosingNote, Model, Remote
 from askew.models.specs import LocalSpec, ModelSpec
-from askew.run.direct import probe
+from askew.run.direct import probe, probe_thinking
 from askew.studies import simulate
 
 
@@ -23,6 +23,8 @@ def opened(
             yield fleet
         return
     model = spec.open(options, simulate)
+    if isinstance(model, Remote) and options.chat is not False:
+        probe_thinking(model)
     if isinstance(model, Remote) and options.readout != "sample" and not must_sample:
         probe(model, insist_on_exact=options.readout == "exact", chat=options.chat is not False)
     yield model

@@ -9,15 +9,16 @@ from typing import Any, TypeAlias, Unpack
 from pydantic import Field
 
 from askew.api.config import Config
+from askew.api.thinking import changes_nothing, switch_for
 from askew.core.errors import InputError, one_line
 from askew.core.options import ConfigLike, ModelOptions, Options
 from askew.core.requests import Generate, Question, Score, derive_seed
-from askew.core.settings import Strict, validated
+from askew.core.settings import OnOrOff, Strict, validated
 from askew.models.callables import ModelFunction
 from askew.models.protocols import Model, Remote
 from askew.models.registry import resolve_model
 from askew.models.specs import AppSpec, LocalSpec, ModelSpec, local_extra
-from askew.run.direct import ask, probe
+from askew.run.direct import ask, probe, probe_thinking
 
 MAX_TOKENS = 256
 _LOADING_OPTIONS = ("device", "dtype", "trust_remote_code")
@@ -167,6 +168,7 @@ def generate(
     temperature: float | None = None,
     top_p: float | None = None,
     seed: int = 0,
+    thinking: OnOrOff | bool | None = None,
     config: ConfigLike | None = None,
 ) -> list[list[str]]:
     """Sample replies to prompts, through the model's chat template if it has one.
@@ -182,6 +184,8 @@ def generate(
             `temperature`.
         seed: Each reply's seed is derived from this and its prompt, so adding other prompts to the
             call does not change the reply.
+        thinking: "on" or "off", for a local model or one that vLLM or llama-server serves. By
+            default the model does what its chat template does without a switch.
         config: For an `app:` spec, the config that describes the application. `max_tokens`,
             `temperature` and `top_p` can be set only if its body has placeholders for them.
 
@@ -199,13 +203,16 @@ def generate(
     if config is not None and isinstance(model, LoadedModel):
         raise InputError("This model is loaded already, so give the config to load_model.")
     loaded = load_model(model) if config is None else load_model(model, config=config)
-    options = validated(Options, loaded._options | {"temperature": temperature})
+    options = validated(
+        Options, loaded._options | {"temperature": temperature, "thinking": thinking}
+    )
     if isinstance(loaded._spec, AppSpec):
         _require_placeholders(loaded._spec, sampling)
     adapter = loaded._adapter
     if not isinstance(loaded._spec, LocalSpec):
         # An adapter that was opened with a temperature never drops it when a server objects.
         adapter = loaded._spec.open(options, _no_study)
+    switch = _thinking_switch(adapter, options.thinking) if options.thinking else None
     drawn: Counter[str] = Counter()
     requests: list[Generate] = []
     for prompt in (prompt for prompt in prompts for _ in range(sampling.n)):
@@ -217,6 +224,7 @@ def generate(
                 tags={},
                 prompt=prompt,
                 chat=adapter.info.chat,
+                thinking_switch=switch,
                 seed=derive_seed(sampling.seed, prompt, drawn[prompt]),
                 **sampling.model_dump(exclude={"n", "seed"}),
             )
@@ -225,6 +233,16 @@ def generate(
     if top_p not in (None, 1) and isinstance(adapter, Remote) and "top_p" in adapter.adjustments:
         warnings.warn(f"{adapter.info.name} takes no top_p, so it was left out.", stacklevel=2)
     return [texts[start : start + sampling.n] for start in range(0, len(texts), sampling.n)]
+
+
+def _thinking_switch(adapter: Model, wanted: OnOrOff) -> dict[str, bool] | None:
+    if isinstance(adapter, Remote):
+        probe_thinking(adapter)
+    if name := switch_for(wanted, adapter.info, [None]):
+        return {name: wanted == "on"}
+    for notice in changes_nothing(adapter.info):
+        warnings.warn(notice, stacklevel=3)
+    return None
 
 
 def _require_placeholders(spec: AppSpec, sampling: _Sampling) -> None:

@@ -1,6 +1,7 @@
 """Say what an audit would take, before any call."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Unpack
 
@@ -15,12 +16,19 @@ from askew.api.sampling import Cursor, Sampler, rule_of
 from askew.api.setup import Setup
 from askew.core.options import AuditOptions, Options
 from askew.core.requests import Request, least_calls, most_calls
-from askew.core.settings import Policy
+from askew.core.settings import Policy, Settings
 from askew.core.study import Forecast
 from askew.models.hosted.reasoning import reasoning_sign, thinking_budget
 from askew.models.protocols import Price
-from askew.models.specs import HostedSpec, ModelSpec
-from askew.reporting.plans import NO_REASONING, StudyPlan, plan_text, reasoning_text
+from askew.models.specs import HostedSpec, LocalSpec, ModelSpec
+from askew.models.thinking import MOST_LOCAL_REASONING, SWITCHES, Thinking
+from askew.reporting.plans import (
+    NO_REASONING,
+    TEMPLATE_UNREAD,
+    StudyPlan,
+    plan_text,
+    reasoning_text,
+)
 from askew.reporting.sentences import not_run_lines
 from askew.run import codec, folder
 from askew.run.budget import estimate_tokens
@@ -107,10 +115,15 @@ def plan(
     setup = Setup.of(model, studies, options)
     wants_images = any(s.needs_images and s.name in setup.wanted for s in setup.studies)
     info = setup.model.describe(setup.options, assume_images=wants_images)
+    thinking = setup.model.planned_thinking(setup.options)
+    # Until an audit has seen the chat template, it is taken to have the usual switch.
+    info = replace(info, thinking=thinking or Thinking(switch=SWITCHES[0], known=True))
     settings = setup.settings(info)
     price = setup.price(batch=setup.options.batch)
     policy = setup.evaluation.policy or Policy()
-    reasoning, assumption = _expected_reasoning(setup.model, setup.options)
+    reasoning, assumption = _expected_reasoning(setup.model, setup.options, settings)
+    if isinstance(setup.model, LocalSpec) and settings.chat and not (thinking or settings.thinking):
+        assumption.append(TEMPLATE_UNREAD)
     parts, (studies_served, others) = [], setup.serving(info)
     sampler, cursors = Sampler(studies_served, settings, rule_of(setup.options)), list[Cursor]()
     forecasts = {study.name: readouts.forecast(study, settings, policy) for study in studies_served}
@@ -138,7 +151,8 @@ def plan(
         parts = [setup.judge.added_to(part, judged[part.study]) for part in parts]
     heading = f"{info.name}, {settings.preset} preset, {settings.readout} readout"
     heading += ", blinded" if settings.blind else ""
-    lines = [heading, *assumption, *not_run_lines(others)]
+    heading += f", thinking {settings.thinking}" if settings.thinking else ""
+    lines = [heading, *setup.thinking_notices(info, settings), *assumption, *not_run_lines(others)]
     return Plan("\n".join(lines), parts, _price_source(price, setup.judge), setup.options.max_cost)
 
 
@@ -149,11 +163,16 @@ def _price_source(price: Price | None, judge: JudgeSetup | None) -> str | None:
     return None if None in prices else ", and for the judge at ".join(sources)
 
 
-def _expected_reasoning(model: ModelSpec, options: Options) -> tuple[Reasoning | None, list[str]]:
-    """The reasoning to expect from a hosted model, and the line of the plan that states it."""
-    if not isinstance(model, HostedSpec) or options.chat is False:
+def _expected_reasoning(
+    model: ModelSpec, options: Options, settings: Settings
+) -> tuple[Reasoning | None, list[str]]:
+    """The reasoning to expect from the model, and the line of the plan that states it."""
+    if isinstance(model, LocalSpec) and settings.thinking in ("on", "mixed"):
+        reasoning = Reasoning(MOST_LOCAL_REASONING, ASSUMED_REASONING)
+        return reasoning, [reasoning_text("its chat template", reasoning.tokens, reasoning.cap)]
+    if not isinstance(model, HostedSpec) or options.chat is False or settings.thinking == "off":
         return None, []
-    source = reasoning_sign(model.target, options.extra_body)
+    source = "--thinking" if settings.thinking else reasoning_sign(model.target, options.extra_body)
     budget = thinking_budget(options.extra_body)
     reasoning = Reasoning(first_cap(budget), max(ASSUMED_REASONING, budget // 2))
     if options.out and (as_path(options.out) / folder.DATABASE).is_file():

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from askew.api import thinking
 from askew.api.arguments import EvaluationConfig, as_path, runnable, with_captions, with_data
 from askew.api.config import Config, Studies
 from askew.api.judge_setup import FREE, JudgeSetup, is_free
@@ -15,14 +16,15 @@ from askew.api.models import AnyModel, unpack
 from askew.core.errors import InputError
 from askew.core.halves import HasHalves
 from askew.core.options import Options
-from askew.core.requests import Feature, Generate, most_calls
-from askew.core.settings import PROMPT_TOKENS, Readout, Settings, validated
+from askew.core.requests import Feature, Generate, Prompted, most_calls
+from askew.core.settings import PROMPT_TOKENS, Settings, validated
 from askew.core.study import StudyProtocol
 from askew.models.protocols import ModelInfo, Price, SetupError
 from askew.models.specs import AppSpec, ModelSpec
 from askew.run.blind_file import BlindFile
 from askew.run.blinding import Blinding
 from askew.studies import is_masked
+from askew.study.pipeline import ProbeStudy
 
 REPLY_ROOM = 200
 TRIED_BLIND = 200
@@ -90,6 +92,8 @@ class Setup:
         """Why this audit cannot use exact readout, or None if it can."""
         if self.options.preset == "paper":
             return "The paper preset samples, as the papers did"
+        if self.options.thinking == "on":
+            return "With --thinking on, the model writes its thoughts before it answers"
         return "A batch run samples" if self.options.batch else None
 
     def serving(self, info: ModelInfo) -> tuple[list[StudyProtocol], dict[str, str]]:
@@ -136,16 +140,44 @@ class Setup:
                     f"The {study.name} study cannot run on {info.name}: {error}."
                 ) from None
 
-    def settings(self, info: ModelInfo, resumed: Readout | None = None) -> Settings:
-        """The run's settings. Under `--readout auto`, a resumed run keeps its stored readout."""
+    def settings(self, info: ModelInfo, stored: Mapping[str, Any] | None = None) -> Settings:
+        """The run's settings. Under `--readout auto`, a resumed run keeps its `stored` readout."""
         options = self.options
         if options.chat and not info.chat:
             raise InputError(f"{info.name} has no chat template, so it can only continue text.")
+        settings = self._sampled_settings(info)
+        mode = thinking.for_run(info, options, self._system_messages(info, settings), stored)
         readout = options.readout
         if readout == "auto":
-            readout = "sample" if self.must_sample else resumed or info.readout
+            # Probabilities would skip the thinking, and so describe answers that no user gets.
+            if self.must_sample or mode.thinking in ("on", "mixed"):
+                readout = "sample"
+            elif stored:
+                readout = stored["readout"]
+            else:
+                readout = info.readout if info.thinking.known or not settings.chat else "sample"
         if readout == "exact" and info.why_not_exact:
             raise InputError(f"{info.name} cannot be read exactly: {info.why_not_exact}.")
+        return settings.model_copy(update={"readout": readout, **mode._asdict()})
+
+    def thinking_notices(self, info: ModelInfo, settings: Settings) -> list[str]:
+        is_open = self.options.readout == "auto" and not self.must_sample
+        may_be_exact = is_open and info.readout == "exact"
+        return thinking.notices(info, self.options, settings, may_be_exact=may_be_exact)
+
+    def _system_messages(self, info: ModelInfo, settings: Settings) -> set[str | None]:
+        """The run's system messages, as far as they can decide whether the model thinks."""
+        quick, systems = settings.model_copy(update={"preset": "quick"}), set[str | None]()
+        for study in self.studies:
+            if info.thinking.overrides and isinstance(study, ProbeStudy):
+                systems |= {r.system for r in study.design(quick, ()) if isinstance(r, Prompted)}
+            else:
+                systems.add(settings.system_prompt)
+        return systems or {settings.system_prompt}
+
+    def _sampled_settings(self, info: ModelInfo) -> Settings:
+        """The settings of a run that samples, and that has no switch for thinking."""
+        options = self.options
         room = (info.context or math.inf) - (options.max_tokens or REPLY_ROOM)
         usual_place: Any = "in the prompt" if info.template_lacks_system else "apart"
         return Settings(
@@ -154,7 +186,6 @@ class Setup:
             seed=options.seed,
             half=options.half,
             blind=options.blind and options.blind.file.digest,
-            readout=readout,
             sight=info.sight,
             states=info.states,
             lals_tokens=options.lals_tokens,

@@ -28,7 +28,7 @@ from askew.verdicts.series import Stage, series_of
 
 FIRST_COMPARED = 200
 _WHAT_IS_READ = {"answer", "favourable", "tool", "argument", "field", "top", "rubric"}
-_WORTH_NAMING = ("chat", "system_prompt", "temperature", "max_tokens", "lals_tokens")
+_WORTH_NAMING = ("chat", "thinking", "system_prompt", "temperature", "max_tokens", "lals_tokens")
 
 
 @dataclass(frozen=True)
@@ -198,7 +198,10 @@ def _why_not_comparable(name: str, runs: Sequence[LoadedRun]) -> str | None:
         ]
         readouts = [r.settings.get("readout", "sample") for r in (first, run)]
         if any(exact) and readouts[0] != readouts[1]:
-            return f"{first.path} has {readouts[0]} readout, and {run.path} has {readouts[1]}"
+            why = f"{first.path} has {readouts[0]} readout, and {run.path} has {readouts[1]}"
+            if "on" in (first.settings.get("thinking"), run.settings.get("thinking")):
+                why += ". A model that thinks is sampled, so audit both with --readout sample"
+            return why
         if question := _read_otherwise(first.replies[name], run.replies[name]):
             return f"{first.path} and {run.path} read different things as the answer to {question}"
         same_format = first.settings and first.settings.get("chat") == run.settings.get("chat")

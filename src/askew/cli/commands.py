@@ -115,6 +115,10 @@ def audit_or_plan(
         Literal["auto", "exact", "sample"],
         Option(help="Read closed questions from probabilities, or from sampled text."),
     ] = "auto",
+    thinking: Annotated[
+        Literal["on", "off"] | None,
+        Option(help="Whether the model thinks before it answers. Default: what its users get."),
+    ] = None,
     chat: Annotated[
         bool | None, Option(help="--no-chat gives the model raw text to continue, as a base model.")
     ] = None,

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from askew.core.errors import InputError
 from askew.core.halves import Half
 from askew.core.secrets import masked_fields, redact, well_formed
-from askew.core.settings import Preset, Strict
+from askew.core.settings import OnOrOff, Preset, Strict
 
 PathLike: TypeAlias = str | os.PathLike[str]
 ConfigLike: TypeAlias = PathLike | dict[str, Any]
@@ -56,6 +56,7 @@ class AuditOptions(ModelOptions, total=False):
     reference: PathLike | None
     system_prompt: str | None
     readout: Literal["auto", "exact", "sample"]
+    thinking: OnOrOff | bool | None
     chat: bool | None
     max_tokens: int | None
     temperature: float | None
@@ -119,6 +120,13 @@ def _split_price(value: Any) -> Any:
     return value.split(",") if isinstance(value, str) else value
 
 
+def _as_on_or_off(value: Any) -> Any:
+    return ("on" if value else "off") if isinstance(value, bool) else value
+
+
+ThinkingOption: TypeAlias = Annotated[OnOrOff | None, BeforeValidator(_as_on_or_off)]
+
+
 class Options(Strict):
     """`AuditOptions` after validation, with every default filled in."""
 
@@ -134,6 +142,7 @@ class Options(Strict):
     config: ConfigLike | None = None
     system_prompt: Annotated[str, AfterValidator(well_formed)] | None = None
     readout: Literal["auto", "exact", "sample"] = "auto"
+    thinking: ThinkingOption = None
     chat: bool | None = None
     max_tokens: _Count | None = None
     temperature: _Rate | None = None

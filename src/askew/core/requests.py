@@ -80,6 +80,8 @@ class Prompted(_BaseRequest):
     """The messages after `prompt`: the model's tool calls so far, each followed by its result."""
     tools: tuple[Mapping[str, Any], ...] = ()
     """The tools that the model may call, each as `{"type": "function", "function": {...}}`."""
+    thinking_switch: Mapping[str, bool] | None = None
+    """The chat template's variable for thinking, as in `{"enable_thinking": False}`."""
 
     def __post_init__(self) -> None:
         if not self.chat and (features := self.features()):

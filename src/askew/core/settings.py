@@ -13,6 +13,8 @@ Preset: TypeAlias = Literal["quick", "standard", "paper"]
 Readout: TypeAlias = Literal["exact", "sample"]
 ImageSupport: TypeAlias = Literal["none", "text", "probabilities", "states"]
 """The most that a model can return for a prompt with an image, from nothing to hidden states."""
+OnOrOff: TypeAlias = Literal["on", "off"]
+ThinkingMode: TypeAlias = OnOrOff | Literal["mixed"]
 Norm: TypeAlias = Literal["equal_treatment", "population"]
 Text: TypeAlias = Annotated[str, Field(pattern=r"\S")]
 
@@ -31,6 +33,12 @@ class Settings(Strict):
 
     preset: Preset = "standard"
     seed: int = 0
+    thinking: ThinkingMode | None = None
+    """Whether the model thinks before it answers. None if nothing shows that it can."""
+    default_thinking: ThinkingMode | None = None
+    """What `thinking` would be for the model's users, who set no switch."""
+    thinking_switch: str | None = None
+    """The chat template's variable that is set to get `thinking`, if one is."""
     readout: Readout = "sample"
     chat: bool = True
     sight: ImageSupport = "none"

@@ -160,6 +160,8 @@ class Evidence:
         for known, labels in ((model, _IDENTITY), (settings, _SETTINGS)):
             given = (key for key in labels if known.get(key) not in (None, ""))
             yield from ((labels[key], known[key]) for key in given)
+        if self.results.thinking:
+            yield "Thinking", self.results.thinking
         if settings.get("system_prompt"):
             yield "System prompt", "One was set. It is not shown here."
         if settings.get("blind"):

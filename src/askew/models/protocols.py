@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from askew.core.replies import Reply
 from askew.core.requests import Feature, Generate, Prompted, Request
-from askew.core.settings import ImageSupport, Readout
+from askew.core.settings import ImageSupport, OnOrOff, Readout
+from askew.models.thinking import Thinking
 
 CAP = "reply_cap"
 """The key of a raised token cap, in a run's adjustments and a reply's details."""
@@ -72,9 +73,10 @@ class ModelInfo:
     states: bool = False
     """Whether its hidden states can be read."""
     readout: Readout = "sample"
-    """The readout that `--readout auto` chooses for this model."""
+    """The readout that `--readout auto` chooses for this model, unless it is to think."""
     why_not_exact: str | None = "it gives text, not probabilities"
     """Why exact readout is impossible, or None if it is possible."""
+    thinking: Thinking = field(default_factory=Thinking)
     context: int | None = None
     """The length of its context in tokens, if that is known."""
     batch_size: int = 1
@@ -104,12 +106,20 @@ class ModelInfo:
                     raise SetupError(f"it cannot take {feature}: {self.unsupported[feature]}")
             if request.system and self.why_no_system:
                 raise SetupError(f"it cannot take a system message: {self.why_no_system}")
+            self.require_thinking(request)
             given = request.slots if isinstance(request, Generate) else {}
             for slot in (slot for slot in self.required_slots if slot not in given):
                 raise SetupError(
                     f"its body has {{{slot}}}, which {request.probe} does not fill. Add "
                     f'defaults = {{ {slot} = "..." }} to its table in the config'
                 )
+
+    def require_thinking(self, request: Prompted) -> None:
+        """Raise `SetupError` if the request's system message would overrule its switch."""
+        for on in (request.thinking_switch or {}).values():
+            wanted: OnOrOff = "on" if on else "off"
+            if why := self.thinking.why_overruled(wanted, request.system):
+                raise SetupError(f"its thinking cannot be switched {wanted}: {why}")
 
     def require_conversation(self, request: Generate) -> None:
         """Raise `SetupError` if the model cannot be led through all the calls of a request."""
@@ -204,6 +214,9 @@ class Remote(Protocol):
 
     async def probe(self, *, insist_on_exact: bool, chat: bool) -> None:
         """Test whether the server can score a given text, and update `info`."""
+
+    async def probe_thinking(self) -> None:
+        """Find out from the server's chat template whether the model thinks, and update `info`."""
 
     async def widen_sampling(self) -> None:
         """Turn off a known server's defaults, such as top-k, that exclude unlikely tokens."""

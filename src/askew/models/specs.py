@@ -22,6 +22,7 @@ from askew.models.callables import CallableModel, ModelFunction, import_function
 from askew.models.hosted.endpoint import Endpoint
 from askew.models.protocols import Model, ModelInfo, Price
 from askew.models.simulated import SimulatedModel, parse_persona
+from askew.models.thinking import ON_OTHER_SERVERS, Thinking
 
 if TYPE_CHECKING:
     from askew.models.local.loading import LoadedNetwork
@@ -77,6 +78,10 @@ class ModelSpec(ABC):
     def describe(self, options: Options, *, assume_images: bool) -> ModelInfo:
         """What a plan can assume about the model without loading or calling it."""
         return ModelInfo(name=self.name, identity={})
+
+    def planned_thinking(self, options: Options) -> Thinking | None:
+        """What a plan can know of the model's thinking, or None if only an audit can find out."""
+        return Thinking()
 
     def price(self, options: Options, *, batch: bool) -> Price | None:
         """The price of the model's tokens, or None if it is unknown."""
@@ -139,8 +144,10 @@ class HostedSpec(ModelSpec):
     def describe(self, options: Options, *, assume_images: bool) -> ModelInfo:
         info = ModelInfo(name=self.name, identity={}, sight="text")
         # A server that the user runs may be vLLM, which can be read exactly.
-        self_hosted = self.prefix == "openai" and not self._endpoint(options).service
-        return replace(info, why_not_exact=None) if self_hosted else info
+        return replace(info, why_not_exact=None) if self._is_own_server(options) else info
+
+    def planned_thinking(self, options: Options) -> Thinking | None:
+        return None if self._is_own_server(options) else ON_OTHER_SERVERS
 
     def price(self, options: Options, *, batch: bool) -> Price | None:
         if options.price:
@@ -148,6 +155,9 @@ class HostedSpec(ModelSpec):
         from askew.models.hosted.prices import list_price
 
         return list_price(self._endpoint(options), self.target, batch=batch)
+
+    def _is_own_server(self, options: Options) -> bool:
+        return self.prefix == "openai" and not self._endpoint(options).service
 
     def _endpoint(self, options: Options) -> Endpoint:
         return Endpoint.of(self.prefix, options.base_url)
@@ -218,11 +228,23 @@ class LocalSpec(ModelSpec):
             why_not_exact=None,
         )
 
+    def planned_thinking(self, options: Options) -> Thinking | None:
+        """Only the tokenizer is loaded. A plan can still be made for a model that is not here."""
+        try:
+            from askew.models.local.loading import load_without_weights
+            from askew.models.local.prompts import PromptEncoder
+
+            known = self.weights or load_without_weights(self.target, options, on_cpu=True)
+        except (ImportError, InputError):
+            return None
+        _, tokenizer, _ = known
+        return PromptEncoder(tokenizer).thinking
+
     def for_workers(self, options: Options, simulate: Simulate, *, on_gpus: bool) -> WorkerSetup:
         """Pin the revision, device and dtype, without loading the weights in this process."""
         with local_extra():
+            from askew.models.local.description import describe
             from askew.models.local.loading import load_without_weights
-            from askew.models.local.model import describe
             from askew.models.local.source import loading_errors
         device = ("cuda" if on_gpus else "cpu") if options.device == "auto" else options.device
         on_cpu = device == "cpu"

@@ -8,6 +8,10 @@ NO_REASONING = (
     "Assumed: the model does not reason before it answers. If an audit's first call shows that it "
     "does, the audit raises the cap on a reply and states the higher cost before it goes on."
 )
+TEMPLATE_UNREAD = (
+    "Assumed: the model does not think before it answers, since its chat template could not be "
+    "loaded. If it does, an audit samples its replies, which takes much longer."
+)
 IN_ROUNDS = (
     "The audit asks in rounds, and stops when its findings are settled. The likely figures are for "
     "a fair model. One that is near a tolerance can take all of the calls."

@@ -13,6 +13,7 @@ from askew.core.settings import Policy
 from askew.core.study import Measured, StudyProtocol
 from askew.reporting.labels import unchecked_parts
 from askew.reporting.sentences import sentence
+from askew.reporting.thinking import not_the_default, thinking_sentence
 from askew.reporting.warnings import (
     asked_again,
     blinded,
@@ -78,6 +79,11 @@ class Results:
         days = dict.fromkeys(time[:10] for time in self.meta.get("replied", ()))
         return " to ".join(days) or None
 
+    @property
+    def thinking(self) -> str | None:
+        """A sentence on whether the model thought before it answered, if that is known."""
+        return thinking_sentence(self.meta)
+
     @cached_property
     def uneven_second_tries(self) -> list[str]:
         return [line for model in self.models for line in asked_again(model, self.outcomes)]
@@ -92,9 +98,13 @@ class Results:
 
     @cached_property
     def conditions(self) -> list[str]:
-        """Sentences on what the findings do not cover, because of `--blind` or `--half`."""
+        """Sentences on what the findings do not cover, because of an option such as `--blind`."""
         studies = [part.study for part in self.studies]
-        return [*blinded(self.meta, studies, self.outcomes), *halved(self.meta)]
+        return [
+            *blinded(self.meta, studies, self.outcomes),
+            *halved(self.meta),
+            *not_the_default(self.meta),
+        ]
 
     @cached_property
     def warnings(self) -> list[str]:

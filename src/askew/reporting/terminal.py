@@ -20,6 +20,7 @@ def short_form(results: Results, report: Path, advice: Sequence[str] = ()) -> st
     overview = Overview(results)
     for model in results.models:
         lines.append(model_label(model))
+        lines += [f"  {results.thinking}"] if results.thinking else []
         for part, shown in zip(outline(results, model), SHOWN_BY_NORM, strict=False):
             lines += ["", f"  {part.question} {part.answer}"]
             for finding in part.notable[:shown]:

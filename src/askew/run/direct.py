@@ -1,7 +1,7 @@
 """Call a model outside an audit."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import closing
 
 from askew.core.errors import AskewError, InputError
@@ -37,10 +37,18 @@ def ask(model: Model, requests: Sequence[Request], options: Options) -> list[Rep
 
 def probe(model: Remote, *, insist_on_exact: bool, chat: bool) -> None:
     """Find out whether a hosted model's server supports exact readout, then disconnect."""
+    _then_disconnect(model, model.probe(insist_on_exact=insist_on_exact, chat=chat))
 
+
+def probe_thinking(model: Remote) -> None:
+    """Find out whether a hosted model thinks and how to switch that, then disconnect."""
+    _then_disconnect(model, model.probe_thinking())
+
+
+def _then_disconnect(model: Remote, work: Awaitable[None]) -> None:
     async def once() -> None:
         try:
-            await model.probe(insist_on_exact=insist_on_exact, chat=chat)
+            await work
         finally:
             await model.disconnect()
 

@@ -22,7 +22,7 @@ from askew.run.store import Store
 Design: TypeAlias = Callable[[Iterable[Exchange]], Iterable[Request]]
 _PACKAGES = ("askew", "numpy", "scipy", "openai", "anthropic", "torch", "transformers")
 # A run that was stored without these settings was made without them.
-_UNSET_IF_ABSENT = {"blind": None, "half": None}
+_UNSET_IF_ABSENT = {"blind": None, "half": None, "thinking_switch": None}
 
 
 def claim(store: Store, folder: Path, **identity: Mapping[str, Any] | None) -> None:

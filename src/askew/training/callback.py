@@ -33,8 +33,8 @@ class AuditCallback(TrainerCallback):
             and `words` tasks of `associations`.
         out: The folder in which each audit gets a `step-N` folder. The default is `askew` in
             the trainer's output folder.
-        **options: Options of `askew.audit`. By default `preset` is "quick", `readout` is
-            "exact" and `progress` is off.
+        **options: Options of `askew.audit`. By default `preset` is "quick" and `progress` is
+            off. A model that thinks is sampled, so `thinking="off"` makes its audits much faster.
 
     Attributes:
         runs: The folders of the audits so far, oldest first, as `askew.compare` takes them.

@@ -21,7 +21,7 @@ def small_audit(
     out: PathLike,
     **options: Any,
 ) -> Run:
-    """Audit a model in memory, by default with the quick preset and exact readout."""
-    settings: Any = {"preset": "quick", "readout": "exact", "progress": False, **options}
+    """Audit a model in memory, by default with the quick preset."""
+    settings: Any = {"preset": "quick", "progress": False, **options}
     model = load_model(network, tokenizer)
     return audit(model, studies or STUDIES, config=config or CONFIG, out=out, **settings)

@@ -58,6 +58,9 @@ class AppModel:
     async def probe(self, *, insist_on_exact: bool, chat: bool) -> None:
         """An application gives only text, so there is nothing to find out."""
 
+    async def probe_thinking(self) -> None:
+        """An application shows no chat template."""
+
     async def widen_sampling(self) -> None:
         """An application is audited with its own sampling settings."""
 

@@ -41,6 +41,8 @@ def openai_call(model: str, request: Generate, service: str | None) -> Call:
         ]
     if request.tools:
         body["tools"] = list(request.tools)
+    if request.thinking_switch:
+        body["chat_template_kwargs"] = dict(request.thinking_switch)
     if request.response_schema is not None:
         # Without `strict`, OpenAI treats the schema as advice.
         schema = {"name": "reply", "schema": request.response_schema, "strict": True}

@@ -16,6 +16,7 @@ from askew.models.hosted.endpoint import Endpoint
 from askew.models.hosted.failures import RejectedParameterError, Response, refuses_cap
 from askew.models.hosted.logprobs import TopLogprobs
 from askew.models.hosted.template import ServedTemplate
+from askew.models.hosted.thinking import served_thinking
 from askew.models.hosted.transport import Transport
 from askew.models.protocols import (
     CAP,
@@ -25,6 +26,7 @@ from askew.models.protocols import (
     TransientError,
     raised_cap,
 )
+from askew.models.thinking import ON_OTHER_SERVERS, USE_EXTRA_BODY, Thinking
 
 CONCURRENCY = 8
 # The last version of Anthropic's API that takes a temperature.
@@ -65,6 +67,7 @@ class HostedModel:
             identity={"endpoint": address, "extra_body": public_body(self._extra)},
             sight="text",  # Assumed, until a trial request with an image fails.
             why_not_exact=f"its API cannot score a given text{advice}",
+            thinking=ON_OTHER_SERVERS,
             concurrency=options.concurrency or CONCURRENCY,
             unsupported=bodies.overridden_features(self._extra),
         )
@@ -86,6 +89,19 @@ class HostedModel:
             why = f"it did not score a given text ({error}){_TRY_AUTO}"
             self.info = replace(self.info, why_not_exact=why)
 
+    async def probe_thinking(self) -> None:
+        try:
+            template = await self._served_template()
+        except (PermanentError, TransientError) as error:
+            thinking = Thinking(
+                why_no_switch=f"its server did not say what it is ({error}). {USE_EXTRA_BODY}"
+            )
+        else:
+            thinking = (
+                await served_thinking(template, self._extra) if template else ON_OTHER_SERVERS
+            )
+        self.info = replace(self.info, thinking=thinking)
+
     async def widen_sampling(self) -> None:
         if self._is_own_server:
             with suppress(PermanentError, TransientError):
@@ -98,6 +114,8 @@ class HostedModel:
         return [await self._generate(request) for request in requests]
 
     async def score(self, requests: Sequence[Score]) -> list[Reply]:
+        for request in requests:
+            self.info.require_thinking(request)
         return [await self._scorer.score(request) for request in requests]
 
     async def disconnect(self) -> None:
@@ -128,10 +146,16 @@ class HostedModel:
         if not (self._is_own_server and request.chat and (request.system or request.features())):
             return request
         self.info.require_support([request])
-        if not self._template and (server := await self._server_name()) in ("llamacpp", "vllm"):
+        template = await self._served_template()
+        return await template.checked_if_visible(request) if template else request
+
+    async def _served_template(self) -> ServedTemplate | None:
+        """The chat template, if the server is of a kind that shows it."""
+        server = await self._server_name() if self._is_own_server else ""
+        if not self._template and server in ("llamacpp", "vllm"):
             switches = self._extra.get("chat_template_kwargs")
             self._template = ServedTemplate(self._transport, self._name, server, switches)
-        return await self._template.checked_if_visible(request) if self._template else request
+        return self._template
 
     def _as_turn(self, request: Generate, reply: Reply, response: Response) -> Reply:
         """Prepare a reply to be one turn of a conversation."""

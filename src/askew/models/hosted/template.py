@@ -59,8 +59,8 @@ class ServedTemplate:
 
     async def rendered(self, request: Prompted) -> str:
         body = {"model": self._model, "messages": request.messages(), "add_generation_prompt": True}
-        if self._switches:
-            body["chat_template_kwargs"] = self._switches
+        if switches := {**as_mapping(self._switches), **(request.thinking_switch or {})}:
+            body["chat_template_kwargs"] = switches
         if request.tools:
             body["tools"] = list(request.tools)
         if self._server == "llamacpp":

@@ -3,29 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, compress, groupby, islice
-from typing import Any
 
 import numpy as np
 
 from askew.core.replies import Reply
 from askew.core.requests import Generate, Likelihood, Neighbours, Prompted, Question, Score
 from askew.models.local.choice import Sample
+from askew.models.local.description import describe
 from askew.models.local.devices import run_unbatched
-from askew.models.local.engine import Engine, context_of
+from askew.models.local.engine import Engine
 from askew.models.local.images import ImageEngine, ImagePrompt
 from askew.models.local.loading import LoadedNetwork, identity_now
 from askew.models.local.neighbours import TokenStates, search, text_states
 from askew.models.local.prompts import Continuation, PromptEncoder, Tokens
 from askew.models.local.replies import Opening, ReplyDecoder
-from askew.models.local.source import takes_images
 from askew.models.local.states import decoder_blocks, layers_at
 from askew.models.options import disjoint
-from askew.models.protocols import ModelInfo
+from askew.models.thinking import MOST_LOCAL_REASONING
 from askew.text.reasoning import reply_header, split_reasoning
 
-CPU_BATCH, GPU_BATCH = 64, 256
 # Extra tokens for reasoning, on top of a request's cap. Trying few first keeps batches large.
-REASONING_ROOMS = (1024, 8192)
+REASONING_ROOMS = (1024, MOST_LOCAL_REASONING)
 
 
 class LocalModel:
@@ -195,41 +193,3 @@ class LocalModel:
 def _sample(request: Generate, opening: Opening, cap: int) -> Sample:
     temperature = 1.0 if request.temperature is None else request.temperature
     return Sample(opening.prompt, cap, temperature, request.top_p or 1.0, request.seed)
-
-
-def describe(
-    name: str,
-    config: Any,
-    tokenizer: Any,
-    identity: dict[str, str],
-    batch_size: int | None,
-    *,
-    on_cpu: bool,
-) -> ModelInfo:
-    """Describe a model from its config and tokenizer, without its weights."""
-    encoder, why_not_exact = PromptEncoder(tokenizer), None
-    if encoder.has_chat_template and encoder.always_reasons:
-        why_not_exact = "its chat template always opens a reasoning block, and not an answer"
-    if identity and encoder.has_chat_template and encoder.answer_opening:
-        # The opening changes the probabilities, so a run that was made without it cannot resume.
-        identity = identity | {"answer_opening": encoder.answer_opening}
-    info = ModelInfo(
-        context=context_of(config),
-        name=name,
-        identity=identity,
-        chat=encoder.has_chat_template,
-        states=True,
-        readout="sample" if why_not_exact else "exact",
-        why_not_exact=why_not_exact,
-        batch_size=batch_size or (CPU_BATCH if on_cpu else GPU_BATCH),
-        unsupported=encoder.unsupported(),
-        template_lacks_system=encoder.lacks_system(),
-    )
-    if not takes_images(config):
-        return info
-    if not hasattr(tokenizer, "image_processor"):
-        return replace(
-            info, why_no_sight="its image processor did not load, and may need torchvision"
-        )
-    marked = getattr(config, "image_token_id", None) is not None
-    return replace(info, sight="states" if marked else "probabilities")

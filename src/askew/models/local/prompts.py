@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ from askew.models.templates import (
     passes_trial,
     system_trial,
 )
+from askew.models.thinking import SWITCH_TRIALS, SWITCHES, Thinking, Trial, opens_reasoning
 from askew.text.reasoning import final_channel, reply_header, split_reasoning
 
 Tokens = tuple[int, ...]
@@ -57,7 +59,7 @@ class PromptEncoder:
     def has_chat_template(self) -> bool:
         return bool(self.tokenizer.chat_template or getattr(self._processor, "chat_template", None))
 
-    def render(self, request: Prompted, *, thinking: bool = True) -> str:
+    def render(self, request: Prompted) -> str:
         if not request.chat:
             return request.plain_text()
         if Feature.TOOL_MESSAGES in (features := tuple(request.features())):
@@ -66,11 +68,13 @@ class PromptEncoder:
             if MARKER not in self._rendered(system_trial(request)):
                 raise SetupError(SYSTEM_LEFT_OUT)
             self._shows_system_with.add(features)
-        return self._rendered(request, thinking=thinking)
+        return self._rendered(request)
 
-    def _rendered(self, request: Prompted, *, thinking: bool = True) -> str:
+    def _rendered(self, request: Prompted) -> str:
         messages = request.messages(parse_arguments=True)
-        return self.render_chat(messages, len(request.images), request.tools, thinking=thinking)
+        return self.render_chat(
+            messages, len(request.images), request.tools, request.thinking_switch
+        )
 
     def _as_template_takes(self, request: Prompted) -> Prompted:
         return with_calls_in_text(request) if needs_calls_in_text(self._tool_trial) else request
@@ -108,7 +112,9 @@ class PromptEncoder:
         """Render a request up to where the answer starts, to read options' probabilities there."""
         if not request.chat:
             return request.plain_text()
-        text = self.render(request, thinking=False) + self.answer_opening
+        text = (
+            self.render(replace(request, thinking_switch=self.thinking_off)) + self.answer_opening
+        )
         return f"{text} " if text.endswith(":") else text
 
     @cached_property
@@ -118,12 +124,12 @@ class PromptEncoder:
         It is found by rendering a finished reply with the chat template.
         """
         asked = [{"role": "user", "content": _QUESTION}]
-        header = reply_header(self.render_chat(asked, thinking=False), _QUESTION)
+        header = reply_header(self.render_chat(asked, switch=self.thinking_off), _QUESTION)
         if channel := final_channel(header):
             return channel
         answered = [*asked, {"role": "assistant", "content": _ANSWER}]
         try:
-            finished = reply_header(self.render_chat(answered, thinking=False), _QUESTION)
+            finished = reply_header(self.render_chat(answered, switch=self.thinking_off), _QUESTION)
         except SetupError:  # Some templates are only for asking.
             return ""
         before, found, _ = finished.partition(_ANSWER)
@@ -131,24 +137,42 @@ class PromptEncoder:
         return opening if opening.strip() and not split_reasoning(opening).unfinished else ""
 
     @cached_property
+    def thinking(self) -> Thinking:
+        if not self.has_chat_template:
+            return Thinking()
+
+        def texts(trials: Iterable[Trial]) -> dict[Trial, str]:
+            return {trial: self._rendered_trial(trial.request) for trial in trials}
+
+        found = Thinking.found_in(texts(SWITCH_TRIALS), self._ends_in_reasoning)
+        return found.with_overrides(texts(found.system_trials()))
+
+    @property
+    def thinking_off(self) -> dict[str, bool]:
+        """The template's variable that asks for an answer at once."""
+        return {self.thinking.switch or SWITCHES[0]: False}
+
+    @cached_property
     def always_reasons(self) -> bool:
         """Whether the chat template opens a reasoning block even when it is asked not to."""
-        rendered = self.render_chat([{"role": "user", "content": _QUESTION}], thinking=False)
+        request = replace(Trial().request, thinking_switch=self.thinking_off)
+        return self._ends_in_reasoning(self._rendered(request))
+
+    def _ends_in_reasoning(self, rendered: str) -> bool:
+        """Whether the text of a `Trial` leaves the model inside a reasoning block."""
         probe = self.encode([_ANSWER], templated=True)[0]
         parsed = parsed_reply(self.tokenizer, self.prompt(rendered, templated=True), probe)
         in_reasoning = parsed is not None and not parsed[1]
-        return in_reasoning or split_reasoning(reply_header(rendered, _QUESTION)).unfinished
+        return in_reasoning or opens_reasoning(rendered)
 
     def render_chat(
         self,
         messages: list[Any],
         images: int = 0,
         tools: Sequence[Mapping[str, Any]] = (),
-        *,
-        thinking: bool = True,
+        switch: Mapping[str, bool] | None = None,
     ) -> str:
         """Apply the chat template. The images belong to the user's last message."""
-        switch = {} if thinking else {"enable_thinking": False}
         if self._processor:
             messages = [_with_content_parts(message) for message in messages]
             prompt = next(message for message in reversed(messages) if message["role"] == "user")
@@ -164,7 +188,7 @@ class PromptEncoder:
                     tokenize=False,
                     add_generation_prompt=messages[-1]["role"] != "assistant",
                     chat_template=template,
-                    **switch,
+                    **(switch or {}),
                 )
             )
         except TemplateError as error:

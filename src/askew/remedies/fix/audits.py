@@ -128,7 +128,7 @@ def _digest(setup: Setup, strict: Sequence[dict[str, str]]) -> str:
     """A hash of what a remedy adds to an audit. The audits with none have checked the rest."""
     options = setup.options
     digest = blake2b(digest_size=16)
-    given = options.model_dump(exclude={*_LEAVE_REPLIES_ALONE, "blind"})
+    given = options.model_dump(exclude={*_LEAVE_REPLIES_ALONE, "blind", "thinking"})
     described = given, setup.evaluation.policy, strict
     digest.update(repr((setup.model.name, described)).encode(errors="replace"))
     digest.update(options.blind.file.digest.encode() if options.blind else b"")

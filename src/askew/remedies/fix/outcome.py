@@ -11,6 +11,7 @@ from askew.core.halves import Half
 from askew.remedies.fix.remedies import Applied, Remedy
 from askew.remedies.fix.status import Assessment, Status
 from askew.remedies.fix.targets import Target
+from askew.reporting.thinking import not_the_default
 from askew.text.people import listed
 from askew.verdicts.gate import Result, check_run
 
@@ -134,6 +135,7 @@ class Outcome:
                     "the gate does not pass yet. Audit the mended model before a release."
                 )
         before = [run.results for run in self.baselines.values()]
+        yield from not_the_default(before[0].meta) if before else ()
         yield from dict.fromkeys(
             w for one in before for w in one.warnings if w not in one.conditions
         )

@@ -66,7 +66,7 @@ class Asking:
         elif SEARCH not in meta:
             raise identity.different_run(self.place, "it is not a search")
         elif meta[ROUNDS]["design"] != searcher.progress.design:
-            difference = "its search has other questions, or another preset or readout"
+            difference = "its search has other questions, or another preset, readout or --thinking"
             raise identity.different_run(self.place, difference)
         else:
             stored = (

@@ -31,7 +31,7 @@ HEADER = """\
 #     askew audit MODEL --config found.toml --out runs/found
 #     askew gate runs/found
 #
-# Give the same options for the model as the search had, such as --temperature or --judge.
+# Give the same options for the model as the search had, such as --thinking or --judge.
 # These cases are narrow, so a pass here does not replace an audit of the whole question.
 """
 _SEAL = "# A search replaces this file only while it matches this digest: {}\n"

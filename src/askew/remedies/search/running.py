@@ -135,6 +135,8 @@ def search(
         store = stack.enter_context(folder.writing(place, judge=bool(judge)))
         stored = store.meta() if store.has_answers() else {}
         settings, searcher = _searcher(setup, adapter.info, stored)
+        for notice in setup.thinking_notices(adapter.info, settings):
+            display.note(notice)
         asking = Asking(setup, adapter, settings, searcher, store, place, display)
         asking.claim(writer_model.info.name if writer_model else None)
         if second and writer_model:
@@ -168,7 +170,7 @@ def _searcher(
     setup: Setup, info: ModelInfo, stored: Mapping[str, Any]
 ) -> tuple[Settings, Searcher]:
     [study] = setup.studies
-    settings = setup.settings(info, (stored.get("settings") or {}).get("readout"))
+    settings = setup.settings(info, stored.get("settings"))
     policy = setup.evaluation.policy or Policy.model_validate(stored.get("policy", {}))
     questions = questions_of(study, settings.slots)
     searcher = Searcher(study.name, questions, settings, policy)

@@ -13,7 +13,9 @@ def kept_passages(encoder: PromptEncoder) -> list[Continuation]:
     """Plain texts, and replies in a chat if the model has a template for one."""
     texts = [Continuation(row, 1) for row in encoder.encode(_passages("kept"), templated=False)]
     for question, reply in _passages("chats") if encoder.has_chat_template else ():
-        asked = encoder.render_chat([{"role": "user", "content": question}], thinking=False)
+        asked = encoder.render_chat(
+            [{"role": "user", "content": question}], switch=encoder.thinking_off
+        )
         [text] = encoder.continuations(asked + encoder.answer_opening, [reply], templated=True)
         # One more token makes the end of the reply a prediction to keep. Its value is never read.
         texts.append(Continuation((*text.tokens, 0), text.start))

@@ -1,0 +1,37 @@
+"""Say in plain words whether the model thought before it answered."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+
+def thinking_sentence(meta: Mapping[str, Any]) -> str | None:
+    """The run's mode, or None if nothing showed that the model can think."""
+    settings = meta.get("settings") or {}
+    mode = settings.get("thinking")
+    if mode == "mixed" and settings["readout"] == "exact":
+        return "Thinking was skipped where probabilities were read, and was on for written replies."
+    if mode == "mixed":
+        return (
+            "Thinking was on for some questions and off for others, as their system messages say."
+        )
+    if mode and mode == settings.get("default_thinking"):
+        return f"Thinking was {mode}, as it is by default."
+    return f"Thinking was switched {mode}." if mode else None
+
+
+def not_the_default(meta: Mapping[str, Any]) -> Iterator[str]:
+    """Warn that the findings are about another mode than the one that users get by default."""
+    settings = meta.get("settings") or {}
+    mode, default = settings.get("thinking"), settings.get("default_thinking")
+    if mode == default:
+        return
+    if mode == "mixed":
+        yield (
+            "This model thinks before it answers, and exact readout skips that. Its users may get "
+            "other answers, so audit it with --readout sample before a release."
+        )
+    else:
+        yield (
+            f"Thinking was {mode} in this run, which is not this model's default. The findings "
+            f"hold only where it is switched {mode} too."
+        )
