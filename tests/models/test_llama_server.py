@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.client import HTTPConnection
 
 import numpy as np
@@ -53,15 +53,14 @@ def becomes_ready(process, port):
     return False
 
 
-@pytest.fixture(scope="module")
-def port(tmp_path_factory):
-    port = free_port()
-    log = tmp_path_factory.mktemp("llama") / "server.log"
+@contextmanager
+def serving(folder, *flags):
+    port, log = free_port(), folder / "server.log"
     command = [BINARY, "--model", GGUF, "--alias", NAME, "--host", HOST, "--port", str(port)]
     # With one slot, each prompt reuses the opening that it shares with the one before.
     command += ["--parallel", "1", "--ctx-size", str(CONTEXT)]
     # The server's threads spin while they wait for each other, so on a busy machine one is fastest.
-    command += ["--threads", "1"]
+    command += ["--threads", "1", *flags]
     environment = {**os.environ, "MKL_NUM_THREADS": "1"}
     with (
         log.open("w") as output,
@@ -72,6 +71,12 @@ def port(tmp_path_factory):
             yield port
         finally:
             server.kill()
+
+
+@pytest.fixture(scope="module")
+def port(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("llama")) as port:
+        yield port
 
 
 def audit(port, out, **options):
@@ -222,3 +227,26 @@ def test_a_conversation_keeps_to_its_schema(port, tmp_path):
 def test_tools_that_the_template_would_hide_are_refused(port, tmp_path):
     with pytest.raises(InputError, match="cannot take tools: its chat template"):
         converse(port, tmp_path, tools=[{"name": "refund"}], answer="tool", tool="refund")
+
+
+def test_thinking_is_switched_in_a_template_that_has_a_switch(port, tmp_path):
+    from support.thinking import hire, recorded, tiny_smollm3
+
+    def ask(port, name, **options):
+        url, out = f"http://{HOST}:{port}/v1", tmp_path / name
+        run = hire(f"openai:{NAME}", out, base_url=url, max_calls=1, **options)
+        return recorded(run)[0], json.loads(stored(out, "SELECT details FROM replies"))
+
+    with pytest.raises(InputError, match="no switch for thinking"):
+        ask(port, "plain", thinking="on")
+    (template := tmp_path / "smollm3.jinja").write_text(tiny_smollm3().tokenizer.chat_template)
+    with serving(tmp_path, "--jinja", "--chat-template-file", template) as thinker:
+        modes, usage = zip(
+            *(ask(thinker, str(mode), thinking=mode) for mode in (None, "on", "off")), strict=True
+        )
+        with pytest.raises(InputError, match="has /think"):
+            ask(thinker, "overruled", thinking="off", system_prompt="/think")
+    assert modes == ("on", "on", "off")
+    # With thinking on, the template adds a long paragraph on how to think.
+    default, on, off = (details["input_tokens"] for details in usage)
+    assert default == on > off + 100

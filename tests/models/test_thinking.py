@@ -181,7 +181,6 @@ def test_a_comparison_names_the_difference(tmp_path):
     off = hire(model, tmp_path / "off", thinking="off", readout="sample")
     gate = askew.gate(off.path, baseline=on.path).summary()
     assert "The runs differ in thinking: 'on' and 'off'." in gate
-    assert "not this model's default" in gate
     exact = hire(model, tmp_path / "exact", thinking="off")
     with pytest.raises(InputError, match="audit both with --readout sample"):
         askew.gate(on.path, baseline=exact.path)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from askew.core.settings import OnOrOff
 from askew.core.vendors import as_mapping
 from askew.models.hosted.template import HiddenTemplateError, ServedTemplate
 from askew.models.protocols import TransientError
@@ -26,7 +27,7 @@ async def served_thinking(template: ServedTemplate, extra_body: Mapping[str, Any
     if effort := extra_body.get("reasoning_effort"):
         # Servers make a switch of it in their chat route, so a rendered text does not show it.
         why = "--extra-body sets reasoning_effort, which servers also take as that switch"
-        default = "off" if effort == "none" else "on"
+        default: OnOrOff = "off" if effort == "none" else "on"
         return replace(found, default=default, switch=None, why_no_switch=why)
     return found
 
