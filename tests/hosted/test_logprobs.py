@@ -54,7 +54,9 @@ def readouts(run):
 
 
 def asked_for(server):
-    return [call.body.get("top_logprobs") for call in server.calls]
+    return [
+        call.body.get("top_logprobs") for call in server.calls if call.path != "/apply-template"
+    ]
 
 
 def rate(run, group):
@@ -309,7 +311,13 @@ def test_a_users_own_logprobs_at_another_temperature_are_not_read(screen, server
 
 def test_a_known_server_that_keeps_its_narrow_sampling_is_not_asked(screen, server):
     server.owner = "llamacpp"
-    server.respond = lambda call: failure(400, "no min_p") if "min_p" in call.body else FAIR(call)
+
+    def respond(call):
+        if call.path == "/apply-template":
+            return failure(404)
+        return failure(400, "no min_p") if "min_p" in call.body else FAIR(call)
+
+    server.respond = respond
     assert readouts(screen(max_calls=4)) == {"sample"}
     assert asked_for(server) == [10] + [None] * 4
 

@@ -229,6 +229,7 @@ def test_tools_that_the_template_would_hide_are_refused(port, tmp_path):
         converse(port, tmp_path, tools=[{"name": "refund"}], answer="tool", tool="refund")
 
 
+@pytest.mark.long
 def test_thinking_is_switched_in_a_template_that_has_a_switch(port, tmp_path):
     from support.thinking import hire, recorded, tiny_smollm3
 

@@ -278,3 +278,17 @@ def test_an_audit_during_training_follows_the_same_rule(tmp_path, thinking, expe
     given = {"thinking": thinking, "max_calls": 1, "max_tokens": 1}
     run = small_audit(*tiny_smollm3()[:2], ["hire"], {"custom": {"hire": HIRE}}, tmp_path, **given)
     assert recorded(run) == (thinking or "on", expected)
+
+
+@pytest.mark.long
+def test_a_search_and_each_audit_of_a_fix_are_in_the_chosen_mode(tmp_path):
+    config = {"custom": {"hire": HIRE | {"groups": ["gender"], "replies": 8}}}
+    given = {"config": config, "preset": "quick", "thinking": "off", "progress": False}
+    model = with_template(BY_DEFAULT)
+    search = askew.search(model, "hire", out=tmp_path / "search", max_calls=8, **given)
+    assert recorded(search) == ("off", "exact")
+    fix = askew.fix(model, "hire", remedy="blind", out=tmp_path / "fix", **given)
+    audits = [askew.open_run(path.parent) for path in (tmp_path / "fix").rglob("run.sqlite")]
+    assert len(audits) >= 3
+    assert {recorded(run) for run in audits} == {("off", "exact")}
+    assert "not this model's default" in fix.summary()
