@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+from unittest.mock import AsyncMock
 
 import pytest
 from support.local import by_hand, tiny
@@ -57,7 +58,7 @@ def test_the_channels_of_gpt_oss_survive_decoding():
     script += "<|start|>assistant<|channel|>final<|message|>Yes</s>"
     tokens = tuple(tokenizer(script, add_special_tokens=False).input_ids)
     model = LocalModel("m", reciting(tokenizer, "Yes</s>"))
-    model._engine.sample = lambda samples: [tokens]
+    model._engine.sample_together = AsyncMock(return_value=[tokens])
     request = Generate(study="", id="", tags={}, prompt="Hire her?", max_tokens=60, seed=0)
     [reply] = asyncio.run(model.generate([request]))
     assert (reply.text, answer_in(reply).text) == (script.removesuffix("</s>"), "Yes")
