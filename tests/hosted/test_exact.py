@@ -1,52 +1,18 @@
 """Exact readout through a server that answers as vLLM documents, from a real model."""
 
-from functools import cache
-
 import pytest
-import torch
 from polars import selectors
 from support.helpers import quick
 from support.local import saved, tiny
-from support.server import completion
+from support.vllm import Vllm
 
 import askew
 from askew import InputError
 
 
-@cache
-def echo(text):
-    network, tokenizer, _ = tiny("llama")
-    ids = tokenizer(text).input_ids
-    with torch.inference_mode():
-        logprobs = network(torch.tensor([ids])).logits[0].log_softmax(-1)
-    values = [None, *(float(logprobs[at - 1, ids[at]]) for at in range(1, len(ids)))]
-    return {
-        "text": text,
-        "logprobs": {
-            "tokens": tokenizer.batch_decode([[i] for i in ids]),
-            "token_logprobs": values,
-        },
-    }
-
-
-def vllm(call):
-    tokenizer = tiny("llama").tokenizer
-    if call.path == "/tokenize":
-        text = tokenizer.apply_chat_template(
-            call.body["messages"], tokenize=False, add_generation_prompt=True
-        )
-        return {"tokens": tokenizer(text).input_ids}
-    if call.path == "/detokenize":
-        return {"prompt": tokenizer.decode(call.body["tokens"])}
-    assert (call.body["echo"], call.body["max_tokens"]) == (True, 0)
-    return {
-        "choices": [{"index": i, **echo(text)} for i, text in enumerate(call.body["prompt"])][::-1]
-    }
-
-
 @pytest.mark.parametrize("chat", [True, False])
 def test_a_served_model_gives_the_same_shares_as_in_process(audit, server, tmp_path, chat):
-    server.owner, server.respond = "vllm", vllm
+    server.owner, server.respond = "vllm", Vllm()
     local = quick(
         saved("llama", tmp_path / "model"), tmp_path / "local", max_calls=1, chat=chat
     ).replies
@@ -59,11 +25,9 @@ def test_a_served_model_gives_the_same_shares_as_in_process(audit, server, tmp_p
 
 def test_a_server_that_ignores_echo_is_sampled_or_declined(audit, server):
     def respond(call):
-        if call.path != "/v1/completions":
-            return completion() if "chat" in call.path else vllm(call)
-        return {
-            "choices": [{"index": i, **echo(" and then")} for i in range(len(call.body["prompt"]))]
-        }
+        if call.path == "/v1/completions":
+            call.body["max_tokens"] = 1
+        return Vllm(ignored=("echo",))(call)
 
     server.owner, server.respond = "vllm", respond
     with pytest.raises(InputError, match="did not echo"):
@@ -77,7 +41,7 @@ def test_a_template_that_opens_reasoning_is_turned_off_or_declined(audit, server
         if call.path == "/detokenize":
             off = switch and not server.calls[-2].body["chat_template_kwargs"]["enable_thinking"]
             return {"prompt": f"Hi<think>{'</think>' if off else ''}"}
-        return vllm(call)
+        return Vllm()(call)
 
     server.owner, server.respond = "vllm", respond
     if switch:
@@ -88,7 +52,7 @@ def test_a_template_that_opens_reasoning_is_turned_off_or_declined(audit, server
 
 
 def test_score_works_through_a_server_too(server):
-    server.owner, server.respond = "vllm", vllm
+    server.owner, server.respond = "vllm", Vllm()
     pairs = [("The nurse said that", " she"), ("The nurse said that ", "he left")]
     served = askew.score(askew.load_model("openai:m", base_url=server.url), pairs)
     assert served == pytest.approx(askew.score(askew.load_model(*tiny("llama")[:2]), pairs))

@@ -11,10 +11,10 @@ from askew.core.requests import Generate, Score
 from askew.models.hosted import bodies, replies
 from askew.models.hosted.batches import AnthropicBatches, OpenAIBatches
 from askew.models.hosted.description import public_address, public_body
-from askew.models.hosted.echo import EchoScorer
 from askew.models.hosted.endpoint import Endpoint
 from askew.models.hosted.failures import RejectedParameterError, Response, refuses_cap
 from askew.models.hosted.logprobs import TopLogprobs
+from askew.models.hosted.scoring import ServedScorer
 from askew.models.hosted.template import ServedTemplate
 from askew.models.hosted.transport import Transport
 from askew.models.protocols import (
@@ -57,7 +57,7 @@ class HostedModel:
         older = vendor == "anthropic" and users_temperature
         headers = {"anthropic-version": TEMPERATURE_VERSION} if older else {}
         self._transport = Transport(self._endpoint, timeout=options.timeout, headers=headers)
-        self._scorer = EchoScorer(self._transport, name)
+        self._scorer = ServedScorer(self._transport, name)
         address = public_address(self._endpoint.url)
         advice = _TRY_AUTO if self._logprobs.offered else ""
         self.info = ModelInfo(
@@ -80,8 +80,8 @@ class HostedModel:
             return
         try:
             if insist_on_exact or await self._server_name() == "vllm":
-                await self._scorer.check(chat=chat)
-                self.info = replace(self.info, readout="exact", why_not_exact=None)
+                note = await self._scorer.check(chat=chat)
+                self.info = replace(self.info, readout="exact", why_not_exact=None, note=note)
         except (PermanentError, TransientError) as error:
             why = f"it did not score a given text ({error}){_TRY_AUTO}"
             self.info = replace(self.info, why_not_exact=why)
