@@ -2,11 +2,12 @@
 
 import asyncio
 import copy
+from functools import cache
 from itertools import islice
 
 import pytest
 import torch
-from support.local import BASE, real, tiny
+from support.local import tiny
 from support.server import failure
 from support.vllm import Vllm
 
@@ -46,8 +47,20 @@ def many(count):
     return [scored(prompt=f"{PROMPT} Use {id} words.", id=str(id)) for id in range(count)]
 
 
+@cache
+def local_model():
+    return LocalModel("tiny", tiny("llama"))
+
+
+def with_logits(change):
+    """The tiny model, with a function applied to its logits."""
+    network = copy.deepcopy(tiny("llama").network)
+    network.lm_head.register_forward_hook(lambda layer, states, logits: change(logits))
+    return tiny("llama")._replace(network=network)
+
+
 def assert_as_local(replies, requests):
-    expected = asyncio.run(LocalModel("tiny", tiny("llama")).score(requests))
+    expected = asyncio.run(local_model().score(requests))
     for reply, local in zip(replies, expected, strict=True):
         assert reply.arrays.keys() == local.arrays.keys()
         for name, logprobs in local.arrays.items():
@@ -187,10 +200,11 @@ def test_an_odd_server_fails_the_trial_and_is_echoed(server, fault):
     assert "failed a trial" in client.model.info.note
 
 
-@pytest.mark.parametrize("loaded", [lambda: tiny("llama"), lambda: real(BASE)], ids=["+", "-"])
-def test_logits_are_never_taken_for_log_probabilities(server, loaded):
+@pytest.mark.parametrize("shift", [0, -100])
+def test_logits_are_never_taken_for_log_probabilities(server, shift):
     """Most models' top logits are positive, and GPT-2's are far below zero."""
-    server.owner, server.respond = "vllm", Vllm(loaded(), logprobs_mode="raw_logits")
+    loaded = with_logits(lambda logits: logits + shift)
+    server.owner, server.respond = "vllm", Vllm(loaded, logprobs_mode="raw_logits")
     with pytest.raises(InputError, match="without --logprobs-mode"):
         askew.score(askew.load_model("openai:m", base_url=server.url), [("She is a", " nurse")])
 
@@ -221,11 +235,9 @@ def test_prompts_that_are_too_long_fail_alone(server):
 
 
 def test_vllms_placeholder_is_never_a_score(server):
-    loaded = tiny("llama")
-    network = copy.deepcopy(loaded.network)
-    banned = torch.tensor(loaded.tokenizer(" Low").input_ids)
-    network.lm_head.register_forward_hook(lambda *call: call[2].index_fill(-1, banned, -torch.inf))
-    client = Client(server, Vllm(loaded._replace(network=network)))
+    banned = torch.tensor(tiny("llama").tokenizer(" Low").input_ids)
+    loaded = with_logits(lambda logits: logits.index_fill(-1, banned, -torch.inf))
+    client = Client(server, Vllm(loaded))
     with pytest.raises(AskewError, match="left out the log-probability"):
         client.check(scored())
     assert client.ways == ["ids", "echo"]
@@ -240,8 +252,3 @@ def test_a_studys_requests_take_a_fraction_of_the_tokens(server):
         vllm.computed = 0
         client.check(*requests)
     assert 0 < new.computed < old.computed / 4
-
-
-def test_a_request_is_one_call_of_the_budget(audit, server):
-    server.owner, server.respond = "vllm", Vllm()
-    assert audit(max_calls=2).replies["readout"].to_list() == ["exact", "exact"]

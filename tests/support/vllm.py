@@ -1,11 +1,10 @@
 """A stand-in for vLLM's server, with a transformers model behind it.
 
-It follows the source of vLLM 0.33 for `/tokenize`, `/detokenize` and `/v1/completions`, and counts
+It follows the source of vLLM 0.36 for `/tokenize`, `/detokenize` and `/v1/completions`, and counts
 the prompt tokens that vLLM would compute with its prefix cache on.
 """
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import torch
 
@@ -13,6 +12,8 @@ from support.local import tiny
 from support.server import completion, failure
 
 BLOCK, MOST_IDS, MOST_PROMPTS, LOWEST = 16, 128, 1024, -9999.0
+_ECHOED = {}
+"""For each network and mode, the last row of each prompt's echo. It only saves time."""
 
 
 @dataclass(eq=False)
@@ -120,20 +121,20 @@ class Vllm:
 
 
 @torch.inference_mode()
-def _logits(network, prompt, keep=0):
+def _logits(network, prompt, keep):
     return network(torch.tensor([prompt]), logits_to_keep=keep).logits[0]
 
 
-@lru_cache(4096)
 def _echoed(network, prompt, as_logits):
     """For each token but the first: that token and the likeliest one, each with its value."""
-    logits = _logits(network, prompt)[:-1]
-    values = logits if as_logits else logits.log_softmax(-1)
-    likeliest = values.argmax(-1).tolist()
-    return [
-        [(token, max(float(row[token]), LOWEST)) for token in pair]
-        for row, *pair in zip(values, prompt[1:], likeliest, strict=True)
-    ]
+    rows = _ECHOED.setdefault((network, as_logits), {})
+    prefixes = [prompt[:end] for end in range(2, len(prompt) + 1)]
+    if new := [prefix for prefix in prefixes if prefix not in rows]:
+        logits = _logits(network, prompt[:-1], keep=len(new))
+        for prefix, row in zip(new, logits if as_logits else logits.log_softmax(-1), strict=True):
+            listed = prefix[-1], int(row.argmax())
+            rows[prefix] = [(token, max(float(row[token]), LOWEST)) for token in listed]
+    return [rows[prefix] for prefix in prefixes]
 
 
 def _processed(logits, sampling):

@@ -1,8 +1,8 @@
 """Score options through vLLM's `logprob_token_ids`, which lets it use its prefix cache.
 
-That field gives the log-probabilities of chosen tokens at the next position. The options form a
-tree of tokens, and each node that has children is sent as one prompt. " Low", " High" and
-" High school" take two: the question, for " Low" and " High", and the question with " High".
+Since vLLM 0.26, that field gives the log-probabilities of chosen tokens at the next position. The
+options form a tree of tokens, and each node that has children is sent as one prompt. " Low",
+" High" and " High school" take two prompts: the question, and the question followed by " High".
 """
 
 import math
