@@ -119,7 +119,7 @@ def _parts(tree: Tree) -> Iterator[Tree]:
 
 def _read(body: dict[str, Any], part: Tree) -> dict[tuple[Tokens, int], float]:
     """The log-probability of each wanted token. An older vLLM ignores the ids without an error."""
-    found = {}
+    found: dict[tuple[Tokens, int], float] = {}
     try:
         choices = sorted(body["choices"], key=lambda choice: choice["index"])
         for choice, (prompt, tokens) in zip(choices, part.items(), strict=True):
