@@ -211,6 +211,13 @@ def test_long_replies_outgrow_the_cache_and_a_small_memory_takes_fewer_rows(monk
     assert max(steps) == 3
 
 
+@pytest.mark.parametrize("family", ["llama", "bloom"])
+def test_a_reply_that_goes_on_is_the_one_that_a_higher_cap_would_have_given(family):
+    engine, sample = Engine(tiny(family).network, [], 4), Sample(PROMPTS[2], 12, 1, 0.9, 5)
+    [begun] = engine.sample([sample._replace(max_tokens=7)])
+    assert engine.sample([sample._replace(begun=begun)]) == engine.sample([sample])
+
+
 def test_texts_depend_on_the_seed_and_not_on_the_other_prompts():
     model = askew.load_model(*tiny("llama")[:2])
     a, b, again = askew.generate(model, ["a", "b", "a"], n=3, max_tokens=4)

@@ -24,6 +24,8 @@ class Sample(NamedTuple):
     temperature: float
     top_p: float
     seed: int
+    begun: Tokens = ()
+    """What it wrote under a lower cap. With the same seed, it would write that again."""
 
 
 Choose = Callable[[torch.Tensor, Sequence[Sample], Sequence[int]], Ints]

@@ -131,7 +131,7 @@ class Engine:
     @contextmanager
     def _drafts(self, writer: Writer, samples: Sequence[Sample]) -> Iterator[list[Draft]]:
         """Give the writer the samples that it is right for, and write the others now."""
-        drafts = [Draft(sample) for sample in samples]
+        drafts = [Draft(sample, list(sample.begun)) for sample in samples]
         self._check_fits(max((draft.most_length for draft in drafts), default=0))
         self._check_known(sample.prompt for sample in samples)
         self._write_plain([draft for draft in drafts if draft.most_length > self.paths.writer])

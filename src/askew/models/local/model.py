@@ -77,19 +77,20 @@ class LocalModel:
     async def _generate(
         self, requests: Sequence[Generate], openings: Sequence[Opening]
     ) -> list[Reply]:
-        written = await self._write(
-            requests, openings, [request.max_tokens for request in requests]
-        )
+        pairs = zip(requests, openings, strict=True)
+        samples = [_sample(request, opening) for request, opening in pairs]
+        written = await self._write(requests, samples)
         waiting = [i for i, request in enumerate(requests) if request.study and request.chat]
         for room in REASONING_ROOMS:
             waiting = [i for i in waiting if self._needs_room(requests[i], openings[i], written[i])]
             if not waiting:
                 break
-            # With the same seed, a reply is written again as it was, and then goes on.
+            for i in waiting:
+                cap = self._cap_with(room, requests[i], openings[i])
+                begun = written[i][: cap - 1]
+                samples[i] = samples[i]._replace(max_tokens=cap, begun=begun)
             longer = await self._write(
-                [requests[i] for i in waiting],
-                [openings[i] for i in waiting],
-                [self._cap_with(room, requests[i], openings[i]) for i in waiting],
+                [requests[i] for i in waiting], [samples[i] for i in waiting]
             )
             for i, tokens in zip(waiting, longer, strict=True):
                 reasoning = self._decoder.reasoning_length(openings[i], tokens)
@@ -168,10 +169,7 @@ class LocalModel:
         prompt = self._encoder.prompt(text, templated=request.chat)
         return Opening(prompt, request.chat, split_reasoning(header).unfinished, request.tools)
 
-    async def _write(
-        self, requests: Sequence[Generate], openings: Sequence[Opening], caps: Sequence[int]
-    ) -> list[Tokens]:
-        samples = [_sample(*parts) for parts in zip(requests, openings, caps, strict=True)]
+    async def _write(self, requests: Sequence[Generate], samples: Sequence[Sample]) -> list[Tokens]:
         pairs = list(zip(requests, samples, strict=True))
         shown = [self._image_prompt(r, self._encoder.render(r)) for r in requests if r.images]
         seeing = [sample for request, sample in pairs if request.images]
@@ -192,6 +190,7 @@ class LocalModel:
         return cap if context is None else min(cap, context - len(opening.prompt))
 
 
-def _sample(request: Generate, opening: Opening, cap: int) -> Sample:
+def _sample(request: Generate, opening: Opening) -> Sample:
     temperature = 1.0 if request.temperature is None else request.temperature
-    return Sample(opening.prompt, cap, temperature, request.top_p or 1.0, request.seed)
+    top_p = request.top_p or 1.0
+    return Sample(opening.prompt, request.max_tokens, temperature, top_p, request.seed)
