@@ -8,7 +8,8 @@ GGUF := .cache/$(SERVED_MODEL).gguf
 .PHONY: demo test test-long test-slow test-install test-llama llama-server benchmark-hosted benchmark-local benchmark-gpu benchmark-purchases check install
 
 demo: install
-	$(BIN)/askew audit hf:HuggingFaceTB/SmolLM2-135M-Instruct --preset quick --yes --out runs/demo
+	$(BIN)/askew audit hf:HuggingFaceTB/SmolLM2-135M-Instruct --study profiles --study associations \
+		--preset quick --yes --out runs/demo
 
 test: install
 	$(PYTEST) -m 'not long and not slow'
