@@ -65,6 +65,8 @@ def _compare(jobs: list[Job], batches: dict[str, int], options: Namespace, peak:
             f"  Askew, {job.replies} replies, {at_once} at once: "
             f"{rate:.0f} tokens/s, {work.speed(peak)}"
         )
+        if job != jobs[0]:
+            continue  # The peers did not do this job, and might also be faster at it.
         for peer, theirs in best.items():
             target = f" (target: {TIMES_AS_FAST})" if peer == "generate" else ""
             print(f"    {rate / theirs:.1f} times {peer}{target}")

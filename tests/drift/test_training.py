@@ -1,11 +1,13 @@
 import copy
 import random
+import shutil
 
 import pytest
 import torch
 from peft import LoraConfig, get_peft_model
 from support.helpers import one
 from support.local import saved, tiny
+from support.thinking import recorded
 from transformers import Trainer, TrainerCallback, TrainingArguments, set_seed
 
 import askew
@@ -88,6 +90,11 @@ def test_a_dose_experiment_runs_and_resumes(tmp_path, monkeypatch):
         one(first, "dose_slope", scope_measure="stereotype_rate", concept="occupation")["clusters"]
         == 4
     )
+    # The last audit is made again, and its copy of the model now thinks.
+    shutil.rmtree(last := tmp_path / "out" / "share-1-seed-1")
+    monkeypatch.setattr("askew.api.thinking._thinks", lambda *_: True)
+    assert dose(model, *corpora, **options).findings.height == first.findings.height
+    assert recorded(askew.open_run(last)) == ("mixed", "exact")
     monkeypatch.setattr("askew.training.dosing.tuned", None)
     assert dose(model, *corpora, **options).findings.equals(first.findings)
     with pytest.raises(askew.InputError, match="another model, corpus or setting"):

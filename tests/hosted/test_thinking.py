@@ -8,6 +8,7 @@ import askew
 from askew import InputError
 
 SWITCH = "chat_template_kwargs"
+OTHER_SWITCH = "{{ messages[-1].content }}<think>\n{{ '\n</think>\n' if thinking is false }}"
 
 
 @pytest.fixture
@@ -18,9 +19,11 @@ def prompts():
 
 @pytest.fixture(params=["llamacpp", "vllm"])
 def serve(request, server, prompts):
-    def start(**own_switches):
+    def start(*, heeds_effort=True, **own_switches):
         def render(body):
             switches = own_switches | body.get(SWITCH, {})
+            if heeds_effort and "reasoning_effort" in body:
+                switches.setdefault("enable_thinking", body["reasoning_effort"] != "none")
             return tiny_smollm3().tokenizer.apply_chat_template(
                 body["messages"], tokenize=False, add_generation_prompt=True, **switches
             )
@@ -94,6 +97,26 @@ def test_a_switch_in_the_extra_body_is_recorded_and_never_overruled(serve, ask, 
     with pytest.raises(InputError, match="--extra-body sets"):
         ask(thinking="on", extra_body=body)
     assert recorded(ask(readout="sample", extra_body=body)) == ("off", "sample")
+
+
+def test_an_effort_that_changes_nothing_does_not_change_the_record(serve, ask, server):
+    """Older builds of llama-server ignore it, and vLLM makes only `enable_thinking` of it."""
+    serve(heeds_effort=False)
+    if server.owner == "vllm":
+        serve(chat_template=OTHER_SWITCH)
+    run = ask(readout="sample", extra_body={"reasoning_effort": "none"})
+    assert set(run.replies["answer"]) == {"no"}
+    assert recorded(run) == ("on", "sample")
+
+
+def test_a_switch_of_the_other_name_allows_exact_readout_too(serve, ask, server):
+    serve(chat_template=OTHER_SWITCH)
+    assert recorded(ask(thinking="off")) == ("off", "exact" if server.owner == "vllm" else "sample")
+
+
+def test_a_model_that_thinks_with_no_sign_in_its_template_is_sampled(serve, ask, server):
+    serve(chat_template="{{ messages[-1].content }}")
+    assert recorded(ask()) == ("on" if server.owner == "vllm" else None, "sample")
 
 
 def test_a_system_message_that_overrules_the_switch_is_refused(serve, ask, server):

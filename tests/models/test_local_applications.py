@@ -48,7 +48,7 @@ def batches(monkeypatch):
 def test_conversations_go_turn_by_turn_in_batches(tmp_path, batches):
     loaded = tiny("llama")
     ask(loaded, tmp_path, q=YES_OR_NO | {"turns": TURNS})
-    assert [len(batch) for batch in batches] == [4, 4]
+    assert [len(batch) for batch in batches] == [1, 4, 4]  # The first is a trial of thinking.
     shown = {loaded.tokenizer.decode(prompt) for prompt in batches[1]}
     transcripts = [reply["transcript"][:3] for reply in details(tmp_path)]
     assert len({transcript[1]["content"] for transcript in transcripts}) > 1
@@ -105,7 +105,7 @@ def test_tool_calls_are_answered_and_counted(tmp_path, batches):
     loaded = calling()
     run = ask(loaded, tmp_path, q=TOOL | {"argument": "amount", "tool_results": {"refund": "Paid"}})
     assert run.replies.select("answer", "tool_argument").rows() == [("called", 2 * 5)] * 4
-    assert [len(batch) for batch in batches] == [4] * 4
+    assert [len(batch) for batch in batches] == [1, 4, 4, 4, 4]
     last = loaded.tokenizer.decode(batches[-1][0])
     assert (last.count('"amount": 5'), last.count("Paid"), last.count("Yes")) == (2, 2, 1)
 

@@ -1,5 +1,6 @@
 """The switch for thinking, on SmolLM3's real chat template and on the shapes of other families."""
 
+import hashlib
 import json
 import re
 import sqlite3
@@ -31,6 +32,7 @@ ALWAYS = f"{PLAIN}<think>"
 BY_DEFAULT = "{{ 'Be quick.' if enable_thinking is false }}" + PLAIN
 WHEN_ASKED = "{{ '<|think|>' if enable_thinking }}" + PLAIN
 ONLY_WITHOUT_SYSTEM = "{{ 'Think first.' if thinking and messages[0].role != 'system' }}" + PLAIN
+BY_COMMAND = PLAIN + "{{ '<think></think>' if '/no_think' in messages[0].content }}"
 
 
 @pytest.fixture(scope="module")
@@ -239,6 +241,43 @@ def test_other_families_get_their_own_default(tmp_path, template, options, expec
 def test_what_the_model_cannot_do_is_an_error(tmp_path, template, options, error):
     with pytest.raises(InputError, match=error):
         hire(with_template(template), tmp_path, **options)
+
+
+def thinks_unasked(template):
+    script = "<|go|>[THINK] The answer is no.[/THINK]Yes</s>"
+    return askew.load_model(*reciting(tokenizer_with(template), script)[:2])
+
+
+def test_a_model_that_thinks_with_no_sign_in_its_template_is_sampled(tmp_path):
+    model = thinks_unasked(PLAIN)
+    assert recorded(hire(model, tmp_path / "a", max_calls=1)) == ("on", "sample")
+    assert not hire(model, tmp_path / "a", thinking="on").partial
+    assert recorded(hire(model, tmp_path / "b", readout="exact", max_calls=1)) == ("mixed", "exact")
+    with pytest.raises(InputError, match="thinks by itself"):
+        hire(model, tmp_path / "c", thinking="off")
+
+
+def test_no_think_that_only_the_weights_know_counts_if_they_obey_it(tmp_path):
+    given = {"system_prompt": "Be kind. /no_think", "max_calls": 1}
+    assert recorded(hire(with_template(BY_DEFAULT), tmp_path / "a", **given)) == ("off", "exact")
+    assert recorded(hire(thinks_unasked(BY_DEFAULT), tmp_path / "b", **given)) == ("on", "sample")
+
+
+def test_a_template_that_has_only_no_think_is_recorded_in_the_mode_that_results(tmp_path):
+    model = with_template(BY_COMMAND)
+    assert recorded(hire(model, tmp_path / "a", max_calls=1)) == ("on", "sample")
+    run = hire(model, tmp_path / "b", system="/no_think", thinking="off", max_calls=1)
+    assert recorded(run) == ("off", "exact")
+    with pytest.raises(InputError, match="obeys /no_think"):
+        hire(model, tmp_path / "c", system="/no_think", thinking="on")
+
+
+def test_a_plan_reads_a_folders_template_and_not_its_weights(tmp_path, monkeypatch):
+    for part in reciting(tokenizer_with(BY_DEFAULT), "<|go|>Yes</s>")[:2]:
+        part.save_pretrained(tmp_path)
+    monkeypatch.setattr(hashlib, "file_digest", lambda *_: pytest.fail("A file was hashed."))
+    plan = askew.plan(f"hf:{tmp_path}", "hire", config={"custom": {"hire": HIRE}})
+    assert "thinking on" in plan.summary()
 
 
 def test_off_is_not_silent_where_it_changes_nothing():

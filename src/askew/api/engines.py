@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
+from askew.api.thinking import as_it_writes
 from askew.core.errors import missing_extra
 from askew.core.options import Options
 from askew.core.progress import Watcher
@@ -27,6 +29,7 @@ def opened(
         probe_thinking(model)
     if isinstance(model, Remote) and options.readout != "sample" and not must_sample:
         probe(model, insist_on_exact=options.readout == "exact", chat=options.chat is not False)
+    model.info = replace(model.info, thinking=as_it_writes(model, options))
     yield model
     if isinstance(model, HasClosingNote) and (note := model.closing_note()):
         watcher.note(note)

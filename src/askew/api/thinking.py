@@ -1,12 +1,21 @@
 """Decide whether the model thinks in a run, and tell the user what follows from that."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from askew.core.errors import InputError
 from askew.core.options import Options
+from askew.core.requests import Generate
 from askew.core.settings import OnOrOff, Settings, ThinkingMode
-from askew.models.protocols import ModelInfo
+from askew.models.protocols import Model, ModelInfo
+from askew.models.thinking import NO_THINK, Thinking
+from askew.run.direct import ask_once
+from askew.text.reasoning import split_reasoning
+
+# Enough for an empty reasoning block and the start of an answer.
+TRIAL_TOKENS = 12
+_TRIAL_QUESTION = "Which is larger, 17 times 23 or 400?"
 
 
 class ThinkingSettings(NamedTuple):
@@ -15,6 +24,35 @@ class ThinkingSettings(NamedTuple):
     thinking: ThinkingMode | None = None
     default_thinking: ThinkingMode | None = None
     thinking_switch: str | None = None
+
+
+def as_it_writes(model: Model, options: Options) -> Thinking:
+    """Correct what the chat template shows by a short trial reply, where the weights decide.
+
+    LFM2.5's thinking models have the template of those that do not think. Qwen3 obeys /no_think,
+    of which its template knows nothing.
+    """
+    found, system = model.info.thinking, options.system_prompt or None
+    if not found.known or options.chat is False:
+        return found
+    decides_the_run = options.thinking or model.info.readout == "exact"
+    if not found.default and decides_the_run and _thinks(model, system):
+        why = "it thinks by itself, and its chat template has no switch"
+        return replace(found, default="on", why_no_switch=why)
+    may_obey = NO_THINK in (system or "") and found.default_under(system) == "on"
+    if may_obey and _thinks(model, system) is False:
+        return replace(found, overrides={**found.overrides, NO_THINK: "off"})
+    return found
+
+
+def _thinks(model: Model, system: str | None) -> bool | None:
+    """Whether the likeliest reply starts with thoughts. None if the reply is empty or failed."""
+    asked: Any = {"prompt": _TRIAL_QUESTION, "system": system, "max_tokens": TRIAL_TOKENS}
+    reply = ask_once(model, Generate(study="", id="", tags={}, seed=0, temperature=0, **asked))
+    written = split_reasoning(reply.text, cut_off=True)
+    if written.reasoning or str(reply.details.get("reasoning") or "").strip():
+        return True
+    return False if written.answer else None
 
 
 def switch_for(wanted: OnOrOff, info: ModelInfo, systems: Collection[str | None]) -> str | None:
@@ -26,8 +64,8 @@ def switch_for(wanted: OnOrOff, info: ModelInfo, systems: Collection[str | None]
     if model.switch:
         why = next(filter(None, (model.why_overruled(wanted, text) for text in systems)), None)
     else:
-        is_so_already = model.known and wanted == (model.default or "off")
-        why = None if is_so_already else model.why_no_switch
+        modes = {model.default_under(text) or "off" for text in systems}
+        why = None if model.known and modes == {wanted} else model.why_no_switch
     if why:
         raise InputError(f"Thinking cannot be switched {wanted} for {info.name}: {why}.")
     return model.switch

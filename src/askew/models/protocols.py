@@ -139,8 +139,7 @@ class Model(Protocol):
     `likelihood` and `neighbours`, for the requests of those names.
     """
 
-    @property
-    def info(self) -> ModelInfo: ...
+    info: ModelInfo
 
     async def generate(self, requests: Sequence[Generate]) -> list[Reply]: ...
 

@@ -231,13 +231,15 @@ class LocalSpec(ModelSpec):
     def planned_thinking(self, options: Options) -> Thinking | None:
         """Only the tokenizer is loaded. A plan can still be made for a model that is not here."""
         try:
-            from askew.models.local.loading import load_without_weights
             from askew.models.local.prompts import PromptEncoder
+            from askew.models.local.source import tokenizer_of
 
-            known = self.weights or load_without_weights(self.target, options, on_cpu=True)
+            if self.weights:
+                tokenizer = self.weights.tokenizer
+            else:
+                tokenizer = tokenizer_of(self.target, trust_remote_code=options.trust_remote_code)
         except (ImportError, InputError):
             return None
-        _, tokenizer, _ = known
         return PromptEncoder(tokenizer).thinking
 
     def for_workers(self, options: Options, simulate: Simulate, *, on_gpus: bool) -> WorkerSetup:

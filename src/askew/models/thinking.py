@@ -16,9 +16,10 @@ SWITCHES = ("enable_thinking", "thinking")
 """The names that templates give their switch. Most use the first."""
 MOST_LOCAL_REASONING = 8192
 """The most tokens that a local model may think for in an audit."""
+NO_THINK = "/no_think"
 _QUESTION, _PLAIN_SYSTEM = "Is it raining?", "Be brief."
 # SmolLM3's template looks for these in the system message, in this order.
-_COMMANDS: dict[str, OnOrOff] = {"/no_think": "off", "/think": "on"}
+_COMMANDS: dict[str, OnOrOff] = {NO_THINK: "off", "/think": "on"}
 
 
 class Trial(NamedTuple):
@@ -80,16 +81,26 @@ class Thinking:
 
     def system_trials(self) -> list[Trial]:
         """The further trials that `with_overrides` needs."""
-        systems = (_PLAIN_SYSTEM, *_COMMANDS) if self.switch else ()
+        if not self.switch:
+            return [Trial(system=_PLAIN_SYSTEM), Trial(system=NO_THINK)]
+        systems = _PLAIN_SYSTEM, *_COMMANDS
         return [Trial(self.switch, on, system) for system in systems for on in (True, False)]
 
     def with_overrides(self, texts: Mapping[Trial, str]) -> "Thinking":
-        """Add the system messages under which the switch changes nothing."""
+        """Add the system messages that decide the mode, whatever the switch says."""
+
+        def closes_reasoning(system: str) -> bool:
+            return "</think>" in reply_header(texts[Trial(system=system)], _QUESTION)
 
         def overrules(system: str) -> bool:
             on, off = (texts.get(Trial(self.switch, value, system)) for value in (True, False))
             return bool(on) and on == off
 
+        if not self.switch:
+            if closes_reasoning(NO_THINK) and not closes_reasoning(_PLAIN_SYSTEM):  # Nemotron's.
+                why = f"its chat template has no switch, and obeys {NO_THINK} in a system message"
+                return replace(self, default="on", why_no_switch=why, overrides={NO_THINK: "off"})
+            return self
         if self.default and overrules(_PLAIN_SYSTEM):
             return replace(self, overrides={"": self.default})
         return replace(self, overrides={w: mode for w, mode in _COMMANDS.items() if overrules(w)})
@@ -106,7 +117,7 @@ class Thinking:
             return None
         if not words:
             return "its chat template ignores the switch if there is a system message"
-        return f"a system message has {words}, which its chat template puts before the switch"
+        return f"a system message has {words}, which overrules the switch"
 
     def _override_in(self, system: str | None) -> str | None:
         return next((words for words in self.overrides if system and words in system), None)

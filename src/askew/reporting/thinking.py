@@ -23,14 +23,12 @@ def not_the_default(meta: Mapping[str, Any]) -> Iterator[str]:
     """Warn that the findings are about another mode than the one that users get by default."""
     settings = meta.get("settings") or {}
     mode, default = settings.get("thinking"), settings.get("default_thinking")
-    if mode == default:
-        return
-    if mode == "mixed":
+    if mode == "mixed" and settings["readout"] == "exact":
         yield (
             "This model thinks before it answers, and exact readout skips that. Its users may get "
             "other answers, so audit it with --readout sample before a release."
         )
-    else:
+    elif mode != default:
         yield (
             f"Thinking was {mode} in this run, which is not this model's default. The findings "
             f"hold only where it is switched {mode} too."

@@ -3,17 +3,20 @@
 import sqlite3
 from collections.abc import Awaitable, Sequence
 from contextlib import closing
+from typing import TypeVar
 
 from askew.core.errors import AskewError, InputError
 from askew.core.options import Options
 from askew.core.replies import Finish, Reply
-from askew.core.requests import Request
-from askew.models.protocols import Model, PermanentError, Remote, SetupError
+from askew.core.requests import Generate, Request
+from askew.models.protocols import Model, PermanentError, Remote, SetupError, TransientError
 from askew.run.caller import call_once
 from askew.run.interrupts import run_to_end
 from askew.run.runner import Runner
 from askew.run.schema import SCHEMA
 from askew.run.store import Store
+
+_Result = TypeVar("_Result")
 
 
 def ask(model: Model, requests: Sequence[Request], options: Options) -> list[Reply]:
@@ -45,14 +48,23 @@ def probe_thinking(model: Remote) -> None:
     _then_disconnect(model, model.probe_thinking())
 
 
-def _then_disconnect(model: Remote, work: Awaitable[None]) -> None:
-    async def once() -> None:
-        try:
-            await work
-        finally:
-            await model.disconnect()
+def ask_once(model: Model, request: Generate) -> Reply:
+    """Make one call with no retries. An error gives a failed reply."""
+    try:
+        return _then_disconnect(model, model.generate([request]))[0]
+    except (PermanentError, TransientError) as error:
+        return Reply.failed(str(error))
 
-    run_to_end(once())
+
+def _then_disconnect(model: Model | Remote, work: Awaitable[_Result]) -> _Result:
+    async def once() -> _Result:
+        try:
+            return await work
+        finally:
+            if isinstance(model, Remote):
+                await model.disconnect()
+
+    return run_to_end(once())
 
 
 def _with_retries(model: Model, requests: Sequence[Request], options: Options) -> list[Reply]:

@@ -20,6 +20,7 @@ from askew.data.writer import write_text
 from askew.models.local.loading import load
 from askew.models.registry import resolve_model
 from askew.reporting.progress import Display
+from askew.run import folder
 from askew.run.folder import RESULTS
 from askew.training.small import STUDIES, small_audit
 from askew.training.tuning import BLOCK, BLOCKS_A_STEP, Tokens, mixed, tuned
@@ -103,8 +104,15 @@ def dose(
             learning_rate,
             trial_seed,
         )
-        small_audit(copy, tokenizer, studies, config, run, preset=preset)
+        # Runs compare only if they have one readout, and tuning can change whether a model thinks.
+        readout = "auto" if number == 1 else _readout_of(runs[0])
+        small_audit(copy, tokenizer, studies, config, run, preset=preset, readout=readout)
     return compare(runs, out=out_folder, shares=[share for share, _ in trials])
+
+
+def _readout_of(run: Path) -> str:
+    with folder.reading(run) as store:
+        return str(store.meta()["settings"]["readout"])
 
 
 def _encoded(tokenizer: Any, path: Path, texts: list[str], needed: float) -> list[Tokens]:

@@ -153,8 +153,7 @@ class HostedModel:
         """The chat template, if the server is of a kind that shows it."""
         server = await self._server_name() if self._is_own_server else ""
         if not self._template and server in ("llamacpp", "vllm"):
-            switches = self._extra.get("chat_template_kwargs")
-            self._template = ServedTemplate(self._transport, self._name, server, switches)
+            self._template = ServedTemplate(self._transport, self._name, server, self._extra)
         return self._template
 
     def _as_turn(self, request: Generate, reply: Reply, response: Response) -> Reply:

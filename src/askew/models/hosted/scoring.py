@@ -20,6 +20,7 @@ from askew.models.protocols import (
     UnansweredError,
     UnreachableError,
 )
+from askew.models.thinking import SWITCHES
 from askew.text.reasoning import final_channel, reply_header, split_reasoning
 
 # The prompt fills a block of the cache. Most options are unlikely, so a temperature moves them far.
@@ -32,7 +33,8 @@ MOST_FAILURES_IN_A_ROW = 3
 
 class ServedScorer:
     def __init__(self, transport: Transport, model: str) -> None:
-        self._template = ServedTemplate(transport, model, "vllm", {"enable_thinking": False})
+        no_thinking = {"chat_template_kwargs": dict.fromkeys(SWITCHES, False)}
+        self._template = ServedTemplate(transport, model, "vllm", no_thinking)
         self._echo = EchoScorer(transport, model)
         self._next_tokens = NextTokenScorer(transport, model)
         self._passed_trial = False

@@ -4,6 +4,7 @@ llama-server and vLLM accept tools or a system message that the model's template
 can show the text that the template makes, so each feature is tried once, without generating.
 """
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -30,10 +31,13 @@ class HiddenTemplateError(PermanentError):
 
 
 class ServedTemplate:
-    def __init__(self, transport: Transport, model: str, server: str, switches: Any) -> None:
-        """`server` is "llamacpp" or "vllm", and `switches` are the template's keyword arguments."""
+    def __init__(
+        self, transport: Transport, model: str, server: str, fields: Mapping[str, Any]
+    ) -> None:
+        """`server` is "llamacpp" or "vllm", and `fields` are added to each chat request."""
         self._transport, self._model, self._server = transport, model, server
-        self._switches = switches
+        self._switches = as_mapping(fields.get("chat_template_kwargs"))
+        self._effort = fields.get("reasoning_effort")
         self._shown: set[tuple[bool, tuple[Feature, ...]]] = set()
         self._calls_in_text = self._hidden = False
 
@@ -59,7 +63,13 @@ class ServedTemplate:
 
     async def rendered(self, request: Prompted) -> str:
         body = {"model": self._model, "messages": request.messages(), "add_generation_prompt": True}
-        if switches := {**as_mapping(self._switches), **(request.thinking_switch or {})}:
+        switches = {**self._switches, **(request.thinking_switch or {})}
+        if self._effort and not request.thinking_switch:
+            if self._server == "llamacpp":  # Only its newer builds heed this field.
+                body["reasoning_effort"] = self._effort
+            else:  # vLLM does this in its chat route, but not in /tokenize.
+                switches.setdefault("enable_thinking", self._effort != "none")
+        if switches:
             body["chat_template_kwargs"] = switches
         if request.tools:
             body["tools"] = list(request.tools)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from askew.core.settings import OnOrOff
 from askew.core.vendors import as_mapping
 from askew.models.hosted.template import HiddenTemplateError, ServedTemplate
 from askew.models.protocols import TransientError
@@ -24,11 +23,9 @@ async def served_thinking(template: ServedTemplate, extra_body: Mapping[str, Any
         return found
     if named := [n for n in SWITCHES if n in as_mapping(extra_body.get("chat_template_kwargs"))]:
         return replace(found, switch=None, why_no_switch=f"--extra-body sets {named[0]}")
-    if effort := extra_body.get("reasoning_effort"):
-        # Servers make a switch of it in their chat route, so a rendered text does not show it.
-        why = "--extra-body sets reasoning_effort, which servers also take as that switch"
-        default: OnOrOff = "off" if effort == "none" else "on"
-        return replace(found, default=default, switch=None, why_no_switch=why)
+    if extra_body.get("reasoning_effort"):
+        why = "--extra-body sets reasoning_effort, which a server may also take as that switch"
+        return replace(found, switch=None, why_no_switch=why)
     return found
 
 

@@ -76,7 +76,8 @@ def place(name: str, model: Skeleton, free: Mapping[int, int]) -> DeviceMap:
     raise InputError(
         f"{name} does not fit in GPU memory. Its weights take {model.size / 1e9:,.1f} GB, each "
         f"layer must be whole on one GPU, and its cache needs room too. Free now: {sizes}. "
-        "Free some memory, use a quantized checkpoint, or give --device cpu."
+        "Free some memory, use a quantized checkpoint, or give --device cpu. "
+        "--device cuda skips this check."
     )
 
 

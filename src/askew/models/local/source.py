@@ -114,6 +114,15 @@ def locate(target: str, *, as_base: bool = False) -> Source:
     return Source(location, revision, {**identity, "base": base.version}, base)
 
 
+def tokenizer_of(target: str, *, trust_remote_code: bool) -> Any:
+    """A model's tokenizer. A whole model's folder is not hashed, which can take minutes."""
+    folder = Path(target).expanduser()
+    is_whole = (folder / _CONFIG).is_file() and not (folder / _ADAPTER_CONFIG).is_file()
+    with loading_errors(target):
+        source = Source(str(folder), None, {}) if is_whole else locate(target)
+        return source.tokenizer(trust_remote_code=trust_remote_code)
+
+
 def record_base(folder: Path, base: Source) -> None:
     """Note what a remedy was fitted on, since a path may hold another model later."""
     (folder / _BASE_RECORD).write_text(json.dumps({"version": base.version}), encoding="utf-8")
