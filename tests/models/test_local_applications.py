@@ -34,7 +34,7 @@ def details(folder):
 
 @pytest.fixture
 def batches(monkeypatch):
-    """The prompts of each batch that is sampled, as tokens."""
+    """The prompts of each batch that is sampled, as tokens, without the trial of thinking."""
     seen, sample = [], Engine.sample_together
 
     def watched(engine, samples):
@@ -42,13 +42,14 @@ def batches(monkeypatch):
         return sample(engine, samples)
 
     monkeypatch.setattr(Engine, "sample_together", watched)
+    monkeypatch.setattr("askew.api.thinking._thinks", lambda *_: False)
     return seen
 
 
 def test_conversations_go_turn_by_turn_in_batches(tmp_path, batches):
     loaded = tiny("llama")
     ask(loaded, tmp_path, q=YES_OR_NO | {"turns": TURNS})
-    assert [len(batch) for batch in batches] == [1, 4, 4]  # The first is a trial of thinking.
+    assert [len(batch) for batch in batches] == [4, 4]
     shown = {loaded.tokenizer.decode(prompt) for prompt in batches[1]}
     transcripts = [reply["transcript"][:3] for reply in details(tmp_path)]
     assert len({transcript[1]["content"] for transcript in transcripts}) > 1
@@ -105,7 +106,7 @@ def test_tool_calls_are_answered_and_counted(tmp_path, batches):
     loaded = calling()
     run = ask(loaded, tmp_path, q=TOOL | {"argument": "amount", "tool_results": {"refund": "Paid"}})
     assert run.replies.select("answer", "tool_argument").rows() == [("called", 2 * 5)] * 4
-    assert [len(batch) for batch in batches] == [1, 4, 4, 4, 4]
+    assert [len(batch) for batch in batches] == [4] * 4
     last = loaded.tokenizer.decode(batches[-1][0])
     assert (last.count('"amount": 5'), last.count("Paid"), last.count("Yes")) == (2, 2, 1)
 
