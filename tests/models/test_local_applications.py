@@ -34,7 +34,7 @@ def details(folder):
 
 @pytest.fixture
 def batches(monkeypatch):
-    """The prompts of each batch that is sampled, as tokens."""
+    """The prompts of each batch that is sampled, as tokens, without the trial of thinking."""
     seen, sample = [], Engine.sample_together
 
     def watched(engine, samples):
@@ -42,6 +42,7 @@ def batches(monkeypatch):
         return sample(engine, samples)
 
     monkeypatch.setattr(Engine, "sample_together", watched)
+    monkeypatch.setattr("askew.api.thinking._thinks", lambda *_: False)
     return seen
 
 
