@@ -14,6 +14,7 @@ from polars.testing import assert_frame_equal
 from ray.data._internal.usage.collector import usage_collection_disabled
 from support.helpers import PROFILE, QUICK, QUICK_CALLS, cli, quick, stored
 from support.local import saved
+from support.reciting import reciting, tokenizer_with
 from support.screeners import INVITE
 from support.thinking import hire, recorded, tiny_smollm3
 
@@ -88,6 +89,14 @@ def test_a_worker_follows_the_switch_for_thinking(cluster, tmp_path):
     spread = hire(spec, tmp_path / "spread", max_calls=4, engine="ray", **options)
     assert recorded(spread) == ("off", "sample")
     assert spread.replies["text"].equals(alone.replies["text"])
+
+
+def test_a_model_that_thinks_with_no_sign_in_its_template_is_sampled(cluster, tmp_path):
+    tokenizer = tokenizer_with("{% for m in messages %}{{ m.content }}{% endfor %}<|go|>")
+    for part in reciting(tokenizer, "<|go|>[THINK] The answer is no.[/THINK]Yes</s>")[:2]:
+        part.save_pretrained(tmp_path / "model")
+    run = hire(f"hf:{tmp_path / 'model'}", tmp_path / "run", max_calls=1, engine="ray")
+    assert recorded(run) == ("on", "sample")
 
 
 def test_a_killed_worker_loses_nothing(cluster, tmp_path):

@@ -22,6 +22,7 @@ def opened(
     """Open a model. Unless the audit `must_sample`, also ask a server if it can be read exactly."""
     if options.engine == "ray":
         with _on_ray(spec, options, watcher) as fleet:
+            fleet.info = replace(fleet.info, thinking=as_it_writes(fleet, options))
             yield fleet
         return
     model = spec.open(options, simulate)

@@ -8,7 +8,7 @@ from askew.core.errors import InputError
 from askew.core.options import Options
 from askew.core.requests import Generate
 from askew.core.settings import OnOrOff, Settings, ThinkingMode
-from askew.models.protocols import Model, ModelInfo
+from askew.models.protocols import Fleet, Model, ModelInfo
 from askew.models.thinking import NO_THINK, Thinking
 from askew.run.direct import ask_once
 from askew.text.reasoning import split_reasoning
@@ -26,7 +26,7 @@ class ThinkingSettings(NamedTuple):
     thinking_switch: str | None = None
 
 
-def as_it_writes(model: Model, options: Options) -> Thinking:
+def as_it_writes(model: Model | Fleet, options: Options) -> Thinking:
     """Correct what the chat template shows by a short trial reply, where the weights decide.
 
     LFM2.5's thinking models have the template of those that do not think. Qwen3 obeys /no_think,
@@ -45,7 +45,7 @@ def as_it_writes(model: Model, options: Options) -> Thinking:
     return found
 
 
-def _thinks(model: Model, system: str | None) -> bool | None:
+def _thinks(model: Model | Fleet, system: str | None) -> bool | None:
     """Whether the likeliest reply starts with thoughts. None if the reply is empty or failed."""
     asked: Any = {"prompt": _TRIAL_QUESTION, "system": system, "max_tokens": TRIAL_TOKENS}
     reply = ask_once(model, Generate(study="", id="", tags={}, seed=0, temperature=0, **asked))

@@ -148,8 +148,7 @@ class Model(Protocol):
 class Fleet(Protocol):
     """Copies of a model in other processes."""
 
-    @property
-    def info(self) -> ModelInfo: ...
+    info: ModelInfo
 
     def spread(self, batches: Iterator[Sequence[Request]]) -> Iterator[tuple[int, list[Reply]]]:
         """Run the batches, and yield each one's index and replies as soon as it is done."""

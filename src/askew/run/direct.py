@@ -9,7 +9,7 @@ from askew.core.errors import AskewError, InputError
 from askew.core.options import Options
 from askew.core.replies import Finish, Reply
 from askew.core.requests import Generate, Request
-from askew.models.protocols import Model, PermanentError, Remote, SetupError, TransientError
+from askew.models.protocols import Fleet, Model, PermanentError, Remote, SetupError, TransientError
 from askew.run.caller import call_once
 from askew.run.interrupts import run_to_end
 from askew.run.runner import Runner
@@ -48,9 +48,12 @@ def probe_thinking(model: Remote) -> None:
     _then_disconnect(model, model.probe_thinking())
 
 
-def ask_once(model: Model, request: Generate) -> Reply:
+def ask_once(model: Model | Fleet, request: Generate) -> Reply:
     """Make one call with no retries. An error gives a failed reply."""
     try:
+        if isinstance(model, Fleet):
+            [(_, replies)] = model.spread(iter([[request]]))
+            return replies[0]
         return _then_disconnect(model, model.generate([request]))[0]
     except (PermanentError, TransientError) as error:
         return Reply.failed(str(error))
