@@ -1,6 +1,7 @@
 import asyncio
 import copy
 from itertools import islice
+from unittest.mock import AsyncMock
 
 import numpy as np
 import pytest
@@ -113,5 +114,5 @@ def test_a_reply_after_a_prompt_that_ends_in_bytes_is_whole():
     tokenizer = transformers.LlamaTokenizer(vocab=vocabulary, merges=[])
     model = LocalModel("m", tiny("llama")._replace(tokenizer=tokenizer))
     written = [vocabulary[f"<0x{byte:02X}>"] for byte in "士\n".encode()]
-    model._engine.sample = lambda samples: [tuple(written)]
+    model._engine.sample_together = AsyncMock(return_value=[tuple(written)])
     assert asyncio.run(model.generate([generate("护", chat=False)]))[0].text == "士\n"
