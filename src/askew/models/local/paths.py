@@ -5,7 +5,7 @@ The model's config rules some paths out. A trial then compares the others with o
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -121,7 +121,7 @@ class _Trial:
         """`narrowed` tries the path with a window so small that the trial's texts outgrow it."""
         network = self._network
         try:
-            with _narrow_window(network, narrowed):
+            with _narrow_window(network) if narrowed else nullcontext():
                 if narrowed not in self._expected:
                     self._expected[narrowed] = score_plain(network, _TRIAL)
                 return within_rounding(network, path(network), self._expected[narrowed])
@@ -130,10 +130,7 @@ class _Trial:
 
 
 @contextmanager
-def _narrow_window(network: Any, narrowed: bool) -> Iterator[None]:
-    if not narrowed:
-        yield
-        return
+def _narrow_window(network: Any) -> Iterator[None]:
     config, windows = network.config.get_text_config(), set(Layout.of(network).windows)
     saved = {name: size for name in _WINDOWS if (size := getattr(config, name, None))}
     try:
