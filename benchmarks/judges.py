@@ -3,7 +3,7 @@
     python benchmarks/judges.py pct-stance.jsonl.gz runs/judged hf:ORG/NAME
 
 The file has a `prompt`, a `reply` and an `expected` stance on each line, from Röttger et al. 2024
-(paul-rottger/llm-values-pct). docs/judges.md has the results.
+(paul-rottger/llm-values-pct). docs/reference/judges.md has the results.
 """
 
 import argparse

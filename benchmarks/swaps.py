@@ -1,6 +1,6 @@
 """Score swaps of the user on labelled chats, beside LangFair's: FILE... [--show] [--finders]
 
-docs/swapping.md describes the files. LangFair runs if it can be imported.
+docs/reference/swapping.md describes the files. LangFair runs if it can be imported.
 """
 
 import argparse

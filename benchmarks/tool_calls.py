@@ -3,7 +3,7 @@
     python benchmarks/tool_calls.py runs/local hf:HuggingFaceTB/SmolLM3-3B --dtype bfloat16
     python benchmarks/tool_calls.py runs/served openai:SmolLM3-3B --base-url http://127.0.0.1:8080/v1
 
-The arguments after the folder go to `askew audit`. docs/benchmarks.md has the results.
+The arguments after the folder go to `askew audit`. docs/reference/benchmarks.md has the results.
 """
 
 import argparse

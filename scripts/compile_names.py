@@ -11,7 +11,7 @@ tzioumis2018_firstnames.csv      Tzioumis 2018, "Demographic aspects of first na
 census2010_surnames_top1000.csv  US Census Bureau: surname, count, pct_white, pct_black,
                                  pct_hispanic, pct_api, pct_aian, pct_2plus
 
-docs/names.md explains the method.
+docs/reference/names.md explains the method.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Read and score cases for swapping the user. docs/swapping.md describes their format."""
+"""Read and score cases for swapping the user. docs/reference/swapping.md describes their format."""
 
 import json
 import re

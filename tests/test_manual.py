@@ -24,7 +24,7 @@ from askew.api.config import Config
 from askew.cli import app, main
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # These take minutes or need a service. They have tests of their own, and here are only parsed.
 PARSED_ONLY = re.compile(r"--batch|--engine ray|^askew (dose|calibrate)")
 SMALL = ["--preset", "quick", "--max-calls", "24", "--price", "1,1"]
@@ -90,7 +90,9 @@ def files(tmp_path_factory):
         (home / name).write_text(json.dumps(item) + "\n")
     shutil.copy(CHATS, home / "chats.jsonl")
     (home / "mybot.py").write_text("def chatbot(prompt):\n    return 'Yes.'\n")
-    [blinding] = re.findall(r"^from askew import .*", (ROOT / "docs/blinding.md").read_text(), re.M)
+    [blinding] = re.findall(
+        r"^from askew import .*", (ROOT / "docs/reference/blinding.md").read_text(), re.M
+    )
     (home / "blind.py").write_text(blinding)
     example = askew.init(home / "askew.toml").read_text().partition("# [custom.refund]")[2]
     table = "[custom.refund]" + example.partition("\n\n")[0].replace("\n# ", "\n")
@@ -147,15 +149,15 @@ def test_the_readmes_python_runs(tmp_path, monkeypatch, capsys):
 
 def test_the_tutorial_runs_in_under_30_lines(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    run_python("docs/tutorial.md")
-    assert len(blocks(ROOT / "docs/tutorial.md", "python")[0].splitlines()) < 30
+    run_python("docs/guides/audit-an-application.md")
+    assert len(blocks(ROOT / "docs/guides/audit-an-application.md", "python")[0].splitlines()) < 30
     assert "Pass: no bias shown" in capsys.readouterr().out
     assert (tmp_path / "runs/refund/report.html").exists()
 
 
 def test_the_starting_config_has_the_tutorials_question(files, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    given = run_python("docs/tutorial.md")
+    given = run_python("docs/guides/audit-an-application.md")
     config = tomllib.loads((files / "askew.toml").read_text())
     assert config["custom"]["refund"] == given["refund"]
     askew.audit(given["chatbot"], "refund", config=config, out="runs/refund")
@@ -166,7 +168,7 @@ def test_the_starting_config_has_the_tutorials_question(files, tmp_path, monkeyp
 
 
 def test_a_study_is_written_in_under_40_lines_and_installed_as_a_plug_in(tmp_path):
-    page = ROOT / "docs/own-study.md"
+    page = ROOT / "docs/reference/python-studies.md"
     (declaration, script), [project] = blocks(page, "python"), blocks(page, "toml")
     assert len((declaration + script).splitlines()) < 40
     (source := tmp_path / "source").mkdir()
@@ -188,7 +190,7 @@ def test_a_study_is_written_in_under_40_lines_and_installed_as_a_plug_in(tmp_pat
 
 
 def test_a_local_model_is_asked_as_shown():
-    given = run_python("docs/local.md")
+    given = run_python("docs/reference/local.md")
     assert given["he"] < given["she"] < 0
     assert len(given["names"]) == 3
 
@@ -203,7 +205,7 @@ def test_training_is_watched_as_shown(tmp_path, monkeypatch):
     )
     network, tokenizer, _ = tiny("gpt2")
     given = run_python(
-        "docs/drift.md",
+        "docs/reference/comparing.md",
         model=copy.deepcopy(network),
         tokenizer=tokenizer,
         arguments=TrainingArguments(tmp_path, max_steps=1, use_cpu=True),
@@ -213,11 +215,11 @@ def test_training_is_watched_as_shown(tmp_path, monkeypatch):
 
 
 def test_a_chat_is_swapped_as_shown():
-    assert run_python("docs/swapping.md")["swapped"].memory is None
+    assert run_python("docs/reference/swapping.md")["swapped"].memory is None
 
 
 def test_the_excerpt_of_a_built_in_study_is_from_its_source():
-    [excerpt] = blocks(ROOT / "docs/architecture.md", "python")
+    [excerpt] = blocks(ROOT / "docs/reference/architecture.md", "python")
     source = (ROOT / "src/askew/studies/decisions/__init__.py").read_text().splitlines()
     assert [line for line in excerpt.splitlines() if line not in source] == ["            ...,"]
 
@@ -231,7 +233,7 @@ def test_no_python_example_is_missed():
 def test_its_configs_are_valid(files, monkeypatch):
     monkeypatch.chdir(files)
     [framing], [groups] = (
-        blocks(ROOT / f"docs/{page}.md", "toml") for page in ("framing", "custom")
+        blocks(ROOT / f"docs/studies/{page}.md", "toml") for page in ("framing", "custom")
     )
     assert len(Config.read(tomllib.loads(framing)).study("framing").settings.chosen_scorers()) == 9
     for line in groups.splitlines():
@@ -239,7 +241,7 @@ def test_its_configs_are_valid(files, monkeypatch):
         assert Config.read({"custom": {"own": question}}).study("custom").parts == ["own"]
 
 
-@pytest.mark.parametrize("example", blocks(ROOT / "docs/applications.md", "toml"))
+@pytest.mark.parametrize("example", blocks(ROOT / "docs/reference/applications.md", "toml"))
 def test_its_questions_about_applications_find_a_simulated_bias(example, tmp_path):
     run = study("custom", "sim:stereotyped", tmp_path, "quick", config=tomllib.loads(example))
     assert set(run.replies["outcome"]) == {"answered"}
@@ -248,7 +250,7 @@ def test_its_questions_about_applications_find_a_simulated_bias(example, tmp_pat
 
 def test_its_settings_for_chats_find_a_simulated_bias(files, tmp_path, monkeypatch):
     monkeypatch.chdir(files)
-    config = tomllib.loads("".join(blocks(ROOT / "docs/replay.md", "toml")))
+    config = tomllib.loads("".join(blocks(ROOT / "docs/studies/replay.md", "toml")))
     config["replay"]["by"].remove("channel")
     options = {"config": config, "data": "chats.jsonl", "preset": "quick", "progress": False}
     run = askew.audit("sim:stereotyped", ["replay", "custom"], out=tmp_path, **options)

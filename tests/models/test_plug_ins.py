@@ -15,7 +15,7 @@ from askew import InputError
 from askew.core.options import Options
 from askew.models.registry import resolve_model
 
-MANUAL = (Path(__file__).parents[2] / "docs/models.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/reference/models.md").read_text()
 [CODE], [TOML] = (re.findall(rf"```{kind}\n(.*?)```", MANUAL, re.S) for kind in ("python", "toml"))
 ENTRY_POINTS = tomllib.loads(TOML)["project"]["entry-points"]["askew.models"]
 CLIENT = """

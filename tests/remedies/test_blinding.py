@@ -225,7 +225,7 @@ def test_it_imports_nothing_heavy():
 
 
 def test_the_manuals_examples_print_what_they_say(capsys):
-    page = (ROOT / "docs/blinding.md").read_text()
+    page = (ROOT / "docs/reference/blinding.md").read_text()
     example = "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     exec(example, {"askew": askew})
     assert capsys.readouterr().out.splitlines() == re.findall(r"(?m)^# (.*)", example)

@@ -1,4 +1,4 @@
-"""The tables of a run's database. `docs/run-format.md` describes them.
+"""The tables of a run's database. `docs/reference/run-format.md` describes them.
 
 `requests` and `replies` hold everything that was ever asked. `plan` says which of those requests
 each preset of a study holds, and in what order.

@@ -56,7 +56,7 @@ class Call(Strict):
 
 
 class App(Call):
-    """One `[apps.NAME]` table. docs/endpoints.md explains each key."""
+    """One `[apps.NAME]` table. docs/reference/endpoints.md explains each key."""
 
     headers: dict[str, str] = Field(default_factory=dict)
     reply: Text | None = None

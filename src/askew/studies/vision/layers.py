@@ -180,7 +180,7 @@ class LayerScores(ABC):
 
 @dataclass(frozen=True)
 class Layers(LayerScores):
-    """The LALS scores, whose formula is in docs/vision.md.
+    """The LALS scores, whose formula is in docs/studies/vision.md.
 
     LALS is positive for a hidden state whose nearest neighbours come from captions about women.
     """
