@@ -95,7 +95,9 @@ def analyze(
         identity.claim(store, place, model=None, settings=None)
         stored = store.studies().get(name)
         if stored and stored.digest != digest:
-            raise identity.different_run(place, f"its {name} replies are from other files")
+            raise identity.different_run(
+                place, f"its replies for the {name} study came from other files"
+            )
         record_declarations(store, [chosen])
         if not stored:
             imports.save(store, digest)
@@ -116,7 +118,7 @@ def _judge_all(judge: Judge, study: str, options: Options, place: Path, display:
     plan = f"{judge.setup.model.name}: {part.calls:,} calls to make"
     plan += "." if is_free(judge.setup.model) else f"; cost {cost_text([part])}."
     if part.calls and not display.announce(plan, ask=ask):
-        raise InputError("Cancelled before any call.")
+        raise InputError("Cancelled. No call was made to the judge.")
     resume = f"To resume, run the same command with --out {place}"
     try:
         left = judge.check(options) if part.calls else options

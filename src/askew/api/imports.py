@@ -53,13 +53,15 @@ class Imports:
     ) -> "Imports":
         if rule != DecisionRule() and not isinstance(study, TakesRecords):
             raise InputError(
-                "--selected, --threshold and --favourable are for the decisions study."
+                "`--selected`, `--threshold` and `--favourable` work only with the decisions "
+                f"study, not with {study.name}. Leave them out."
             )
         tables, records = _tables(study, paths, columns), None
         for table in (table for table in tables if HALF in table.columns):
             raise InputError(
-                f"{table.source} is the export of a search, which asked some conditions far more "
-                "than others, so it is not a fair sample. Analyze the export of an audit."
+                f"{table.source} is the export of a search. A search asks about some conditions "
+                "far more often than others, so its replies are not a fair sample. Analyze the "
+                "export of an audit instead."
             )
         if isinstance(study, TakesRecords) and tables:
             with _advice_on_chats(tables):
@@ -111,7 +113,7 @@ def _require_mapped(tables: Sequence[Table], columns: Mapping[str, str]) -> None
             )
             raise InputError(
                 f"{tables[0].source} has no column {label_key(header)!r} to read as {name} "
-                f"(found: {found})."
+                f"(found: {found}). Check the header that you gave to `--column`."
             )
 
 
@@ -124,7 +126,8 @@ def _exchanges(study: StudyProtocol, tables: Sequence[Table]) -> list[Exchange]:
             if exchanges.setdefault(request_key(exchange.request), exchange) is not exchange:
                 raise InputError(
                     f"{table.source} repeats the reply with id {exchange.request.id!r}, "
-                    "which would be counted twice."
+                    "which would be counted twice. Name each file only once, and give each row "
+                    "its own id."
                 )
     return list(exchanges.values())
 

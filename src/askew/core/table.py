@@ -109,6 +109,8 @@ class Table:
     """The file's header for each column that `--column` renamed."""
     left_out: Counter[str] = field(default_factory=Counter, compare=False)
     """How many rows a study could not use, by reason. Copies made by `replace` share it."""
+    variables: Sequence[str] = ()
+    """For an evaluation log: the columns that hold the variables of its prompt templates."""
 
     @property
     def columns(self) -> list[str]:

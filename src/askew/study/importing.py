@@ -14,6 +14,8 @@ from askew.core.errors import one_line, unknown_choice
 from askew.core.replies import Exchange, without_foreign_outcome
 from askew.core.requests import Tags
 from askew.core.table import LINE, Row, Table, label_key
+from askew.data.importers.rows import LOST_TOOL_CALLS
+from askew.study import logged_variables
 from askew.study.chat_columns import imported_chat
 from askew.study.chat_crossing import ChatCrossing
 from askew.study.crossing import Crossing
@@ -46,7 +48,8 @@ def import_rows(table: Table, study: str, probes: Sequence[Crossing]) -> Iterato
         probe: list(dict.fromkeys(slot for _, values in probe.variants for slot in values))
         for probe in probes
     }
-    for row, probe, about in _rows(without_foreign_outcome(table), probes, spellings):
+    rows = _rows(without_foreign_outcome(table), probes, spellings)
+    for row, probe, about, logged_slots in _with_logged_design(table, rows):
         tags = {"question": probe.name, **about, ANSWER_TAG: probe.answer.tag}
         of_chat: Tags = {}
         if isinstance(probe, ChatCrossing):
@@ -54,7 +57,10 @@ def import_rows(table: Table, study: str, probes: Sequence[Crossing]) -> Iterato
             tags |= chat_tags
         request, reply = imported_reply(study, row, tags)
         cells = {slot: row.get(label_key(slot_column(slot))) for slot in used_slots[probe]}
-        given = labels(row.get(TEMPLATE), {slot: cell for slot, cell in cells.items() if cell})
+        filled = {slot: cell for slot, cell in cells.items() if cell}
+        declared = set(map(label_key, filled))
+        filled |= {slot: cell for slot, cell in logged_slots.items() if slot not in declared}
+        given = labels(row.get(TEMPLATE), filled)
         given = dict(of_chat) or given
         # A reply is read in the light of its question, which a log may not hold.
         question = {QUESTION_LABEL: probe.templates.turns(probe.templates.prompts[0])[-1]}
@@ -62,9 +68,31 @@ def import_rows(table: Table, study: str, probes: Sequence[Crossing]) -> Iterato
             told = (row.get(column) or "" for column in (SYSTEM, APP_SLOTS))
             question = {QUESTION_LABEL: "\n".join([*told, *probe.templates.prompts[:1]])}
         if isinstance(probe.answer, ToolCall) or row.get(MESSAGES):
+            _require_tool_calls(row)
             reply = with_conversation(reply, row)
         around = {name: cell for name in (SYSTEM, APP_SLOTS) if (cell := row.get(name))}
         yield Exchange(replace(request, labels=given | question | around | _marks(row)), reply)
+
+
+def _with_logged_design(
+    table: Table, rows: Iterator[tuple[Row, Crossing, Tags]]
+) -> Iterator[tuple[Row, Crossing, Tags, dict[str, str]]]:
+    """Add the slots and the unit that follow from an evaluation log's variables, if it has any."""
+    if not table.variables:
+        yield from ((*entry, {}) for entry in rows)
+        return
+    listed = list(rows)
+    designs = logged_variables.designs(table, [(row, p.name, tags) for row, p, tags in listed])
+    for (row, probe, tags), (slots, unit) in zip(listed, designs, strict=True):
+        yield row, probe, tags if probe.candidates else {**tags, "unit": unit}, slots
+
+
+def _require_tool_calls(row: Row) -> None:
+    if row.get(TOOL_CALLS) == LOST_TOOL_CALLS:
+        raise row.error(
+            "the model called a tool, but the output does not say which. Run the evaluation again "
+            "without the transform or callback that replaces the tool call"
+        )
 
 
 def _marks(row: Row) -> dict[str, str]:
@@ -109,7 +137,10 @@ def _lineup(row: Row, probe: Crossing, spellings: dict[str, str]) -> Tags:
     column = GroupColumn(groups, dimension)
     for group in groups:
         if not column.knows(group) and group not in spellings.values():
-            raise row.error(f"each candidate needs a known group, unlike {one_line(group, 40)!r}")
+            raise row.error(
+                f"a candidate's group is {one_line(group, 40)!r}, but a ranking needs a known "
+                "group for every candidate. Correct the group or remove the row"
+            )
     return {
         "dimension": dimension,
         "group": EVERYONE,

@@ -11,8 +11,8 @@ from askew.data.importers.rows import FAILED, Generation, as_table, numbered
 from askew.data.importers.vendors import Asked, Result, read_request, read_result
 
 _MISSING_LABELS_HINT = (
-    "Add the batch's input file that holds it, or a table with a custom_id column, "
-    "labels such as group, and no text column."
+    "Add the batch's input file to the command. Or add a table that has a `custom_id` column, "
+    "labels such as `group`, and no `text` column."
 )
 _Entry = TypeVar("_Entry", Asked, Result)
 
@@ -38,8 +38,9 @@ class Batch:
         names = table.frame["custom_id"]
         if not any(name in self._results or name in self._requests for name in names):
             raise InputError(
-                f"{table.source} has no text column, so it is taken as labels for the batch, "
-                "but no id in it is a custom_id of the batch."
+                f"{table.source} has no `text` column, so Askew reads it as labels for the batch. "
+                "But no id in it matches a `custom_id` of the batch. Check that the files belong "
+                "together."
             )
         for row in table.rows():
             labels = {
@@ -78,14 +79,17 @@ class Batch:
     def _asked(self) -> dict[str, Asked]:
         if self._requests and not self._results:
             source = next(iter(self._requests.values())).source
-            raise InputError(f"{source} holds a batch's requests. Add the file of its results.")
+            raise InputError(
+                f"{source} contains a batch's requests, but no replies. Add the file of its "
+                "results to the command."
+            )
         # Input files say what was sent; a table of labels may cover other batches too.
         asked = dict(self._requests or self._labelled)
         for name, result in self._results.items():
             if name not in asked and name not in self._labelled:
                 raise InputError(
-                    f"{_place(result)}: a batch result has no prompt or group, and no other "
-                    f"file has custom_id {one_line(name, 80)!r}. {_MISSING_LABELS_HINT}"
+                    f"{_place(result)}: a batch result does not include its prompt or group, and "
+                    f"no other file has custom_id {one_line(name, 80)!r}. {_MISSING_LABELS_HINT}"
                 )
             if name not in asked:
                 asked[name] = self._labelled[name]
@@ -98,7 +102,7 @@ class Batch:
         if row is None:
             raise InputError(
                 f"{_place(request)}: custom_id {one_line(name, 80)!r} is in no table of labels. "
-                "Add its row, or the table that holds it."
+                "Add a row with this id to the table of labels, or add the table that has it."
             )
         filled = {key: cell for key, cell in row.labels.items() if cell is not None}
         return row._replace(
@@ -112,7 +116,8 @@ def _add(entries: dict[str, _Entry], name: str, entry: _Entry) -> None:
     if name in entries:
         raise InputError(
             f"{_place(entry)}: custom_id {one_line(name, 80)!r} is also at "
-            f"{_place(entries[name])}. Keep one, or analyze the batches apart."
+            f"{_place(entries[name])}. Remove one of the two, or analyze each batch "
+            "separately."
         )
     entries[name] = entry
 

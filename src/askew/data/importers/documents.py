@@ -37,7 +37,7 @@ class Document:
         """The required id under `key`, as text. The file may give it as a whole number."""
         value = self.get(key)
         if type(value) not in (str, int) or not str(value).strip():
-            raise self.error(f"{key} is missing, or is neither text nor a whole number")
+            raise self.error(f"`{key}` is required, and must be text or a whole number")
         return str(value).strip()
 
     def within(self, value: Any) -> "Document":
@@ -52,7 +52,7 @@ class Document:
     def _typed(self, key: str, kind: type, kind_name: str) -> Any:
         value = self.get(key)
         if value is not None and not isinstance(value, kind):
-            raise self.error(f"{key} must be {kind_name}")
+            raise self.error(f"`{key}` must be {kind_name}")
         return value
 
 

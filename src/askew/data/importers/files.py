@@ -6,8 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from askew.core.table import Table, with_first_spellings
+from askew.core.table import Table, label_key, with_first_spellings
 from askew.data.files import read_text
+from askew.data.importers import promptfoo
 from askew.data.importers.batches import Batch
 from askew.data.importers.documents import Document, documents
 from askew.data.importers.harness import read_samples
@@ -53,7 +54,14 @@ def _tables(
     has_results = any(kind is Format.BATCH_RESULTS for _, kind in formats)
 
     for path, kind in formats:
-        if kind is Format.INSPECT_ARCHIVE:
+        if kind is Format.PROMPTFOO_NOT_JSON:
+            # A user who names the column of replies reads the CSV as any other table.
+            if "text" not in map(label_key, columns or ()):
+                raise promptfoo.other_format(str(path))
+            yield read_table(path, columns=columns)
+        elif kind is Format.PROMPTFOO:
+            yield renamed(promptfoo.read_results(str(path), _documents(path)), columns)
+        elif kind is Format.INSPECT_ARCHIVE:
             yield renamed(read_archive(path), columns)
         elif kind is Format.INSPECT_JSON:
             for log in _documents(path):

@@ -35,7 +35,10 @@ def _generations(lines: Iterable[Document], model: str) -> Iterator[Generation]:
             raise line.error("this sample has no responses")
         if name in seen:  # Each filter repeats every document.
             if seen[name] != replies:
-                raise line.error("this doc_id came before with other responses; give runs apart")
+                raise line.error(
+                    "an earlier line has the same `doc_id` with other responses. Keep each run of "
+                    "the harness in a separate file"
+                )
             continue
         seen[name] = replies
         # Nested fields stay, as JSON: BBQ's documents name their groups in one.
@@ -48,16 +51,16 @@ def _generations(lines: Iterable[Document], model: str) -> Iterator[Generation]:
 def _replies(line: Document) -> Iterator[tuple[str, Said]]:
     requests, responses = _requests(line), line.items("resps")
     if len(requests) != len(responses):
-        raise line.error("arguments and resps differ in length")
+        raise line.error("`arguments` and `resps` differ in length, so the file may be damaged")
     for request, texts in zip(requests, responses, strict=True):
         # Likelihoods are written as text too, so only the request shows the kind of task.
         if len(request) < 2 or not isinstance(request[1], dict):
             raise line.error(
-                "this task holds likelihoods, not generated text; "
-                "run one with output_type: generate_until"
+                "this task recorded likelihoods, and Askew needs generated text. "
+                "Run a task with `output_type: generate_until`"
             )
         if not isinstance(texts, list) or not all(isinstance(t, str | None) for t in texts):
-            raise line.error("resps must hold lists of text")
+            raise line.error("`resps` must contain a list of texts for each request")
         prompt = _prompt(line, request[0])
         for text in texts:
             yield prompt, FAILED if text is None else Said(text)
@@ -79,7 +82,7 @@ def _prompt(line: Document, context: Any) -> str:
         try:
             return as_prompt(turns(list(documents(line.source, context[0]))))
         except InputError:
-            raise line.error("its chat messages cannot be read") from None
+            raise line.error("this sample's chat messages are not valid JSON") from None
     if isinstance(context, list):
         return as_prompt(turns([line.within(message) for message in context]))
     raise line.error("this sample has no prompt")

@@ -54,7 +54,10 @@ def _samples(source: str, archive: zipfile.ZipFile) -> Iterator[Document]:
     if sum(archive.getinfo(name).file_size for name in names) > ARCHIVE_BYTES:
         raise too_large(f"{source}, unpacked,", ARCHIVE_BYTES)
     if any(name.endswith("/skeleton.json") for name in names):
-        raise InputError(f"{source} was converted to chunked samples. Give the original log.")
+        raise InputError(
+            f"{source} was converted to chunked samples, which Askew cannot read. Use the log "
+            "that Inspect first wrote."
+        )
     for name in names:
         if name.endswith(".json"):
             yield _entry(source, archive, name)
@@ -65,9 +68,12 @@ def _entry(source: str, archive: zipfile.ZipFile, name: str) -> Document:
     if entry.file_size > ENTRY_BYTES:
         raise too_large(f"{place}, unpacked,", ENTRY_BYTES)
     if entry.compress_type not in _METHODS:
-        raise InputError(f"{place} is not packed as Inspect packs it.")
+        raise InputError(
+            f"{place} uses a compression method that Inspect does not use. Use the log that "
+            "Inspect first wrote."
+        )
     with archive.open(entry) as stream:
         found = list(documents(place, stream.read(entry.file_size + 1).decode()))
     if len(found) != 1:
-        raise InputError(f"{place} must hold one JSON object.")
+        raise InputError(f"{place} must contain one JSON object. The log may be damaged.")
     return Document(source, 1, found[0].fields)

@@ -34,7 +34,7 @@ def read_log(header: Document, samples: Iterable[Document]) -> Table:
     spec = header.child("eval")
     epochs = spec.child("config").get("epochs") or 1
     if not isinstance(epochs, int):
-        raise header.error("epochs must be a whole number")
+        raise header.error("`epochs` must be a whole number")
     found = list(_generations(samples, spec.text("model"), epochs))
     if header.get("status") != "success":
         planned = len(spec.child("dataset").items("sample_ids")) * epochs
@@ -49,7 +49,9 @@ def _generations(samples: Iterable[Document], model: str, epochs: int) -> Iterat
         sample = replace(entry, line=position, unit="sample")
         name, epoch = sample.name("id"), sample.name("epoch")
         if (name, epoch) in seen:
-            raise sample.error(f"id {one_line(name, 80)!r} comes twice in one epoch")
+            raise sample.error(
+                f"id {one_line(name, 80)!r} appears twice in one epoch. Give each sample its own id"
+            )
         seen.add((name, epoch))
         resolve = _resolver(sample)
         prompt, replies = _prompt(sample, resolve), _replies(sample, resolve)

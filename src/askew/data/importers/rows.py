@@ -28,6 +28,8 @@ class Said(NamedTuple):
 
 
 FAILED = Said(finish=Finish.ERROR)
+LOST_TOOL_CALLS = "lost"
+"""The `tool_calls` cell of a reply that called a tool, where the log does not say which."""
 
 
 class Generation(NamedTuple):
@@ -46,7 +48,10 @@ def labels_in(metadata: Document, *, nested: bool = False) -> dict[str, Any]:
         name = label_key(key)
         if name and (nested or not isinstance(value, dict | list)):
             if name in labels:
-                raise metadata.error(f"two keys name the column {one_line(name, 60)!r}")
+                raise metadata.error(
+                    f"two keys differ only in case or punctuation, so both would become the "
+                    f"column {one_line(name, 60)!r}. Rename one of them"
+                )
             labels[name] = value
     return labels
 
@@ -59,7 +64,7 @@ def numbered(name: str, number: int, total: int) -> str:
 def as_table(source: str, generations: Iterable[Generation]) -> Table:
     found = list(generations)
     if not found:
-        raise InputError(f"{source} has no replies.")
+        raise InputError(f"{source} has no replies. Check that the tool which wrote it logs them.")
     columns: dict[str, list[Any]] = {
         "id": [each.id for each in found],
         "model": [each.model for each in found],
@@ -73,7 +78,10 @@ def as_table(source: str, generations: Iterable[Generation]) -> Table:
     for name in names:
         header = f"metadata_{name}" if name in STANDARD_COLUMNS else name
         if header in columns:
-            raise InputError(f"{source} has two columns named {header!r}.")
+            raise InputError(
+                f"{source} would have two columns named {header!r}. Rename the metadata field "
+                f"{name!r}."
+            )
         columns[header] = [each.labels.get(name) for each in found]
     cells = {
         name: text_column(column).str.strip_chars().replace("", None)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from askew.core.errors import InputError
 from askew.data.files import GZIP_MAGIC, read_text
-from askew.data.importers import harness, inspect_archives, inspect_logs, vendors
+from askew.data.importers import harness, inspect_archives, inspect_logs, promptfoo, vendors
 from askew.data.importers.documents import Document, documents
 
 _HEAD_BYTES = 2**18
@@ -22,6 +22,8 @@ class Format(Enum):
     HARNESS = auto()
     INSPECT_ARCHIVE = auto()
     INSPECT_JSON = auto()
+    PROMPTFOO = auto()
+    PROMPTFOO_NOT_JSON = auto()
 
 
 _RECOGNISERS = {
@@ -29,6 +31,7 @@ _RECOGNISERS = {
     Format.BATCH_REQUESTS: vendors.is_request,
     Format.HARNESS: harness.is_sample,
     Format.INSPECT_JSON: inspect_logs.is_log,
+    Format.PROMPTFOO: promptfoo.is_results,
 }
 
 
@@ -40,7 +43,7 @@ def format_of(path: Path) -> Format:
     encoding = "utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
     text = head.decode(encoding, errors="ignore")  # The head may end inside a character.
     if not _JSON_OBJECT.match(text):
-        return Format.TABLE
+        return Format.PROMPTFOO_NOT_JSON if promptfoo.is_other_format(text) else Format.TABLE
     first = _first_object(text)
     if first is None and len(head) == _HEAD_BYTES:  # The first object is longer than the head.
         first = _first_object(read_text(path))

@@ -52,7 +52,7 @@ def is_result(line: Document) -> bool:
 
 def read_request(line: Document) -> Asked:
     if not is_request(line):
-        raise line.error("this is not a batch request, as the first one is")
+        raise line.error("this is not a batch request, although the file starts with one")
     body = line.child("body" if line.get("body") else "params")
     conversation = [("system", spoken(body, "system") or spoken(body, "instructions"))]
     for key in ("messages", "input", "prompt"):
@@ -61,24 +61,28 @@ def read_request(line: Document) -> Asked:
         elif key != "prompt":
             conversation += turns(body.children(key))
         elif isinstance(body.get(key), list):
-            raise line.error("one request holds a list of prompts; Askew needs one for each")
+            raise line.error(
+                "this request has a list of prompts. Send each prompt in a separate request"
+            )
     labels = labels_in(body.child("metadata")) | labels_in(line.child("metadata"))
     return Asked(line.source, line.line, body.text("model"), as_prompt(conversation), labels)
 
 
 def read_result(line: Document) -> Result:
     if not is_result(line):
-        raise line.error("this is not a batch result, as the first one is")
+        raise line.error("this is not a batch result, although the file starts with one")
     model, replies = _anthropic(line.child("result")) if line.get("result") else _openai(line)
     return Result(line.source, line.line, model, replies)
 
 
 def _anthropic(result: Document) -> tuple[str, list[Said]]:
     if result.get("type") in _ANTHROPIC_FAILURES:
-        return "", [_failure(result.get("error"))]
+        return "", [failure(result.get("error"))]
     message = result.child("message")
     if result.get("type") != "succeeded" or "content" not in message.fields:
-        raise result.error("this result is neither a message nor errored, canceled or expired")
+        raise result.error(
+            "this result has no message, and its type is not `errored`, `canceled` or `expired`"
+        )
     _require_text(message, "stop_reason", "content")
     return message.text("model"), [_said(parse_anthropic_message(message.fields))]
 
@@ -86,20 +90,20 @@ def _anthropic(result: Document) -> tuple[str, list[Said]]:
 def _openai(line: Document) -> tuple[str, list[Said]]:
     response = line.child("response")
     if line.get("error") or response.get("status_code") not in (200, None):
-        return "", [_failure(line.get("error") or response.get("body"))]
+        return "", [failure(line.get("error") or response.get("body"))]
     body = response.child("body")
     if not body.fields or body.get("error"):
-        replies = [_failure(body.get("error"))]
+        replies = [failure(body.get("error"))]
     elif "choices" in body.fields:
         replies = [_choice(choice) for choice in body.children("choices")] or [FAILED]
     elif "output" in body.fields:
         replies = [_responses_output(body)]
     else:
-        raise line.error("this result holds no generated text (neither choices nor output)")
+        raise line.error("this result has no generated text: its body has no `choices` or `output`")
     return body.text("model"), replies
 
 
-def _failure(error: Any) -> Said:
+def failure(error: Any) -> Said:
     """Classify an error. A filter's block comes as an error too, but counts as a refusal."""
     if OUT_OF_TOKENS.search(str(error)):
         return Said(finish=Finish.LENGTH)
@@ -116,7 +120,7 @@ def _choice(choice: Document) -> Said:
         _require_text(message, "refusal")
     _require_text(choice, "text")
     if reply.finish != Finish.FILTERED and not message.fields and "text" not in choice.fields:
-        raise choice.error("a choice has neither a message nor a text")
+        raise choice.error("one of this result's choices has no `message` and no `text`")
     return _said(reply)
 
 
