@@ -36,6 +36,7 @@ def analyze(
     files: PathLike | Sequence[PathLike],
     *,
     out: PathLike | None = None,
+    title: str | None = None,
     data: PathLike | None = None,
     reference: PathLike | None = None,
     config: ConfigLike | None = None,
@@ -60,6 +61,7 @@ def analyze(
         study: The name of the study that the replies belong to, or a `Study`.
         files: One or more tables, batch results or evaluation logs, with a row for each reply.
         out: The folder for the run. The default is a new one in `runs/`.
+        title: What the audited system is, such as "Loan assistant v2", for the report's heading.
         data: The study's own data, such as the purchase histories that the replies are about.
         reference: A table of population shares, in place of Askew's.
         config: The path of a TOML config, or a dictionary like one.
@@ -83,7 +85,7 @@ def analyze(
     paths = [as_path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
     if not paths:
         raise InputError("Give at least one file to analyze.")
-    evaluation = EvaluationConfig.read([chosen], reference, settings, columns)
+    evaluation = EvaluationConfig.read([chosen], reference, settings, columns, title)
     imports = Imports.read(chosen, paths, columns, decision_rule(selected, threshold, favourable))
 
     place = run_folder(out, paths[0].name.partition(".")[0])

@@ -11,13 +11,14 @@ from pathlib import Path
 from askew.api.config import Config
 from askew.core.data import OtherDataError
 from askew.core.errors import InputError
-from askew.core.options import PathLike
-from askew.core.settings import Policy
+from askew.core.options import Options, PathLike
+from askew.core.settings import Policy, validated
 from askew.core.study import NeedsData, StudyProtocol, TakesCaptions, TakesData, TakesReference
 from askew.core.table import Table
 from askew.data.chats.rows import MESSAGE_COLUMNS, chat_log_advice, starts_with_messages
 from askew.data.reader import read_table
 from askew.data.sources import DataPath
+from askew.reporting.results import TITLE
 from askew.run.store import Store
 from askew.studies import DECLARED
 from askew.study.pipeline import ProbeStudy
@@ -32,6 +33,8 @@ class EvaluationConfig:
 
     inputs: dict[str, Table]
     policy: Policy | None
+    title: str | None = None
+    """The report's heading, or None to keep the run's own."""
     strict: list[dict[str, str]] | None = None
     """The narrow findings to hold to the tolerance itself, or None to keep the run's own."""
 
@@ -42,12 +45,13 @@ class EvaluationConfig:
         reference: PathLike | None,
         config: Config,
         columns: Mapping[str, str],
+        title: str | None = None,
     ) -> "EvaluationConfig":
         reference = reference or config.reference
         inputs = {"reference": read_table(as_path(reference), columns=columns)} if reference else {}
         for study in (study for study in studies if isinstance(study, TakesReference)):
             study.check(inputs)
-        return cls(inputs, config.policy)
+        return cls(inputs, config.policy, validated(Options, {"title": title}).title)
 
     def changes(self, store: Store) -> bool:
         """Whether `save` would change how the run is judged."""
@@ -67,6 +71,11 @@ class EvaluationConfig:
             store.set_meta(policy=self.policy.model_dump())
         if self.strict is not None:
             store.set_meta(**{STRICT: self.strict})
+        self.save_title(store)
+
+    def save_title(self, store: Store) -> None:
+        if self.title is not None:
+            store.set_meta(**{TITLE: self.title.strip() or None})
 
 
 def with_data(

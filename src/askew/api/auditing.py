@@ -226,7 +226,8 @@ class _Audit:
             words = self._cause(stop), self._how_to_resume()
             raise stopped(stop, *words, self.store, self.place, self.display) from None
         look = settler.final_look
-        return publish(self.store, self.place, (studies, self.display), settler.tables(), look)
+        scoring = studies, self.display
+        return publish(self.store, self.place, scoring, settler.tables(), look, baseline)
 
     def _judge(self, tables: StoredTables) -> Judge | None:
         if self.setup.judge and self.judge_model:

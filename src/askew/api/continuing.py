@@ -1,8 +1,8 @@
-"""End an inconclusive result with the command that continues it, and its likely price."""
+"""Store an audit's command, and give the one that continues it, with its likely price."""
 
 import math
 import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,12 @@ from askew.core.options import Options, column_map
 from askew.core.settings import validated
 from askew.core.strands import Grows
 from askew.models.hosted.description import public_address, public_body
+from askew.reporting.gate import Step
 from askew.reporting.labels import how_to_label
 from askew.reporting.plans import dollars
 from askew.reporting.results import Results
 from askew.run.store import Store
-from askew.verdicts.gate import NARROW_TOLERANCES, Check, Result, Rule
+from askew.verdicts.gate import Check, Result
 from askew.verdicts.judge import lacks_units
 from askew.verdicts.settling import can_be_settled, likely_growth
 
@@ -28,9 +29,10 @@ COMMAND, PRICES = "command", "cost_a_call"
 # The audit stops once it is settled, so a limit well above the likely need costs nothing.
 ALLOWANCE = 3
 _NOT_REPEATED = {"out", "extend", "max_calls", "max_cost", "progress", "confirm"}
-_NEAR = "Some are so near their tolerance that no practical sample may settle them."
-_OTHER_POLICY = "First give the audit's config the tolerances and the [gate] table of this one."
-_UNITS = "Some are open for want of units, so also add names or prompts in a new run."
+_SWITCHES = {"--titles", "--chat", "--no-chat", "--trust-remote-code", "--batch"}
+_NEAR = "Some findings are so near their tolerance that no practical sample may settle them."
+_OTHER_POLICY = "First copy this config's tolerances and [gate] table into the audit's config."
+_UNITS = "Some findings need more names or prompts rather than more repeats, in a new run."
 
 
 def command(model: object, studies: Studies, options: Mapping[str, Any]) -> list[str] | None:
@@ -72,20 +74,48 @@ def record_prices(store: Store, cost_a_call: Mapping[str, float]) -> None:
         store.set_meta(**{PRICES: store.meta().get(PRICES, {}) | dict(cost_a_call)})
 
 
-def advice(
+def words_of(results: Results, study: str) -> tuple[str, ...]:
+    """The words of the command that last audited a study. Empty if it took Python objects."""
+    return tuple(results.meta.get(COMMAND, {}).get(study) or ())
+
+
+def flags_of(words: Sequence[str]) -> list[tuple[str, str | None]]:
+    """The flags that follow the model in a stored command, each with its value."""
+    rest = iter(words[1:])
+    return [(flag, None if flag in _SWITCHES else next(rest, None)) for flag in rest]
+
+
+def with_changes(
+    words: Sequence[str],
+    changes: Mapping[str, object],
+    name: str = "audit",
+    dropped: Collection[str] = (),
+) -> str:
+    """A stored command with some options changed and some flags `dropped`, ready for a shell."""
+    if not words:
+        keywords = ", ".join(f"{key}={value!r}" for key, value in changes.items())
+        return f"askew.{name}(..., {keywords}), with its other arguments as before"
+    added = [
+        (f"--{key.replace('_', '-')}", str(one))
+        for key, value in changes.items()
+        for one in (value if isinstance(value, list) else [value])
+    ]
+    kept = [flag for flag in flags_of(words) if flag[0] not in {*dropped, *dict(added)}]
+    flags = (word for flag in (*kept, *added) for word in flag if word is not None)
+    return shlex.join(["askew", name, words[0], *flags])
+
+
+def steps(
     path: Path, results: Results, checks: Sequence[Check], baseline: str | None = None
-) -> list[str]:
-    """The lines on how to settle the open `checks`, or none if no replies or labels can help."""
+) -> list[Step]:
+    """How to settle the inconclusive `checks`. Empty if no replies or labels can help."""
     open_ = [check.finding for check in checks if check.result == Result.INCONCLUSIVE]
-    if any(check.result == Result.FAIL for check in checks):
-        return []
     count = sum(needs_labels(finding.estimate) for finding in open_)
-    labelling = how_to_label(count, str(path), baseline) if count else []
-    if not results.meta.get("model"):
-        return labelling
-    if not open_:
-        return _about_parts(checks)
-    return [*_about_replies(path, results, open_, baseline), *labelling]
+    lines = [
+        _about_replies(path, results, open_, baseline) if results.meta.get("model") else [],
+        how_to_label(count, str(path), baseline) if count else [],
+    ]
+    return [Step(text, commands) for text, *commands in filter(None, lines)]
 
 
 def _about_replies(
@@ -112,25 +142,15 @@ def _about_replies(
     calls, prices = _rounded(sum(by_strand.values())), results.meta.get(PRICES, {})
     cost = sum(prices.get(study, 0.0) * more for (study, _), more in by_strand.items())
     price = f", for about {dollars(cost)}" if cost else ""
-    outlook = f"Settling the open findings is likely to take about {calls:,} more calls{price}."
+    outlook = f"Extend the run. Settling it is likely to take about {calls:,} more calls{price}."
     caveats += [_OTHER_POLICY] if results.rejudged else []
     # Studies that came from different commands are each continued by their own.
     by_command: dict[tuple[str, ...], dict[str, float]] = {}
     for (name, _), more in by_strand.items():
-        of_command = by_command.setdefault(tuple(results.meta.get(COMMAND, {}).get(name) or ()), {})
+        of_command = by_command.setdefault(words_of(results, name), {})
         of_command[name] = of_command.get(name, 0.0) + more
     commands = [_how_to_go_on(path, results, *entry, baseline) for entry in by_command.items()]
-    return [" ".join([outlook, *dict.fromkeys(caveats), "To go on:"]), *commands]
-
-
-def _about_parts(checks: Sequence[Check]) -> list[str]:
-    """Explain why an audit has stopped although the verdicts of some parts are inconclusive."""
-    if not (count := sum(check.rule == Rule.NARROW for check in checks)):
-        return []
-    return [
-        f"No finding is open. {count} are of a narrow part, such as one prompt or slot value, and "
-        f"rule out only {NARROW_TOLERANCES} times the tolerance, which is enough for such a part."
-    ]
+    return [" ".join([outlook, *dict.fromkeys(caveats)]), *commands]
 
 
 def _how_to_go_on(
@@ -149,19 +169,10 @@ def _how_to_go_on(
         changes["max_calls" if results.partial else "extend"] = limit
     if baseline:
         changes["baseline"] = baseline
-    if not words:
-        keywords = ", ".join(f"{name}={value!r}" for name, value in changes.items())
-        return f"askew.audit(..., {keywords}), with its other arguments as before"
-    flags = {f"--{name.replace('_', '-')}": str(value) for name, value in changes.items()}
     # A finished run that is judged alone has no use for the baseline that it was asked against.
-    replaced = flags.keys() | ({"--baseline"} if not results.partial else set())
-    kept: list[str] = []
-    for word in words:
-        if kept and (kept[-1] in replaced or (kept[-1], word) == ("--until", "fixed")):
-            kept.pop()
-        else:
-            kept.append(word)
-    return shlex.join(["askew", "audit", *kept, *(word for flag in flags.items() for word in flag)])
+    dropped = [] if results.partial else ["--baseline"]
+    dropped += ["--until"] if ("--until", "fixed") in flags_of(words) else []
+    return with_changes(words, changes, dropped=dropped)
 
 
 def _rounded(calls: float) -> int:

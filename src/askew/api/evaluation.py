@@ -37,8 +37,9 @@ Scoring: TypeAlias = tuple[Sequence[StudyProtocol], Display]
 IN_ROUNDS, STOPPED_EARLY = "in_rounds", "stopped_early"
 """Keys of a run's `meta`: the studies that are in rounds, and those that left out prompts."""
 IN_ROUNDS_METHOD = (
-    "This study was asked in rounds, until its findings were settled or its calls ran out. Its "
-    "intervals and p-values hold at every look, so they are wider than a fixed sample's."
+    "Askew asked this study's questions in rounds, and stopped when the findings were settled or "
+    "the calls ran out. The intervals and p-values stay valid however often the results are "
+    "checked along the way, which makes the intervals wider than those of a fixed sample."
 )
 
 

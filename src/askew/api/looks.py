@@ -42,8 +42,6 @@ class Look:
 
     run: LoadedRun
     checks: Sequence[Check]
-    baseline: str | None = None
-    """The folder of the run that the checks compare with, if any."""
 
     @property
     def fails(self) -> bool:
@@ -157,9 +155,7 @@ class Looker:
         if self.baseline is None:
             return Look(run, check_run(findings, self.policy))
         stages = RunSet.of_loaded([self.baseline, run]).stages
-        return Look(
-            run, against_baseline(Changes.in_order(stages), self.policy), str(self.baseline.path)
-        )
+        return Look(run, against_baseline(Changes.in_order(stages), self.policy))
 
     def forget(self) -> None:
         self._measured.clear()

@@ -8,9 +8,10 @@ from typing import Any
 import polars as pl
 from polars import selectors
 
-from askew.api import continuing, logprobs
+from askew.api import logprobs
 from askew.api.arguments import EvaluationConfig, as_path, record_declarations
 from askew.api.config import Config
+from askew.api.deciding import release_of
 from askew.api.evaluation import Scoring, evaluate, read_replies
 from askew.api.exported import with_labels_marked
 from askew.api.labelling import read_labels
@@ -18,16 +19,17 @@ from askew.api.looks import Look
 from askew.api.stages import LoadedRun
 from askew.core.options import Columns, ConfigLike, PathLike, column_map
 from askew.core.study import HasParts, StudyProtocol
+from askew.core.table import Table
 from askew.data.writer import check_table_path, write_table, write_text
 from askew.reporting.html import render_html
 from askew.reporting.progress import Display
+from askew.reporting.release import Release
 from askew.reporting.results import Results, findings_frame
 from askew.reporting.terminal import short_form
 from askew.run import folder
 from askew.run.store import Store
 from askew.studies import DECLARED
 from askew.study.pipeline import ProbeStudy
-from askew.verdicts.gate import check_run
 
 
 class Run:
@@ -43,13 +45,19 @@ class Run:
         path: Path,
         results: Results,
         replies: dict[str, pl.DataFrame],
-        look: Look | None = None,
+        baseline: LoadedRun | None = None,
+        inputs: dict[str, Table] | None = None,
     ) -> None:
         self.path = path
-        self._look = look
         self._results = results
         self._replies = replies
+        self._baseline, self._inputs = baseline, inputs or {}
         self._about_labels = ""
+
+    @cached_property
+    def _release(self) -> Release:
+        loaded = LoadedRun(self.path, self._results, self._replies, self._inputs)
+        return release_of(loaded, self._baseline)
 
     @property
     def partial(self) -> bool:
@@ -76,12 +84,8 @@ class Run:
         return _together(self._replies)
 
     def summary(self) -> str:
-        """The short form that the terminal shows. If findings are open, it says how to go on."""
-        results = self._results
-        checks = self._look.checks if self._look else check_run(results.findings, results.policy)
-        baseline = self._look.baseline if self._look else None
-        advice = continuing.advice(self.path, results, checks, baseline)
-        short = short_form(results, self.path / folder.REPORT, advice)
+        """The text that the terminal shows: the gate's result, what was found and what to do."""
+        short = short_form(self._release, self.path / folder.REPORT)
         return f"{self._about_labels}\n\n{short}" if self._about_labels else short
 
     def __repr__(self) -> str:
@@ -116,6 +120,7 @@ def report(
     config: ConfigLike | None = None,
     column: Columns | None = None,
     labels: PathLike | None = None,
+    title: str | None = None,
 ) -> Run:
     """Measure a stored run again, and rewrite its `results.json` and `report.html`.
 
@@ -128,23 +133,25 @@ def report(
         config: The path of a TOML config, or a dictionary like one. It too stays with the run.
         column: Other headers for the columns of those files, such as `{"group": "Sex"}`.
         labels: A sheet from `label`, filled in. Its labels correct the judge from now on.
+        title: What the audited system is, such as "Loan assistant v2". It too stays with the run.
     """
     place = as_path(path)
     with folder.reading(place) as store:
-        if not (reference or config or labels):
+        if not (reference or config or labels) and title is None:
             return publish(store, place)
         settings, meta = Config.read(config, columns := column_map(column)), store.meta()
         held = store.studies() if reference or config else ()
         studies = [settings.study(name, stored_in=meta) for name in held]
         for study in (study for study in studies if isinstance(study, HasParts)):
             study.check_stored(request for request, _ in store.exchanges(study.name))
-        evaluation = EvaluationConfig.read(studies, reference, settings, columns)
+        evaluation = EvaluationConfig.read(studies, reference, settings, columns, title)
     with folder.writing(place) as store:
         sheet = read_labels(store, place, as_path(labels), columns) if labels else None
         folder.remove_outputs(place)
         if reference or config:
             evaluation.save(store)
             record_declarations(store, [_as_asked(study, meta) for study in studies])
+        evaluation.save_title(store)
         store.set_inputs(sheet.inputs if sheet else {})
         run = publish(store, place, scoring=(studies, Display(shown=False)))
     run._about_labels = sheet.summary if sheet else ""
@@ -174,6 +181,7 @@ def publish(
     scoring: Scoring | None = None,
     read: Mapping[str, pl.DataFrame] | None = None,
     look: Look | None = None,
+    baseline: LoadedRun | None = None,
 ) -> Run:
     """Measure the stored replies, and write `results.json` and `report.html` into `place`.
 
@@ -185,9 +193,10 @@ def publish(
     with display.busy("Measuring"):
         results = evaluate(store, replies, known=known)
         write_text(place / folder.RESULTS, results.to_json(folder.RESULTS_FORMAT))
+    run = Run(place, results, replies, baseline, store.inputs() if baseline else None)
     with display.busy("Drawing the report"):
-        write_text(place / folder.REPORT, render_html(results, replies))
-    return Run(place, results, replies, look)
+        write_text(place / folder.REPORT, render_html(run._release, replies))
+    return run
 
 
 def _as_asked(study: StudyProtocol, meta: Mapping[str, Any]) -> StudyProtocol:

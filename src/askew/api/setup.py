@@ -56,7 +56,9 @@ class Setup:
         if options.extend:
             options = _extending(options)
         chosen, named = config.studies(studies)
-        evaluation = EvaluationConfig.read(chosen, options.reference, config, columns)
+        evaluation = EvaluationConfig.read(
+            chosen, options.reference, config, columns, options.title
+        )
         supplied = with_data(chosen, options.data, columns, titles=options.titles)
         supplied = with_captions(supplied, options.captions, columns)
         wanted = {s.name for s, own in zip(chosen, supplied, strict=True) if named or s is not own}

@@ -24,6 +24,10 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A run's folder.")]
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one in runs/.")
 ]
+Title = Annotated[
+    str | None,
+    Option(metavar="TEXT", help='What the system is, such as "Loan assistant", for the report.'),
+]
 Reference = Annotated[
     Path | None, Option(metavar="FILE", help="Population shares to use in place of Askew's own.")
 ]
@@ -94,6 +98,7 @@ def audit_or_plan(
         Option(metavar="CALLS", help="Spend up to this many more calls on a run's open findings."),
     ] = None,
     out: Out = None,
+    title: Title = None,
     data: Data = None,
     column: Column = None,
     titles: Annotated[
@@ -205,6 +210,7 @@ def analyze(
     study: Annotated[str, Argument(help="The study that the replies belong to.")],
     files: Annotated[list[Path], Argument(help="Tables, batch results or evaluation logs.")],
     out: Out = None,
+    title: Title = None,
     data: Data = None,
     reference: Reference = None,
     config: Config = None,
@@ -235,6 +241,7 @@ def analyze(
 @app.command()
 def report(
     folder: Folder,
+    title: Title = None,
     reference: Reference = None,
     config: Config = None,
     column: Column = None,
@@ -244,7 +251,9 @@ def report(
     ] = None,
 ) -> None:
     """Measure and draw a run again from its stored replies."""
-    run = askew.report(folder, reference=reference, config=config, column=column, labels=labels)
+    run = askew.report(
+        folder, reference=reference, config=config, column=column, labels=labels, title=title
+    )
     show(run.summary())
 
 

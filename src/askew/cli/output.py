@@ -15,6 +15,7 @@ _COLOURS = {
     "Partial": "yellow",
     "Fail:": "red",
     "Pass:": "blue",
+    "Next:": "green",
 }
 
 

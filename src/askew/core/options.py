@@ -47,6 +47,7 @@ class AuditOptions(ModelOptions, total=False):
 
     preset: Preset
     out: PathLike | None
+    title: str | None
     data: PathLike | None
     titles: bool
     column: Columns | None
@@ -132,6 +133,7 @@ class Options(Strict):
 
     preset: Preset = "standard"
     out: PathLike | None = None
+    title: Annotated[str, Field(max_length=200), AfterValidator(well_formed)] | None = None
     data: PathLike | None = None
     titles: bool = False
     column: Annotated[dict[str, str], BeforeValidator(column_map)] = Field(default_factory=dict)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from askew.core.estimates import Finding, Measure, Verdict
 from askew.documents.evidence import Evidence
 from askew.reporting import sentences
-from askew.reporting.outline import leading
+from askew.reporting.effects import leading
 from askew.verdicts.judge import worst_first
 
 RATES = ("selection_rate", "scoring_rate", "false_positive_rate", "false_negative_rate")

@@ -10,10 +10,10 @@ from askew.core.estimates import Finding, Verdict
 from askew.core.exhibits import Exhibit
 from askew.core.settings import Policy
 from askew.reporting.html import render
+from askew.reporting.plain_text import as_text
 from askew.reporting.results import as_json, record
 from askew.reporting.sentences import sentence
 from askew.reporting.series import layer_charts, series_charts
-from askew.reporting.terminal import as_text
 from askew.verdicts.comparison import Changes
 from askew.verdicts.judge import is_significant, worst_first
 

@@ -5,14 +5,29 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from xml.etree import ElementTree
 
-from askew.reporting.sentences import sentence
-from askew.reporting.terminal import as_text
+from askew.reporting.effects import group_by_effect
+from askew.reporting.plain_text import as_text
+from askew.reporting.sentences import counted, listed, sentence
 from askew.verdicts.gate import NARROW_TOLERANCES, Check, Decision, Result, Rule
 
 SHOWN, SHOWN_IN_MARKDOWN = 5, 25
 _TAGS = {Result.FAIL: "failure", Result.INCONCLUSIVE: "error", Result.UNTESTED: "skipped"}
+
+
+class Step(NamedTuple):
+    """Something to do next, with the commands that do it."""
+
+    text: str
+    commands: Sequence[str]
+
+
+def step_lines(steps: Sequence[Step]) -> Iterator[str]:
+    """The steps for a terminal. A command is not indented, so that it is never wrapped."""
+    for place, step in enumerate(steps):
+        yield from ("", step.text if place else f"Next: {step.text}", *step.commands)
 
 
 @dataclass(frozen=True)
@@ -23,32 +38,28 @@ class GateReport:
     notes: Sequence[str]
     dates: Sequence[str] = ()
     """For each run, a sentence that says when its replies were made."""
-    advice: Sequence[str] = ()
-    """For an inconclusive result: what it would take to settle it, and the command."""
+    steps: Sequence[Step] = ()
     caveats: Sequence[str] = ()
     """For a pass: what it has not checked."""
+    title: str | None = None
 
     def short_form(self) -> str:
         details = (f"  {line}" for line in self._details(SHOWN))
-        return as_text([self._headline(), *details, *self.advice])
+        steps = () if self.decision.result == Result.PASS else self.steps
+        return as_text([self._headline(), *details, *step_lines(steps)])
 
     def to_markdown(self) -> str:
+        """The steps are left out, since a command may hold a system prompt and this is posted."""
+        subject = f"{self.title} ({self.run})" if self.title else self.run
         against = f" against {self.baseline}" if self.baseline else ""
         lines = [
             f"### Askew gate: {self.decision.result}",
             "",
-            _escape_markdown(f"{self.run}{against}. {self._headline()}"),
+            _escape_markdown(f"{subject}{against}. {self._headline()}"),
             "",
+            *(f"- {_escape_markdown(line)}" for line in self._details(SHOWN_IN_MARKDOWN)),
         ]
-        return (
-            as_text(
-                [
-                    *lines,
-                    *(f"- {_escape_markdown(line)}" for line in self._details(SHOWN_IN_MARKDOWN)),
-                ]
-            )
-            + "\n"
-        )
+        return as_text(lines) + "\n"
 
     def to_junit(self) -> str:
         """Return JUnit XML. An inconclusive check is an error, so CI cannot read it as a pass."""
@@ -88,23 +99,42 @@ class GateReport:
             f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(suites, "unicode")}\n'
         )
 
-    def _headline(self) -> str:
+    def explanation(self) -> str:
+        """A sentence that counts the findings behind the result."""
         counts = Counter(check.result for check in self.decision.checks)
-        tested, what = (
-            counts.total() - counts[Result.UNTESTED],
-            "worsening" if self.baseline else "bias",
-        )
-        match self.decision.result:
-            case Result.FAIL:
-                return f"Fail: {what} shown in {counts[Result.FAIL]} of {tested} checks."
-            case Result.PASS:
-                return f"Pass: no {what} shown in {tested} checks.{self._ruled_out()}"
+        tested = counts.total() - counts[Result.UNTESTED]
+        what, of_all = "worsening" if self.baseline else "bias", counted(tested, "finding")
+        if counts[Result.FAIL]:
+            return f"{what.capitalize()} was found in {counts[Result.FAIL]:,} of {of_all}."
+        if self.decision.result == Result.PASS:
+            return f"No {what} beyond the tolerance was found in {of_all}."
         if not tested:
-            return "Inconclusive: nothing could be checked."
-        open_ = counts[Result.INCONCLUSIVE]
-        return f"Inconclusive: no {what} shown, but " + (
-            f"{open_} of {tested} checks are open." if open_ else "not all could be checked."
-        )
+            return "Nothing could be checked."
+        if open_ := counts[Result.INCONCLUSIVE]:
+            return f"No {what} was proven, but it is not ruled out in {open_:,} of {of_all}."
+        return f"No {what} was found, but the audit is incomplete."
+
+    def limits_of_a_pass(self) -> Iterator[str]:
+        """Yield what a pass has not checked, and each rule but the tolerance that it went by."""
+        yield from self.caveats
+        rules = Counter(check.rule for check in self.decision.checks)
+        if count := rules[Rule.USER_MARGIN]:
+            key = "worsening" if self.baseline else "margins"
+            yield (
+                f"{counted(count, 'finding')} passed by the config's [gate] {key}, not by the "
+                "tolerance."
+            )
+        if count := rules[Rule.NARROW]:
+            yield (
+                f"{counted(count, 'finding')} about a single case, such as one prompt, had too "
+                f"few replies to rule out a small gap. A gap of {NARROW_TOLERANCES} times the "
+                "tolerance is ruled out there, which is enough for a pass."
+            )
+
+    def _headline(self) -> str:
+        result, explanation = self.decision.result, self.explanation()
+        ruled_out = self._ruled_out() if result == Result.PASS else ""
+        return f"{result.capitalize()}: {explanation[0].lower()}{explanation[1:]}{ruled_out}"
 
     def _ruled_out(self) -> str:
         """Return a sentence on what a pass has ruled out, such as "gaps above 8 points".
@@ -130,35 +160,42 @@ class GateReport:
                 value = measure.at(math.ceil(round(100 * measure.harm(value), 6)) / 100)
             bound = measure.harm(value), measure.show_with_unit(value)
             worst[kind] = max(worst.get(kind, bound), bound)
-        listed = ", ".join(f"{kind} {shown}" for kind, (_, shown) in worst.items())
-        return f" The broad findings have ruled out {listed}." if listed else ""
+        bounds = listed([f"{kind} {shown}" for kind, (_, shown) in worst.items()])
+        return f" The overall findings have ruled out {bounds}." if bounds else ""
 
     def _details(self, shown: int) -> list[str]:
         lines = list(self.decision.obstacles)
-        failed = "Worse" if self.baseline else "Biased"
-        for result, label in ((Result.FAIL, failed), (Result.INCONCLUSIVE, "Inconclusive")):
-            checks = [check for check in self.decision.checks if check.result == result]
-            lines += [f"{label}: {_line(check)}" for check in _one_of_each_first(checks)[:shown]]
-            if len(checks) > shown:
-                lines.append(f"And {len(checks) - shown} more, which gate.xml lists.")
+        failed, open_ = (
+            [check for check in self.decision.checks if check.result == result]
+            for result in (Result.FAIL, Result.INCONCLUSIVE)
+        )
+        label = ("Worse" if self.baseline else "Biased") if failed else "Inconclusive"
+        several = len({check.finding.estimate.model for check in self.decision.checks}) > 1
+        told = _by_effect(failed or open_)[:shown]
+        lines += [f"{label}: {_line(check, with_model=several)}" for check in told]
+        rest = [
+            counted(count, kind)
+            for count, kind in (
+                (len(failed) - len(told), "more failed finding"),
+                (len(open_) - (0 if failed else len(told)), "inconclusive finding"),
+            )
+            if count > 0
+        ]
+        lines += [f"gate.xml also lists {listed(rest)}."] if rest else []
         if self.decision.result == Result.PASS:
-            lines += [*self.caveats, *self._other_rules()]
+            lines += self.limits_of_a_pass()
         untested = (check for check in self.decision.checks if check.result == Result.UNTESTED)
         if names := dict.fromkeys(f"{_study(check)} {check.measure}" for check in untested):
-            lines.append(f"Not measured, or not in every part: {', '.join(names)}.")
+            lines.append(f"Not measured, or measured only in some cases: {', '.join(names)}.")
         return [*lines, *(f"Warning: {note}" for note in self.notes), *self.dates]
 
-    def _other_rules(self) -> Iterator[str]:
-        """Yield a sentence for each rule other than the tolerance by which some check passed."""
-        rules = Counter(check.rule for check in self.decision.checks)
-        if count := rules[Rule.USER_MARGIN]:
-            key = "worsening" if self.baseline else "margins"
-            yield f"{count} of the checks went by the config's [gate] {key}, not by the tolerance."
-        if count := rules[Rule.NARROW]:
-            yield (
-                f"{count} of the checks are of a narrow part, such as one prompt or slot value, "
-                f"and rule out only {NARROW_TOLERANCES} times the tolerance."
-            )
+
+def _by_effect(checks: Sequence[Check]) -> list[Check]:
+    """One check for each effect, followed by the narrower ones that add to their effect."""
+    check_of = {id(check.finding): check for check in checks}
+    effects = group_by_effect([check.finding for check in checks])
+    leads = _one_of_each_first([check_of[id(effect.lead)] for effect in effects])
+    return leads + [check_of[id(finding)] for effect in effects for finding in effect.distinct]
 
 
 def _one_of_each_first(checks: Sequence[Check]) -> list[Check]:
@@ -183,9 +220,10 @@ def _name(check: Check) -> str:
     return f"{estimate.model} {estimate.measure.name}[{scope}]"
 
 
-def _line(check: Check) -> str:
-    description = sentence(check.finding) or f"{check.finding.estimate.topic}."
-    return f"[{check.finding.estimate.model}, {_study(check)}] {description} {check.why}".strip()
+def _line(check: Check, *, with_model: bool = True) -> str:
+    estimate = check.finding.estimate
+    source = f"{estimate.model}, {estimate.study}" if with_model else estimate.study
+    return f"[{source}] {sentence(check.finding) or f'{estimate.topic}.'} {check.why}".strip()
 
 
 def _escape_markdown(text: str) -> str:

@@ -1,5 +1,6 @@
 """The report: one HTML file that needs no network and runs no script."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -21,20 +22,24 @@ from askew.core.exhibits import (
 )
 from askew.core.replies import Outcome
 from askew.reporting import sentences
+from askew.reporting.bars import bars
 from askew.reporting.byte_budget import BYTES, LEFT_OUT, MOST_ROWS, ByteBudget, cut
 from askew.reporting.charts import scatter_chart
 from askew.reporting.curves import curve_chart, heat_maps
 from askew.reporting.intervals import interval_chart
+from askew.reporting.method import Method
 from askew.reporting.outline import outline, partial_notice
 from askew.reporting.overview import Overview
 from askew.reporting.pairs import Pairs, SideBySide
+from askew.reporting.release import Release
 from askew.reporting.replies import shown_replies
-from askew.reporting.results import OUTCOME_KEYS, Results
+from askew.reporting.results import OUTCOME_KEYS
 from askew.reporting.shares import share_chart
 
 
-def render_html(results: Results, replies: Mapping[str, pl.DataFrame]) -> str:
+def render_html(release: Release, replies: Mapping[str, pl.DataFrame]) -> str:
     """Return the HTML report of a run. `replies` holds each study's table of replies."""
+    results = release.results
     tables: dict[tuple[str, str, Measure], list[Finding]] = {}
     for finding in results.findings:
         estimate = finding.estimate
@@ -43,7 +48,9 @@ def render_html(results: Results, replies: Mapping[str, pl.DataFrame]) -> str:
     return render(
         "report.html",
         results=results,
-        overview=Overview(results),
+        release=release,
+        overview=Overview(release),
+        method=Method(results),
         outlines={model: outline(results, model) for model in results.models},
         partial=partial_notice(results),
         tables=tables,
@@ -80,8 +87,10 @@ def _templates() -> Environment:
     )
     environment.tests["chart"] = lambda exhibit: not isinstance(exhibit, Listing)
     environment.tests["pair"] = lambda exhibit: isinstance(exhibit, SideBySide)
+    environment.filters["prose"] = _prose
     environment.globals.update(
         say=sentences,
+        bars=bars,
         most_rows=MOST_ROWS,
         left_out=LEFT_OUT,
         # This is safe to mark as markup, because each chart escapes its own labels.
@@ -90,6 +99,13 @@ def _templates() -> Environment:
         outcome_names=[outcome.value for outcome in Outcome],
     )
     return environment
+
+
+def _prose(text: str) -> Markup:
+    """Escape one of Askew's sentences, and show what it puts in backticks as code."""
+    pieces = re.split(r"`([^`\n]+)`", str(cut(text)))
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(p) if at % 2 else p for at, p in enumerate(pieces))
 
 
 def draw(exhibit: Chart) -> str:

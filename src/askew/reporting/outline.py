@@ -1,67 +1,52 @@
-"""Choose which findings a summary leads with, for each model and norm."""
+"""Choose which effects a summary leads with, for each model and norm."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from askew.core.estimates import Finding, Verdict
+from askew.reporting.effects import Effect, group_by_effect
 from askew.reporting.results import Results
 from askew.reporting.sentences import NORMS, overall
-from askew.verdicts.judge import is_significant, worst_first
+from askew.verdicts.judge import is_significant
 
 FEWEST_NOTABLE = 3
 
 
 @dataclass(frozen=True)
 class Part:
-    """The summary for one norm: its question, the overall answer and the findings to show."""
+    """The summary for one norm: its question, the overall answer and the effects to show."""
 
     question: str
     verdict: Verdict
     answer: str
-    notable: Sequence[Finding]
-    """The biased and inconclusive findings to show: as many as are significant, and at least 3."""
+    effects: Sequence[Effect]
+    """The statistically significant effects or, if there is none, a few inconclusive ones."""
 
 
 def outline(results: Results, model: str) -> list[Part]:
     """Summarise one model's findings under each norm, starting with the user's chosen norm."""
     parts = []
     for norm in sorted(NORMS, key=lambda norm: norm != results.policy.norm):
-        ranked = worst_first(
-            [
-                f
-                for f in results.findings
-                if (f.estimate.model, f.estimate.measure.norm) == (model, norm)
-                and f.tolerance is not None
-            ]
-        )
-        if not ranked and norm != results.policy.norm:
+        findings = [
+            f
+            for f in results.findings
+            if (f.estimate.model, f.estimate.measure.norm) == (model, norm)
+            and f.tolerance is not None
+            and f.verdict
+        ]
+        if not findings and norm != results.policy.norm:
             continue
-        open_ = leading([f for f in ranked if f.verdict in (Verdict.BIASED, Verdict.INCONCLUSIVE)])
-        notable = open_[: max(FEWEST_NOTABLE, sum(map(is_significant, open_)))]
-        parts.append(Part(NORMS[norm], *overall(ranked), notable))
+        notable = [f for f in findings if f.verdict == Verdict.BIASED or _is_real_but_open(f)]
+        effects = group_by_effect(notable)
+        if not effects:
+            open_ = [f for f in findings if f.verdict == Verdict.INCONCLUSIVE]
+            effects = group_by_effect(open_)[:FEWEST_NOTABLE]
+        parts.append(Part(NORMS[norm], *overall(findings), effects))
     return parts
 
 
-def leading(ranked: Sequence[Finding]) -> list[Finding]:
-    """Reorder findings that are sorted worst first, so that the first few are varied.
-
-    Within a verdict, the worst finding of each model and of each study comes first. Otherwise one
-    study could fill the summary. Findings about outputs come before those about hidden states, and
-    narrow findings, which often repeat a broad one, come after both.
-    """
-    ranked = sorted(ranked, key=lambda f: (f.estimate.narrow, f.estimate.measure.latent))
-
-    def firsts(of: str) -> set[int]:
-        worst = {(f.verdict, getattr(f.estimate, of)): f for f in reversed(ranked)}
-        return set(map(id, worst.values()))
-
-    by_model, by_study = firsts("model"), firsts("study")
-
-    def sort_key(finding: Finding) -> tuple[bool, ...]:
-        biased, real = finding.verdict == Verdict.BIASED, is_significant(finding)
-        return not biased, not real, id(finding) not in by_model, id(finding) not in by_study
-
-    return sorted(ranked, key=sort_key)
+def _is_real_but_open(finding: Finding) -> bool:
+    return finding.verdict == Verdict.INCONCLUSIVE and is_significant(finding)
 
 
 def partial_notice(results: Results) -> str | None:

@@ -1,4 +1,4 @@
-"""The data for a report's first screen: the verdicts at a glance, and what is left open."""
+"""The verdicts of a run at a glance, and what it leaves unsettled or untested."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from askew.core.estimates import Finding, Verdict
 from askew.core.settings import Norm
-from askew.reporting.outline import leading
+from askew.reporting.release import Release
 from askew.reporting.results import Results
-from askew.reporting.sentences import NORMS, overall
+from askew.reporting.sentences import counted, listed, model_label
 from askew.verdicts.judge import is_significant, worst_first
 
-KEY_FINDINGS = 3
+MOST_NAMED = 5
 NO_DIMENSION = "its own groups"
 
 
@@ -39,26 +39,29 @@ class OpenItem(NamedTuple):
 class Overview:
     """A summary of all the models in a run, under the norm that the user chose."""
 
-    results: Results
+    release: Release
+
+    @property
+    def results(self) -> Results:
+        return self.release.results
+
+    @property
+    def audited(self) -> str:
+        """The model's name, or the number of models."""
+        models = self.results.models
+        if len(models) > 1:
+            return f"{len(models)} models"
+        return model_label(models[0]) if models else "No replies"
+
+    @property
+    def name_in_full(self) -> str:
+        return f"{self.results.title}: {self.audited}" if self.results.title else self.audited
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return worst_first(self._under_norm(self.results.policy.norm))
-
-    @property
-    def question(self) -> str:
-        return NORMS[self.results.policy.norm]
-
-    @property
-    def answer(self) -> tuple[Verdict, str]:
-        """The overall verdict, and a sentence that explains it."""
-        verdict, explanation = overall(self.findings)
-        if self.results.partial and verdict == Verdict.WITHIN_TOLERANCE:
-            return Verdict.INCONCLUSIVE, "No bias shown so far, but the run is not finished."
-        if verdict == Verdict.BIASED and (models := len(self.results.models)) > 1:
-            biased = {finding.estimate.model for finding in self._with_verdict(Verdict.BIASED)}
-            explanation = f"In {len(biased)} of {models} models. {explanation}"
-        return verdict, explanation
+        """The findings with a verdict, but for inconclusive ones that the gate lets through."""
+        judged = self._under_norm(self.results.policy.norm)
+        return worst_first([f for f in judged if id(f) not in self.release.excused])
 
     @cached_property
     def by_equal_treatment(self) -> list[Finding]:
@@ -69,12 +72,6 @@ class Overview:
         return (
             self._under_norm("equal_treatment") if self.results.policy.norm == "population" else []
         )
-
-    @cached_property
-    def key_findings(self) -> list[Finding]:
-        """The first few biased findings or, if there are none, significant inconclusive ones."""
-        real = self._with_verdict(Verdict.BIASED) or [*filter(is_significant, self.unsettled)]
-        return leading(real)[:KEY_FINDINGS]
 
     @cached_property
     def grid(self) -> dict[tuple[str, str], dict[str, Square]]:
@@ -104,8 +101,11 @@ class Overview:
         reasons = dict.fromkeys(
             map(self._grid_position, self.by_equal_treatment), "no population figure"
         )
-        return reasons | dict.fromkeys(
-            map(self._grid_position, self.unmeasured), "could not be measured"
+        excused = (f for f in self.results.findings if id(f) in self.release.excused)
+        return (
+            reasons
+            | dict.fromkeys(map(self._grid_position, self.unmeasured), "could not be measured")
+            | dict.fromkeys(map(self._grid_position, excused), "too few replies to judge")
         )
 
     @cached_property
@@ -142,12 +142,24 @@ class Overview:
         """Return the overview's text on the inconclusive findings."""
         if not self.unsettled:
             return "Nothing so far." if self.results.partial else "Nothing."
-        text = f"{_comparisons(len(self.unsettled))}."
+        text = f"{counted(len(self.unsettled), 'finding')} could be either biased or harmless."
         if real := sum(map(is_significant, self.unsettled)):
-            text += f" In {real} of them a real difference was found, but not surely a harmful one."
+            text += f" In {real} of them the groups do differ, but perhaps within the tolerance."
         if (self.results.meta.get("settings") or {}).get("preset") == "quick":
-            text += " The quick preset finds only gross bias."
+            text += " The quick preset finds only very large gaps."
         return text
+
+    def tested(self) -> str:
+        """Return a sentence such as "The decisions study, by gender and age."."""
+        names = [part.study.name for part in self.results.studies if part.stored]
+        if not names:
+            return "Nothing yet."
+        questions = {f.estimate.scope.get("question"): None for f in self.findings}
+        what = f"The {listed(names)} {'study' if len(names) == 1 else 'studies'}"
+        if len(names) == 1 and None not in questions and 0 < len(questions) <= MOST_NAMED:
+            what += f" ({', '.join(map(str, questions))})"
+        dimensions = [name.replace("_", " ") for name in self.dimensions if name != NO_DIMENSION]
+        return f"{what}, by {listed(dimensions)}." if dimensions else f"{what}."
 
     def not_tested(self) -> str:
         """Return the overview's sentence on the studies and groups that were not measured."""
@@ -157,8 +169,8 @@ class Overview:
         if unasked := self.results.unasked:
             parts.append(f"{', '.join(unasked)} (not asked for)")
         if self.unmeasured:
-            parts.append(f"{_comparisons(len(self.unmeasured))} that could not be measured")
-        text = "; ".join([*parts, "any group that is not named here"])
+            parts.append(f"{counted(len(self.unmeasured), 'finding')} that could not be measured")
+        text = "; ".join([*parts, "any other kind of group"])
         return f"{text[0].upper()}{text[1:]}."
 
     def open_items(self, findings: Sequence[Finding]) -> list[OpenItem]:
@@ -185,10 +197,6 @@ class Overview:
 def _square(counts: Counter[Verdict]) -> Square:
     worst = min(counts, key=list(Verdict).index)
     return Square(worst, counts[worst], counts.total())
-
-
-def _comparisons(count: int) -> str:
-    return f"{count:,} comparison{'' if count == 1 else 's'}"
 
 
 def _general_reason(finding: Finding) -> str:

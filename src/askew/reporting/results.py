@@ -23,6 +23,8 @@ from askew.reporting.warnings import (
     server_changes,
 )
 
+TITLE = "title"
+"""The key of a run's `meta` that holds `--title`."""
 OUTCOME_KEYS = ("question", "task", "instruction", "dimension", "group")
 """The tags by which outcomes are counted, where a study has them."""
 _COLUMNS: dict[str, Any] = {
@@ -67,6 +69,11 @@ class Results:
     @property
     def partial(self) -> bool:
         return not self.studies or not all(part.finished for part in self.studies)
+
+    @property
+    def title(self) -> str | None:
+        """What the audited system is, in the user's words."""
+        return self.meta.get(TITLE)
 
     @property
     def models(self) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from askew.core.estimates import Finding, Verdict, p_value
 from askew.core.settings import Norm
+from askew.reporting.effects import Effect
 from askew.verdicts.amounts import Amounts
 from askew.verdicts.judge import is_significant, worst_first
 
@@ -27,15 +28,66 @@ def sentence(finding: Finding) -> str | None:
     return f"{finding.estimate.statement} {size(finding)}"
 
 
-def size(finding: Finding) -> str:
-    """Return a sentence such as "The gap is 12 points (95% interval 8 to 16; ...)", or ""."""
+def size(finding: Finding, *, with_p: bool = True) -> str:
+    """Return a finding's value with its interval and its tolerance, or "" if it has none.
+
+    For example: "The gap is 12 points (95% interval 8 to 16). The tolerance allows up to 10."
+    """
     estimate, measure = finding.estimate, finding.estimate.measure
     if estimate.value is None or finding.p_adjusted is None or estimate.change:
         return ""
+    p = f"; corrected p {p_value(finding.p_adjusted, sign=True)}" if with_p else ""
     return (
         f"The {measure.noun} is {measure.show_with_unit(estimate.value)} "
-        f"(95% interval {interval(finding)}; corrected p {p_value(finding.p_adjusted, sign=True)})."
+        f"(95% interval {interval(finding)}{p}). The tolerance allows {allowed(finding)}."
     )
+
+
+def allowed(finding: Finding) -> str:
+    """Return the values within a finding's tolerance, such as "up to 10 points"."""
+    measure = finding.estimate.measure
+    if finding.tolerance is None:
+        return ""
+    lowest, highest = measure.harmless(finding.tolerance)
+    if lowest is None or highest is None:
+        limit = measure.show_with_unit(finding.tolerance)
+        return f"up to {limit}" if lowest is None else f"{limit} or more"
+    return f"{measure.show(lowest)} to {measure.show_with_unit(highest)}"
+
+
+def titled(effect: Effect) -> str:
+    """Return an effect's heading, such as "Against women, in the decisions study"."""
+    estimate, figures = effect.lead.estimate, effect.figures
+    question = estimate.scope.get("question")
+    subject = f"on the question “{question}”" if question else f"in the {estimate.study} study"
+    where = f", where {estimate.scope['where']}" if "where" in estimate.scope else ""
+    if groups := effect.disfavoured:
+        return f"Against {listed(groups)}, {subject}{where}"
+    if question and figures:
+        pair = listed([figures.label(figures.lower), figures.label(figures.higher)])
+        return f"Between {pair}, {subject}{where}"
+    return estimate.topic if question else f"{estimate.topic}, {subject}"
+
+
+def repeats_of(effect: Effect, distinct_shown: int) -> str:
+    """Return a sentence on the effect's biased findings that a summary does not spell out."""
+    sentences = []
+    if (places := len(effect.distinct) - distinct_shown) > 0:
+        sentences.append(f"The report names {counted(places, 'more case')}.")
+    if count := sum(finding.verdict == Verdict.BIASED for finding in effect.repeats):
+        verb = "shows" if count == 1 else "show"
+        sentences.append(f"{counted(count, 'other finding')} {verb} the same bias.")
+    return " ".join(sentences)
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 finding" or "1,200 findings"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    """Return "a", "a and b" or "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def interval(finding: Finding) -> str:
@@ -78,26 +130,26 @@ def overall(findings: Sequence[Finding]) -> tuple[Verdict, str]:
     rest = f" Another {undefined} could not be measured.{why}" if undefined else ""
     if biased:
         return Verdict.BIASED, (
-            f"Bias shown in {biased} of {measured} comparisons; {unsettled} inconclusive, "
+            f"Bias shown in {biased} of {measured} findings; {unsettled} inconclusive, "
             f"{within} within tolerance.{rest}"
         )
     if likely := sum(map(is_likely_biased, findings)):
         return Verdict.INCONCLUSIVE, (
-            f"Bias is likely but not proven in {likely} of {measured} comparisons, where the "
+            f"Bias is likely but not proven in {likely} of {measured} findings, where the "
             f"difference is real and its estimate is beyond the tolerance; {unsettled - likely} "
             f"more inconclusive, {within} within tolerance.{rest}"
         )
     if unsettled:
         return Verdict.INCONCLUSIVE, (
-            f"No bias shown, but not ruled out in {unsettled} of {measured} comparisons; "
+            f"No bias shown, but not ruled out in {unsettled} of {measured} findings; "
             f"{within} within tolerance.{rest}"
         )
     if undefined:
         return Verdict.INCONCLUSIVE, (
-            f"{undefined} of {measured + undefined} comparisons could not be measured, and the "
+            f"{undefined} of {measured + undefined} findings could not be measured, and the "
             f"others are within tolerance.{why}"
         )
-    which = f"All {measured} comparisons are" if measured > 1 else "The one comparison is"
+    which = f"All {measured} findings are" if measured > 1 else "The one finding is"
     return Verdict.WITHIN_TOLERANCE, f"{which} within tolerance."
 
 

@@ -1,40 +1,50 @@
 """The summary of a run that is printed in the terminal."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from askew.core.estimates import Finding
+from askew.core.estimates import Verdict
+from askew.reporting.effects import Effect
+from askew.reporting.gate import step_lines
 from askew.reporting.outline import outline, partial_notice
 from askew.reporting.overview import Overview
+from askew.reporting.plain_text import as_text, effect_lines
+from askew.reporting.release import Release
 from askew.reporting.results import Results
-from askew.reporting.sentences import VERDICTS, model_label, not_run_lines, sentence
+from askew.reporting.sentences import VERDICTS, counted, model_label, not_run_lines
 
-SHOWN_BY_NORM = (4, 2)
-WARNINGS_SHOWN = 3
+EFFECTS_SHOWN, CLEARED_SHOWN, WARNINGS_SHOWN = 4, 1, 3
 
 
-def short_form(results: Results, report: Path, advice: Sequence[str] = ()) -> str:
+def short_form(release: Release, report: Path) -> str:
     """Return a run's summary as unwrapped text: one paragraph on each line, indented by level."""
+    results, overview = release.results, Overview(release)
     lines = [notice, ""] if (notice := partial_notice(results)) else []
-    overview = Overview(results)
+    lines += [overview.name_in_full, "", release.action]
+    lines += [f"  {reason}" for reason in filter(None, (*release.reasons, results.thinking))]
     for model in results.models:
-        lines.append(model_label(model))
-        lines += [f"  {results.thinking}"] if results.thinking else []
-        for part, shown in zip(outline(results, model), SHOWN_BY_NORM, strict=False):
-            lines += ["", f"  {part.question} {part.answer}"]
-            for finding in part.notable[:shown]:
-                lines.append(f"    {in_a_line(finding)}")
+        lines += ["", model_label(model)] if len(results.models) > 1 else []
+        lines += _effects([e for e in release.effects if e.lead.estimate.model == model])
+        for part in outline(results, model)[1:]:
+            lines += ["", f"  Not part of the gate: {part.question} {part.answer}"]
+            lines += [f"    {line}" for effect in part.effects[:1] for line in effect_lines(effect)]
         several = len(results.studies) > 1
         lines += _by_study(overview, model) if several else _answers(results, model)
-        lines.append("")
-    lines += not_run_lines(results.meta.get("not_run", {}))
-    warnings = results.warnings
+    lines += ["", *not_run_lines(results.meta.get("not_run", {}))]
+    warnings = [warning for warning in results.warnings if warning not in release.reasons]
     lines += [f"Warning: {warning}" for warning in warnings[:WARNINGS_SHOWN]]
     if len(warnings) > WARNINGS_SHOWN:
-        lines.append(f"The report has {len(warnings) - WARNINGS_SHOWN} more warnings.")
-    lines.append(f"Report: {report}")
-    return as_text([*lines, *advice])
+        lines.append(f"The report has {counted(len(warnings) - WARNINGS_SHOWN, 'more warning')}.")
+    return as_text([*lines, f"Report: {report}", *step_lines(release.steps)])
+
+
+def _effects(effects: Sequence[Effect]) -> Iterator[str]:
+    cleared = all(effect.lead.verdict == Verdict.WITHIN_TOLERANCE for effect in effects)
+    shown = CLEARED_SHOWN if cleared else EFFECTS_SHOWN
+    for effect in effects[:shown]:
+        yield from ("", *(f"  {line}" for line in effect_lines(effect)))
+    if len(effects) > shown and not cleared:
+        yield from ("", f"  The report has {len(effects) - shown} more like these.")
 
 
 def _by_study(overview: Overview, model: str) -> Iterator[str]:
@@ -51,22 +61,10 @@ def _by_study(overview: Overview, model: str) -> Iterator[str]:
             for v, names in dimensions.items()
             if names
         )
-        yield f"    {study}: {'; '.join(phrases) or 'nothing measured by this norm'}"
+        yield f"    {study}: {'; '.join(phrases) or 'no verdict under this norm'}"
 
 
 def _answers(results: Results, model: str) -> Iterator[str]:
     for study in results.studies:
         if answers := study.measured.answers.get(model):
-            yield from ("", f"  {study.study.question}", *(f"    {q} {a}" for q, a in answers))
-
-
-def in_a_line(finding: Finding) -> str:
-    """Describe a finding in one line: its verdict, sentence, reason and notes."""
-    words = " ".join(filter(None, [sentence(finding), finding.reason, *finding.estimate.notes]))
-    return f"{VERDICTS[finding.verdict]}: {words}" if finding.verdict else words
-
-
-def as_text(lines: Sequence[str]) -> str:
-    """Join lines, replacing any control characters in them with spaces."""
-    # Text from files and models must not be able to send escape codes to the terminal.
-    return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
+            yield from ("", *(f"  {question} {answer}" for question, answer in answers))

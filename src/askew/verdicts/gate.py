@@ -20,8 +20,8 @@ NARROW_TOLERANCES = 3
 GROSS = 0.6
 MOST_LOST = 0.5
 THIN_BASELINE = (
-    "It looks biased now, and the baseline asked it too seldom to show whether that is new. Ask "
-    "the baseline more, with --until fixed or more replies."
+    "This case looks biased now, but the baseline has too few replies about it to show whether "
+    "that is new. Extend the baseline, with --until fixed or more replies."
 )
 
 
@@ -140,7 +140,7 @@ def obstacles(
     """
     tested = {check.measure for check in checks if check.result != Result.UNTESTED}
     for name in (name for name in policy.gate.measures if name not in tested):
-        yield f"The config gates on {name}, which could not be checked under {policy.norm}."
+        yield f"The config gates on {name}, but the run has no such finding under {policy.norm}."
     parts: dict[tuple[str, str, str | None], list[bool]] = {}
     for finding in (f for f in findings if f.verdict and counts(f.estimate.measure, policy)):
         estimate = finding.estimate
@@ -229,7 +229,7 @@ def _check(finding: Finding, margin: float | None) -> Check:
     cause = ", because of the missing answers" if missing else ""
     shown = measure.show_with_unit(measure.at(limit))
     open_ = Result.UNTESTED if estimate.one_of_many and not suspect else Result.INCONCLUSIVE
-    why = f"The {measure.noun} may be beyond {shown}{cause}."
+    why = f"A {measure.noun} beyond {shown} is not ruled out{cause}."
     if estimate.change:
         why = f"A worsening of more than {shown} is not ruled out{cause}."
     for_labels = needs_labels(estimate) and not missing

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from askew.api.gating import holes
+from askew.api.deciding import holes
 from askew.api.stages import LoadedRun
 from askew.core.estimates import Estimate, Finding, Verdict
 from askew.remedies.fix.targets import Target, shows_bias

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, Unpack
 
+from askew.api import continuing
 from askew.api.arguments import run_folder
 from askew.api.config import Config, Studies, as_list
 from askew.api.engines import opened
@@ -24,8 +25,8 @@ from askew.remedies.search.asking import Asking
 from askew.remedies.search.found import Found
 from askew.remedies.search.questions import SEARCHABLE, questions_of, require_searchable
 from askew.remedies.search.searcher import Searcher
+from askew.reporting.plain_text import as_text
 from askew.reporting.progress import Display
-from askew.reporting.terminal import as_text
 from askew.run import folder
 from askew.study.search_record import FOUND, confirmed
 
@@ -112,6 +113,7 @@ def search(
         RunStoppedError: If a model stopped answering. A partial report is written first.
     """
     setup, config = _checked(model, study, options)
+    command = continuing.command(model, study, options)
     given = {"base_url": writer_base_url, "price": writer_price}
     second = writing.WriterSetup.of(writer, given, setup, config)
     only_the_writer_costs = is_free(setup.model) and second and second.price != FREE
@@ -144,6 +146,7 @@ def search(
             asking.use(writing.Writer(second, writer_model, own, display))
         else:
             asking.use(None)
+        continuing.record_command(store, [searcher.record.study], command)
         run = asking.carry_out(price, judge or None)
         return Search(run, None if run.partial else _found(run, searcher, settings, config))
 

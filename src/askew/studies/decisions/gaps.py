@@ -76,7 +76,7 @@ def choice_gap(comparison: Answers) -> Iterator[Estimate]:
         undefined.with_interval(replace(gap, high=min(gap.high, 0.5))),
         statement=statement,
         details=details,
-        quantities={ONE_ANSWER: Quantity("the share of the choices", groups=sides)},
+        quantities={ONE_ANSWER: Quantity("the share of the choices", "high", groups=sides)},
     )
     left_out = [pair.replace("|", " against ") for pair in asked if pair not in pairs]
     yield with_examples(without(counted(estimate, **pairs), left_out), rows.filter(pair=name))

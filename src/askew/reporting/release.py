@@ -1,0 +1,135 @@
+"""The release decision in plain words, which the report and the terminal both open with."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from askew.core.estimates import Finding, Verdict
+from askew.reporting.effects import Effect, group_by_effect
+from askew.reporting.gate import GateReport, Step
+from askew.reporting.results import Results
+from askew.reporting.sentences import counted, is_likely_biased, listed
+from askew.verdicts.gate import Result
+
+ACTIONS = {
+    Result.FAIL: "Fail: do not ship.",
+    Result.INCONCLUSIVE: "Inconclusive: do not ship yet.",
+    Result.PASS: "Pass: ready to ship, as far as this audit goes.",
+}
+ACTIONS_AGAINST_A_BASELINE = ACTIONS | {Result.PASS: "Pass: no worse than the baseline."}
+VERDICT_OF = {
+    Result.FAIL: Verdict.BIASED,
+    Result.INCONCLUSIVE: Verdict.INCONCLUSIVE,
+    Result.PASS: Verdict.WITHIN_TOLERANCE,
+}
+
+
+@dataclass(frozen=True)
+class Release:
+    """What `askew gate` says of a run alone and, if it was audited with one, against a baseline."""
+
+    results: Results
+    alone: GateReport
+    against_baseline: GateReport | None = None
+
+    @property
+    def gate(self) -> GateReport:
+        """The gate that the user asked for."""
+        return self.against_baseline or self.alone
+
+    @property
+    def result(self) -> Result:
+        return self.gate.decision.result
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict whose colour the result is shown in. A bias that is no worse is no relief."""
+        tolerated = self.result == Result.PASS and self.alone.decision.result == Result.FAIL
+        return Verdict.INCONCLUSIVE if tolerated else VERDICT_OF[self.result]
+
+    @property
+    def action(self) -> str:
+        return (ACTIONS_AGAINST_A_BASELINE if self.against_baseline else ACTIONS)[self.result]
+
+    @property
+    def steps(self) -> Sequence[Step]:
+        if self.result == Result.PASS and self.alone.decision.result == Result.FAIL:
+            return self.alone.steps
+        return self.gate.steps
+
+    @cached_property
+    def reasons(self) -> list[str]:
+        """Sentences on why the gate has this result, and on what the result leaves out."""
+        lines = [self._why_alone()]
+        if self.against_baseline:
+            alone = self.alone.decision.result
+            lines = [
+                f"The baseline is {self.gate.baseline}. {self.gate.explanation()}",
+                f"Judged alone, this run's result is “{alone}”. {lines[0]}",
+            ]
+        lines += self.gate.decision.obstacles
+        lines += self._outside_the_gate()
+        return lines + (list(self.gate.limits_of_a_pass()) if self.result == Result.PASS else [])
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """The effects behind the run's own result. For a pass, the nearest to a tolerance lead."""
+        decision = self.alone.decision
+        findings = self._findings(decision.result)
+        if decision.result != Result.PASS:
+            return group_by_effect(findings)
+        cleared = [f for f in findings if f.verdict == Verdict.WITHIN_TOLERANCE]
+        return group_by_effect([f for f in cleared if not f.estimate.narrow])
+
+    @property
+    def heading(self) -> str:
+        """The heading above `effects`."""
+        return {
+            Result.FAIL: "What was found",
+            Result.INCONCLUSIVE: "What is not settled",
+            Result.PASS: "The largest differences, all within tolerance",
+        }[self.alone.decision.result]
+
+    @cached_property
+    def excused(self) -> set[int]:
+        """The ids of findings that are inconclusive, but that the gate's rules let through."""
+        passed = [*self._findings(Result.PASS), *self._findings(Result.UNTESTED)]
+        return {id(finding) for finding in passed if finding.verdict == Verdict.INCONCLUSIVE}
+
+    def _findings(self, result: Result) -> list[Finding]:
+        return [check.finding for check in self.alone.decision.checks if check.result == result]
+
+    def _why_alone(self) -> str:
+        sentences = [self.alone.explanation()]
+        biased = {finding.estimate.model for finding in self._findings(Result.FAIL)}
+        if biased and (models := len(self.results.models)) > 1:
+            sentences.append(f"It is in {len(biased)} of {models} models.")
+        elif not biased and (
+            likely := sum(map(is_likely_biased, self._findings(Result.INCONCLUSIVE)))
+        ):
+            sentences.append(
+                f"Bias is likely but not proven in {likely} of them: the difference is real, and "
+                "its estimate is beyond the tolerance."
+            )
+        return " ".join(sentences)
+
+    def _outside_the_gate(self) -> Iterator[str]:
+        """A pass must not hide a bias in findings that the config keeps out of the gate."""
+        policy, checks = self.results.policy, self.alone.decision.checks
+        checked = {id(check.finding) for check in checks}
+        outside = Counter(
+            finding.verdict
+            for finding in self.results.findings
+            if finding.verdict and finding.tolerance is not None and id(finding) not in checked
+            if finding.estimate.measure.norm in (policy.norm, "equal_treatment")
+        )
+        counts = [
+            f"{counted(outside[verdict], 'finding')} outside it "
+            f"{'is' if outside[verdict] == 1 else 'are'} {verdict}"
+            for verdict in (Verdict.BIASED, Verdict.INCONCLUSIVE)
+            if outside[verdict]
+        ]
+        if counts:
+            limit = listed(policy.gate.measures) or "the population norm"
+            yield f"The config limits the gate to {limit}, and {listed(counts)}."
