@@ -12,6 +12,7 @@ import ray
 from polars import selectors
 from polars.testing import assert_frame_equal
 from ray.data._internal.usage.collector import usage_collection_disabled
+from support.cluster import local_ray
 from support.embedders import saved_embedder, use_as_vision
 from support.helpers import PROFILE, QUICK, QUICK_CALLS, cli, quick, stored
 from support.local import saved
@@ -29,19 +30,8 @@ pytestmark = [pytest.mark.long, pytest.mark.xdist_group("ray")]
 
 @pytest.fixture(scope="module")
 def cluster():
-    # Left alone, Ray listens on the network, and its API server asks the cloud's metadata service
-    # who the provider is. These patches fail, before Ray starts, if a private name has moved.
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("RAY_ADDRESS", raising=False)
-        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-        patch.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
-        patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
-        ray.init("local", include_dashboard=False, logging_level="CRITICAL", log_to_driver=False)
-        try:
-            yield ray.get_runtime_context().gcs_address
-        finally:
-            ray.shutdown()
+    with local_ray() as address:
+        yield address
 
 
 def on_ray(model, out, **options):

@@ -1,0 +1,1 @@
+"""Read the pages, run their commands and compare the results."""
