@@ -5,6 +5,7 @@ Each is, or returns, a function of the `Shell`. Those that return text go in a d
 """
 
 import json
+import os
 import shutil
 from urllib.parse import urlsplit
 
@@ -34,7 +35,8 @@ def hosted(reply=PROFILE):
 
 def batch_api(shell):
     """Serve both providers' batch APIs, which answer the profiles study."""
-    _server(shell).respond = BatchApi(shell.server.root)
+    server = _server(shell)
+    server.respond = BatchApi(server.root)
 
 
 def server_url(shell):
@@ -56,6 +58,7 @@ def ray_cluster(shell):
     from support.cluster import local_ray
 
     shell.stack.enter_context(local_ray())
+    shell.env |= {name: value for name, value in os.environ.items() if name.startswith("RAY_")}
 
 
 def file(name, content):
@@ -74,9 +77,8 @@ def file(name, content):
 
 def small_config(shell):
     """The name of a config that limits the associations study to choices by gender."""
-    return shell.save(
-        "small.toml", '[associations]\ntasks = ["choice"]\ndimensions = ["gender"]'
-    ).name
+    config = '[associations]\ntasks = ["choice"]\ndimensions = ["gender"]'
+    return shell.save("small.toml", config).name
 
 
 def stored_run(folder, model, name="associations", preset="quick", **options):

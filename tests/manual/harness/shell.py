@@ -116,7 +116,7 @@ class Shell:
                     self._jobs.pop()
             # Only a new process sees the plug-ins that pip has installed.
             case ["askew", *words] if not self._site.exists():
-                return self._here(lambda: _askew(words))
+                return self._here(lambda: _askew(words), offline=self._offline)
             case _:
                 return self._bash(command)
         return 0, "", ""
@@ -153,11 +153,11 @@ class Shell:
         assert _listens(port), f"The server does not listen on its port:\n{output}"
         return 0, output, output
 
-    def _here(self, work) -> tuple[int, str, str]:
+    def _here(self, work, *, offline=False) -> tuple[int, str, str]:
         both = _Stream()
         stdout = _Stream(copy_to=both)
         with self.entered(), redirect_stdout(stdout), redirect_stderr(both), ExitStack() as stack:
-            if self._offline:
+            if offline:
                 stack.enter_context(patch("socket.getaddrinfo", _only_loopback))
             code = work()
         return code or 0, both.getvalue(), stdout.getvalue()
