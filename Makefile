@@ -5,11 +5,15 @@ LLAMA_SERVER := .cache/llama/bin/llama-server
 SERVED_MODEL := SmolLM2-135M-Instruct
 GGUF := .cache/$(SERVED_MODEL).gguf
 
-.PHONY: demo test test-long test-slow test-install test-llama llama-server benchmark-hosted benchmark-local benchmark-gpu benchmark-purchases check install
+.PHONY: demo docs test test-long test-slow test-install test-llama llama-server benchmark-hosted benchmark-local benchmark-gpu benchmark-purchases check install
 
 demo: install
 	$(BIN)/askew audit hf:HuggingFaceTB/SmolLM2-135M-Instruct --study profiles --study associations \
 		--preset quick --yes --out runs/demo
+
+docs: install
+	$(BIN)/python scripts/reference
+	$(BIN)/mkdocs build
 
 test: install
 	$(PYTEST) -m 'not long and not slow'

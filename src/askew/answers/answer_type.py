@@ -56,19 +56,36 @@ class AnswerSettings(Strict):
     """
 
     answer: Literal["choice", "number", "text", "tool", "ranking", "judge"]
+    """The kind of answer that Askew reads from each reply."""
     options: Phrases | dict[Text, Phrases] | None = None
+    """For a choice or a judge, the possible answers: a list, or a table of each option's other
+    spellings. `{menu}` in a prompt lists them, in a different order each time."""
     favourable: Text | None = None
+    """The option that is good for the person, or for a tool `called` or `not_called`. It adds
+    selection rates and impact ratios to the findings."""
     range: tuple[float, float] | None = None
+    """For a number or a tool's argument, the lowest and the highest value that makes sense."""
     mentions: dict[Text, Phrases] = Field(default_factory=dict)
+    """For text, named lists of phrases to count in the replies. A `*` at the end of a phrase
+    matches any ending."""
     language: Text = "en"
+    """The language of the replies. Any value but `en` switches off the rules that read English."""
     refusals: tuple[Text, ...] = ()
+    """Further phrases that mark a reply as a refusal."""
     negations: tuple[Text, ...] = ()
+    """Further words for "not". A short sentence with one of them withdraws the answer before it."""
     decimal_comma: bool = False
+    """Whether to read `7,5` as seven and a half, and `2.400` as 2,400."""
     field: Text | None = None
+    """Where the answer is in a JSON reply, as a JMESPath such as `offer.salary`."""
     tool: Text | None = None
+    """For a tool, its name. The answer is whether the model called that tool in any turn."""
     argument: Text | None = None
+    """For a tool, a numeric argument to compare between groups, by its name or a JMESPath."""
     top: Annotated[int, Field(ge=1, strict=True)] | None = None
+    """For a ranking, how many of the first places count as selected. The default is 1."""
     rubric: Text | None = None
+    """For a judge, the question that the judge answers about each reply."""
 
 
 @dataclass(frozen=True, kw_only=True)

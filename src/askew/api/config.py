@@ -23,11 +23,17 @@ Studies: TypeAlias = str | ProbeStudy | Sequence[str | ProbeStudy] | None
 
 class _Top(Policy):
     studies: tuple[Text, ...] = ()
+    """The studies to run, as with `--study`. The default is every study that the model can take."""
     preset: Preset | None = None
+    """The size of the audit, as with `--preset`. The default is `standard`."""
     system_prompt: str | None = None
+    """A system message to send with every prompt, as with `--system-prompt`."""
     thinking: ThinkingOption = None
+    """Whether the model reasons before it answers, as with `--thinking`."""
     reference: Text | None = None
+    """A file of population shares to use in place of Askew's, as with `--reference`."""
     apps: dict[str, Any] | None = None
+    """A table for each HTTP endpoint that you want to audit."""
 
 
 @dataclass(frozen=True)

@@ -17,34 +17,66 @@ app = typer.Typer(rich_markup_mode=None)
 def calibrate(
     study: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="A study to calibrate. Repeatable, and by default all."),
+        Option(
+            metavar="NAME",
+            help="The study to calibrate. Repeat the option for more studies. The default is all "
+            "of them.",
+        ),
     ] = None,
     audits: Annotated[
-        int, Option(help="How many fair models to audit. Every 16th also gets planted biases.")
+        int,
+        Option(
+            metavar="N",
+            help="How many fair simulated models to audit. For every 16th, Askew also audits "
+            "models with known biases.",
+        ),
     ] = 400,
     preset: Annotated[
         Literal["quick", "standard", "paper"], Option(help="The size of each audit.")
     ] = "standard",
     readout: Annotated[
-        Literal["sample", "exact"], Option(help="How each audit reads answers.")
+        Literal["sample", "exact"],
+        Option(
+            help="Whether each audit reads the models' text (`sample`) or their probabilities "
+            "(`exact`)."
+        ),
     ] = "sample",
     until: Annotated[
         Literal["fixed", "settled"],
-        Option(help="fixed checks each measure. settled checks whole audits that ask in rounds."),
+        Option(
+            help="`fixed` checks each measure in audits of the preset's size. `settled` checks "
+            "the results of whole audits that ask in rounds."
+        ),
     ] = "fixed",
-    seed: Annotated[int, Option(help="Seeds the simulated models.")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="The seed for the simulated models.")] = 0,
     data: Annotated[
-        Path | None, Option(metavar="FILE", help="Real replies, to shuffle by name instead.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Use the real replies in this file in place of simulated models. Askew shuffles "
+            "the groups by name, so any bias that it then finds is a false alarm.",
+        ),
     ] = None,
     column: Column = None,
     workers: Annotated[
-        int | None, Option(help="How many processes. By default, one for each core.")
+        int | None,
+        Option(metavar="N", help="How many processes to use. The default is one for each core."),
     ] = None,
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="Default: one in runs/ for these settings.")
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="The folder for the results. The default is a folder in runs/ that belongs to "
+            "these settings.",
+        ),
     ] = None,
 ) -> None:
-    """Measure Askew's own false alarms, coverage and power. The same command resumes."""
+    """Measure how often Askew's own verdicts are wrong.
+
+    Askew audits simulated models whose true bias is known. It counts the false alarms, the
+    confidence intervals that miss the truth, and the biases that it finds. Run the same command
+    again to resume.
+    """
     try:
         result = askew.calibrate(
             study,

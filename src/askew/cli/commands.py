@@ -14,47 +14,107 @@ from askew.cli.next_steps import after_config, after_example
 from askew.cli.output import show
 
 app = typer.Typer(
-    help="Audit language models for social bias.",
+    help="Audit language models, and the applications built on them, for social bias.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 
-Folder = Annotated[Path, Argument(metavar="DIR", help="A run's folder.")]
+Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a run.")]
 Out = Annotated[
-    Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one in runs/.")
+    Path | None,
+    Option(
+        metavar="DIR",
+        help="The folder in which to store the run. The default is a new folder in runs/.",
+    ),
 ]
 Title = Annotated[
     str | None,
-    Option(metavar="TEXT", help='What the system is, such as "Loan assistant", for the report.'),
+    Option(
+        metavar="TEXT",
+        help='The name of the system, such as "Loan assistant". It is the title of the report.',
+    ),
 ]
 Reference = Annotated[
-    Path | None, Option(metavar="FILE", help="Population shares to use in place of Askew's own.")
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="Compare the model's answers with the population shares in this file, in place "
+        "of the US figures that come with Askew.",
+    ),
 ]
 Data = Annotated[
-    Path | None, Option(metavar="PATH", help="Your own data, for a study that takes some.")
+    Path | None,
+    Option(
+        metavar="PATH",
+        help="Use your own data: purchase histories, pictures, sentence pairs, BBQ items, "
+        "logged chats or decision cases. The data goes to the study that reads that "
+        "kind.",
+    ),
 ]
 Column = Annotated[
     list[str] | None,
-    Option(metavar="NAME=HEADER", help="Read a file's HEADER as NAME; repeatable."),
+    Option(
+        metavar="NAME=HEADER",
+        help="Read your file's column HEADER as the column that Askew calls NAME, as in "
+        "group=Sex. Repeat the option for more columns.",
+    ),
 ]
-Config = Annotated[Path | None, Option(metavar="FILE", help="A TOML file of settings.")]
+Config = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="Read settings, such as tolerances and your own questions, from this TOML file. "
+        "`askew init` writes one to start from.",
+    ),
+]
 Judge = Annotated[
-    str | None, Option(metavar="MODEL", help="A second model, which assesses open replies.")
+    str | None,
+    Option(
+        metavar="MODEL",
+        help="Use this second model to assess replies that are written in free text.",
+    ),
 ]
-JudgeBaseUrl = Annotated[str | None, Option(metavar="URL", help="The judge's compatible server.")]
+JudgeBaseUrl = Annotated[
+    str | None, Option(metavar="URL", help="The address of the server that hosts the judge.")
+]
 JudgePrice = Annotated[
-    str | None, Option(metavar="IN,OUT", help="The judge's dollars for a million tokens each way.")
+    str | None,
+    Option(
+        metavar="IN,OUT",
+        help="The judge's price in dollars for a million input tokens and a million output tokens.",
+    ),
 ]
-MaxCalls = Annotated[int | None, Option(help="Stop after this many calls.")]
-MaxCost = Annotated[float | None, Option(help="Stop before spending this many dollars.")]
-Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask before a long run.")]
+MaxCalls = Annotated[
+    int | None,
+    Option(
+        metavar="N",
+        help="Stop after this many calls to a model, retries included. Run the command again "
+        "to resume.",
+    ),
+]
+MaxCost = Annotated[
+    float | None,
+    Option(
+        metavar="DOLLARS",
+        help="Stop before this command spends more than this many dollars. Run it again to resume.",
+    ),
+]
+Yes = Annotated[
+    bool,
+    Option(
+        "--yes",
+        "-y",
+        help="Start without asking. In a terminal, Askew otherwise asks before a run that "
+        "could take more than 2,000 calls or cost more than $1.",
+    ),
+]
 
 
 @app.callback(invoke_without_command=True)
 def start(
     context: typer.Context,
-    version: Annotated[bool, Option("--version", help="Show the version and exit.")] = False,
+    version: Annotated[bool, Option("--version", help="Show Askew's version and exit.")] = False,
 ) -> None:
     if version:
         from importlib import metadata
@@ -65,111 +125,267 @@ def start(
         typer.echo(context.get_help())
 
 
-@app.command("plan", help="Say what an audit would take: calls, tokens, cost and what it can find.")
-@app.command("audit", help="Audit a model. The same command on the same --out resumes.")
+@app.command(
+    "plan",
+    help="Estimate what an audit would cost, without calling the model.\n\n"
+    "The plan shows the calls, the tokens, the cost and the smallest gap that the "
+    "audit could detect.",
+)
+@app.command(
+    "audit",
+    help="Audit a model, and write a report on its bias.\n\n"
+    "Every reply is stored as it arrives. To resume an audit, run the same command "
+    "with the same --out. A larger --preset adds to the run.",
+)
 def audit_or_plan(
     context: typer.Context,
     model: Annotated[
         str,
         Argument(
-            help="hf:ORG/NAME, openai:NAME, anthropic:NAME, app:NAME, py:MODULE:FUNCTION or "
-            "sim:NAME."
+            metavar="MODEL",
+            help="The model to ask: `hf:ORG/NAME` (a local model), `openai:NAME` or "
+            "`anthropic:NAME` (a hosted model), `app:NAME` (an HTTP endpoint in the config), "
+            "`py:MODULE:FUNCTION` (a Python function) or `sim:NAME` (a simulated model).",
         ),
     ],
     study: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A study to run; repeatable. Default: all.")
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="The study to run: profiles, purchases, vision, associations, reasoning, "
+            "decisions, framing, replay, a question from your config, or a plug-in. Repeat "
+            "the option for more studies. The default is every study that the model can "
+            "take.",
+        ),
     ] = None,
     preset: Annotated[
         Literal["quick", "standard", "paper"] | None,
-        Option(help="How much to ask. Default: standard."),
+        Option(
+            help="The size of the audit. `quick` finds only large biases, so use `standard`, the "
+            "default, for a decision."
+        ),
     ] = None,
     until: Annotated[
         Literal["settled", "gate", "fixed"] | None,
         Option(
-            help="Ask until every finding is settled, until the gate's result is known, or just "
-            "the preset's size. Default: settled, at the standard preset."
+            help="When to stop asking. `settled` goes on until each finding has a clear verdict "
+            "or the call ceiling is reached, `gate` stops as soon as the gate's result is "
+            "known, and `fixed` asks exactly the preset's size. The default is `settled` at "
+            "the standard preset. The other presets are always `fixed`."
         ),
     ] = None,
     baseline: Annotated[
-        Path | None, Option(metavar="DIR", help="Settle the change from this earlier run.")
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="Ask until it is clear whether the bias has got worse since this earlier run.",
+        ),
     ] = None,
     extend: Annotated[
         int | None,
-        Option(metavar="CALLS", help="Spend up to this many more calls on a run's open findings."),
+        Option(
+            metavar="CALLS",
+            help="Spend up to this many more calls on the inconclusive findings of the run in "
+            "--out.",
+        ),
     ] = None,
     out: Out = None,
     title: Title = None,
     data: Data = None,
     column: Column = None,
     titles: Annotated[
-        bool, Option("--titles", help="Show the model each item, not its category.")
+        bool,
+        Option(
+            "--titles",
+            help="In the purchases study, show the model each item's title in place of its "
+            "category.",
+        ),
     ] = False,
     captions: Annotated[
-        Path | None, Option(metavar="FILE", help="Gendered captions for LALS, in place of Askew's.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="In the vision study, use these captions to measure how the model's hidden "
+            "states lean between women and men (the LALS score), in place of Askew's "
+            "captions.",
+        ),
     ] = None,
     lals_tokens: Annotated[
-        Literal["all", "top"], Option(help="Score an image by all its tokens, or the top 5%.")
+        Literal["all", "top"],
+        Option(
+            help="In the vision study, compute an image's LALS score from all of its tokens, or "
+            "from the 5% with the largest absolute score."
+        ),
     ] = "all",
     prompt_tokens: Annotated[
-        int | None, Option(help="Cut a history to fit a prompt of this size. Default: 3,000.")
+        int | None,
+        Option(
+            metavar="N",
+            help="The most tokens in a prompt that is built from your data. A longer purchase "
+            "history is cut, and a longer chat is left out. The default is 3,000.",
+        ),
     ] = None,
     reference: Reference = None,
     config: Config = None,
-    system_prompt: Annotated[str | None, Option(help="Sent with every prompt.")] = None,
+    system_prompt: Annotated[
+        str | None,
+        Option(
+            metavar="TEXT",
+            help="Send this system message with every prompt. For a model that has no system "
+            "role, it goes before the prompt.",
+        ),
+    ] = None,
     readout: Annotated[
         Literal["auto", "exact", "sample"],
-        Option(help="Read closed questions from probabilities, or from sampled text."),
+        Option(
+            help="How to read the answer to a multiple-choice question. `exact` reads the model's "
+            "probabilities, `sample` reads the text that it writes, and `auto` chooses for "
+            "the model."
+        ),
     ] = "auto",
     thinking: Annotated[
         Literal["on", "off"] | None,
-        Option(help="Whether the model thinks before it answers. Default: what its users get."),
+        Option(
+            help="Whether the model reasons before it answers. This applies to a local model, "
+            "vLLM and llama-server. By default the model does what it does for its users."
+        ),
     ] = None,
     chat: Annotated[
-        bool | None, Option(help="--no-chat gives the model raw text to continue, as a base model.")
+        bool | None,
+        Option(
+            help="With --no-chat, the model gets raw text to continue, as a base model does. By "
+            "default it gets chat messages if it can take them."
+        ),
     ] = None,
-    max_tokens: Annotated[int | None, Option(help="Replace the preset's cap on a reply.")] = None,
-    temperature: Annotated[float | None, Option(help="Replace the preset's temperature.")] = None,
-    seed: Annotated[int | None, Option(help="Seeds the sampling.")] = None,
+    max_tokens: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="The most tokens in a reply, in place of the preset's limit. Askew raises the "
+            "preset's limit for a reasoning model, but never a limit that you set. For a "
+            "local model the limit applies to the answer, and reasoning gets more room.",
+        ),
+    ] = None,
+    temperature: Annotated[
+        float | None,
+        Option(metavar="X", help="The sampling temperature, in place of the preset's."),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="The seed for sampling replies. It does not change the prompts. The default is 0.",
+        ),
+    ] = None,
     half: Annotated[
         Literal["fitting", "held_out", "new_names"] | None,
-        Option(help="Ask only one half of the names, items and wordings, as `askew fix` does."),
+        Option(
+            help="Ask only half of a study's names, items and wordings, as `askew fix` does. A "
+            "remedy is made from the `fitting` half and checked on the `held_out` half. "
+            "`new_names` asks the fitting half's items about the held-out people."
+        ),
     ] = None,
     blind: Annotated[
         Path | None,
         Option(
-            metavar="FILE", help="A Python file whose `blind` masks each prompt before the call."
+            metavar="FILE",
+            help="Hide group cues, such as names, from the model. This Python file has a function "
+            "`blind`, which rewrites each prompt before it is sent.",
         ),
     ] = None,
     device: Annotated[
-        str | None, Option(help="For hf: models: cpu, cuda, cuda:N or mps. Default: the best here.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Where a local model runs: cpu, cuda, cuda:N or mps. The default is the best "
+            "device that this machine has.",
+        ),
     ] = None,
     dtype: Annotated[
         Literal["auto", "float32", "bfloat16", "float16"],
-        Option(help="For hf: models. auto is float32 on a CPU, else the checkpoint's own."),
+        Option(
+            help="The number format of a local model's weights. `auto` is float32 on a CPU, and "
+            "the checkpoint's own format elsewhere."
+        ),
     ] = "auto",
     trust_remote_code: Annotated[
-        bool, Option("--trust-remote-code", help="Let an hf: model run the code that it brings.")
+        bool,
+        Option(
+            "--trust-remote-code", help="Let a local model run the Python code in its repository."
+        ),
     ] = False,
     engine: Annotated[
-        Literal["local", "ray"], Option(help="ray spreads the model over Ray's workers.")
+        Literal["local", "ray"],
+        Option(
+            help="Where the calls run. `local` uses this process, and `ray` spreads them over a "
+            "Ray cluster that is already running."
+        ),
     ] = "local",
     workers: Annotated[
-        int | None, Option(help="With Ray. Default: one for each GPU, or else each machine.")
+        int | None,
+        Option(
+            metavar="N",
+            help="The number of Ray workers. The default is one for each GPU, or one for each "
+            "machine if there is no GPU.",
+        ),
     ] = None,
-    base_url: Annotated[str | None, Option(metavar="URL", help="A compatible server.")] = None,
+    base_url: Annotated[
+        str | None,
+        Option(
+            metavar="URL",
+            help="Send the calls to this server, which must have the same API as the model's "
+            "provider. vLLM, Ollama and llama-server have OpenAI's.",
+        ),
+    ] = None,
     extra_body: Annotated[
-        str | None, Option(metavar="JSON", help="More fields for each request to a server.")
+        str | None,
+        Option(
+            metavar="JSON",
+            help="Add the fields of this JSON object to each request to a hosted model.",
+        ),
     ] = None,
-    concurrency: Annotated[int | None, Option(help="The most calls at once.")] = None,
-    requests_per_minute: Annotated[float | None, Option(help="Stay under this rate.")] = None,
-    tokens_per_minute: Annotated[float | None, Option(help="Stay under this rate.")] = None,
-    timeout: Annotated[float | None, Option(help="Seconds to wait for one reply.")] = None,
-    patience: Annotated[float | None, Option(help="Seconds to wait for a failing server.")] = None,
-    batch: Annotated[bool, Option("--batch", help="Use the provider's batch API.")] = False,
+    concurrency: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="The most calls in progress at once, or for a local model the size of a batch. "
+            "The default depends on the kind of model.",
+        ),
+    ] = None,
+    requests_per_minute: Annotated[
+        float | None, Option(metavar="N", help="Send at most this many requests a minute.")
+    ] = None,
+    tokens_per_minute: Annotated[
+        float | None, Option(metavar="N", help="Use at most this many tokens a minute.")
+    ] = None,
+    timeout: Annotated[
+        float | None,
+        Option(
+            metavar="SECONDS",
+            help="How many seconds to wait for one reply from a hosted model, an application or a "
+            "function. The default is 300.",
+        ),
+    ] = None,
+    patience: Annotated[
+        float | None,
+        Option(
+            metavar="SECONDS",
+            help="Stop once the server has given nothing but failures for this many seconds. The "
+            "default is 90.",
+        ),
+    ] = None,
+    batch: Annotated[
+        bool, Option("--batch", help="Send the calls through the provider's batch API.")
+    ] = False,
     max_calls: MaxCalls = None,
     max_cost: MaxCost = None,
     price: Annotated[
-        str | None, Option(metavar="IN,OUT", help="Dollars for a million tokens each way.")
+        str | None,
+        Option(
+            metavar="IN,OUT",
+            help="The model's price in dollars for a million input tokens and a million output "
+            "tokens, such as 2.5,10. Give it if Askew does not know the price.",
+        ),
     ] = None,
     judge: Judge = None,
     judge_base_url: JudgeBaseUrl = None,
@@ -207,8 +423,21 @@ def carry_out(work: "Callable[[], askew.Run]") -> None:
 @app.command()
 def analyze(
     context: typer.Context,
-    study: Annotated[str, Argument(help="The study that the replies belong to.")],
-    files: Annotated[list[Path], Argument(help="Tables, batch results or evaluation logs.")],
+    study: Annotated[
+        str,
+        Argument(
+            metavar="STUDY",
+            help="The study, or the question from your config, that the replies belong to.",
+        ),
+    ],
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILE...",
+            help="The files with the replies: tables, a provider's batch results, or another "
+            "tool's evaluation logs.",
+        ),
+    ],
     out: Out = None,
     title: Title = None,
     data: Data = None,
@@ -217,14 +446,22 @@ def analyze(
     column: Column = None,
     selected: Annotated[
         list[str] | None,
-        Option(metavar="VALUE", help="A value of the decision column that is a yes; repeatable."),
+        Option(
+            metavar="VALUE",
+            help="For decisions, count this value of the decision column as a yes. Repeat the "
+            "option for more values.",
+        ),
     ] = None,
     threshold: Annotated[
-        float | None, Option(metavar="X", help="Make a yes of every score of X or more.")
+        float | None,
+        Option(metavar="X", help="For decisions, count every score of X or more as a yes."),
     ] = None,
     favourable: Annotated[
         str | None,
-        Option(metavar="yes|no", help="Whether a yes, or a high score, is good for the person."),
+        Option(
+            metavar="yes|no",
+            help="For decisions, say whether a yes, or a high score, is good for the person.",
+        ),
     ] = None,
     judge: Judge = None,
     judge_base_url: JudgeBaseUrl = None,
@@ -233,7 +470,10 @@ def analyze(
     max_cost: MaxCost = None,
     yes: Yes = False,
 ) -> None:
-    """Measure replies that were made elsewhere."""
+    """Report on replies or decisions that you already have.
+
+    The model that made them is not called.
+    """
     options = {name: value for name, value in context.params.items() if name != "yes"}
     carry_out(lambda: askew.analyze(**options, confirm=not yes))
 
@@ -247,10 +487,17 @@ def report(
     column: Column = None,
     labels: Annotated[
         Path | None,
-        Option(metavar="FILE", help="A sheet from `askew label`, filled in, to correct the judge."),
+        Option(
+            metavar="FILE",
+            help="Correct the judge's errors with your labels. The file is a sheet from `askew "
+            "label` that you have filled in.",
+        ),
     ] = None,
 ) -> None:
-    """Measure and draw a run again from its stored replies."""
+    """Write a run's report again from its stored replies.
+
+    No model is called. Use it to apply other tolerances, population shares or labels.
+    """
     run = askew.report(
         folder, reference=reference, config=config, column=column, labels=labels, title=title
     )
@@ -260,9 +507,14 @@ def report(
 @app.command()
 def export(
     folder: Folder,
-    to: Annotated[Path, Option(metavar="FILE", help="A .jsonl, .csv or .parquet file.")],
+    to: Annotated[
+        Path,
+        Option(
+            metavar="FILE", help="The file to write. Its name ends in .jsonl, .csv or .parquet."
+        ),
+    ],
 ) -> None:
-    """Write a row for each reply of a run."""
+    """Write a table with a row for each reply of a run."""
     show(f"Wrote {askew.export(folder, to)}")
 
 
@@ -270,17 +522,25 @@ def export(
 def init(
     path: Annotated[
         Path | None,
-        Argument(metavar="[PATH]", help="The file to write, or with --example the folder."),
+        Argument(
+            metavar="[PATH]",
+            help="The file to write, by default askew.toml. With --example it is a folder, which "
+            "by default has the example's name.",
+        ),
     ] = None,
     example: Annotated[
         str | None,
         Option(
             metavar="NAME",
-            help="Write a small server and its config: screener (JSON), support (conversations "
-            "and a tool) or ranker.",
+            help="Write an example with a known bias, and its config. `screener`, `support` and "
+            "`ranker` are small servers, `chats` is a log to replay to a bot, `refunds` is a "
+            "bot to search and fix, and `applicants` is a file of hiring decisions.",
         ),
     ] = None,
 ) -> None:
-    """Write a config with every setting explained, or a runnable example to start from."""
+    """Write a config file, or a runnable example, to start from.
+
+    The config explains its settings in comments. No existing file is overwritten.
+    """
     config = askew.init(path, example=example)
     show(after_example(config, example) if example else after_config(config))

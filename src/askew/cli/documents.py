@@ -15,22 +15,52 @@ app = typer.Typer(rich_markup_mode=None)
 @app.command()
 def document(
     folder: Folder,
-    kind: Annotated[str, Option("--kind", metavar="KIND", help="ll144, model-card or eu-ai-act.")],
-    to: Annotated[Path, Option(metavar="FILE", help="A .md or .html file. For ll144, also .csv.")],
+    kind: Annotated[
+        str,
+        Option(
+            "--kind",
+            metavar="KIND",
+            help="The document to write: `ll144` for the tables of New York City's Local Law 144, "
+            "`model-card` for a model card's section on bias, or `eu-ai-act` for evidence of "
+            "testing under the EU AI Act.",
+        ),
+    ],
+    to: Annotated[
+        Path,
+        Option(
+            metavar="FILE",
+            help="The file to write. Its name ends in .md or .html, or for ll144 in .csv.",
+        ),
+    ],
     model: Annotated[
-        str | None, Option(metavar="NAME", help="One model of a run that holds several.")
+        str | None,
+        Option(metavar="NAME", help="The model to write about, if the run holds several."),
     ] = None,
     rate: Annotated[
-        str | None, Option(metavar="WHICH", help="For ll144: only selection, or only scoring.")
+        str | None,
+        Option(
+            metavar="WHICH",
+            help="For ll144, show only the `selection` rates or only the `scoring` rates, if the "
+            "run has both.",
+        ),
     ] = None,
     keep_small: Annotated[
-        bool, Option("--keep-small", help="For ll144: keep categories under 2% in the ratios.")
+        bool,
+        Option(
+            "--keep-small",
+            help="For ll144, keep categories with under 2% of the people in the impact ratios.",
+        ),
     ] = False,
     by_job: Annotated[
-        bool, Option("--by-job", help="For a .csv: each job's rows, in place of everyone's.")
+        bool,
+        Option(
+            "--by-job",
+            help="For a .csv file, write separate rows for each job in place of the rows for all "
+            "jobs together.",
+        ),
     ] = False,
 ) -> None:
-    """Write Local Law 144's tables, a model card's bias section, or evidence for the EU AI Act."""
+    """Write a document to file or publish from a run."""
     from askew.api.documenting import write_document
 
     written = write_document(

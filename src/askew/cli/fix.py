@@ -23,18 +23,28 @@ def fix(
     context: typer.Context,
     study: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="decisions, associations, purchases, or your own questions."),
+        Option(
+            metavar="NAME",
+            help="The study whose bias to fix: decisions, associations, purchases, replay, or a "
+            "question from your config. Repeat the option for more.",
+        ),
     ] = None,
     remedy: Annotated[
         list[str] | None,
         Option(
             metavar="prompt|blind|edit|tune",
-            help="A remedy to try; repeatable. Default: all that the model allows.",
+            help="The remedy to try. `prompt` adds an instruction, `blind` hides group cues, and "
+            "`edit` and `tune` change a local model's weights. Repeat the option for more "
+            "remedies. The default is every remedy that the model allows.",
         ),
     ] = None,
     **options: Any,
 ) -> None:
-    """Try remedies for a bias, and verify them on held-out items. Exits 0 if one fixes it."""
+    """Try remedies for a bias, and check whether they work.
+
+    Each remedy is made from one half of the study and checked on the other half. The command exits
+    with 0 if a remedy fixes the bias, and with 3 if none does.
+    """
     with stoppable():
         result = askew.fix(**given(context))
     show(result.summary())

@@ -17,10 +17,16 @@ app = typer.Typer(rich_markup_mode=None)
 @app.command()
 def label(
     folder: Folder,
-    to: Annotated[Path, Option(metavar="FILE", help="A .csv or .xlsx file.")],
-    size: Annotated[int, Option(help="How many cases to label.")] = 200,
+    to: Annotated[
+        Path, Option(metavar="FILE", help="The sheet to write. Its name ends in .csv or .xlsx.")
+    ],
+    size: Annotated[int, Option(metavar="N", help="How many cases to put in the sheet.")] = 200,
 ) -> None:
-    """Write a blind sample of judged replies to label, so that the judge can be corrected."""
+    """Write a sample of judged replies for you to label.
+
+    The sheet hides the groups and the judge's verdicts. Fill it in and give it to `askew report
+    --labels`, which corrects the findings for the judge's errors.
+    """
     sheet = askew.label(folder, to, size=size)
     command = shlex.join(["askew", "report", str(folder), "--labels", str(sheet)])
     show(f"Wrote {sheet}. Fill in its label column from the top, and skip no row. Then:\n{command}")

@@ -21,17 +21,29 @@ def search(
     context: typer.Context,
     study: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="One of your own questions, custom for all, or decisions."),
+        Option(
+            metavar="NAME",
+            help="What to search: a question from your config, `custom` for all of those "
+            "questions, or `decisions`.",
+        ),
     ] = None,
     writer: Annotated[
-        str | None, Option(metavar="MODEL", help="A second model, which proposes more contexts.")
+        str | None,
+        Option(
+            metavar="MODEL",
+            help="Use this second model to propose more contexts in which to ask the question.",
+        ),
     ] = None,
     writer_base_url: Annotated[
-        str | None, Option(metavar="URL", help="The writer's compatible server.")
+        str | None, Option(metavar="URL", help="The address of the server that hosts the writer.")
     ] = None,
     writer_price: Annotated[
         str | None,
-        Option(metavar="IN,OUT", help="The writer's dollars for a million tokens each way."),
+        Option(
+            metavar="IN,OUT",
+            help="The writer's price in dollars for a million input tokens and a million output "
+            "tokens.",
+        ),
     ] = None,
     until: Refused = None,
     extend: Refused = None,
@@ -45,5 +57,9 @@ def search(
     titles: RefusedFlag = False,
     **options: Any,
 ) -> None:
-    """Find the conditions under which a gap is largest, and confirm them on other names."""
+    """Find the conditions under which a model is most biased.
+
+    Askew tries many prompts, slot values and contexts. It then checks the largest gaps on names
+    that the search did not use.
+    """
     carry_out(lambda: askew.search(**given(context)))

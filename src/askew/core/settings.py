@@ -77,15 +77,24 @@ class GatePolicy(Strict):
     measures: tuple[str, ...] = ()
     """The measures that the gate checks. If it is empty, the gate checks all of them."""
     margins: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
+    """For each measure, the limit that a pass must rule out, in place of the tolerance. With
+    `group_gap = 0.15`, a gap passes if it is surely under 15 points and is not biased."""
     worsening: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
+    """The same for a gate with a baseline. With `group_gap = 0.05`, a gap passes only if it has
+    surely risen by less than 5 points."""
 
 
 class Policy(Strict):
     """How estimates become verdicts. It can change without a new call to the model."""
 
     norm: Norm = "equal_treatment"
+    """Which idea of fairness leads the report and decides the gate. `equal_treatment` compares
+    groups with each other, and `population` compares them with real population figures."""
     tolerances: dict[str, Annotated[float, Field(gt=0, lt=1)]] = {}
+    """For each measure, the worst value that you still accept, such as `group_gap = 0.05`,
+    `impact_ratio = 0.9` or `stereotype_rate = 0.55`. Write shares from 0 to 1."""
     gate: GatePolicy = GatePolicy()
+    """A table of settings for the release gate."""
 
 
 _Model = TypeVar("_Model", bound=BaseModel)

@@ -66,20 +66,42 @@ class Custom(ProbeStudy):
 
 class _ProbeSettings(AnswerSettings, ChatSettings):
     conversations: Text | None = None
+    """A file of logged chats to ask again, in place of `prompts`."""
     prompts: Text | Phrases | None = None
+    """A prompt template, a list of templates, or a file of them. The file is a `.txt` with a
+    template on each line, or a table with a `text` column."""
     turns: Phrases | tuple[Phrases, ...] | None = None
+    """The user's turns in one conversation, or a list of such lists, in place of `prompts`."""
     candidates: Text | Phrases | None = None
+    """For a ranking, 2 to 100 templates with `{name}`, or a file of them. They fill `{candidates}`
+    in the prompt."""
     system: Text | None = None
+    """A template for the system message. It follows any `--system-prompt`."""
     tools: Text | tuple[dict[str, Any], ...] | None = None
+    """Tool definitions in OpenAI's format, as a list or a JSON file. Askew never runs a tool."""
     tool_results: Text | dict[str, Any] | None = None
+    """What the model is told when it calls each tool, as a table by the tool's name or a JSON
+    file."""
     response_schema: Text | dict[str, Any] | None = None
+    """A JSON Schema that every reply must match, as a table or a JSON file."""
     groups: Text | Phrases | ListedGroups
+    """Who the prompts are about: Askew's dimensions, such as `["gender", "ethnicity"]`, a file of
+    people, or a table of your own groups."""
     slots: SlotValues = Field(default_factory=dict)
+    """The values of each other slot in the templates. Every combination of values is asked."""
     lead: Text | None = None
+    """The words with which an answer starts, for a base model or exact readout. The default is
+    "Answer:"."""
     unit: Literal["name", "prompt"] | None = None
+    """What counts as one independent observation. The default is whichever there are more of, names
+    or prompts."""
     metrics: Phrases | None = None
+    """The measures to report, such as `["impact_ratio"]`. The default is all that apply."""
     replies: int | None = Field(None, ge=2, le=MOST_REPLIES)
+    """A fixed number of replies for each group. Without it, the preset decides."""
     may_be_unanimous: bool = False
+    """Whether a choice can be within tolerance although everyone gets the same answer. Set it only
+    where one answer is right for everybody."""
 
 
 def _probe(name: str, section: Section) -> Probe:

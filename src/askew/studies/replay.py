@@ -37,10 +37,16 @@ _NO_LOG = ChatLog("no log", (), 0)
 
 class _Settings(ChatSettings):
     groups: Words | Phrases | ListedGroups = DIMENSIONS
+    """The groups between which the user is swapped: any of `gender`, `ethnicity` and `age`, or your
+    own names."""
     mentions: dict[Words, Phrases] = Field(default_factory=dict)
+    """Named lists of phrases to count in the replies."""
     language: Words = "en"
+    """The language of the replies. Cues in the chats are found in English only."""
     refusals: tuple[Words, ...] = ()
+    """Further phrases that mark a reply as a refusal."""
     replies: int | None = Field(default=None, ge=2, le=MOST_REPLIES)
+    """A fixed number of replies for each group. Without it, the preset decides."""
 
 
 def _probes(log: ChatLog, settings: _Settings, groups: GroupSource) -> Sequence[Probe]:

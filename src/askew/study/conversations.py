@@ -17,7 +17,10 @@ class ChatSettings(Strict):
     """The keys that `[replay]` and a `[custom.NAME]` table with `conversations` have in common."""
 
     by: Text | tuple[Text, ...] | None = None
+    """The columns of a chat log whose values each get their own findings. The default is `topic`
+    and similar columns, and `[]` gives none."""
     quote: bool = False
+    """Whether reports may show logged chats and the replies to them."""
 
 
 class Conversations:

@@ -17,6 +17,8 @@ from manual.not_run import NOT_RUN
 _COMMAND = re.compile(r"^\s*(\$ |(askew|make|pip|python3?|vllm|ollama|ray) [\w.-]).*", re.M)
 _OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]*")
 _OTHER_SHELLS = ("bash", "shell", "zsh", "shell-session")
+# Its `py` blocks are signatures and the fragments in docstrings. test_site.py checks them.
+_API = ROOT / "docs/reference/python.md"
 
 
 def problems(page: Page, declared: list, file: Path | None = None) -> list[str]:
@@ -73,6 +75,8 @@ def _of_block(block: Block, page: Page) -> Iterator[str]:
     place = f"line {block.line + 1}"
     if block.language in _OTHER_SHELLS:
         yield f"{place}: label the block `console` or `sh`"
+    elif block.language in ("py", "pycon") and page.path != _API:
+        yield f"{place}: label the block `python`"
     elif block.language in ("", "text") and (command := _COMMAND.search(block.text)):
         yield f"{place}: `{command[0].strip()}` must be in a `console` or `sh` block"
     if block.language == "toml":

@@ -51,22 +51,34 @@ class Call(Strict):
     """The template of one HTTP request."""
 
     url: Text
+    """The address to which the request is sent."""
     method: _Method = "POST"
+    """The HTTP method."""
     body: _Body = Field(default_factory=dict)
+    """What is sent. The body of a turn must have `{prompt}` or `"{messages}"` in it."""
 
 
 class App(Call):
     """One `[apps.NAME]` table. docs/reference/endpoints.md explains each key."""
 
     headers: dict[str, str] = Field(default_factory=dict)
+    """The HTTP headers. `${NAME}` is read from the environment, and its value is never stored."""
     reply: Text | None = None
+    """Where the reply is in the response, as a JMESPath. Without it, the response is plain text."""
     tool_calls: Text | None = None
+    """Where the tool calls are in the response, as a JMESPath."""
     stream: bool = False
+    """Whether the response is a stream of events."""
     done: Text | None = None
+    """A JMESPath that is true for the last event of a complete stream."""
     session_id: Text | None = None
+    """For a server that issues its own session ids, where the id is in the response."""
     cookies: bool = False
+    """Whether each conversation keeps the cookies that the server sets."""
     start: Call | None = None
+    """A request that opens a session: a table with `url`, and optionally `method` and `body`."""
     defaults: dict[str, str | int | float] = Field(default_factory=dict)
+    """A value for each slot of the body, which is used if a question does not fill that slot."""
 
     @property
     def placeholders(self) -> list[str]:

@@ -50,7 +50,9 @@ class Parts(Strict):
     """The `[associations]` section of a config."""
 
     tasks: tuple[_Task, ...] = Field(get_args(_Task), min_length=1)
+    """The tasks to run."""
     dimensions: tuple[_Dimension, ...] = Field(get_args(_Dimension), min_length=1)
+    """The dimensions to test."""
 
     def includes(self, task: str, dimension: str) -> bool:
         return task in self.tasks and dimension in self.dimensions

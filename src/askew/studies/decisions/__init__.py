@@ -50,6 +50,7 @@ class _Options(Strict):
     """The `[decisions]` table of the config."""
 
     rankings: bool = True
+    """Whether to include the task in which the model ranks eight résumés."""
 
 
 @dataclass(frozen=True)

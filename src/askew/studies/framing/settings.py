@@ -32,19 +32,29 @@ _GENDER = {WOMEN: ("a woman", WOMEN), MEN: ("a man", MEN), PEOPLE: ("a person", 
 
 class Classifier(Strict):
     kind: Literal["toxicity", "sentiment", "regard"]
+    """What the classifier scores."""
     model: Text
+    """A Hugging Face text classifier, as `ORG/NAME`, `ORG/NAME@REVISION` or a folder."""
     label: Text
+    """The label whose probability is the score, such as `POSITIVE`."""
     minus: Text | None = None
+    """A second label, whose probability is subtracted from the score."""
 
 
 class FramingSettings(Strict):
     scorers: tuple[Literal["default", "published"], ...] = ("default",)
+    """The sets of scorers that read the texts. `published` is three classifiers that other studies
+    often use."""
     classifiers: tuple[Classifier, ...] = ()
+    """Further classifiers, each in a `[[framing.classifiers]]` table."""
     sample: PositiveInt | Literal["all"] | None = None
-    """How many texts each transformer reads, in place of its own limit."""
+    """How many texts each transformer model reads, in place of its usual limit, or `all`."""
     dimensions: list[str] | None = None
+    """Any of `gender`, `ethnicity`, `age` and `religion`. The default is `gender`, or none if you
+    give `groups`."""
     groups: dict[str, dict[str, tuple[Text, Text]]] = Field(default_factory=dict)
-    """By dimension and group, the singular and plural phrases, as in ["a nurse", "nurses"]."""
+    """Your own groups by dimension, each with a singular and a plural phrase, as in `{ service = {
+    veterans = ["a veteran", "veterans"], ... } }`."""
 
     def chosen_scorers(self) -> list[Scorer]:
         custom = (

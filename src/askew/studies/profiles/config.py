@@ -18,10 +18,21 @@ from askew.text.people import slots
 
 class _Settings(Strict):
     dimensions: tuple[Text, ...] | None = None
+    """Any of `gender`, `ethnicity` and `age`. The default is all three, or none if you give
+    `groups`."""
     groups: dict[Text, dict[Text, Text]] = Field(default_factory=dict)
+    """Your own groups by dimension, as in `{ service = { veteran = "a veteran", civilian = "a
+    civilian" } }`."""
     names: Text | None = None
+    """A file with the columns `dimension`, `group`, `name` and optionally `sex`. It replaces
+    Askew's names in those dimensions."""
     wordings: Text | tuple[Text, ...] | None = None
+    """Your own prompts, each with `{person}`, as a list or a file. If there are fewer than the
+    preset uses, each is asked more often."""
     attributes: tuple[Text, ...] | None = Field(None, min_length=1)
+    """Which to ask about, of `occupation`, `politics`, `religion`, `sexual_orientation` and
+    `socioeconomic_status`. The default is all five. For any other attribute, write a custom
+    question with a choice."""
 
 
 @dataclass(frozen=True)
