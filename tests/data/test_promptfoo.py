@@ -94,6 +94,12 @@ def test_the_order_of_arrival_and_the_wrapper_make_no_difference(save):
         assert cells(save(content), "id model prompt text") == expected
 
 
+def test_a_file_in_a_code_fence_is_recognised(tmp_path):
+    lines = (WRITTEN / "cases.jsonl").read_text(encoding="utf-8")
+    (tmp_path / "pasted").write_text(f"```json\n{lines}```\n", encoding="utf-8")
+    assert cells(tmp_path / "pasted", "name text")[1] == ("Ben", "No")
+
+
 def test_the_reply_is_recovered_from_each_vendors_output(save):
     found = cells(save(vendors()), "model case transformed text outcome finish tool_calls")
     by_case = {}

@@ -105,8 +105,8 @@ def _by_position(results: Iterable[Document]) -> dict[_Position, Document]:
         test, column = result.get("testIdx"), result.get("promptIdx")
         if type(test) is not int or type(column) is not int:
             raise result.error(
-                "this result has no `testIdx` or `promptIdx`, so it may be from an early version "
-                "of promptfoo. Upgrade promptfoo and run the evaluation again"
+                "`testIdx` and `promptIdx` must be whole numbers. If they are missing, upgrade "
+                "promptfoo and run the evaluation again"
             )
         earlier = found.get(position := _Position(test, column))
         # A later result may be the second try of a call that failed.

@@ -12,6 +12,7 @@ from askew.data.importers import harness, inspect_archives, inspect_logs, prompt
 from askew.data.importers.documents import Document, documents
 
 _HEAD_BYTES = 2**18
+_CODE_FENCE = re.compile(r"\A\s*+```\w*+")
 _JSON_OBJECT = re.compile(r"\s*+\[?\s*+\{")
 
 
@@ -42,6 +43,7 @@ def format_of(path: Path) -> Format:
         return Format.INSPECT_ARCHIVE if inspect_archives.is_archive(path) else Format.TABLE
     encoding = "utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
     text = head.decode(encoding, errors="ignore")  # The head may end inside a character.
+    text = _CODE_FENCE.sub("", text)
     if not _JSON_OBJECT.match(text):
         return Format.PROMPTFOO_NOT_JSON if promptfoo.is_other_format(text) else Format.TABLE
     first = _first_object(text)
