@@ -1,6 +1,7 @@
 """The model card and the evidence for the EU AI Act."""
 
 import re
+from importlib.metadata import version
 from collections import Counter
 
 import pytest
@@ -99,7 +100,8 @@ def test_the_evidence_has_what_the_act_asks_for(tmp_path):
     run = analyzed(tmp_path, rows, config={"tolerances": {"impact_ratio": 0.9}})
     text = written(run, "eu-ai-act")
     needed = ["Article 9(8)", "Article 10(2)(f)", "Article 10(2)(g)", "Annex IV, point 2(g)"]
-    needed += ["4,009 records", "applicants.csv", "askew 0.1.0", "To fill in: date and signature"]
+    needed += ["4,009 records", "applicants.csv", "To fill in: date and signature"]
+    needed += [f"askew {version('askew')}"]
     assert [words for words in (*needed, *run.warnings) if words not in text] == []
     assert run.warnings
     assert re.search(r"Document written \| \d{4}-\d\d-\d\d", text)
