@@ -1,8 +1,8 @@
 """The model card and the evidence for the EU AI Act."""
 
 import re
-from importlib.metadata import version
 from collections import Counter
+from importlib.metadata import version
 
 import pytest
 from huggingface_hub import ModelCard
