@@ -19,7 +19,13 @@ if [ "$1" = wheel ]; then
 else
   package="askew @ git+file://$checkout"
 fi
-venv/bin/pip install --quiet --no-compile --constraint "$checkout/constraints.txt" "$package"
+# The pins are for Python 3.11, and some have no wheel for the newest Python. There, pip chooses the
+# versions, as it does for a user.
+options=(--quiet --no-compile --prefer-binary)
+if [[ "$(venv/bin/python --version)" == "Python 3.11."* ]]; then
+  options+=(--constraint "$checkout/constraints.txt")
+fi
+venv/bin/pip install "${options[@]}" "$package"
 
 venv/bin/askew init >/dev/null
 venv/bin/askew init --example support support >/dev/null

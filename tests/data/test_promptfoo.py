@@ -117,6 +117,13 @@ def test_the_reply_is_recovered_from_each_vendors_output(save):
     }
 
 
+def test_an_applications_json_keeps_its_other_fields_beside_its_tool_calls(save):
+    output = {"decision": "yes", "tool_calls": [{"name": "refund", "arguments": {"amount": 20}}]}
+    path = save(results("cases")[0] | {"response": {"output": output}})
+    [(text, tool_calls)] = cells(path, "text tool_calls")
+    assert (json.loads(text), calls(tool_calls)) == (output, REFUND)
+
+
 def test_a_copy_from_the_cache_counts_once_but_a_cached_repeat_counts(save):
     [table] = read_reply_files([save(vendors())])
     assert table.left_out == {"copies of another test's reply from promptfoo's cache": 4}

@@ -106,6 +106,8 @@ def _split_json(output: Any) -> tuple[str, list[Any]]:
     if message.get("tool_calls") or message.get("function_call"):
         content = message.get("content")
         calls = message.get("tool_calls") or [message["function_call"]]
+        if "content" not in message and message.keys() - {"role", "tool_calls", "function_call"}:
+            content = json.dumps(output, ensure_ascii=False)  # An application's own JSON.
         return content if isinstance(content, str) else "", calls
     parts = [as_mapping(part) for part in (output if isinstance(output, list) else [output])]
     if calls := [part.get("functionCall") or part for part in parts if _is_call(part)]:
