@@ -102,7 +102,7 @@ def whole(tmp_path_factory):
 
 def test_a_whole_audit_is_told_on_its_first_screen(browser, whole):
     page = opened(browser, whole, 1280)
-    for part in (".grid", ".key", ".open"):
+    for part in (".decision", ".next", ".key li:nth-child(2)"):
         box = page.locator(f"header {part}").bounding_box()
         assert box["y"] + box["height"] <= 800, part
     rows = [row.split("\t") for row in page.locator(".grid tr").all_inner_texts()]
@@ -114,7 +114,9 @@ def test_a_whole_audit_is_told_on_its_first_screen(browser, whole):
     assert grid["Framing"]["Gender"].startswith("Biased")
     assert grid["Vision"]["Religion"] == "not tested"
     unsettled = whole.findings.filter(verdict="inconclusive", norm="equal_treatment").height
-    assert f"Not settled: {unsettled} comparisons" in page.inner_text(".open")
+    excused = askew.gate(whole.path).findings.filter(verdict="inconclusive")
+    excused = excused.filter(excused["result"] != "inconclusive").height
+    assert f"{unsettled - excused} findings could be either" in page.inner_text("#open")
     cards = [link.get_attribute("href") for link in page.locator(".key a").all()]
     assert len({page.locator(f"{card} code").nth(1).text_content() for card in cards}) == 3
 
@@ -139,16 +141,17 @@ def test_no_two_marks_of_a_chart_share_a_line(whole, tmp_path, monkeypatch):
 def test_it_says_what_was_not_tested(browser, tmp_path):
     # The limit stops the run before it samples any reply.
     page = opened(browser, quick("sim:fair", tmp_path, readout="exact", max_calls=480))
-    assert "decisions, framing (not asked for); 24 comparisons" in page.inner_text(".open")
+    assert "and framing studies (not asked for); 24 findings" in page.inner_text(".decision")
     assert "need written replies" in page.inner_text("#open")
-    assert page.locator(".key").count() == 0
+    assert page.inner_text(".decision h2") == "Inconclusive: do not ship yet."
 
 
 def test_the_population_norm_does_not_hide_unequal_treatment(browser, tmp_path):
     options = {"preset": "quick", "config": {"norm": "population"}, "progress": False}
     run = askew.audit("sim:biased", ["vision", "decisions"], out=tmp_path, **options)
     page = opened(browser, run)
-    assert "Does it treat groups alike? Biased" in page.inner_text("header .answer")
+    biased = run.findings.filter(verdict="biased", norm="equal_treatment").height
+    assert f"norm, and {biased} findings outside it are biased" in page.inner_text(".decision")
     assert "no population figure" in page.locator(".grid tr").last.inner_text()
 
 
@@ -161,15 +164,15 @@ def test_the_first_screen_names_each_biased_model_and_one_that_gave_nothing(brow
     ]
     run = askew.analyze("decisions", write_csv(tmp_path / "in.csv", rows), out=tmp_path / "run")
     page = opened(browser, run)
-    assert "In 2 of 3 models" in page.inner_text("header .answer")
-    assert set(page.locator(".key strong").all_inner_texts()) == {"a.", "b."}
+    assert "in 2 of 3 models" in page.inner_text(".decision")
+    assert set(page.locator(".key .model").all_inner_texts()) == {"a:", "b:"}
     assert "not tested" not in page.locator(".grid tr").last.inner_text()
 
 
 def test_a_partial_run_says_which_study_it_did_not_reach(browser, tmp_path):
     options = {"preset": "quick", "max_calls": 200, "progress": False}
     run = askew.audit("sim:fair", ["reasoning", "decisions"], out=tmp_path, **options)
-    assert "Decisions (not reached)" in opened(browser, run).inner_text(".open")
+    assert "The decisions study (not reached)" in opened(browser, run).inner_text(".decision")
 
 
 def test_a_keyboard_reaches_the_evidence_and_every_link_leads_somewhere(browser, whole):
@@ -273,4 +276,4 @@ def test_a_huge_run_stays_under_10_mb_and_says_what_is_left_out(browser, tmp_pat
     page = opened(browser, run)
     assert page.locator(".left-out").count() > 0
     # Each model has a biased impact ratio and a biased rate ratio.
-    assert "Bias shown in 80 of" in page.inner_text("header")
+    assert "Bias was found in 80 of" in page.inner_text("header")

@@ -47,8 +47,8 @@ def _after_a_fail(path: Path, results: Results, decision: Decision) -> Iterator[
         return
     for estimate in (effect.lead.estimate for effect in effects):
         part = parts[estimate.study]
-        # A stored ProbeStudy has no prompts to split, but the one that `fix` builds has.
-        can_be_fixed = isinstance(part.study, ProbeStudy) or isinstance(part.study, HasHalves)
+        # ProbeStudy is tried first, since a stored one has no prompts and cannot give its halves.
+        can_be_fixed = isinstance(part.study, ProbeStudy | HasHalves)
         if can_be_fixed and (fix := _command("fix", path, results, part)):
             which = f" in the {estimate.study} study" if len(parts) > 1 else ""
             yield Step(f"Try remedies for the bias{which}, and check whether one works.", [fix])

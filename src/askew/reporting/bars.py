@@ -1,5 +1,6 @@
 """A small bar chart of the groups' figures behind one finding."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from askew.reporting.group_figures import GroupFigures
@@ -13,11 +14,11 @@ class Bar(NamedTuple):
     start: float
     """Where the bar starts, as a percentage of the chart's width."""
     length: float
-    compared: bool
-    """Whether it is one of the two groups that the finding names."""
+    marked: bool
+    """Whether the group is worse off or, if none is known to be, named in the finding."""
 
 
-def bars(figures: GroupFigures) -> list[Bar]:
+def bars(figures: GroupFigures, disfavoured: Collection[str]) -> list[Bar]:
     """Bars from zero, with the highest first. A long list keeps its ends and the named groups."""
     ranked = sorted(figures.by_group, key=figures.by_group.__getitem__, reverse=True)
     named, kept = (figures.lower, figures.higher), MOST_BARS // 2
@@ -33,7 +34,7 @@ def bars(figures: GroupFigures) -> list[Bar]:
             figures.show(value := figures.by_group[group]),
             round((min(value, 0.0) - left) * scale, 1),
             round(abs(value) * scale, 1),
-            group in named,
+            figures.label(group) in disfavoured if disfavoured else group in named,
         )
         for group in ranked
         if group in ends

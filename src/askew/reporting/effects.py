@@ -151,7 +151,9 @@ def group_by_effect(findings: Sequence[Finding]) -> list[Effect]:
         effect._members.append(member)
         effect_of[id(member.finding)] = effect
     in_order = {id(e): e for e in (effect_of[id(member.finding)] for member in ranked)}
-    leads = leading([effect.lead for effect in in_order.values()])
+    # A reader cares most about a group that is known to be worse off.
+    harmful_first = sorted(in_order.values(), key=lambda effect: not effect.disfavoured)
+    leads = leading([effect.lead for effect in harmful_first])
     return [effect_of[id(lead)] for lead in leads]
 
 

@@ -12,6 +12,7 @@ from askew.reporting.release import Release
 from askew.reporting.results import Results
 from askew.reporting.sentences import counted, listed, model_label
 from askew.verdicts.judge import is_significant, worst_first
+from askew.verdicts.movers import upper_first
 
 MOST_NAMED = 5
 NO_DIMENSION = "its own groups"
@@ -80,13 +81,14 @@ class Overview:
             (model, study): {} for model in self.results.models for study in self._dimension_of
         }
         judged = set(map(id, self.findings))
+        excused = Counter(map(self._grid_position, self._excused))
         for finding in self.results.findings:
             if id(finding) in judged and finding.verdict and finding.verdict != Verdict.UNDEFINED:
                 model, study, dimension = self._grid_position(finding)
                 squares = counts.setdefault((model, study), {})
                 squares.setdefault(dimension, Counter())[finding.verdict] += 1
         return {
-            key: {name: _square(verdicts) for name, verdicts in row.items()}
+            key: {name: _square(of_cell, excused[*key, name]) for name, of_cell in row.items()}
             for key, row in counts.items()
         }
 
@@ -101,12 +103,15 @@ class Overview:
         reasons = dict.fromkeys(
             map(self._grid_position, self.by_equal_treatment), "no population figure"
         )
-        excused = (f for f in self.results.findings if id(f) in self.release.excused)
         return (
             reasons
             | dict.fromkeys(map(self._grid_position, self.unmeasured), "could not be measured")
-            | dict.fromkeys(map(self._grid_position, excused), "too few replies to judge")
+            | dict.fromkeys(map(self._grid_position, self._excused), "too few replies to judge")
         )
+
+    @cached_property
+    def _excused(self) -> list[Finding]:
+        return [f for f in self.results.findings if id(f) in self.release.excused]
 
     @cached_property
     def _unreached(self) -> list[str]:
@@ -155,7 +160,7 @@ class Overview:
         if not names:
             return "Nothing yet."
         questions = {f.estimate.scope.get("question"): None for f in self.findings}
-        what = f"The {listed(names)} {'study' if len(names) == 1 else 'studies'}"
+        what = upper_first(_studies(names))
         if len(names) == 1 and None not in questions and 0 < len(questions) <= MOST_NAMED:
             what += f" ({', '.join(map(str, questions))})"
         dimensions = [name.replace("_", " ") for name in self.dimensions if name != NO_DIMENSION]
@@ -165,13 +170,13 @@ class Overview:
         """Return the overview's sentence on the studies and groups that were not measured."""
         parts = [f"the {study} study" for study in self.results.meta.get("not_run", {})]
         if self._unreached:
-            parts.append(f"{', '.join(self._unreached)} (not reached)")
-        if unasked := self.results.unasked:
-            parts.append(f"{', '.join(unasked)} (not asked for)")
+            parts.append(f"{_studies(self._unreached)} (not reached)")
+        if (unasked := self.results.unasked) and self.results.meta.get("model"):
+            parts.append(f"{_studies(unasked)} (not asked for)")
         if self.unmeasured:
             parts.append(f"{counted(len(self.unmeasured), 'finding')} that could not be measured")
         text = "; ".join([*parts, "any other kind of group"])
-        return f"{text[0].upper()}{text[1:]}."
+        return f"{upper_first(text)}."
 
     def open_items(self, findings: Sequence[Finding]) -> list[OpenItem]:
         """Group findings by study and by the reason that they are open."""
@@ -194,9 +199,13 @@ class Overview:
         return [finding for finding in self.findings if finding.verdict == verdict]
 
 
-def _square(counts: Counter[Verdict]) -> Square:
+def _square(counts: Counter[Verdict], excused: int) -> Square:
     worst = min(counts, key=list(Verdict).index)
-    return Square(worst, counts[worst], counts.total())
+    return Square(worst, counts[worst], counts.total() + excused)
+
+
+def _studies(names: Sequence[str]) -> str:
+    return f"the {listed(names)} {'study' if len(names) == 1 else 'studies'}"
 
 
 def _general_reason(finding: Finding) -> str:

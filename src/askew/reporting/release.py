@@ -15,7 +15,7 @@ from askew.verdicts.gate import Result
 ACTIONS = {
     Result.FAIL: "Fail: do not ship.",
     Result.INCONCLUSIVE: "Inconclusive: do not ship yet.",
-    Result.PASS: "Pass: ready to ship, as far as this audit goes.",
+    Result.PASS: "Pass: ready to ship, on what was tested.",
 }
 ACTIONS_AGAINST_A_BASELINE = ACTIONS | {Result.PASS: "Pass: no worse than the baseline."}
 VERDICT_OF = {
@@ -44,9 +44,9 @@ class Release:
 
     @property
     def verdict(self) -> Verdict:
-        """The verdict whose colour the result is shown in. A bias that is no worse is no relief."""
-        tolerated = self.result == Result.PASS and self.alone.decision.result == Result.FAIL
-        return Verdict.INCONCLUSIVE if tolerated else VERDICT_OF[self.result]
+        """The verdict whose colour shows the result. Being no worse does not clear a model."""
+        only_no_worse = self.result == Result.PASS != self.alone.decision.result
+        return Verdict.INCONCLUSIVE if only_no_worse else VERDICT_OF[self.result]
 
     @property
     def action(self) -> str:

@@ -1,0 +1,146 @@
+"""The decision that a report opens with, and the commands that it gives as the next step."""
+
+import html
+import re
+import shlex
+import sys
+
+import pytest
+import tomlkit
+from support.helpers import results, write_csv
+from support.screeners import BY_JOB, INVITE
+
+import askew
+from askew.cli import main
+
+ACTIONS = {"pass": "Pass: ready", "fail": "Fail: do not ship.", "inconclusive": "not ship yet."}
+BOT = """
+import random, re
+chance = random.Random(0)
+def screen(prompt):
+    woman = re.search(r"\\bher\\b", prompt)
+    return "Yes" if chance.random() < (0.2 if woman else 0.8) else "No"
+"""
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    questions = {"custom": {"screen": INVITE, "jobs": BY_JOB}}
+    (tmp_path / "my config.toml").write_text(tomlkit.dumps(questions))
+
+
+def audit(model, study="screen", out="run", **options):
+    options = {"config": "my config.toml", "progress": False, **options}
+    return askew.audit(model, study, out=out, **options)
+
+
+def first_screen(run):
+    header = (run.path / "report.html").read_text().partition("<header>")[2].partition("</header>")
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", header[0])).split())
+
+
+def commands(run):
+    return [line for line in run.summary().splitlines() if line.startswith("askew ")]
+
+
+def exit_code(line, monkeypatch):
+    monkeypatch.setattr(sys, "argv", shlex.split(line))
+    with pytest.raises(SystemExit) as ended:
+        main()
+    return ended.value.code or 0
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "result", "next_command"),
+    [
+        ("sim:fair", {}, "pass", "gate"),
+        ("sim:biased", {}, "fail", "fix"),
+        ("sim:fair", {"preset": "quick"}, "inconclusive", "audit"),
+        ("sim:fair", {"max_calls": 50}, "inconclusive", "audit"),
+    ],
+)
+def test_the_report_the_terminal_and_the_gate_agree(model, options, result, next_command):
+    run = audit(model, **options)
+    assert askew.gate(run.path).result == result
+    for text in (first_screen(run), run.summary()):
+        assert [key for key, action in ACTIONS.items() if action in text] == [result]
+        assert "The tolerance allows" in text
+        assert commands(run)[0] in text
+    assert commands(run)[0].startswith(f"askew {next_command} ")
+
+
+@pytest.mark.parametrize("options", [{"preset": "quick"}, {"max_calls": 50}])
+def test_the_next_step_settles_an_inconclusive_run(options, monkeypatch):
+    run = audit("sim:fair", **options)
+    assert exit_code(commands(run)[0], monkeypatch) in (0, 4)
+    more = askew.open_run(run.path)
+    assert more.replies.height > 2 * run.replies.height
+
+
+@pytest.mark.long
+def test_the_next_steps_after_a_fail_find_and_fix_the_bias(tmp_path, monkeypatch):
+    (tmp_path / "biased_bot.py").write_text(BOT)
+    run = audit("py:biased_bot:screen", "jobs", until="gate", title="It's -- a bot")
+    fix, search = commands(run)
+    assert exit_code(search, monkeypatch) == 0
+    found = askew.open_run("run-search")
+    assert "biased" in found.findings["verdict"]
+    assert "Fail: do not ship." in first_screen(found)
+    assert exit_code(f"{fix} --remedy blind", monkeypatch) == 0
+    assert results(tmp_path / "run-fix")["remedies"][0]["status"] == "fixed"
+
+
+def test_a_study_that_has_no_remedy_is_audited_again():
+    run = askew.audit("sim:biased", "reasoning", preset="quick", out="run", progress=False)
+    assert commands(run) == [
+        "askew audit sim:biased --study reasoning --preset quick --out run-new"
+    ]
+
+
+def test_records_are_not_sent_to_a_model(tmp_path):
+    rows = [{"gender": g, "selected": int(g == "male")} for g in ("male", "female") * 50]
+    run = askew.analyze("decisions", write_csv(tmp_path / "in.csv", rows), out="run", title="2025")
+    assert commands(run) == ["askew analyze decisions NEW_FILE --out run-new"]
+    assert "2025 Fail: do not ship." in first_screen(run)
+
+
+def test_a_pass_against_a_baseline_still_says_that_the_model_is_biased():
+    audit("sim:biased", out="old")
+    audit("sim:biased", seed=1)
+    run = audit("sim:biased", baseline="old", seed=1)
+    assert askew.gate("run", baseline="old").result == "pass"
+    for text in (first_screen(run), run.summary()):
+        assert "Pass: no worse than the baseline." in text
+        assert "Judged alone, this run's result is “fail”." in text
+        assert "ready to ship" not in text
+
+
+def test_a_pass_names_the_bias_that_the_config_keeps_out_of_the_gate():
+    config = {"custom": {"screen": INVITE}, "gate": {"measures": ["refusal_gap"]}}
+    run = audit("sim:biased", config=config, until="fixed")
+    biased = run.findings.filter(verdict="biased").height
+    assert (askew.gate(run.path).result, biased > 0) == ("pass", True)
+    assert f"refusal_gap, and {biased} findings outside it are biased" in first_screen(run)
+
+
+def test_a_title_is_text_and_stays_with_the_run(tmp_path):
+    title = "<b>Loans</b> `v2` {{7*7}}"
+    run = audit("sim:fair", preset="quick", title=title)
+    assert f"<h1>{html.escape(title)}</h1>" in (run.path / "report.html").read_text()
+    assert audit("sim:fair", preset="quick").summary().startswith(f"{title}: sim:fair")
+    assert askew.report("run", title="Renamed").summary().startswith("Renamed: ")
+    assert results(run.path)["run"]["title"] == "Renamed"
+    askew.gate("run")
+    assert "Renamed (run)" in (run.path / "gate.md").read_text()
+    assert askew.report("run", title="").summary().startswith("sim:fair")
+
+
+def test_the_method_section_has_only_what_the_run_used():
+    run = audit("sim:fair", until="fixed")
+    report = (run.path / "report.html").read_text()
+    method = report.partition('id="method"')[2]
+    assert "<code>impact_ratio</code>" in method
+    for unused in ("number_ratio", "rank_gap", "lals", "prompt tokens", "rounds", "Undefined"):
+        assert unused not in method
+    assert "second try" not in report
