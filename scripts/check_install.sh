@@ -30,7 +30,12 @@ venv/bin/pip install "${options[@]}" "$package"
 venv/bin/askew init >/dev/null
 venv/bin/askew init --example support support >/dev/null
 venv/bin/askew plan app:support --config support/askew.toml --study refund >/dev/null
-venv/bin/askew audit sim:stereotyped --preset quick --config askew.toml --out run >summary
+venv/bin/askew audit sim:stereotyped --preset quick --config askew.toml --out run >summary 2>errors ||
+  { cat errors >&2; exit 1; }
+# A newer library may announce that something which Askew uses is going away.
+if grep --max-count 5 -E '[a-z]Warning: ' errors >&2; then
+  exit 1
+fi
 venv/bin/python - "$1" "$checkout/pyproject.toml" <<'PYTHON'
 import json
 import platform

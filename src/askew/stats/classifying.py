@@ -53,7 +53,10 @@ def logistic_regression() -> Any:
     from sklearn.model_selection import GridSearchCV
 
     model = LogisticRegression(max_iter=1000)
-    return GridSearchCV(model, {"C": STRENGTHS}, cv=INNER_FOLDS, scoring="neg_log_loss")
+    # scikit-learn 1.10 replaced C with its inverse, alpha, and warns on every fit that uses C.
+    has_alpha = "alpha" in model.get_params()
+    grid = {"alpha": [1 / strength for strength in STRENGTHS]} if has_alpha else {"C": STRENGTHS}
+    return GridSearchCV(model, grid, cv=INNER_FOLDS, scoring="neg_log_loss")
 
 
 def held_out_probabilities(features: Floats, truth: Floats) -> Floats | None:
