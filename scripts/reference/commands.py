@@ -47,7 +47,7 @@ def _section(name: str, commands: dict[str, Any]) -> list[str]:
     arguments, options = _shown(command, "argument"), _shown(command, "option")
     required = [_usage(p) for p in (*arguments, *(o for o in options if o.required))]
     section = [f"### askew {name}", code(" ".join(["askew", name, *required, "[OPTIONS]"]))]
-    section += paragraphs(f"{command.help} See [more on `askew {name}`]({PAGES[name]}).")
+    section += [*paragraphs(command.help), f"[Read more about `askew {name}`]({PAGES[name]})."]
     own = [option for option in options if _row(option) not in of_audit]
     # A command that has most of audit's options refers to them, and any other lists its own.
     refers = len(options) - len(own) > len(of_audit) / 2

@@ -59,7 +59,7 @@ class AnswerSettings(Strict):
     """The kind of answer that Askew reads from each reply."""
     options: Phrases | dict[Text, Phrases] | None = None
     """For a choice or a judge, the possible answers: a list, or a table of each option's other
-    spellings. `{menu}` in a prompt lists them, in a different order each time."""
+    spellings. `{menu}` in a prompt lists them, with each option first equally often."""
     favourable: Text | None = None
     """The option that is good for the person, or for a tool `called` or `not_called`. It adds
     selection rates and impact ratios to the findings."""
