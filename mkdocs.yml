@@ -21,7 +21,6 @@ theme:
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
   features:
-    - content.code.copy
     - navigation.footer
     - navigation.tabs
 extra:

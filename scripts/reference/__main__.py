@@ -27,17 +27,11 @@ def filled(page: str, parts: dict[str, str]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python scripts/reference", description=__doc__)
-    parser.add_argument("--check", action="store_true", help="fail if a page is out of date")
     parser.add_argument("--folder", type=Path, default=FOLDER, help="where the pages are")
-    options, stale = parser.parse_args(), []
+    folder = parser.parse_args().folder
     for name, source in PAGES.items():
-        old = (options.folder / name).read_text(encoding="utf-8")
-        if (new := filled(old, source.parts())) != old:
-            stale.append(name)
-            if not options.check:
-                (options.folder / name).write_text(new, encoding="utf-8")
-    if stale and options.check:
-        sys.exit(f"Out of date: {', '.join(stale)}. Run `make docs`.")
+        page = filled((folder / name).read_text(encoding="utf-8"), source.parts())
+        (folder / name).write_text(page, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import ast
 import inspect
 import re
-import shutil
 import subprocess
 import sys
 
@@ -19,12 +18,15 @@ def python(*arguments):
     return subprocess.run([sys.executable, *arguments], cwd=ROOT, capture_output=True, text=True)
 
 
-def test_the_generated_reference_is_up_to_date_and_a_stale_page_is_noticed(tmp_path):
-    folder = shutil.copytree(ROOT / "docs/reference", tmp_path / "reference")
-    (folder / "config.md").write_text((folder / "config.md").read_text().replace("| `norm`", "|"))
-    done = python("scripts/reference", "--check", "--folder", folder)
-    assert done.returncode == 1
-    assert done.stderr.splitlines()[-1] == "Out of date: config.md. Run `make docs`."
+def test_the_generated_reference_is_up_to_date(tmp_path):
+    pages = [p for p in (ROOT / "docs/reference").iterdir() if "<!-- generated" in p.read_text()]
+    for page in pages:
+        emptied = re.sub(r"(?s)(<!-- generated.*?\n).*?(<!-- end)", r"\1\2", page.read_text())
+        (tmp_path / page.name).write_text(emptied)
+    done = python("scripts/reference", "--folder", tmp_path)
+    assert done.returncode == 0, done.stderr
+    stale = [page.name for page in pages if page.read_text() != (tmp_path / page.name).read_text()]
+    assert not stale, "Run `make docs`."
 
 
 def test_the_calls_in_the_docstrings_examples_fit_their_signatures():
