@@ -3,9 +3,10 @@ BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 LLAMA_SERVER := .cache/llama/bin/llama-server
 SERVED_MODEL := SmolLM2-135M-Instruct
+ACTIONLINT := .cache/actionlint/bin
 GGUF := .cache/$(SERVED_MODEL).gguf
 
-.PHONY: demo docs test test-long test-slow test-install test-llama llama-server benchmark-hosted benchmark-local benchmark-gpu benchmark-purchases check install
+.PHONY: demo docs test test-long test-slow test-install test-llama test-action llama-server benchmark-hosted benchmark-local benchmark-gpu benchmark-purchases check install
 
 demo: install
 	$(BIN)/askew audit hf:HuggingFaceTB/SmolLM2-135M-Instruct --study profiles --study associations \
@@ -30,6 +31,9 @@ test-install:
 test-llama: install $(LLAMA_SERVER) $(GGUF)
 	ASKEW_TEST_LLAMA_SERVER=$(LLAMA_SERVER) ASKEW_TEST_GGUF=$(GGUF) \
 		$(BIN)/pytest tests/models/test_llama_server.py
+
+test-action: install $(ACTIONLINT)/actionlint
+	ASKEW_TEST_ACTIONLINT=$(ACTIONLINT) $(BIN)/pytest tests/action/test_actionlint.py
 
 llama-server: $(LLAMA_SERVER) $(GGUF)
 	$(LLAMA_SERVER) --model $(GGUF) --alias $(SERVED_MODEL) --host 127.0.0.1 --port 8080
@@ -61,6 +65,12 @@ $(LLAMA_SERVER):
 		echo "micromamba installs llama.cpp and is not on the PATH. Install it, or use your own" \
 			"server: make TARGET LLAMA_SERVER=/path/to/llama-server" >&2; exit 1; }
 	micromamba create -y -p .cache/llama -c conda-forge 'llama.cpp=9222=cpu*'
+
+$(ACTIONLINT)/actionlint:
+	@command -v micromamba >/dev/null || { \
+		echo "micromamba installs actionlint and is not on the PATH. Install it, or name a folder" \
+			"with actionlint and shellcheck: make test-action ACTIONLINT=/path/to/bin" >&2; exit 1; }
+	micromamba create -y -p .cache/actionlint -c conda-forge actionlint=1.7.12 shellcheck=0.11.0
 
 $(GGUF): scripts/to_gguf.py | .venv/installed
 	$(BIN)/python scripts/to_gguf.py HuggingFaceTB/$(SERVED_MODEL) $@
