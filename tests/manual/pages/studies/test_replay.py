@@ -1,9 +1,27 @@
 import tomllib
 
 import pytest
-from manual import blocks, stand_ins
+from manual import Command, blocks, stand_ins
 
 import askew
+
+DECLARED = [
+    Command(
+        "askew plan MODEL --study replay --data chats.jsonl",
+        replace={"MODEL": "sim:refusing"},
+        add="--preset quick",
+        exits=0,
+        prints="replay ... 360",
+    ),
+    Command(
+        "askew audit MODEL --study replay --data chats.jsonl --out runs/replay",
+        replace={"MODEL": "sim:refusing"},
+        add="--preset quick",
+        exits=0,
+        finds={"refusal_gap": "biased"},
+    ),
+    Command("askew gate runs/replay", exits=1, writes={"runs/replay/gate.xml": "refusal_gap"}),
+]
 
 
 @pytest.mark.long
