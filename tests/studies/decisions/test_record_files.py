@@ -146,7 +146,7 @@ def test_bad_input_is_named_and_nothing_is_written(tmp_path, cells, options, mes
 
 
 def test_the_options_are_refused_by_other_studies(tmp_path):
-    with pytest.raises(askew.InputError, match="for the decisions study"):
+    with pytest.raises(askew.InputError, match="work only with the decisions study"):
         askew.analyze("profiles", write_csv(tmp_path / "p.csv", people(EVEN)), threshold=1)
 
 

@@ -223,7 +223,7 @@ def _variables(result: Document) -> dict[str, Any]:
 
 def _columns(given: Document, taken: Sequence[str] = ()) -> dict[str, Any]:
     """The values by column name. `{"person": {"age": 61}}` gives the column `person_age`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in given.fields.items():
         if not key.startswith("_"):  # These are promptfoo's own.
             inner = value if isinstance(value, dict) else {"": value}

@@ -45,9 +45,9 @@ def read_response(result: Document) -> tuple[Said, list[dict[str, str]] | str | 
     else:
         text, calls = _split_json(output)
     # Providers that run the tools themselves list the calls here.
-    calls = calls or as_mapping(response.get("metadata")).get("toolCalls")
+    listed = calls or as_mapping(response.get("metadata")).get("toolCalls")
     try:
-        parsed = [{"name": c.name, "arguments": c.arguments} for c in parse_tool_calls(calls)]
+        parsed = [{"name": c.name, "arguments": c.arguments} for c in parse_tool_calls(listed)]
     except ValueError:
         return Said(text, finish), LOST_TOOL_CALLS
     made_calls = response.get("finishReason") == "tool_calls" or _items(response, "function_call")

@@ -1,9 +1,8 @@
 import sqlite3
 from contextlib import closing
 
-from support.helpers import quick
-
 from manual import Command, blocks
+from support.helpers import quick
 
 DECLARED = [
     Command(
