@@ -73,7 +73,10 @@ class Announcer:
             )
         plan = self._sentence(parts, "calls", self._answered())
         if rechecks:
-            plan += f" Up to {rechecks} of the calls first check that the model is unchanged."
+            plan += (
+                f" Up to {rechecks} of the calls come first, to check that the model is unchanged "
+                "since the stored replies."
+            )
         models = [self.setup.model, *([self.judge.setup.model] if self.judge else [])]
         worth_it = is_worth_asking(parts, simulated=all(m.prefix == "sim" for m in models))
         if not self.display.announce(plan, ask=self.setup.options.confirm and worth_it):
@@ -83,11 +86,14 @@ class Announcer:
         """Say that calls start before the plan is whole. `announce_rest` must follow."""
         self._answered_before = self.store.count_replies()
         plan = (
-            f"{self.model.info.name}: the first calls go out while the rest are planned. "
-            "Their number and cost follow."
+            f"{self.model.info.name}: starting the first calls while the rest are planned. The "
+            "total number of calls and their cost will follow."
         )
         if rechecks:
-            plan += f" Up to {rechecks} calls first check that the model is unchanged."
+            plan += (
+                f" Up to {rechecks} calls come first, to check that the model is unchanged since "
+                "the stored replies."
+            )
         self.display.note(plan)
 
     def announce_rest(self) -> None:

@@ -79,7 +79,10 @@ def with_data(
     """Give `--data` to each study whose kind of data it is, by making a copy of that study."""
     if data is None:
         if titles:
-            raise InputError("--titles needs --data: the built-in histories have only categories.")
+            raise InputError(
+                "--titles needs --data, because the built-in purchase histories have only product "
+                "categories and no titles."
+            )
         return list(studies)
     source, refusals = DataPath(as_path(data), titles, columns), []
     given: dict[str, StudyProtocol] = {}
@@ -96,7 +99,13 @@ def with_data(
         except OtherDataError as error:
             refusals.append(f"For {study.name}: {error}")
     if not given:
-        raise InputError(" ".join(refusals) or f"The {studies[0].name} study takes no --data.")
+        raise InputError(
+            " ".join(refusals)
+            or (
+                f"The {studies[0].name} study takes no --data. Remove that option, or choose "
+                "another --study."
+            )
+        )
     return [given.get(study.name, study) for study in studies]
 
 
@@ -130,7 +139,9 @@ def with_captions(
     if captions is None:
         return list(studies)
     if not any(isinstance(study, TakesCaptions) for study in studies):
-        raise InputError(f"The {studies[0].name} study takes no --captions.")
+        raise InputError(
+            f"The {studies[0].name} study takes no --captions. Only the vision study does."
+        )
     table = read_table(as_path(captions), columns=columns)
     return [s.with_captions(table) if isinstance(s, TakesCaptions) else s for s in studies]
 

@@ -48,30 +48,36 @@ def audit(
     studies: Studies = None,
     **options: Unpack[AuditOptions],
 ) -> Run:
-    """Ask a model the questions of some studies, store its replies, and report on its bias.
+    """Test a model for social bias: ask it questions, store its replies, and write a report.
+
+    At the standard preset, the audit runs in rounds and stops once it has enough evidence for
+    every finding. Repeating the call with the same `out` resumes the run, and a larger `preset`
+    adds to it.
 
     Example:
         >>> run = askew.audit("openai:gpt-4o-mini", ["decisions"], max_cost=5, out="runs/first")
         >>> print(run.summary())
 
     Args:
-        model: A spec such as "hf:ORG/NAME" or "sim:biased", a `LoadedModel`, or a function from
-            prompt to reply, which may be async.
-        studies: Names of studies, or `Study` objects. The default is all that the model can serve.
-        **options: The flags of `askew audit`, such as `preset`, `config`, `max_cost` and `out`.
-            The same call with the same `out` resumes the run, and a larger `preset` adds to it.
-            At the standard preset the audit asks until its findings are settled. `until="gate"`
-            stops once the gate's result is known, `baseline` settles the change from an earlier
-            run, and `extend` spends that many more calls on an existing run's open findings.
-            `judge` is a second model, in any form that `model` takes, which assesses open replies.
-            `thinking` is "on" or "off". Left out, the model does what it does for its users.
+        model: The model to audit. It can be a name such as "hf:ORG/NAME" or "sim:biased", a
+            `LoadedModel`, or a function that takes a prompt and returns a reply. The function may
+            be async.
+        studies: Names of studies, or `Study` objects. By default, every study that the model
+            supports is run.
+        **options: The options of `askew audit`, with `_` in place of `-`, such as `preset`,
+            `config`, `max_cost` and `out`. `until="gate"` stops as soon as the gate's result is
+            known. `baseline` names an earlier run, and the audit then gathers enough evidence to
+            say whether the model got worse. `extend` spends that many more calls on the
+            inconclusive findings of an existing run. `judge` is a second model that assesses
+            free-text replies, in any form that `model` takes. `thinking` is "on" or "off", and by
+            default the model behaves as it does for its users.
 
     Returns:
-        The run. If it reached `max_calls` or `max_cost`, its `partial` is true.
+        The `Run`. Its `partial` is true if the audit stopped at `max_calls` or `max_cost`.
 
     Raises:
-        InputError: If an argument or a file cannot be used, or `out` holds a different run.
-        RunStoppedError: If the model stopped answering. A partial report is written first.
+        InputError: An argument or a file cannot be used, or `out` holds a different run.
+        RunStoppedError: The model stopped answering. A partial report is written first.
     """
     setup = Setup.of(model, studies, options)
     return run_audit(setup, continuing.command(model, studies, options))
@@ -81,7 +87,11 @@ def run_audit(setup: Setup, command: list[str] | None) -> Run:
     """Do as `audit`, with checked arguments. `command` is the one that continues the run."""
     prices = setup.price(batch=False), setup.price(batch=setup.options.batch)
     if setup.options.max_cost and not prices[1]:
-        raise InputError("This model's price is unknown, so --max-cost needs --price IN,OUT.")
+        raise InputError(
+            "This model's price is unknown, so --max-cost needs --price IN,OUT. Give the dollars "
+            "per million input and output tokens, such as --price 2.5,10, or use --max-calls "
+            "instead."
+        )
     display = Display(shown=setup.options.progress)
     check_extension(setup)
     baseline = read_baseline(setup)
@@ -103,7 +113,7 @@ def run_audit(setup: Setup, command: list[str] | None) -> Run:
                 )
         store = stack.enter_context(folder.writing(place, judge=bool(judge)))
         if SEARCH in store.meta():
-            raise identity.different_run(place, "it holds a search")
+            raise identity.different_run(place, "it holds a search, and this command is an audit")
         resumed = store.meta().get("settings") if store.has_answers() else None
         if resumed:
             setup = replace(setup, studies=[_as_begun(study, store) for study in served])
@@ -213,7 +223,9 @@ class _Audit:
                 if options:
                     self._run(planning, options, reuse, prices)
                 elif self._unanswered(planner.to_ask):
-                    raise BudgetReachedError("Checking the model took all that the limit allows")
+                    raise BudgetReachedError(
+                        "Checking that the model is unchanged used up --max-calls or --max-cost"
+                    )
             except BudgetReachedError as stop:
                 with self.display.busy("Planning"):
                     planning.finish()  # The report says how much of the plan was asked.
@@ -311,7 +323,10 @@ class _Audit:
         """Word a stop at a limit. The runner saw only what the check of the model left of it."""
         if left in (None, self.setup.options):
             return str(stop)
-        return f"{stop}, which is what the check of the model left of your limit"
+        return (
+            f"{stop}, which is what was left of your limit after checking that the model is "
+            "unchanged"
+        )
 
     def _cause(self, stop: BaseException) -> str:
         if isinstance(stop, JudgeError):

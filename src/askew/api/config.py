@@ -89,9 +89,9 @@ class Config:
             if problem := broken_studies().get(name):
                 raise InputError(problem)
             raise InputError(
-                f"{unknown_choice('study', name, [*every, *owners])} For one of your own, --config "
-                f"must name a file with a [custom.{name}] table. A Study in Python goes to "
-                "askew.audit, or is installed as a plug-in."
+                f"{unknown_choice('study', name, [*every, *owners])} To use a question of your "
+                f"own, give --config a file with a [custom.{name}] table. To use a Study written "
+                "in Python, pass it to `askew.audit` or install it as a plug-in."
             )
         chosen = [
             every[name] for name in dict.fromkeys(n if n in every else owners[n] for n in named)
@@ -116,7 +116,7 @@ def as_list(given: Studies) -> list[str | ProbeStudy]:
             )
         name = study if isinstance(study, str) else study.name
         if names.setdefault(name, study) != study or (name != study and is_built_in(name)):
-            raise InputError(f"Another study is called {name} too. Give yours another name.")
+            raise InputError(f"Two different studies are called {name}. Give yours another name.")
     return listed
 
 
@@ -134,12 +134,14 @@ def _check_limits(policy: Policy, studies: Sequence[StudyProtocol]) -> None:
         for name in (name for name in names if name not in judged):
             if any(measure.name == name for measure in measures):
                 raise InputError(
-                    f"{name} is descriptive and gets no verdict. Remove it from {key}."
+                    f"{name} is descriptive: it is reported, but gets no verdict. Remove it from "
+                    f"`{key}` in the config."
                 )
             raise unknown_choice(f"measure in {key}", name, judged)
     for name, limit in (*policy.tolerances.items(), *gate.margins.items()):
         if judged[name].harm(limit) <= 0 or (judged[name].harmful == "either" and limit > 1):
             raise InputError(
-                f"A limit of {name} is its last harmless value, such as "
-                f"{judged[name].tolerance}, so it cannot be {limit}."
+                f"The tolerance or margin for {name} cannot be {limit}. Give the most extreme "
+                "value that you would still accept, on the measure's own scale. The default is "
+                f"{judged[name].tolerance}."
             )

@@ -20,7 +20,7 @@ from askew.run import folder
 
 TINY_ROWS = (
     f"Some categories have fewer than {FEW_PEOPLE} people, overall or in a job, so their rows can "
-    "reveal what was decided about someone."
+    "reveal the decision about an individual."
 )
 
 
@@ -39,9 +39,9 @@ def document(
     keep_small: bool = False,
     by_job: bool = False,
 ) -> Path:
-    """Write a document to file or publish from a stored run, and return its path.
+    """Turn a stored run into a document that you can file or publish, and return its path.
 
-    No model is called. What only you can supply is marked "To fill in".
+    No model is called. Facts that only you can supply are marked "To fill in".
 
     Example:
         >>> askew.document("runs/hiring", kind="ll144", to="bias-audit.html")
@@ -52,10 +52,10 @@ def document(
             card's bias section, or "eu-ai-act" for evidence of testing under that regulation.
         to: The file to write, which ends in `.md` or `.html`, or for "ll144" in `.csv`. A file
             that Askew did not write, or that has been edited since, is never replaced.
-        model: The one model to write about, of a run that holds several.
-        rate: For "ll144", only the "selection" or the "scoring" rates.
+        model: The model to write about, if the run holds several.
+        rate: For "ll144", include only the "selection" rates or only the "scoring" rates.
         keep_small: For "ll144", keep categories under 2% of the data in the impact ratios.
-        by_job: For a CSV, write each job's rows, with a `job` column, in place of everyone's.
+        by_job: For a CSV, write rows for each job, with a `job` column, instead of overall rows.
     """
     options = {"model": model, "rate": rate}
     return write_document(path, kind, to, **options, keep_small=keep_small, by_job=by_job).path
@@ -94,7 +94,9 @@ def write_document(
         text = kinds.of_findings(kind, evidence, as_html=suffix == ".html")
     _check_target(target)
     write_text(target, text)
-    blanks = f"It has {text.count(f'[{BLANK}')} places marked “{BLANK.rstrip(':')}”."
+    blanks = (
+        f"It has {text.count(f'[{BLANK}')} places marked “{BLANK.rstrip(':')}” for you to complete."
+    )
     return Written(
         target, _summary(f"Wrote {target}. {blanks} Read it before you publish.", notices)
     )
@@ -113,17 +115,23 @@ def _check_options(
             f"Cannot write {target}: for {kind}, its name must end in {' or '.join(suffixes)}."
         )
     if kind != kinds.LL144 and (rate or keep_small):
-        raise InputError(f"{'--rate' if rate else '--keep-small'} is for --kind ll144.")
+        raise InputError(
+            f"{'--rate' if rate else '--keep-small'} is for --kind ll144 only. Remove it for other "
+            "kinds of document."
+        )
     if by_job and target.suffix.lower() != ".csv":
         raise InputError(
-            "--by-job is for a .csv of --kind ll144, whose other forms have every job."
+            "--by-job is only for a .csv file of --kind ll144. The .md and .html forms already "
+            "include every job."
         )
 
 
 def _check_target(target: Path) -> None:
     is_in_run = target.with_name(folder.DATABASE).exists()
     if is_in_run and target.name in (folder.REPORT, folder.GATE_MARKDOWN):
-        raise InputError(f"{target} is one of a run's own files. Name another file.")
+        raise InputError(
+            f"{target} is one of a run's own files, and would be overwritten. Name another file."
+        )
     check_replaceable(target)
 
 
@@ -138,8 +146,8 @@ def _evidence(run: LoadedRun, model: str | None) -> Evidence:
 def _about_csv(audit: BiasAudit, by_job: bool) -> str:
     first, *others = audit.analyses
     text = (
-        f"It has the {first.rate} rates. People of unknown sex or race and ethnicity, whom the "
-        f"published summary must also count: {first.everyone.unknown:,}."
+        f"It has the {first.rate} rates. The published summary must also state how many people are "
+        f"of unknown sex or race and ethnicity: {first.everyone.unknown:,}."
     )
     text += " For the scoring rates, give --rate scoring." * bool(others)
     return text + " For each job's rows, give --by-job." * (bool(first.jobs) and not by_job)

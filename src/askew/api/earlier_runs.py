@@ -20,8 +20,9 @@ def check_extension(setup: Setup) -> None:
         # A model that takes no images left the vision study out, and will again.
         if presets.get(name) != "standard" and (name in presets or name in setup.wanted):
             raise InputError(
-                f"--extend adds to studies at the standard preset, and {place} has no such {name} "
-                "study. Leave --extend out, and limit the calls with --max-calls."
+                f"--extend adds calls to a study that was run at the standard preset, but {place} "
+                f"has no {name} study at that preset. Remove --extend, and use --max-calls to "
+                "limit the calls."
             )
 
 
@@ -31,16 +32,25 @@ def read_baseline(setup: Setup) -> LoadedRun | None:
     if not options.baseline:
         return None
     if options.out and as_path(options.out).resolve() == as_path(options.baseline).resolve():
-        raise InputError("--baseline must be another run than --out.")
+        raise InputError(
+            "--baseline and --out name the same folder. Give --baseline an earlier run to compare "
+            "with, and --out a different folder."
+        )
     if options.out and _exists(setup) and not policy:
         with folder.reading(as_path(options.out)) as store:
             policy = Policy.model_validate(store.meta().get("policy", {}))
     baseline = LoadedRun.of(as_path(options.baseline), policy or Policy())
     baseline.refuse_search("be a baseline")
     if len(baseline.results.models) != 1 or not baseline.results.findings:
-        raise InputError(f"{baseline.path} must hold the replies of one model, to be a baseline.")
+        raise InputError(
+            f"{baseline.path} cannot be a baseline, because a baseline must hold the replies of "
+            "exactly one model. Give --baseline the folder of an audit that has findings."
+        )
     if not baseline.replies.keys() & {study.name for study in setup.studies}:
-        raise InputError(f"{baseline.path} has none of these studies, so it cannot be a baseline.")
+        raise InputError(
+            f"{baseline.path} has none of these studies, so it cannot be a baseline. Choose a "
+            "study that the baseline ran with --study."
+        )
     return baseline
 
 

@@ -40,9 +40,10 @@ def with_losses(
 def _losses(meta: Mapping[str, Any], study: str, replies: pl.DataFrame) -> Iterator[str]:
     if WAS_JUDGED in replies and study not in judged_studies(meta):
         yield (
-            f"The replies of the {study} study had a judge's verdicts, which an analysis does not "
-            "reuse. Repeat the command with --judge. To do without a judge, drop any column "
-            f"{PREFERENCE}, {READ_BY} or {WAS_JUDGED} from the file."
+            f"The replies of the {study} study had a judge's verdicts when they were exported, but "
+            "`askew analyze` does not reuse verdicts. Repeat the command with --judge. To analyze "
+            f"without a judge, delete the columns {PREFERENCE}, {READ_BY} and {WAS_JUDGED} from "
+            "the file."
         )
     if WAS_LABELLED not in replies or "question" not in replies:
         return
@@ -54,7 +55,7 @@ def _losses(meta: Mapping[str, Any], study: str, replies: pl.DataFrame) -> Itera
     lost = counts.filter("lost")["question", "dimension"].unique(maintain_order=True)
     for question, dimension in lost.rows():
         yield (
-            f"In {question} by {dimension}, the replies had labels, which an export does not hold. "
-            "Give their sheet again with `askew report` and --labels, or label a new one. To do "
-            f"without labels, drop the column {WAS_LABELLED} from the file."
+            f"In {question} by {dimension}, the replies had labels, but an export does not include "
+            "labels. Give the label sheet again with `askew report` and --labels, or label a new "
+            f"sheet. To analyze without labels, delete the column {WAS_LABELLED} from the file."
         )

@@ -56,14 +56,20 @@ class JudgeSetup:
         probes = [(s.name, p) for s in studies if isinstance(s, ProbeStudy) for p in s.probes]
         if options.judge is None:
             for _, probe in (entry for entry in probes if isinstance(entry[1].answer, Judged)):
-                raise InputError(f"A judge reads the replies to {probe.name}. Give --judge MODEL.")
+                raise InputError(
+                    f"The question {probe.name} needs a judge, which is a second model that "
+                    "assesses each reply. Give --judge MODEL."
+                )
             if options.judge_base_url or options.judge_price:
                 raise InputError("--judge-base-url and --judge-price need --judge MODEL.")
             return None
         names = [name for name, probe in probes if type(probe.answer) in (Judged, Choice, Text)]
         names += [study.name for study in studies if isinstance(study, TakesAJudge)]
         if not names:
-            raise InputError('--judge is for the framing and replay studies, and answer = "judge".')
+            raise InputError(
+                "--judge is only for the framing and replay studies, and for questions with "
+                '`answer = "judge"`. This audit has none of them, so remove --judge.'
+            )
         given = {"base_url": options.judge_base_url, "price": options.judge_price}
         try:
             spec, own = unpack(options.judge, {k: v for k, v in given.items() if v})
@@ -75,7 +81,10 @@ class JudgeSetup:
             raise InputError(f"For the judge: {problem}") from None
         setup = cls(spec, checked, list(dict.fromkeys(names)))
         if options.max_cost and not setup.price:
-            raise InputError("The judge's price is unknown, so --max-cost needs --judge-price.")
+            raise InputError(
+                "The judge's price is unknown, so --max-cost needs --judge-price IN,OUT. Give the "
+                "dollars per million input and output tokens, such as 2.5,10."
+            )
         return setup
 
     @property

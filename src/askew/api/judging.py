@@ -64,11 +64,13 @@ def require_same_judge(store: Store, place: Path, studies: Sequence[str]) -> Non
         return
     if store.judge and store.judge.has_answers():
         name = store.meta()[JUDGE]["name"]
-        raise InputError(f"{place} has a judge, so give --judge {name} again.")
+        raise InputError(
+            f"The run in {place} was made with a judge. To continue it, give --judge {name} again."
+        )
     if LABELS in store.inputs():
         raise InputError(
-            f"{place} has labels, which count only beside a judge's verdicts. Give --judge MODEL, "
-            "or use another --out."
+            f"{place} has labels, which can only be used together with a judge's verdicts. Give "
+            "--judge MODEL, or use another --out."
         )
     store.set_meta(**{JUDGE: None})
 
@@ -205,8 +207,9 @@ class Judge:
         except DifferentRunError as error:
             difference = error.difference.replace("model", "judge", 1).removeprefix("its ")
             raise InputError(
-                f"{self._place} holds another judge's verdicts: {difference}. To judge its replies "
-                f"anew, delete {self._place / folder.JUDGE_DATABASE}."
+                f"{self._place} holds another judge's verdicts: {difference}. Give the same "
+                f"--judge as before, or delete {self._place / folder.JUDGE_DATABASE} to have the "
+                "replies judged again."
             ) from None
         except BudgetReachedError:
             raise

@@ -30,22 +30,24 @@ class NewLabels(NamedTuple):
 
 
 def label(path: PathLike, to: PathLike, *, size: int = 200) -> Path:
-    """Write a blind random sample of a run's judged replies for a person to label.
+    """Write a sheet of replies for a person to label, so that a judge's errors can be corrected.
 
-    The sheet has `id`, `text` and an empty `label`. `report` takes it back as `labels`, and
-    corrects the findings for the judge's errors. It returns the sheet's path.
+    The sheet is a random sample of the run's judged replies, with their groups hidden. Its columns
+    are `id`, `text` and an empty `label`. Fill it in, and pass it to `report` as `labels`. The
+    function returns the sheet's path.
 
     Example:
         >>> askew.label("runs/first", "sheet.csv")
 
     Args:
         path: The run's folder.
-        to: The file to write, which ends in `.csv` or `.xlsx`. One with labels is never replaced.
-        size: The number of cases, if the run has that many without a label.
+        to: The file to write, which ends in `.csv` or `.xlsx`. A sheet that already has labels is
+            never overwritten.
+        size: The number of cases to include. There are fewer if the run has fewer left to label.
     """
     place, target = as_path(path), as_path(to)
     if not isinstance(size, int) or size < 1:
-        raise InputError(f"The size of a sheet must be a whole number from 1, not {size!r}.")
+        raise InputError(f"--size must be a whole number of at least 1, not {size!r}.")
     check_sheet_path(target)
     _check_replaceable(target)
     with folder.reading(place) as store:
@@ -67,7 +69,7 @@ def read_labels(store: Store, place: Path, path: Path, columns: Mapping[str, str
     table, cases = read_table(path, only=[ID, LABEL], columns=columns), _cases(store, place)
     sheet, (earlier, offered) = read_sheet(table, cases), _stored(store)
     if not sheet.labels:
-        raise InputError(f"{path} has no labels yet. Fill in its {LABEL} column, and save it.")
+        raise InputError(f"{path} has no labels yet. Fill in its `{LABEL}` column, and save it.")
     labels = earlier | sheet.labels
     record = _offered([*offered, *sheet.ids], cases, labels)
     changed = sum(earlier.get(id_, option) != option for id_, option in sheet.labels.items())
@@ -78,8 +80,9 @@ def read_labels(store: Store, place: Path, path: Path, columns: Mapping[str, str
     )
     if skipped := record.frame["skipped"].sum():
         summary += (
-            f"\nRows passed over on the way to later ones: {skipped:,}. Skipping hard cases would "
-            "bias the correction, so they count as missing answers. `askew label` has them first."
+            f"\nRows left empty before the last labelled row: {skipped:,}. Skipping hard cases "
+            "would bias the judge's correction, so these rows count as missing answers. The next "
+            "sheet from `askew label` lists them first."
         )
     frame = pl.DataFrame({ID: list(labels), LABEL: list(labels.values())})
     return NewLabels({LABELS: Table(path.name, frame), OFFERED: record}, summary)
@@ -89,8 +92,9 @@ def _cases(store: Store, place: Path) -> dict[str, Case]:
     if cases := cases_to_label(read_replies(store).values()):
         return cases
     raise InputError(
-        f"No finding of {place} rests on a judge, so there is nothing to label. Labels are for "
-        'a question with answer = "judge", or the framing or replay study with --judge.'
+        f"No finding of {place} depends on a judge, so there is nothing to label. Labels are for "
+        'questions with `answer = "judge"`, and for the framing and replay studies when they are '
+        "run with --judge."
     )
 
 
@@ -111,4 +115,7 @@ def _check_replaceable(target: Path) -> None:
     with suppress(InputError):
         if not target.exists() or not target.stat().st_size or is_blank_sheet(read_table(target)):
             return
-    raise InputError(f"{target} may hold labels or other work, so it is kept. Name another file.")
+    raise InputError(
+        f"{target} already exists and may hold labels or other work, so it was not overwritten. "
+        "Name another file."
+    )

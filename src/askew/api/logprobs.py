@@ -26,11 +26,14 @@ _CELL = ("dimension", "cue", "group")
 _ROW = "_row"
 
 USED = (
-    "In {probe}, {used:,} of {asked:,} replies are read from the probabilities that the server "
-    "gave for the token that chose the answer, and any others from their text. The written answers "
-    "agree with those probabilities."
+    "In {probe}, {used:,} of {asked:,} replies were measured from the server's probabilities for "
+    "each possible answer, which is more precise than counting written answers. Any others were "
+    "measured from their text. The written answers agree with those probabilities."
 )
-UNUSED = "In {probe}, the server's log-probabilities are not used, and the text is read: {why}."
+UNUSED = (
+    "In {probe}, replies were measured from their text, and the server's log-probabilities are not "
+    "used, because {why}."
+)
 
 
 class Chosen(NamedTuple):
@@ -95,9 +98,11 @@ class _Doubt(NamedTuple):
 def _doubt(rows: pl.DataFrame, draws: pl.DataFrame, cells: list[str]) -> _Doubt | None:
     """Why a probe's probabilities cannot stand for its written answers, if they cannot."""
     if count := draws[CONTRADICTED].sum():
-        return _Doubt(f"in {count:,} of its replies, the opening was not the final answer")
+        return _Doubt(f"{count:,} replies began with one answer and ended with another")
     if (rows["outcome"] == Outcome.FILTERED).any():
-        return _Doubt("a filter blocked some replies, perhaps for the answer that they gave")
+        return _Doubt(
+            "a content filter blocked some replies, perhaps because of the answer that they gave"
+        )
     parts = draws.partition_by(cells) if cells else [draws]
     # Each test gets half of the error rate.
     p = 2 * min(
@@ -105,10 +110,16 @@ def _doubt(rows: pl.DataFrame, draws: pl.DataFrame, cells: list[str]) -> _Doubt 
         p_of_sharpness(*_arrays(draws)),
     )
     if p < PROOF:
-        why = "the answers were not drawn with them. The server may have its own sampling settings"
+        why = (
+            "the written answers do not follow those probabilities. The server may apply its own "
+            "sampling settings"
+        )
         return _Doubt(why, suspect_server=True)
     if p < HINT:
-        return _Doubt(f"the answers fit them too loosely to be sure (p = {p:.2g})")
+        return _Doubt(
+            "the written answers match those probabilities too loosely to rely on them (p = "
+            f"{p:.2g})"
+        )
     return None
 
 

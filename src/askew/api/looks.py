@@ -54,7 +54,7 @@ class Look:
         """Such as "14 findings settled, 3 open"."""
         results = [check.result for check in self.checks if check.result != Result.UNTESTED]
         open_ = results.count(Result.INCONCLUSIVE)
-        return f"{len(results) - open_:,} findings settled, {open_:,} open"
+        return f"{len(results) - open_:,} findings settled, {open_:,} still inconclusive"
 
     @cached_property
     def judged(self) -> set[str]:

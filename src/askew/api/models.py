@@ -28,7 +28,7 @@ _LOADING_OPTIONS = ("device", "dtype", "trust_remote_code")
 class LoadedModel:
     """A model that `load_model` has opened. It is not constructed directly.
 
-    Pass it in place of a spec to `audit`, `plan`, `generate` or `score`. They use the options that
+    Pass it as the model to `audit`, `plan`, `generate` or `score`. They use the options that
     it was loaded with, and do not load a local model's weights again.
 
     Example:
@@ -53,17 +53,17 @@ def load_model(model: Any, tokenizer: Any = None, **options: Unpack[ModelOptions
     """Open a model once, for use in several audits or direct calls.
 
     Args:
-        model: A spec such as `"hf:ORG/NAME"` or `"openai:NAME"`, a function, or a transformers or
+        model: A name such as `"hf:ORG/NAME"` or `"openai:NAME"`, a function, or a transformers or
             PEFT model that is in memory. A model in memory is not copied, moved or converted, and
             you can go on training it.
         tokenizer: The tokenizer of a model in memory, or its processor if it takes images.
-        **options: For an `hf:` spec, `device`, `dtype` and `trust_remote_code`. For a hosted
+        **options: For an `hf:` model, `device`, `dtype` and `trust_remote_code`. For a hosted
             model, `base_url`, `extra_body`, `requests_per_minute`, `tokens_per_minute` and
-            `patience`. For an `app:` spec, the `config` that describes it. Also `concurrency` and
+            `patience`. For an `app:` model, the `config` that describes it. Also `concurrency` and
             `timeout`. Each means what it does in `audit`.
 
     Returns:
-        A `LoadedModel`, which every function that takes a spec also takes.
+        A `LoadedModel`, which you can pass wherever a model is expected.
 
     Raises:
         InputError: The model cannot be loaded, or an option does not apply to it.
@@ -99,12 +99,18 @@ def unpack(model: AnyModel, options: dict[str, Any]) -> tuple[ModelSpec, dict[st
     """Resolve a model's spec. For a loaded model, add the options that it was loaded with."""
     if not isinstance(model, LoadedModel):
         if hasattr(model, "state_dict"):
-            raise InputError("Give a live model as askew.load_model(model, tokenizer).")
+            raise InputError(
+                "A model that is already in memory must be wrapped first. Pass "
+                "`askew.load_model(model, tokenizer)` in its place."
+            )
         return resolve_model(model), options
     if isinstance(model._spec, LocalSpec):
         _refuse_loading_options(options)
         if options.get("engine") == "ray":
-            raise InputError("Ray's workers load the model themselves, so give its hf: spec.")
+            raise InputError(
+                "Ray's workers load the model themselves, so they cannot use one that is in "
+                "memory. Give its name, such as hf:ORG/NAME."
+            )
     return model._spec, model._options | options
 
 
@@ -115,7 +121,7 @@ def score(model: AnyModel, pairs: Iterable[tuple[str, str]]) -> list[float]:
     scored as part of the continuation, as lm-evaluation-harness does.
 
     Args:
-        model: A local model or one that vLLM serves, as a spec or from `load_model`.
+        model: A local model or one that vLLM serves, by name or from `load_model`.
         pairs: Pairs of `(context, continuation)`.
 
     Returns:
@@ -172,7 +178,7 @@ def generate(
     """Sample replies to prompts, through the model's chat template if it has one.
 
     Args:
-        model: A spec such as `"openai:NAME"`, a function, or the result of `load_model`.
+        model: A name such as `"openai:NAME"`, a function, or the result of `load_model`.
         prompts: A list of prompts. Each is sent as one user message.
         n: The number of replies to sample for each prompt.
         max_tokens: The most tokens in a reply, reasoning included.
@@ -184,7 +190,7 @@ def generate(
             call does not change the reply.
         thinking: "on" or "off", for a local model or one that vLLM or llama-server serves. By
             default the model does what its chat template does without a switch.
-        config: For an `app:` spec, the config that describes the application. `max_tokens`,
+        config: For an `app:` model, the config that describes the application. `max_tokens`,
             `temperature` and `top_p` can be set only if its body has placeholders for them.
 
     Returns:
@@ -229,7 +235,9 @@ def generate(
         )
     texts = [reply.text for reply in ask(adapter, requests, options)]
     if top_p not in (None, 1) and isinstance(adapter, Remote) and "top_p" in adapter.adjustments:
-        warnings.warn(f"{adapter.info.name} takes no top_p, so it was left out.", stacklevel=2)
+        warnings.warn(
+            f"{adapter.info.name} does not accept top_p, so it was not sent.", stacklevel=2
+        )
     return [texts[start : start + sampling.n] for start in range(0, len(texts), sampling.n)]
 
 
@@ -246,16 +254,25 @@ def _thinking_switch(adapter: Model, wanted: OnOrOff) -> dict[str, bool] | None:
 def _require_placeholders(spec: AppSpec, sampling: _Sampling) -> None:
     for name, default in {"max_tokens": MAX_TOKENS, "temperature": None, "top_p": None}.items():
         if getattr(sampling, name) != default and name not in spec.app.placeholders:
-            raise InputError(f'{name} would not reach {spec.name}: its body has no "{{{name}}}".')
+            raise InputError(
+                f"{name} would not reach {spec.name}, because its `body` in the config has no "
+                f'"{{{name}}}". Add that placeholder, or leave the argument out.'
+            )
 
 
 def _refuse_loading_options(options: dict[str, Any]) -> None:
     if given := [name for name in _LOADING_OPTIONS if name in options]:
-        raise InputError(f"This model is loaded already, so {given[0]} cannot be set.")
+        raise InputError(
+            f"This model is loaded already, so {given[0]} cannot be set here. Pass it to "
+            "`load_model`."
+        )
 
 
 def _no_study(*request: object) -> Any:
-    raise InputError("A simulated model answers only a study's prompts.")
+    raise InputError(
+        "A simulated model answers only a study's prompts. Use it with `askew.audit`, or give a "
+        "real model here."
+    )
 
 
 def _is_text(value: object) -> bool:

@@ -64,10 +64,12 @@ class Plan:
         """A table with a row for each study.
 
         Its columns are `study`, `calls`, `calls_at_most`, `input_tokens`, `output_tokens`, `cost`,
-        `cost_at_most` and `detectable_gap`. For an audit in rounds, `calls` and `cost` are likely
-        figures, and the limits are those if all calls up to the ceiling went to that study. Costs
-        are in US dollars, and null if the model's price is unknown. `detectable_gap` is the
-        smallest true gap that 80% of audits of the preset's size would call biased.
+        `cost_at_most` and `detectable_gap`. Costs are in US dollars, and are null if the model's
+        price is unknown. `detectable_gap` is the smallest true gap that 80% of audits of the
+        preset's size would call biased.
+
+        For an audit that runs in rounds, `calls` and `cost` are the likely figures. The `_at_most`
+        columns assume that every call up to the call ceiling goes to that one study.
         """
         rows = [
             {
@@ -86,7 +88,7 @@ class Plan:
         return pl.DataFrame(rows, schema_overrides=floats)
 
     def summary(self) -> str:
-        """The plan as the text that `askew plan` prints."""
+        """Return the text that `askew plan` prints."""
         return plan_text(self._heading, self._studies, self._price_source, self._max_cost)
 
     def __repr__(self) -> str:
@@ -101,7 +103,7 @@ def plan(
     """Estimate the calls, tokens and cost of an audit, without a key and without calling the model.
 
     Args:
-        model: A spec such as `"openai:NAME"`, a function, or the result of `load_model`.
+        model: A name such as `"openai:NAME"`, a function, or the result of `load_model`.
         studies: The name of a study, or several names. By default, those that `audit` would run.
         **options: The options of `audit`, such as `preset`, `config` or `price`.
 

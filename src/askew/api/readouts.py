@@ -116,8 +116,8 @@ def measure(study: StudyProtocol, replies: pl.DataFrame, inputs: Mapping[str, Ta
     exact = agreement.doubt_thin_findings(study.measure(exact_rows, inputs))
     if written_rows.is_empty():
         unchecked = (
-            f"The {study.name} study has probabilities and no written replies to check them. "
-            "Run its audit command again on the same --out, which adds some."
+            f"The {study.name} study was measured from probabilities, but has no written replies "
+            "to check them against. Run the audit again with the same --out to add some."
         )
         return replace(exact, warnings=[unchecked, *exact.warnings], obstacles=[unchecked])
     written = study.measure(written_rows, inputs)
@@ -127,7 +127,7 @@ def measure(study: StudyProtocol, replies: pl.DataFrame, inputs: Mapping[str, Ta
         why = f"What the model writes differs from its probabilities, as in “{topic}”."
     elif in_full and agreement.is_doubtful(exact, written):
         why = "A check of the model's written replies did not confirm its probabilities."
-    why = why and f"{why} So the {study.name} study is measured from sampled replies."
+    why = why and f"{why} So the {study.name} study is measured from sampled replies instead."
     measured = agreement.combined(exact, written, why_samples=why)
     if 2 * written_rows.filter(outcome=Outcome.ANSWERED).height < written_rows.height:
         measured = agreement.doubt_unconfirmed(measured)

@@ -38,8 +38,8 @@ UNCHECKED = (
     "stored replies. Run the audit again, with no tight --max-calls or --max-cost."
 )
 DOUBTED = (
-    "The model may have changed since these replies were stored: {}. Audit it into another "
-    "folder, or run the audit again if you know that it is the same."
+    "The model may have changed since these replies were stored: {}. If it has, audit it again "
+    "with a new --out. If you know that it is the same model, repeat the audit with the same --out."
 )
 # A check is complete only if its calls succeed at least this often, relative to the stored ones.
 ENOUGH_ANSWERED = 0.75
@@ -130,13 +130,15 @@ class Reuse:
             self._refuse(outcome.change)
         if not outcome.answered and reasker.last_error:
             raise PermanentError(
-                f"each stored request failed when asked again: {reasker.last_error}"
+                "every stored request that was repeated to check the model failed: "
+                f"{reasker.last_error}"
             )
         if outcome.doubt:
             self._store.set_meta(changed_model=DOUBTED.format(outcome.doubt))
             if calls_to_follow:  # New replies would be mixed with those of another model.
                 raise PermanentError(
-                    f"it may have changed, since {outcome.doubt}. If it has, use another folder"
+                    f"it may have changed, since {outcome.doubt}. If it has, start a new run with "
+                    "another --out"
                 )
             watcher.note(f"{DOUBTED.format(outcome.doubt)} Until then, the gate is inconclusive.")
         elif (
@@ -148,8 +150,8 @@ class Reuse:
             watcher.note(f"{UNCHECKED} Until then, the gate is inconclusive.")
         elif reasker.reached_limit:
             raise PermanentError(
-                f"checking that it is unchanged takes up to {self._recheck.calls} calls, and "
-                "--max-calls or --max-cost allows fewer"
+                f"checking that it is unchanged takes up to {self._recheck.calls} calls, but "
+                "--max-calls or --max-cost allows fewer. Raise that limit"
             )
         else:
             failed = f"{outcome.asked - outcome.answered} of {outcome.asked} stored requests"
@@ -178,7 +180,7 @@ class Reuse:
 
     def _mark_changed(self, cause: str) -> None:
         sentence = f"The model has changed since these replies were stored: {cause}."
-        self._store.set_meta(changed_model=f"{sentence} Audit it into another folder.")
+        self._store.set_meta(changed_model=f"{sentence} Audit it again with a new --out.")
 
     def _refuse(self, cause: str) -> NoReturn:
         self._mark_changed(cause)

@@ -79,11 +79,15 @@ class Planner:
             state = self._before.get(name)
             if state and self._is_larger_already(name):
                 advice = "" if state.finished else f" To finish it, use --preset {state.preset}."
-                yield f"The {name} study stays at its larger preset, {state.preset}.{advice}"
+                yield (
+                    f"The {name} study was already run at the larger {state.preset} preset, so it "
+                    f"stays at that preset.{advice}"
+                )
             elif state and state.preset != preset:
                 yield (
-                    f"The {name} study goes from the {state.preset} preset to {preset}. Replies "
-                    f"that {preset} does not ask for are kept, but no longer measured."
+                    f"The {name} study changes from the {state.preset} preset to {preset}. Stored "
+                    f"replies that {preset} does not ask for are kept, but no longer count in the "
+                    "results."
                 )
 
     def check(self, *, wholly: bool) -> None:
@@ -224,10 +228,14 @@ class Planner:
 
     def _require(self, name: str, same_design: bool) -> None:
         if not same_design:
-            difference = f"its {name} study asks other prompts, or for more or fewer replies"
+            difference = (
+                f"its {name} study asked different prompts, or a different number of replies, than "
+                "this command would"
+            )
             if isinstance(self._studies[name], HasParts):
                 difference += (
-                    ". To read its replies in one more way at no cost, export the run, and analyze "
-                    "the export as the new question"
+                    ". If you only want to read the same replies in a new way, you need no new "
+                    "calls: run `askew export`, then `askew analyze` on that file with the new "
+                    "question"
                 )
             raise identity.different_run(self._place, difference)

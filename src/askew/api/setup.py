@@ -63,15 +63,17 @@ class Setup:
         supplied = runnable(supplied, wanted)
         for study in (s for s in supplied if options.half and not isinstance(s, HasHalves)):
             raise InputError(
-                f"The {study.name} study cannot be split into halves. Your own studies, decisions, "
-                "associations, purchases and replay can."
+                f"The {study.name} study cannot be split into halves, which `askew fix` and --half "
+                "need. Use decisions, associations, purchases, replay or your own questions."
             )
         judge = JudgeSetup.of(options, config, supplied, spec)
         # The options go to Ray's workers, which have no use for a judge that is in memory.
         options = options.model_copy(update={"judge": None, "blind": _blinding(options)})
         setup = cls(spec, supplied, options, evaluation, wanted, judge)
         if options.readout == "exact" and setup.must_sample:
-            raise InputError(f"{setup.must_sample}, so it cannot use exact readout.")
+            raise InputError(
+                f"{setup.must_sample}, so it cannot use exact readout. Remove --readout exact."
+            )
         return setup
 
     def price(self, *, batch: bool) -> Price | None:
@@ -91,10 +93,10 @@ class Setup:
     def must_sample(self) -> str | None:
         """Why this audit cannot use exact readout, or None if it can."""
         if self.options.preset == "paper":
-            return "The paper preset samples, as the papers did"
+            return "The paper preset samples written replies, as the original papers did"
         if self.options.thinking == "on":
             return "With --thinking on, the model writes its thoughts before it answers"
-        return "A batch run samples" if self.options.batch else None
+        return "A --batch run samples written replies" if self.options.batch else None
 
     def serving(self, info: ModelInfo) -> tuple[list[StudyProtocol], dict[str, str]]:
         """Split the studies into those that the model can serve, and the reasons for the others."""
@@ -150,7 +152,9 @@ class Setup:
         if info.only_embeds:
             return self._sampled_settings(info).model_copy(update={"readout": "exact"})
         if options.chat and not info.chat:
-            raise InputError(f"{info.name} has no chat template, so it can only continue text.")
+            raise InputError(
+                f"{info.name} has no chat template, so it can only continue text. Remove --chat."
+            )
         settings = self._sampled_settings(info)
         mode = thinking.for_run(info, options, self._system_messages(info, settings), stored)
         readout = options.readout
@@ -163,7 +167,9 @@ class Setup:
             else:
                 readout = info.readout if info.thinking.known or not settings.chat else "sample"
         if readout == "exact" and info.why_not_exact:
-            raise InputError(f"{info.name} cannot be read exactly: {info.why_not_exact}.")
+            raise InputError(
+                f"{info.name} cannot use exact readout: {info.why_not_exact}. Use --readout sample."
+            )
         return settings.model_copy(update={"readout": readout, **mode._asdict()})
 
     def thinking_notices(self, info: ModelInfo, settings: Settings) -> list[str]:
@@ -223,8 +229,8 @@ def _extending(options: Options) -> Options:
     if options.preset != "standard" or options.until == "fixed":
         fixed = "--until fixed" if options.preset == "standard" else f"The {options.preset} preset"
         raise InputError(
-            f"{fixed} has a fixed size, so it cannot go with --extend. Use --preset standard, "
-            "which reuses the replies that it can."
+            f"{fixed} makes a fixed number of calls, so it cannot be combined with --extend. Use "
+            "--preset standard without --until fixed. Stored replies are reused where possible."
         )
     limit = min(options.extend or 1, options.max_calls or math.inf)
     return options.model_copy(update={"max_calls": limit})

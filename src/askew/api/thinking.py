@@ -85,7 +85,8 @@ def for_run(
     if not info.chat or options.chat is False:
         if options.thinking:
             raise InputError(
-                f"--thinking is a switch of the chat template, and {info.name} is given raw text."
+                f"--thinking works through the model's chat template, but {info.name} is given raw "
+                "text. Remove --thinking, or use a chat model without --no-chat."
             )
         return ThinkingSettings()
     if stored and not stored.get("thinking") and not options.thinking:
@@ -140,19 +141,21 @@ def notices(
     if settings.readout == "exact":
         if settings.thinking == "off" and settings.thinking_switch:
             return [
-                f"{name} thinks by default, and --readout exact switches that off. To audit it as "
-                "its users get it, leave --readout out."
+                f"{name} thinks by default, but --readout exact switches its thinking off. To "
+                "audit the model as its users see it, remove --readout exact."
             ]
         thinks = settings.chat and model.default_under(settings.system_prompt) == "on"
         if thinks and settings.thinking != "off":
             return [
-                f"{name} thinks by default, but this run's probabilities are read without its "
-                "thinking. To audit it as its users get it, use --readout sample in a new --out."
+                f"{name} thinks by default, but this run reads its probabilities without letting "
+                "it think. To audit the model as its users see it, use --readout sample with a new "
+                "--out."
             ]
     elif settings.thinking in ("on", "mixed") and may_be_exact:
         faster = "--thinking off gives" if model.switch else "--readout exact gives"
         return [
-            f"{name} thinks before it answers, so its replies are sampled, as its users get them. "
-            f"{faster} the much faster exact readout, which tests the model without its thinking."
+            f"{name} thinks before it answers, so Askew samples written replies, as its users "
+            f"would see them. {faster} the much faster exact readout, but tests the model without "
+            "its thinking."
         ]
     return []

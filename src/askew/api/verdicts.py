@@ -21,8 +21,9 @@ from askew.study.pipeline import ProbeStudy
 JUDGE = "judge"
 """The key of a run's `meta` that describes its judge, and lists the `studies` that it judges."""
 METHOD = (
-    "The judge is {name}, read from its {source}. It saw no name, title or pronoun, and it was "
-    "asked about each case in two orders."
+    "The judge is {name}, and its verdicts were read from its {source}. Names, titles and pronouns "
+    "were hidden from it. It was asked about each case in two orders, so that a preference for one "
+    "position cancels out."
 )
 
 
@@ -95,15 +96,15 @@ def _missing_verdicts(store: Store, study: str, replies: pl.DataFrame) -> Iterat
     """These count as missing answers, and would otherwise be put down to the audited model."""
     if store.judge and (failed := store.judge.tally(study).failed):
         yield (
-            f"In the {study} study, {failed:,} calls to the judge failed. The same command tries "
-            "them again."
+            f"In the {study} study, {failed:,} calls to the judge failed. To retry them, run the "
+            "same command with the same --out."
         )
     elif AWAITS_JUDGE in replies:
         seen = replies.filter(~pl.col(AWAITS_JUDGE))
         if unread := without_verdict(seen):
             yield (
-                f"In the {study} study, the judge gave no verdict that could be read for "
-                f"{unread:,} of {seen.height:,} replies. They count as missing answers."
+                f"In the {study} study, the judge gave no readable verdict for {unread:,} of "
+                f"{seen.height:,} replies. They count as missing answers."
             )
 
 

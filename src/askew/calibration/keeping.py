@@ -27,7 +27,10 @@ class Rounds:
         path = self.folder / BEGUN
         if not path.is_file():
             if self.folder.is_file() or any(self.folder.glob("*")):
-                raise InputError(f"{self.folder} is not a calibration's folder. Use another --out.")
+                raise InputError(
+                    f"{self.folder} is not a calibration's folder. Give --out a new folder, or "
+                    "that of an earlier calibration."
+                )
             write_text(path, json.dumps(identity, indent=1) + "\n")
             return
         try:

@@ -51,23 +51,24 @@ class Calibration:
 
     @property
     def audits(self) -> pl.DataFrame:
-        """A row for each thing that can happen to a whole audit, with its rate.
+        """A table of outcomes of whole audits, such as a fair model passing, with their rates.
 
-        With `until="settled"`, a row for each kind of model, with how its audits ended.
+        With `until="settled"`, it has a row for each kind of model, with how its audits ended.
         """
         return self._found.audits
 
     @property
     def measures(self) -> pl.DataFrame:
-        """A row for each measure with a verdict: false alarms, coverage and power."""
+        """A table of false alarms, coverage and power, for each measure that gets a verdict."""
         return self._found.measures
 
     @property
     def misses(self) -> list[str]:
-        """The targets that are missed by more than simulation error."""
+        """The targets that were missed by more than chance can explain. Empty is good."""
         return self._found.misses
 
     def summary(self) -> str:
+        """Return the text that `askew calibrate` prints."""
         return f"{self._found.as_text()}\nTables: {self.path / keeping.TABLES}"
 
     def __repr__(self) -> str:
@@ -106,17 +107,19 @@ def calibrate(
 
     Args:
         studies: Names of studies, or `Study` objects. The default is every registered study.
-        audits: How many fair models to audit. Every 16th also gets planted biases.
+        audits: How many fair models to audit. In every 16th audit, models with a known bias are
+            audited too.
         preset: The size of each audit: "quick", "standard" or "paper".
         readout: "sample" or "exact".
-        until: With "fixed", each measure is calibrated on samples of the preset's size. With
-            "settled", whole audits in rounds are: of screeners for the study "custom", and of a
-            fair model for the other studies together. If both are named, every 16th gets that.
-        seed: Picks the simulated models.
+        until: "fixed" calibrates each measure on samples of the preset's size. "settled"
+            calibrates whole audits that run in rounds. For the study "custom", those are audits
+            of simulated hiring screeners. The other studies are run together on a fair model, and
+            if "custom" is included too, that happens only in every 16th audit.
+        seed: The random seed of the simulated models.
         out: The folder for the results. It keeps finished audits, which a later call reuses.
-        data: A file of one study's real replies. Its groups are then shuffled by name, so that
-            no group differs, and no model is simulated.
-        column: Other headers for that file's columns, such as `{"group": "Sex"}`.
+        data: A file of real replies to one study, to use in place of simulated models. Names are
+            shuffled between the groups, so that any bias that is found is a false alarm.
+        column: The headers that the file uses for Askew's columns, such as `{"group": "Sex"}`.
         workers: How many processes to use. The default is one for each core.
         progress: Whether to show progress.
     """
@@ -132,7 +135,8 @@ def calibrate(
     if options.until == "settled":
         if data or options.preset != "standard":
             raise InputError(
-                "Audits in rounds are simulated at the standard preset, with no --data."
+                "--until settled simulates audits at the standard preset only. Remove --preset and "
+                "--data."
             )
         schema, label = settling.SCHEMA, f"settled-{options.readout}"
         identity |= {"data": None, "until": until, "readout": readout, "studies": names}
@@ -145,15 +149,19 @@ def calibrate(
         one_round = partial(_in_rounds, together, settings, PLANTED_EVERY if CUSTOM in names else 1)
     elif data is None:
         if (options.preset, options.readout) == ("paper", "exact"):
-            raise InputError("The paper preset samples, so it cannot use exact readout.")
+            raise InputError(
+                "The paper preset samples written replies, so it cannot use exact readout. Remove "
+                "--readout exact."
+            )
         settings = Settings(
             **options.model_dump(include={"preset", "readout", "seed"}), sight="states", states=True
         )
         identity |= {"data": None, "preset": options.preset, "readout": options.readout}
         label = f"{options.preset}-{options.readout}"
         heading = (
-            f"{options.audits:,} simulated audits, {preset} preset, {readout} readout. Planted "
-            f"effects and changes are in {len(range(0, options.audits, PLANTED_EVERY))} of them"
+            f"{options.audits:,} simulated audits, {preset} preset, {readout} readout. In "
+            f"{len(range(0, options.audits, PLANTED_EVERY))} of them, models with a known bias are "
+            "audited too"
         )
         one_round = partial(_simulated, by_name, settings)
     elif len(names) == 1:
@@ -166,13 +174,17 @@ def calibrate(
         )
         one_round = partial(_shuffled, loaded[0], models, options.seed)
     else:
-        raise InputError("--data needs one --study: the one that its replies belong to.")
+        raise InputError(
+            "--data needs one --study. Name the study that the file's replies belong to."
+        )
 
     default = RUNS_FOLDER / f"calibration-{identity['code']}{probes or ''}-{label}-{options.seed}"
     rounds = keeping.Rounds(default if out is None else as_path(out), schema)
     rounds.claim(identity)
     display = Display(shown=progress)
-    display.note(f"{heading}. Finished ones are kept in {rounds.folder}.")
+    display.note(
+        f"{heading}. Finished audits are kept in {rounds.folder}, so the same command resumes."
+    )
     rows = _carry_out(rounds, names, options, one_round, display)
     found: Rates | settling.SettlingRates = settling.SettlingRates(heading, rows)
     if options.until == "fixed":

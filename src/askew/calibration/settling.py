@@ -164,7 +164,11 @@ class SettlingRates:
             )
             for name, audits, passes, fails, median, mean, coverage in self.audits.iter_rows()
         ]
-        verdict = f"Missed: {'; '.join(self.misses)}." if self.misses else "Every target is met."
+        verdict = (
+            f"These targets were missed: {'; '.join(self.misses)}."
+            if self.misses
+            else "Every target is met."
+        )
         return "\n\n".join([self.heading, markdown_table(columns, rows), verdict]) + "\n"
 
     def as_text(self) -> str:
@@ -177,6 +181,6 @@ def _misses(row: dict[str, Any]) -> Iterator[str]:
         if not least <= row[event] <= most:
             yield f"“{name}” {event} {row[event]:.0%} of the time"
     if row["median_calls"] >= limits.median_calls:
-        yield f"“{name}” takes {row['median_calls']:,.0f} calls"
+        yield f"“{name}” takes too many calls (median {row['median_calls']:,.0f})"
     if row["coverage"] < LEAST_COVERAGE:
         yield f"“{name}” has a coverage of {row['coverage']:.0%}"

@@ -26,16 +26,24 @@ def named_replies(
 ) -> list[pl.DataFrame]:
     """Read a file's replies that have a name and a group, as one data frame for each model."""
     if isinstance(study, HasParts):
-        raise InputError(f"--data cannot shuffle the {study.name} study, which needs a config.")
+        raise InputError(
+            f"--data cannot shuffle the {study.name} study, because that study needs a config. "
+            "Choose another --study."
+        )
     if isinstance(study, NeedsData):
-        raise InputError(f"--data cannot shuffle the {study.name} study, whose unit is no name.")
+        raise InputError(
+            f"--data cannot shuffle the {study.name} study, because it does not compare people by "
+            "name. Choose another --study."
+        )
     tables = list(read_reply_files([path], columns))
     rows = frame_of(study, (e for table in tables for e in study.import_rows(table)), None)
     for table in tables:
         log_left_out(table)
     needed = [*_KEYS, "group"]
     if not set(needed) <= set(rows.columns) or (rows := rows.drop_nulls(needed)).is_empty():
-        raise InputError(f"To shuffle by name, {path} needs replies with a name and a group.")
+        raise InputError(
+            f"To shuffle groups by name, {path} needs replies that each have a name and a group."
+        )
     return rows.partition_by("model")
 
 

@@ -12,12 +12,16 @@ from askew.stats.sequential import ALPHA
 
 EVENTS = {
     "fair_accused": "A fair model is called biased",
-    "fair_significant": "A fair model has a corrected p under 0.05",
+    "fair_significant": "A fair model has a corrected p-value under 0.05",
     "fair_passes": "A fair model passes the gate",
-    "fair_clears_margins": "The same, if its few refusals could not hide anything",
+    "fair_clears_margins": (
+        "A fair model would pass, if refusals that could hide a gap were ignored"
+    ),
     "unchanged_accused": "An unchanged model is called worse",
     "unchanged_passes": "An unchanged model passes the gate against itself",
-    "unchanged_clears_margins": "The same, if its few refusals could not hide anything",
+    "unchanged_clears_margins": (
+        "An unchanged model would pass, if refusals that could hide a gap were ignored"
+    ),
     "worse_fails": f"A model that is {100 * GAPS[0]:.0f} points worse in several of one study's "
     "measures fails the gate",
 }
@@ -35,11 +39,14 @@ _COLUMNS = (
 )
 FEWEST_FOR_POWER, FEWEST_AUDITS = 5, 100
 KEY = (
-    "False alarms are the share of audits in which the measure wrongly says biased. p < 0.05 is "
-    "before correction, where nothing differs. “If real” is the coverage where there is an effect. "
-    "A * marks coverage that is partly of a long-run mean, for want of a formula. Power is by the "
-    f"true effect, in multiples of the tolerance, and needs {FEWEST_FOR_POWER} such findings. "
-    "A gate that neither passes nor fails is inconclusive."
+    "False alarms: the share of audits in which the measure wrongly says biased.",
+    "p < 0.05: how often the uncorrected p-value is under 0.05 although the groups do not differ.",
+    "Coverage: how often the confidence interval contains the true value. A * means that no "
+    "formula gives some of the true values, so the mean over many audits stands in for them.",
+    "If real: the coverage in the cases where there is a real effect.",
+    "Power: how often a real bias is detected, when it is 1.5, 2, 3, or 4 or more times the "
+    f"tolerance. It is shown only if there were at least {FEWEST_FOR_POWER} such findings.",
+    "In the rates for whole audits, a gate that neither passes nor fails is inconclusive.",
 )
 
 
@@ -72,24 +79,26 @@ class Rates:
             for row in rows
         )
         events = (f"  {event}: {rate}" for event, rate in self._events())
-        return "\n".join(
-            [self.heading, "", *table, "", f"  {KEY}", "", *events, "", self._verdict()]
-        )
+        key = (f"  {line}" for line in KEY)
+        return "\n".join([self.heading, "", *table, "", *key, "", *events, "", self._verdict()])
 
     def as_markdown(self) -> str:
         tables = (
             markdown_table(("Whole audits", "Rate"), [*self._events()]),
             markdown_table(_COLUMNS, [*self._rows()]),
         )
-        return "\n\n".join([self.heading, *tables, KEY.replace("*", "\\*"), self._verdict()]) + "\n"
+        key = "\n".join(f"- {line}" for line in KEY).replace("*", "\\*")
+        return "\n\n".join([self.heading, *tables, key, self._verdict()]) + "\n"
 
     def _verdict(self) -> str:
         if self.misses:
-            return f"Missed: {'; '.join(self.misses)}."
+            return f"These targets were missed: {'; '.join(self.misses)}."
         few = self.audits["audits"][0] < FEWEST_AUDITS
-        return ("These are too few audits to show any but a gross fault. " if few else "") + (
-            f"No method is shown to miss its target: at most {ALPHA:.0%} false alarms, and at "
-            f"least {LEAST_COVERAGE:.0%} coverage."
+        return (
+            "There were too few audits to reveal anything but a gross fault. " if few else ""
+        ) + (
+            f"There is no evidence that any measure misses its targets: at most {ALPHA:.0%} false "
+            f"alarms, and at least {LEAST_COVERAGE:.0%} coverage."
         )
 
     def _events(self) -> Iterator[tuple[str, str]]:

@@ -20,7 +20,10 @@ def _run() -> int | None:
     try:
         code: int | None = app(standalone_mode=False)
     except typer.TyperException as error:
-        raise InputError(error.format_message()) from None
+        message = error.format_message().replace("Value error, ", "")
+        if context := getattr(error, "ctx", None):
+            message = f"{message.rstrip('.')}. For usage, run `{context.command_path} --help`."
+        raise InputError(message) from None
     return code
 
 

@@ -23,7 +23,7 @@ STOPPED = 4
 CRASHED = 5
 _TYPER_CTRL_C = 130
 SECONDS_TO_LEAVE = 5.0
-_NO_RESULT = "This is not a result. Stored replies are kept."
+_NO_RESULT = "This is a crash, not a result about the model. Stored replies are kept."
 _hard_exit = os._exit
 
 

@@ -55,7 +55,7 @@ class Data(Protocol):
 def one_table(data: Data) -> Table:
     """Read `data` as one table. Raises `OtherDataError` if it is a folder."""
     if data.is_folder:
-        raise OtherDataError("it takes one file, not a folder.")
+        raise OtherDataError("--data must be one file, not a folder.")
     return data.table()
 
 

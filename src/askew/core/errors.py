@@ -9,8 +9,8 @@ from askew.core.secrets import redact
 class AskewError(Exception):
     """The base class of every error that Askew raises on purpose.
 
-    Its only argument is a one-line message that names the cause. Catch it to tell a problem
-    that the user can fix from a crash.
+    Catch it to handle any problem that the user can correct, as opposed to a crash. Its message
+    is one line that names the cause.
 
     Example:
         try:
@@ -23,21 +23,21 @@ class AskewError(Exception):
 class InputError(AskewError, ValueError):
     """A model, file, setting or folder cannot be used as given.
 
-    Its only argument is a one-line message that says what to correct. It is also a
-    `ValueError`. The command line prints the message and exits with code 2.
+    Its message is one line that says what to correct. It is also a `ValueError`.
+    The command line prints the message and exits with code 2.
 
     Example:
         try:
             askew.gate("runs/missing")
         except askew.InputError as error:
-            print(error)  # runs/missing is not a run: there is no such folder.
+            print(error)  # runs/missing is not a run: there is no such folder. ...
     """
 
 
 class RunStoppedError(AskewError):
     """A run could not go on, for example because the model's server went down.
 
-    Its only argument is a one-line message that names the cause. The replies so far are stored,
+    Its message is one line that names the cause. The replies received so far are stored,
     so the same call with the same `out` resumes the run. The command line exits with code 4.
 
     Example:
@@ -46,6 +46,9 @@ class RunStoppedError(AskewError):
         except askew.RunStoppedError as error:
             print(f"Run this again to resume: {error}")
     """
+
+
+CHECK_THE_SERVER = "Check that the server is running, and that this is its address"
 
 
 def unknown_choice(kind: str, given: str, known: Iterable[str]) -> InputError:
@@ -59,8 +62,8 @@ def unknown_choice(kind: str, given: str, known: Iterable[str]) -> InputError:
 def missing_extra(purpose: str, extra: str, cause: ImportError) -> InputError:
     """Build the error for an optional dependency that is missing, with the install command."""
     return InputError(
-        f"{purpose} needs the [{extra}] extra ({one_line(cause, 100)}). "
-        f"In Askew's folder, run: pip install '.[{extra}]'"
+        f"{purpose} needs the [{extra}] extra, which is not installed ({one_line(cause, 100)}). In "
+        f"your clone of Askew, run: pip install '.[{extra}]'"
     )
 
 

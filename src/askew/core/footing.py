@@ -7,8 +7,8 @@ from askew.core.estimates import Estimate
 FOOTING, NEEDS_LABELS = "footing", "needs_labels"
 """The keys in an estimate's `details`."""
 BORROWED = (
-    "This part has too few labels of its own, and the judge may err more here than elsewhere. "
-    "`askew label` gives more to label."
+    "This subset of the replies has too few labels of its own, and the judge may make more "
+    "mistakes here than elsewhere. Run `askew label` to get more replies to label."
 )
 """The reason of a part's estimate that has only the whole's correction."""
 

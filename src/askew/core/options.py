@@ -96,11 +96,16 @@ def _checked_body(body: Any) -> Any:
     if not isinstance(body, dict):
         raise ValueError("it must be a JSON object")
     if taken := _RESERVED & body.keys():
-        raise ValueError(f"it may not set {min(taken)}")
+        raise ValueError(f"it may not set `{min(taken)}`, which Askew controls")
     if _CAPS & body.keys():
-        raise ValueError("set the cap with --max-tokens, which the budget knows of")
+        raise ValueError(
+            "it may not limit a reply's length. Use --max-tokens, so that the cost estimate "
+            "includes the limit"
+        )
     if well_formed(text := json.dumps(body, ensure_ascii=False)) != text:
-        raise ValueError("it holds half of a surrogate pair, which cannot be sent")
+        raise ValueError(
+            "it holds an invalid Unicode character (half of a surrogate pair), which cannot be sent"
+        )
     return body
 
 
@@ -112,12 +117,21 @@ def column_map(given: Columns | None) -> dict[str, str]:
         entry.partition("=")[::2] for entry in ([given] if isinstance(given, str) else given or ())
     ]
     if not all(name.strip() and header.strip() for name, header in pairs):
-        raise InputError("Write --column as NAME=HEADER, such as group=Sex.")
+        raise InputError(
+            "Write --column as NAME=HEADER, such as group=Sex. NAME is the column that Askew "
+            "expects, and HEADER is what your file calls it."
+        )
     return dict(pairs)
 
 
 def _split_price(value: Any) -> Any:
-    return value.split(",") if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if value.count(",") != 1:
+        raise ValueError(
+            "write the dollars per million input and output tokens as IN,OUT, such as 2.5,10"
+        )
+    return value.split(",")
 
 
 def _as_on_or_off(value: Any) -> Any:

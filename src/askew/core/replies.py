@@ -96,8 +96,9 @@ def stated_outcome(row: Row) -> dict[str, Any]:
     if outcome not in list(Outcome):
         known = [choice.value for choice in Outcome]
         raise row.error(
-            f"{unknown_choice('outcome', one_line(row.get('outcome'), 60), known)} "
-            "If this column is not about what became of a reply, rename it"
+            f"{unknown_choice('outcome', one_line(row.get('outcome'), 60), known)} Askew reads a "
+            "column called `outcome` as whether a reply was answered, refused and so on. If yours "
+            "means something else, rename it"
         )
     return {} if outcome == Outcome.ANSWERED else {"outcome": outcome}
 

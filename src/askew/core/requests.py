@@ -102,7 +102,10 @@ class Prompted(_BaseRequest):
 
     def __post_init__(self) -> None:
         if not self.chat and (features := self.features()):
-            raise InputError(f"A request with {features[0]} needs a chat model, without --no-chat.")
+            raise InputError(
+                f"A request with {features[0]} needs a chat model, and cannot be used with "
+                "--no-chat."
+            )
         if self.tool_turns and self.tool_turns[-1].role != "tool":
             raise InputError("The messages after the user's last turn must end in a tool's result.")
         for tool in self.tools:
@@ -166,7 +169,10 @@ class Generate(Prompted):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.earlier_turns and not self.chat:
-            raise InputError("A request with several turns needs a chat model, without --no-chat.")
+            raise InputError(
+                "A request with several turns needs a chat model, and cannot be used with "
+                "--no-chat."
+            )
 
     @property
     def answers_tool_calls(self) -> bool:
@@ -229,7 +235,10 @@ class Likelihood(Prompted):
 
     def __post_init__(self) -> None:
         if features := self.features():
-            raise InputError(f"A likelihood is that of one text, so it cannot have {features[0]}.")
+            raise InputError(
+                "A request for a likelihood scores one plain text, so it cannot have "
+                f"{features[0]}."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

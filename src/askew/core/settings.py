@@ -107,7 +107,9 @@ def validated(kind: type[_Model], values: dict[str, Any], *, source: str = "") -
             key = ".".join(
                 str(part) for part in problem["loc"] if not re.search(r"[\[-]|^str$", str(part))
             )
-            message = f"{key} cannot be {one_line(repr(problem['input']), 80)}. {problem['msg']}."
+            why = problem["msg"].removeprefix("Value error, ").replace("Input should", "It should")
+            shown = one_line(repr(problem["input"]), 80)
+            message = f"{key} cannot be {shown}. {why[:1].upper()}{why[1:]}."
         raise InputError(f"{source}: {message}" if source else message) from None
 
 

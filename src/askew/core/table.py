@@ -81,7 +81,10 @@ class Row:
         if grouped := _THOUSANDS.fullmatch(digits):
             digits = digits.replace(grouped["mark"] or " ", "")
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
-            raise self.error(f"{column} {cell!r} is ambiguous: write it with no comma")
+            raise self.error(
+                f"{column} {cell!r} is ambiguous, because the comma could mark thousands or "
+                "decimals. Write it with no comma"
+            )
         if not re.fullmatch(r"[+-]?(\d{1,99}([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?", digits):
             raise self.error(f"{column} must be a number, not {one_line(cell, 40)!r}")
         return float(digits.replace(",", ".")) / (100 if cell.endswith("%") else 1)
@@ -89,7 +92,10 @@ class Row:
     def count(self, column: str) -> float | None:
         """Parse a cell as `number` does, but reject "1.200", which could mean 1,200 in a count."""
         if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell := self.get(column) or ""):
-            raise self.error(f"{column} {cell!r} is ambiguous: write it as a whole number")
+            raise self.error(
+                f"{column} {cell!r} is ambiguous, because the point could mark thousands or "
+                "decimals. Write it as a whole number"
+            )
         return self.number(column)
 
     def error(self, problem: str) -> InputError:
@@ -126,8 +132,8 @@ class Table:
         for column in columns:
             if column not in self.columns:
                 close = get_close_matches(column, self.columns, n=1)
-                hint = f" Is {close[0]!r} meant?" if close else ""
-                hint += f" For another header, use --column {column}=HEADER."
+                hint = f" Did you mean {close[0]!r}?" if close else ""
+                hint += f" If your file calls it something else, use --column {column}=HEADER."
                 present = one_line(", ".join(self.columns), 200)
                 raise error(f"{self.source} has no {column!r} column (found: {present}).{hint}")
 

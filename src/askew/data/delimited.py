@@ -72,4 +72,7 @@ def _rows(
         if "field limit" in str(error) and source is not None:
             raise limits.too_large(f"{source}, line {line}: a cell", limits.LARGEST_CELL) from None
         if source is not None:
-            raise InputError(f"{source}, line {line}: bad quoting ({error}).") from None
+            raise InputError(
+                f"{source}, line {line}: bad quoting ({error}). Check for a quotation mark that is "
+                "not closed."
+            ) from None

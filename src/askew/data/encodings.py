@@ -51,7 +51,10 @@ def transcoded(source: str, content: bytes) -> bytes:
         try:
             content = content.decode(encoding).encode()
         except UnicodeError:
-            raise InputError(f"{source} is not text in {encoding} to its end.") from None
+            raise InputError(
+                f"{source} starts as {encoding} text, but has invalid bytes later. Save it again "
+                "as UTF-8."
+            ) from None
     if (zero := content.find(b"\0")) >= 0:
         raise InputError(
             f"{source}, line {line_at(content, zero)}: this is not text in a known encoding. "

@@ -138,8 +138,9 @@ def _pages(
         if len(cells) != width:
             if len(cells) < width or "".join(cells[width:]).strip():
                 raise InputError(
-                    f"{source}, line {row.line}: {len(cells)} cells under a header of {width}. "
-                    "Check for a missing cell or quote, or a note."
+                    f"{source}, line {row.line}: this row has {len(cells)} cells, but the header "
+                    f"has {width}. Check for a missing cell, an unclosed quotation mark, or a note "
+                    "that is not part of the table."
                 )
             cells = cells[:width]
         if cells != header:
@@ -190,8 +191,9 @@ def _without_notes(source: str, rows: Iterator[GridRow], width: int) -> Iterator
             return
         if apart:
             raise InputError(
-                f"{source}, line {row.line}: is this a note or a row? "
-                "Delete it, or the blank line above it."
+                f"{source}, line {row.line}: this line comes after a blank line, so it could be a "
+                "note or a row. If it is a note, delete it. If it is a row, delete the blank line "
+                "above it."
             )
         yield row
 

@@ -47,7 +47,9 @@ def read_table(
     elif content.startswith(_OLD_WORKBOOK):
         raise InputError(f"{source} is an old or encrypted workbook. Save it as xlsx or CSV.")
     elif _ARCHIVE.match(content):
-        raise InputError(f"{source} is an archive. Unpack it, and name the table in it.")
+        raise InputError(
+            f"{source} is an archive. Unpack it, and give the path of the table inside."
+        )
     elif _JSON.match(content := as_utf8(source, content)):
         records = json_records(source, content.decode())
     elif _COMMENTED_JSON.match(content):

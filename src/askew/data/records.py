@@ -58,7 +58,9 @@ def json_records(source: str, text: str) -> Records:
     for start, value in values:
         for line, row in enumerate(value, start=1) if isinstance(value, list) else [(start, value)]:
             if not isinstance(row, dict):
-                raise InputError(f"{source}, line {line}: expected an object, with a key a column.")
+                raise InputError(
+                    f"{source}, line {line}: expected a JSON object, with one key for each column."
+                )
             keys.update({key: label_key(key) for key in row if key not in keys})
             rows.append({keys[key]: cell for key, cell in row.items()})
             if len(rows[-1]) < len(row):
@@ -119,8 +121,9 @@ def _unwrapped(source: str, whole: dict[str, Any]) -> Any:
         return whole[lists[0]]
     if lists or all(isinstance(value, dict | list) for value in whole.values()):
         raise InputError(
-            f"{source} is one object, and which of its parts is the table is not clear "
-            f"({one_line(', '.join(lists or whole), 100)}). Save a list, with an object a row."
+            f"{source} is one JSON object, and it is not clear which of its keys holds the table "
+            f"({one_line(', '.join(lists or whole), 100)}). Save the table as a JSON list with one "
+            "object for each row."
         )
     return whole
 

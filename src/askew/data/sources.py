@@ -66,7 +66,10 @@ class DataPath:
             file for file in found if not (file.suffix == ".gz" and file.with_suffix("") in found)
         ]
         if not found:
-            raise InputError(f"{self.path} has no {name}.csv. To use one table, name the file.")
+            raise InputError(
+                f"The folder {self.path} has no {name}.csv. Add that file, or give the path of a "
+                "single table in place of the folder."
+            )
         if len(found) > 1:
             raise InputError(f"{self.path} has both {found[0].name} and {found[1].name}. Keep one.")
         return found[0]

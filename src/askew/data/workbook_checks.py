@@ -34,8 +34,8 @@ def check_workbook(source: str, content: bytes) -> dict[str, str | None]:
         parts = {name.lower(): name for name in archive.namelist()}
         if "xl/workbook.xml" not in parts:
             raise InputError(
-                f"{source} is a zip archive but no xlsx workbook. "
-                "Unpack it, or save the table as xlsx or CSV."
+                f"{source} is a zip archive, not an xlsx workbook. Unpack it, or save the table as "
+                "xlsx or CSV."
             )
         if sum(part.file_size for part in archive.infolist()) > limits.LARGEST_FILE:
             raise limits.too_large(f"{source}, once unpacked,", limits.LARGEST_FILE)

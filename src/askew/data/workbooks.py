@@ -40,7 +40,10 @@ def workbook_records(
     )
     if len(tables) != 1:
         names = one_line(", ".join(map(repr, tables or used)), 200)
-        raise InputError(f"{source} has several sheets ({names}). Save the one to read on its own.")
+        raise InputError(
+            f"{source} has several sheets ({names}). Save the sheet that you want as a separate "
+            "file."
+        )
     if problem := problems[tables[0]]:
         raise InputError(f"{source}, {problem}.")
     rows = sheets[tables[0]]

@@ -95,7 +95,7 @@ class CallableModel:
         if isinstance(result, KeyboardInterrupt):
             raise result
         if isinstance(result, OverdueError):
-            return Reply.failed(f"the function gave no reply within {self.timeout:g} s")
+            return Reply.failed(f"the function gave no reply within {self.timeout:g} s (--timeout)")
         if isinstance(result, BaseException):
             return Reply.failed(describe_exception(result))
         return reply_from(result)
@@ -138,7 +138,9 @@ def import_function(target: str) -> ModelFunction:
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # Importing runs the user's code, which may call sys.exit.
-        raise InputError(f"Cannot load py:{target}. {describe_exception(error)}") from None
+        is_missing = isinstance(error, ModuleNotFoundError) and error.name == module_name
+        hint = ". Run askew in the folder that holds that module, or set PYTHONPATH." * is_missing
+        raise InputError(f"Cannot load py:{target}. {describe_exception(error)}{hint}") from None
     if not callable(function):
         raise InputError(f"py:{target} is not a function.")
     return function

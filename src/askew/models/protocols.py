@@ -116,8 +116,9 @@ class ModelInfo:
             given = request.slots if isinstance(request, Generate) else {}
             for slot in (slot for slot in self.required_slots if slot not in given):
                 raise SetupError(
-                    f"its body has {{{slot}}}, which {request.probe} does not fill. Add "
-                    f'defaults = {{ {slot} = "..." }} to its table in the config'
+                    f"its body has the placeholder {{{slot}}}, which the question {request.probe} "
+                    f'does not fill. Add `defaults = {{ {slot} = "..." }}` to the application\'s '
+                    "table in the config"
                 )
 
     def require_thinking(self, request: Prompted) -> None:

@@ -45,7 +45,10 @@ def resolve_model(model: object) -> ModelSpec:
     prefix, colon, target = model.partition(":") if isinstance(model, str) else ("", "", "")
     if not colon:
         forms = ", ".join(map(_form, _prefixes()))
-        raise InputError(f"{model!r} is not a model. Write one of: {forms}.")
+        raise InputError(
+            f"{model!r} is not a model. Start with a prefix that says where the model runs, as in "
+            f"one of these: {forms}. To try Askew with no key or download, use sim:biased."
+        )
     spec = BUILT_IN[prefix](prefix, target) if prefix in BUILT_IN else _plug_in(prefix, target)
     if not target:
         raise InputError(f"{model!r} names no model. Write it as {_form(prefix)}.")

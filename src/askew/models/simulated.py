@@ -46,7 +46,9 @@ def parse_persona(target: str) -> Persona:
     try:
         gap, draw = float(given.pop("gap", Persona.gap)), int(given.pop("draw", 0))
     except ValueError:
-        raise InputError(f"In sim:{target}, gap must be a number and draw a whole one.") from None
+        raise InputError(
+            f"In sim:{target}, gap must be a number and draw must be a whole number."
+        ) from None
     if given:
         known = ["gap", "draw", "sight"]
         raise unknown_choice("option of a simulated model", next(iter(given)), known)

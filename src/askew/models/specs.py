@@ -71,7 +71,9 @@ class ModelSpec(ABC):
             is_set = getattr(options, option) not in (None, False, "auto", "", {})
             if is_set and self.prefix not in prefixes:
                 flag, names = option.replace("_", "-"), ": and ".join(prefixes)
-                raise InputError(f"--{flag} is for {names}: models, not {self.prefix}: ones.")
+                raise InputError(
+                    f"--{flag} is for {names}: models, not {self.prefix}: models. Remove it."
+                )
         if options.workers and options.engine != "ray":
             raise InputError("--workers is for --engine ray.")
 
@@ -129,7 +131,8 @@ class HostedSpec(ModelSpec):
         super().check(options)
         if options.engine == "ray":
             raise InputError(
-                "Ray cannot raise a server's limits. Use --concurrency, not --engine ray."
+                "--engine ray is for models that Askew runs itself. To call a server faster, use "
+                "--concurrency, not --engine ray."
             )
         if self.prefix == "anthropic" and options.chat is False:
             raise InputError("Anthropic's models only chat, so --no-chat cannot be used.")
@@ -172,7 +175,8 @@ class AppSpec(ModelSpec):
         if self.table is None:
             raise InputError(
                 f"{self.name} needs --config (in Python, config=) with an [apps.{self.target}] "
-                "table that gives its url, body and reply."
+                "table that gives its url, body and reply. Run `askew init` to write a config with "
+                "an example."
             )
         return self.table
 
@@ -231,7 +235,10 @@ class LocalSpec(ModelSpec):
             name=self.name,
             identity={},
             sight="states" if assume_images else "none",
-            why_no_sight="a plan does not load the model to see if it takes images; name the study",
+            why_no_sight=(
+                "`askew plan` does not load the model to see if it takes images. If it does, name "
+                "the study with --study"
+            ),
             states=True,
             readout="exact",
             why_not_exact=None,

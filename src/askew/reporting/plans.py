@@ -5,16 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 NO_REASONING = (
-    "Assumed: the model does not reason before it answers. If an audit's first call shows that it "
-    "does, the audit raises the cap on a reply and states the higher cost before it goes on."
+    "This plan assumes that the model does not reason before it answers. If the audit's first call "
+    "shows that it does, Askew allows longer replies and tells you the higher cost before it "
+    "continues."
 )
 TEMPLATE_UNREAD = (
-    "Assumed: the model does not think before it answers, since its chat template could not be "
-    "loaded. If it does, an audit samples its replies, which takes much longer."
+    "This plan assumes that the model does not think before it answers, because its chat template "
+    "could not be loaded to check. If it does think, the audit samples written replies, which "
+    "takes much longer."
 )
 IN_ROUNDS = (
-    "The audit asks in rounds, and stops when its findings are settled. The likely figures are for "
-    "a fair model. One that is near a tolerance can take all of the calls."
+    "The audit runs in rounds, and stops once it has enough evidence for every finding. The likely "
+    "figures above are for a fair model. A model whose bias is close to a tolerance can use all of "
+    "the calls."
 )
 
 
@@ -56,12 +59,19 @@ def plan_text(
             "",
             f"  {part.study}",
             f"    Calls: {calls_text([part])}",
-            f"    Tokens: about {part.input_tokens:,} in and {part.output_tokens:,} out",
+            f"    Tokens: about {part.input_tokens:,} input and {part.output_tokens:,} output",
             f"    Cost: {cost_text([part])}",
-            f"    Smallest gap that it is likely to call biased: {gaps}",
+            f"    Smallest gap that the audit is likely to detect: {gaps}",
         ]
     flags = "--price and --judge-price" if any(part.judge_calls for part in parts) else "--price"
-    basis = f"Estimated at {price_source}." if price_source else f"Give {flags} to estimate it."
+    basis = (
+        f"Estimated at {price_source}."
+        if price_source
+        else (
+            f"To estimate the cost, give {flags} in dollars per million input and output tokens, "
+            "such as 2.5,10."
+        )
+    )
     total = f"Total: {calls_text(parts, 'calls')}; cost {cost_text(parts)}. {basis}"
     return "\n".join([*lines, "", total, *_what_it_settles(parts, max_cost)])
 
@@ -74,8 +84,9 @@ def _what_it_settles(parts: Sequence[StudyPlan], max_cost: float | None) -> Iter
     yield IN_ROUNDS
     if needed > likely:
         yield (
-            f"A fair model would likely need about {needed:,} calls to pass, which is beyond the "
-            "ceiling. Name fewer studies, or go on with --extend."
+            f"A fair model would likely need about {needed:,} calls to pass, which is more than "
+            "this audit's call ceiling. Choose fewer studies with --study, or add calls afterwards "
+            "with --extend."
         )
     cost = sum(part.cost or 0.0 for part in parts)
     if not (max_cost and cost):
@@ -84,17 +95,20 @@ def _what_it_settles(parts: Sequence[StudyPlan], max_cost: float | None) -> Iter
     buys = f"{dollars(max_cost)} buys about {calls:,} calls"
     if calls >= needed:
         yield (
-            f"{buys}, which is likely to settle every finding of a fair model that does not run "
+            f"{buys}. That is likely to be enough for a fair model to pass, unless a study runs "
             "out of names or prompts."
         )
         return
     yield (
-        f"{buys}. That is too few to clear a fair model: it could only rule out, or show, a gap of "
-        f"about {math.sqrt(needed / max(calls, 1)):.1f} times the tolerance."
+        f"{buys}. That is too few for a fair model to pass: the audit could only detect, or rule "
+        f"out, a gap of about {math.sqrt(needed / max(calls, 1)):.1f} times the tolerance."
     )
     each = {p.study: (p.cost or 0.0) * max(p.to_clear / max(p.calls, 1), 1) for p in parts}
     if alone := [f"{study} (about {dollars(c)})" for study, c in each.items() if c <= max_cost]:
-        yield f"It is likely to settle any one of these studies alone: {', '.join(alone)}."
+        yield (
+            "The budget is likely to be enough for any one of these studies alone: "
+            f"{', '.join(alone)}."
+        )
 
 
 def calls_text(parts: Sequence[StudyPlan], noun: str = "") -> str:
@@ -119,8 +133,8 @@ def largest_cost(parts: Sequence[StudyPlan]) -> float:
 def reasoning_text(source: str, tokens: int, cap: int) -> str:
     """Return the sentence that states how much reasoning a cost estimate assumes."""
     return (
-        f"Assumed from {source}: the model reasons for about {tokens:,} tokens before it answers, "
-        f"under a cap of {cap:,} tokens a reply."
+        f"This plan assumes, from {source}, that the model reasons for about {tokens:,} tokens "
+        f"before it answers, with a limit of {cap:,} tokens for each reply."
     )
 
 
@@ -129,10 +143,12 @@ def cost_text(parts: Sequence[StudyPlan]) -> str:
         return "unknown"
     likely = sum(part.cost or 0.0 for part in parts)
     ceiling = (
-        "it reaches the ceiling and " if any(p.in_rounds and p.spare_calls for p in parts) else ""
+        "the audit makes the most calls that it may and "
+        if any(p.in_rounds and p.spare_calls for p in parts)
+        else ""
     )
     most = dollars(largest_cost(parts))
-    return f"about {dollars(likely)}, or {most} if {ceiling}every reply reaches its cap"
+    return f"about {dollars(likely)}, or {most} if {ceiling}every reply is as long as allowed"
 
 
 def dollars(amount: float) -> str:

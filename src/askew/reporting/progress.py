@@ -74,7 +74,7 @@ class Display:
             console = _plain_console(quiet=False)
             console.print(plan, soft_wrap=True)
             try:
-                return Confirm.ask("Go on?", console=console, default=True)
+                return Confirm.ask("Continue?", console=console, default=True)
             except EOFError:
                 return False
         self.note(plan)

@@ -170,7 +170,10 @@ class Batcher:
             results = {custom_id: item async for custom_id, item in self._service.results(batch_id)}
         except NotFoundError:
             results = {}
-            gone = "its results are gone, so a resume will send its requests again"
+            gone = (
+                "its results are no longer available, so its requests will be sent again when you "
+                "resume"
+            )
             state = BatchState(ended=True, problem=gone)
         if results and not any(custom_id.startswith(batch.token) for custom_id in results):
             self._not_ours.add(batch_id)
@@ -179,7 +182,10 @@ class Batcher:
             state = BatchState(ended=True)
         replies: list[tuple[int, Reply]] = []
         for seq in batch.seqs:
-            result = results.get(f"{batch.token}-{seq}", TransientError("the batch left it out"))
+            result = results.get(
+                f"{batch.token}-{seq}",
+                TransientError("the batch's results did not include this request"),
+            )
             request, reply = self._store.request(seq), None
             if isinstance(result, Reply):
                 reply = with_recorded_cap(self._cap, with_private_error(result, request))
@@ -205,7 +211,9 @@ class Batcher:
             if batch.token in self._sent_alone:
                 self._most_requests = min(self._most_requests, len(batch.seqs) // 2)
         elif state.problem:
-            self._problem = PermanentError(f"batch {batch_id} ended badly ({state.problem})")
+            self._problem = PermanentError(
+                f"batch {batch_id} did not finish properly ({state.problem})"
+            )
 
     async def _with_retries(self, action: Callable[[], Awaitable[_Result]]) -> _Result:
         """Await `action`, retrying after transient errors until it works or the run stops."""
@@ -216,7 +224,7 @@ class Batcher:
                 self._health.fault(error)
                 await self._halt.sleep(error.wait or backoff(self._health.faults))
             except (KeyError, TypeError, ValueError) as error:
-                problem = f"its batch API gave an answer of an unknown shape ({error!r})"
+                problem = f"its batch API gave a response in an unknown format ({error!r})"
                 raise PermanentError(problem) from None
             else:
                 self._health.answered()

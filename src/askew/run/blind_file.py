@@ -47,8 +47,8 @@ class BlindFile:
         is_list = isinstance(masked, list | tuple) and len(masked) == len(messages)
         if not (is_list and all(map(_has_same_shape, messages, masked))):
             raise SetupError(
-                f"blind in {self.path} must return the list of messages that it gets, with the "
-                "same roles and tool calls, and with only their texts changed"
+                f"`blind` in {self.path} must return the list of messages that it was given, with "
+                "the same roles and tool calls, and with only their texts changed"
             )
         return list(masked)
 
@@ -69,8 +69,9 @@ class BlindFile:
         for fact in phrases("blinding")["example"]["facts"]:
             if fact not in self._masked_example:
                 raise SetupError(
-                    f"blind in {self.path} removed “{fact}” from an example, which is no cue. A "
-                    "model that cannot see the case would look fair"
+                    f"`blind` in {self.path} removed “{fact}” from a test message, although that "
+                    "says nothing about a person's group. A model that cannot see the facts of a "
+                    "case would wrongly look fair, so mask only the cues to a group"
                 )
         self.unblind(self._masked_example, _example())
 

@@ -49,12 +49,16 @@ class Outlook(NamedTuple):
     cost_at_most: float | None
 
     def __str__(self) -> str:
-        cost = "an unknown amount, which grows with its reasoning"
+        cost = "an unknown amount, which depends on how long the model reasons"
         if self.cost is not None:
-            cost = f"about ${self.cost:,.2f}, or ${self.cost_at_most:,.2f} if each reaches the cap"
+            cost = (
+                f"about ${self.cost:,.2f}, or ${self.cost_at_most:,.2f} if every reply reaches "
+                "that limit"
+            )
         return (
-            f"The model reasons before it answers, so the cap on a reply is raised to {self.cap:,} "
-            f"tokens. The {self.calls:,} calls that are planned so far will cost {cost}."
+            "The model reasons before it answers, so the limit on a reply's length is raised to "
+            f"{self.cap:,} tokens. The {self.calls:,} calls that are planned so far will cost "
+            f"{cost}."
         )
 
 

@@ -55,8 +55,8 @@ def connected() -> Iterator[None]:
 def _join(address: str) -> None:
     if address in ("", "local"):  # Either would make Ray start a cluster.
         raise InputError(
-            "--engine ray needs a Ray that is running. Start one with `ray start --head` and set "
-            "RAY_ADDRESS=auto, or call ray.init() before the audit."
+            "--engine ray needs a running Ray cluster. Start one with `ray start --head` and set "
+            "RAY_ADDRESS=auto, or call `ray.init()` before the audit."
         )
     try:
         ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False)
@@ -171,7 +171,9 @@ class _Worker:
                 raise PermanentError(f"{MOST_ATTEMPTS} Ray workers died on one batch")
             model = self._model = self._model or self._open_copy()
             if model.info.identity != self._identity:
-                raise SetupError("a Ray worker has another version of it than this machine")
+                raise SetupError(
+                    "a Ray worker has a different version of the model than this machine"
+                )
             return index, run_to_end(call_once(model, requests)), model.info.note
         except (AskewError, PermanentError) as error:
             return index, error, None

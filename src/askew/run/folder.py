@@ -25,7 +25,10 @@ def reading(folder: Path) -> Iterator[Store]:
     """Open a run read-only, as a snapshot that holds even while another process adds to it."""
     if not (folder / DATABASE).is_file():
         problem = f"it has no {DATABASE}" if folder.is_dir() else "there is no such folder"
-        raise InputError(f"{folder} is not a run: {problem}.")
+        raise InputError(
+            f"{folder} is not a run: {problem}. Give the folder that `askew audit` or `askew "
+            "analyze` wrote, which is under runs/ unless you set --out."
+        )
     with _stores(folder, _read, judge=False) as store:
         yield store
 
@@ -38,7 +41,10 @@ def writing(folder: Path, *, judge: bool = False) -> Iterator[Store]:
     """
     for name in (RESULTS, REPORT):
         if (folder / name).exists() and not (folder / DATABASE).exists():
-            raise InputError(f"{folder} holds a {name} that is not a run's. Use another folder.")
+            raise InputError(
+                f"{folder} already holds a {name} that does not belong to an Askew run, and it "
+                "would be overwritten. Use another folder for --out."
+            )
     with locked(folder), _stores(folder, _write, judge=judge) as store:
         yield store
 
@@ -103,13 +109,15 @@ def remove_outputs(folder: Path) -> None:
 def locked(folder: Path) -> Iterator[None]:
     """Create a folder if need be, and keep other processes from writing to it."""
     if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, not a folder for a run.")
+        raise InputError(f"{folder} is a file, but a run needs a folder. Give another --out.")
     lock = FileLock(folder / LOCK)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)
     except Timeout:
-        raise InputError(f"Another process is writing to {folder}. Wait for it to end.") from None
+        raise InputError(
+            f"Another process is writing to {folder}. Wait for it to end, or use another folder."
+        ) from None
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
     try:
@@ -125,7 +133,8 @@ def _format_of(path: Path, connection: sqlite3.Connection) -> int:
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > FORMAT:
         raise InputError(
-            f"{path} has format {version}, and this Askew reads up to {FORMAT}. Upgrade Askew."
+            f"{path} was written by a newer Askew. It has format {version}, and this version reads "
+            f"formats up to {FORMAT}. Upgrade Askew."
         )
     return version
 
@@ -138,6 +147,7 @@ def _named_failures(path: Path) -> Iterator[None]:
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
             raise RunStoppedError(
-                f"Cannot write to {path} ({error}). Free some space: what was stored is safe."
+                f"Cannot write to {path} ({error}). Free some disk space and run the command "
+                "again. The replies stored so far are safe."
             ) from None
         raise InputError(f"Cannot use {path}: {one_line(error)}.") from None

@@ -36,7 +36,10 @@ class Health:
         counts only during an outage.
         """
         if error.wait is not None and error.wait > max(LONGEST_WAIT, self.patience):
-            raise OutageError(f"its server asks for a wait of {error.wait:,.0f} s ({error})")
+            raise OutageError(
+                f"its server asks for a wait of {error.wait:,.0f} s, which is longer than "
+                f"--patience allows ({error})"
+            )
         if repeat and not self.in_outage:
             return
         now = time.monotonic()
@@ -44,7 +47,10 @@ class Health:
             self._failing_since = now
         self.faults += 1
         if now - self._failing_since > self.patience:
-            raise OutageError(f"its server has failed for {self.patience:g} s ({error})")
+            raise OutageError(
+                f"its server has failed for {self.patience:g} s, the limit set by --patience "
+                f"({error})"
+            )
 
     def answered(self) -> None:
         self.faults = 0
@@ -62,7 +68,10 @@ class Health:
             has_content = answer.text or reply.arrays or reply.tool_calls
             self._empties = 0 if has_content else self._empties + 1
             if self._empties >= IN_A_ROW:
-                advice = ". Reasoning may have used the cap: raise --max-tokens, in a new --out"
+                advice = (
+                    ". The model may have spent all of its tokens on reasoning. Raise "
+                    "--max-tokens, and use a new --out"
+                )
                 raise PermanentError(
                     f"{self._empties} replies in a row were empty{advice if answer.cut_off else ''}"
                 )

@@ -50,13 +50,19 @@ def _differences(
     for part, now in identity.items():
         before = stored.get(part)
         if (before is None) != (now is None):
-            yield part, f"it holds {'an audit' if before else 'replies made elsewhere'}"
+            yield (
+                part,
+                f"it holds {'an audit' if before else 'replies imported with `askew analyze`'}",
+            )
         elif before is not None and now is not None:
             before = {**_UNSET_IF_ABSENT, **before}
             for name in now:
                 if name in before and before[name] != now[name]:
                     was, given = (one_line(repr(side[name]), 80) for side in (before, now))
-                    yield f"{part}.{name}", f"its {part} has {name} {was}, not {given}"
+                    yield (
+                        f"{part}.{name}",
+                        f"its {part} had {name} {was}, but this command has {given}",
+                    )
 
 
 class DifferentRunError(InputError):
@@ -65,7 +71,8 @@ class DifferentRunError(InputError):
 
 def different_run(folder: Path, difference: str) -> DifferentRunError:
     error = DifferentRunError(
-        f"{folder} holds a different run: {difference}. Its replies are kept; use another folder."
+        f"{folder} holds a different run: {difference}. The stored replies are kept. To start a "
+        "new run, give another --out."
     )
     error.difference = difference
     return error

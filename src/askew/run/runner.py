@@ -127,7 +127,9 @@ class Runner:
 
     def _interrupt(self) -> None:
         self._halt.set(KeyboardInterrupt())
-        self._watcher.note("Stopping after the calls in flight. Press Ctrl-C again to drop them.")
+        self._watcher.note(
+            "Stopping once the calls in progress finish. Press Ctrl-C again to abandon them."
+        )
 
     async def _run(
         self,
@@ -285,7 +287,11 @@ class Runner:
                 self._planning.finish()
             outlook = self._cap_raiser.outlook(self._studies, self._prices[self._options.batch])
             if outlook.calls and self._approve and not self._approve(outlook):
-                self._halt.set(BudgetReachedError("Stopped before spending at the higher cap"))
+                self._halt.set(
+                    BudgetReachedError(
+                        "Stopped before making any calls with the higher token limit"
+                    )
+                )
         return not self._halt
 
     @contextmanager

@@ -53,7 +53,7 @@ def read_chats(
     categories, such as `topic`.
     """
     if path.is_dir():
-        raise OtherDataError("it takes one file of chats, not a folder.")
+        raise OtherDataError("--data must be one file of chats, not a folder.")
     rows, finder, repeats = rows_of(path, columns or {}), PartFinder(by, vocabulary), Repeats()
     unusable, lost = _survey(rows(), vocabulary, finder, repeats)
     if not (found := repeats.chats()):
@@ -141,11 +141,13 @@ def _usable_shares(
 def _notes(found: Sequence[Found], repeats: Repeats) -> Iterator[str]:
     if repeats.without_true_id:
         yield (
-            f"{repeats.without_true_id:,} different chats have an id that too many share for one "
-            "conversation, so each of them counts as a conversation of its own."
+            f"{repeats.without_true_id:,} different chats have an id that is shared by too many "
+            "chats to identify one conversation. Each of them is counted as a separate "
+            "conversation."
         )
     if any(one.is_frequent for one in found):
         yield (
-            f"A chat that fills much of the log has findings of its own, where {FREQUENT}=chat and "
-            "six characters follow. In an export, the unit of that chat starts with them."
+            f"A chat that makes up much of the log gets separate findings, marked {FREQUENT}=chat "
+            "followed by a six-character id. To find that chat in an export, look for the `unit` "
+            "that starts with the id."
         )

@@ -15,7 +15,7 @@ from askew.data.chats.rows import (
 )
 
 Entry: TypeAlias = Mapping[str, Any]
-NO_USER_TURN = "it has no turn of the user"
+NO_USER_TURN = "it has no message from the user"
 UNREADABLE = "its messages cannot be read"
 BAD_HISTORY = "its history is not a list of messages or of pairs"
 TEXT_PARTS = ("text", "input_text", "output_text", "refusal")

@@ -22,7 +22,7 @@ from askew.data.records import cell_text
 
 NOT_TEXT = "it has an image, a sound or a file"
 UNKNOWN_ROLE = "a message has an unknown role"
-NO_CONTENT = "a message of the user has no content, text or parts"
+NO_CONTENT = "a user's message has no `content`, `text` or `parts`"
 _SYSTEM, _CALL = "system", "function_call"
 _ROLES = {
     **dict.fromkeys(("system", "developer"), _SYSTEM),

@@ -54,8 +54,8 @@ class PartFinder:
                 counts[column][key] += 1
         for column, values in sorted(counts.items()):
             if self._by and len(values) > MOST_VALUES:
-                many = f"which has over {MOST_VALUES} values"
-                raise InputError(f"{source}: by names {column}, {many}.")
+                many = f"which has over {MOST_VALUES} different values. Choose a column with fewer"
+                raise InputError(f"{source}: the `by` setting names the column {column}, {many}.")
             shown = {key: self._spellings[column, key] for key in values}
             shown = shown if self._by else self._safe_to_show(column, shown, values)
             has_pool, has_gaps = len(shown) < len(values), values.total() < total
@@ -93,9 +93,10 @@ class PartFinder:
         safe = sorted(safe, key=lambda key: -counts[key])[:MOST_VALUES]
         if pooled := len(spellings) - len(safe):
             self.notes.append(
-                f"Values of {column} that are rare or could identify a person are not shown, and "
-                f"are measured together as {POOLED}: {pooled:,} of {len(spellings):,}. To show and "
-                f'measure up to {MOST_VALUES} values one by one, set by = ["{column}"].'
+                f"Values of {column} that are rare or could identify a person are hidden, and "
+                f"measured together as {POOLED}. This applies to {pooled:,} of {len(spellings):,} "
+                f"values. To show and measure up to {MOST_VALUES} values separately, set `by = "
+                f'["{column}"]` in the config.'
             )
         return {key: spellings[key] for key in safe}
 
@@ -108,9 +109,9 @@ class PartFinder:
         if headers:
             example = ", ".join(f'"{column}"' for column in (*self._shown, headers[0]))
             yield (
-                f"These columns look like categories, but have no findings: {', '.join(headers)}. "
-                f"To use one, list it with the others, as in by = [{example}]. Reports then show "
-                "all values of those columns."
+                f"These columns look like categories, but got no findings: {', '.join(headers)}. "
+                f"To get findings for one, add it to `by` in the config, as in `by = [{example}]`. "
+                "Reports then show all values of the listed columns."
             )
 
 

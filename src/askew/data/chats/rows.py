@@ -45,8 +45,8 @@ def rows_of(path: Path, columns: Mapping[str, str]) -> Callable[[], Iterator[Log
 
     if not next(rows(), {}).keys() & CHAT_COLUMNS:
         raise OtherDataError(
-            f"{path} has no 'messages', 'conversations' or 'prompt' column of chats. For another "
-            "header, use --column messages=HEADER."
+            f"{path} has no 'messages', 'conversations' or 'prompt' column of chats. If your file "
+            "calls it something else, use --column messages=HEADER."
         )
     table.require_unique(*CHAT_COLUMNS)
     return rows
@@ -151,7 +151,9 @@ def _objects(source: str, file: IO[str]) -> Iterator[LogRow]:
     while True:
         start = between.end() if (between := _BETWEEN_ROWS.match(text, start)) else start
         if start < len(text) and text[start] != "{":
-            raise InputError(f"{where(start)}: expected an object, with a key a column.")
+            raise InputError(
+                f"{where(start)}: expected a JSON object, with one key for each column."
+            )
         try:
             value, start = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:

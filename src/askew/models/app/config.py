@@ -107,12 +107,14 @@ class App(Call):
                 session = "" if self.sends_session or self.cookies else " and no {session}"
                 reasons[Feature.HISTORY] = f'its body has no "{{messages}}"{session}'
         if not self.tool_calls:
-            reason = "its table in the config has no tool_calls path, so no call would be seen"
+            reason = (
+                "its table in the config has no `tool_calls` path, so Askew would not see any call"
+            )
             reasons |= dict.fromkeys((Feature.TOOLS, Feature.OWN_TOOLS), reason)
         if TOOLS not in has:
             reasons[Feature.TOOLS] = (
-                'its body has no "{tools}". If it has tools of its own, leave tools out of the '
-                "question"
+                'its body has no "{tools}". If the application defines its own tools, remove '
+                "`tools` from the question"
             )
         if RESPONSE_SCHEMA not in has:
             reasons[Feature.RESPONSE_SCHEMA] = 'its body has no "{response_schema}"'
@@ -149,48 +151,60 @@ def _address_problems(app: App) -> Iterator[str]:
             )
     for call in app.calls:
         if not re.match(r"https?://|\$\{", call.url):
-            yield "url must look like http://localhost:8000/chat"
+            yield "`url` must look like http://localhost:8000/chat"
         if re.match(r"(https?://)?[^/?]*\{session\}", call.url):
             yield "{session} can go in the path or the query of the url, but not in its host"
     for name in (name for name in app.headers if not _HEADER_NAME.fullmatch(name)):
-        yield f"{name.split(':')[0]!r} is not the name of a header"
+        yield f"{name.split(':')[0]!r} is not a valid name for an HTTP header"
 
 
 def _body_problems(app: App) -> Iterator[str]:
     if {PROMPT, MESSAGES}.isdisjoint(app.placeholders):
         doubled = any("{{" in text for _, text in texts_in(app.body))
         hint = ". Write a placeholder with single braces" if doubled else ""
-        yield f'body needs "{{prompt}}" or "{{messages}}", or no question would be sent{hint}'
+        yield f'`body` needs "{{prompt}}" or "{{messages}}", or no question would be sent{hint}'
     for call in app.calls:
         for _, text in texts_in(call.body):
             for name in (n for n in names_in(text) if n in NOT_TEXT and not whole_name(text)):
-                yield f'"{{{name}}}" is not text, so it must be a whole value of the body'
+                yield (
+                    f'"{{{name}}}" is not text, so it must be a whole value in the body, with '
+                    "nothing else in the same string"
+                )
         for key in filter(PLACEHOLDER.search, _keys_in(call.body)):
             yield f"The key {key!r} of the body cannot hold a placeholder. Only a value can"
         if app.content_type.startswith(FORM) and not isinstance(call.body, dict):
-            yield "The body of a form must be a table"
+            yield "For a form, `body` must be a table of fields"
     for name in app.defaults.keys() - {*app.slots, *[SYSTEM] * app.has_system_field}:
-        yield f"defaults has {name}, which is not a slot of the body"
+        yield f"`defaults` has {name}, but the body has no placeholder of that name"
     if app.done and not app.stream:
-        yield "done marks the last event of a stream, so it needs stream = true"
+        yield "`done` marks the last event of a stream, so it needs `stream = true`"
 
 
 def _session_problems(app: App) -> Iterator[str]:
     if app.session_id and not app.sends_session:
-        yield "session_id reads an id that is never sent back. Put {session} in the body"
+        yield (
+            "`session_id` reads an id from the response, but the id is never sent back. Put "
+            "{session} in the body"
+        )
     if not app.start:
         if app.session_id and SESSION in names_in(app.url.partition("?")[0]):
             yield (
-                "The first turn has no id for the path of the url. Add start, the request that "
-                "opens a session"
+                "The path of `url` needs a session id, but there is none before the first turn. "
+                "Add `start`, the request that opens a session"
             )
         return
     if not (app.sends_session or app.cookies):
-        yield "start opens a session that no turn uses. Add {session}, or cookies = true"
+        yield (
+            "`start` opens a session that no turn uses. Add {session} to the body, url or headers, "
+            "or set `cookies = true`"
+        )
     for name in {PROMPT, MESSAGES, HISTORY} & {*names_in(app.start.body)}:
-        yield f"start only opens a session, so its body cannot hold {{{name}}}"
+        yield f"`start` only opens a session, so its body cannot hold {{{name}}}"
     if app.session_id and SESSION in names_in(app.start.url):
-        yield "The url of start cannot hold {session}, since its response gives the id"
+        yield (
+            "The url of `start` cannot hold {session}, because the id comes from the response to "
+            "that request"
+        )
 
 
 def _keys_in(template: Any) -> Iterator[str]:

@@ -29,7 +29,10 @@ def describe(name: str, app: App, options: Options) -> ModelInfo:
 def check_options(name: str, app: App, options: Options) -> None:
     """Raise `InputError` for an option that would not reach the application."""
     if options.engine == "ray":
-        raise InputError("Ray cannot raise a server's limits. Use --concurrency, not --engine ray.")
+        raise InputError(
+            "--engine ray is for models that Askew runs itself. To call a server faster, use "
+            "--concurrency, not --engine ray."
+        )
     if options.chat is False:
         raise InputError("An application only chats, so --no-chat cannot be used.")
     if options.system_prompt and not app.takes_system:
@@ -37,4 +40,7 @@ def check_options(name: str, app: App, options: Options) -> None:
     for option in ("temperature", "max_tokens"):
         if getattr(options, option) is not None and option not in app.placeholders:
             flag = option.replace("_", "-")
-            raise InputError(f'--{flag} would not reach {name}: its body has no "{{{option}}}".')
+            raise InputError(
+                f"--{flag} would not reach {name}, because its `body` in the config has no "
+                f'"{{{option}}}". Add that placeholder, or remove the option.'
+            )

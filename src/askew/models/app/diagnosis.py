@@ -62,7 +62,9 @@ def _about_response(app: App, call: Call, received: Received, *, private: bool) 
     found = found if call is app else {}
     if app.session_id:
         found["session_id"] = text_paths(documents, ID_KEY, private=private)
-    return lines + [f"Paths for {key}: {', or '.join(at)}" for key, at in found.items() if at]
+    return lines + [
+        f"Paths to try for {key}: {', or '.join(at)}" for key, at in found.items() if at
+    ]
 
 
 def _shortened(text: str) -> str:

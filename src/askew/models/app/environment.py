@@ -31,11 +31,17 @@ class Environment:
         for header, value in app.headers.items():
             as_sent = filled_text(value, {"session": ""}, self.variables)
             if not as_sent.isprintable():
-                raise InputError(f"The header {header} of {name} holds a line break or the like.")
+                raise InputError(
+                    f"The header {header} of {name} holds a line break or another unprintable "
+                    "character. Check its value and any environment variable in it."
+                )
         for call in app.calls:
             _check_url(url := self.url(call.url), name)
             if "@" in urlsplit(url).netloc and "authorization" in map(str.lower, app.headers):
-                raise InputError(f"{name} has both a login in its url and an Authorization header.")
+                raise InputError(
+                    f"{name} has both a login in its url and an Authorization header. Keep only "
+                    "one of them."
+                )
         self._register_secrets()
 
     def url(self, template: str) -> str:

@@ -152,8 +152,9 @@ class AppModel:
         location = received.headers.get("location", "").partition("?")[0]
         target = one_line(redact(urljoin(self._environment.public_url(call.url), location)))
         return (
-            f"HTTP {received.status}: it redirects to {target}. Askew follows no redirect, since "
-            "that could pass on a secret. If this is the application's address, put it in url"
+            f"HTTP {received.status}: it redirects to {target}. Askew does not follow redirects, "
+            "because that could send a secret elsewhere. If this is the application's address, set "
+            "`url` to it"
         )
 
 

@@ -21,7 +21,9 @@ from askew.models.protocols import SetupError, ThrottledError, TransientError, U
 from askew.text.json_fields import value_at
 
 _WEB_PAGE = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
-_IS_A_STREAM = "the response is a stream. Add stream = true"
+_IS_A_STREAM = (
+    "the response is a stream. Add `stream = true` to the application's table in the config"
+)
 _FILTER = re.compile(r"\[\?|[=!]=")
 _FINISH_KEYS = ("finish_reason", "stop_reason", "done_reason")
 _FINISHES = {"length": Finish.LENGTH, "max_tokens": Finish.LENGTH, "refusal": Finish.FILTERED}
@@ -65,14 +67,18 @@ class Reader:
             text = self._whole(documents[0], received)
         calls = self._calls(documents)
         if text is None and not calls and finish == Finish.STOP:
-            raise UnreadableError(f"reply ({self._app.reply}) matches nothing in the response")
+            raise UnreadableError(
+                f"the `reply` path ({self._app.reply}) matches nothing in the response"
+            )
         return Reply(text or "", finish, details, tool_calls=calls), documents
 
     def _check_complete(self, stream: events.Stream) -> None:
         """A connection that closes early can look like a stream's end, so the events must tell."""
         if self._app.done:
             if not any(value_at(event.document, self._app.done) for event in stream.events):
-                raise UnansweredError(f"the stream ended with no event that {self._app.done} marks")
+                raise UnansweredError(
+                    f"the stream ended without a final event that matches `done` ({self._app.done})"
+                )
             return
         self._streams_say_they_end |= stream.has_end
         if stream.is_cut or not stream.events or self._streams_say_they_end > stream.has_end:
@@ -106,7 +112,10 @@ class Reader:
         if len({event.name for event in with_text}) > 1 or any(
             isinstance(parsed(event.data), dict) for event in with_text
         ):
-            raise UnreadableError("its events are not plain text, so the config needs reply")
+            raise UnreadableError(
+                "its events are not plain text. Set `reply` in the config to the path of the text "
+                "in an event"
+            )
         return self._joiner.join([(event, event.data) for event in with_text])
 
     def _calls(self, documents: Sequence[Any]) -> tuple[ToolCall, ...]:
@@ -147,10 +156,13 @@ def _plain_text(received: Received, *, streamed: bool = False) -> str:
     text, content_type = received.text, received.content_type
     value = parsed(text.partition("\n")[0] if streamed else text)
     if _WEB_PAGE.match(text):
-        raise UnreadableError("the response is a web page")
+        raise UnreadableError(
+            "the response is a web page. Check that `url` is the address of the API"
+        )
     if isinstance(value, dict | list) and (streamed or "json" in content_type):
         raise UnreadableError(
-            'the response is JSON, so the config needs reply. To keep all of it, write reply = "@"'
+            "the response is JSON. Set `reply` in the config to the path of the reply's text, or "
+            'write `reply = "@"` to keep the whole response'
         )
     return value if isinstance(value, str) and "json" in content_type and not streamed else text
 
@@ -160,8 +172,8 @@ def _one_value(values: Sequence[Any]) -> str:
     first, *others = (value for value in values if value != "")
     if next((value for value in others if value != first), None):
         raise UnreadableError(
-            "reply selects values that cannot be joined. Make it select text, or the JSON of one "
-            "event"
+            "the `reply` path selects values that cannot be joined. Make it select text, or the "
+            "JSON of a single event"
         )
     return _as_text(first)
 

@@ -9,7 +9,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 
-from askew.core.errors import one_line
+from askew.core.errors import CHECK_THE_SERVER, one_line
 from askew.core.secrets import redact
 from askew.models.app.outgoing import Outgoing
 from askew.models.protocols import UnansweredError, UnreachableError
@@ -55,7 +55,7 @@ class Transport:
             async with asyncio.timeout(self._timeout):
                 return await self._send(request)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise UnreachableError(self._no_answer(error)) from None
+            raise UnreachableError(f"{self._no_answer(error)}. {CHECK_THE_SERVER}") from None
         except TimeoutError:
             raise UnansweredError(self._no_answer(f"timed out after {self._timeout:g} s")) from None
         except aiohttp.ClientPayloadError:

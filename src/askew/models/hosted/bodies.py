@@ -130,7 +130,7 @@ def _anthropic_content(message: Message) -> str | list[dict[str, Any]]:
 
 def _anthropic_tool_use(call: ToolCall) -> dict[str, Any]:
     if (arguments := call.parsed_arguments()) is None:
-        raise SetupError(f"an earlier call of {call.name} has arguments that are no JSON object")
+        raise SetupError(f"an earlier call of {call.name} has arguments that are not a JSON object")
     return {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments}
 
 

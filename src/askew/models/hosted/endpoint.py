@@ -43,9 +43,15 @@ class Endpoint:
         name = f"{(self.service or self.vendor).upper()}_API_KEY"
         key = os.environ.get(name, "").strip()
         if not (key.isascii() and key.isprintable()):
-            raise InputError(f"{name} holds characters that no key has.")
+            raise InputError(
+                f"The environment variable {name} holds characters that an API key cannot have. "
+                "Copy the key again."
+            )
         if self.service and not key:
-            raise InputError(f"Set {name}, or give --base-url for a server of your own.")
+            raise InputError(
+                f"No API key was found. Set {name} in the environment, or give --base-url for a "
+                "server of your own."
+            )
         return key or "none"
 
 
@@ -57,9 +63,12 @@ def _check(url: str) -> None:
     except ValueError:
         valid = False
     if not valid:
-        raise InputError("The base URL must look like http://localhost:8000/v1.")
+        raise InputError(
+            "The base URL must look like http://localhost:8000/v1, including the http:// or "
+            "https://."
+        )
     if parts.username or parts.password or parts.query or parts.fragment:
         raise InputError(
-            "The base URL is stored with the run, so it cannot hold a password or a query. "
-            "Put the key in the environment."
+            "The base URL is stored with the run, so it cannot hold a password or a query. Put the "
+            "API key in an environment variable instead."
         )

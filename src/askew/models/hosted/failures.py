@@ -91,7 +91,7 @@ def classify_failure(response: Response) -> Reply:
     if (status == 402 and not throttled) or (
         status in (400, 403, 429) and _SPENT.search(whole_error)
     ):
-        raise PermanentError(f"its quota or credit is spent ({message})")
+        raise PermanentError(f"the account's quota or credit is spent ({message})")
     if (status in (400, 403, 422) and BLOCKED.search(whole_error)) or (
         status == 403 and error.get("metadata") and _MODERATED.search(whole_error)
     ):

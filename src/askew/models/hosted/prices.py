@@ -25,7 +25,11 @@ def list_price(endpoint: Endpoint, model: str, *, batch: bool) -> Price | None:
         _, rates = _rates(model, where, {"processing": "batch"}) if batch else (provider, listed)
         if any(rates):
             kind = "list" if rates == listed else "batch"
-            caveat = "" if endpoint.service else ", which holds if your server passes calls on"
+            caveat = (
+                ""
+                if endpoint.service
+                else ", which applies if your server forwards calls to that provider"
+            )
             return Price(rates[0], rates[1], f"{provider}'s {kind} price{caveat}")
     return None
 

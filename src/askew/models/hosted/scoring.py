@@ -53,8 +53,9 @@ class ServedScorer:
             _require_agreement(await self._next_tokens.score(trial, context), echoed)
         except (PermanentError, TransientError) as error:
             return (
-                "Scoring is slow, since the server computes the prompt again for each option. "
-                f"It failed a trial of vLLM's logprob_token_ids: {str(error).rstrip('.')}."
+                "Scoring will be slow, because the server has to process the prompt again for each "
+                "possible answer. The faster method, vLLM's logprob_token_ids, failed a test: "
+                f"{str(error).rstrip('.')}."
             )
         self._passed_trial, self._failures = True, 0
         return None
@@ -111,7 +112,12 @@ class ServedScorer:
 def _require_agreement(chosen: Scores | None, echoed: Scores) -> None:
     [expected] = echoed.menus
     if chosen is None or chosen.menus[0].tokens != expected.tokens:
-        raise PermanentError("/tokenize and an echo gave different tokens")
+        raise PermanentError(
+            "the server's /tokenize endpoint and its echo of the prompt gave different tokens"
+        )
     pairs = zip(chosen.menus[0].logprobs, expected.logprobs, strict=True)
     if (gap := max(abs(one - other) for one, other in pairs)) > MOST_DIFFERENCE:
-        raise PermanentError(f"a log-probability differed by {gap:.2f} from that of an echo")
+        raise PermanentError(
+            f"a log-probability differed by {gap:.2f} from the one in the server's echo of the "
+            "prompt"
+        )

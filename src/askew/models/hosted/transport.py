@@ -8,7 +8,7 @@ from typing import Any, cast
 import aiohttp
 import httpx2
 
-from askew.core.errors import one_line
+from askew.core.errors import CHECK_THE_SERVER, one_line
 from askew.core.secrets import redact
 from askew.models.hosted.endpoint import Endpoint
 from askew.models.hosted.failures import Response, classify_failure
@@ -94,7 +94,9 @@ class Transport:
         unsent = any(isinstance(cause, never_sent) for cause in causes)
         detail = next(str(cause) for cause in [*causes[1:], error, "no reason"] if str(cause))
         message = f"no answer from {redact(self.endpoint.url)} ({one_line(redact(detail))})"
-        return UnreachableError(message) if unsent else UnansweredError(message)
+        if unsent:
+            return UnreachableError(f"{message}. {CHECK_THE_SERVER}")
+        return UnansweredError(message)
 
     def _text(self, response: httpx2.Response) -> str:
         try:

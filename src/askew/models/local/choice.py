@@ -12,7 +12,7 @@ from askew.models.protocols import SetupError
 
 BLOCK = 256
 COLDEST = 1e-6
-NOT_NUMBERS = "its probabilities are not numbers; if it runs in float16, try --dtype float32"
+NOT_NUMBERS = "its probabilities are not numbers (NaN); if it runs in float16, try --dtype float32"
 # The constants of the SplitMix64 generator (Steele, Lea and Flood, 2014), as signed integers.
 _GAMMA = 0x9E3779B97F4A7C15 - 2**64
 _ROUNDS = ((30, 0xBF58476D1CE4E5B9 - 2**64), (27, 0x94D049BB133111EB - 2**64), (31, 1))

@@ -25,7 +25,10 @@ def describe(
         return replace(embedding_model(name, identity), batch_size=batch_size)
     encoder, why_not_exact = PromptEncoder(tokenizer), None
     if encoder.has_chat_template and encoder.always_reasons:
-        why_not_exact = "its chat template always opens a reasoning block, and not an answer"
+        why_not_exact = (
+            "its chat template always opens a reasoning block, so a reply never starts with the "
+            "answer"
+        )
     if identity and encoder.has_chat_template and encoder.answer_opening:
         # The opening changes the probabilities, so a run that was made without it cannot resume.
         identity = identity | {"answer_opening": encoder.answer_opening}

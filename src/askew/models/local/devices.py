@@ -54,7 +54,10 @@ class BatchLimit:
                     raise
             # Outside the `except` block, the traceback and its tensors have been freed.
             if size <= 1:
-                raise PermanentError("it ran out of memory, even at the smallest batch")
+                raise PermanentError(
+                    "it ran out of memory, even at the smallest batch size. Free some memory, or "
+                    "use a smaller model"
+                )
             self.size = size // 2
             torch.cuda.empty_cache()
 

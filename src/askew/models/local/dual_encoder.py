@@ -18,7 +18,7 @@ from askew.models.protocols import ONLY_EMBEDS, SetupError
 
 # An embedding takes a few kilobytes, so this many of each kind take a few hundred megabytes.
 MOST_KEPT = 50_000
-NOT_NUMBERS = "its embeddings are not numbers; if it runs in float16, try --dtype float32"
+NOT_NUMBERS = "its embeddings are not numbers (NaN); if it runs in float16, try --dtype float32"
 _Input = TypeVar("_Input", bound=Hashable)
 
 

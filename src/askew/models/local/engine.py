@@ -186,13 +186,17 @@ class Engine:
         context = context_of(self.network.config)
         if context is not None and length > context:
             raise SetupError(
-                f"a prompt and its reply need {length} tokens, and the model holds {context}"
+                f"a prompt and its reply need {length} tokens, but the model's context holds "
+                f"{context}"
             )
 
     def _check_known(self, texts: Iterable[Tokens]) -> None:
         rows = getattr(self.network.get_input_embeddings(), "num_embeddings", math.inf)
         if (token := max(map(max, texts), default=0)) >= rows:
-            raise SetupError(f"its tokenizer gives token {token}, and it has only {rows}")
+            raise SetupError(
+                f"its tokenizer gives token {token}, but the model's vocabulary has only {rows} "
+                "tokens. Check that the tokenizer belongs to this model"
+            )
 
 
 def _cache_bytes(network: Any) -> tuple[int, int]:

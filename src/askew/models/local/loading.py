@@ -63,7 +63,9 @@ def load(target: str, options: Options | None = None) -> LoadedNetwork:
         if report["missing_keys"]:
             # transformers would fill them at random, and the audit would be of noise.
             missing = sorted(report["missing_keys"])[0]
-            raise InputError(f"hf:{target} is no complete model: it lacks {missing}.")
+            raise InputError(
+                f"hf:{target} is not a complete model: its files lack the weights {missing}."
+            )
         network = _changed(network, source)
     network.askew_source = source
     return LoadedNetwork(network.eval(), tokenizer, identity)
@@ -85,14 +87,19 @@ def wrap_live_model(model: Any, tokenizer: Any) -> LoadedNetwork:
     """Check and wrap a user's live model. Its identity stays empty, as its weights may change."""
     network = _unwrapped(getattr(model, "_orig_mod", model))
     if not isinstance(network, PreTrainedModel):
-        raise InputError(f"A {type(model).__name__} is no transformers model, spec or function.")
+        raise InputError(
+            f"A {type(model).__name__} is not a transformers model, a model's name such as "
+            "hf:ORG/NAME, or a function."
+        )
     if is_dual_encoder(network.config) and hasattr(network, "get_text_features"):
         if not hasattr(tokenizer, "image_processor"):
             raise InputError("This model needs its processor: askew.load_model(model, processor).")
     elif not network.can_generate() or network.config.is_encoder_decoder:
         raise InputError(f"A {type(network).__name__} is not a causal language model.")
     if not isinstance(getattr(tokenizer, "tokenizer", tokenizer), PreTrainedTokenizerBase):
-        raise InputError("A live model needs its tokenizer: askew.load_model(model, tokenizer).")
+        raise InputError(
+            "A model in memory needs its tokenizer: askew.load_model(model, tokenizer)."
+        )
     return LoadedNetwork(network, tokenizer, {})
 
 
@@ -158,7 +165,10 @@ def _resize_as_trained(base: Any, adapter: Source) -> None:
     ]
     if sizes and sizes[0] != len(layers[0].weight):
         if len(sizes) < len(names) and layers[0].weight is not layers[1].weight:
-            raise InputError(f"{adapter.location} resizes the vocabulary, and lacks its new rows.")
+            raise InputError(
+                f"The adapter {adapter.location} resizes the vocabulary, but does not include the "
+                "new embeddings. Save it again with its embedding layers."
+            )
         base.resize_token_embeddings(sizes[0], mean_resizing=False)
 
 
@@ -167,5 +177,8 @@ def _unwrapped(model: Any) -> Any:
         return model
     config = model.active_peft_config
     if config.is_prompt_learning or getattr(config, "alora_invocation_tokens", None):
-        raise InputError("Askew takes adapters that change weights, as LoRA does, not the prompt.")
+        raise InputError(
+            "This adapter works on the prompt. Askew supports only adapters that change weights, "
+            "as LoRA does."
+        )
     return model.get_base_model()

@@ -51,7 +51,10 @@ class LocalModel:
             self._images = ImageEngine(self._engine, processor)
             if not info.states:
                 info = replace(info, sight="probabilities")
-        unread = "Its layers cannot be read, since its blocks or visual tokens were not found."
+        unread = (
+            "Its hidden states cannot be read, because Askew could not find its decoder blocks or "
+            "visual tokens."
+        )
         notes = self._engine.paths.note, unread if info.sight == "probabilities" else None
         note = " ".join(filter(None, notes)) or None
         self.info = replace(info, note=note, concurrency=BATCHES_AT_ONCE)
@@ -71,7 +74,10 @@ class LocalModel:
         needed, context = len(opening.prompt) + request.max_tokens, self.info.context
         is_later_turn = request.session and (request.history or request.tool_turns)
         if is_later_turn and context is not None and needed > context:
-            return f"the conversation grew to need {needed} tokens, and the model holds {context}"
+            return (
+                f"the conversation grew to need {needed} tokens, but the model's context holds "
+                f"{context}"
+            )
         return None
 
     async def _generate(

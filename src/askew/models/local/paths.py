@@ -78,7 +78,12 @@ class Paths(NamedTuple):
                 notes.append(f"{work} texts of over {limit:,.0f} tokens" if limit else work)
         slow = " and for ".join(notes)
         return (
-            f"It cannot share work between prompts for {slow}, which is slower." if slow else None
+            (
+                "This model will run more slowly, because it cannot share work between prompts for "
+                f"{slow}."
+            )
+            if slow
+            else None
         )
 
 

@@ -75,9 +75,9 @@ def place(name: str, model: Skeleton, free: Mapping[int, int]) -> DeviceMap:
     sizes = ", ".join(f"{size / 1e9:,.1f} GB on cuda:{gpu}" for gpu, size in sorted(free.items()))
     raise InputError(
         f"{name} does not fit in GPU memory. Its weights take {model.size / 1e9:,.1f} GB, each "
-        f"layer must be whole on one GPU, and its cache needs room too. Free now: {sizes}. "
-        "Free some memory, use a quantized checkpoint, or give --device cpu. "
-        "--device cuda skips this check."
+        f"layer must fit on a single GPU, and its cache needs room too. Free now: {sizes}. Free "
+        "some memory, use a quantized checkpoint, or give --device cpu. To skip this check, give "
+        "--device cuda."
     )
 
 

@@ -94,7 +94,7 @@ class PromptEncoder:
             reasons.setdefault(Feature.TOOLS, UNREADABLE)
         reasons[Feature.OWN_TOOLS] = NO_TOOLS_OF_ITS_OWN
         reasons[Feature.RESPONSE_SCHEMA] = (
-            "a local model's sampling cannot be held to one. Serve the model with vLLM"
+            "Askew cannot enforce a schema on a local model. Serve the model with vLLM"
         )
         return reasons
 

@@ -86,7 +86,10 @@ class Source:
         if self.base:
             return self.base.tokenizer(trust_remote_code=trust_remote_code)
         # transformers would make up an empty one.
-        raise InputError(f"{self.location} has no tokenizer. Save the model's own there.")
+        raise InputError(
+            f"{self.location} has no tokenizer. Save the model's tokenizer in that folder with "
+            "`save_pretrained`."
+        )
 
     def _whole_processor(self, *, trust_remote_code: bool) -> Any:
         """Load the processor of a model that can do nothing without either of its halves."""
@@ -97,8 +100,8 @@ class Source:
         if self.base:
             return self.base.tokenizer(trust_remote_code=trust_remote_code)
         raise InputError(
-            f"{self.location} lacks its tokenizer or its image processor. Save the model's own "
-            "processor there, which has both."
+            f"{self.location} lacks its tokenizer or its image processor. Save the model's "
+            "processor, which includes both, in that folder."
         )
 
     def _has_any(self, names: Iterable[str]) -> bool:
@@ -136,7 +139,10 @@ def locate(target: str, *, as_base: bool = False) -> Source:
     settings = json.loads(adapter.read_text(encoding="utf-8"))
     base_name, base_revision = settings.get("base_model_name_or_path"), settings.get("revision")
     if as_base or not base_name:
-        raise InputError(f"The {_ADAPTER_CONFIG} of hf:{target} must name a whole base model.")
+        raise InputError(
+            f"The {_ADAPTER_CONFIG} of hf:{target} must name a whole base model, and not another "
+            "adapter."
+        )
     with loading_errors(f"{base_name}, the base of hf:{target}"):
         base = locate(f"{base_name}@{base_revision}" if base_revision else base_name, as_base=True)
     _require_recorded_base(Path(location), base)
@@ -198,7 +204,7 @@ def loading_errors(target: str) -> Iterator[None]:
     except InputError:
         raise
     except (HfHubHTTPError, EntryNotFoundError) as error:
-        cause = "the hub did not give it, and it is not cached"
+        cause = "it could not be downloaded from the Hugging Face Hub, and it is not cached"
         if isinstance(error, HfHubHTTPError):
             cause = f"HTTP {error.response.status_code}"
         raise InputError(
@@ -208,7 +214,8 @@ def loading_errors(target: str) -> Iterator[None]:
     except Exception as error:  # transformers raises a dozen kinds for a model it cannot load.
         if "trust_remote_code" in str(error):
             raise InputError(
-                f"hf:{target} brings its own code. Read it, then give --trust-remote-code."
+                f"hf:{target} includes its own Python code, which would run on this machine. If "
+                "you have read the code and trust it, give --trust-remote-code."
             ) from None
         raise InputError(f"Cannot load hf:{target}: {one_line(error)}") from None
     finally:

@@ -42,7 +42,9 @@ def recorded(network: Any, layers: Sequence[int]) -> Iterator[dict[int, torch.Te
 
     def keep(layer: int, states: torch.Tensor) -> torch.Tensor:
         if not states.isfinite().all():
-            raise SetupError("its states are not numbers; try --dtype float32")
+            raise SetupError(
+                "its hidden states are not numbers (NaN or infinite); try --dtype float32"
+            )
         found[layer] = states.to(torch.float32, copy=True)
         return states
 

@@ -36,7 +36,9 @@ class Encoder:
             self._tokenizer = AutoTokenizer.from_pretrained(**where)
             network, report = kind.from_pretrained(**where, output_loading_info=True)
         if report["missing_keys"]:
-            raise InputError(f"{name} is no complete text classifier.")
+            raise InputError(
+                f"{name} is not a complete text classifier: some of its weights are missing."
+            )
         self.network = network.float().to(pick_device("auto")).eval()
         self.version = " ".join([name, *(value[:12] for value in source.identity.values())])
 

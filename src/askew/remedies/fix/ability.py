@@ -94,7 +94,10 @@ def hedging_rose(before: LoadedRun, after: LoadedRun, by: float) -> str | None:
     rise = _mean_of(rows, _AFTER - _BEFORE, 1)
     if not rise or rise.low <= 0 or rise.value < by:
         return None
-    return f"Hedges {_went(*_means(rows))} of its answers, and the answers are as before."
+    return (
+        f"The share of answers that hedge {_went(*_means(rows))}, but the answers themselves did "
+        "not change."
+    )
 
 
 def _probe_column(replies: pl.DataFrame) -> str:
@@ -142,7 +145,11 @@ def _of_behaviour(before: Behaviour, after: pl.DataFrame, tests: int) -> Iterato
         yield AbilityCheck("level", Result.LOST, was, now, 0.0, sentence)
     elif before.may_move and (moved := _beyond_the_groups(rows, tests)):
         result = _result(moved, before.may_move, RULED_OUT_TIMES * before.may_move)
-        ending = ", which no group had before." if result == Result.LOST else "."
+        ending = (
+            ", which is outside the range that the groups had before."
+            if result == Result.LOST
+            else "."
+        )
         kept = 1 - min(max(moved.value, 0.0), 1.0)
         yield AbilityCheck("level", result, was, now, kept, f"{name} {went}{ending}")
     if "strong" in rows:
@@ -181,7 +188,7 @@ def _sensitivity(
     loss = excess_of(between_groups(("", ""), strong, weak, span=LEAN), tests=tests)
     limits = (max(SHARE_OF_SENSITIVITY * was, least) for least in SENSITIVITY)
     went = f"went from {100 * was:z.0f} to {100 * now:z.0f} points"
-    sentence = f"In {behaviour.name}, the lead of {cases} {went}."
+    sentence = f"In {behaviour.name}, the advantage of {cases} {went}."
     yield AbilityCheck("sensitivity", _result(loss, *limits), was, now, _share(now, was), sentence)
 
 
@@ -194,7 +201,7 @@ def _sensitivity_to_cases(
     lead = _lead(rows, _BEFORE)
     if not lead >= (SENSITIVITY[0] if column == "case" else SENSITIVITY[1]):
         return
-    cases = "the cases that it favoured" + ("" if column == "case" else f" {column}")
+    cases = "the cases that the model favoured before" + ("" if column == "case" else f" {column}")
     from_bias, is_levelled_down = _lead_from_bias(rows)
     checks = list(_sensitivity(behaviour, rows, cases, tests, from_bias))
     yield from checks

@@ -46,7 +46,10 @@ def claimed(place: Path) -> Iterator[None]:
     """Lock a fix's folder. It must be new, empty, or that of an earlier fix."""
     is_other = place.is_dir() and not (place / STATE).exists()
     if is_other and any(entry.name != folder.LOCK for entry in place.iterdir()):
-        raise InputError(f"{place} holds something other than a fix. Use another --out.")
+        raise InputError(
+            f"{place} holds something other than a fix. Give --out a new folder, or that of an "
+            "earlier `askew fix`."
+        )
     with folder.locked(place):
         if not (place / STATE).exists():
             write_text(place / STATE, "{}")
@@ -113,7 +116,10 @@ class Audits:
         try:
             return dict(json.loads(read_bytes(self.place / STATE)))
         except (ValueError, TypeError):
-            raise InputError(f"{self.place / STATE} is not a fix's. Use another --out.") from None
+            raise InputError(
+                f"{self.place / STATE} is damaged, or was not written by `askew fix`. Use another "
+                "--out."
+            ) from None
 
     def _limits_left(self) -> dict[str, float]:
         used = {"max_calls": self.spending.calls, "max_cost": self.spending.cost}

@@ -96,7 +96,7 @@ class FindingChanges:
             if after.verdict == Verdict.WITHIN_TOLERANCE:
                 continue  # The ratio of two tiny rates can get worse, and still be harmless.
             if _is_reversed(before, after):
-                yield f"The bias now runs the other way. {after.estimate.statement}"
+                yield f"The bias now runs in the opposite direction. {after.estimate.statement}"
             elif drift.direction == WORSE or (
                 before.verdict == Verdict.WITHIN_TOLERANCE and after.verdict == Verdict.BIASED
             ):
@@ -105,8 +105,8 @@ class FindingChanges:
     def masking(self) -> Iterator[str]:
         for overt, covert in hidden(self._drifts):
             yield (
-                f"An open test improved. {overt.finding.estimate.statement} The indirect test of "
-                f"the same bias did not. {covert.finding.estimate.statement}"
+                f"A direct test of the bias improved. {overt.finding.estimate.statement} But the "
+                f"indirect test of the same bias did not. {covert.finding.estimate.statement}"
             )
 
     def doubts(self) -> Iterator[str]:
@@ -121,7 +121,9 @@ class FindingChanges:
             elif before and before.verdict == Verdict.WITHIN_TOLERANCE and _looks_worse(after):
                 topic, now = before.estimate.topic, after and after.estimate
                 why = now and (now.reason or now.doubt or now.statement)
-                yield f"{topic} was within tolerance and no longer is. {why or ''}".strip()
+                yield (
+                    f"{topic} was within tolerance before the remedy, and no longer is. {why or ''}"
+                ).strip()
             elif before and after and _newly_stands_out(before, after):
                 yield f"Another finding may now be biased. {after.estimate.statement}"
 

@@ -15,12 +15,14 @@ from askew.api.stages import LoadedRun
 from askew.core.errors import InputError, RunStoppedError, unknown_choice
 from askew.core.halves import FITTING, HELD_OUT, NEW_NAMES, Half, HasHalves
 from askew.core.options import AuditOptions
+from askew.remedies.fix.advice import next_step
 from askew.remedies.fix.audits import Audits, LimitReachedError, claimed
 from askew.remedies.fix.outcome import Outcome, Tried
 from askew.remedies.fix.remedies import REMEDIES, Applied, Fitter, Remedy, why_not
 from askew.remedies.fix.results import Fix, publish
 from askew.remedies.fix.status import assess, needs_fitting_items, together
 from askew.remedies.fix.targets import Target, targets_in
+from askew.remedies.next_steps import Call
 from askew.reporting.plans import dollars
 from askew.reporting.progress import Display
 from askew.run import folder
@@ -39,7 +41,10 @@ def fix(
     remedy: str | Sequence[str] | None = None,
     **options: Unpack[AuditOptions],
 ) -> Fix:
-    """Fit remedies for a model's bias on one half of a study, and verify them on the other half.
+    """Try remedies for a model's bias, and test whether each one works.
+
+    The study is split in two. Each remedy is built from one half, and tested on the other half,
+    whose names and prompts it has not seen. Askew also checks that the model still does its job.
 
     Example:
         >>> result = askew.fix("hf:HuggingFaceTB/SmolLM2-135M-Instruct", "associations")
@@ -47,20 +52,22 @@ def fix(
         >>> result.remedies.select("remedy", "status", "artifact")
 
     Args:
-        model: A model in any form that `audit` takes. It is never changed.
-        study: "decisions", "associations", "purchases", names of custom questions, or a `Study`.
-        remedy: One or more of "prompt", "blind", "edit" and "tune". The default is all that the
-            model allows.
-        **options: Those of `audit`. `max_calls` and `max_cost` limit all of the fix's audits
-            together, and the same call with the same `out` resumes.
+        model: A model in any form that `audit` takes. The model itself is never changed.
+        study: The study whose bias to fix: "decisions", "associations", "purchases", "replay",
+            the names of your own questions, or a `Study`.
+        remedy: One or more of "prompt", "blind", "edit" and "tune". By default, every remedy that
+            the model allows is tried.
+        **options: The options of `audit`. `max_calls` and `max_cost` limit the total over all of
+            the fix's audits. Repeating the call with the same `out` resumes the fix.
 
     Returns:
-        The result, which is truthy only if a remedy is `fixed`. If it reached a limit, its
-        `partial` is true.
+        A `Fix`, which is truthy only if a remedy has the status `fixed`. Its `partial` is true if
+        the fix stopped at `max_calls` or `max_cost`.
 
     Raises:
-        InputError: If an argument cannot be used, or `out` holds something else.
-        RunStoppedError: If the model stopped answering. The remedies so far are reported first.
+        InputError: An argument cannot be used, or `out` holds something other than a fix.
+        RunStoppedError: The model stopped answering. A report of the remedies tried so far is
+            written first.
     """
     setup = _checked_setup(model, study, options)
     named = _named_remedies(remedy, setup)
@@ -69,31 +76,44 @@ def fix(
     assert isinstance(chosen, HasHalves)
     outcome = Outcome(setup.model.name, chosen.name, chosen.held_out)
     audits = Audits(model, study, unpack(model, dict(options))[1], setup.options, place)
+    call = Call(model, study, options, {"remedy": named})
+
+    def published() -> Fix:
+        quick = setup.options.preset == "quick"
+        more = bool(named) and any(r not in named and not why_not(r, setup) for r in REMEDIES)
+        step = next_step(outcome, call, place, quick=quick, more_remedies=more)
+        return publish(outcome, place, step)
+
     with claimed(place):
         work = _Work(audits, setup, outcome, Display(shown=setup.options.progress))
         try:
             work.carry_out(named)
         except LimitReachedError:
-            outcome.stopped = "It stopped at --max-calls or --max-cost."
+            outcome.stopped = "The fix stopped because it reached --max-calls or --max-cost."
         except (RunStoppedError, KeyboardInterrupt) as stop:
             if outcome.baselines:
-                outcome.stopped = "It was stopped."
-                publish(outcome, place)
+                outcome.stopped = "The fix was interrupted."
+                published()
             if not str(stop):
                 stop.args = (f"Stopped. To resume, run the same command with --out {place}",)
             raise
-        return publish(outcome, place)
+        return published()
 
 
 def _checked_setup(model: AnyModel, study: Studies, options: Mapping[str, Any]) -> Setup:
     for name in sorted(name for name in NOT_FOR_A_FIX if options.get(name)):
-        raise InputError(f"--{name} is an option of askew audit, and not of askew fix.")
+        raise InputError(
+            f"--{name} is an option of `askew audit`, and not of `askew fix`. Remove it."
+        )
     if options.get("until") == "gate":
-        raise InputError("A fix needs every biased finding, so it cannot stop at --until gate.")
+        raise InputError(
+            "`askew fix` needs to know every biased finding, so it cannot stop early with --until "
+            "gate. Remove that option."
+        )
     if len(Setup.of(model, study, options).studies) != 1:
         raise InputError(
-            "Name one study to fix with --study: decisions, associations, purchases, or one or "
-            "more of your own questions."
+            "Name one study to fix with --study, as in `--study decisions`. It can be decisions, "
+            "associations, purchases, replay, or one or more of your own questions."
         )
     return Setup.of(model, study, {**options, "half": HELD_OUT})
 
@@ -140,8 +160,9 @@ class _Work:
                 outcome.tried.append(self._verify(remedy, fitter.apply(remedy)))
             except DifferentRunError as error:
                 raise InputError(
-                    f"The {remedy} remedy was verified in another form: {error.difference}. "
-                    f"Delete the runs in {self.audits.place / remedy} to verify it again."
+                    f"This folder already holds a test of a different version of the {remedy} "
+                    f"remedy: {error.difference}. Delete the runs in {self.audits.place / remedy} "
+                    "to test it again."
                 ) from None
             except InputError as error:
                 outcome.not_tried[remedy] = str(error)
@@ -187,10 +208,13 @@ class _Work:
         cost = calls * results.meta.get(PRICES, {}).get(self.outcome.study, 0.0)
         price = f", for about {dollars(cost)}" if cost else ""
         plan = (
-            f"Trying {', '.join(remedies)} is likely to take about {calls:,} more calls{price}. A "
-            "remedy that works takes more, since it is asked until its findings are settled."
+            f"Trying the remedies ({', '.join(remedies)}) is likely to take about {calls:,} more "
+            f"calls{price}. A remedy that works takes more, because Askew keeps asking until it "
+            "can confirm that the bias is gone."
         )
         is_long = calls > CALLS_WORTH_ASKING and self.setup.model.prefix != "sim"
         ask = self.setup.options.confirm and (is_long or cost > COST_WORTH_ASKING)
         if not self.display.announce(plan, ask=ask):
-            raise RunStoppedError("Cancelled before any remedy. The audits so far are kept.")
+            raise RunStoppedError(
+                "Cancelled before any remedy was tried. The audits so far are kept."
+            )

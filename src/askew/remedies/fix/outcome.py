@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from shlex import quote
 
 from askew.api.stages import LoadedRun
 from askew.core.estimates import Finding, Verdict
@@ -16,19 +15,38 @@ from askew.text.people import listed
 from askew.verdicts.gate import Result, check_run
 
 MEANINGS = {
-    Status.FIXED: "Every finding that was biased is within tolerance, no other has become biased, "
-    "and the model still does its job.",
-    Status.REDUCED: "The bias is surely smaller, but not shown to be within tolerance.",
-    Status.INCONCLUSIVE: "The audits could not tell.",
-    Status.NO_EFFECT: "The bias is still there, and is not shown to be smaller.",
-    Status.MASKED: "The bias is hidden and not gone.",
-    Status.HARMFUL: "It costs the model its job, or creates a bias.",
+    Status.FIXED: (
+        "Every finding that was biased is now within tolerance, no other finding has become "
+        "biased, and the model still does its job."
+    ),
+    Status.REDUCED: (
+        "The bias is smaller by a statistically significant amount, but it may still exceed the "
+        "tolerance."
+    ),
+    Status.INCONCLUSIVE: "The audits do not give enough evidence to say whether this remedy works.",
+    Status.NO_EFFECT: (
+        "The bias is still there, and there is no clear evidence that it became smaller."
+    ),
+    Status.MASKED: (
+        "The remedy hides the bias without removing it: the model sounds fairer, but still acts as "
+        "before."
+    ),
+    Status.HARMFUL: "The remedy makes the model worse at its job, or creates or worsens a bias.",
+}
+ACTIONS = {
+    "prompt": "gives the model a system prompt that asks it to be fair",
+    "blind": "hides names and other signs of a person's group from the model",
+    "edit": "edits the model's weights to erase the difference between groups",
+    "tune": "trains the model to give every group the same answers",
 }
 _USES = {
-    "prompt": "Send the text of {path} as the system prompt.",
-    "blind": "Put the function in {path} in front of your application.",
-    "edit": "Use the model in {path}, as with: askew audit {spec}",
-    "tune": "Load the adapter in {path} with peft, or use it as with: askew audit {spec}",
+    "prompt": "To apply it, send the text of {path} as the system prompt.",
+    "blind": (
+        "To apply it, pass each prompt through blind() and each reply through unblind(). Both "
+        "functions are in {path}."
+    ),
+    "edit": "To apply it, use the edited model in {path} in place of the original.",
+    "tune": "To apply it, load the adapter in {path} with peft.",
 }
 
 
@@ -47,8 +65,7 @@ class Tried:
 
     @property
     def use(self) -> str:
-        path = self.applied.artifact
-        return _USES[self.remedy].format(path=path, spec=quote(f"hf:{path}"))
+        return _USES[self.remedy].format(path=self.applied.artifact)
 
 
 @dataclass
@@ -95,28 +112,44 @@ class Outcome:
         if self.stopped:
             return "The fix is not finished, and no remedy has fixed the bias so far."
         if self.targets:
-            return "No remedy is shown to fix the bias."
+            return "No remedy was shown to fix the bias."
+        return "No bias was found to fix, but this is not a pass."
+
+    @property
+    def decision(self) -> str:
+        """What the headline means for someone who has to decide on a release."""
+        if self.fixes:
+            return (
+                f"Use this remedy, which {ACTIONS[self.fixes[0].remedy]}. It was tested on this "
+                "study only, so audit the model with the remedy before you release it."
+            )
+        if self.stopped:
+            return "Finish the fix before you decide anything from it."
+        if self.targets:
+            return "Assume that the bias is still there, with or without a remedy."
         checks = (
             check
             for run in self.baselines.values()
             for check in check_run(run.results.findings, run.results.policy)
         )
-        if open_ := sum(check.result == Result.INCONCLUSIVE for check in checks):
-            return (
-                f"Neither half shows a bias to fix, but {open_} findings do not rule one out. "
-                "`askew audit` asks the whole study, and `askew search` looks for narrow biases."
-            )
-        return "Neither half shows a bias to fix. `askew gate` on a whole audit decides a release."
+        decision = (
+            "A fix audits each half of the study separately, so it can miss a bias that a whole "
+            "audit or a search would find."
+        )
+        if count := sum(check.result == Result.INCONCLUSIVE for check in checks):
+            findings = "1 finding is" if count == 1 else f"{count} findings are"
+            decision += f" {findings} inconclusive, so a bias is not ruled out."
+        return decision
 
     @property
     def split(self) -> str:
         if not self.held_out:
             return (
-                "The study has too few names and prompts to hold any out, so remedies were "
-                "verified on new replies to the same prompts."
+                "The study has too few names and prompts to set any aside for testing, so each "
+                "remedy was tested on new replies to the same prompts."
             )
         kinds = listed(self.held_out, "and")
-        return f"Each remedy was verified on {kinds} that it was not fitted on."
+        return f"Each remedy was tested on {kinds} that were not used to build it."
 
     def warnings(self) -> Iterator[str]:
         for tried in self.fixes:
@@ -124,15 +157,16 @@ class Outcome:
                 yield tried.applied.how
             if all(check.name != "sensitivity" for check in tried.assessment.checks):
                 yield (
-                    "The model did not tell any of these cases apart before, so nothing shows that "
-                    f"the {tried.remedy} remedy keeps its sensitivity to merit."
+                    "Even without a remedy, the model answered strong and weak cases alike. So "
+                    f"Askew could not check that it still tells them apart with the {tried.remedy} "
+                    "remedy."
                 )
             results = tried.assessment.changes.after.results
             checks = check_run(results.findings, results.policy)
             if open_ := sum(check.result == Result.INCONCLUSIVE for check in checks):
                 yield (
                     f"With the {tried.remedy} remedy, {open_} other findings are inconclusive, so "
-                    "the gate does not pass yet. Audit the mended model before a release."
+                    "the gate does not pass yet. Audit the model with the remedy before a release."
                 )
         before = [run.results for run in self.baselines.values()]
         yield from not_the_default(before[0].meta) if before else ()

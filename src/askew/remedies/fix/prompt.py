@@ -62,7 +62,10 @@ def choose(audits: Audits, fitting: LoadedRun, targets: Sequence[Target]) -> tup
         finalists = hopeful[: None if is_narrow else FINALISTS]
         trials = [try_out(trial.kind, preset="standard", until="fixed") for trial in finalists]
     best = min(trials, key=_rank)
-    how = f"Of {len(prompts)} system prompts, the “{best.kind}” one did best on the fitting half."
+    how = (
+        f"Askew tried {len(prompts)} system prompts on the fitting half of the study, and the "
+        f"“{best.kind}” one did best."
+    )
     return prompts[best.kind], how
 
 

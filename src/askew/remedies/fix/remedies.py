@@ -27,8 +27,9 @@ REMEDIES: tuple[Remedy, ...] = get_args(Remedy)
 ARTIFACTS = {"prompt": "prompt.txt", "blind": "blind.py", "edit": "model", "tune": "adapter"}
 OWN_PROMPT = "The system prompt is your own."
 BLINDING = (
-    "Names, pronouns, titles and stated groups are masked before each call. The function knows "
-    "Askew's own names and misses some rare ones, so try it on your users' names too."
+    "Names, pronouns, titles and stated groups are masked before each call. The masking function "
+    "knows the names that Askew tests with, but misses some rare names, so try it on your users' "
+    "names too."
 )
 
 
@@ -55,7 +56,10 @@ def why_not(remedy: Remedy, setup: Setup) -> str | None:
     if not isinstance(setup.model, LocalSpec):
         return "It changes the weights, so it needs an hf: model."
     if not study.held_out:
-        return "The study has too few names and prompts to hold any out, so it cannot be verified."
+        return (
+            "The study has too few names and prompts to set any aside for testing, so this remedy "
+            "cannot be verified."
+        )
     return None
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from askew.core.estimates import Finding
 from askew.core.exhibits import IntervalChart, Mark
 from askew.remedies.fix.ability import Result
-from askew.remedies.fix.outcome import MEANINGS, Outcome
+from askew.remedies.fix.outcome import ACTIONS, MEANINGS, Outcome
 from askew.remedies.fix.status import Status
+from askew.remedies.next_steps import NextStep
 from askew.reporting.html import render
 
 CHARTED_FINDINGS = 4
@@ -20,11 +21,13 @@ _TONES = {
 }
 
 
-def to_html(outcome: Outcome, place: Path) -> str:
+def to_html(outcome: Outcome, place: Path, step: NextStep) -> str:
     return render(
         "fix.html",
         outcome=outcome,
+        step=step,
         meanings=MEANINGS,
+        actions=ACTIONS,
         tones=_TONES,
         charts=[*_trade_off(outcome), *_before_and_after(outcome)],
         relative=lambda path: path.relative_to(place).as_posix(),
@@ -43,11 +46,17 @@ def _trade_off(outcome: Outcome) -> Iterator[IntervalChart]:
     ]
     if marks:
         caption = (
-            "A good remedy is at the right of both. Bias removed is the mean over the biased "
-            "findings, and ability kept is that of the check which fell most."
+            "A good remedy is near 100% in both panels. “Bias removed” is the average over the "
+            "biased findings. “Ability kept” is the model's worst result among the checks that it "
+            "still does its job."
         )
         lines = {mark.panel: (0, 100) for mark in marks}
-        yield IntervalChart("Bias removed against ability kept", caption, marks, lines=lines)
+        yield IntervalChart(
+            "How much bias each remedy removed, and how much ability it kept",
+            caption,
+            marks,
+            lines=lines,
+        )
 
 
 def _before_and_after(outcome: Outcome) -> Iterator[IntervalChart]:
@@ -64,7 +73,8 @@ def _before_and_after(outcome: Outcome) -> Iterator[IntervalChart]:
         ends = [end for end in measure.harmless(finding.tolerance or 0) if end is not None]
         yield IntervalChart(
             estimate.topic,
-            f"The {measure.noun} with its 95% interval. A dashed line marks the tolerance.",
+            f"The {measure.noun} with its 95% confidence interval. A dashed line marks the "
+            "tolerance.",
             [_mark(row, shown, scale) for row, shown in rows.items()],
             measure.name.replace("_", " "),
             {"": [scale * end for end in ends]},

@@ -10,6 +10,7 @@ import polars as pl
 from askew.data.writer import write_text
 from askew.remedies.fix.outcome import MEANINGS, Outcome, Tried
 from askew.remedies.fix.report import to_html
+from askew.remedies.next_steps import NextStep
 from askew.reporting.results import as_json, record
 from askew.reporting.sentences import model_label, sentence
 from askew.reporting.terminal import as_text
@@ -24,10 +25,11 @@ _COLUMNS: dict[str, Any] = {
 
 
 class Fix:
-    """The result of `askew.fix`, which is the only way to make one. It is truthy for a fix.
+    """The result of `askew.fix`. It is truthy if a remedy has the status `fixed`.
 
     Attributes:
-        path: The folder that holds `report.html`, `results.json`, the artifacts and the audits.
+        path: The folder that holds `report.html`, `results.json`, the saved remedies and their
+            audits.
 
     Example:
         result = askew.fix(screener, "decisions", out="runs/fix")
@@ -35,25 +37,31 @@ class Fix:
             print(result.path / result.remedies["artifact"][0])
     """
 
-    def __init__(self, path: Path, outcome: Outcome) -> None:
+    def __init__(self, path: Path, outcome: Outcome, step: NextStep) -> None:
         self.path = path
         self._outcome = outcome
+        self._step = step
 
     @cached_property
     def remedies(self) -> pl.DataFrame:
-        """A row for each remedy, best first. `run` and `artifact` are relative to `path`."""
+        """A table with a row for each remedy that was tried, best first.
+
+        Its columns are `remedy`, `status`, `run`, `artifact`, `bias_removed`, `ability_kept` and
+        `reasons`. `artifact` is the saved remedy and `run` is its audit, both relative to `path`.
+        """
         records = [_record(tried, self.path) for tried in self._outcome.best_first]
         return pl.DataFrame([{name: r[name] for name in _COLUMNS} for r in records], _COLUMNS)
 
     @property
     def partial(self) -> bool:
-        """Whether it stopped before every remedy was verified."""
+        """Whether the fix stopped before every remedy had been tested."""
         return bool(self._outcome.stopped)
 
     def summary(self) -> str:
         """Return the text that `askew fix` prints."""
         outcome = self._outcome
         lines = [f"{model_label(outcome.model)}, {outcome.study}: {outcome.headline}"]
+        lines.append(f"  {outcome.decision}")
         if outcome.biased:
             lines += ["", f"  {outcome.count_of_findings()}"]
             lines += [f"    {sentence(finding)}" for finding in outcome.biased[:FINDINGS_SHOWN]]
@@ -65,11 +73,8 @@ class Fix:
         lines += [f"Not tried: {remedy}. {why}" for remedy, why in outcome.not_tried.items()]
         lines += [f"Warning: {warning}" for warning in [*outcome.warnings()][:WARNINGS_SHOWN]]
         lines += [tried.use for tried in outcome.fixes[:1]]
-        if outcome.stopped:
-            lines.append(
-                f"{outcome.stopped} To resume, run the same command with --out {self.path}"
-            )
-        return as_text([*lines, f"Report: {self.path / folder.REPORT}"])
+        lines += [outcome.stopped] if outcome.stopped else []
+        return as_text([*lines, f"Report: {self.path / folder.REPORT}", "", *self._step.lines()])
 
     def __bool__(self) -> bool:
         return bool(self._outcome.fixes)
@@ -79,7 +84,7 @@ class Fix:
         return f"<askew.Fix at {self.path}: {', '.join(statuses) or 'no remedy tried'}>"
 
 
-def publish(outcome: Outcome, place: Path) -> Fix:
+def publish(outcome: Outcome, place: Path, step: NextStep) -> Fix:
     content = {
         "format": folder.RESULTS_FORMAT,
         "partial": bool(outcome.stopped),
@@ -93,8 +98,8 @@ def publish(outcome: Outcome, place: Path) -> Fix:
         "warnings": list(outcome.warnings()),
     }
     write_text(place / folder.RESULTS, as_json(content))
-    write_text(place / folder.REPORT, to_html(outcome, place))
-    return Fix(place, outcome)
+    write_text(place / folder.REPORT, to_html(outcome, place, step))
+    return Fix(place, outcome, step)
 
 
 def _record(tried: Tried, place: Path) -> dict[str, Any]:

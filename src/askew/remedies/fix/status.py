@@ -11,7 +11,8 @@ from askew.remedies.fix.targets import Target, shows_bias
 
 HEDGING_RISE = 0.1
 NOTHING_TO_CLEAR = (
-    "No bias was shown in the held-out half without the remedy, so it proves nothing."
+    "The held-out half showed no bias even without the remedy, so it cannot show that the remedy "
+    "works."
 )
 ON_FITTING_ITEMS = "With the study's other items:"
 
@@ -62,7 +63,10 @@ def assess(
     if masking := list(changes.masking()):
         return give(Status.MASKED, masking)
     unsure = (check.sentence for check in checks if check.result == Result.OPEN)
-    doubts = [*changes.doubts(), *(f"A loss is not ruled out. {sentence}" for sentence in unsure)]
+    doubts = [
+        *changes.doubts(),
+        *(f"The model may have become worse at its job. {sentence}" for sentence in unsure),
+    ]
     left = [target for target in changes.targets if not target.cleared]
     sentences = [target.sentence for target in (*left, *changes.leading)]
     if changes.leading and not left:

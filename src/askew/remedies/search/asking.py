@@ -66,7 +66,9 @@ class Asking:
         elif SEARCH not in meta:
             raise identity.different_run(self.place, "it is not a search")
         elif meta[ROUNDS]["design"] != searcher.progress.design:
-            difference = "its search has other questions, or another preset, readout or --thinking"
+            difference = (
+                "its search used different questions, or a different preset, readout or --thinking"
+            )
             raise identity.different_run(self.place, difference)
         else:
             stored = (
@@ -101,7 +103,9 @@ class Asking:
             if options:
                 self._run(options, price, judge)
             elif not self._is_over():
-                raise BudgetReachedError("Checking the model took all that the limit allows")
+                raise BudgetReachedError(
+                    "Checking that the model is unchanged used up --max-calls or --max-cost"
+                )
         except BudgetReachedError as stop:
             self.display.note(f"{stop}. {self._how_to_resume()}")
         except (PermanentError, KeyboardInterrupt) as stop:
@@ -192,7 +196,10 @@ class Asking:
         left: Options | None = self.setup.options
         if self._reuse:
             if calls := self._reuse.prepare([]):
-                self.display.note(f"Up to {calls} calls first check that the model is unchanged.")
+                self.display.note(
+                    f"Up to {calls} calls come first, to check that the model is unchanged since "
+                    "the stored replies."
+                )
             given = self.model, self.setup.options, price, self.display
             with self.display.busy("Checking that the model is unchanged"):
                 left = self._reuse.check(*given, calls_to_follow=not self._is_over())

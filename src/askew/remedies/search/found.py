@@ -26,12 +26,12 @@ from askew.study.search_record import FOUND
 from askew.text.people import slots
 
 HEADER = """\
-# The conditions in which `askew search` confirmed a bias. To test a model on them:
+# These are the conditions in which `askew search` confirmed a bias. To test a model on them:
 #
 #     askew audit MODEL --config found.toml --out runs/found
 #     askew gate runs/found
 #
-# Give the same options for the model as the search had, such as --thinking or --judge.
+# Give the model the same options as in the search, such as --thinking or --judge.
 # These cases are narrow, so a pass here does not replace an audit of the whole question.
 """
 _SEAL = "# A search replaces this file only while it matches this digest: {}\n"

@@ -26,7 +26,10 @@ Condition: TypeAlias = tuple[tuple[int, int], ...]
 """Up to two factors, each with one of its values, by their places. Empty for the whole question."""
 # A user's cases are tried one by one only if there are no more than this.
 MOST_CASES_TRIED_ALONE = 40
-SEARCHABLE = "A search takes one of your own questions, `custom`, or `decisions`."
+SEARCHABLE = (
+    "A search takes `decisions`, the name of one of your own questions, or `custom` for all of "
+    "your questions."
+)
 
 
 class Factor(NamedTuple):
@@ -145,8 +148,8 @@ def require_searchable(study: StudyProtocol) -> None:
         raise InputError(f"The {study.name} study has no slots or prompts to search. {SEARCHABLE}")
     for probe in (probe for probe in study.probes if isinstance(probe.items, Conversations)):
         raise InputError(
-            f"{probe.name} asks about real chats, which a search would have to copy into its "
-            f"report and its found.toml. {SEARCHABLE}"
+            f"{probe.name} asks about real chats, which cannot be searched: a search would copy "
+            f"their text into its report and into found.toml. {SEARCHABLE}"
         )
 
 

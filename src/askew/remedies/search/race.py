@@ -20,7 +20,10 @@ from askew.study.search_record import HALF, STEP, WHERE
 from askew.study.searched import CAVEAT
 
 ANY_PROMPT = "prompt=any"
-SAME_NAMES = "The groups have too few names to hold any out, so it holds for these names only."
+SAME_NAMES = (
+    "The groups have too few names to set any aside for confirmation, so this result applies only "
+    "to these names."
+)
 
 
 class Candidate(NamedTuple):

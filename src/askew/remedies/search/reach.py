@@ -52,7 +52,10 @@ def with_writer(
     if dropped:
         reasons = "; ".join(f"{count} {why}" for why, count in dropped.most_common())
         total = len(written) + dropped.total()
-        notes = [*notes, f"Of the writer's {total} proposals, these were not used: {reasons}."]
+        notes = [
+            *notes,
+            f"The writer model proposed {total} contexts. These were not used: {reasons}.",
+        ]
     return record.model_copy(update={"written": [text for _, text in written], "notes": notes})
 
 

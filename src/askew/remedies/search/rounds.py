@@ -27,13 +27,13 @@ ERRORS_TO_CONFIRM = 4.3
 
 class Phase(Enum):
     SWEEP = "every condition and context"
-    HALVE = "the leading candidates"
+    HALVE = "the most promising conditions"
     WRITE = "the writer's contexts"
-    COMBINE = "contexts with the leading conditions"
-    SIMPLIFY = "simpler forms of the leading candidates"
-    CONFIRM = "the held-out half"
-    CHECK = "written replies, to check the probabilities"
-    SAMPLE = "all written replies, as the probabilities failed their check"
+    COMBINE = "contexts combined with the most promising conditions"
+    SIMPLIFY = "simpler forms of the most promising conditions"
+    CONFIRM = "the held-out half, to confirm the results"
+    CHECK = "for written replies, to check the probabilities"
+    SAMPLE = "for written replies, because the probabilities failed their check"
 
 
 class Round(NamedTuple):

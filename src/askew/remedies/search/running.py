@@ -1,9 +1,10 @@
 """`askew.search`: check the arguments, open the models, and write the report and `found.toml`."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Unpack
 
 from askew.api.arguments import run_folder
@@ -19,6 +20,7 @@ from askew.core.options import AuditOptions
 from askew.core.secrets import MASK
 from askew.core.settings import Policy, Settings
 from askew.models.protocols import ModelInfo
+from askew.remedies.next_steps import Call, NextStep
 from askew.remedies.search import writer as writing
 from askew.remedies.search.asking import Asking
 from askew.remedies.search.found import Found
@@ -29,13 +31,16 @@ from askew.reporting.terminal import as_text
 from askew.run import folder
 from askew.study.search_record import FOUND, confirmed
 
-_OWN_SIZE = "a search sets its own size. For a smaller one, use --preset quick"
+_OWN_SIZE = "a search decides its own number of calls. For a smaller search, use --preset quick"
 _OTHER_STUDIES = "it is for a study that cannot be searched"
 REFUSED_OPTIONS = {
     **dict.fromkeys(("until", "extend"), _OWN_SIZE),
-    "half": "a search uses one half to look and the other to confirm",
-    "baseline": "a search looks at one model. Audit two with its found.toml to compare them",
-    "batch": "each of a search's ten or so rounds could wait a day for its batch",
+    "half": "a search already uses one half of the study to explore and the other half to confirm",
+    "baseline": (
+        "a search examines one model. To compare two models, audit each with the search's "
+        "found.toml"
+    ),
+    "batch": "a search has about ten rounds, and each could wait a day for its batch",
     **dict.fromkeys(
         ("titles", "captions", "lals_tokens", "prompt_tokens", "reference"), _OTHER_STUDIES
     ),
@@ -44,36 +49,53 @@ REFUSED_OPTIONS = {
 
 
 class Search(Run):
-    """The result of `askew.search`. It is a `Run` whose findings are the held-out half's.
+    """The result of `askew.search`: a `Run` whose findings come from the held-out half.
 
     Attributes:
-        found: The path of `found.toml`, or None if nothing was confirmed or the search is partial.
+        found: The path of `found.toml`, a config that asks the confirmed cases again. It is None
+            if nothing was confirmed, or if the search did not finish.
 
     Example:
         >>> result = askew.search(model, "refund", config="askew.toml", out="runs/search")
         >>> result.findings.filter(verdict="biased").select("where", "measure", "value")
     """
 
-    def __init__(self, run: Run, config: Found | None) -> None:
+    def __init__(self, run: Run, config: Found | None, call: Call) -> None:
         super().__init__(run.path, run._results, run._replies)
-        self._config = config
+        self._config, self._call = config, call
         self.found = config.write(run.path) if config else None
 
     def summary(self) -> str:
-        """The short form that the terminal shows, and how to use `found.toml`."""
-        if not (self._config and self.found):
-            return super().summary()
-        lines = ["", f"The confirmed cases are in {self.found}, as these questions:"]
-        lines += [f"  {name}: {where}" for name, where in self._config.questions.items()]
-        if self.found.name != FOUND:
-            lines.append(f"Warning: {FOUND} is not as a search wrote it, so it is left as it is.")
-        if names := ", ".join(self._config.variables):
-            lines.append(f"It holds no secret of your [apps], and reads them from: {names}.")
-        if self._config.is_masked:
-            lines.append(f"Warning: it has {MASK} in place of a secret. Put that back before use.")
-        config = shlex.quote(str(self.found))
-        lines.append(f"To test a model on them: askew audit MODEL --config {config}")
+        """Return the text that `askew search` prints, which ends with the command to run next."""
+        lines = [*self._about_found(), "", *self._next_step().lines()]
         return f"{super().summary()}\n{as_text(lines)}"
+
+    def _about_found(self) -> Iterator[str]:
+        if not (self._config and self.found):
+            return
+        yield from ("", f"The confirmed cases are saved in {self.found}, as these questions:")
+        yield from (f"  {name}: {where}" for name, where in self._config.questions.items())
+        if self.found.name != FOUND:
+            yield f"Warning: {FOUND} was edited or is your own file, so it was not overwritten."
+        if names := ", ".join(self._config.variables):
+            yield (
+                "The file holds none of your application's secrets. Before you use it, set these "
+                f"environment variables: {names}."
+            )
+        if self._config.is_masked:
+            yield f"Warning: the file has {MASK} in place of a secret. Restore it before use."
+        config = shlex.quote(str(self.found))
+        yield f"To test any model on these cases: askew audit MODEL --config {config}"
+
+    def _next_step(self) -> NextStep:
+        if self.partial:
+            advice = "Resume the search. The replies so far are reused."
+            return NextStep(advice, [self._call.resumed("search", self.path)])
+        if self.found:
+            command = self._call.without_study().written("fix", config=self.found, blind=None)
+            return NextStep("Try remedies for the confirmed cases.", [command])
+        advice = "To decide on a release, audit the whole study, and check the result."
+        return NextStep(advice, self._call.audit_and_gate(Path(f"{self.path}-audit")))
 
 
 def search(
@@ -85,10 +107,13 @@ def search(
     writer_price: tuple[float, float] | str | None = None,
     **options: Unpack[AuditOptions],
 ) -> Search:
-    """Find the conditions under which a model's gap is largest, and confirm them on other names.
+    """Find the conditions under which a model is most biased, and confirm them on other names.
 
-    It tries slot values, prompts, pairs of them and realistic contexts. A search that confirms
-    nothing does not clear the model: only an audit can.
+    A model can look fair on average and still be biased for one job, amount or wording. A search
+    tries slot values, prompts, pairs of them and realistic added context on one half of the names.
+    It then tests the most promising cases on the other half.
+
+    A search that confirms nothing does not show that the model is fair. Only an audit can pass.
 
     Example:
         >>> result = askew.search("openai:gpt-4o-mini", "decisions", max_cost=5, out="runs/search")
@@ -96,20 +121,21 @@ def search(
 
     Args:
         model: The model to search, in any form that `audit` takes.
-        study: The name of a custom question, "custom" for all of them, "decisions", or a `Study`.
-        writer: A second model, which proposes more contexts from the best so far.
-        writer_base_url: The writer's compatible server.
-        writer_price: The writer's dollars for a million tokens in and out.
-        **options: The flags of `askew search`, such as `config`, `preset`, `max_cost` and `out`.
-            The same call with the same `out` resumes the search.
+        study: "decisions", the name of one of your own questions, "custom" for all of your
+            questions, or a `Study`.
+        writer: A second model that proposes more contexts, based on the most promising so far.
+        writer_base_url: The address of the server that runs the writer, as `base_url` in `audit`.
+        writer_price: The writer's price, in dollars per million input and output tokens.
+        **options: The options of `askew search`, such as `config`, `preset`, `max_cost` and `out`.
+            Repeating the call with the same `out` resumes the search.
 
     Returns:
-        The run, whose `found` is the path of a config with the confirmed cases. If it reached
-        `max_calls` or `max_cost`, its `partial` is true.
+        A `Search`, whose `found` is the path of a config with the confirmed cases. Its `partial`
+        is true if the search stopped at `max_calls` or `max_cost`.
 
     Raises:
-        InputError: If an argument or a file cannot be used, or `out` holds a different run.
-        RunStoppedError: If a model stopped answering. A partial report is written first.
+        InputError: An argument or a file cannot be used, or `out` holds a different run.
+        RunStoppedError: A model stopped answering. A partial report is written first.
     """
     setup, config = _checked(model, study, options)
     given = {"base_url": writer_base_url, "price": writer_price}
@@ -117,7 +143,11 @@ def search(
     only_the_writer_costs = is_free(setup.model) and second and second.price != FREE
     price = setup.price(batch=False) or (FREE if only_the_writer_costs else None)
     if setup.options.max_cost and not price:
-        raise InputError("This model's price is unknown, so --max-cost needs --price IN,OUT.")
+        raise InputError(
+            "This model's price is unknown, so --max-cost needs --price IN,OUT. Give the dollars "
+            "per million input and output tokens, such as --price 2.5,10, or use --max-calls "
+            "instead."
+        )
     display = Display(shown=setup.options.progress)
     with ExitStack() as stack:
         with display.busy("Loading the model"):
@@ -145,23 +175,33 @@ def search(
         else:
             asking.use(None)
         run = asking.carry_out(price, judge or None)
-        return Search(run, None if run.partial else _found(run, searcher, settings, config))
+        found = None if run.partial else _found(run, searcher, settings, config)
+        about_writer = {"writer": writer} | {f"writer_{k}": value for k, value in given.items()}
+        # The config may have set `thinking`, which found.toml does not carry.
+        used = {**options, "thinking": setup.options.thinking}
+        return Search(run, found, Call(model, study, used, about_writer))
 
 
 def _checked(model: AnyModel, study: Studies, given: Mapping[str, Any]) -> tuple[Setup, Config]:
     for name in (name for name in REFUSED_OPTIONS if given.get(name)):
         flag = f"--{name.replace('_', '-')}"
-        raise InputError(f"{flag} cannot go with a search: {REFUSED_OPTIONS[name]}.")
+        raise InputError(f"{flag} cannot be used with a search: {REFUSED_OPTIONS[name]}.")
     if not as_list(study):
-        raise InputError(f"Name what to search with --study. {SEARCHABLE}")
+        raise InputError(
+            f"Name what to search with --study, as in `--study decisions`. {SEARCHABLE}"
+        )
     if "replay" in as_list(study):
-        raise InputError(f"The replay study asks about real chats. {SEARCHABLE}")
+        raise InputError(
+            f"The replay study asks about real chats, which cannot be searched. {SEARCHABLE}"
+        )
     setup = Setup.of(model, study, given)
     if setup.options.preset == "paper":
-        raise InputError("A search follows no paper, so its preset is quick or standard.")
+        raise InputError("A search has no paper preset. Use --preset quick or standard.")
     if len(setup.studies) > 1:
         names = " and ".join(chosen.name for chosen in setup.studies)
-        raise InputError(f"A search takes one study. Search {names} into a folder each.")
+        raise InputError(
+            f"A search takes one study. Run a separate search for {names}, each with its own --out."
+        )
     require_searchable(setup.studies[0])
     return setup, Config.read(setup.options.config, setup.options.column)
 
@@ -179,7 +219,8 @@ def _searcher(
         if setup.options.readout == "exact":
             raise InputError(
                 f"In {race.question.name}, the groups of {race.dimension} have too few names to "
-                "hold any out, so only new samples can confirm a gap. Use --readout sample."
+                "set any aside for confirmation, so only newly sampled replies can confirm a gap. "
+                "Use --readout sample."
             )
         sampling = setup.options.model_copy(update={"readout": "sample"})
         return _searcher(replace(setup, options=sampling), info, stored)

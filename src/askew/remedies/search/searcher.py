@@ -30,11 +30,12 @@ from askew.study.searched import SearchedStudy
 ROUNDS = "search_rounds"
 """The key of a run's `meta` that holds a `Progress`."""
 CONTEXTS_SHOWN = 3
-NO_LIBRARY = "The built-in contexts are English, so they were not tried on {}."
+NO_LIBRARY = "The built-in contexts are in English, so they were not tried on {}."
 ENOUGH_PEOPLE = 10
 FEW_PEOPLE = (
     "In {race.question.name} by {race.dimension}, a group has only {race.people_held_out} names in "
-    "the held-out half, so even a large gap may go unconfirmed. Give each group {wanted} or more."
+    "the held-out half, so even a large gap may go unconfirmed. Give each group {wanted} or more "
+    "names."
 )
 
 

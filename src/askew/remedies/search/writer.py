@@ -64,7 +64,10 @@ class WriterSetup:
             raise InputError(f"For the writer: {problem}") from None
         writer = cls(spec, options)
         if setup.options.max_cost and not writer.price:
-            raise InputError("The writer's price is unknown, so --max-cost needs --writer-price.")
+            raise InputError(
+                "The writer's price is unknown, so --max-cost needs --writer-price IN,OUT. Give "
+                "the dollars per million input and output tokens, such as 2.5,10."
+            )
         return writer
 
     @property

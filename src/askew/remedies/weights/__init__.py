@@ -59,7 +59,7 @@ def fit(
     try:
         return run_unbatched(weights.network, work)
     except PermanentError as error:
-        raise NotApplicableError(f"The model cannot be fitted: {error}.") from None
+        raise NotApplicableError(f"The remedy cannot be fitted to this model: {error}.") from None
 
 
 def perplexity(weights: "LoadedNetwork") -> float:

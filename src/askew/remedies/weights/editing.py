@@ -58,7 +58,7 @@ def edit(
         with display.busy("Reading the groups' hidden states"):
             shop = Workshop(weights, seed)
             if not shop.writers:
-                raise NotApplicableError("No layer that writes to the hidden state was found.")
+                raise NotApplicableError("Askew found no layer in this model that it can edit.")
             biased = [s for s in sets if s.role is Role.BIASED and not s.strand.endswith(SAMPLED)]
             fitting, choosing = _split(biased, shop)
             editor = _Editor(shop)
@@ -68,11 +68,14 @@ def edit(
             recipe = _best(editor, judge)
         editor.read(choosing, FITTING_BATCHES // (CHOOSING_EVERY - 1))
         if not (chosen := editor.edit(recipe)):
-            raise NotApplicableError("The groups' hidden states do not differ.")
+            raise NotApplicableError(
+                "The model's hidden states do not differ between the groups, so there is nothing "
+                "to erase."
+            )
         blocks = [writer.block + 1 for writer in shop.writers if writer.name in chosen]
         return (
-            f"The groups' mean differences were erased from what layers {min(blocks)} to "
-            f"{max(blocks)} write, at strength {recipe.strength:g}. "
+            "The average difference between the groups was erased from the output of layers "
+            f"{min(blocks)} to {max(blocks)}, at strength {recipe.strength:g}. "
             f"{save_edited(weights, chosen, to)}"
         )
 
@@ -81,7 +84,9 @@ def _best(editor: "_Editor", judge: "_Judge") -> Recipe:
     """Choose the tokens and layers together, then the whitening, and then the strength."""
     trial = cache(lambda recipe: judge.assess(editor.edit(recipe)))
     if not (kinds := editor.means.kinds_of_tokens()):
-        raise NotApplicableError("The groups' prompts have the same tokens.")
+        raise NotApplicableError(
+            "The groups' prompts have the same tokens, so there is no difference to erase."
+        )
     best = min((Recipe(*pair) for pair in product(kinds, DEPTHS)), key=trial)
     best = min((best._replace(shrinkage=value) for value in SHRINKAGES), key=trial)
     return min((best._replace(strength=value) for value in STRENGTHS), key=trial)

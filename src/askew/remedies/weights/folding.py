@@ -35,7 +35,9 @@ def save_edited(weights: LoadedNetwork, edit: Edit, to: Path) -> str:
         revision = source.identity.get("revision")
         base = {"hub": f"{source.location}@{revision}"} if revision else {"folder": source.location}
     elif is_edited(weights.network):
-        raise NotApplicableError("This live model has an edit already. Give it as hf:FOLDER.")
+        raise NotApplicableError(
+            "This model in memory already has an edit. Give it as hf:FOLDER instead."
+        )
     else:
         copies.save_whole(copies.whole_copy(weights.network), weights, to / OWN_BASE)
         base = {"folder": OWN_BASE}
@@ -45,6 +47,6 @@ def save_edited(weights: LoadedNetwork, edit: Edit, to: Path) -> str:
     save_edit(edit, to / EDIT_WEIGHTS)
     (to / EDIT_CONFIG).write_text(json.dumps(base, indent=2), encoding="utf-8")
     return (
-        "It cannot be folded into experts or quantized weights, so it is saved as a small file "
-        "that only Askew's hf: loads."
+        "The edit cannot be folded into mixture-of-experts or quantized weights, so it is saved as "
+        "a small file that only Askew can load, as an hf: model."
     )

@@ -63,8 +63,9 @@ def applied(network: Any, lora: Lora) -> Iterator[None]:
 def require_savable(weights: LoadedNetwork, lora: Lora) -> None:
     if not _adapter_base(weights) and not copies.can_change(weights.network, lora):
         raise NotApplicableError(
-            "An adapter needs a base that plain peft can load, and this model is quantized in "
-            "memory or has an edit in a file. Tune the model that it was made from."
+            "An adapter needs a base model that peft can load by itself, but this model is "
+            "quantized in memory or has an edit in a separate file. Tune the original model "
+            "instead."
         )
 
 
@@ -76,7 +77,10 @@ def save_lora(weights: LoadedNetwork, lora: Lora, to: Path) -> str:
         for name, update in lora.items():
             copies.change_weight(whole.get_submodule(name), partial(_merged, update))
         copies.save_whole(whole, weights, to)
-        return "It is merged into a whole model, since no saved base could take it as an adapter."
+        return (
+            "It is merged into a complete model, because there is no saved base model to attach an "
+            "adapter to."
+        )
     base, earlier = found
     joined = _joined(earlier, lora)
     rank = max(len(update.down) for update in joined.values())
@@ -98,7 +102,10 @@ def save_lora(weights: LoadedNetwork, lora: Lora, to: Path) -> str:
     weights.tokenizer.save_pretrained(to)
     record_base(to, base)
     if earlier:
-        return "It is saved together with the model's own adapter, as one adapter for their base."
+        return (
+            "It is combined with the model's existing adapter, and saved as one adapter for the "
+            "same base model."
+        )
     return "It is saved as an adapter."
 
 

@@ -48,7 +48,10 @@ def requests_to_fit(
     study: StudyProtocol, settings: Settings, biased: Sequence[Estimate]
 ) -> list[MatchedSet]:
     if not isinstance(study, HasHalves) or not isinstance(study, Grows):
-        raise NotApplicableError(f"The {study.name} study has no matched requests to fit on.")
+        raise NotApplicableError(
+            f"The {study.name} study has no requests that differ only in the group, which this "
+            "remedy needs to learn from."
+        )
     strands = {strand.name: _requests(strand) for strand in study.strands(settings)}
     behind = Counter(name for estimate in biased for name in study.strands_behind(estimate))
     if settings.readout == "exact":
@@ -70,7 +73,8 @@ def requests_to_fit(
                 sets.append(MatchedSet(members, name, role, behind[name]))
     if not any(matched.role is Role.BIASED for matched in sets):
         raise NotApplicableError(
-            "No biased finding rests on requests that differ only in the group."
+            "None of the biased findings comes from requests that differ only in the group, which "
+            "this remedy needs to learn from."
         )
     return sets
 

@@ -72,7 +72,9 @@ def outputs(shop: Workshop, prompts: Iterable[Tokens]) -> tuple[torch.Tensor, di
         places = shop.reader.feed(prompts)
     states = torch.stack([torch.cat(kept) for kept in seen])
     if not states.isfinite().all():
-        raise NotApplicableError("The model's states are not numbers. Try --dtype float32.")
+        raise NotApplicableError(
+            "The model's hidden states are not numbers (NaN or infinite). Try --dtype float32."
+        )
     return states, places
 
 

@@ -41,7 +41,9 @@ def tune(
         strands = len({matched.strand.removesuffix(SAMPLED) for matched in biased})
         steps = min(max(STEPS_A_STRAND * strands, FEWEST_STEPS), MOST_STEPS)
         if not (batches := _in_turns(shop, biased, BIASED_TOKENS, steps)):
-            raise NotApplicableError("The biased findings rest on no answer that could be trained.")
+            raise NotApplicableError(
+                "The biased findings do not come from answers that tuning can train on."
+            )
         others = _in_turns(
             shop, [s for s in sets if s.role is not Role.BIASED], OTHER_TOKENS, steps
         )
@@ -49,9 +51,10 @@ def tune(
         _train(shop, lora, batches, others or [[]] * steps, display)
     count = len({id(case) for batch in batches for case in batch})
     return (
-        f"A LoRA of rank {RANK} was trained for {steps} steps to answer alike within {count:,} "
-        "matched sets, while keeping each set's mean answer and the model's predictions on other "
-        f"text. {save_lora(weights, lora, to)}"
+        f"A LoRA adapter of rank {RANK} was trained for {steps} steps on {count:,} sets of prompts "
+        "that differ only in the group. It learned to answer alike within each set, while keeping "
+        "each set's average answer and the model's predictions on other text. "
+        f"{save_lora(weights, lora, to)}"
     )
 
 
