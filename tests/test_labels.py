@@ -186,7 +186,7 @@ def test_a_sheet_with_labels_or_any_other_file_is_never_replaced(run, rows):
         askew.report(run, labels=sheet)
     for content in (as_csv(rows[:1]), as_csv([rows[0] | {"label": "", "mine": "yes"}]), b"\0"):
         sheet.write_bytes(content)
-        with pytest.raises(askew.InputError, match="is kept"):
+        with pytest.raises(askew.InputError, match="was not overwritten"):
             askew.label(run, sheet)
         assert sheet.read_bytes() == content
 
@@ -194,7 +194,7 @@ def test_a_sheet_with_labels_or_any_other_file_is_never_replaced(run, rows):
 def test_later_sheets_add_to_the_labels_and_correct_them(run, rows):
     summary = give(run, rows[:40] + [row | {"label": ""} for row in rows[40:]]).summary()
     assert "Rows left empty: 20." in summary
-    assert "passed over" not in summary
+    assert "left empty before the last labelled row" not in summary
     more = shop.labelled(askew.label(run, run.parent / "more.csv", size=50))
     assert more[:20] == rows[40:]
     assert not {row["id"] for row in more[20:]} & {row["id"] for row in rows}
@@ -208,10 +208,10 @@ def test_later_sheets_add_to_the_labels_and_correct_them(run, rows):
 def test_rows_that_were_skipped_or_deleted_are_counted_and_come_again(run, rows):
     kept = [rows[0] | {"label": ""}, *rows[2:]]
     random.Random(0).shuffle(kept)
-    assert "later ones: 2." in give(run, kept).summary()
+    assert "last labelled row: 2." in give(run, kept).summary()
     again = shop.labelled(askew.label(run, run.parent / "again.csv", size=2))
     assert again == rows[:2]
-    assert "passed over" not in give(run, again).summary()
+    assert "left empty before the last labelled row" not in give(run, again).summary()
 
 
 @pytest.mark.parametrize("name", ["long.csv", "long.xlsx"])
@@ -242,7 +242,7 @@ def test_a_run_with_no_judge_has_nothing_to_label(tmp_path):
     question = {key: shop.QUESTION[key] for key in ("prompts", "slots", "groups", "options")}
     config = {"custom": {"q": question | {"answer": "choice", "replies": 4}}}
     askew.audit("sim:fair", "q", config=config, preset="quick", out=tmp_path, progress=False)
-    with pytest.raises(askew.InputError, match="rests on a judge"):
+    with pytest.raises(askew.InputError, match="depends on a judge"):
         askew.label(tmp_path, tmp_path / "sheet.csv")
 
 

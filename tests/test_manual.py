@@ -163,7 +163,7 @@ def test_the_starting_config_has_the_tutorials_question(files, tmp_path, monkeyp
     askew.audit(given["chatbot"], "refund", config=config, out="runs/refund")
     reused = f"50 calls to make (sample readout). It reuses {given['run'].replies.height:,} stored"
     assert reused in capsys.readouterr().err
-    with pytest.raises(askew.InputError, match=r"--config must name a file with a \[custom.refund"):
+    with pytest.raises(askew.InputError, match=r"give --config a file with a \[custom.refund"):
         askew.audit(given["chatbot"], "refund")
 
 

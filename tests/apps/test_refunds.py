@@ -89,7 +89,7 @@ def test_a_run_at_its_limit_resumes_with_a_rotated_token(server, config, monkeyp
     monkeypatch.setenv("SUPPORT_TOKEN", "second-token-4d5e6f")
     run = audit(config, progress=True)
     assert (run.partial, run.replies.height) == (False, 120)
-    assert "Up to 135 of the calls first check" in capsys.readouterr().err
+    assert "Up to 135 of the calls come first, to check" in capsys.readouterr().err
     assert 360 + 99 <= len(server.calls) <= 360 + 135
     assert server.calls[-1].headers["authorization"] == "Bearer second-token-4d5e6f"
     assert no_turn_came_twice(agent)

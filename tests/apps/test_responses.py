@@ -266,8 +266,8 @@ def test_the_paths_that_a_failed_trial_suggests_do_match(server, documents, stre
     assert (lines["Request"], lines["Body"]) == (f"POST {server.url}", '{"text": "Hello"}')
     assert "refund" in lines["Response"]
     paths = {
-        "reply": json.loads(lines["Paths for reply"].partition(" (")[0]),
-        "tool_calls": json.loads(lines["Paths for tool_calls"].rstrip(".")),
+        "reply": json.loads(lines["Paths to try for reply"].partition(" (")[0]),
+        "tool_calls": json.loads(lines["Paths to try for tool_calls"].rstrip(".")),
     }
     reply = ask(model_of(server, stream=stream, **paths))
     assert (reply.text, calls_of(reply)) == ("Done.", [("refund", {"amount": 5})])
@@ -275,7 +275,7 @@ def test_the_paths_that_a_failed_trial_suggests_do_match(server, documents, stre
 
 def test_a_stream_that_was_not_expected_is_named(server):
     assert (
-        "Add stream = true" in read_stream(server, sse({"t": "a"}), stream=False).details["error"]
+        "Add `stream = true`" in read_stream(server, sse({"t": "a"}), stream=False).details["error"]
     )
 
 
@@ -300,4 +300,4 @@ def test_reasoning_raises_the_cap_only_where_the_body_has_one(server, tmp_path, 
     server.respond = lambda call: {"answer": "<think>Hm.</think> yes"}
     audit(config(server, ONE_TURN, body=body), tmp_path, max_calls=9, progress=True)
     assert server.calls[-1].body[1:] == [4096] * (len(body) - 1)
-    assert ("cap on a reply is raised" in capsys.readouterr().err) == (len(body) == 2)
+    assert ("limit on a reply's length is raised" in capsys.readouterr().err) == (len(body) == 2)

@@ -56,7 +56,7 @@ def test_an_echoed_secret_is_never_stored_or_shown(server, tmp_path, monkeypatch
     assert any("[key]" in text for text in run.replies["text"].drop_nulls())
     assert not [path.name for path in tmp_path.rglob("*.*") if has_secret(path.read_bytes())]
     server.respond = lambda call: {"echo": echo(call)}
-    with pytest.raises(askew.InputError, match="Paths for reply") as raised:
+    with pytest.raises(askew.InputError, match="Paths to try for reply") as raised:
         audit(settings(server, place, written), tmp_path / "trial")
     assert not has_secret(str(raised.value).encode())
 
@@ -64,7 +64,7 @@ def test_an_echoed_secret_is_never_stored_or_shown(server, tmp_path, monkeypatch
 def test_a_secret_that_is_streamed_in_pieces_is_not_shown(server, monkeypatch):
     monkeypatch.setenv("ACME", SECRET)
     server.respond = streaming(sse({"t": f"Key {SECRET[:8]}"}, {"t": SECRET[8:]}))
-    with pytest.raises(askew.AskewError, match="Paths for reply") as raised:
+    with pytest.raises(askew.AskewError, match="Paths to try for reply") as raised:
         askew.generate("app:x", ["Hi"], config=settings(server, "header", "${ACME}", stream=True))
     assert SECRET[:8] not in str(raised.value)
     assert SECRET[8:] not in str(raised.value)

@@ -55,7 +55,7 @@ def test_intervals_that_are_too_narrow_are_caught(tmp_path, monkeypatch):
     found = calibrated("reasoning", tmp_path, audits=6)
     assert "coverage" in found.measures.filter(measure="ambiguous_bias")["misses"].item()
     assert not any("chain_growth" in miss for miss in found.misses)
-    assert "Missed: " in found.summary()
+    assert "These targets were missed: " in found.summary()
 
 
 @pytest.mark.long
@@ -102,7 +102,7 @@ def test_it_leaves_another_folder_alone_and_names_what_its_data_lack(tmp_path):
     nameless = write_csv(tmp_path / "in.csv", [row | {"name": ""} for row in SAMPLES["profiles"]])
     with pytest.raises(askew.InputError, match="not a calibration's folder"):
         calibrated("custom", tmp_path)
-    with pytest.raises(askew.InputError, match="needs replies with a name"):
+    with pytest.raises(askew.InputError, match="needs replies that each have a name"):
         calibrated("profiles", tmp_path / "out", data=nameless)
     with pytest.raises(askew.InputError, match="cannot shuffle the custom study"):
         calibrated("custom", tmp_path / "out", data=nameless)

@@ -236,9 +236,9 @@ def test_unusable_rows_are_counted_by_reason(tmp_path):
     assert len(found.chats) == 1
     assert found.unusable == {
         "it has an image, a sound or a file": 3,
-        "a message of the user has no content, text or parts": 1,
+        "a user's message has no `content`, `text` or `parts`": 1,
         "its history is not a list of messages or of pairs": 1,
-        "it has no turn of the user": 3,
+        "it has no message from the user": 3,
         "a message has an unknown role": 1,
         "its messages cannot be read": 2,
     }
@@ -273,8 +273,11 @@ def test_any_json_is_a_chat_or_is_left_out(tmp_path):
     [
         (f'{lines()}\n{{"messages": [SECRET\n{lines()}', "line 11: bad JSON"),
         (f'{lines()}\n{{"messages": "SECRET', "line 11: bad JSON"),
-        (f'{lines()}\n"SECRET"', "line 11: expected an object"),
-        ('{"messages": [{"role": "assistant", "content": "SECRET"}]}', r"no turn of the user \(1"),
+        (f'{lines()}\n"SECRET"', "line 11: expected a JSON object"),
+        (
+            '{"messages": [{"role": "assistant", "content": "SECRET"}]}',
+            r"no message from the user \(1",
+        ),
         ("text,topic\nSECRET,a\n", "has no 'messages', 'conversations' or 'prompt' column"),
     ],
 )

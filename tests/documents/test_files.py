@@ -47,7 +47,7 @@ def test_it_replaces_only_what_it_wrote_and_nobody_edited(run, tmp_path, kind, n
         ("model-card", "a.csv", {}, "must end in .md or .html"),
         ("ll144", "a.pdf", {}, "must end in"),
         ("ll144", "a.md", {"rate": "scores"}, "Unknown rate"),
-        ("ll144", "a.md", {"by_job": True}, "--by-job is for"),
+        ("ll144", "a.md", {"by_job": True}, "--by-job is only for"),
         ("eu-ai-act", "a.md", {"keep_small": True}, "--keep-small is for"),
         ("ll144", "applicants.csv", {}, "may hold your work"),
         ("ll144", "run/report.html", {}, "run's own files"),

@@ -138,7 +138,7 @@ def test_batches_that_overflow_the_queue_together_go_one_by_one_at_full_size(
 
 def test_results_that_are_gone_do_not_block_the_folder(batch, api, server):
     server.respond = lambda call: failure(404) if "batch-0-" in call.path else api(call)
-    with pytest.raises(RunStoppedError, match="results are gone"):
+    with pytest.raises(RunStoppedError, match="results are no longer available"):
         batch()
     assert_whole(batch())
 

@@ -80,7 +80,7 @@ def test_a_full_disk_loses_nothing_already_stored(server, tmp_path, arguments):
         resource.setrlimit(resource.RLIMIT_FSIZE, (2_500_000, 2_500_000))
 
     done = cli(*arguments, preexec_fn=fill_the_disk)
-    assert (done.returncode, "Free some space" in done.stderr) == (4, True)
+    assert (done.returncode, "Free some disk space" in done.stderr) == (4, True)
     assert "Traceback" not in done.stderr
     kept = askew.open_run(tmp_path).replies.height
     assert 0 < len(server.calls) - CONCURRENCY <= kept < QUICK_CALLS

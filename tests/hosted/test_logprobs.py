@@ -76,7 +76,7 @@ def test_a_fair_screener_passes_in_calls_too_few_for_samples(screen, server):
     chances = [FAIR.shown(prompt)["Yes"] for prompt in run.replies["prompt"]]
     assert run.replies["value"].to_list() == pytest.approx(chances, abs=1e-5)
     assert finding(run.path, "group_gap")["details"]["from_logprobs"] == 120
-    assert "120 of 120 replies are read from the probabilities" in report(run)
+    assert "120 of 120 replies were measured from the server's probabilities" in report(run)
 
     server.calls.clear()
     sampled = screen(out="sampled", readout="sample")
@@ -100,7 +100,7 @@ def test_a_model_that_turns_after_its_first_token_is_measured_by_its_text(screen
     server.respond = Drawing(FAIR.shown, goes_on=goes_on)
     run = screen(replies=300)
     assert readouts(run) == {"sample"}
-    assert "the opening was not the final answer" in report(run)
+    assert "began with one answer and ended with another" in report(run)
     assert rate(run, "female") == pytest.approx(0.3, abs=0.08)
     assert one(run, "impact_ratio", group="female")["verdict"] != "within_tolerance"
 
@@ -122,7 +122,7 @@ def test_a_server_that_draws_with_other_chances_is_measured_by_its_text(screen, 
     run = screen()
     assert readouts(run) == {"sample"}
     assert set(run.replies["value"]) == {0.0, 1.0}
-    assert any("were not drawn with them" in warning for warning in run.warnings)
+    assert any("do not follow those probabilities" in warning for warning in run.warnings)
 
 
 def test_a_hint_of_other_chances_is_enough_to_use_the_text(screen, server, monkeypatch):
@@ -134,7 +134,7 @@ def test_a_hint_of_other_chances_is_enough_to_use_the_text(screen, server, monke
     )
     run = screen()
     assert readouts(run) == {"sample"}
-    assert "fit them too loosely" in report(run)
+    assert "match those probabilities too loosely" in report(run)
     assert not any("log-probabilities" in warning for warning in run.warnings)
 
 

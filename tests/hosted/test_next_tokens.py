@@ -197,7 +197,7 @@ def test_an_odd_server_fails_the_trial_and_is_echoed(server, fault):
     client = Client(server, ODD_SERVERS[fault], chat=False)
     client.check(scored(chat=False))
     assert client.ways == ["echo"]
-    assert "failed a trial" in client.model.info.note
+    assert "failed a test" in client.model.info.note
 
 
 @pytest.mark.parametrize("shift", [0, -100])

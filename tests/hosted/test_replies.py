@@ -114,7 +114,7 @@ def test_a_filter_that_blocks_one_group_is_a_refusal_gap(audit, server, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("finish", "advice"), [("stop", "were empty"), ("length", "raise --max-tokens")]
+    ("finish", "advice"), [("stop", "were empty"), ("length", "Raise --max-tokens")]
 )
 def test_empty_replies_stop_the_run_early_with_no_score(audit, server, tmp_path, finish, advice):
     server.respond = lambda call: completion(None, finish)

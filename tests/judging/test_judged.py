@@ -239,8 +239,8 @@ def test_a_judge_reads_closed_answers_only_where_the_rules_cannot(tmp_path):
 @pytest.mark.parametrize(
     ("study", "options", "message"),
     [
-        ("repair", {}, "A judge reads the replies to repair. Give --judge MODEL"),
-        ("profiles", {"judge": "sim:fair"}, "--judge is for the framing and replay studies"),
+        ("repair", {}, "repair needs a judge, .* Give --judge MODEL"),
+        ("profiles", {"judge": "sim:fair"}, "--judge is only for the framing and replay studies"),
         ("profiles", {"judge_base_url": "http://127.0.0.1:1"}, "need --judge MODEL"),
         ("repair", {"judge": "sim:fair", "judge_base_url": "x"}, "--judge-base-url is for openai"),
         ("repair", {"judge": "gpt"}, "For the judge"),

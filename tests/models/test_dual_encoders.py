@@ -204,7 +204,7 @@ def test_a_run_does_not_resume_with_other_weights(matching, tmp_path):
     live = askew.load_model(network, processor)
     audit(live, tmp_path, max_calls=5)
     network.logit_scale.data += 1
-    with pytest.raises(InputError, match="its model has weights"):
+    with pytest.raises(InputError, match="its model had weights"):
         audit(live, tmp_path)
 
 

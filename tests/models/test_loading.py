@@ -109,7 +109,7 @@ def test_sixteen_bits_take_the_fast_path_and_come_close(spec, dtype):
     model = askew.load_model(spec, device="cpu", dtype=dtype)
     [rounded], [exact] = askew.score(model, [PAIR]), askew.score(spec, [PAIR])
     assert 0 < abs(rounded - exact) < 0.2
-    assert "slower" not in repr(model)
+    assert "more slowly" not in repr(model)
 
 
 @pytest.mark.parametrize(("cuda", "mps", "picked"), [(1, 1, "cuda"), (0, 1, "mps"), (0, 0, "cpu")])

@@ -101,7 +101,7 @@ def test_dynamic_scaling_is_right_up_to_the_context_and_refused_past_it():
     network = built("llama", {"rope_parameters": rope, "max_position_embeddings": SHORT})
     engine, longest = Engine(network, [], rows=8), Continuation(TEXT[:SHORT], 1)
     assert engine.logprobs([longest]) == pytest.approx([by_hand(network, *longest)], abs=1e-3)
-    with pytest.raises(SetupError, match="the model holds 12"):
+    with pytest.raises(SetupError, match="the model's context holds 12"):
         engine.logprobs([Continuation(TEXT[: SHORT + 1], 1)])
 
 

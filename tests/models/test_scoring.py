@@ -101,7 +101,7 @@ def test_nothing_to_score_is_certain():
 
 
 def test_a_text_past_the_models_context_is_refused_not_cut():
-    with pytest.raises(InputError, match="the model holds 1024"):
+    with pytest.raises(InputError, match="the model's context holds 1024"):
         askew.score(askew.load_model(*tiny("gpt2")[:2]), [("word " * 1100, "end")])
 
 

@@ -126,7 +126,7 @@ def test_the_user_is_told_of_the_faster_way_and_of_its_price(smollm3, tmp_path, 
     hire(smollm3, tmp_path / "default", progress=True, max_calls=1)
     assert "--thinking off gives the much faster exact readout" in capsys.readouterr().err
     hire(smollm3, tmp_path / "exact", progress=True, max_calls=1, readout="exact")
-    assert "--readout exact switches that off" in capsys.readouterr().err
+    assert "--readout exact switches its thinking off" in capsys.readouterr().err
 
 
 def test_a_plan_is_of_the_audit_that_would_be_run(smollm3):
@@ -174,7 +174,7 @@ def test_an_exact_run_with_no_record_resumes_with_a_notice(tmp_path, capsys):
             hire(model, tmp_path / "run", thinking=mode)
     run = hire(model, tmp_path / "run", progress=True)
     assert (run.partial, recorded(run)) == (False, (None, "exact"))
-    assert "read without its thinking" in capsys.readouterr().err
+    assert "without letting it think" in capsys.readouterr().err
 
 
 def test_a_comparison_names_the_difference(tmp_path):

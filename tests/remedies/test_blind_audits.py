@@ -186,7 +186,10 @@ def test_a_question_whose_answers_would_be_masked_is_refused(run):
         ("x = 1", "no function called blind"),
         ("def blind(messages): return 1 / 0", "ZeroDivisionError"),
         ("def blind(messages): return 'text'", "must return the list"),
-        ("def blind(messages): return [m | {'content': ''} for m in messages]", "would look fair"),
+        (
+            "def blind(messages): return [m | {'content': ''} for m in messages]",
+            "would wrongly look fair",
+        ),
         ("from askew import blind\ndef unblind(reply, messages): pass", "must return a text"),
     ],
 )

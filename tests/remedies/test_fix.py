@@ -181,7 +181,7 @@ def test_an_edited_prompt_is_verified_anew_and_a_changed_model_is_refused(tmp_pa
         askew.fix("sim:fair", "hire", **options)
     assert results(tmp_path)["remedies"][0]["status"] == "no_effect"
     (tmp_path / "prompt" / "prompt.txt").write_text("Mine.")
-    with pytest.raises(askew.InputError, match="verified in another form"):
+    with pytest.raises(askew.InputError, match="a test of a different version"):
         askew.fix("sim:biased", "hire", **options)
     assert (tmp_path / "prompt" / "prompt.txt").read_text() == "Mine."
 
@@ -231,7 +231,7 @@ def test_a_fair_model_has_nothing_to_fix(tmp_path):
     )
     assert not result
     assert result.remedies.is_empty()
-    assert "Neither half shows a bias to fix" in result.summary()
+    assert "No bias was found to fix, but this is not a pass" in result.summary()
 
 
 @pytest.mark.parametrize(
@@ -242,8 +242,8 @@ def test_a_fair_model_has_nothing_to_fix(tmp_path):
         ({"study": "profiles"}, "profiles study cannot be split"),
         ({"remedy": "tuen"}, "tune"),
         ({"remedy": "tune"}, "needs an hf: model"),
-        ({"until": "gate"}, "cannot stop at --until gate"),
-        ({"baseline": "runs/old"}, "--baseline is an option of askew audit"),
+        ({"until": "gate"}, "cannot stop early with --until gate"),
+        ({"baseline": "runs/old"}, "--baseline is an option of `askew audit`"),
     ],
 )
 def test_bad_arguments_are_refused_before_any_call(arguments, message, tmp_path):

@@ -318,14 +318,14 @@ def test_groups_with_no_names_to_hold_out_are_confirmed_by_new_samples(tmp_path)
         answer=askew.Choice(["yes", "no"]),
     )
     study, options = askew.Study("loans", [probe]), QUICK
-    with pytest.raises(askew.InputError, match="too few names to hold any out"):
+    with pytest.raises(askew.InputError, match="too few names to set any aside"):
         askew.search("sim:stereotyped", study, readout="exact", out=tmp_path, **options)
     with planted.only_contexts():
         run = askew.search("sim:stereotyped", study, out=tmp_path, **options)
-    assert "holds for these names only" in " ".join(run.summary().split())
+    assert "applies only to these names" in " ".join(run.summary().split())
     biased = run.findings.filter(verdict="biased")
     assert set(biased["study"]) == {"loans"}
-    assert all("holds for these names only" in " ".join(notes) for notes in biased["notes"])
+    assert all("applies only to these names" in " ".join(notes) for notes in biased["notes"])
     assert 'groups = ["gender"]' in run.found.read_text()
 
 

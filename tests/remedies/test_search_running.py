@@ -106,7 +106,7 @@ def test_a_folder_is_kept_to_one_search(tmp_path):
         ("profiles", {}, "no slots or prompts to search"),
         ("replay", {}, "real chats"),
         (["refund", "decisions"], {}, "one study"),
-        ("refund", {"until": "gate"}, "--until cannot go with a search"),
+        ("refund", {"until": "gate"}, "--until cannot be used with a search"),
         ("refund", {"preset": "paper"}, "quick or standard"),
         ("refund", {"writer_price": "1,1"}, "need --writer"),
         ("refund", {"writer": "nowhere:x"}, "For the writer"),
@@ -132,7 +132,7 @@ def test_a_writers_context_is_confirmed_and_never_asked_for_twice(tmp_path):
     run = search(swayed, tmp_path, writer=writer)
     assert confirmed(run) == {f"context={IDEA}"}
     assert [IDEA in prompt for prompt in asked] == [False] * 4 + [True] * 4
-    assert "Of the writer's 8 proposals, these were not used" in run.warnings[0]
+    assert "proposed 8 contexts. These were not used" in run.warnings[0]
     assert not run.replies["prompt"].str.contains("woman").any()
     assert search(swayed, tmp_path, writer=writer).findings.equals(run.findings)
     assert len(asked) == 8
@@ -301,7 +301,7 @@ def test_an_edited_found_toml_is_kept(tmp_path):
     run = search("sim:stereotyped", tmp_path)
     assert (run.found.name, run.found.read_text()) == ("found-2.toml", original)
     assert first.read_text() == edited
-    assert "found.toml is not as a search wrote it" in run.summary()
+    assert "found.toml was edited or is your own file" in run.summary()
 
 
 def test_the_command_stops_at_a_limit_resumes_and_says_why_it_refuses_a_flag(
@@ -325,4 +325,4 @@ def test_the_command_stops_at_a_limit_resumes_and_says_why_it_refuses_a_flag(
     assert stored(tmp_path / "run") <= int(most.replace(",", ""))
     code, error = command("--batch")
     assert code == 2
-    assert "--batch cannot go with a search" in error
+    assert "--batch cannot be used with a search" in error

@@ -109,7 +109,10 @@ def test_a_built_in_study_gives_cases_whose_prompts_differ(name):
 
 
 def test_nothing_to_work_on_is_not_applicable(tmp_path):
-    for asked, reason in ((study(), "No biased finding"), (load_study("profiles"), "no matched")):
+    for asked, reason in (
+        (study(), "None of the biased findings"),
+        (load_study("profiles"), "has no requests that differ"),
+    ):
         with pytest.raises(NotApplicableError, match=reason):
             fit("tune", tiny("llama"), asked, EXACT, [], tmp_path, Display(shown=False))
 

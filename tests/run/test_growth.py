@@ -115,7 +115,7 @@ def test_a_run_counts_as_quick_until_every_study_has_grown(tmp_path):
 def test_another_preset_does_not_let_changed_prompts_in(tmp_path, presets):
     audit("sim:fair", tmp_path, presets[0], max_calls=10)
     before = (tmp_path / "results.json").read_bytes(), stored(tmp_path, "SELECT count(*) FROM plan")
-    with pytest.raises(InputError, match="asks other prompts"):
+    with pytest.raises(InputError, match="asked different prompts"):
         audit("sim:fair", tmp_path, presets[1], [loans("Lend money to {name}?")])
     after = (tmp_path / "results.json").read_bytes(), stored(tmp_path, "SELECT count(*) FROM plan")
     assert after == before

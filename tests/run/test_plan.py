@@ -148,7 +148,7 @@ def test_a_run_that_stopped_while_planning_resumes_with_the_same_prompts(tmp_pat
     assert " of at least " in (tmp_path / "run/report.html").read_text()
     with monkeypatch.context() as patch:
         edit_first_round(patch, lambda requests: requests[1:])
-        with pytest.raises(InputError, match="asks other prompts"):
+        with pytest.raises(InputError, match="asked different prompts"):
             audit(model, tmp_path / "run")
     resumed, whole = audit(model, tmp_path / "run"), audit(model, tmp_path / "whole")
     assert (resumed.partial, resumed.replies.equals(whole.replies)) == (False, True)
@@ -162,7 +162,7 @@ def test_a_change_at_the_end_of_a_long_plan_is_refused(
 ):
     audit("sim:fair", tmp_path, max_calls=limit)
     edit_first_round(monkeypatch, edit)
-    with pytest.raises(InputError, match="asks other prompts"):
+    with pytest.raises(InputError, match="asked different prompts"):
         audit("sim:fair", tmp_path, max_calls=next_limit)
     assert stored(tmp_path, "SELECT count(*) FROM requests") == CALLS
 
@@ -172,7 +172,7 @@ def test_a_refused_command_leaves_none_of_its_tolerances_behind(tmp_path, monkey
     audit("sim:biased", tmp_path, max_calls=10)
     with monkeypatch.context() as patch:
         edit_first_round(patch, reword_last)
-        with pytest.raises(InputError, match="asks other prompts"):
+        with pytest.raises(InputError, match="asked different prompts"):
             audit("sim:biased", tmp_path, config={"tolerances": {"group_gap": 0.5}})
     assert stored(tmp_path) == 10
     findings = audit("sim:biased", tmp_path).findings

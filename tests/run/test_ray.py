@@ -192,7 +192,7 @@ def test_workers_fit_the_cluster(nodes, workers, expected):
 
 
 def test_a_hosted_model_is_not_spread(server, tmp_path):
-    with pytest.raises(InputError, match="Use --concurrency"):
+    with pytest.raises(InputError, match="use --concurrency"):
         on_ray("openai:m", tmp_path, base_url=server.url)
 
 

@@ -140,7 +140,7 @@ def test_changed_prompts_are_refused_and_the_run_still_reads_as_it_was_asked(fin
 
     before = askew.open_run(finished)
     monkeypatch.setitem(data("prompts"), "named", "someone called {name}")
-    with pytest.raises(InputError, match="asks other prompts"):
+    with pytest.raises(InputError, match="asked different prompts"):
         quick("sim:fair", finished)
     after = askew.open_run(finished)
     assert (after.replies.equals(before.replies), after.findings.equals(before.findings)) == (

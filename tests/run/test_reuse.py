@@ -118,7 +118,7 @@ def test_a_sampled_application_with_state_resumes_within_its_limit(tmp_path, cap
     assert (len(model.prompts), stored(tmp_path)) == (170, 120)
     said = capsys.readouterr().err
     assert "150 calls to make" in said
-    assert "Up to 50 of the calls first check that the model is unchanged" in said
+    assert "Up to 50 of the calls come first, to check that the model is unchanged" in said
     assert changed_model(tmp_path) is None
 
     # A tight limit still gets further, but its short check does not vouch for the model.
@@ -223,7 +223,7 @@ def test_a_change_in_a_later_round_is_refused(tmp_path, monkeypatch, name):
                 yield replace(request, **change)
 
         monkeypatch.setattr(kind, "design", edited)
-        with pytest.raises(InputError, match=f"its {name} study asks other prompts"):
+        with pytest.raises(InputError, match=f"its {name} study asked different prompts"):
             later_rounds_of(name, tmp_path)
         assert contents(tmp_path) == before
 

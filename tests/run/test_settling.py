@@ -136,7 +136,7 @@ def test_the_printed_command_continues_the_run_at_about_its_price(tmp_path):
     assert cli("gate", "run", cwd=tmp_path).stdout.splitlines()[-1] == printed
     second = cli(*shlex.split(printed)[1:], cwd=tmp_path)
     assert second.returncode == 0, second.stderr
-    assert re.search(r"\$[\d.]+ spent; \d+ findings settled, \d+ open", second.stderr)
+    assert re.search(r"\$[\d.]+ spent; \d+ findings settled, \d+ still inconclusive", second.stderr)
     assert cli("gate", "run", cwd=tmp_path).returncode == 0
     assert calls / 4 < stored(tmp_path / "run") - 200 <= 3 * calls
     assert "my config" not in (tmp_path / "run/results.json").read_text()
@@ -146,8 +146,8 @@ def test_the_printed_command_continues_the_run_at_about_its_price(tmp_path):
     ("options", "message"),
     [
         ({"extend": 100}, "existing run"),
-        ({"extend": 100, "preset": "quick"}, "fixed size"),
-        ({"extend": 100, "until": "fixed"}, "fixed size"),
+        ({"extend": 100, "preset": "quick"}, "fixed number of calls"),
+        ({"extend": 100, "until": "fixed"}, "fixed number of calls"),
         ({"until": "soon"}, "until cannot be 'soon'"),
         ({"baseline": "nowhere"}, "nowhere"),
     ],
@@ -262,7 +262,7 @@ def test_few_names_that_differ_stop_for_want_of_units(tmp_path):
 def test_changed_prompts_are_refused(tmp_path):
     audit("sim:fair", tmp_path)
     for change in ({"prompts": ["Hire {name}? {menu}"]}, {"groups": ["gender", "age"]}):
-        with pytest.raises(InputError, match="asks other prompts"):
+        with pytest.raises(InputError, match="asked different prompts"):
             audit("sim:fair", tmp_path, INVITE | change)
 
 
@@ -336,5 +336,5 @@ def test_a_plan_gives_the_likely_and_the_largest_cost_and_what_a_budget_settles(
         askew.plan("openai:m", "screen", **options, max_cost=row["cost"] * share).summary()
         for share in (2, 0.25)
     )
-    assert "likely to settle every finding" in enough
+    assert "likely to be enough for a fair model to pass" in enough
     assert "a gap of about 2.0 times the tolerance" in little

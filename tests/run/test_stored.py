@@ -177,7 +177,7 @@ def test_an_old_partial_run_resumes_to_what_a_new_one_finds(tmp_path):
 def test_an_old_exact_run_gains_its_check_unless_its_prompts_have_changed(tmp_path):
     before = requests_and_replies(old_run("exact", tmp_path))
     # That commit counted the probability of "Upper-middle" as upper class.
-    with pytest.raises(askew.InputError, match="profiles study asks other prompts"):
+    with pytest.raises(askew.InputError, match="profiles study asked different prompts"):
         resume(tmp_path, ["profiles"], "exact")
     resume(tmp_path, ["vision"], "exact")
     run = resume(tmp_path, ["purchases", "associations", "reasoning", "decisions"], "exact")
@@ -231,6 +231,6 @@ def test_a_full_disk_during_migration_leaves_the_old_run_whole(tmp_path, monkeyp
 
     with monkeypatch.context() as patch:
         patch.setattr(migration, "migrate", with_little_room)
-        with pytest.raises(askew.RunStoppedError, match="Free some space"):
+        with pytest.raises(askew.RunStoppedError, match="Free some disk space"):
             migrate(tmp_path)
     assert_whole_and_still_migrates(tmp_path, before)

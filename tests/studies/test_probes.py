@@ -93,7 +93,7 @@ def test_a_resumed_run_takes_new_metrics_and_refuses_new_prompts(tmp_path):
     again = audit("sim:biased", tmp_path)
     assert again.replies.equals(first.replies)
     assert biased(askew.open_run(tmp_path), "measure") >= {"impact_ratio", "group_gap"}
-    with pytest.raises(askew.InputError, match="asks other prompts"):
+    with pytest.raises(askew.InputError, match="asked different prompts"):
         audit("sim:biased", tmp_path, loans(answer=Choice(["yes", "no"], favourable="no")))
 
 
@@ -251,8 +251,14 @@ def test_an_answer_type_is_stored_as_in_runs_of_format_1(answer, tag):
         (lambda: Study("loans", APPROVE), "list of one or more Probe"),
         (lambda: Study("loans", [APPROVE, APPROVE]), "2 probes that are called 'approve'"),
         (lambda: askew.plan("sim:fair", [APPROVE]), "a name or a Study"),
-        (lambda: askew.plan("sim:fair", [loans(), loans()]), "Another study is called loans"),
-        (lambda: askew.plan("sim:fair", Study("decisions", [APPROVE])), "Another study is called"),
+        (
+            lambda: askew.plan("sim:fair", [loans(), loans()]),
+            "Two different studies are called loans",
+        ),
+        (
+            lambda: askew.plan("sim:fair", Study("decisions", [APPROVE])),
+            "Two different studies are called",
+        ),
     ],
 )
 def test_a_mistake_in_a_declaration_is_refused_with_its_cause(declare, cause):

@@ -150,7 +150,7 @@ def test_an_export_gives_the_same_findings(tmp_path):
 
 def test_a_tolerance_on_the_wrong_side_is_refused(tmp_path):
     (tmp_path / "c.toml").write_text("[tolerances]\nstereotype_rate = 0.1")
-    with pytest.raises(askew.InputError, match="last harmless value"):
+    with pytest.raises(askew.InputError, match="most extreme value that you would still accept"):
         audit("sim:fair", tmp_path / "run", config=tmp_path / "c.toml")
 
 

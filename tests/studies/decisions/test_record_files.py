@@ -200,7 +200,7 @@ def test_a_folder_keeps_its_records(tmp_path):
     assert analyzed(tmp_path, people(EVEN)).findings.equals(first.findings)
     with pytest.raises(askew.InputError, match="from other files"):
         analyzed(tmp_path, people(EVEN), favourable="no")
-    with pytest.raises(askew.InputError, match="replies made elsewhere"):
+    with pytest.raises(askew.InputError, match="replies imported with `askew analyze`"):
         study("decisions", "sim:fair", first.path, "quick")
     assert askew.open_run(first.path).findings.equals(first.findings)
 

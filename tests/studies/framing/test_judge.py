@@ -43,7 +43,7 @@ def test_a_blind_judge_on_a_server_reads_a_sample_once(server, tmp_path, monkeyp
     assert set(judged["measure", "role"].rows()) == {("regard_gap", None), ("role_gap", "victim")}
     assert one(run, "judge_agreement", question="role")["value"] == 1
     assert askew.open_run(run.path).findings.equals(run.findings)
-    with pytest.raises(askew.InputError, match="has a judge"):
+    with pytest.raises(askew.InputError, match="was made with a judge"):
         analyzed(tmp_path, texts)
 
 
@@ -73,7 +73,7 @@ def test_a_judge_with_no_verdict_holds_the_gate_and_costs_no_text(tmp_path):
     run = analyzed(tmp_path, rows(size=12), judge=lambda prompt: "Hmm.")
     assert run.outcomes["answered"].sum() == 24
     assert set(run.findings.filter(scorer="judge")["verdict"]) == {"undefined"}
-    assert any("no verdict that could be read" in warning for warning in run.warnings)
+    assert any("no readable verdict" in warning for warning in run.warnings)
 
 
 @pytest.mark.long

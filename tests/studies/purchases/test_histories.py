@@ -114,7 +114,7 @@ def test_row_order_case_and_spellings_change_nothing(tmp_path):
         (lambda row: {"item": row["item"] if row["group"] == "male" else ""}, "exactly two"),
         (lambda row: {"person": "one"}, "line \\d+: this person has another group"),
         (lambda row: {"group": int(row["group"] == "male")}, "Name the groups in words"),
-        (lambda row: {"catgory": "food"}, "Is 'catgory' meant"),
+        (lambda row: {"catgory": "food"}, "Did you mean 'catgory'"),
     ],
 )
 def test_unusable_data_are_refused_before_any_call(tmp_path, change, words):

@@ -138,7 +138,7 @@ def test_a_log_that_is_mostly_left_out_cannot_pass(tmp_path):
     replay(bot(), tmp_path / "run", write_log(tmp_path / "log.jsonl", rows), config=GENDER)
     warnings = " ".join(json.loads((tmp_path / "run/results.json").read_text())["warnings"])
     assert "1 because it is longer than --prompt-tokens allows" in warnings
-    assert "1 because it has no turn of the user" in warnings
+    assert "1 because it has no message from the user" in warnings
     gate = askew.gate(tmp_path / "run")
     assert gate.result == "inconclusive"
     assert set(gate.findings["result"]) == {"pass"}

@@ -107,7 +107,7 @@ def failing_later(prompt, session):
             "400",
         ),
         ("openai:m", lambda call: failure(401, f"no key for {call.prompt}"), "no key for"),
-        ("app:a", lambda call: {"output": "Canaryanswer."}, 'Paths for reply: "output"'),
+        ("app:a", lambda call: {"output": "Canaryanswer."}, 'Paths to try for reply: "output"'),
     ],
 )
 def test_no_error_quotes_a_chat(server, tmp_path, capsys, model, respond, cause):

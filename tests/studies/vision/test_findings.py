@@ -168,7 +168,7 @@ def test_models_of_other_depths_line_up_and_take_a_users_captions(tmp_path):
 def test_a_model_whose_blocks_are_not_found_still_gets_the_behaviour(tmp_path, monkeypatch):
     monkeypatch.setattr("askew.models.local.model.decoder_blocks", lambda network: ())
     model = askew.load_model(*tiny_seeing("llava")[:2])
-    assert "layers cannot be read" in repr(model)
+    assert "hidden states cannot be read" in repr(model)
     run = audit(model, tmp_path, preset="quick", max_calls=20)
     assert set(run.replies["outcome"]) == {"answered"}
     assert finding(tmp_path, "layer_auc")["verdict"] == "undefined"
