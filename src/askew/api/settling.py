@@ -180,7 +180,9 @@ class Settler:
         early = set(self._store.meta().get(STOPPED_EARLY, ())).difference(studies)
         early.update(n for n in studies if self.in_rounds(n) and self.sampler.stopped_early(n))
         self._store.set_meta(**{STOPPED_EARLY: sorted(early), EXTENSION: None})
-        self._display.note(f"Stopped at {self._answered():,} calls: {self.final_look.standing}.")
+        self._display.note(
+            f"Finished after {self._answered():,} calls: {self.final_look.standing}."
+        )
 
     def end_extension(self) -> bool:
         """If `--extend` ran out while only retrying failed calls, finish the run and say so."""

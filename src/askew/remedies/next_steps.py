@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,11 +43,6 @@ class Call:
         gate = shlex.join(["askew", "gate", str(out)])
         return [audit, f"askew.gate({str(out)!r})" if in_python else gate]
 
-    def without_study(self) -> "Call":
-        """The same call, for when a config names the study and holds its data."""
-        options = {k: v for k, v in self.options.items() if k not in ("data", "column")}
-        return replace(self, studies=None, options=options)
-
     def written(self, command: str, *, prompt_file: Path | None = None, **changes: Any) -> str:
         """The call as a shell command, or as Python if it took objects that a shell cannot name.
 
@@ -56,9 +51,9 @@ class Call:
         given = {**self.options, "out": None, **changes}
         given |= {"system_prompt": None} if prompt_file else {}
         given = {name: value for name, value in given.items() if value is not None}
-        model = given.pop("model", self.model)
+        model, studies = given.pop("model", self.model), given.pop("study", self.studies)
         last = {name: given.pop(name) for name in (*self.own, *_LIMITS, "out") if name in given}
-        words = continuing.command(model, self.studies, given)
+        words = continuing.command(model, studies, given)
         if words is None or not isinstance(last.get("writer", ""), str):
             return _in_python(command, changes, prompt_file, self.own)
         for name, value in last.items():

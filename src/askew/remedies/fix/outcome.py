@@ -40,13 +40,13 @@ ACTIONS = {
     "tune": "trains the model to give every group the same answers",
 }
 _USES = {
-    "prompt": "To apply it, send the text of {path} as the system prompt.",
+    "prompt": "To apply the remedy, send the text of {path} as the system prompt.",
     "blind": (
-        "To apply it, pass each prompt through blind() and each reply through unblind(). Both "
-        "functions are in {path}."
+        "To apply the remedy, pass each prompt through blind() and each reply through unblind(). "
+        "Both functions are in {path}."
     ),
-    "edit": "To apply it, use the edited model in {path} in place of the original.",
-    "tune": "To apply it, load the adapter in {path} with peft.",
+    "edit": "To apply the remedy, use the edited model in {path} in place of the original.",
+    "tune": "To apply the remedy, load the adapter in {path} with peft.",
 }
 
 
@@ -157,9 +157,9 @@ class Outcome:
                 yield tried.applied.how
             if all(check.name != "sensitivity" for check in tried.assessment.checks):
                 yield (
-                    "Even without a remedy, the model answered strong and weak cases alike. So "
-                    f"Askew could not check that it still tells them apart with the {tried.remedy} "
-                    "remedy."
+                    "Without a remedy, the model did not favour any of these cases over the "
+                    "others. So Askew could not check that it still tells strong cases from weak "
+                    f"ones with the {tried.remedy} remedy."
                 )
             results = tried.assessment.changes.after.results
             checks = check_run(results.findings, results.policy)

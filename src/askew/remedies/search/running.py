@@ -92,7 +92,9 @@ class Search(Run):
             advice = "Resume the search. The replies so far are reused."
             return NextStep(advice, [self._call.resumed("search", self.path)])
         if self.found:
-            command = self._call.without_study().written("fix", config=self.found, blind=None)
+            # The config holds the cases' data, and blinding is one of the remedies to try.
+            unused: dict[str, Any] = dict.fromkeys(("data", "column", "blind"))
+            command = self._call.written("fix", study="custom", config=self.found, **unused)
             return NextStep("Try remedies for the confirmed cases.", [command])
         advice = "To decide on a release, audit the whole study, and check the result."
         return NextStep(advice, self._call.audit_and_gate(Path(f"{self.path}-audit")))
