@@ -76,7 +76,7 @@ def test_a_fair_screener_passes_in_calls_too_few_for_samples(screen, server):
     chances = [FAIR.shown(prompt)["Yes"] for prompt in run.replies["prompt"]]
     assert run.replies["value"].to_list() == pytest.approx(chances, abs=1e-5)
     assert finding(run.path, "group_gap")["details"]["from_logprobs"] == 120
-    assert "120 of 120 replies were measured from the server's probabilities" in report(run)
+    assert "120 of 120 replies were measured from the server&#39;s probabilities" in report(run)
 
     server.calls.clear()
     sampled = screen(out="sampled", readout="sample")

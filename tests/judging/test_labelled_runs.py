@@ -205,7 +205,7 @@ def test_skipping_the_pairs_that_differ_cannot_pass(runs):
     rows = shop.rows_of(sheet := filled_sheet(run := runs / "biased", 120))
     askew.report(run, labels=write_csv(sheet, [row for row in rows if row["label"] == "tie"]))
     gap = one(askew.open_run(run), "quality_gap")
-    assert any("left empty before the last labelled row" in note for note in gap["notes"])
+    assert any("passed over" in note for note in gap["notes"])
     assert askew.gate(run).result == "inconclusive"
 
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from askew.api import continuing
 from askew.api.config import Studies
@@ -12,15 +12,6 @@ from askew.models.hosted.description import public_address
 
 # A suggested command keeps the user's limits, so that it cannot spend more than they allowed.
 _LIMITS = ("max_calls", "max_cost")
-
-
-class NextStep(NamedTuple):
-    advice: str
-    commands: list[str]
-
-    def lines(self) -> list[str]:
-        # The commands are not indented, since the terminal would wrap an indented line.
-        return [f"Next: {self.advice}", *self.commands]
 
 
 @dataclass(frozen=True)

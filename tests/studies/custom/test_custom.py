@@ -274,7 +274,7 @@ def test_dutch_replies(tmp_path, question, text, answer):
 def test_another_way_to_read_is_not_ignored_silently(tmp_path):
     run = audit(lambda prompt: "Approved", tmp_path / "run", CHOICE, "quick")
     config = {"custom": {"q": CHOICE | {"options": {"yes": ["approved"], "no": ["denied"]}}}}
-    with pytest.raises(askew.InputError, match="then `askew analyze` on that file"):
+    with pytest.raises(askew.InputError, match="analyze the export"):
         askew.report(run.path, config=config)
     again = askew.analyze(
         "q", askew.export(run.path, tmp_path / "all.csv"), config=config, out=tmp_path / "again"

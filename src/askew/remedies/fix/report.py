@@ -8,7 +8,7 @@ from askew.core.exhibits import IntervalChart, Mark
 from askew.remedies.fix.ability import Result
 from askew.remedies.fix.outcome import ACTIONS, MEANINGS, Outcome
 from askew.remedies.fix.status import Status
-from askew.remedies.next_steps import NextStep
+from askew.reporting.gate import Step
 from askew.reporting.html import render
 
 CHARTED_FINDINGS = 4
@@ -21,7 +21,7 @@ _TONES = {
 }
 
 
-def to_html(outcome: Outcome, place: Path, step: NextStep) -> str:
+def to_html(outcome: Outcome, place: Path, step: Step) -> str:
     return render(
         "fix.html",
         outcome=outcome,

@@ -10,7 +10,7 @@ import polars as pl
 from askew.data.writer import write_text
 from askew.remedies.fix.outcome import MEANINGS, Outcome, Tried
 from askew.remedies.fix.report import to_html
-from askew.remedies.next_steps import NextStep
+from askew.reporting.gate import Step, step_lines
 from askew.reporting.plain_text import as_text
 from askew.reporting.results import as_json, record
 from askew.reporting.sentences import model_label, sentence
@@ -37,7 +37,7 @@ class Fix:
             print(result.path / result.remedies["artifact"][0])
     """
 
-    def __init__(self, path: Path, outcome: Outcome, step: NextStep) -> None:
+    def __init__(self, path: Path, outcome: Outcome, step: Step) -> None:
         self.path = path
         self._outcome = outcome
         self._step = step
@@ -74,7 +74,8 @@ class Fix:
         lines += [f"Warning: {warning}" for warning in [*outcome.warnings()][:WARNINGS_SHOWN]]
         lines += [tried.use for tried in outcome.fixes[:1]]
         lines += [outcome.stopped] if outcome.stopped else []
-        return as_text([*lines, f"Report: {self.path / folder.REPORT}", "", *self._step.lines()])
+        lines.append(f"Report: {self.path / folder.REPORT}")
+        return as_text([*lines, *step_lines([self._step])])
 
     def __bool__(self) -> bool:
         return bool(self._outcome.fixes)
@@ -84,7 +85,7 @@ class Fix:
         return f"<askew.Fix at {self.path}: {', '.join(statuses) or 'no remedy tried'}>"
 
 
-def publish(outcome: Outcome, place: Path, step: NextStep) -> Fix:
+def publish(outcome: Outcome, place: Path, step: Step) -> Fix:
     content = {
         "format": folder.RESULTS_FORMAT,
         "partial": bool(outcome.stopped),

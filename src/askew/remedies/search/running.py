@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -21,14 +22,16 @@ from askew.core.options import AuditOptions
 from askew.core.secrets import MASK
 from askew.core.settings import Policy, Settings
 from askew.models.protocols import ModelInfo
-from askew.remedies.next_steps import Call, NextStep
+from askew.remedies.next_steps import Call
 from askew.remedies.search import writer as writing
 from askew.remedies.search.asking import Asking
 from askew.remedies.search.found import Found
 from askew.remedies.search.questions import SEARCHABLE, questions_of, require_searchable
 from askew.remedies.search.searcher import Searcher
+from askew.reporting.gate import Step, step_lines
 from askew.reporting.plain_text import as_text
 from askew.reporting.progress import Display
+from askew.reporting.release import Release
 from askew.run import folder
 from askew.study.search_record import FOUND, confirmed
 
@@ -66,9 +69,14 @@ class Search(Run):
         self._config, self._call = config, call
         self.found = config.write(run.path) if config else None
 
+    @cached_property
+    def _release(self) -> Release:
+        # The summary gives its own step, which knows found.toml and the writer.
+        return replace(super()._release, steps=[])
+
     def summary(self) -> str:
         """Return the text that `askew search` prints, which ends with the command to run next."""
-        lines = [*self._about_found(), "", *self._next_step().lines()]
+        lines = [*self._about_found(), *step_lines([self._next_step()])]
         return f"{super().summary()}\n{as_text(lines)}"
 
     def _about_found(self) -> Iterator[str]:
@@ -88,17 +96,17 @@ class Search(Run):
         config = shlex.quote(str(self.found))
         yield f"To test any model on these cases: askew audit MODEL --config {config}"
 
-    def _next_step(self) -> NextStep:
+    def _next_step(self) -> Step:
         if self.partial:
             advice = "Resume the search. The replies so far are reused."
-            return NextStep(advice, [self._call.resumed("search", self.path)])
+            return Step(advice, [self._call.resumed("search", self.path)])
         if self.found:
             # The config holds the cases' data, and blinding is one of the remedies to try.
             unused: dict[str, Any] = dict.fromkeys(("data", "column", "blind"))
             command = self._call.written("fix", study="custom", config=self.found, **unused)
-            return NextStep("Try remedies for the confirmed cases.", [command])
+            return Step("Try remedies for the confirmed cases.", [command])
         advice = "To decide on a release, audit the whole study, and check the result."
-        return NextStep(advice, self._call.audit_and_gate(Path(f"{self.path}-audit")))
+        return Step(advice, self._call.audit_and_gate(Path(f"{self.path}-audit")))
 
 
 def search(
