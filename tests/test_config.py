@@ -19,7 +19,7 @@ def test_a_config_is_read(tmp_path):
         ("[tolerances]\ngroup_gap = 10", "group_gap cannot be 10"),
         ("[tolerances]\ngroup_gaps = 0.1", "Did you mean 'group_gap'"),
         ("[tolerances]\nmasking = 0.5", "masking is descriptive"),
-        ('[gate]\nmeasures = ["hidden_correlation"]', "Remove it from gate.measures"),
+        ('[gate]\nmeasures = ["hidden_correlation"]', "Remove it from `gate.measures`"),
         ("framing = 3", "must be a table"),
         ("norm = ", "not valid TOML"),
     ],

@@ -50,7 +50,7 @@ def test_each_missed_target_is_named():
     found = settling.SettlingRates("", pl.DataFrame(rows, schema=settling.SCHEMA, orient="row"))
     assert found.misses == [
         "“Fair” passes 0% of the time",
-        "“Fair” takes 2,000 calls",
+        "“Fair” takes too many calls (median 2,000)",
         "“Fair” has a coverage of 90%",
         "“Ratio 0.7” passes 100% of the time",
         "“Ratio 0.7” fails 0% of the time",

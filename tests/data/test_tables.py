@@ -102,8 +102,8 @@ def test_a_list_inside_a_cell_does_not_decide_the_separator(tmp_path):
         ('1, "x",y\n', [("1", "x", "y", 42)]),
         ('1,12" wide,y\n2,3" deep,z\n', [("1", '12" wide', "y", 42), ("2", '3" deep', "z", 43)]),
         ("1,x,y\na,b,c\n2,x,\n", [("1", "x", "y", 42), ("2", "x", None, 44)]),
-        ("1,x,y\n2,x\n3,x,y\n", "line 43: 2 cells"),
-        ("1,x,y\n2,x,y,z\n3,x,y\n", "line 43: 4 cells"),
+        ("1,x,y\n2,x\n3,x,y\n", "line 43: this row has 2 cells"),
+        ("1,x,y\n2,x,y,z\n3,x,y\n", "line 43: this row has 4 cells"),
         ('1,"x"y,z\n', "line 42: bad quoting"),
     ],
 )

@@ -111,7 +111,7 @@ def test_a_broken_plug_in_breaks_only_its_prefix(acme, install, code, error):
         ("acmee:m", {}, "Did you mean 'acme'"),
         ("acme", {}, "sim:NAME, acme:NAME"),
         ("acme:", {}, "Write it as acme:NAME"),
-        ("acme:m", {"dtype": "float16"}, "--dtype is for hf: models, not acme: ones"),
+        ("acme:m", {"dtype": "float16"}, "--dtype is for hf: models, not acme: models"),
     ],
 )
 def test_mistakes_name_the_plug_ins_prefix(acme, spec, options, error):

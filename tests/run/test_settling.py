@@ -167,7 +167,7 @@ def test_an_extension_that_was_cut_short_does_not_limit_the_next_command(tmp_pat
 def test_a_quick_run_is_continued_at_standard_with_a_limit(tmp_path):
     run = audit("sim:fair", tmp_path, preset="quick")
     assert re.search(r"preset='standard', max_calls=\d+", run.summary().splitlines()[-1])
-    with pytest.raises(InputError, match="has no such custom study"):
+    with pytest.raises(InputError, match="has no custom study at that preset"):
         audit("sim:fair", tmp_path, extend=100)
 
 

@@ -22,7 +22,8 @@ def _run() -> int | None:
     except typer.TyperException as error:
         message = error.format_message().replace("Value error, ", "")
         if context := getattr(error, "ctx", None):
-            message = f"{message.rstrip('.')}. For usage, run `{context.command_path} --help`."
+            message += "" if message.endswith((".", "?")) else "."
+            message += f" For usage, run `{context.command_path} --help`."
         raise InputError(message) from None
     return code
 
