@@ -529,4 +529,4 @@ def test_a_topic_that_describes_one_conversation_is_no_part(tmp_path, columns):
     ]
     found = read(tmp_path, rows)
     assert not any(one.parts for one in found.chats)
-    assert 'set by = ["topic"]' in found.notes[0]
+    assert 'set `by = ["topic"]`' in found.notes[0]

@@ -72,7 +72,8 @@ class Search(Run):
     @cached_property
     def _release(self) -> Release:
         # The summary gives its own step, which knows found.toml and the writer.
-        return replace(super()._release, steps=[])
+        release = super()._release
+        return replace(release, alone=replace(release.alone, steps=()))
 
     def summary(self) -> str:
         """Return the text that `askew search` prints, which ends with the command to run next."""
