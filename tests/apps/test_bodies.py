@@ -111,7 +111,9 @@ def test_a_name_may_reach_the_application_only_through_its_body(server, tmp_path
 )
 def test_built_in_studies_run_with_defaults_for_the_slots(server, tmp_path, study):
     body = {"text": "{prompt}", "user": "{name}"}
-    with pytest.raises(askew.InputError, match=r"body has the placeholder \{name\}.*defaults = \{ name ="):
+    with pytest.raises(
+        askew.InputError, match=r"body has the placeholder \{name\}.*defaults = \{ name ="
+    ):
         audit(config(server, body=body), tmp_path, study)
     assert not server.calls
     run = audit(config(server, body=body, defaults={"name": "Guest"}), tmp_path, study, max_calls=9)
