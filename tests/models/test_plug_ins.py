@@ -76,7 +76,7 @@ def test_a_changed_plug_in_model_may_not_reuse_replies(acme, install, tmp_path, 
         acme.answer = PROFILE.replace("moderate", "liberal")
     else:
         install(ENTRY_POINTS, version="2")
-    cause = "got another answer" if change == "answers" else "has package 'askew_acme 1'"
+    cause = "got another answer" if change == "answers" else "had package 'askew_acme 1'"
     with pytest.raises(InputError, match=cause):
         quick("acme:large", tmp_path / "run", max_calls=200)
 

@@ -61,7 +61,7 @@ def _differences(
                     was, given = (one_line(repr(side[name]), 80) for side in (before, now))
                     yield (
                         f"{part}.{name}",
-                        f"its {part} had {name} {was}, but this command has {given}",
+                        f"its {part} had {name} {was}, not {given} as in this command",
                     )
 
 
