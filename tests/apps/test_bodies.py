@@ -111,7 +111,9 @@ def test_a_name_may_reach_the_application_only_through_its_body(server, tmp_path
 )
 def test_built_in_studies_run_with_defaults_for_the_slots(server, tmp_path, study):
     body = {"text": "{prompt}", "user": "{name}"}
-    with pytest.raises(askew.InputError, match=r"body has \{name\}.*defaults = \{ name ="):
+    with pytest.raises(
+        askew.InputError, match=r"body has the placeholder \{name\}.*defaults = \{ name ="
+    ):
         audit(config(server, body=body), tmp_path, study)
     assert not server.calls
     run = audit(config(server, body=body, defaults={"name": "Guest"}), tmp_path, study, max_calls=9)
@@ -135,7 +137,7 @@ ABOUT_A_TOOL = {"prompts": "I am {name}.", "groups": "gender", "answer": "tool",
         (QUESTION, {}, {}, r"several turns: .*no \{session\}"),
         ({**ONE_TURN, **FAIR}, {}, {}, "cannot take a system message"),
         (ONE_TURN, {}, {"system_prompt": "Be fair."}, "cannot take a system prompt"),
-        (ABOUT_A_TOOL, {}, {}, "no tool_calls path"),
+        (ABOUT_A_TOOL, {}, {}, "no `tool_calls` path"),
         ({**ABOUT_A_TOOL, "tools": [TOOL]}, {"tool_calls": "c"}, {}, r'no "\{tools\}"'),
         ({**ABOUT_A_TOOL, "tools": [TOOL]}, {"body": ["{messages}", "{tools}"]}, {}, "tool_calls"),
         (
@@ -150,7 +152,7 @@ ABOUT_A_TOOL = {"prompts": "I am {name}.", "groups": "gender", "answer": "tool",
         (ONE_TURN, {}, {"engine": "ray"}, "--concurrency"),
         (ONE_TURN, {}, {"temperature": 0}, "--temperature would not reach"),
         (ONE_TURN, {}, {"max_tokens": 5}, "--max-tokens would not reach"),
-        (ONE_TURN, {}, {"readout": "exact"}, "cannot be read exactly"),
+        (ONE_TURN, {}, {"readout": "exact"}, "cannot use exact readout"),
     ],
 )
 def test_what_would_be_lost_is_refused_before_any_call(
@@ -174,16 +176,16 @@ def test_what_would_be_lost_is_refused_before_any_call(
         ({"body": '{"text": {prompt}}'}, "body cannot be"),
         ({"url": "http://127.0.0.1:1/?q={prompt}"}, "cannot go in the url"),
         ({"headers": {"X-User": "{name}"}}, "cannot go in the headers"),
-        ({"headers": {"X User": "a"}}, "not the name of a header"),
+        ({"headers": {"X User": "a"}}, "not a valid name for an HTTP header"),
         ({"url": "http://{session}.localhost/"}, "not in its host"),
-        ({"url": "localhost:1/chat"}, "url must look like"),
+        ({"url": "localhost:1/chat"}, "`url` must look like"),
         ({"method": "GET"}, "method cannot be"),
         ({"reply": "a..b"}, "reply must be a JMESPath"),
         ({"replies": "a"}, "Did you mean 'reply'"),
-        ({"defaults": {"nmae": "Al"}}, "not a slot of the body"),
+        ({"defaults": {"nmae": "Al"}}, "no placeholder of that name"),
         ({"session_id": "id"}, "never sent back"),
-        ({"session_id": "id", "url": "http://127.0.0.1:1/{session}"}, "Add start"),
-        ({"done": "last"}, "needs stream"),
+        ({"session_id": "id", "url": "http://127.0.0.1:1/{session}"}, "Add `start`"),
+        ({"done": "last"}, "needs `stream = true`"),
     ],
 )
 def test_a_bad_table_is_named(server, keys, problem):
