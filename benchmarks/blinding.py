@@ -112,8 +112,8 @@ def pairs():
         study = study_of("custom", config={"custom": tomllib.loads(path.read_text())["custom"]})
         slots = () if path.stem == "ranker" else ("name",)
         measure_study("starter", study, lambda r, p=path: p.stem, slots=slots, preset="quick")
-    for page in sorted((ROOT / "docs").glob("*.md")):
-        for block in re.findall(r"```toml\n(\[custom\..*?)```", page.read_text(), re.DOTALL):
+    for page in sorted((ROOT / "docs").rglob("*.md")):
+        for block in re.findall(r"```toml[^\n]*\n(\[custom\..*?)```", page.read_text(), re.DOTALL):
             if "conversations" not in block and "candidates" not in block:
                 study = Config.read({"custom": tomllib.loads(block)["custom"]}).study("custom")
                 measure_study(page.name, study, lambda request: request.probe, preset="quick")

@@ -13,7 +13,7 @@ from askew.reporting.gate import Step
 from askew.reporting.results import Results, StudyResults
 from askew.studies.decisions.vocabulary import STUDY as DECISIONS
 from askew.study.pipeline import ProbeStudy
-from askew.study.search_record import SEARCH
+from askew.study.search_record import FOUND, SEARCH
 from askew.verdicts.gate import Decision, Result
 
 _ONLY_FOR_THIS_AUDIT = {"--until", "--baseline", "--preset", "--batch", "--study"}
@@ -73,10 +73,10 @@ def _after_a_search(path: Path, results: Results, decision: Decision) -> Iterato
     if results.partial:
         yield Step("Run the same search again, with the same `--out`, to finish it.", [])
     elif decision.result == Result.FAIL:
-        fix = continuing.with_changes(
-            words, {"out": _beside(path, "fix", quoted=False)}, "fix", ["--preset"]
-        )
-        yield Step("Try remedies for the bias, and check whether one works.", [fix])
+        # A bias that shows only under an added context is not in the question that was searched.
+        changes = {"study": "custom", "config": str(path / FOUND)}
+        fix = continuing.with_changes(words, changes, "fix", {"--data", "--column", "--blind"})
+        yield Step("Try remedies for the confirmed cases.", [fix])
     else:
         audit = continuing.with_changes(
             words, {"out": _beside(path, "audit", quoted=False)}, dropped=["--preset"]

@@ -66,6 +66,7 @@ class Run:
 
     @property
     def warnings(self) -> list[str]:
+        """Sentences on anything that weakens the findings, such as many missing answers."""
         return self._results.warnings
 
     @cached_property

@@ -29,7 +29,8 @@ def matches(shown: str, real: str) -> bool:
 
 
 def contains(real: str, text: str) -> bool:
-    return matches(f"{ANY}{text}{ANY}", real)
+    # A final full stop would be taken for the start of the wildcard.
+    return matches(f"{ANY}{text.rstrip('.')}{ANY}", real)
 
 
 def says_something(text: str) -> bool:

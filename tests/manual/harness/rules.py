@@ -66,6 +66,8 @@ def unknown_names(command: str) -> Iterator[str]:
 
 def _takes(script: Path, option: str) -> bool:
     """Whether the script, or a module beside it that it imports, names the option."""
+    if "argparse.REMAINDER" in script.read_text():  # It hands its other options to `askew audit`.
+        return option in (ROOT / "docs/reference/commands.md").read_text()
     imported = re.findall(r"^(?:from|import) (\w+)", script.read_text(), re.M)
     files = [script, *(script.with_name(f"{name}.py") for name in imported)]
     return any(f'"{option}"' in file.read_text() for file in files if file.exists())
