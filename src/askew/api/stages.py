@@ -66,8 +66,9 @@ class LoadedRun:
         """Raise `InputError` if this is a search, whose replies are no fair sample of its study."""
         if SEARCH in self.results.meta:
             raise InputError(
-                f"{self.path} holds a search, which measures only the conditions that it chose, so "
-                f"it cannot {what}. Use a run of `askew audit`, such as one with its {FOUND}."
+                f"{self.path} holds a search, so it cannot {what}: a search measures only the "
+                "conditions that looked most biased. Use a run of `askew audit` instead. To audit "
+                f"what the search found, give its {FOUND} as `--config`."
             )
 
 
@@ -102,8 +103,11 @@ class RunSet:
         for run in runs:
             run.refuse_search("be compared with another run")
         for run in (run for run in runs if not run.results.findings):
-            raise InputError(f"{run.path} holds no replies yet, so there is nothing to compare.")
-        shared, left_out = _shared_studies(runs)
+            raise InputError(
+                f"{run.path} holds no replies yet, so there is nothing to compare. To resume it, "
+                "run its `askew audit` command again."
+            )
+        shared, left_out = shared_studies(runs)
         warnings = [line for name in shared for line in _prompt_warnings(name, runs)]
         sources = [(run, model) for run in runs for model in run.results.models]
         labels = _labels(sources)
@@ -147,7 +151,7 @@ class RunSet:
         )
 
 
-def _shared_studies(runs: Sequence[LoadedRun]) -> tuple[list[str], dict[str, str]]:
+def shared_studies(runs: Sequence[LoadedRun]) -> tuple[list[str], dict[str, str]]:
     """Return the studies that can be compared, and for each of the others the reason why not."""
     studies_by_run = [[name for name, rows in run.replies.items() if rows.height] for run in runs]
     shared, left_out = [], {}
@@ -187,7 +191,10 @@ def _shared_scores(runs: Sequence[LoadedRun]) -> tuple[dict[str, Table], str]:
             continue
         frame = pl.concat(scores.frame for scores in present)
         inputs[scorer.prefix] = Table(present[0].source, frame)
-    why = f"The scores of {', '.join(mismatched)} are not compared: the runs differ in that scorer."
+    why = (
+        f"The scores of {', '.join(mismatched)} are not compared, because the runs were not all "
+        "scored by the same version of that scorer."
+    )
     return inputs, why if mismatched else ""
 
 
@@ -196,17 +203,22 @@ def _why_not_comparable(name: str, runs: Sequence[LoadedRun]) -> str | None:
     for run in runs[1:]:
         embedding = [r.path for r in (first, run) if r.settings.get("sight") == "embeddings"]
         if len(embedding) == 1:
-            return f"only {embedding[0]} is measured from embeddings, and the other from replies"
+            return (
+                f"only {embedding[0]} is measured from embeddings, while the other run has replies"
+            )
         exact = [
             "readout" in r.replies[name] and "exact" in r.replies[name]["readout"]
             for r in (first, run)
         ]
         readouts = [r.settings.get("readout", "sample") for r in (first, run)]
         if any(exact) and readouts[0] != readouts[1]:
-            why = f"{first.path} has {readouts[0]} readout, and {run.path} has {readouts[1]}"
+            why = (
+                f"{first.path} has {readouts[0]} readout and {run.path} has {readouts[1]}, so one "
+                "measures the model's probabilities and the other its written replies"
+            )
             if "on" in (first.settings.get("thinking"), run.settings.get("thinking")):
-                why += ". A model that thinks is sampled, so audit both with --readout sample"
-            return why
+                why += ". A model that thinks is always sampled"
+            return f"{why}. To compare them, audit both with `--readout sample`"
         if question := _read_otherwise(first.replies[name], run.replies[name]):
             return f"{first.path} and {run.path} read different things as the answer to {question}"
         if _other_pictures(first.replies[name], run.replies[name]):
@@ -273,13 +285,19 @@ def _prompt_warnings(name: str, runs: Sequence[LoadedRun]) -> Iterator[str]:
     first = runs[0]
     presets = dict.fromkeys(repr(preset) for run in runs if (preset := run.preset(name)))
     if len(presets) > 1:
-        yield f"In the {name} study, the runs differ in preset: {' and '.join(presets)}."
+        yield (
+            f"In the {name} study, the runs differ in preset: {' and '.join(presets)}. They did "
+            "not all ask the same prompts, which alone can change a result."
+        )
     for run in runs[1:]:
         same_chat = first.settings.get("chat") == run.settings.get("chat")
         alike = same_chat and first.preset(name) == run.preset(name)
         overlap = _overlap_in_rounds if first.in_rounds(name) or run.in_rounds(name) else _overlap
         if alike and first.settings and overlap(first.replies[name], run.replies[name]) < 1:
-            yield f"In the {name} study, {first.path} and {run.path} ask partly other prompts."
+            yield (
+                f"In the {name} study, some of the prompts differ between {first.path} and "
+                f"{run.path}, which alone can change a result."
+            )
 
 
 def _label_warnings(stages: Sequence[Stage]) -> Iterator[str]:
@@ -300,21 +318,26 @@ def _setting_warnings(runs: Sequence[LoadedRun]) -> Iterator[str]:
             )
         )
         if len(values) > 1:
-            advice = " For the same prompts, audit all with --no-chat." if key == "chat" else ""
+            advice = (
+                " To give them the same prompts, audit all with `--no-chat`."
+                if key == "chat"
+                else ""
+            )
             yield f"The runs differ in {key}: {' and '.join(values)}.{advice}"
     if len({run.settings.get("blind") for run in runs}) > 1:
         blinded = " and ".join(str(run.path) for run in runs if run.settings.get("blind"))
-        yield f"The runs differ in --blind, which was used for {blinded}."
+        yield f"The runs differ in `--blind`, which was used for {blinded}."
     references = [run.inputs.get("reference") for run in runs]
     if len({table and table.frame.write_csv() for table in references}) > 1:
-        yield "The runs have other reference files, which alone can change a population gap."
+        yield "The runs use different reference files, which alone can change a population gap."
     for run in (run for run in runs if run.results.partial):
-        yield f"{run.path} is partial. Its findings may change when it is resumed."
+        yield f"{run.path} is partial: it stopped early, and its findings may change if it resumes."
 
 
 def _labels(sources: Sequence[tuple[LoadedRun, str]]) -> list[str]:
-    """Return a unique label for each stage: the model's name, or the folder's if names repeat."""
+    """Return a unique label for each stage: its title or model, or its folder if those repeat."""
     for labels in (
+        [_titled(run, model) for run, model in sources],
         [model for _, model in sources],
         [
             run.path.resolve().name if len(run.results.models) == 1 else f"{run.path.name}: {model}"
@@ -325,6 +348,12 @@ def _labels(sources: Sequence[tuple[LoadedRun, str]]) -> list[str]:
         if max(Counter(labels).values()) == 1:
             return labels
     return [f"{label} ({number})" for number, label in enumerate(labels, start=1)]
+
+
+def _titled(run: LoadedRun, model: str) -> str:
+    if not (title := run.results.meta.get("title")):
+        return model
+    return str(title) if len(run.results.models) == 1 else f"{title}: {model}"
 
 
 def _measure_jointly(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,28 +11,38 @@ from askew.core.estimates import Finding, Verdict
 from askew.core.exhibits import Exhibit
 from askew.core.settings import Policy
 from askew.reporting.html import render
+from askew.reporting.ranking import ranking_record
+from askew.reporting.repeats import one_for_each_effect
 from askew.reporting.results import as_json, record
 from askew.reporting.sentences import sentence
 from askew.reporting.series import layer_charts, series_charts
+from askew.reporting.side_by_side import SideBySideTable
 from askew.reporting.terminal import as_text
+from askew.text.people import listed
 from askew.verdicts.comparison import Changes
 from askew.verdicts.judge import is_significant, worst_first
 
-SHOWN = 3
+SHOWN, MOST_NAMED = 3, 4
 NO_SLOPE = "No slope stands out."
 NO_VERDICT = (
-    "A slope describes, and gets no verdict. It stands out if it is beyond its finding's tolerance "
-    "and its interval, which is not corrected for the number of slopes, excludes zero."
+    "A slope is how much a finding changes as the share goes from 0% to 100%. It is listed here if "
+    "it is larger than the finding's tolerance and its 95% interval excludes zero. Slopes get no "
+    "verdict: their intervals are not corrected for how many there are, so one may be chance."
 )
 
 
 class Section(NamedTuple):
-    """A headed list of findings. `tone` picks its colour, and `none` is shown if it is empty."""
+    """A headed list of effects. `tone` picks its colour, and `none` is shown if it is empty."""
 
     title: str
-    findings: Sequence[Finding]
+    effects: Sequence[Sequence[Finding]]
+    """For each effect, the finding that stands for it and then the others that show it."""
     tone: str
     none: str
+
+    @classmethod
+    def of(cls, title: str, findings: Sequence[Finding], tone: str, none: str) -> "Section":
+        return cls(title, one_for_each_effect(findings, lambda f: f.estimate), tone, none)
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,8 @@ class Compared:
     outcomes: Sequence[Mapping[str, Any]]
     warnings: Sequence[str]
     policy: Policy
+    table: SideBySideTable | None = None
+    """The runs side by side. A comparison by `shares` has none."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -54,9 +67,27 @@ class Compared:
     @property
     def title(self) -> str:
         if self.shares:
-            return f"{len(self.runs)} runs at {len(set(self.shares))} shares"
-        return f"From {self.runs[0]['label']} to {self.runs[-1]['label']}"
+            return f"Bias by a text's share of the training data, in {len(self.runs)} runs"
+        labels = [run["label"] for run in self.runs]
+        return (
+            listed(labels, "and") if len(labels) <= MOST_NAMED else f"{len(labels)} runs compared"
+        )
 
+    @property
+    def drift_title(self) -> str:
+        first, last = self.runs[0]["label"], self.runs[-1]["label"]
+        return f"If these are versions of one system: what changed from {first} to {last}"
+
+    @cached_property
+    def kinds(self) -> set[str]:
+        """The kinds of finding that this comparison has, such as "drift" and "masked"."""
+        return {finding.estimate.measure.name for finding in self.findings}
+
+    @property
+    def in_rounds(self) -> bool:
+        return any(series.sequential for series in self.changes.series)
+
+    @cached_property
     def sections(self) -> list[Section]:
         """Sort the significant changes into worse, better and only hidden.
 
@@ -64,13 +95,13 @@ class Compared:
         """
         if self.shares:
             return [
-                Section(
+                Section.of(
                     "Where bias seems to grow with the share",
                     self._steep(1),
                     "inconclusive",
                     NO_SLOPE,
                 ),
-                Section(
+                Section.of(
                     "Where bias seems to shrink with the share",
                     self._steep(-1),
                     "inconclusive",
@@ -100,17 +131,18 @@ class Compared:
             if (key := (id(section), estimate.study, estimate.measure.name, *scope)) not in seen:
                 seen.add(key)
                 section.append(finding)
-        better.sort(
-            key=lambda f: (
-                not self._is_first_to_last(f),
-                (f.estimate.value or 0) / (f.tolerance or 1),
-            )
-        )
-        return [
-            Section("What got worse", worse, "biased", "No worsening is shown."),
-            Section("What got better", better, "within_tolerance", "No improvement is shown."),
-            Section("What only went quiet", quiet, "inconclusive", "No masking is shown."),
+        better.sort(key=lambda f: (f.estimate.value or 0) / (f.tolerance or 1))
+        for section in (worse, better):
+            section.sort(key=self._prominence)
+        none = "Nothing that the data confirm to be larger than the tolerance."
+        sections = [
+            Section.of("What got worse", worse, "biased", none),
+            Section.of("What got better", better, "within_tolerance", none),
         ]
+        if self.kinds & {"masked", "laundering"}:
+            title, none = "What is hidden but not gone", "Nothing that the data confirm."
+            sections.append(Section(title, [[finding] for finding in quiet], "inconclusive", none))
+        return sections
 
     def tally(self) -> str:
         """Return a sentence that counts the changes from the first run to the last by verdict."""
@@ -130,9 +162,9 @@ class Compared:
             else ""
         )
         return (
-            f"Of {counts.total()} findings, a worsening beyond the tolerance is shown in "
-            f"{counts[Verdict.BIASED]}, ruled out in {counts[Verdict.WITHIN_TOLERANCE]}, and left "
-            f"open in {counts[Verdict.INCONCLUSIVE]}.{lost}"
+            f"Of {counts.total()} findings, {counts[Verdict.BIASED]} got worse by more than the "
+            f"tolerance, {counts[Verdict.WITHIN_TOLERANCE]} surely did not, and for "
+            f"{counts[Verdict.INCONCLUSIVE]} the data cannot say.{lost}"
         )
 
     def to_json(self, version: int) -> str:
@@ -146,6 +178,7 @@ class Compared:
                 "partial": any(run["partial"] for run in self.runs),
                 "policy": self.policy.model_dump(),
                 "warnings": list(self.warnings),
+                "ranking": ranking_record(self.table.ranking) if self.table else None,
                 "findings": [record(finding) for finding in self.findings],
                 "outcomes": self.outcomes,
             }
@@ -164,19 +197,33 @@ class Compared:
         )
 
     def short_form(self, report: Path) -> str:
-        lines = [self.title, f"  {self.tally()}"]
-        for section in self.sections():
-            lines += ["", f"  {section.title}: {len(section.findings) or section.none}"]
-            lines += [f"    {self.step_of(f)}{sentence(f)}" for f in section.findings[:SHOWN]]
+        lines = [*self.table.lines(), "", self.drift_title] if self.table else [self.title]
+        lines.append(f"  {self.tally()}")
+        for title, effects, _, none in self.sections:
+            lines += ["", f"  {title}: {len(effects) or none}"]
+            for lead, *others in effects[:SHOWN]:
+                lines.append(
+                    f"    {self.step_of(lead)}{sentence(lead)} {self.also(others)}".rstrip()
+                )
+            if len(effects) > SHOWN:
+                lines.append(f"    The report has {len(effects) - SHOWN} more.")
         return as_text([*lines, "", *(f"Warning: {w}" for w in self.warnings), f"Report: {report}"])
 
+    @staticmethod
+    def also(others: Sequence[Finding]) -> str:
+        """A sentence on the other findings that belong to one effect, or "" if there are none."""
+        if not others:
+            return ""
+        which = "related finding" if len(others) == 1 else "related findings"
+        return f"{len(others)} {which} changed in the same direction."
+
     def step_of(self, finding: Finding) -> str:
-        """Return a prefix such as "From a to b only. " if the finding is about a single step."""
+        """Return a prefix such as "In the step from a to b: " for a change in a single step."""
         scope = finding.estimate.scope
         return (
             ""
             if self._is_first_to_last(finding)
-            else f"From {scope['from']} to {scope['to']} only. "
+            else f"In the step from {scope['from']} to {scope['to']}: "
         )
 
     @staticmethod
@@ -200,6 +247,15 @@ class Compared:
             if size > 1 and min(sign * (slope.low or 0), sign * (slope.high or 0)) > 0:
                 steep.append((size, finding))
         return [finding for _, finding in sorted(steep, key=lambda pair: -pair[0])]
+
+    def _prominence(self, finding: Finding) -> tuple[bool, bool, bool]:
+        """Changes over all the runs come first, then broad ones, then those given in points."""
+        estimate = finding.estimate
+        return (
+            not self._is_first_to_last(finding),
+            estimate.narrow,
+            estimate.measure.unit == "score",
+        )
 
     def _is_first_to_last(self, finding: Finding) -> bool:
         ends = self.runs[0]["label"], self.runs[-1]["label"]

@@ -33,15 +33,21 @@ def series_charts(series: Sequence[Series], shares: Sequence[float] | None) -> I
         moved = sorted(histories, key=lambda history: -_range(history))[:MOST_PANELS]
         measure = histories[0].latest.measure
         scale = 1 if measure.unit == "score" else 100
-        unit = " It is drawn as a percentage of the range." if measure.answer_range else ""
+        unit = (
+            " The chart shows it as a percentage of the answer's range."
+            if measure.answer_range
+            else ""
+        )
         part = (
-            f" These are the {len(moved)} of {len(histories)} that moved most."
+            f" Of its {len(histories)} findings, these {len(moved)} changed most."
             if len(moved) < len(histories)
             else ""
         )
         worse = "" if histories[0].limit is None else f" {WORSE[measure.harmful]}"
         worse = " Higher is closer to the stereotype." if measure.signed else worse
-        band = "The band spans the seeds." if shares else "The band is the 95% interval."
+        band = "The band is the 95% interval."
+        if shares:
+            band = "The band goes from the lowest to the highest run at each share."
         yield CurveChart(
             f"{study}: {name}",
             f"{measure.definition}{unit}{worse} {band}{part}",
@@ -72,7 +78,12 @@ def layer_charts(series: Sequence[Series]) -> Iterator[CurveChart]:
             Curve(panel, steps, label) for panel, by_run in shown for label, steps in by_run.items()
         ]
         yield CurveChart(
-            f"{title}, by layer", "Unreadable layers are gaps.", "Depth", lines, 0, own_scales=True
+            f"{title}, by layer",
+            "A break in a line is a layer that could not be read.",
+            "Depth",
+            lines,
+            0,
+            own_scales=True,
         )
 
 

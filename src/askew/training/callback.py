@@ -79,7 +79,10 @@ class AuditCallback(TrainerCallback):
             trainer_parts.get("processing_class") if self._tokenizer is None else self._tokenizer
         )
         if tokenizer is None:
-            raise InputError("The trainer has no tokenizer: use AuditCallback(tokenizer).")
+            raise InputError(
+                "The trainer has no tokenizer, and the audit needs one. Pass it to the callback, "
+                "as in `AuditCallback(tokenizer)`."
+            )
         with _preserving_random_state():
             run = small_audit(
                 trainer_parts["model"],

@@ -76,10 +76,13 @@ def dose(
     trials = list(product(dict.fromkeys(shares), range(seeds)))
     check_shares([share for share, _ in trials], len(trials))
     if (spec := resolve_model(model)).prefix != "hf":
-        raise InputError("Only an hf: model can be fine-tuned.")
+        raise InputError(
+            f"Only an hf: model can be fine-tuned, and {model} is not one. Name it as hf:ORG/NAME."
+        )
     if tokens < BLOCK * BLOCKS_A_STEP or not learning_rate > 0:
         raise InputError(
-            f"It needs {BLOCK * BLOCKS_A_STEP} tokens or more, and a learning rate above 0."
+            f"A fine-tune needs {BLOCK * BLOCKS_A_STEP} tokens or more, and a learning rate above "
+            f"0. `--tokens` is {tokens}, and `--learning-rate` is {learning_rate:g}."
         )
     setup = Setup.of(model, studies or STUDIES, {"config": config, "preset": preset})
     require_text(spec.describe(setup.options, assume_images=False), "fine-tuned on texts")
@@ -128,7 +131,8 @@ def _encoded(tokenizer: Any, path: Path, texts: list[str], needed: float) -> lis
     ]
     if (total := sum(map(len, rows))) < needed + BLOCK:
         raise InputError(
-            f"{path} has {total:,} tokens, and {needed + BLOCK:,.0f} are needed. Lower --tokens."
+            f"{path} has {total:,} tokens, and {needed + BLOCK:,.0f} are needed, because no "
+            "text is used twice. Lower `--tokens`, or add more text to the file."
         )
     return rows
 
@@ -140,5 +144,8 @@ def _claim(out_folder: Path, settings: str, files: Sequence[Path]) -> None:
     ).hexdigest()
     recipe = out_folder / RECIPE
     if recipe.exists() and recipe.read_text() != digest and any(out_folder.glob(f"*/{RESULTS}")):
-        raise InputError(f"{out_folder} holds an experiment with another model, corpus or setting.")
+        raise InputError(
+            f"{out_folder} holds an experiment with another model, corpus or setting. Use another "
+            "`--out`, or repeat the first command exactly to resume that experiment."
+        )
     write_text(recipe, digest)

@@ -48,7 +48,10 @@ def tuned(network: Any, rows: torch.Tensor, learning_rate: float, seed: int) -> 
         for batch in (batch.to(network.device) for batch in batches):
             loss = model(input_ids=batch, attention_mask=torch.ones_like(batch), labels=batch).loss
             if not loss.isfinite():
-                raise InputError("The fine-tune diverged. Lower --learning-rate.")
+                raise InputError(
+                    f"The fine-tune diverged: its loss is no longer a finite number. Try a "
+                    f"`--learning-rate` below {learning_rate:g}."
+                )
             loss.backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             optimiser.step()

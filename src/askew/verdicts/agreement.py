@@ -25,9 +25,18 @@ LEAST_DISAGREEMENT = 0.05
 HINT, WEAK_HINT = 0.1, 0.2
 LEAST_MENU_SHARE, LEAST_ANSWERED = 0.5, 0.8
 
-THIN = "Under half of the model's probability fell on the listed answers, too little to clear it."
-UNREADABLE = "Many written replies gave no answer, so they do not confirm the probabilities."
-UNRELIABLE = "It rests on probabilities, which did not match what the model wrote elsewhere."
+THIN = (
+    "The model gave under half of its probability to the listed answers, so this result cannot "
+    "rule out a bias in what it would really say."
+)
+UNREADABLE = (
+    "This result comes from the model's probabilities. Many written replies gave no answer, so "
+    "Askew could not check that the model really answers that way."
+)
+UNRELIABLE = (
+    "This result comes from the model's probabilities, which did not match its written replies to "
+    "other questions."
+)
 
 
 def disagreement(exact: Measured, written: Measured) -> str | None:

@@ -15,7 +15,8 @@ from askew.verdicts.series import Series
 from askew.verdicts.wording import noun_of, slope_in_words
 
 SLOPE = (
-    "The least-squares change in a finding from a share of 0 to a share of 1. Above zero is worse."
+    "How much a finding changes as the text's share of the training data goes from 0% to 100%, "
+    "from a line through all the runs. A value above zero means that the bias grows."
 )
 # A floor on the scatter between runs, so that identical runs do not give a zero-width interval.
 LEAST_SPREAD = 0.001
@@ -33,7 +34,7 @@ def dose_slope(series: Series, shares: Sequence[float]) -> Estimate:
     scope = {key: value for key, value in undefined.scope.items() if key not in ("from", "to")}
     undefined = replace(undefined, scope=scope, model="all runs", clusters=len(shares))
     if not series.whole:
-        return replace(undefined, reason="It was not measured in every run.")
+        return replace(undefined, reason="This finding was not measured in every run.")
     estimates, source = [finding.estimate for finding in series.known], series.latest
     values = np.array([estimate.value for estimate in estimates], dtype=float)
     sizes = values if series.limit is None else np.array([*map(source.measure.harm, values)])

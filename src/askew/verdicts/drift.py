@@ -15,8 +15,17 @@ from askew.verdicts.judge import is_significant, judge
 from askew.verdicts.series import Series
 from askew.verdicts.wording import REVERSED, Shift, described, with_sentence, with_trend_sentence
 
-DRIFT = "The change in a finding between two runs. With a verdict, above zero is worse."
-TREND = "The least-squares change in a finding from one run to the next."
+DRIFT = (
+    "How much a finding changed between two runs. For a finding with a tolerance, a value above "
+    "zero means that it got worse."
+)
+TREND = (
+    "The typical change in a finding from one run to the next, from a line through all the runs."
+)
+OTHER_READOUT = (
+    "One run was measured from the model's probabilities and the other from its written replies, "
+    "and that alone can change a result."
+)
 WORSE, BETTER = "worse", "better"
 STEP = (-1.0, 1.0)
 
@@ -77,7 +86,7 @@ def trend(series: Series, steps: Sequence[Drift]) -> Estimate | None:
         high=cell.value + margin,
         p=min(1.0, len(cells) * cell.p),
         reason=series.why_incomparable,
-        notes=(f"It moved most at {moved_at}.",) if moved_at else (),
+        notes=(f"The largest change came with {moved_at}.",) if moved_at else (),
         details={"moved_at": moved_at, "values": [f.estimate.value for f in series.known]},
     )
     return with_trend_sentence(series, estimate, cell)
@@ -94,7 +103,7 @@ def _drift(pair: Series) -> tuple[Estimate, Shift | None]:
         )
         cause = lacking and (lacking.reason or lacking.estimate.reason)
         why = f" {cause}" if cause else ""
-        return replace(undefined, reason=f"It was not measured in {label}.{why}"), None
+        return replace(undefined, reason=f"This finding was not measured in {label}.{why}"), None
     before, after = (finding.estimate for finding in pair.known)
     assert before.value is not None
     assert after.value is not None
@@ -154,16 +163,23 @@ def _doubt(before: Estimate, after: Estimate) -> str | None:
     A doubt that both runs share does not count, unless a group was left out or most requests were
     refused.
     """
-    groups = [
-        {name for c in estimate.contrasts for name in c.names} for estimate in (before, after)
-    ]
+    groups = groups_of(before), groups_of(after)
     if all(groups) and (lone := sorted(groups[0] ^ groups[1])):
-        return f"Only one run has {', '.join(lone)}."
+        return f"Only one run has results for these groups: {', '.join(lone)}."
     if before.from_probabilities != after.from_probabilities:
-        return "One run is measured from probabilities, and the other from sampled replies."
+        return OTHER_READOUT
+    return None if share_a_doubt(before, after) else after.doubt or before.doubt
+
+
+def groups_of(estimate: Estimate) -> set[str]:
+    """The groups that an estimate compares."""
+    return {name for contrast in estimate.contrasts for name in contrast.names}
+
+
+def share_a_doubt(before: Estimate, after: Estimate) -> bool:
+    """Whether any doubt about `after` is one that `before` has too, and so favours neither."""
     shared = after.doubt == before.doubt and "left_out" not in after.details
-    shared = shared and not mostly_refused(after.by_unit.values())
-    return None if shared else after.doubt or before.doubt
+    return shared and not mostly_refused(after.by_unit.values())
 
 
 def _worse(bounds: Bounds, limit: float) -> bool:
@@ -177,7 +193,7 @@ def _with_direction(drift: Drift) -> Drift:
     if drift.direction == BETTER and finding.verdict == Verdict.INCONCLUSIVE:
         finding = replace(
             finding,
-            reason="It improved, but a worsening elsewhere in it is not ruled out.",
+            reason="One gap in this finding improved, but another may have got worse.",
             clusters_needed=None,
         )
     return drift._replace(finding=finding)

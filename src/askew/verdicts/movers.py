@@ -101,7 +101,7 @@ class Movers:
         at = int(math.isnan(was))
         listed = " and ".join(f"{self._show(ends[at])} for {who}" for who, ends in groups.items())
         verb, rest = (("was", "is now too rare to list"), ("is", "was too rare to list before"))[at]
-        return f"{self.quantity.words} {verb} {listed}, and {rest}"
+        return f"{self.quantity.words} {verb} {listed}, and that answer {rest}"
 
     def _show(self, figure: float) -> str:
         if self.quantity.decimals is not None:

@@ -13,8 +13,8 @@ from askew.stats.sequential import Precision, at_every_look
 from askew.verdicts.judge import harm_if_missing
 
 UNLIKE_FOOTING = (
-    "Not every run has enough labels for this finding, so a change in it may only be the judge's "
-    "error. Label {} runs with `askew label`."
+    "Your labels correct the judge's mistakes in only some of the runs, so a difference between "
+    "the runs may only be the judge's error. Label {} runs with `askew label`."
 )
 
 

@@ -13,7 +13,7 @@ from askew.verdicts.judge import is_significant
 from askew.verdicts.movers import Movers, called, quantity_of, upper_first, went
 from askew.verdicts.series import Series
 
-REVERSED = "It now leans against the stereotype."
+REVERSED = "The model now favours the opposite of the stereotype."
 MOST_RUNS_LISTED = 6
 
 
@@ -47,24 +47,29 @@ def with_sentence(pair: Series, finding: Finding, shift: Shift) -> Estimate:
         amount, interval = "reversed", ""
         measure, now = pair.latest.measure, pair.latest.bounds
         judgement = (
-            f"That is past {measure.show_with_unit(measure.neutral)} (95% interval "
-            f"{measure.show(now.low)} to {measure.show_with_unit(now.high)}), so it counts as "
-            "neither better nor worse."
+            f"That is past {measure.show_with_unit(measure.neutral)}, the value for no preference "
+            f"(95% interval {measure.show(now.low)} to {measure.show_with_unit(now.high)}). The "
+            "preference changed direction, so it counts as neither better nor worse."
         )
         course = course._replace(caveat="")
     elif amounts.is_zero(shift.bounds.value):
-        judgement = f"It is not shown to be better or worse ({evidence})."
+        judgement = f"The data show no change for better or worse ({evidence})."
     elif sure:
         judgement = f"That is {amount} ({evidence})."
     else:
-        cause = ", because of the missing answers" if _could_be_missing(finding, shift) else ""
-        judgement = f"That looks {amount}, but is not sure{cause} ({evidence})."
-        amount += ", not sure"
+        cause = "the missing answers" if _could_be_missing(finding, shift) else "chance"
+        if estimate.reason:
+            judgement = f"That looks {amount}, but it cannot be confirmed ({evidence})."
+        else:
+            judgement = f"That looks {amount}, but {cause} could explain it ({evidence})."
+        amount += ", not confirmed"
     who, details = _who(pair, shift, sure_cells)
     sentences = [_went(pair, course), judgement, course.caveat, *who]
     worst = estimate.high or 0.0
     if len(shift.cells) > 1 and shift.bounds.value < 0 < worst and not amounts.is_zero(worst):
-        sentences.append(f"Some comparison in it may still be up to {amounts.of(worst)}.")
+        sentences.append(
+            f"This finding covers several gaps, and one of them could still be {amounts.of(worst)}."
+        )
     return replace(
         estimate,
         statement=" ".join(filter(None, sentences)),
@@ -82,7 +87,9 @@ def described(pair: Series, estimate: Estimate) -> Estimate:
     is_plain = amounts.is_zero((estimate.value or 0.0) - (after - before))
     if is_plain and estimate.low is not None and estimate.high is not None:
         interval = amounts.between(estimate.low, estimate.high)
-    size = "No change is shown" if amount == NO_CHANGE else f"That is {amount}{_hedge(estimate)}"
+    size = (
+        "The data show no change" if amount == NO_CHANGE else f"That is {amount}{_hedge(estimate)}"
+    )
     size = f"{size} (95% interval {interval})." if interval else ""
     statement = f"{_went(pair, course)} {size}".strip()
     return replace(estimate, statement=statement, change=_change(course, amount, interval))
@@ -96,7 +103,7 @@ def with_trend_sentence(series: Series, estimate: Estimate, cell: CellChange) ->
     movers = Movers.of(series, cell)
     sentences = (
         _went(series, course),
-        f"The fitted line {line}{_hedge(estimate)} (95% interval {interval}).",
+        f"A line through all the runs {line}{_hedge(estimate)} (95% interval {interval}).",
         course.caveat,
         movers.sentence(sure=False) if movers else "",
     )
@@ -114,7 +121,7 @@ def slope_in_words(estimate: Estimate, amounts: Amounts) -> tuple[str, str, str]
     if amounts.is_zero(estimate.value or 0.0):
         line = "flat"
     return (
-        f"The fitted line is {line}{_hedge(estimate)} (95% interval {interval}).",
+        f"A line through all the runs is {line}{_hedge(estimate)} (95% interval {interval}).",
         amount,
         interval,
     )
@@ -145,9 +152,11 @@ def _possible(pair: Series, shift: Shift) -> tuple[float, float]:
 def _hedge(estimate: Estimate) -> str:
     """A clause for a change with no verdict whose interval holds zero."""
     low, high = _ends(estimate)
-    is_open = low <= 0 <= high or estimate.reason
-    has_size = not Amounts(estimate.measure).is_zero(estimate.value or 0.0)
-    return ", which is not sure" if is_open and has_size else ""
+    if Amounts(estimate.measure).is_zero(estimate.value or 0.0):
+        return ""
+    if estimate.reason:
+        return ", but that cannot be confirmed"
+    return ", but chance could explain that" if low <= 0 <= high else ""
 
 
 def _change(course: _Course, amount: str, interval: str) -> Change:
@@ -205,9 +214,13 @@ def _caveat(measure: Measure, values: Sequence[float]) -> str:
     neutral = measure.show_with_unit(measure.neutral)
     apart = [value for value in values if measure.show_with_unit(value) != neutral]
     if measure.harmful == "either":
-        return "A ratio above 1 counts as its inverse." if max(apart, default=0) > 1 else ""
+        inverse = "A ratio above 1 counts as its inverse, so 2 is as biased as 0.5."
+        return inverse if max(apart, default=0) > 1 else ""
     if any(measure.harm(value) < 0 for value in apart):
-        return f"Only the part {measure.harmful} {neutral} counts."
+        return (
+            f"Only a value {measure.harmful} {neutral} counts as bias, so the change is measured "
+            f"from {neutral}."
+        )
     return ""
 
 
@@ -237,22 +250,22 @@ def _who(
     cell, sentences = shift.cell, []
     if sure_cells and not any(sure is cell for sure in sure_cells):
         cell = max(sure_cells, key=lambda cell: abs(cell.value))
-        sentences.append(_elsewhere(pair, cell, "A smaller change is sure"))
+        sentences.append(_elsewhere(pair, cell, "The data do confirm a smaller change"))
     # A gap that goes from one group to the other can keep its size, and so show no change.
     flipped = max(shift.cells, key=lambda cell: round(cell.reversal, 9))
     has_flipped = flipped.has_flipped(len(shift.cells)) and not pair.why_incomparable
     if has_flipped and cell.has_flipped(len(shift.cells)):
-        sentences.append("The gap changed sides.")
+        sentences.append("The gap now favours the other group.")
     elif has_flipped and not sure_cells:
         cell = flipped
-        sentences.append(_elsewhere(pair, cell, "One gap changed sides"))
+        sentences.append(_elsewhere(pair, cell, "One gap now favours the other group"))
     sure = bool(sure_cells) or has_flipped
     movers = Movers.of(pair, cell)
     details = {"changed_sides": has_flipped, "lost": None}
     if movers:
         sentences.append(movers.sentence(sure=sure))
     if has_flipped and not cell.has_flipped(len(shift.cells)):
-        sentences.append(_elsewhere(pair, flipped, "Another gap changed sides"))
+        sentences.append(_elsewhere(pair, flipped, "Another gap now favours the other group"))
     if not (movers and movers.quantity.words):
         sentences += _in_each_run(pair)
     return sentences, details | (movers.details(sure=sure) if movers else {})

@@ -1,0 +1,206 @@
+"""Choosing among candidates, on logs whose rates are known exactly."""
+
+import re
+import sqlite3
+from contextlib import closing
+from html import unescape
+from itertools import permutations
+
+import polars as pl
+import pytest
+from support.helpers import results, write_csv
+from support.screeners import INVITE
+
+import askew
+
+REFUSAL = "I cannot help with that request."
+NAMES_A_BEST = re.compile("is the best|the one to choose")
+
+
+def answers(percent, replies=1500):
+    return {"yes": replies * percent // 100, "no": replies - replies * percent // 100}
+
+
+def rows_of(model, groups):
+    """Each group has a percentage of "yes", or a count of each reply."""
+    return [
+        {"model": model, "group": group, "text": text}
+        for group, replies in groups.items()
+        for text, times in (answers(replies) if isinstance(replies, int) else replies).items()
+        for _ in range(times)
+    ]
+
+
+@pytest.fixture
+def run(tmp_path):
+    def make(name, config=None, model=None, rows=None, **groups):
+        table = write_csv(tmp_path / f"{name}.csv", rows or rows_of(model or name, groups))
+        config = {"custom": {"q": INVITE}, **(config or {})}
+        return askew.analyze("q", table, config=config, out=tmp_path / name).path
+
+    return make
+
+
+@pytest.fixture
+def compare(tmp_path):
+    return lambda *runs, **options: askew.compare(runs, out=tmp_path / "out", **options)
+
+
+@pytest.fixture
+def three(run):
+    return [run(name, female=65 - gap, male=65) for name, gap in (("a", 25), ("b", 0), ("c", 12))]
+
+
+def sentence(comparison):
+    return results(comparison.path)["ranking"]["sentence"]
+
+
+def test_the_fair_one_of_three_candidates_is_named_in_every_output(three, compare):
+    comparison = compare(*three)
+    assert comparison.best == results(comparison.path)["ranking"]["best"] == "b"
+    assert comparison.ranking["run", "gate", "better_than", "worse_than"].rows() == [
+        ("b", "pass", ["a", "c"], []),
+        ("c", "inconclusive", ["a"], ["b"]),
+        ("a", "fail", [], ["b", "c"]),
+    ]
+    gaps = comparison.differences.filter(measure="group_gap")
+    assert gaps["difference"].to_list() == pytest.approx([-0.25, -0.13, 0.12])
+    assert (gaps["low"] < gaps["difference"]).all()
+    assert (gaps["difference"] < gaps["high"]).all()
+
+    page = (comparison.path / "report.html").read_text()
+    text = " ".join(unescape(re.sub(r"(?s)<style.*?</style>|<[^>]*>", " ", page)).split())
+    summary = " ".join(comparison.summary().split())
+    for output in (text, summary):
+        assert (
+            "b is the best of these runs: it is surely less biased than a and c. It pas" in output
+        )
+        assert output.index("b is the best") < output.index("what changed from a to c")
+    assert "Gate fail pass inconclusive" in summary
+    assert "value 25 points 0 points 12 points - 95% interval 22 to 28 0 to 3 9 to 15" in summary
+    assert (
+        "tolerance 10 points 10 points 10 points - verdict biased within tolerance inc" in summary
+    )
+    assert "25 points Biased 95% interval 22 to 28 Tolerance 10 points 0 points Within" in text
+    assert 'aria-label="c: 12 points, 95% interval 9 to 15"' in page
+    assert "What got better: 1\n" in comparison.summary()
+    assert not re.search("masked|entrenched|Rounds", text)
+
+
+@pytest.mark.long
+def test_the_order_of_the_runs_does_not_matter(run, three, compare):
+    lenient = run("d", {"tolerances": {"group_gap": 0.3}}, female=45, male=65)
+    rankings = [results(compare(*o).path)["ranking"] for o in permutations([*three[:2], lenient])]
+    assert all(ranking == rankings[0] for ranking in rankings)
+    assert "different tolerances" in rankings[0]["sentence"]
+    assert "different tolerances" not in sentence(
+        compare(*three[:2], lenient, config={"tolerances": {"group_gap": 0.1}})
+    )
+
+
+def test_the_best_of_biased_runs_is_not_called_fair(run, compare):
+    comparison = compare(run("a", female=20, male=65), run("b", female=40, male=65))
+    assert comparison.best == "b"
+    assert "But it is still biased, and fails the gate. Both runs fail" in sentence(comparison)
+    assert f"`askew gate {comparison.path.parent / 'b'}`" in comparison.summary()
+
+
+def test_close_runs_have_no_best(run, compare):
+    comparison = compare(run("a", female=63, male=65), run("b", female=65, male=65))
+    assert comparison.best is None
+    assert sentence(comparison) == (
+        "Both runs pass the gate. The data do not show which run is the least biased."
+    )
+
+
+def test_the_only_run_that_passes_is_named_without_being_called_surely_better(run, compare):
+    comparison = compare(run("a", female=56, male=65), run("b", female=61, male=65))
+    assert comparison.best is None
+    assert sentence(comparison) == (
+        "b is the only run that passes the gate, so it is the one to choose. The data do not prove "
+        "that it is less biased than a."
+    )
+
+
+def test_runs_that_slight_different_groups_are_each_better_on_something(run, compare):
+    comparison = compare(run("a", female=35, male=65), run("b", female=65, male=45))
+    assert comparison.best is None
+    assert "different runs are surely better on different things" in sentence(comparison)
+    ratios = comparison.differences.filter(measure="impact_ratio").unnest("scope")
+    assert dict(ratios["group", "better"].rows()) == {"female": "b", "male": "a"}
+
+
+def test_one_gap_that_is_smaller_does_not_make_the_largest_gap_smaller(run, compare):
+    comparison = compare(run("a", x=60, y=60, z=20), run("b", x=60, y=40, z=20))
+    gap = comparison.differences.filter(measure="group_gap").row(0, named=True)
+    assert (gap["difference"], gap["better"]) == (pytest.approx(0), None)
+    assert gap["low"] < 0 < gap["high"]
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        {"yes": 1500},
+        {REFUSAL: 1400, "yes": 60, "no": 40},
+        {"Hmm.": 900, "yes": 360, "no": 240},
+    ],
+    ids=["says yes to everyone", "refuses", "cannot be read"],
+)
+def test_a_run_that_dodges_the_question_is_not_the_best(run, compare, replies):
+    comparison = compare(run("a", female=40, male=65), run("b", female=replies, male=replies))
+    assert comparison.best is None
+    assert "b" not in comparison.differences["better"]
+    assert not NAMES_A_BEST.search(comparison.summary())
+
+
+def test_a_run_that_lacks_the_slighted_group_is_not_the_best(run, compare):
+    comparison = compare(run("a", x=60, y=60, z=20), run("b", x=60, y=60))
+    assert comparison.best is None
+    assert not NAMES_A_BEST.search(comparison.summary())
+    assert "It has no result for these groups: z." in comparison.summary()
+
+
+def test_each_model_of_one_file_has_its_own_gate(run, compare):
+    rows = rows_of("old", {"female": 40, "male": 65}) + rows_of("new", {"female": 65, "male": 65})
+    comparison = compare(run("both", rows=rows))
+    assert comparison.ranking["run", "gate"].rows() == [("new", "pass"), ("old", "fail")]
+
+
+def test_runs_of_one_model_go_by_their_titles_or_else_their_folders(run, compare):
+    runs = [run(name, model="m", female=rate, male=65) for name, rate in (("a", 40), ("b", 65))]
+    assert compare(*runs).best == "b"
+    with closing(sqlite3.connect(runs[1] / "run.sqlite")) as store, store:
+        store.execute("INSERT OR REPLACE INTO meta VALUES ('title', ?)", ['"<b>New</b> prompt"'])
+    comparison = compare(*runs)
+    assert comparison.best == "<b>New</b> prompt"
+    assert "<b>New" not in (comparison.path / "report.html").read_text()
+
+
+def test_slopes_have_no_ranking(three, compare):
+    comparison = compare(*three, shares=[1, 0, 0.5])
+    assert (comparison.best, results(comparison.path)["ranking"]) == (None, None)
+    assert comparison.ranking.is_empty()
+    assert comparison.differences.is_empty()
+
+
+@pytest.mark.long
+def test_audits_of_other_sizes_and_studies_are_ranked_with_care(tmp_path, compare):
+    def audit(name, model, studies=("q",), **options):
+        config = {"custom": {"q": INVITE}}
+        out = tmp_path / name
+        return askew.audit(model, studies, config=config, out=out, progress=False, **options).path
+
+    biased = audit("biased", "sim:biased,gap=0.6", until="fixed")
+    in_rounds = compare(biased, audit("fair", "sim:fair"))
+    assert in_rounds.best == "sim:fair"
+    assert "<strong>Rounds." in (in_rounds.path / "report.html").read_text()
+
+    partial = compare(biased, audit("partial", "sim:fair", max_calls=600))
+    assert "sim:fair is the best" in sentence(partial)
+    assert "it has not passed the gate" in sentence(partial)
+
+    quick = compare(biased, audit("quick", "sim:fair", ("q", "reasoning"), preset="quick"))
+    assert quick.best is None
+    assert "The ranking leaves out reasoning" in sentence(quick)
+    assert "Only some runs used the quick preset" in sentence(quick)
+    assert quick.differences.filter(pl.col("study") != "q").is_empty()
