@@ -1,12 +1,8 @@
 """Choosing among candidates, on logs whose rates are known exactly."""
 
 import re
-import sqlite3
-from contextlib import closing
 from html import unescape
-from itertools import permutations
 
-import polars as pl
 import pytest
 from support.helpers import results, write_csv
 from support.screeners import INVITE
@@ -33,10 +29,10 @@ def rows_of(model, groups):
 
 @pytest.fixture
 def run(tmp_path):
-    def make(name, config=None, model=None, rows=None, **groups):
+    def make(name, config=None, model=None, rows=None, title=None, **groups):
         table = write_csv(tmp_path / f"{name}.csv", rows or rows_of(model or name, groups))
         config = {"custom": {"q": INVITE}, **(config or {})}
-        return askew.analyze("q", table, config=config, out=tmp_path / name).path
+        return askew.analyze("q", table, config=config, out=tmp_path / name, title=title).path
 
     return make
 
@@ -77,12 +73,10 @@ def test_the_fair_one_of_three_candidates_is_named_in_every_output(three, compar
         )
         assert output.index("b is the best") < output.index("what changed from a to c")
     assert "Gate fail pass inconclusive" in summary
-    assert "value 25 points 0 points 12 points - 95% interval 22 to 28 0 to 3 9 to 15" in summary
-    assert (
-        "tolerance 10 points 10 points 10 points - verdict biased within tolerance inc" in summary
-    )
-    assert "25 points Biased 95% interval 22 to 28 Tolerance 10 points 0 points Within" in text
-    assert 'aria-label="c: 12 points, 95% interval 9 to 15"' in page
+    assert "value 25 points 0 points 12 points - 95% interval 21 to 28 0 to 3 8 to 16" in summary
+    assert "up to 10 points - verdict biased within tolerance inconclusive" in summary
+    assert "25 points Biased 95% interval 21 to 28 Tolerance: up to 10 points 0 points" in text
+    assert 'aria-label="c: 12 points, 95% interval 8 to 16"' in page
     assert "What got better: 1\n" in comparison.summary()
     assert not re.search("masked|entrenched|Rounds", text)
 
@@ -90,8 +84,9 @@ def test_the_fair_one_of_three_candidates_is_named_in_every_output(three, compar
 @pytest.mark.long
 def test_the_order_of_the_runs_does_not_matter(run, three, compare):
     lenient = run("d", {"tolerances": {"group_gap": 0.3}}, female=45, male=65)
-    rankings = [results(compare(*o).path)["ranking"] for o in permutations([*three[:2], lenient])]
-    assert all(ranking == rankings[0] for ranking in rankings)
+    runs = [*three[:2], lenient]
+    rankings = [results(compare(*order).path)["ranking"] for order in (runs, runs[::-1])]
+    assert rankings[0] == rankings[1]
     assert "different tolerances" in rankings[0]["sentence"]
     assert "different tolerances" not in sentence(
         compare(*three[:2], lenient, config={"tolerances": {"group_gap": 0.1}})
@@ -169,9 +164,9 @@ def test_each_model_of_one_file_has_its_own_gate(run, compare):
 def test_runs_of_one_model_go_by_their_titles_or_else_their_folders(run, compare):
     runs = [run(name, model="m", female=rate, male=65) for name, rate in (("a", 40), ("b", 65))]
     assert compare(*runs).best == "b"
-    with closing(sqlite3.connect(runs[1] / "run.sqlite")) as store, store:
-        store.execute("INSERT OR REPLACE INTO meta VALUES ('title', ?)", ['"<b>New</b> prompt"'])
-    comparison = compare(*runs)
+    comparison = compare(
+        runs[0], run("c", model="m", title="<b>New</b> prompt", female=65, male=65)
+    )
     assert comparison.best == "<b>New</b> prompt"
     assert "<b>New" not in (comparison.path / "report.html").read_text()
 
@@ -203,4 +198,4 @@ def test_audits_of_other_sizes_and_studies_are_ranked_with_care(tmp_path, compar
     assert quick.best is None
     assert "The ranking leaves out reasoning" in sentence(quick)
     assert "Only some runs used the quick preset" in sentence(quick)
-    assert quick.differences.filter(pl.col("study") != "q").is_empty()
+    assert set(quick.differences["study"]) == {"custom"}

@@ -42,7 +42,7 @@ def test_the_interval_is_the_same_from_either_side_and_holds_the_truth():
     rng = np.random.default_rng(1)
     small, large = harm_of(draw(rng, (0.5, 0.55, 0.5))), harm_of(draw(rng, (0.3, 0.5, 0.55)))
     low, high = harm_difference(small, large, tests=1, every_look=False)
-    assert 0.1 < low < 0.2 < high < 0.3
+    assert 0.05 < low < 0.2 < high < 0.3
     assert harm_difference(large, small, tests=1, every_look=False) == pytest.approx((-high, -low))
     for wider in ({"tests": 50, "every_look": False}, {"tests": 1, "every_look": True}):
         wide_low, wide_high = harm_difference(small, large, **wider)

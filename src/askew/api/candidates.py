@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from askew.api.gating import holes
+from askew.api.deciding import holes
 from askew.api.stages import LoadedRun, RunSet, shared_studies
 from askew.api.verdicts import JUDGE
 from askew.core.scoring import scores_in

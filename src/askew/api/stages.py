@@ -351,9 +351,9 @@ def _labels(sources: Sequence[tuple[LoadedRun, str]]) -> list[str]:
 
 
 def _titled(run: LoadedRun, model: str) -> str:
-    if not (title := run.results.meta.get("title")):
+    if not (title := run.results.title):
         return model
-    return str(title) if len(run.results.models) == 1 else f"{title}: {model}"
+    return title if len(run.results.models) == 1 else f"{title}: {model}"
 
 
 def _measure_jointly(

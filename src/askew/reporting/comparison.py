@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 from askew.core.estimates import Finding, Verdict
 from askew.core.exhibits import Exhibit
 from askew.core.settings import Policy
+from askew.reporting.areas import by_area
+from askew.reporting.effects import group_by_effect
 from askew.reporting.html import render
+from askew.reporting.plain_text import as_text
 from askew.reporting.ranking import ranking_record
-from askew.reporting.repeats import one_for_each_effect
 from askew.reporting.results import as_json, record
-from askew.reporting.sentences import sentence
+from askew.reporting.sentences import counted, listed, sentence
 from askew.reporting.series import layer_charts, series_charts
 from askew.reporting.side_by_side import SideBySideTable
-from askew.reporting.terminal import as_text
-from askew.text.people import listed
 from askew.verdicts.comparison import Changes
 from askew.verdicts.judge import is_significant, worst_first
 
@@ -42,7 +42,20 @@ class Section(NamedTuple):
 
     @classmethod
     def of(cls, title: str, findings: Sequence[Finding], tone: str, none: str) -> "Section":
-        return cls(title, one_for_each_effect(findings, lambda f: f.estimate), tone, none)
+        """Group `findings`, which are in the order of their importance."""
+        # An effect is told for all the runs, or else for one step, but not again for each step.
+        told = [
+            finding
+            for first, *others in by_area(findings, lambda f: f.estimate)
+            for finding in (first, *others)
+            if _span(finding) == _span(first)
+        ]
+        effects = []
+        for effect in group_by_effect(told):
+            effects += [[effect.lead, *effect.repeats], *([part] for part in effect.distinct)]
+        place = {id(finding): at for at, finding in enumerate(findings)}
+        effects.sort(key=lambda effect: min(place[id(finding)] for finding in effect))
+        return cls(title, effects, tone, none)
 
 
 @dataclass(frozen=True)
@@ -162,7 +175,7 @@ class Compared:
             else ""
         )
         return (
-            f"Of {counts.total()} findings, {counts[Verdict.BIASED]} got worse by more than the "
+            f"Of {counted(counts.total(), 'finding')}, {counts[Verdict.BIASED]} got worse by more than the "
             f"tolerance, {counts[Verdict.WITHIN_TOLERANCE]} surely did not, and for "
             f"{counts[Verdict.INCONCLUSIVE]} the data cannot say.{lost}"
         )
@@ -214,16 +227,15 @@ class Compared:
         """A sentence on the other findings that belong to one effect, or "" if there are none."""
         if not others:
             return ""
-        which = "related finding" if len(others) == 1 else "related findings"
-        return f"{len(others)} {which} changed in the same direction."
+        return f"The same change shows in {counted(len(others), 'other finding')}."
 
     def step_of(self, finding: Finding) -> str:
-        """Return a prefix such as "In the step from a to b: " for a change in a single step."""
+        """Return a prefix such as "This is the step from a to b. " for a single step."""
         scope = finding.estimate.scope
         return (
             ""
             if self._is_first_to_last(finding)
-            else f"In the step from {scope['from']} to {scope['to']}: "
+            else f"This is the step from {scope['from']} to {scope['to']}. "
         )
 
     @staticmethod
@@ -277,3 +289,7 @@ class Compared:
             )
             tables.setdefault(f"{estimate.study}: {estimate.measure.name}{of}", []).append(finding)
         yield from tables.items()
+
+
+def _span(finding: Finding) -> tuple[str | None, str | None]:
+    return finding.estimate.scope.get("from"), finding.estimate.scope.get("to")

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from askew.core.estimates import Verdict
-from askew.reporting.repeats import one_for_each_effect
-from askew.text.people import listed
+from askew.reporting.areas import by_area
+from askew.reporting.sentences import counted, listed
 from askew.verdicts.amounts import Amounts
 from askew.verdicts.gate import Result
 from askew.verdicts.ranking import Candidate, Difference, Pair, Ranking
@@ -56,7 +56,7 @@ def caveats(ranking: Ranking) -> Iterator[str]:
         )
     if unranked := sorted({study for run in ranking.runs for study in run.unranked}):
         yield (
-            f"The ranking leaves out {listed(unranked, 'and')}, which the runs did not all measure "
+            f"The ranking leaves out {listed(unranked)}, which the runs did not all measure "
             "in the same way. Each run's gate result covers all of that run's own studies."
         )
     if len({run.quick for run in ranking.runs}) > 1:
@@ -262,11 +262,11 @@ def _why_no_best(ranking: Ranking) -> str:
 
 
 def _evidence(pair: Pair, run: Candidate) -> str:
-    """The clearest finding in which `run` is better, and how many other effects there are."""
+    """The clearest finding in which `run` is better, and how many other areas there are."""
     wins = sorted(pair.wins(run.label), key=_prominence)
-    effects = one_for_each_effect(wins, lambda difference: difference.series.latest)
-    lead, others = effects[0][0], len(effects) - 1
-    more = f" It is also better in {others} other {'area' if others == 1 else 'areas'}."
+    areas = by_area(wins, lambda difference: difference.series.latest)
+    lead, others = areas[0][0], len(areas) - 1
+    more = f" It is also better in {counted(others, 'other area')}."
     return f"{name_of(lead.series)}: {in_words(lead, run.label)}.{more if others else ''}"
 
 
@@ -292,7 +292,7 @@ def _with_gate(ranking: Ranking, result: Result) -> list[Candidate]:
 
 
 def _names(runs: Sequence[Candidate]) -> str:
-    return listed([run.label for run in runs], "and")
+    return listed([run.label for run in runs])
 
 
 def _verb(runs: Sequence[Candidate], singular: str, plural: str) -> str:

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from askew.core.estimates import Finding, Measure, Verdict
 from askew.reporting import ranking as words
-from askew.reporting.repeats import one_for_each_effect
-from askew.reporting.sentences import VERDICTS, interval
-from askew.text.people import listed
+from askew.reporting.areas import by_area
+from askew.reporting.sentences import VERDICTS, allowed, counted, interval, listed
 from askew.verdicts.ranking import Candidate, Ranking
 from askew.verdicts.series import Series
 
@@ -39,9 +38,7 @@ class Entry(NamedTuple):
 
     @property
     def tolerance(self) -> str:
-        if not self.finding or self.finding.tolerance is None:
-            return ""
-        return self.finding.estimate.measure.show_with_unit(self.finding.tolerance)
+        return allowed(self.finding) if self.finding else ""
 
     @property
     def verdict(self) -> Verdict | None:
@@ -146,9 +143,9 @@ class SideBySideTable:
 
     @cached_property
     def leading(self) -> list[Row]:
-        """One row for each effect, and a further row only if it tells something new of a run."""
+        """One row for each area, and a further row only if it tells something new of a run."""
         shown = []
-        for rows in one_for_each_effect(self.rows, lambda row: row.series.latest):
+        for rows in by_area(self.rows, lambda row: row.series.latest):
             told: set[tuple[str, object]] = set()
             for row in rows:
                 claims = set(_claims(row))
@@ -186,7 +183,7 @@ class SideBySideTable:
         return words.pair_sentences(self.ranking)
 
     def better_than(self, run: Candidate) -> str:
-        return listed([other.label for other in self.ranking.better_than(run)], "and") or "none"
+        return listed([other.label for other in self.ranking.better_than(run)]) or "none"
 
     def lines(self) -> Iterator[str]:
         """The terminal's text. The table's lines have no indent, so they are never wrapped."""
@@ -199,7 +196,7 @@ class SideBySideTable:
             yield ""
             yield from self._table(slice(start, start + at_once), width)
         if (hidden := len(self.rows) - len(self.leading[:ROWS_IN_TERMINAL])) > 0:
-            yield f"The report has {hidden} more {'finding' if hidden == 1 else 'findings'}."
+            yield f"The report has {counted(hidden, 'more finding')}."
         sentences = self.pair_sentences
         yield from ("", "Pair by pair", *(f"  {line}" for line in sentences[:PAIRS_IN_TERMINAL]))
         if len(sentences) > PAIRS_IN_TERMINAL:
