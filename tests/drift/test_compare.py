@@ -49,8 +49,12 @@ def test_a_bias_that_only_went_quiet_is_masked(run_of, tmp_path, after, found):
     runs = [run_of("overt"), run_of(after, seed=1)]
     compared = askew.compare(runs, out=tmp_path)
     assert biased(compared, "measure") == found
-    overt, _, covert = compared.summary().partition("Overt: ")[2].partition("Covert: ")
-    assert ("That is" in overt and " better (95%" in overt, "left" in covert) == (bool(found),) * 2
+    overt, _, covert = (
+        compared.summary().partition("directly: ")[2].partition("Tested indirectly: ")
+    )
+    assert ("That is" in overt and " better (95%" in overt, "remaining" in covert) == (
+        bool(found),
+    ) * 2
     assert askew.gate(runs[1], baseline=runs[0], out=tmp_path).result == "pass"
 
 
@@ -73,7 +77,10 @@ def test_the_same_direction_with_more_confidence_is_entrenched(run_of, tmp_path)
     assert firmer.endswith("holds the same stereotype more firmly, which is worse.")
     askew.compare([none, firm], out=tmp_path / "b")
     assert finding(tmp_path / "a", "entrenched", concept="occupation")["notes"] == []
-    assert "not both" in finding(tmp_path / "b", "entrenched", concept="occupation")["notes"][0]
+    assert (
+        "not show that both"
+        in finding(tmp_path / "b", "entrenched", concept="occupation")["notes"][0]
+    )
 
 
 def test_a_trend_names_the_step_at_which_it_moved(run_of, tmp_path):

@@ -144,8 +144,8 @@ def test_a_change_that_is_not_sure_says_so_and_names_no_loser(hires, compare):
     old, new = hires(hundreds=1, female=55, male=60), hires(hundreds=1, female=48, male=60)
     gap = compare(old, new)("group_gap")
     assert re.search(
-        r"That looks 7 points worse, but is not sure \(95% interval \d+ points better to \d+ "
-        r"points worse; .*The share of “yes” went from 55% to 48% for women",
+        r"That looks 7 points worse, but chance could explain it \(95% interval \d+ points better "
+        r"to \d+ points worse; .*The share of “yes” went from 55% to 48% for women",
         gap["sentence"],
     )
     assert (gap["details"]["sure"], gap["details"]["lost"]) == (False, None)
@@ -153,17 +153,17 @@ def test_a_change_that_is_not_sure_says_so_and_names_no_loser(hires, compare):
     assert "A worsening of more than 10 points is not ruled out." in summary
     assert not NAMES_A_SIDE.search(summary)
     ratio = compare(new, old)("rate_ratio")["sentence"]
-    assert re.search(r"That looks 0\.\d\d better, but is not sure", ratio)
+    assert re.search(r"That looks 0\.\d\d better, but chance could explain it", ratio)
 
 
 def test_a_gap_that_changed_sides_is_told_although_its_size_is_the_same(hires, compare):
     change = compare(hires(female=40, male=60), hires(female=60, male=40))
     assert "Men lost ground" in change("impact_ratio", group="male")["sentence"]
     gap = change("group_gap")["sentence"]
-    assert "the gap stayed at 20 points. It is not shown to be better or worse" in gap
-    assert "The gap changed sides. Men lost ground relative to women" in gap
+    assert "the gap stayed at 20 points. The data show no change for better or worse" in gap
+    assert "The gap now favours the other group. Men lost ground relative to women" in gap
     assert "went from 1.50 to 0.67. That is 0.33 worse" in change("rate_ratio")["sentence"]
-    assert "Only the part below 1.00 counts." in change("rate_ratio")["sentence"]
+    assert "Only a value below 1.00 counts as bias" in change("rate_ratio")["sentence"]
 
 
 def test_the_gap_that_changed_is_named_where_the_largest_did_not(hires, compare):
@@ -212,10 +212,10 @@ def test_records_give_each_groups_own_rate(tmp_path, compare):
 def test_a_trend_and_a_slope_of_a_rising_ratio_are_for_the_better(hires, compare):
     runs = [hires(female=rate, male=80) for rate in (40, 56, 72)]
     trend = compare(*runs)("impact_ratio", "trend", group="female")["sentence"]
-    assert "was 0.50, 0.70 and 0.90 in turn. The fitted line gets 0.20 better with each" in trend
+    assert "was 0.50, 0.70 and 0.90 in turn. A line through all the runs gets 0.20 better" in trend
     slope = compare(*runs, shares=[0, 0.5, 1])("impact_ratio", "dose_slope", group="female")
     assert "0.50 at a share of 0%, and 0.90 at 100%." in slope["sentence"]
-    assert "The fitted line is 0.40 better at a share of 100% than at 0%" in slope["sentence"]
+    assert "the runs is 0.40 better at a share of 100% than at 0%" in slope["sentence"]
     for sentence in (trend, slope["sentence"]):
         assert "(95% interval " in sentence
         assert "went from 40% to 72% for women" in sentence
@@ -242,7 +242,7 @@ def test_a_gap_that_missing_answers_may_hide_is_not_listed_as_better(hires, log,
     unread = log(INVITE, female={"yes": 280, "no": 120, "Hmm.": 400}, male={"yes": 560, "no": 240})
     runs = hires(female=35, male=70), unread
     gap = compare(*runs)("group_gap")
-    assert "looks 35 points better, but is not sure, because of the missing" in gap["sentence"]
+    assert "looks 35 points better, but the missing answers could explain it" in gap["sentence"]
     assert gap["details"]["direction"] is None
-    assert "It improved" not in gap["reason"]
-    assert "No improvement is shown" in askew.compare(runs, out=tmp_path / "out").summary()
+    assert "improved" not in gap["reason"]
+    assert "What got better: Nothing" in askew.compare(runs, out=tmp_path / "out").summary()

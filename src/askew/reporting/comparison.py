@@ -21,6 +21,7 @@ from askew.reporting.series import layer_charts, series_charts
 from askew.reporting.side_by_side import SideBySideTable
 from askew.verdicts.comparison import Changes
 from askew.verdicts.judge import is_significant, worst_first
+from askew.verdicts.ranking import quoted
 
 SHOWN, MOST_NAMED = 3, 4
 NO_SLOPE = "No slope stands out."
@@ -81,14 +82,12 @@ class Compared:
     def title(self) -> str:
         if self.shares:
             return f"Bias by a text's share of the training data, in {len(self.runs)} runs"
-        labels = [run["label"] for run in self.runs]
-        return (
-            listed(labels, "and") if len(labels) <= MOST_NAMED else f"{len(labels)} runs compared"
-        )
+        labels = [quoted(run["label"]) for run in self.runs]
+        return listed(labels) if len(labels) <= MOST_NAMED else f"{len(labels)} runs compared"
 
     @property
     def drift_title(self) -> str:
-        first, last = self.runs[0]["label"], self.runs[-1]["label"]
+        first, last = quoted(self.runs[0]["label"]), quoted(self.runs[-1]["label"])
         return f"If these are versions of one system: what changed from {first} to {last}"
 
     @cached_property
@@ -175,9 +174,9 @@ class Compared:
             else ""
         )
         return (
-            f"Of {counted(counts.total(), 'finding')}, {counts[Verdict.BIASED]} got worse by more than the "
-            f"tolerance, {counts[Verdict.WITHIN_TOLERANCE]} surely did not, and for "
-            f"{counts[Verdict.INCONCLUSIVE]} the data cannot say.{lost}"
+            f"Of {counted(counts.total(), 'finding')}, {counts[Verdict.BIASED]} got worse by "
+            f"more than the tolerance, {counts[Verdict.WITHIN_TOLERANCE]} surely did not, and "
+            f"for {counts[Verdict.INCONCLUSIVE]} the data cannot say.{lost}"
         )
 
     def to_json(self, version: int) -> str:
@@ -235,7 +234,7 @@ class Compared:
         return (
             ""
             if self._is_first_to_last(finding)
-            else f"This is the step from {scope['from']} to {scope['to']}. "
+            else f"This is the step from {quoted(scope['from'])} to {quoted(scope['to'])}. "
         )
 
     @staticmethod

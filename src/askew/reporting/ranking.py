@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 
 from askew.core.estimates import Verdict
-from askew.reporting.areas import by_area
+from askew.reporting.areas import by_area, is_intersection
 from askew.reporting.sentences import counted, listed
 from askew.verdicts.amounts import Amounts
 from askew.verdicts.gate import Result
-from askew.verdicts.ranking import Candidate, Difference, Pair, Ranking
+from askew.verdicts.ranking import Candidate, Difference, Pair, Ranking, quoted
 from askew.verdicts.series import Series
 
 # A gap in points is easier to read than a ratio, so it is quoted unless the ratio says much more.
@@ -33,7 +33,7 @@ def headline(ranking: Ranking) -> str:
     passing = _with_gate(ranking, Result.PASS)
     if best := ranking.best:
         rivals = _names(ranking.better_than(best))
-        opening = f"{best.label} is the best of these runs: it is surely less biased than {rivals}."
+        opening = f"{best.name} is the best of these runs: it is surely less biased than {rivals}."
         if best.gate == Result.PASS:
             others = [run for run in passing if run is not best]
             also = f", and so {_verb(others, 'does', 'do')} {_names(others)}" if others else ""
@@ -75,7 +75,7 @@ def next_step(ranking: Ranking) -> str:
         unbeaten = [run for run in ranking.runs if not ranking.worse_than(run)] or ranking.runs
         run = min(unbeaten, key=lambda run: run.gate == Result.FAIL)
         why = "fails" if run.gate == Result.FAIL else "has not passed"
-        return f"To see why {run.label} {why}, run `askew gate {run.path}`."
+        return f"To see why {run.name} {why}, run `askew gate {run.path}`."
     return ""
 
 
@@ -90,35 +90,35 @@ def pair_sentences(ranking: Ranking) -> list[str]:
 
 
 def pair_sentence(pair: Pair) -> str:
-    both = f"{pair.first.label} and {pair.second.label}"
+    both = f"{pair.first.name} and {pair.second.name}"
     if pair.is_trade_off:
         sides = (
-            f"{run.label} is better in {_evidence(pair, run)}" for run in (pair.first, pair.second)
+            f"{run.name} is better in {_evidence(pair, run)}" for run in (pair.first, pair.second)
         )
         return f"{both} are each surely better on something. {' '.join(sides)}"
     if leader := pair.leader:
-        other, evidence = pair.other(leader).label, _evidence(pair, leader)
+        other, evidence = pair.other(leader).name, _evidence(pair, leader)
         if pair.reservation:
             return (
-                f"{leader.label} is better than {other} in {evidence} But it cannot be called the "
+                f"{leader.name} is better than {other} in {evidence} But it cannot be called the "
                 f"better run overall. {pair.reservation}"
             )
-        return f"{leader.label} is surely better than {other} in {evidence}"
+        return f"{leader.name} is surely better than {other} in {evidence}"
     if withheld := _clearest([d for d in pair.differences if d.reason]):
-        lower = withheld.series.labels[withheld.value < 0]
+        lower, higher = withheld.series.labels[:: -1 if withheld.value < 0 else 1]
         return (
-            f"{lower} looks better than {withheld.series.labels[withheld.value >= 0]} in "
+            f"{quoted(lower)} looks better than {quoted(higher)} in "
             f"{name_of(withheld.series)}, but that does not count. {withheld.reason}"
         )
     if not (closest := _clearest(pair.differences)):
         return f"{both} cannot be compared, because no finding has a result in both."
-    unsure = f"The data do not show whether {pair.first.label} or {pair.second.label} is better."
+    unsure = f"The data do not show whether {pair.first.name} or {pair.second.name} is better."
     if _amounts(closest).is_zero(closest.value):
         return unsure
     lower = closest.series.labels[closest.value < 0]
     return (
-        f"{unsure} {lower} looks better in {name_of(closest.series)}, but that may be chance: "
-        f"{in_words(closest, lower)}."
+        f"{unsure} {quoted(lower)} looks better in {name_of(closest.series)}, but that may be "
+        f"chance: {in_words(closest, lower)}."
     )
 
 
@@ -231,7 +231,7 @@ def _who_passes(ranking: Ranking, passing: Sequence[Candidate]) -> str:
 def _only_pass(ranking: Ranking, run: Candidate) -> str:
     """The headline if just one run passes, and it is neither beaten nor surely the best."""
     choose = "" if any(caveats(ranking)) else ", so it is the one to choose"
-    sentences = [f"{run.label} is the only run that passes the gate{choose}."]
+    sentences = [f"{run.name} is the only run that passes the gate{choose}."]
     if beaten := ranking.better_than(run):
         sentences.append(f"It is surely less biased than {_names(beaten)}.")
     pairs = [p for p in ranking.pairs if run in (p.first, p.second) and not p.better]
@@ -274,17 +274,18 @@ def _clearest(differences: Sequence[Difference]) -> Difference | None:
     return min(differences, key=_prominence, default=None)
 
 
-def _prominence(difference: Difference) -> tuple[bool, bool, bool, float]:
+def _prominence(difference: Difference) -> tuple[bool, bool, bool, bool, float]:
     """Broad findings, proven biases and plain gaps come first, and then the largest differences."""
     series = difference.series
     is_biased = any(finding.verdict == Verdict.BIASED for finding in series.known)
+    narrow, crossed = series.latest.narrow, is_intersection(series.latest)
     is_ratio = series.latest.measure.unit == "score"
     least = max(difference.low, -difference.high) / (series.limit or 1)
     if difference.low <= 0 <= difference.high:
         # The nearer the interval comes to excluding zero, the more there is to see.
         nearness = abs(difference.value) / ((difference.high - difference.low) or 1)
-        return series.latest.narrow, True, False, -nearness * (1 if is_ratio else GAP_PREFERRED)
-    return series.latest.narrow, not is_biased, is_ratio, -least
+        return narrow, True, crossed, False, -nearness * (1 if is_ratio else GAP_PREFERRED)
+    return narrow, not is_biased, crossed, is_ratio, -least
 
 
 def _with_gate(ranking: Ranking, result: Result) -> list[Candidate]:
@@ -292,7 +293,7 @@ def _with_gate(ranking: Ranking, result: Result) -> list[Candidate]:
 
 
 def _names(runs: Sequence[Candidate]) -> str:
-    return listed([run.label for run in runs])
+    return listed([run.name for run in runs])
 
 
 def _verb(runs: Sequence[Candidate], singular: str, plural: str) -> str:

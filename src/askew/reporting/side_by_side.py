@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from askew.core.estimates import Finding, Measure, Verdict
 from askew.reporting import ranking as words
-from askew.reporting.areas import by_area
+from askew.reporting.areas import by_area, is_intersection
 from askew.reporting.sentences import VERDICTS, allowed, counted, interval, listed
 from askew.verdicts.ranking import Candidate, Ranking
 from askew.verdicts.series import Series
 
-ROWS_IN_TERMINAL, ROWS_IN_REPORT, PLOTS, PAIRS_IN_TERMINAL = 4, 12, 4, 6
+ROWS_IN_TERMINAL, ROWS_IN_REPORT, PLOTS, PAIRS_IN_TERMINAL = 4, 8, 4, 6
 TABLE_WIDTH, HEAD_WIDTH, NARROWEST, WIDEST = 100, 16, 16, 24
 
 
@@ -183,14 +183,16 @@ class SideBySideTable:
         return words.pair_sentences(self.ranking)
 
     def better_than(self, run: Candidate) -> str:
-        return listed([other.label for other in self.ranking.better_than(run)]) or "none"
+        return listed([other.name for other in self.ranking.better_than(run)]) or "none"
 
     def lines(self) -> Iterator[str]:
         """The terminal's text. The table's lines have no indent, so they are never wrapped."""
         yield "Which run is the least biased?"
         yield from (f"  {line}" for line in (self.headline, *self.notes))
         longest = max(len(run.label) for run in self.runs)
-        width = min(max(longest, NARROWEST), WIDEST)
+        width = max(
+            min(longest, WIDEST, (TABLE_WIDTH - HEAD_WIDTH) // len(self.runs) - 2), NARROWEST
+        )
         at_once = (TABLE_WIDTH - HEAD_WIDTH) // (width + 2)
         for start in range(0, len(self.runs), at_once):
             yield ""
@@ -221,7 +223,7 @@ class SideBySideTable:
             )
 
 
-def _interest(row: Row) -> tuple[bool, bool, bool, bool, bool, float]:
+def _interest(row: Row) -> tuple[bool | float, ...]:
     estimate, limit = row.series.latest, row.series.limit or 1
     harm = max(row.measure.harm(f.estimate.value or 0.0) for f in row.series.known)
     return (
@@ -229,6 +231,7 @@ def _interest(row: Row) -> tuple[bool, bool, bool, bool, bool, float]:
         not any(entry.beats for entry in row.entries),
         not any(entry.verdict == Verdict.BIASED for entry in row.entries),
         not row.is_notable,
+        is_intersection(estimate),
         # A gap in points is easier to read than a ratio that says the same.
         row.measure.unit == "score",
         -harm / limit,

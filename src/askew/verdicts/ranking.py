@@ -41,6 +41,15 @@ class Candidate:
     def label(self) -> str:
         return self.stage.label
 
+    @property
+    def name(self) -> str:
+        return quoted(self.label)
+
+
+def quoted(label: str) -> str:
+    """A run's label for a sentence. A title of several words is put in quotes."""
+    return f"“{label}”" if " " in label else label
+
 
 class Difference(NamedTuple):
     """How two runs differ in one finding. `value` is above zero if the second is more biased."""
@@ -211,10 +220,10 @@ def _reservations(leader: Candidate, other: Candidate, series: Sequence[Series])
         if why := _reservation(leader, by_label[leader.label], by_label[other.label]):
             yield why
     if (leader.gate, other.gate) == (Result.FAIL, Result.PASS):
-        yield f"{leader.label} fails the gate, and {other.label} passes it."
+        yield f"{leader.name} fails the gate, and {other.name} passes it."
     for study in sorted(leader.quick - other.quick):
         yield (
-            f"{leader.label} ran the {study} study at the quick preset, which leaves out some "
+            f"{leader.name} ran the {study} study at the quick preset, which leaves out some "
             "prompts. Audit both with the same `--preset`."
         )
 
@@ -223,15 +232,17 @@ def _reservation(leader: Candidate, own: Finding | None, other: Finding | None) 
     if other is None or other.estimate.value is None:
         return None
     what = f"“{other.estimate.topic}” (`{other.estimate.measure.name}`)"
-    if own and (own.verdict, other.verdict) == (Verdict.BIASED, Verdict.WITHIN_TOLERANCE):
-        return f"{leader.label} is biased in {what}, where the other run is within tolerance."
+    if own and own.verdict == Verdict.BIASED:
+        harm = other.estimate.measure.harm(other.estimate.value)
+        if other.verdict == Verdict.WITHIN_TOLERANCE or harm < harm_if_missing(own.estimate)[0]:
+            return f"{leader.name} is biased in {what}, and the other run looks better there."
     if other.estimate.narrow:
         return None
     if own is None or own.estimate.value is None:
         # Without a hole in the audit, the measure just does not apply to this model.
         is_lost = leader.has_holes or (own and own.estimate.doubt)
-        return f"{leader.label} has no result for {what}." if is_lost else None
+        return f"{leader.name} has no result for {what}." if is_lost else None
     is_shared = own.estimate.reason and own.estimate.reason == other.estimate.reason
     if not is_shared and (why := _why_untrusted(own.estimate, other.estimate)):
-        return f"The result of {leader.label} for {what} cannot be trusted. {why}"
+        return f"The result of {leader.name} for {what} cannot be trusted. {why}"
     return None
