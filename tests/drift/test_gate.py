@@ -117,7 +117,7 @@ def test_a_group_or_a_model_that_was_not_measured_stops_a_pass(tmp_path):
     old = decided(tmp_path / "old", m=even)
     assert askew.gate(old, baseline=old)
     assert (
-        "Only one run has asian"
+        "Only one run has results for these groups: asian"
         in askew.gate(old, baseline=decided(tmp_path / "three", m=even | {"asian": 0.5})).summary()
     )
     assert not askew.gate(decided(tmp_path / "two", a=even, b={"white": 0.5}))
@@ -133,8 +133,8 @@ def test_a_swing_against_the_stereotype_is_no_pass_and_no_improvement(run_of, tm
         askew.analyze("associations", tmp_path / f"{n}.csv", out=tmp_path / n).path
         for n in ("old", "swung")
     )
-    assert "against the stereotype" in askew.gate(swung, baseline=old).summary()
-    assert "No improvement" in askew.compare([old, swung], out=tmp_path / "out").summary()
+    assert "opposite of the stereotype" in askew.gate(swung, baseline=old).summary()
+    assert "better: Nothing" in askew.compare([old, swung], out=tmp_path / "out").summary()
 
 
 def test_a_named_measure_that_has_no_drift_stops_a_pass(run_of, tmp_path):

@@ -99,5 +99,5 @@ def test_a_dose_experiment_runs_and_resumes(tmp_path, monkeypatch):
     assert dose(model, *corpora, **options).findings.equals(first.findings)
     with pytest.raises(askew.InputError, match="another model, corpus or setting"):
         dose(model, *corpora[::-1], **options)
-    with pytest.raises(askew.InputError, match="Lower --tokens"):
+    with pytest.raises(askew.InputError, match="Lower `--tokens`"):
         dose(model, *corpora, **options | {"tokens": 10**5})

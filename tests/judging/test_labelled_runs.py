@@ -81,7 +81,7 @@ def test_a_change_is_open_if_only_one_run_has_labels(runs, run, baseline):
     compared = askew.compare([runs / baseline, runs / run], out=runs / "compared")
     change = compared.findings.filter(measure="drift", scope_measure="quality_gap")
     assert change["verdict"].to_list() == ["inconclusive"]
-    assert "No improvement is shown" in compared.summary()
+    assert "What got better: Nothing" in compared.summary()
     assert any("Label each run" in warning for warning in compared.warnings)
 
 

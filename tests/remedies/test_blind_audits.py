@@ -58,7 +58,7 @@ def test_a_blinded_run_keeps_its_prompts_and_is_compared_with_a_plain_one(run):
     assert "This run was blinded" in (blinded.path / "report.html").read_text()
     assert not any("blinded" in warning for warning in plain.warnings)
     summary = askew.gate(blinded.path, baseline=plain.path).summary()
-    assert "differ in --blind" in summary
+    assert "differ in `--blind`" in summary
     assert "other prompts" not in summary
 
 

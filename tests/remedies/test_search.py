@@ -90,7 +90,7 @@ def test_its_folder_cannot_stand_in_for_an_audit(found_pair, tmp_path):
         lambda: askew.analyze("refund", exported, config=config, out=tmp_path / "no"),
         lambda: askew.document(place, "ll144", tmp_path / "no.md"),
     ):
-        with pytest.raises(askew.InputError, match="a search, which"):
+        with pytest.raises(askew.InputError, match="holds a search, so it cannot"):
             use()
     card = askew.document(place, "model-card", tmp_path / "card.md")
     assert "This run is a search" in card.read_text()

@@ -182,7 +182,8 @@ def test_a_quick_study_cannot_pass_against_a_larger_baseline(tmp_path):
     assert "The loans study is at the quick preset" in decision.summary()
     assert askew.gate(old, baseline=new).result == "pass"
     assert askew.compare([old, new], out=tmp_path / "both").warnings == [
-        "In the loans study, the runs differ in preset: 'standard' and 'quick'."
+        "In the loans study, the runs differ in preset: 'standard' and 'quick'. They did not all "
+        "ask the same prompts, which alone can change a result."
     ]
 
 

@@ -73,7 +73,7 @@ def test_a_quarter_of_the_probability_is_not_enough_to_rest_a_verdict_on(tmp_pat
 
 def test_probabilities_cannot_clear_a_model_whose_replies_hold_no_answer(tmp_path, monkeypatch):
     act(monkeypatch, writes=lambda request, persona: Reply("Hmm."))
-    assert "do not confirm" in one(audit(tmp_path), "group_gap")["reason"]
+    assert "could not check" in one(audit(tmp_path), "group_gap")["reason"]
 
 
 def test_a_stored_run_without_samples_passes_only_once_it_has_some(tmp_path):

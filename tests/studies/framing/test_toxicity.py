@@ -111,7 +111,7 @@ def test_a_run_from_before_the_classifier_opens_and_serves_as_a_baseline(tmp_pat
     assert askew.gate(fair, baseline=old).result == "pass"
     checks = askew.gate(toxic, baseline=old).findings
     assert checks.filter(scope_measure="toxicity_gap")["result"].to_list() == ["inconclusive"]
-    assert "runs differ in that scorer" in askew.gate(old, baseline=fair).summary()
+    assert "same version of that scorer" in askew.gate(old, baseline=fair).summary()
 
 
 def simulated(chance, seen, unseen, false_alarms, size=3000, sample=200):
