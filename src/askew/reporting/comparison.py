@@ -43,7 +43,7 @@ class Section(NamedTuple):
 
     @classmethod
     def of(cls, title: str, findings: Sequence[Finding], tone: str, none: str) -> "Section":
-        """Group `findings`, which are in the order of their importance."""
+        """Group `findings`, which all have a verdict and are in order of importance."""
         # An effect is told for all the runs, or else for one step, but not again for each step.
         told = [
             finding
@@ -107,18 +107,13 @@ class Compared:
         """
         if self.shares:
             return [
-                Section.of(
-                    "Where bias seems to grow with the share",
-                    self._steep(1),
+                Section(
+                    f"Where bias seems to {verb} with the share",
+                    by_area(self._steep(sign), lambda slope: slope.estimate),
                     "inconclusive",
                     NO_SLOPE,
-                ),
-                Section.of(
-                    "Where bias seems to shrink with the share",
-                    self._steep(-1),
-                    "inconclusive",
-                    NO_SLOPE,
-                ),
+                )
+                for verb, sign in (("grow", 1), ("shrink", -1))
             ]
         judged = worst_first(
             [f for f in self.findings if f.estimate.measure.norm == self.policy.norm]
