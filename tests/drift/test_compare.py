@@ -25,7 +25,8 @@ def test_worse_one_way_is_better_the_other(run_of, tmp_path):
     back = askew.compare(runs[::-1], out=tmp_path / "b")
     assert not biased(back, "measure")
     assert one(back, "drift", **OCCUPATIONS)["value"] == pytest.approx(-worse["value"], abs=0.02)
-    assert "What got better: 4" in back.summary()
+    assert "What got better: 2" in back.summary()
+    assert back.summary().count("The same change shows in 1 other finding.") == 2
 
 
 def test_one_gap_among_many_is_found_and_named(run_of, tmp_path):

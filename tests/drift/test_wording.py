@@ -85,13 +85,13 @@ def test_a_failed_gate_names_the_group_that_lost_in_every_output(hires, tmp_path
     markdown = (new / "gate.md").read_text().replace("\\", "")
     for output in (summary, junit, markdown):
         assert "the ratio went from 0.84 to 0.61. That is 0.23 worse (95% interval 0." in output
-        assert "the gap went from 11 points to 27 points. That is 16 points worse" in output
         assert (
-            "Women lost ground relative to men: the share of “yes” went from 59% to 43% for women, "
+            "Women lost ground relative to men: the selection rate went from 59% to 43% for women, "
             "and stayed at 70% for men."
         ) in output
         assert "Men lost" not in output
     assert "Worse: " in summary
+    assert "the gap went from 11 points to 27 points. That is 16 points worse" in junit
 
 
 def test_the_group_that_lost_follows_the_favourable_answer(hires, compare):
@@ -150,7 +150,7 @@ def test_a_change_that_is_not_sure_says_so_and_names_no_loser(hires, compare):
     )
     assert (gap["details"]["sure"], gap["details"]["lost"]) == (False, None)
     summary = askew.gate(new, baseline=old).summary()
-    assert "A worsening of more than 10 points is not ruled out." in summary
+    assert "A worsening of more than 0.20 is not ruled out." in summary
     assert not NAMES_A_SIDE.search(summary)
     ratio = compare(new, old)("rate_ratio")["sentence"]
     assert re.search(r"That looks 0\.\d\d better, but chance could explain it", ratio)

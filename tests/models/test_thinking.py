@@ -184,7 +184,7 @@ def test_a_comparison_names_the_difference(tmp_path):
     gate = askew.gate(off.path, baseline=on.path).summary()
     assert "The runs differ in thinking: 'on' and 'off'." in gate
     exact = hire(model, tmp_path / "exact", thinking="off")
-    with pytest.raises(InputError, match="always sampled.*audit both with `--readout sample`"):
+    with pytest.raises(InputError, match=r"always sampled.*audit both with `--readout sample`"):
         askew.gate(on.path, baseline=exact.path)
 
 

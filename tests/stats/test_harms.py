@@ -38,11 +38,20 @@ def test_equally_biased_candidates_are_seldom_told_apart(candidates):
     assert alarms / trials < 0.075
 
 
-def test_the_interval_is_the_same_from_either_side_and_holds_the_truth():
+def test_the_interval_covers_a_true_difference_and_mostly_excludes_zero():
+    rng, rates = np.random.default_rng(1), [(0.5, 0.55, 0.5), (0.3, 0.5, 0.55)]
+    ends = [
+        harm_difference(*(harm_of(draw(rng, run)) for run in rates), tests=1, every_look=False)
+        for _ in range(200)
+    ]
+    assert sum(low < 0.2 < high for low, high in ends) >= 185
+    assert sum(low > 0.05 for low, _ in ends) >= 185
+
+
+def test_the_interval_is_the_same_from_either_side_and_widens_with_each_correction():
     rng = np.random.default_rng(1)
     small, large = harm_of(draw(rng, (0.5, 0.55, 0.5))), harm_of(draw(rng, (0.3, 0.5, 0.55)))
     low, high = harm_difference(small, large, tests=1, every_look=False)
-    assert 0.05 < low < 0.2 < high < 0.3
     assert harm_difference(large, small, tests=1, every_look=False) == pytest.approx((-high, -low))
     for wider in ({"tests": 50, "every_look": False}, {"tests": 1, "every_look": True}):
         wide_low, wide_high = harm_difference(small, large, **wider)
