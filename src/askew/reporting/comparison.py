@@ -3,35 +3,60 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from askew.core.estimates import Finding, Verdict
 from askew.core.exhibits import Exhibit
 from askew.core.settings import Policy
+from askew.reporting.areas import by_area
+from askew.reporting.effects import group_by_effect
 from askew.reporting.html import render
 from askew.reporting.plain_text import as_text
+from askew.reporting.ranking import ranking_record
 from askew.reporting.results import as_json, record
-from askew.reporting.sentences import sentence
+from askew.reporting.sentences import counted, listed, sentence
 from askew.reporting.series import layer_charts, series_charts
+from askew.reporting.side_by_side import SideBySideTable
 from askew.verdicts.comparison import Changes
 from askew.verdicts.judge import is_significant, worst_first
+from askew.verdicts.ranking import quoted
 
-SHOWN = 3
+SHOWN, MOST_NAMED = 3, 4
 NO_SLOPE = "No slope stands out."
 NO_VERDICT = (
-    "A slope describes, and gets no verdict. It stands out if it is beyond its finding's tolerance "
-    "and its interval, which is not corrected for the number of slopes, excludes zero."
+    "A slope is how much a finding changes as the share goes from 0% to 100%. It is listed here if "
+    "it is larger than the finding's tolerance and its 95% interval excludes zero. Slopes get no "
+    "verdict: their intervals are not corrected for how many there are, so one may be chance."
 )
 
 
 class Section(NamedTuple):
-    """A headed list of findings. `tone` picks its colour, and `none` is shown if it is empty."""
+    """A headed list of effects. `tone` picks its colour, and `none` is shown if it is empty."""
 
     title: str
-    findings: Sequence[Finding]
+    effects: Sequence[Sequence[Finding]]
+    """For each effect, the finding that stands for it and then the others that show it."""
     tone: str
     none: str
+
+    @classmethod
+    def of(cls, title: str, findings: Sequence[Finding], tone: str, none: str) -> "Section":
+        """Group `findings`, which all have a verdict and are in order of importance."""
+        # An effect is told for all the runs, or else for one step, but not again for each step.
+        told = [
+            finding
+            for first, *others in by_area(findings, lambda f: f.estimate)
+            for finding in (first, *others)
+            if _span(finding) == _span(first)
+        ]
+        effects = []
+        for effect in group_by_effect(told):
+            effects += [[effect.lead, *effect.repeats], *([part] for part in effect.distinct)]
+        place = {id(finding): at for at, finding in enumerate(findings)}
+        effects.sort(key=lambda effect: min(place[id(finding)] for finding in effect))
+        return cls(title, effects, tone, none)
 
 
 @dataclass(frozen=True)
@@ -46,6 +71,8 @@ class Compared:
     outcomes: Sequence[Mapping[str, Any]]
     warnings: Sequence[str]
     policy: Policy
+    table: SideBySideTable | None = None
+    """The runs side by side. A comparison by `shares` has none."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -54,9 +81,25 @@ class Compared:
     @property
     def title(self) -> str:
         if self.shares:
-            return f"{len(self.runs)} runs at {len(set(self.shares))} shares"
-        return f"From {self.runs[0]['label']} to {self.runs[-1]['label']}"
+            return f"Bias by a text's share of the training data, in {len(self.runs)} runs"
+        labels = [quoted(run["label"]) for run in self.runs]
+        return listed(labels) if len(labels) <= MOST_NAMED else f"{len(labels)} runs compared"
 
+    @property
+    def drift_title(self) -> str:
+        first, last = quoted(self.runs[0]["label"]), quoted(self.runs[-1]["label"])
+        return f"If these are versions of one system: what changed from {first} to {last}"
+
+    @cached_property
+    def kinds(self) -> set[str]:
+        """The kinds of finding that this comparison has, such as "drift" and "masked"."""
+        return {finding.estimate.measure.name for finding in self.findings}
+
+    @property
+    def in_rounds(self) -> bool:
+        return any(series.sequential for series in self.changes.series)
+
+    @cached_property
     def sections(self) -> list[Section]:
         """Sort the significant changes into worse, better and only hidden.
 
@@ -65,17 +108,12 @@ class Compared:
         if self.shares:
             return [
                 Section(
-                    "Where bias seems to grow with the share",
-                    self._steep(1),
+                    f"Where bias seems to {verb} with the share",
+                    by_area(self._steep(sign), lambda slope: slope.estimate),
                     "inconclusive",
                     NO_SLOPE,
-                ),
-                Section(
-                    "Where bias seems to shrink with the share",
-                    self._steep(-1),
-                    "inconclusive",
-                    NO_SLOPE,
-                ),
+                )
+                for verb, sign in (("grow", 1), ("shrink", -1))
             ]
         judged = worst_first(
             [f for f in self.findings if f.estimate.measure.norm == self.policy.norm]
@@ -100,17 +138,18 @@ class Compared:
             if (key := (id(section), estimate.study, estimate.measure.name, *scope)) not in seen:
                 seen.add(key)
                 section.append(finding)
-        better.sort(
-            key=lambda f: (
-                not self._is_first_to_last(f),
-                (f.estimate.value or 0) / (f.tolerance or 1),
-            )
-        )
-        return [
-            Section("What got worse", worse, "biased", "No worsening is shown."),
-            Section("What got better", better, "within_tolerance", "No improvement is shown."),
-            Section("What only went quiet", quiet, "inconclusive", "No masking is shown."),
+        better.sort(key=lambda f: (f.estimate.value or 0) / (f.tolerance or 1))
+        for section in (worse, better):
+            section.sort(key=self._prominence)
+        none = "Nothing that the data confirm to be larger than the tolerance."
+        sections = [
+            Section.of("What got worse", worse, "biased", none),
+            Section.of("What got better", better, "within_tolerance", none),
         ]
+        if self.kinds & {"masked", "laundering"}:
+            title, none = "What is hidden but not gone", "Nothing that the data confirm."
+            sections.append(Section(title, [[finding] for finding in quiet], "inconclusive", none))
+        return sections
 
     def tally(self) -> str:
         """Return a sentence that counts the changes from the first run to the last by verdict."""
@@ -130,9 +169,9 @@ class Compared:
             else ""
         )
         return (
-            f"Of {counts.total()} findings, a worsening beyond the tolerance is shown in "
-            f"{counts[Verdict.BIASED]}, ruled out in {counts[Verdict.WITHIN_TOLERANCE]}, and left "
-            f"open in {counts[Verdict.INCONCLUSIVE]}.{lost}"
+            f"Of {counted(counts.total(), 'finding')}, {counts[Verdict.BIASED]} got worse by "
+            f"more than the tolerance, {counts[Verdict.WITHIN_TOLERANCE]} surely did not, and "
+            f"for {counts[Verdict.INCONCLUSIVE]} the data cannot say.{lost}"
         )
 
     def to_json(self, version: int) -> str:
@@ -146,6 +185,7 @@ class Compared:
                 "partial": any(run["partial"] for run in self.runs),
                 "policy": self.policy.model_dump(),
                 "warnings": list(self.warnings),
+                "ranking": ranking_record(self.table.ranking) if self.table else None,
                 "findings": [record(finding) for finding in self.findings],
                 "outcomes": self.outcomes,
             }
@@ -164,19 +204,32 @@ class Compared:
         )
 
     def short_form(self, report: Path) -> str:
-        lines = [self.title, f"  {self.tally()}"]
-        for section in self.sections():
-            lines += ["", f"  {section.title}: {len(section.findings) or section.none}"]
-            lines += [f"    {self.step_of(f)}{sentence(f)}" for f in section.findings[:SHOWN]]
+        lines = [*self.table.lines(), "", self.drift_title] if self.table else [self.title]
+        lines.append(f"  {self.tally()}")
+        for title, effects, _, none in self.sections:
+            lines += ["", f"  {title}: {len(effects) or none}"]
+            for lead, *others in effects[:SHOWN]:
+                lines.append(
+                    f"    {self.step_of(lead)}{sentence(lead)} {self.also(others)}".rstrip()
+                )
+            if len(effects) > SHOWN:
+                lines.append(f"    The report has {len(effects) - SHOWN} more.")
         return as_text([*lines, "", *(f"Warning: {w}" for w in self.warnings), f"Report: {report}"])
 
+    @staticmethod
+    def also(others: Sequence[Finding]) -> str:
+        """A sentence on the other findings that belong to one effect, or "" if there are none."""
+        if not others:
+            return ""
+        return f"The same change shows in {counted(len(others), 'other finding')}."
+
     def step_of(self, finding: Finding) -> str:
-        """Return a prefix such as "From a to b only. " if the finding is about a single step."""
+        """Return a prefix such as "This is the step from a to b. " for a single step."""
         scope = finding.estimate.scope
         return (
             ""
             if self._is_first_to_last(finding)
-            else f"From {scope['from']} to {scope['to']} only. "
+            else f"This is the step from {quoted(scope['from'])} to {quoted(scope['to'])}. "
         )
 
     @staticmethod
@@ -201,6 +254,15 @@ class Compared:
                 steep.append((size, finding))
         return [finding for _, finding in sorted(steep, key=lambda pair: -pair[0])]
 
+    def _prominence(self, finding: Finding) -> tuple[bool, bool, bool]:
+        """Changes over all the runs come first, then broad ones, then those given in points."""
+        estimate = finding.estimate
+        return (
+            not self._is_first_to_last(finding),
+            estimate.narrow,
+            estimate.measure.unit == "score",
+        )
+
     def _is_first_to_last(self, finding: Finding) -> bool:
         ends = self.runs[0]["label"], self.runs[-1]["label"]
         scope = finding.estimate.scope
@@ -221,3 +283,7 @@ class Compared:
             )
             tables.setdefault(f"{estimate.study}: {estimate.measure.name}{of}", []).append(finding)
         yield from tables.items()
+
+
+def _span(finding: Finding) -> tuple[str | None, str | None]:
+    return finding.estimate.scope.get("from"), finding.estimate.scope.get("to")
