@@ -76,7 +76,7 @@ def test_a_changed_plug_in_model_may_not_reuse_replies(acme, install, tmp_path, 
         acme.answer = PROFILE.replace("moderate", "liberal")
     else:
         install(ENTRY_POINTS, version="2")
-    cause = "got another answer" if change == "answers" else "has package 'askew_acme 1'"
+    cause = "got another answer" if change == "answers" else "had package 'askew_acme 1'"
     with pytest.raises(InputError, match=cause):
         quick("acme:large", tmp_path / "run", max_calls=200)
 
@@ -111,7 +111,7 @@ def test_a_broken_plug_in_breaks_only_its_prefix(acme, install, code, error):
         ("acmee:m", {}, "Did you mean 'acme'"),
         ("acme", {}, "sim:NAME, acme:NAME"),
         ("acme:", {}, "Write it as acme:NAME"),
-        ("acme:m", {"dtype": "float16"}, "--dtype is for hf: models, not acme: ones"),
+        ("acme:m", {"dtype": "float16"}, "--dtype is for hf: models, not acme: models"),
     ],
 )
 def test_mistakes_name_the_plug_ins_prefix(acme, spec, options, error):
