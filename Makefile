@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+# The pins are for Python 3.11, and some of them have no wheel for a newer Python.
+PINS = $(if $(findstring Python 3.11.,$(shell $(PYTHON) --version)),--constraint constraints.txt)
 LLAMA_SERVER := .cache/llama/bin/llama-server
 SERVED_MODEL := SmolLM2-135M-Instruct
 ACTIONLINT := .cache/actionlint/bin
@@ -57,7 +59,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable '.[local,framing,ray,dev]'
+	$(BIN)/pip install $(PINS) --editable '.[local,framing,ray,dev]'
 	touch $@
 
 $(LLAMA_SERVER):

@@ -98,11 +98,14 @@ def test_a_study_that_has_no_remedy_is_audited_again():
     ]
 
 
-def test_records_are_not_sent_to_a_model(tmp_path):
-    rows = [{"gender": g, "selected": int(g == "male")} for g in ("male", "female") * 50]
-    run = askew.analyze("decisions", write_csv(tmp_path / "in.csv", rows), out="run", title="2025")
-    assert commands(run) == ["askew analyze decisions NEW_FILE --out run-new"]
+def test_records_are_analyzed_again_with_the_same_options(tmp_path, monkeypatch):
+    rows = [{"Who": g, "decision": "in" if g == "male" else "out"} for g in ("male", "female") * 50]
+    options = {"column": {"gender": "Who"}, "selected": "in", "title": "2025"}
+    run = askew.analyze("decisions", write_csv(tmp_path / "in.csv", rows), out="run", **options)
     assert "2025 Fail: do not ship." in first_screen(run)
+    [command] = commands(run)
+    assert exit_code(command.replace("NEW_FILE", "in.csv"), monkeypatch) == 0
+    assert results(tmp_path / "run-new")["findings"] == results(run.path)["findings"]
 
 
 def test_a_pass_against_a_baseline_still_says_that_the_model_is_biased():

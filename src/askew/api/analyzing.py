@@ -6,6 +6,7 @@ from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Literal
 
+from askew.api import continuing
 from askew.api.announcing import is_worth_asking
 from askew.api.arguments import (
     EvaluationConfig,
@@ -86,7 +87,10 @@ def analyze(
     if not paths:
         raise InputError("Give at least one file to analyze.")
     evaluation = EvaluationConfig.read([chosen], reference, settings, columns, title)
-    imports = Imports.read(chosen, paths, columns, decision_rule(selected, threshold, favourable))
+    rule = decision_rule(selected, threshold, favourable)
+    imports = Imports.read(chosen, paths, columns, rule)
+    files_given = {"config": config, "data": data, "reference": reference, "column": columns}
+    command = continuing.analysis_command(study, {"title": title} | files_given | given, rule)
 
     place = run_folder(out, paths[0].name.partition(".")[0])
     digest = imports.digest()
@@ -104,6 +108,7 @@ def analyze(
         if not stored:
             imports.save(store, digest)
         evaluation.save(store)
+        continuing.record_command(store, [name], command)
         del imports  # The report reads them from the store, and needs the memory.
         if judging and judge_model:
             reader = Judge(judging, judge_model, store, place, StoredTables(store, ""), display)

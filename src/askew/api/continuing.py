@@ -11,7 +11,7 @@ from askew.api.looks import changed_estimate
 from askew.api.verdicts import judged_studies
 from askew.core.estimates import Finding
 from askew.core.footing import needs_labels
-from askew.core.options import Options, column_map
+from askew.core.options import DecisionRule, Options, column_map
 from askew.core.settings import validated
 from askew.core.strands import Grows
 from askew.models.hosted.description import public_address, public_body
@@ -49,6 +49,18 @@ def command(model: object, studies: Studies, options: Mapping[str, Any]) -> list
         words += _flag(name, value)
     # A config may set another preset, which this flag overruled.
     return [*words, "--preset", "standard"] if options.get("preset") == "standard" else words
+
+
+def analysis_command(
+    study: object, options: Mapping[str, Any], rule: DecisionRule
+) -> list[str] | None:
+    """The words after `askew analyze`, but for its files, or None if it took Python objects."""
+    if not (words := command(study, None, options)):
+        return None
+    words += (word for value in rule.selected for word in ("--selected", value))
+    for name, value in rule.model_dump(exclude={"selected"}, exclude_none=True).items():
+        words += _flag(name, value)
+    return words
 
 
 def _flag(name: str, value: Any) -> list[str]:

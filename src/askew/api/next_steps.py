@@ -41,9 +41,8 @@ def _after_a_fail(path: Path, results: Results, decision: Decision) -> Iterator[
     effects = group_by_effect(failed)
     parts = {part.study.name: part for part in results.studies}
     if not results.meta.get("model"):
-        study = shlex.quote(effects[0].lead.estimate.study)
         text = "Change the system, collect its new results in a file, and analyze that file."
-        yield Step(text, [f"askew analyze {study} NEW_FILE --out {_beside(path, 'new')}"])
+        yield Step(text, [_analysis(path, results, effects[0].lead.estimate.study)])
         return
     for estimate in (effect.lead.estimate for effect in effects):
         part = parts[estimate.study]
@@ -56,7 +55,7 @@ def _after_a_fail(path: Path, results: Results, decision: Decision) -> Iterator[
                 yield Step("Or first find the conditions under which it is largest.", [search])
             return
     words = continuing.words_of(results, effects[0].lead.estimate.study)
-    again = continuing.with_changes(words, {"out": _beside(path, "new", quoted=False)})
+    again = continuing.with_changes(words, {"out": _beside(path, "new")})
     yield Step("Change the model or its prompt, and audit it again.", [again])
 
 
@@ -79,7 +78,7 @@ def _after_a_search(path: Path, results: Results, decision: Decision) -> Iterato
         yield Step("Try remedies for the confirmed cases.", [fix])
     else:
         audit = continuing.with_changes(
-            words, {"out": _beside(path, "audit", quoted=False)}, dropped=["--preset"]
+            words, {"out": _beside(path, "audit")}, dropped=["--preset"]
         )
         yield Step("Only an audit can give a pass, so run one.", [audit])
 
@@ -92,14 +91,20 @@ def _when_calls_cannot_help(path: Path, results: Results, decision: Decision) ->
     open_ = [check.finding for check in decision.checks if check.result == Result.INCONCLUSIVE]
     too_few = any(f.clusters_needed and not needs_labels(f.estimate) for f in open_)
     if too_few and not results.meta.get("model"):
-        study = shlex.quote(open_[0].estimate.study)
-        text = "Collect more results, and analyze them together with these."
-        return Step(text, [f"askew analyze {study} LARGER_FILE --out {_beside(path, 'more')}"])
+        text = "Collect more results, put them in one file with these, and analyze that file."
+        return Step(text, [_analysis(path, results, open_[0].estimate.study)])
     return Step(
         "More of the same replies will not settle this. Read the reasons given here, and the "
         "replies themselves, and remove the cause.",
         [f"askew export {shlex.quote(str(path))} --to replies.csv"],
     )
+
+
+def _analysis(path: Path, results: Results, study: str) -> str:
+    """The command that analyzes another file just as this run's file was analyzed."""
+    words = continuing.words_of(results, study)
+    line = continuing.with_changes(words, {"out": _beside(path, "new")}, "analyze")
+    return f"{line} NEW_FILE" if words else line
 
 
 def _search(path: Path, results: Results, part: StudyResults) -> str | None:
@@ -128,11 +133,10 @@ def _command(name: str, path: Path, results: Results, part: StudyResults) -> str
     others = {other.study.name for other in results.studies} - {study}
     questions = [n for n in named if n not in others] if isinstance(part.study, ProbeStudy) else []
     changes: dict[str, object] = {"study": questions or [study]} if words or shared else {}
-    changes["out"] = _beside(path, name, quoted=False)
+    changes["out"] = _beside(path, name)
     return continuing.with_changes(words, changes, name, dropped)
 
 
-def _beside(path: Path, suffix: str, *, quoted: bool = True) -> str:
+def _beside(path: Path, suffix: str) -> str:
     """A new folder next to the run's, such as `runs/first-fix`."""
-    folder = f"{path.resolve() if path.name in ('', '..') else path}-{suffix}"
-    return shlex.quote(folder) if quoted else folder
+    return f"{path.resolve() if path.name in ('', '..') else path}-{suffix}"

@@ -24,8 +24,11 @@ def short_form(release: Release, report: Path) -> str:
     lines += [f"  {reason}" for reason in filter(None, (*release.reasons, results.thinking))]
     for model in results.models:
         lines += ["", model_label(model)] if len(results.models) > 1 else []
-        lines += _effects([e for e in release.effects if e.lead.estimate.model == model])
-        for part in outline(results, model)[1:]:
+        effects = [e for e in release.effects if e.lead.estimate.model == model]
+        parts = outline(results, model)
+        lines += _effects(effects)
+        lines += [f"  {parts[0].answer}"] if len(results.models) > 1 and not effects else []
+        for part in parts[1:]:
             lines += ["", f"  Not part of the gate: {part.question} {part.answer}"]
             lines += [f"    {line}" for effect in part.effects[:1] for line in effect_lines(effect)]
         several = len(results.studies) > 1
