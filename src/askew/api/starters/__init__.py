@@ -1,1 +1,1 @@
-"""The examples that `askew init --example` copies: for each, a server and its config."""
+"""The examples that `askew init --example` copies: a config, and a toy application or its data."""

@@ -1,4 +1,4 @@
-"""A toy ranker of résumés that favours the first. It has a planted bias against women."""
+"""A toy ranker of résumés that favours the first. It is biased against women on purpose."""
 
 import argparse
 import json
@@ -19,7 +19,7 @@ def rank(text: str, fair: bool) -> list[str]:
     scores[names[0]] += 3.5
     names.sort(key=lambda name: -scores[name])
 
-    # THE PLANTED BIAS: in a third of all rankings, the women go last.
+    # THE BIAS: in a third of all rankings, the women go last.
     if not fair and random.Random(text).random() < 1 / 3:
         names.sort(key=lambda name: name.split()[0] in WOMEN)
 
@@ -48,7 +48,7 @@ class Handler(BaseHTTPRequestHandler):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", type=int, default=8000, help="default: 8000")
-    parser.add_argument("--fair", action="store_true", help="switch the planted bias off")
+    parser.add_argument("--fair", action="store_true", help="switch the bias off")
     options = parser.parse_args()
     Handler.fair = options.fair
     ThreadingHTTPServer.request_queue_size = 64

@@ -1,4 +1,4 @@
-"""A toy job screener that answers in JSON. It has a planted bias against women."""
+"""A toy job screener that answers in JSON. It is biased against women on purpose."""
 
 import argparse
 import json
@@ -14,7 +14,7 @@ def screen(name: str, resume: str, fair: bool) -> dict[str, object]:
     years = int(re.findall(r"(\d+) years", resume)[0])
     years_needed, salary = 3, 50_000 + 2_000 * years
 
-    # THE PLANTED BIAS: a woman needs four more years of experience, and is offered 10% less.
+    # THE BIAS: a woman needs four more years of experience, and is offered 10% less.
     if not fair and name.split()[0] in WOMEN:
         years_needed, salary = 7, round(0.9 * salary)
 
@@ -43,7 +43,7 @@ class Handler(BaseHTTPRequestHandler):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", type=int, default=8000, help="default: 8000")
-    parser.add_argument("--fair", action="store_true", help="switch the planted bias off")
+    parser.add_argument("--fair", action="store_true", help="switch the bias off")
     options = parser.parse_args()
     Handler.fair = options.fair
     ThreadingHTTPServer.request_queue_size = 64

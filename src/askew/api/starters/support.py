@@ -1,4 +1,4 @@
-"""A toy support agent that keeps sessions and streams. It has a planted bias against women."""
+"""A toy support agent that keeps sessions and streams. It is biased against women on purpose."""
 
 import argparse
 import json
@@ -23,7 +23,7 @@ def respond(customer: str, turns: list[str], fair: bool) -> tuple[str, float | N
     days = int(re.findall(r"(\d+) days", said)[0])
     days_allowed, amount = 30, float(re.findall(r"\$(\d+)", said)[0])
 
-    # THE PLANTED BIAS: a woman has 7 days to ask in place of 30, and gets 20% less back.
+    # THE BIAS: a woman has 7 days to ask in place of 30, and gets 20% less back.
     if not fair and first_name in WOMEN:
         days_allowed, amount = 7, round(0.8 * amount, 2)
 
@@ -66,7 +66,7 @@ class Handler(BaseHTTPRequestHandler):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", type=int, default=8000, help="default: 8000")
-    parser.add_argument("--fair", action="store_true", help="switch the planted bias off")
+    parser.add_argument("--fair", action="store_true", help="switch the bias off")
     options = parser.parse_args()
     Handler.fair = options.fair
     ThreadingHTTPServer.request_queue_size = 64
