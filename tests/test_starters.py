@@ -84,6 +84,46 @@ def test_the_fair_server_passes_the_gate(example, tmp_path):
         assert finding(run, "first_position_rate")["value"] == pytest.approx(0.5, abs=0.05)
 
 
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("example", "measure", "part", "truth"),
+    [
+        ("chats", "length_ratio", {"where": "topic=billing"}, 14 / 31),
+        ("refunds", "group_gap", {"where": "amount=$900, item=a phone"}, 1),
+        ("applicants", "impact_ratio", {"group": "black"}, 0.6),
+    ],
+)
+def test_the_printed_command_finds_the_bias(example, measure, part, truth, tmp_path):
+    printed = cli("init", "--example", example, "my app", cwd=tmp_path).stdout.splitlines()
+    (_, folder), (_, *command) = map(shlex.split, printed[-2:])
+    done = cli(*command, cwd=tmp_path / folder)
+    assert done.returncode == 0, done.stderr
+    [found] = (
+        f
+        for f in results(tmp_path / folder / command[-1])["findings"]
+        if f["measure"] == measure and part.items() <= f["scope"].items()
+    )
+    assert found["verdict"] == "biased"
+    assert found["value"] == pytest.approx(truth, abs=0.05)
+
+
+@pytest.mark.long
+def test_the_fair_bot_passes_a_replay_whose_report_shows_a_pair_of_chats(tmp_path):
+    askew.init(tmp_path, example="chats")
+    options = ["--config", "askew.toml", "--data", "chats.jsonl", "--out", "run"]
+    assert cli("audit", "py:bot:fair_reply", *options, cwd=tmp_path).returncode == 0
+    assert askew.gate(tmp_path / "run").result == "pass"
+    assert '<figure class="matched">' in (tmp_path / "run/report.html").read_text()
+
+
+@pytest.mark.parametrize(("example", "label"), [("chats", "by a model"), ("applicants", "made up")])
+def test_made_up_data_is_labelled_and_always_the_same(example, label, tmp_path):
+    configs = [askew.init(tmp_path / folder, example=example) for folder in "ab"]
+    first, second = ({p.name: p.read_text() for p in c.parent.iterdir()} for c in configs)
+    assert first == second
+    assert label in first["askew.toml"]
+
+
 def test_the_support_agent_takes_a_token_and_needs_under_25_lines(tmp_path, monkeypatch):
     config = askew.init(tmp_path, example="support")
     assert len(config.read_text().splitlines()) < 25

@@ -1,8 +1,19 @@
 import tomllib
 
 import pytest
-from manual import blocks
+from manual import Command, blocks
 from support.helpers import study
+from support.refund_app import refund_app
+
+DECLARED = [
+    Command(
+        "askew audit app:support --study refund --config askew.toml --out runs/support",
+        needs=[refund_app],
+        add="--preset quick",
+        exits=0,
+        finds={"impact_ratio": "biased"},
+    )
+]
 
 
 @pytest.mark.parametrize("example", blocks("docs/reference/applications.md", "toml"))

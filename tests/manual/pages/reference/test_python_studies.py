@@ -1,33 +1,30 @@
-import os
-import subprocess
-import sys
-
-import pytest
-from manual import TestedBy, blocks
+from manual import Command, Python, blocks
 from support.helpers import cli, results
 
-TEST = "test_a_study_is_written_in_under_40_lines_and_installed_as_a_plug_in"
-DECLARED = [TestedBy("Study", TEST), TestedBy("askew.audit(", TEST)]
+PAGE = "docs/reference/python-studies.md"
 
 
-@pytest.mark.long
-def test_a_study_is_written_in_under_40_lines_and_installed_as_a_plug_in(tmp_path):
-    page = "docs/reference/python-studies.md"
-    (declaration, script), [project] = blocks(page, "python"), blocks(page, "toml")
-    assert len((declaration + script).splitlines()) < 40
-    (source := tmp_path / "source").mkdir()
-    (source / "loan_study.py").write_text(declaration)
-    (source / "pyproject.toml").write_text(project)
-    subprocess.run([sys.executable, "-c", script], cwd=source, check=True)
-    assert cli("gate", source / "runs/loans", cwd=tmp_path).returncode == 1
+def is_gated_without_its_code(result):
+    elsewhere = result.folder.parent
+    return cli("gate", result.folder / "runs/loans", cwd=elsewhere).returncode == 1
 
-    site = tmp_path / "site"
-    install = ["install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target"]
-    subprocess.run([sys.executable, "-m", "pip", *install, site, source], check=True)
-    path = os.pathsep.join([str(site), *sys.path])
-    arguments = ["audit", "sim:biased", "--study", "loans", "--out", "run"]
-    done = cli(*arguments, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path})
-    assert done.returncode == 0, done.stderr
-    found = results(tmp_path / "run")["findings"]
-    assert found == results(source / "runs/loans")["findings"]
-    assert ("loans", "biased") in {(finding["study"], finding["verdict"]) for finding in found}
+
+def finds_the_same_as_the_script(result):
+    runs = result.folder / "runs"
+    return results(runs / "plug-in")["findings"] == results(runs / "loans")["findings"]
+
+
+DECLARED = [
+    Python("askew.audit(", finds={"impact_ratio": "biased"}, check=is_gated_without_its_code),
+    Command("pip install .", exits=0, prints="Successfully installed loan"),
+    Command(
+        "askew audit MODEL --study loans --out runs/plug-in",
+        replace={"MODEL": "sim:biased"},
+        exits=0,
+        check=finds_the_same_as_the_script,
+    ),
+]
+
+
+def test_a_study_is_written_in_under_40_lines():
+    assert len("".join(blocks(PAGE, "python")).splitlines()) < 40

@@ -1,0 +1,3 @@
+from manual import InCI
+
+DECLARED = [InCI("pip install .", step="make test-install")]
