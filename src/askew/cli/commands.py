@@ -434,8 +434,8 @@ def analyze(
         list[Path],
         Argument(
             metavar="FILE...",
-            help="The files with the replies: tables, a provider's batch results, or another "
-            "tool's evaluation logs.",
+            help="The files with the replies: tables, a provider's batch results, or the logs "
+            "of promptfoo, Inspect or lm-evaluation-harness.",
         ),
     ],
     out: Out = None,
