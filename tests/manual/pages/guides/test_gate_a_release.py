@@ -11,7 +11,8 @@ def committed_baseline(shell):
 
 DECLARED = [
     Command(
-        "askew audit MODEL --config askew.toml --baseline baseline --until gate --out runs/pr --yes",
+        "askew audit MODEL --config askew.toml --baseline baseline --until gate "
+        "--out runs/pr --yes",
         replace={"MODEL": "sim:biased"},
         needs=[committed_baseline],
         exits=0,
