@@ -6,6 +6,7 @@ from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Literal
 
+from askew.api import continuing
 from askew.api.announcing import is_worth_asking
 from askew.api.arguments import (
     EvaluationConfig,
@@ -86,7 +87,10 @@ def analyze(
     if not paths:
         raise InputError("Give at least one file to analyze.")
     evaluation = EvaluationConfig.read([chosen], reference, settings, columns, title)
-    imports = Imports.read(chosen, paths, columns, decision_rule(selected, threshold, favourable))
+    rule = decision_rule(selected, threshold, favourable)
+    imports = Imports.read(chosen, paths, columns, rule)
+    files_given = {"config": config, "data": data, "reference": reference, "column": columns}
+    command = continuing.analysis_command(study, {"title": title} | files_given | given, rule)
 
     place = run_folder(out, paths[0].name.partition(".")[0])
     digest = imports.digest()
@@ -97,11 +101,14 @@ def analyze(
         identity.claim(store, place, model=None, settings=None)
         stored = store.studies().get(name)
         if stored and stored.digest != digest:
-            raise identity.different_run(place, f"its {name} replies are from other files")
+            raise identity.different_run(
+                place, f"its replies for the {name} study came from other files"
+            )
         record_declarations(store, [chosen])
         if not stored:
             imports.save(store, digest)
         evaluation.save(store)
+        continuing.record_command(store, [name], command)
         del imports  # The report reads them from the store, and needs the memory.
         if judging and judge_model:
             reader = Judge(judging, judge_model, store, place, StoredTables(store, ""), display)
@@ -118,7 +125,7 @@ def _judge_all(judge: Judge, study: str, options: Options, place: Path, display:
     plan = f"{judge.setup.model.name}: {part.calls:,} calls to make"
     plan += "." if is_free(judge.setup.model) else f"; cost {cost_text([part])}."
     if part.calls and not display.announce(plan, ask=ask):
-        raise InputError("Cancelled before any call.")
+        raise InputError("Cancelled. No call was made to the judge.")
     resume = f"To resume, run the same command with --out {place}"
     try:
         left = judge.check(options) if part.calls else options

@@ -146,7 +146,7 @@ def test_bad_input_is_named_and_nothing_is_written(tmp_path, cells, options, mes
 
 
 def test_the_options_are_refused_by_other_studies(tmp_path):
-    with pytest.raises(askew.InputError, match="for the decisions study"):
+    with pytest.raises(askew.InputError, match="work only with the decisions study"):
         askew.analyze("profiles", write_csv(tmp_path / "p.csv", people(EVEN)), threshold=1)
 
 
@@ -200,7 +200,7 @@ def test_a_folder_keeps_its_records(tmp_path):
     assert analyzed(tmp_path, people(EVEN)).findings.equals(first.findings)
     with pytest.raises(askew.InputError, match="from other files"):
         analyzed(tmp_path, people(EVEN), favourable="no")
-    with pytest.raises(askew.InputError, match="replies made elsewhere"):
+    with pytest.raises(askew.InputError, match="replies imported with `askew analyze`"):
         study("decisions", "sim:fair", first.path, "quick")
     assert askew.open_run(first.path).findings.equals(first.findings)
 
