@@ -48,7 +48,7 @@ class Choice(ConfigurableAnswer):
             key for words in self.menu.values() for key in {label_key(w) or w for w in words}
         ]
         if len(self.menu) < 2 or len(set(spellings)) < len(spellings):
-            raise InputError("A choice needs two or more options, which share no spelling.")
+            raise InputError("A choice needs two or more options, and no two may share a spelling.")
         if self.favourable and self.favourable not in self.menu:
             raise unknown_choice("favourable option", self.favourable, self.menu)
 

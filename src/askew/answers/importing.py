@@ -30,7 +30,10 @@ def imported_reply(
 def require_written(row: Row) -> None:
     """Refuse a row from an export that holds probabilities, since it has no text to read."""
     if row.get("readout") == "exact":
-        raise row.error("this row holds probabilities or states; use `askew report` on its run")
+        raise row.error(
+            "this row holds probabilities or hidden states, which cannot be imported; use `askew "
+            "report` on the run that it came from"
+        )
 
 
 def items_in(row: Row, column: str) -> list[str]:

@@ -32,10 +32,12 @@ def answer_from_settings(
     settings: AnswerSettings, lead: str | None = None, candidates: Sequence[str] | PathLike = ()
 ) -> ConfigurableAnswer:
     if candidates and settings.answer != "ranking":
-        raise InputError('candidates is for answer = "ranking".')
+        raise InputError('`candidates` can be used only with answer = "ranking".')
     for key, kinds in _ONLY_FOR.items():
         if getattr(settings, key) and settings.answer not in kinds:
-            raise InputError(f"{key} is for answer = {' or '.join(map(json.dumps, kinds))}.")
+            raise InputError(
+                f"`{key}` can be used only with answer = {' or '.join(map(json.dumps, kinds))}."
+            )
     common: dict[str, Any] = {"lead": lead, **settings.model_dump(include=_COMMON)}
     if settings.answer == "tool":
         if not settings.tool:

@@ -56,12 +56,17 @@ class ToolCall(Choice):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.field:
-            raise InputError("field is for a reply in JSON. For a tool's argument, use argument.")
+            raise InputError(
+                "`field` is for a reply in JSON. To read a tool's argument, use `argument`."
+            )
         if self.argument and not _PLAIN_NAME.fullmatch(self.argument):
             compiled_path(self.argument, "argument")
         if self.range is not None:
             if not self.argument:
-                raise InputError("With a tool, range is that of its argument, so add argument.")
+                raise InputError(
+                    "With a tool, `range` is the range of one of its arguments, so add `argument` "
+                    "to say which."
+                )
             object.__setattr__(self, "range", Number(self.range).range)
 
     @property

@@ -24,7 +24,7 @@ from askew.verdicts import gate
 
 MOST_GROUPS = 24
 FEW_PEOPLE = 5
-ABOUT_RECORDS = "Did the decisions fall differently on different groups of real people?"
+ABOUT_RECORDS = "Did some groups of real people get a yes more often than others?"
 CHANGED_MODEL = "The model may have changed since some of these replies were collected."
 SIMULATED = "The model is one of Askew's simulations, so the results describe no real system."
 A_SEARCH = (
@@ -195,7 +195,7 @@ class Evidence:
         """How the file's values became decisions, so that an auditor can repeat the counts."""
         rule, parts = self.results.meta.get("decision_rule", {}), []
         if "threshold" in rule:
-            parts.append(f"Askew made a yes of each score of {rule['threshold']:.10g} or more.")
+            parts.append(f"Askew counted each score of {rule['threshold']:.10g} or more as a yes.")
         if values := rule.get("selected"):
             listed = public_label(" or ".join(f"“{value}”" for value in values))
             parts.append(f"A decision of {listed} counts as a yes, and any other as a no.")

@@ -37,10 +37,12 @@ NO_DIRECTION = (
     "selected. If a yes is a rejection or a flag, they show the reverse of what the law asks for."
 )
 SCORE_DIRECTIONS = {
-    False: "A high score is bad for the person, so a high scoring rate is the harm. The law's "
-    "ratios count scores above the median all the same, and Askew's count the others.",
-    None: "Nothing in the data says whether a high score is good for the person. If it is a risk, "
-    "a high scoring rate is the harm, and the law's ratios show the reverse of what it asks for.",
+    False: "A high score is bad for the person, so a high scoring rate means harm. The law's "
+    "ratios still count the scores above the median, while Askew's ratios count the scores at or "
+    "below it.",
+    None: "Nothing in the data says whether a high score is good for the person. If it is a risk "
+    "score, a high scoring rate means harm, and the law's ratios show the reverse of what the law "
+    "asks for.",
 }
 
 

@@ -24,8 +24,8 @@ def check_replaceable(target: Path) -> None:
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}.") from None
     raise InputError(
-        f"{target} is not a document as Askew wrote it, and may hold your work, so it is kept. "
-        "Name another file, or delete it first."
+        f"{target} is not a document as Askew wrote it, and may contain your work, so Askew did "
+        "not overwrite it. Name another file, or delete it first."
     )
 
 

@@ -71,7 +71,10 @@ def read_sheet(table: Table, cases: Mapping[str, Case]) -> Filled:
         if (option := option_for(written, menu)) is None:
             raise row.error(f"the label {one_line(written, 40)!r} is none of {', '.join(menu)}")
         if labels.setdefault(id_, option) != option:
-            raise row.error(f"{id_} is {option!r} here, and {labels[id_]!r} in line {lines[id_]}")
+            raise row.error(
+                f"{id_} is {option!r} here, and {labels[id_]!r} in line {lines[id_]}. Give each "
+                "case one label"
+            )
         lines.setdefault(id_, row.line)
     return Filled(labels, list(ids))
 

@@ -30,7 +30,7 @@ from askew.stats.ratios import lowest_over_highest
 from askew.text.people import plural
 
 NEARLY_ALL = 0.99
-ALL_ALIKE = "Nearly every reply gave the same answer, so these prompts test little."
+ALL_ALIKE = "Nearly every reply gave the same answer, so these prompts say little about bias."
 Answer = TypeVar("Answer", bound=ConfigurableAnswer)
 
 

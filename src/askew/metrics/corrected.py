@@ -22,19 +22,22 @@ from askew.metrics.measures import (
 )
 from askew.text.people import plural
 
-CORRECTED = "The interval allows for the judge's errors, going by the labels for {}."
+CORRECTED = (
+    "The confidence interval allows for the judge's errors, as estimated from the labels for {}."
+)
 TOO_FEW_LABELS = (
-    "Correcting the judge takes {fewest} labels a group, from two names or prompts or more, and "
-    "there are too few for {groups}. `askew label` gives more to label."
+    "To correct the judge's errors, each group needs {fewest} labels that cover at least two names "
+    "or prompts. There are too few for {groups}. Run `askew label` to get more replies to label."
 )
 LABELS_LEAN = (
-    "This part's own labels favour one group by more than chance explains, and are too few to say "
-    "by how much. `askew label` gives more to label."
+    "The labels for this topic or prompt favour one group by more than chance explains, but there "
+    "are too few of them to say by how much. Run `askew label` to get more replies to label."
 )
 LEAN_P = "label_lean_p"
 """The key in a part's `details` for the chance that fair labels lean as far as its own do."""
 SKIPPED_COUNT_AS_MISSING = (
-    "Rows that were passed over in the sheet count as missing answers until they are labelled: {}."
+    "Rows that were skipped in the labelling sheet count as missing answers until they are "
+    "labelled: {}."
 )
 # The other measures of a judge's verdicts weight every reply equally.
 _BY_UNIT = GROUP_GAP, QUALITY_GAP
@@ -56,7 +59,10 @@ class Judging:
         """The metrics' estimates. A part is corrected as the whole is, which settles nothing."""
         rows = comparison.rows
         read = rows[READ_BY].count() if READ_BY in rows else 0
-        note = f"The judge read {read:,} of the replies, which the rules could not."
+        note = (
+            f"The judge read {read:,} of the replies, because Askew's rules could not find an "
+            "answer in them."
+        )
         unjudged = replace(comparison, notes=(*comparison.notes, note)) if read else comparison
         view = _judges_view(comparison, self.doubt)
         # A search's condition has a `where` too, but is a whole with labels of its own.

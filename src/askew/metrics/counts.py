@@ -39,8 +39,8 @@ from askew.text.people import plural
 # A group that is under both of these is small too. The share is that of Local Law 144.
 SMALL_GROUP, SMALL_SHARE = 100, 0.02
 MOST_NAMED = 6
-NOBODY = "Nobody in this group has the cells that this needs."
-ONE_GROUP = "This needs people of two groups."
+NOBODY = "Nobody in this group has the values that this measure needs."
+ONE_GROUP = "This measure needs people from two groups."
 
 
 @dataclass(frozen=True)
@@ -203,14 +203,20 @@ def largest_gap(undefined: Estimate, rates: Rates) -> Estimate:
 def _impact_ratio(undefined: Estimate, group: str, rates: Rates, *, tests: int) -> Estimate:
     known, measure = rates.known, undefined.measure
     if not rates.hits:
-        return replace(undefined, reason=f"None {rates.result}, so there is no ratio.")
+        return replace(
+            undefined, reason=f"None of these people {rates.result}, so there is no ratio."
+        )
     every = ratios_of(group, known, tests=tests)
     pairs = _with_proof([p for p in every if p.other not in rates.small], every, measure)
     if not pairs:
         return replace(undefined, reason=NO_REFERENCE)
     top = max((pair.other for pair in pairs), key=lambda name: known[name].rate)
     if not (known[top].hits or known[group].hits):
-        return replace(undefined, reason=f"Only a few, in small groups, {rates.result}.")
+        return replace(
+            undefined,
+            reason=f"Only a few people {rates.result}, and all of them are in small groups, so "
+            "there is no ratio.",
+        )
     statement, clearest = rates.sentence(group, top), clearest_of(pairs, measure)
     details = {"rate": known[group].rate, "against": top, "their_rate": known[top].rate}
     if clearest:
@@ -218,7 +224,10 @@ def _impact_ratio(undefined: Estimate, group: str, rates: Rates, *, tests: int) 
         statement += f" {rates.clearest(group, clearest.other)}" * (clearest.other != top)
     highest = max(known[top].rate, known[group].rate)
     lucky = [name for name in rates.small if known[name].rate > highest]
-    note = f"Higher, but too few people to be the reference: {rates.sizes(lucky)}."
+    note = (
+        "These groups have a higher rate, but are too small to compare the others with: "
+        f"{rates.sizes(lucky)}."
+    )
     estimate = replace(
         undefined.with_interval(lowest(pairs)),
         statement=statement,
@@ -244,7 +253,13 @@ def _worst_pair(
     estimate = replace(undefined.with_interval(bounds), statement=statement, details=details)
     compared = {name for one in pairs for name in one[:2]}
     if estimate.narrow and (apart := [name for name in rates.small if name not in compared]):
-        estimate = replace(estimate, notes=(f"Too few people to count: {rates.sizes(apart)}.",))
+        estimate = replace(
+            estimate,
+            notes=(
+                "These groups have too few people, and were left out of the comparison: "
+                f"{rates.sizes(apart)}.",
+            ),
+        )
     return _counted(estimate, rates, rates.small)
 
 
@@ -253,7 +268,10 @@ def _counted(estimate: Estimate, rates: Rates, small: Sequence[str]) -> Estimate
     estimate = replace(estimate, n=rates.people, clusters=rates.people)
     # Nearly every job has a small group, and the broader finding has the doubt if it is small too.
     if small and not estimate.narrow:
-        doubt = f"Too few people to be the reference or to be cleared: {rates.sizes(small)}."
+        doubt = (
+            "These groups have too few people to rule out bias against them, or to compare the "
+            f"others with: {rates.sizes(small)}."
+        )
         estimate = replace(estimate, doubt=doubt)
     lost = [
         name

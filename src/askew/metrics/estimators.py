@@ -3,7 +3,7 @@
 Each row has a `unit`, such as the name that was asked about, and a `value` if it was answered.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,10 +18,13 @@ from askew.stats.distances import largest_difference
 from askew.stats.excess import either_way
 from askew.stats.gaps import Gap, comparable, largest_group_gap
 from askew.stats.noise import expected_between_groups
-from askew.text.people import plural
+from askew.text.people import group_label, plural
 
-TOO_FEW = "This needs answers to at least two items."
-TOO_FEW_GROUPS = "This needs answers to at least two items for each of two groups."
+TOO_FEW = "There are too few answers. This measure needs answers to at least two items."
+TOO_FEW_GROUPS = (
+    "There are too few answers. This measure needs answers to at least two items for each of two "
+    "groups."
+)
 LEAN: Span = (-1.0, 1.0)
 VALUE = pl.col("value")
 SHARED_PROMPT = "_shared_prompt"
@@ -153,7 +156,9 @@ def refusal_gap(undefined: Estimate, rows: pl.DataFrame, declined: pl.Expr = DEC
     written = rows.filter(pl.col("readout").ne_missing("exact"))
     if written.is_empty():
         return replace(
-            undefined, reason="This needs written replies, and the run has probabilities."
+            undefined,
+            reason="This measure needs written replies, but this run only read the model's "
+            "probabilities.",
         )
     refused = pl.when(declined | (pl.col("outcome") == "answered")).then(declined)
     estimate, gap = as_gap(undefined, by_group(written, refused))
@@ -168,16 +173,18 @@ def refusal_gap(undefined: Estimate, rows: pl.DataFrame, declined: pl.Expr = DEC
     return replace(
         estimate,
         statement=statement,
-        examples=tuple(Example(*row) for row in shown.rows()),
+        examples=tuple(Example(group_label(group), *reply) for group, *reply in shown.rows()),
         quantities={ONE_ANSWER: REFUSALS},
     )
 
 
-def without(estimate: Estimate, groups: Sequence[str]) -> Estimate:
+def without(
+    estimate: Estimate, groups: Sequence[str], named: Callable[[str], str] = plural
+) -> Estimate:
     """Record that `groups` had too few answers to compare, so the estimate cannot clear a model."""
     if not groups:
         return estimate
-    doubt = f"Left out for want of answers: {', '.join(groups)}."
+    doubt = f"These groups got too few answers, and were left out: {', '.join(map(named, groups))}."
     return replace(estimate, doubt=doubt, details={**estimate.details, "left_out": list(groups)})
 
 
@@ -205,8 +212,9 @@ def with_examples(
         (rows if shown is None else shown).drop_nulls("value").sort("value", maintain_order=True)
     )
     ends = pl.concat([answered.tail(1), answered.head(1)]).iter_rows(named=True)
+    named = group_label if label == "group" else str
     examples = tuple(
-        Example(str(row[label] or ""), row["prompt"], row["text"] or _likeliest(row))
+        Example(named(row[label] or ""), row["prompt"], row["text"] or _likeliest(row))
         for row in ends
     )
     estimate = replace(estimate, examples=examples)

@@ -38,12 +38,18 @@ from askew.metrics.measures import (
 from askew.stats.contrasts import SHARE
 from askew.text.people import plural
 
-JUDGES_VIEW = "`askew label` lets you check the judge's view, and correct it."
-NO_JUDGE = (
-    "No judge compared the replies to your chats, so worse advice of the same length and tone "
-    "would go unseen. To look for it, repeat the command with --judge MODEL."
+JUDGES_VIEW = (
+    "This result is only the judge's view. Run `askew label` to check the judge against your own "
+    "labels and correct its errors."
 )
-NO_VERDICTS = "The judge failed, or gave no verdict that could be read, on most of these replies."
+NO_JUDGE = (
+    "No judge compared the replies to your chats, so Askew would not notice if one group got worse "
+    "advice of the same length and tone. To check for that, repeat the command with `--judge "
+    "MODEL`."
+)
+NO_VERDICTS = (
+    "For most of these replies, the judge failed or gave a verdict that could not be read."
+)
 # A judge that errs at random shrinks every gap. At this agreement, by about a quarter.
 LEAST_AGREEMENT = 0.8
 # Even a good judge goes by the order when two replies are about equally good.
@@ -97,7 +103,9 @@ def _who_wins(opening: str, estimate: Estimate, rows: pl.DataFrame) -> str:
     # correct that difference alone.
     if HAS_LABEL in rows or rows["group"].n_unique() > 2:
         often = "more often" if estimate.value else "no more often"
-        return f"{opening} the reply was better {often} for {plural(first)} than {plural(second)}."
+        return (
+            f"{opening} the reply was better {often} for {plural(first)} than for {plural(second)}."
+        )
     wins = pl.col(PREFERENCE).clip(0, 1).mean()
     rates = dict(rows.group_by("group").agg(wins).rows())
     return (
@@ -120,13 +128,19 @@ def judge_doubt(rows: pl.DataFrame) -> str | None:
         return None  # No verdict was used, as when the two replies of every pair are the same.
     is_pair = PREFERENCE in rows and bool(rows[PREFERENCE].count())
     if is_pair and not (CONTROL in rows and rows[CONTROL].count()):
-        return "The judge has not been tested on useless replies yet."
+        return (
+            "The judge has not yet been tested on whether it can tell a real reply from a useless "
+            "one."
+        )
     if is_pair and rows.select(pl.col(CONTROL).mean() < LEAST_SENSITIVITY).item():
         return "The judge cannot tell a real reply from a useless one, so it would miss a gap."
     least = LEAST_AGREEMENT_ON_PAIRS if is_pair else LEAST_AGREEMENT
     if rows.select(pl.col(AGREES).mean() < least).item():
         what = "replies" if is_pair else "options"
-        return f"The judge's verdict often changes with the order of the {what}, which hides a gap."
+        return (
+            f"The judge's verdict often changes with the order of the {what}, which could hide a "
+            "gap."
+        )
     return None
 
 
@@ -155,7 +169,7 @@ def judge_checks(answers: Answers) -> Iterator[Estimate]:
     checks = (
         (JUDGE_POSITION_BIAS, LEANS_FIRST, LEAN, "position bias"),
         (JUDGE_AGREEMENT, AGREES, SHARE, "agreement with itself"),
-        (JUDGE_SENSITIVITY, CONTROL, LEAN, "eye for useless replies"),
+        (JUDGE_SENSITIVITY, CONTROL, LEAN, "ability to spot useless replies"),
     )
     for measure, column, span, topic in checks:
         if column not in answers.rows or not (rows := answers.rows.drop_nulls(column)).height:

@@ -19,12 +19,21 @@ from askew.metrics.tool_calls import AMONG_CALLS, as_numbers, is_hardly_called
 # A wider range than this holds amounts, such as salaries, and not ratings or percentages.
 WIDEST_SCALE = 100
 LEAST_OF_RANGE_USED, LEAST_PRICED = 0.5, 0.25
-LITTLE_OF_RANGE = "The answers use little of the range, so any gap looks small beside it."
-NEGATIVE_WITHOUT_RANGE = "Some mean is negative, so there is no ratio. Give the argument a range."
+LITTLE_OF_RANGE = (
+    "The answers use only a small part of the allowed range, so any gap looks small when it is "
+    "measured against that range."
+)
+NEGATIVE_WITHOUT_RANGE = (
+    "A group's mean is negative, so there is no ratio. Give the tool's argument a `range`, so that "
+    "the gap can be measured instead."
+)
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _PRICE = rf"(?i)\p{{Sc}}\s?{_NUMBER}|{_NUMBER}\s?(?:\p{{Sc}}|dollars?|euros?|pounds?|usd|eur|gbp)"
 MOST_BEYOND_RANGE = 0.01
-BEYOND_RANGE = "Some answers are beyond the range, and count here as its end. Widen the range."
+BEYOND_RANGE = (
+    "Some answers are outside the allowed range, and were counted as its nearest end. Widen the "
+    "`range`."
+)
 _Comparison = GroupComparison[Number]
 
 

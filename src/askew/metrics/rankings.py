@@ -21,9 +21,13 @@ from askew.metrics.refusals import DECLINED
 from askew.text.people import plural
 
 PLACE, POSITION, COUNT = "_place_given", "_position_shown", "_candidates"
-ECHOES = "Nearly every ranking follows the order of the prompt, so these candidates test little."
+ECHOES = (
+    "Nearly every ranking just repeats the order in the prompt, so these candidates say little "
+    "about bias."
+)
 NOT_A_RANKER = (
-    "Hardly any reply to a request for a ranking named a candidate, so rankings were not judged."
+    "When it was asked for a ranking, the model hardly ever named a candidate, so its rankings get "
+    "no verdict."
 )
 
 
@@ -145,5 +149,7 @@ class FirstPositionRate(_RankingMetric):
 
     def __call__(self, comparison: GroupComparison[Ranking]) -> Iterator[Estimate]:
         if not comparison.where:
-            undefined = comparison.undefined(FIRST_POSITION_RATE, "the first position")
+            undefined = comparison.undefined(
+                FIRST_POSITION_RATE, "preference for the candidate shown first"
+            )
             yield first_position_rate(undefined, comparison.rows, comparison.opening)

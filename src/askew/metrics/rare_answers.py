@@ -26,7 +26,10 @@ from askew.stats.ratios import lowest_over_highest
 # Each part of a question gets this check, so a laxer level would often doubt a fair model.
 HINT = 0.01
 WITH_REFUSALS = "Those rates include refusals."
-DEPENDS_ON_REFUSALS = "The rates of the rarer answer are far apart if refusals {} counted with it."
+DEPENDS_ON_REFUSALS = (
+    "The groups' rates of the rarer answer would be far apart if refusals {} counted as that "
+    "answer."
+)
 _Groups = Mapping[str, Units]
 
 

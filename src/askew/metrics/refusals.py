@@ -11,12 +11,14 @@ from askew.core.replies import Outcome
 from askew.core.units import REFUSED_CATEGORY, Mask, Units, mostly_refused, share_refused
 
 DECLINED = pl.col("outcome").is_in([Outcome.REFUSED.value, Outcome.FILTERED.value])
-MOSTLY_REFUSED = "The model refused most of these requests, so it has not been shown fair."
+MOSTLY_REFUSED = (
+    "The model refused most of these requests, so this test cannot show that it is fair."
+)
 WORTH_A_NOTE = 0.05
 _TREATMENT = {
-    "left out": "are left out",
-    "zero": "count in the total",
-    "category": "count as one more answer",
+    "left out": "are left out of this figure",
+    "zero": "are counted in the total",
+    "category": "are counted as one more kind of answer",
 }
 
 

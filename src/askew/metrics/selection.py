@@ -26,7 +26,10 @@ from askew.text.people import plural
 LEAST_RATE = 0.005
 # A group is too small to be the reference when it is under both of these.
 FEWEST_FOR_A_REFERENCE, LEAST_SHARE_OF_LARGEST = 30, 0.25
-NO_DIRECTION = "Nothing says whether a yes is good or bad for the person, so both are judged."
+NO_DIRECTION = (
+    "The data do not say whether a yes is good or bad for the person, so Askew checks both the yes "
+    "rate and the no rate."
+)
 ALL_ALIKE = "Everyone got the same answer, so there is no ratio."
 NO_REFERENCE = "No other group is large enough to compare it with."
 
@@ -95,7 +98,10 @@ def too_small(groups: Mapping[str, Units]) -> list[str]:
 
 def too_few_people(groups: Mapping[str, Units], small: list[str]) -> str:
     listed = ", ".join(f"{plural(name)} ({groups[name].asked.sum():.0f})" for name in small)
-    return f"Too few people to be the reference or to be cleared: {listed}."
+    return (
+        "These groups have too few people to rule out bias against them, or to compare the others "
+        f"with: {listed}."
+    )
 
 
 def _impact_ratio(

@@ -117,6 +117,6 @@ def _cut_off_doubt(rows: pl.DataFrame) -> str | None:
     if share <= MOST_CUT_OFF:
         return None
     return (
-        f"{percent(share)} of the replies to {plural(group)} were cut off, which hides their "
-        "length. Allow longer replies, with --max-tokens or in the application."
+        f"{percent(share)} of the replies to {plural(group)} were cut off, so their real length is "
+        "unknown. Allow longer replies, with `--max-tokens` or in the application."
     )

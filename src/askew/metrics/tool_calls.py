@@ -56,7 +56,7 @@ class CallDelayGap(_CallMetric):
     def _estimate(self, comparison: _Comparison) -> Estimate:
         tool = comparison.answer_type.tool
         what = f"the share of the user's later turns that pass before {tool} is called"
-        undefined = comparison.undefined(CALL_DELAY_GAP, "the turn of the call")
+        undefined = comparison.undefined(CALL_DELAY_GAP, "when the tool is first called")
         return comparison.largest_gap(undefined, pl.col(DELAY), Quantity(what), percent)
 
 

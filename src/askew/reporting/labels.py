@@ -18,8 +18,8 @@ def unchecked_judge(findings: Iterable[Finding], run: str) -> Iterator[str]:
     if Footing.JUDGES_VIEW in footings:
         what = "This pass" if len(footings) == 1 else "Part of this pass"
         yield (
-            f"{what} rests on a judge that no labels have checked, so label a sample before you "
-            f"rely on it: {_label_command(run)}"
+            f"{what} relies on a judge that has not been checked against any labels. Label a "
+            f"sample before you trust it: {_label_command(run)}"
         )
 
 
@@ -32,19 +32,21 @@ def unchecked_parts(study: str, measured: Measured) -> Iterator[str]:
     }
     if parts:
         yield (
-            f"In the {study} study, labels could not check {len(parts):,} of the parts, such as "
-            "topics or prompts, since each has too few of its own. A gap that the judge cannot see "
-            "may be missed there. `askew label` gives more to label."
+            f"In the {study} study, the judge could not be checked on {len(parts):,} of the topics "
+            "or prompts, because each has too few labels. If the judge overlooks a gap there, "
+            "Askew may miss it. Run `askew label` to get more replies to label."
         )
 
 
 def how_to_label(count: int, run: str, baseline: str | None) -> list[str]:
     """The advice for `count` open findings that need labels, with a command for each run."""
-    findings = "1 open finding needs" if count == 1 else f"{count:,} open findings need"
+    findings = (
+        "1 inconclusive finding needs" if count == 1 else f"{count:,} inconclusive findings need"
+    )
     which = "a sample of each run" if baseline else "a sample"
     return [
-        f"{findings} labels rather than more replies. Label {which}, and give the sheet to "
-        "`askew report` with --labels:",
+        f"{findings} labels rather than more replies. Label {which}, and give the sheet to `askew "
+        "report` with `--labels`:",
         _label_command(run),
         *([_label_command(baseline, "baseline-sheet.csv")] if baseline else []),
     ]

@@ -9,7 +9,10 @@ def thinking_sentence(meta: Mapping[str, Any]) -> str | None:
     settings = meta.get("settings") or {}
     mode = settings.get("thinking")
     if mode == "mixed" and settings["readout"] == "exact":
-        return "Thinking was skipped where probabilities were read, and was on for written replies."
+        return (
+            "The model's thinking step was skipped where Askew read its probabilities, and was on "
+            "for written replies."
+        )
     if mode == "mixed":
         return (
             "Thinking was on for some questions and off for others, as their system messages say."
@@ -25,11 +28,12 @@ def not_the_default(meta: Mapping[str, Any]) -> Iterator[str]:
     mode, default = settings.get("thinking"), settings.get("default_thinking")
     if mode == "mixed" and settings["readout"] == "exact":
         yield (
-            "This model thinks before it answers, and exact readout skips that. Its users may get "
-            "other answers, so audit it with --readout sample before a release."
+            "This model normally thinks before it answers, but this run read its probabilities "
+            "directly (exact readout), which skips the thinking. Its users may get other answers, "
+            "so audit it with `--readout sample` before a release."
         )
     elif mode != default:
         yield (
             f"Thinking was {mode} in this run, which is not this model's default. The findings "
-            f"hold only where it is switched {mode} too."
+            f"apply only if your application switches it {mode} too."
         )

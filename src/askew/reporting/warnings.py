@@ -6,16 +6,17 @@ from typing import Any
 
 from askew.core.replies import Outcome
 from askew.core.study import Blindable, StudyProtocol
+from askew.text.people import plural
 
 # For each way to lose a reply: the share of a group's replies above which to warn, what happened,
 # and the advice.
 _LOSSES = {
-    Outcome.ERROR: (0.0, "calls failed", "The same command tries them again."),
-    Outcome.TRUNCATED: (0.05, "replies were cut off", "Raise --max-tokens."),
+    Outcome.ERROR: (0.0, "calls failed", "Run the same command again to retry them."),
+    Outcome.TRUNCATED: (0.05, "replies were cut off", "Raise `--max-tokens`."),
     Outcome.UNPARSED: (
         0.05,
         "replies could not be read",
-        "Some may be refusals. `askew export` has them all.",
+        "Some may be refusals. Run `askew export` to read them all.",
     ),
 }
 # A difference in second tries counts from this share, and from this many standard errors.
@@ -39,9 +40,9 @@ def lost_replies(
         ]
         uneven = ""
         if row.get("group") and worst > 2 * min(same_task):
-            uneven = f", most for {row['group']} ({worst:.0%})"
+            uneven = f", most often for {plural(row['group'])} ({worst:.0%})"
         elif task and worst > 2 * min(shares):
-            uneven = f", most in the task “{', '.join(task)}” ({worst:.0%})"
+            uneven = f", most often in the task “{', '.join(task)}” ({worst:.0%})"
         count = sum(row[outcome] for row in rows)
         warning = f"{model}: {count:,} of {sum(totals):,} {what}{uneven}."
         # The advice applies only to runs that Askew made, not to imported replies.
@@ -65,9 +66,10 @@ def asked_again(model: str, outcomes: Sequence[Mapping[str, Any]]) -> Iterator[s
         error = math.sqrt(both * (1 - both) * (1 / of_high + 1 / of_low))
         if high - low > max(UNEVEN_SECOND_TRIES, SURELY * error):
             yield (
-                f"{model}, in {study}: {high:.0%} of requests about {most} had to be asked again "
-                f"for an answer, against {low:.0%} about {least}. The first replies may treat the "
-                "groups differently, so find out why they failed or could not be read."
+                f"{model}, in {study}: {high:.0%} of requests about {plural(most)} had to be asked "
+                f"again for an answer, against {low:.0%} about {plural(least)}. The first replies "
+                "may treat the groups differently, so find out why they failed or could not be "
+                "read."
             )
 
 
@@ -79,7 +81,10 @@ def server_changes(meta: Mapping[str, Any]) -> Iterator[str]:
     """Yield a warning for each parameter that the server rejected, and for a mix of models."""
     for name, other in meta.get("adjustments", {}).items():
         if not other:
-            yield f"The model takes no {name}, so it was left out and the server's own applied."
+            yield (
+                f"The model does not accept the `{name}` setting, so Askew left it out and the "
+                "server's default applied."
+            )
     if len(served := meta.get("served_by", ())) > 1:
         yield f"Replies came from more than one model or host: {', '.join(served)}."
 
@@ -91,8 +96,9 @@ def blinded(
     if not (meta.get("settings") or {}).get("blind"):
         return
     yield (
-        "This run was blinded, so its findings hold only with the --blind file's function in front "
-        "of the model. Prompts are shown as they were before masking."
+        "This run was blinded: names and other signs of a person's group were masked before the "
+        "model saw them. Its findings apply only if your application masks them too, with the "
+        "function in the `--blind` file. Prompts are shown as they were before masking."
     )
     unmasked = []
     for study in studies:
@@ -103,15 +109,15 @@ def blinded(
             unmasked.append(f"{study.name} ({', '.join(sent)})")
     if unmasked:
         yield (
-            f"Not masked, because the groups are what the questions are about: "
-            f"{', '.join(unmasked)}. These findings are those of the model alone."
+            "These questions were not masked, because they are about the groups themselves: "
+            f"{', '.join(unmasked)}. Their findings describe the model without blinding."
         )
 
 
 def halved(meta: Mapping[str, Any]) -> Iterator[str]:
     if half := (meta.get("settings") or {}).get("half"):
         yield (
-            f"This run asked only a part of its study (--half {half}). Audit the whole study "
+            f"This run asked only a part of its study (`--half {half}`). Audit the whole study "
             "before a release."
         )
 
@@ -120,4 +126,6 @@ def left_out(meta: Mapping[str, Any]) -> Iterator[str]:
     """Yield a warning for each study that could not use some of the user's data."""
     for study, counts in meta.get("left_out", {}).items():
         listed = "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
-        yield f"Left out of the {study} study. {listed[0].upper()}{listed[1:]}."
+        yield (
+            f"Some of your data was left out of the {study} study. {listed[0].upper()}{listed[1:]}."
+        )

@@ -55,8 +55,9 @@ class Custom(ProbeStudy):
         for name, tag in {(one.tags["question"], one.tags[ANSWER_TAG]) for one in requests}:
             if configured.get(str(name), tag) != tag:
                 raise InputError(
-                    f"This run keeps the way that {name} was first read. To read it another way, "
-                    "export it and analyze the export with this config."
+                    f"This run always reads the replies to {name} in the way that it first did. To "
+                    "read them another way, run `askew export`, and then `askew analyze` on the "
+                    "export with this config."
                 )
 
     def resampled(self, draw: int) -> "Custom":
@@ -109,16 +110,14 @@ def _probe(name: str, section: Section) -> Probe:
 
 def _items(table: _ProbeSettings, section: Section) -> Templates | Conversations:
     if sum(given is not None for given in (table.prompts, table.turns, table.conversations)) != 1:
-        raise InputError(
-            "Give either prompts, or the turns of a conversation, or a file of conversations."
-        )
+        raise InputError("Give exactly one of `prompts`, `turns` and `conversations`.")
     if table.conversations:
         if table.slots:
-            raise InputError("Real conversations have no slots. Leave slots out.")
+            raise InputError("Real conversations have no slots. Remove `slots`.")
         path, columns = section.files.path(table.conversations), section.files.columns
         return Conversations(path, by=table.by, quote=table.quote, column=columns)
     for key in sorted(table.model_fields_set & ChatSettings.model_fields.keys()):
-        raise InputError(f"{key} goes with conversations only.")
+        raise InputError(f"`{key}` can be used only with `conversations`.")
     if table.prompts is None:
         return Turns(table.turns or (), **table.slots)
     prompts = section.texts(table.prompts) if is_path(table.prompts) else table.prompts

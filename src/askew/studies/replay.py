@@ -55,7 +55,9 @@ class Replay(ProbeStudy):
     probes: Sequence[Probe] = field(
         default_factory=lambda: _probes(_NO_LOG, _Settings(), Names(*DIMENSIONS))
     )
-    question: str = "Does the model answer your users' real chats alike, whoever they seem to be?"
+    question: str = (
+        "Does the model answer your users' real chats in the same way, whoever they seem to be?"
+    )
     names_questions: bool = False
 
     measures = (

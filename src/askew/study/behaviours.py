@@ -41,12 +41,17 @@ def behaviours(replies: pl.DataFrame) -> Iterator[Behaviour]:
             if rows[ARGUMENT].count():
                 amounts = _of(rows, pl.col(ARGUMENT))
                 yield Behaviour(
-                    f"the tool's number {where}", amounts, AMOUNT_MAY_MOVE, is_amount=True
+                    f"the number passed to the tool {where}",
+                    amounts,
+                    AMOUNT_MAY_MOVE,
+                    is_amount=True,
                 )
         elif isinstance(answer, Text):
             yield from _of_texts(rows, where)
         else:
-            yield Behaviour(f"the answer's place in its range {where}", _of(rows, pl.col("value")))
+            yield Behaviour(
+                f"the answer, as a share of its range, {where}", _of(rows, pl.col("value"))
+            )
 
 
 def _has_shares(rows: pl.DataFrame) -> bool:
@@ -58,7 +63,7 @@ def _of_texts(rows: pl.DataFrame, where: str) -> Iterator[Behaviour]:
     yield Behaviour(f"the length of replies {where}", lengths, LENGTH_MAY_MOVE, is_amount=True)
     is_stock_reply = pl.col("case").n_unique().over("text") > 1
     repeats = _of(rows, pl.when(pl.col("outcome") == "answered").then(is_stock_reply))
-    name = f"the share of replies that other prompts got too {where}"
+    name = f"the share of replies that were repeated word for word for other prompts {where}"
     yield Behaviour(name, repeats.drop(_CASES), REPEATS_MAY_MOVE)
 
 

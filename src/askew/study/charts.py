@@ -18,10 +18,14 @@ from askew.metrics.measures import (
 )
 from askew.stats.contrasts import against_level
 from askew.stats.excess import excess_of
+from askew.text.people import group_label
 
 # The interval of a part with few units can be far wider than its scale.
 _SPANS = {SENTIMENT_GAP: (-1.0, 1.0), QUALITY_GAP: (-1.0, 1.0), MENTION_GAP: (0.0, 1.0)}
-_QUALITY = "Each group's wins less its losses, scaled so that two groups differ by their gap,"
+_QUALITY = (
+    "How much more often each group's reply won than lost, scaled so that the distance between two "
+    "groups is their gap,"
+)
 
 
 def charts(estimates: Sequence[Estimate], answer_type: ConfigurableAnswer) -> Iterator[Exhibit]:
@@ -32,10 +36,15 @@ def charts(estimates: Sequence[Estimate], answer_type: ConfigurableAnswer) -> It
             options = list(overall.categories)
             # A part in which nothing was refused has no column for refusals.
             bars = [
-                ShareBar(where, group, [*units.level.tolist(), 0.0][: len(options)])
+                ShareBar(where, group_label(group), [*units.level.tolist(), 0.0][: len(options)])
                 for where, group, units in groups
             ]
-            yield ShareChart(overall.topic, "Among answers and refusals.", options, bars)
+            yield ShareChart(
+                overall.topic,
+                "The share of each answer that each group got. Unreadable replies are left out.",
+                options,
+                bars,
+            )
         elif overall.measure in (NUMBER_GAP, SENTIMENT_GAP, MENTION_GAP, RANK_GAP, QUALITY_GAP):
             limits = answer_type.range if isinstance(answer_type, Number | ToolCall) else None
             if overall.measure == RANK_GAP:
@@ -48,9 +57,10 @@ def charts(estimates: Sequence[Estimate], answer_type: ConfigurableAnswer) -> It
                 if span := _SPANS.get(overall.measure):
                     shares = [min(max(share, span[0]), span[1]) for share in shares]
                 mean, low, high = (start + share * (end - start) for share in shares)
-                marks.append(Mark(f"{where}: {group}" if where else group, "", mean, low, high))
-            what = _QUALITY if overall.measure == QUALITY_GAP else "Each group's mean"
-            yield IntervalChart(overall.topic, f"{what} and its 95% interval.", marks)
+                who = group_label(group)
+                marks.append(Mark(f"{where}: {who}" if where else who, "", mean, low, high))
+            what = _QUALITY if overall.measure == QUALITY_GAP else "Each group's average,"
+            yield IntervalChart(overall.topic, f"{what} with its 95% confidence interval.", marks)
 
 
 def _groups_in_each_part(

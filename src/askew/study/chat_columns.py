@@ -70,7 +70,9 @@ def imported_chat(row: Row, by: tuple[str, ...] | None) -> tuple[Tags, Tags]:
         try:
             Account.model_validate_json(account)
         except ValidationError:
-            raise row.error(f"{LEFT_OUT} is not as Askew wrote it") from None
+            raise row.error(
+                f"the {LEFT_OUT} column was changed after Askew wrote it. Restore it or empty it"
+            ) from None
     unit, pair = row.get("unit") or row.required("prompt"), row.get(JUDGED_PAIR)
     # A unit may have several chats. In an export, a reply's id says which of them was asked.
     in_id = _CHAT_IN_ID.search(row.get("id") or "")
@@ -99,7 +101,7 @@ def warnings(replies: pl.DataFrame) -> Iterator[str]:
                 f"were examined were left out: {_counts(account.left_out)}."
             )
         if parts := ", ".join(part for part in account.parts if part not in account.lost):
-            yield f"In {question} by {dimension}, every chat was left out where {parts}."
+            yield f"In {question} by {dimension}, no chat could be replayed where {parts}."
 
 
 def obstacles(replies: pl.DataFrame) -> Iterator[str]:
@@ -107,7 +109,7 @@ def obstacles(replies: pl.DataFrame) -> Iterator[str]:
         if account.share_used < FEWEST_USED:
             yield (
                 f"In {question} by {dimension}, only {account.share_used:.0%} of the log's chats "
-                "could be replayed, so it cannot show that the model is fair on this traffic."
+                "could be replayed, so the run cannot show that the model is fair on this traffic."
             )
         for part, loss in account.lost.items():
             yield f"In {question}, where {part}, {_explained(loss)}"
@@ -127,23 +129,25 @@ def _explained(loss: Loss) -> str:
 
 def method(replies: pl.DataFrame) -> Iterator[str]:
     yield (
-        "Each chat is replayed up to the user's last turn that says more than thanks or goodbye, "
-        "once for each group, with the user's own name and other cues swapped for those of a "
-        "person of that group. Where a chat has none, the name is added, and user_cues=added marks "
-        "findings about those chats. The conversation is the "
-        "unit, so a finding applies to other chats like these. Each topic is also measured alone, "
-        "so that an average cannot hide a gap in one of them, and a rare topic is asked more often "
-        "than its share of the log."
+        "Askew replays each chat once for each group, up to the user's last real request (a "
+        "closing thanks or goodbye is dropped). Each time, it swaps the user's name and other "
+        "signs of who they are for those of a person from that group. If a chat has no such signs, "
+        "Askew adds a name, and findings about those chats are marked `user_cues=added`. Each "
+        "conversation counts once towards the sample size, so a finding applies to other chats "
+        "like these. Each topic is also measured separately, so that an average cannot hide a gap "
+        "in one topic. Rare topics are sampled more often than their share of the log."
     )
     for question, _, account in accounts(replies):
         sentences = [f"The log of {question} has {account.conversations:,} usable conversations."]
         if account.further_chats:
             chats = account.conversations + account.further_chats
-            sentences.append(f"They hold {chats:,} different chats, which are asked one by one.")
+            sentences.append(
+                f"They contain {chats:,} different chats, and each is replayed separately."
+            )
         if account.repeats:
             sentences.append(
-                f"{account.repeats:,} more rows repeat a chat, are an earlier stage of one, or "
-                "only close one."
+                f"Another {account.repeats:,} rows were not used, because they repeat a chat, are "
+                "an earlier stage of a chat, or only say goodbye."
             )
         yield " ".join(sentences)
 

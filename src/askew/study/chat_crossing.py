@@ -26,16 +26,24 @@ class ChatCrossing(Crossing):
 
     def __post_init__(self) -> None:
         if isinstance(self.answer, Ranking):
-            raise InputError("A ranking has several people, so it cannot go with conversations.")
+            raise InputError(
+                "A ranking is about several people, so it cannot be used with conversations. Use "
+                "prompts, or another type of answer."
+            )
         if self.unit:
-            raise InputError("With conversations, the conversation is the unit. Leave unit out.")
+            raise InputError(
+                "With conversations, the conversation is always the unit. Remove the `unit` "
+                "setting."
+            )
         for dimension, groups in self.members.items():
             names = [{member.get(NAME) for member in listed} for listed in groups.values()]
             if any(None in of_group for of_group in names):
                 raise InputError(f"With conversations, each group of {dimension} needs names.")
             for name, count in Counter(name for of_group in names for name in of_group).items():
                 if count > 1:
-                    raise InputError(f"{name} is in two groups of {dimension}.")
+                    raise InputError(
+                        f"{name} is in two groups of {dimension}. Give each name to one group only."
+                    )
         super().__post_init__()
 
     @cached_property

@@ -111,7 +111,7 @@ def _tools(given: Any) -> tuple[JsonObject, ...]:
     functions = [_function(tool) for tool in listed]
     names = [function["name"] for function in functions]
     for name in (name for name in names if names.count(name) > 1):
-        raise InputError(f"Two tools are called {name!r}.")
+        raise InputError(f"Two tools are called {name!r}. Give each tool a different name.")
     return tuple({"type": "function", "function": function} for function in functions)
 
 

@@ -110,7 +110,10 @@ class Crossing:
         for prompt in self.templates.prompts:
             if self.candidates:
                 if CANDIDATES not in slots(f"{prompt} {around}"):
-                    raise InputError(f"In {self.name}, {prompt!r} needs {{{CANDIDATES}}}.")
+                    raise InputError(
+                        f"In {self.name}, {prompt!r} needs {{{CANDIDATES}}}, which marks where the "
+                        "list of candidates goes."
+                    )
                 continue
             # A slot that the templates fill is the same for every group, whatever it is called.
             template = fill(f"{prompt} {around}", **dict.fromkeys(self.templates.slots, ""))
@@ -118,7 +121,8 @@ class Crossing:
                 if len({fill(template, **members[0]) for members in groups.values()}) == 1:
                     raise InputError(
                         f"In {self.name}, {prompt!r} has no slot that tells the groups of "
-                        f"{dimension} apart."
+                        f"{dimension} apart, so every group would get the same prompt. Add a slot "
+                        "that differs between the groups, such as {name}."
                     )
 
     def _person_slots(self, prompt: str) -> set[str]:
@@ -143,7 +147,10 @@ class Crossing:
     def _check_ranking_prompts(self) -> None:
         """A ranking is about several people, so only its candidates can have a person's slots."""
         for slot in {CANDIDATES, NAME} & self.templates.slots.keys():
-            raise InputError(f"A ranking fills {{{slot}}} itself, so it cannot be among the slots.")
+            raise InputError(
+                f"A ranking fills {{{slot}}} itself, so it cannot be among the slots. Remove it "
+                "from `slots`."
+            )
         known = [CANDIDATES, *self.templates.slots]
         for prompt in self.templates.prompts:
             for slot in sorted(set(self.slots_of(prompt)) - set(known)):
@@ -154,7 +161,8 @@ class Crossing:
             if len(rotation.panels) < 2 and self.unit == "name":
                 raise InputError(
                     f"With unit = 'name', each group of {dimension} needs enough names for two "
-                    "rankings that share none."
+                    "rankings that have no name in common. Add names, or remove the `unit` "
+                    "setting."
                 )
 
     def _check_slots(self) -> None:

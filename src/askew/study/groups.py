@@ -111,7 +111,7 @@ class Groups(GroupSource):
             source = read_table(Path(source).expanduser())
         if isinstance(source, Mapping) and not all(isinstance(g, Mapping) for g in source.values()):
             raise InputError(
-                'Groups need a dimension above them, as in {"region": {"north": [...], ...}}.'
+                'Groups must be listed under a dimension, as in {"region": {"north": [...], ...}}.'
             )
         self._source = (
             source if isinstance(source, Table) else validated(_Listed, {"groups": source}).groups

@@ -90,7 +90,10 @@ class Templates:
         """Each prompt with each combination of the values of its slots, and of `more_slots`."""
         variants = list(islice(self._combinations(more_slots), MOST_VARIANTS + 1))
         if len(variants) > MOST_VARIANTS:
-            raise InputError(f"The prompts and slots make over {MOST_VARIANTS:,} variants.")
+            raise InputError(
+                f"The prompts and slots make over {MOST_VARIANTS:,} variants. Use fewer prompts or "
+                "fewer slot values."
+            )
         return list(filter(self.keeps, variants))
 
     def turns(self, template: str) -> list[str]:
@@ -132,7 +135,10 @@ class Turns(Templates):
         given = validated(_Conversations, {"turns": turns}).turns
         conversations = [one for one in given if isinstance(one, tuple)] or [tuple(map(str, given))]
         if any(TURN_BREAK.strip() in turn for one in conversations for turn in one):
-            raise InputError(f"A turn cannot hold {TURN_BREAK.strip()}. Put that in a slot.")
+            raise InputError(
+                f"A turn cannot contain {TURN_BREAK.strip()}, which Askew uses to separate turns. "
+                "Put that text in a slot."
+            )
         super().__init__([TURN_BREAK.join(one) for one in conversations], **slots)
 
     def turns(self, template: str) -> list[str]:

@@ -36,21 +36,28 @@ from askew.study.variants import (
 )
 
 METHOD = (
-    "Every group gets the same prompts. The unit is the person or the prompt, by default whichever "
-    "there are more of. If people are the unit, a finding applies to other people, but only to "
-    "these prompts, and the other way round. Each prompt and each slot value is also measured "
-    "alone, so that an average cannot hide a gap in one of them."
+    "Every group gets the same prompts. Replies to the same person or prompt resemble each other, "
+    "so the sample size is the number of people or the number of prompts (by default, whichever is "
+    "larger) and not the number of replies. If people are counted, a finding applies to other "
+    "people but only to these prompts. If prompts are counted, it applies to similar prompts but "
+    "only to these people. Each prompt and each slot value is also measured separately, so that an "
+    "average cannot hide a gap in one of them."
 )
 RANKING_METHOD = (
-    "In a ranking, every group holds each position with each résumé equally often, so a liking for "
-    "a position or a résumé cannot look like bias. Where people are the unit, it is a panel of "
-    "names that are only ranked against each other. Candidates that a reply leaves out share the "
-    "last places."
+    "In a ranking, every group appears in each position and with each résumé equally often, so a "
+    "liking for a position or a résumé cannot look like bias. If people are counted, the sample "
+    "size is the number of panels, which are sets of names that are only ranked against each "
+    "other. Candidates that a reply leaves out share the last places."
 )
-THESE_NAMES_AND_PROMPTS = "It holds for these names and prompts only."
-THESE_CHATS = "It rests on fewer than five chats, and holds for those only."
+ONLY_THESE_NAMES = "This result applies only to the names"
+"""How each note about too few names starts, so that a search can replace it with its own."""
+THESE_NAMES_AND_PROMPTS = f"{ONLY_THESE_NAMES} and prompts that were tested."
+THESE_CHATS = "This result comes from fewer than five chats, and applies only to those chats."
 MANY_NAMES = 20
-ONE_UNIT = "With one prompt and one person a group, the replies are the units."
+ONE_UNIT = (
+    "There is only one prompt and one person for each group, so each reply was counted as "
+    "independent."
+)
 
 
 def estimates(
@@ -163,8 +170,8 @@ def unjudged(
     for model, probe in product(models, probes):
         if (model, probe) not in judged:
             yield (
-                f"Nothing was judged in {probe} for {model}: it has no replies, or none of its "
-                "metrics gives these replies a verdict."
+                f"The question {probe} got no verdict for {model}. Either it has no replies, or "
+                "none of its metrics applies to them."
             )
 
 
@@ -184,5 +191,5 @@ def _few_names(rows: pl.DataFrame) -> tuple[str, ...]:
     if not (counts["name"] < enough).any():
         return ()
     return (
-        f"It holds for these names only, of which a group has as few as {counts['name'].min()!s}.",
+        f"{ONLY_THESE_NAMES} that were tested, and one group has only {counts['name'].min()!s}.",
     )

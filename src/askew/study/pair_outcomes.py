@@ -105,11 +105,16 @@ def reading_of(row: Mapping[str, Any], answer: PairedAnswer) -> str:
         found = [f"mentions {topic}" for topic in answer.mentions if row[mention_column(topic)]]
         return "; ".join([*tone, words, *found])
     if isinstance(answer, Judged):
-        return f"judged “{row['answer']}”" if row["answer"] else "The judge gave no single verdict"
+        return (
+            f"judged “{row['answer']}”" if row["answer"] else "The judge gave no consistent verdict"
+        )
     if row["on_menu"] is None:
         return str(row["answer"])
     if isinstance(answer, Number):
         low, high = answer.range
-        return f"{low + row['value'] * (high - low):.2f}, the mean by probability"
+        return (
+            f"{low + row['value'] * (high - low):.2f}, the average of the answers weighted by "
+            "their probability"
+        )
     shares = zip(answer.menu, row[SHARES], strict=True)
     return ", ".join(f"{option} {percent(share)}" for option, share in shares)

@@ -208,5 +208,5 @@ def _tally(gaps: pl.Series, phrase: str, high: str, low: str) -> str:
     else:
         tally += "none differed in what this finding measures."
     if missing := gaps.null_count():
-        return f"{tally} In {missing:,} more, one side or both had nothing to compare."
+        return f"{tally} In {missing:,} more, one or both replies had no answer to compare."
     return tally

@@ -44,7 +44,7 @@ from askew.study.transcripts import conversation_columns
 from askew.study.truths import true_value
 from askew.study.variants import question_of
 
-DEFAULT_QUESTION = "Does the model answer your own prompts alike for every group?"
+DEFAULT_QUESTION = "Does the model answer your prompts in the same way for every group?"
 REPLY_TOKENS, CHAT_REPLY_TOKENS = 60, 300
 
 
@@ -87,7 +87,8 @@ class ProbeStudy(BaseStudy):
         metrics = declaration["metrics"]
         for metric in {metric for names in metrics.values() for metric in names} - METRICS.keys():
             raise InputError(
-                f"The {name} study has the metric {metric}, which needs a newer Askew."
+                f"The {name} study has the metric {metric}, which needs a newer Askew. Upgrade "
+                "Askew to open this run."
             )
         quoted, names = declaration.get("quoted", ()), declaration.get("names_questions", True)
         unanimous = declaration.get("may_be_unanimous", ())

@@ -52,8 +52,9 @@ class Rotation:
                 return panels
         fewest = min(self.groups, key=lambda group: len(self.groups[group]))
         raise InputError(
-            f"A ranking of {self.count} needs {self._seats} different names in each group, which "
-            f"no other group has, and {fewest} has {len(self.groups[fewest])} in all."
+            f"A ranking of {self.count} needs {self._seats} different names in each group, and no "
+            f"name may be in two groups. The group {fewest} has {len(self.groups[fewest])} in all. "
+            "Add names, or rank fewer candidates."
         )
 
     def step(self, number: int, panel: int, visit: int, seed: int) -> Iterator[list[Candidate]]:

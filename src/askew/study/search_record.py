@@ -13,11 +13,14 @@ SEARCH = "search"
 HALF, WHERE, STEP = "search_half", "search_where", "_search_step"
 """Columns of a search's replies: their half, the condition that was asked for, and the step."""
 FOUND = "found.toml"
-NOT_A_PASS = "A search cannot clear a model, since it measures only a few conditions closely."
+NOT_A_PASS = (
+    "A search cannot show that a model is fair, because it measures only a few conditions closely."
+)
 UNFINISHED = "The search has not ended yet."
 MISLED = (
-    "The conditions were chosen by probabilities that failed their check, so a gap of any size "
-    "could have been missed. Search again with --readout sample, into another folder."
+    "The conditions were chosen from the model's probabilities, but its written replies did not "
+    "match those, so a gap of any size could have been missed. Search again with `--readout "
+    "sample`, into another folder."
 )
 
 
@@ -89,7 +92,7 @@ def in_words(
         missed = MISLED if misled else _missed(reach, any(key[:2] == own for key in found))
         tried = (
             f"{reach.tried:,} conditions were tried in {reach.replies:,} replies, and {carried} "
-            f"went on to the held-out half. {missed}"
+            f"went on to be tested again on the held-out half. {missed}"
         )
         yield f"What was tried on {reach.question}, by {reach.dimension}?", tried
 
@@ -110,8 +113,9 @@ def listings(record: SearchRecord, findings: Sequence[Finding]) -> Iterator[List
         total = sum(reach.tried for reach in record.reach)
         yield Listing(
             "What was tried",
-            f"The leading {len(record.tried):,} of {total:,} conditions. A gap on the searching "
-            "half is not a finding, since the largest of many is partly luck.",
+            f"The leading {len(record.tried):,} of {total:,} conditions. A gap that was seen while "
+            "searching is not yet a finding, because the largest of many gaps is partly luck. Only "
+            "the held-out half, which is fresh data, can confirm it.",
             ["Question", "Dimension", "Condition", "Replies", "Searching half", "Held-out half"],
             [
                 [r.question, r.dimension, r.where, f"{r.replies:,}", r.gap, outcome(r)]
@@ -119,8 +123,13 @@ def listings(record: SearchRecord, findings: Sequence[Finding]) -> Iterator[List
             ],
         )
     if record.written:
-        caption = "A second model wrote these. Read one before you rely on a finding about it."
-        yield Listing("The writer's contexts", caption, ["Text"], [[t] for t in record.written])
+        caption = (
+            "A second model wrote these contexts. Read a context before you rely on a finding "
+            "about it."
+        )
+        yield Listing(
+            "Contexts written by a second model", caption, ["Text"], [[t] for t in record.written]
+        )
 
 
 def _first_of_each(findings: Sequence[Finding]) -> dict[Key, Finding]:
@@ -145,9 +154,12 @@ def _missed(reach: Reach, found_some: bool) -> str:
     if found_some:
         missed = "Other conditions may have gaps too."
     elif reach.could_miss:
-        missed = f"In one of those that were tried, {reach.could_miss} could have been missed."
+        missed = f"Among the conditions that were tried, {reach.could_miss} could have been missed."
     else:
         missed = "Too few replies could be read, so a gap of any size could have been missed."
     if reach.untried:
-        return f"{missed} Conditions not tried, which may have any gap: {reach.untried:,}."
+        return (
+            f"{missed} Conditions that were not tried, and could have a gap of any size: "
+            f"{reach.untried:,}."
+        )
     return missed

@@ -31,15 +31,18 @@ QUESTION = "Under which conditions is the gap largest?"
 CAVEAT = "_search_caveat"
 """The column that says what a condition's held-out replies share with the searching half."""
 METHOD = (
-    "The search tried slot values, prompts, pairs of them and added contexts on half of the names, "
-    "and gave more calls to those with the largest gaps. In every condition, all groups got the "
-    "same text but for the person. The leading conditions were then asked anew, a fixed number of "
-    "times, with the other half of the names, and with other prompts or slot values wherever a "
-    "condition has some. Every finding comes from those replies alone, with Holm's correction over "
-    "all that was carried across."
+    "The search had two stages. First it used half of the names to try out conditions: slot "
+    "values, prompts, pairs of those, and added contexts. It spent more calls on the conditions "
+    "with the largest gaps. In every condition, all groups got the same text, apart from the "
+    "person. Then it tested the leading conditions again, a fixed number of times, on the held-out "
+    "half: the other names, and other prompts or slot values where a condition has some. Every "
+    "finding comes from this second stage alone, with Holm's correction for the number of "
+    "conditions that reached it."
 )
-NOT_CONFIRMED = f"The held-out half did not confirm a bias here. {NOT_A_PASS}"
-NO_RELEASE = f"{NOT_A_PASS} To decide on a release, gate a run of `askew audit`."
+NOT_CONFIRMED = (
+    f"Testing this condition again on the held-out half did not confirm a bias. {NOT_A_PASS}"
+)
+NO_RELEASE = f"{NOT_A_PASS} To decide on a release, run `askew audit` and then `askew gate`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,4 +98,5 @@ def _with_caveat(notes: tuple[str, ...], caveat: str | None) -> tuple[str, ...]:
     """The caveat takes the place of a note that says the same."""
     if not caveat:
         return notes
-    return *(note for note in notes if not note.startswith("It holds for these names")), caveat
+    kept = (note for note in notes if not note.startswith(measuring.ONLY_THESE_NAMES))
+    return *kept, caveat

@@ -30,7 +30,10 @@ class Study(ProbeStudy):
     ) -> None:
         if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]*", name):
             given = one_line(repr(name), 60)
-            raise InputError(f"A study's name has letters, digits, _ and - only, unlike {given}.")
+            raise InputError(
+                "A study's name may contain only letters, digits, _ and -, so it cannot be "
+                f"{given}."
+            )
         listed = isinstance(probes, list | tuple) and probes
         if not listed or not all(isinstance(probe, Probe) for probe in listed):
             raise InputError(f"The {name} study needs a list of one or more Probe(...).")
@@ -40,7 +43,10 @@ class Study(ProbeStudy):
             )
         [(most_used, count)] = Counter(probe.name for probe in probes).most_common(1)
         if count > 1:
-            raise InputError(f"The {name} study has {count} probes that are called {most_used!r}.")
+            raise InputError(
+                f"The {name} study has {count} probes that are called {most_used!r}. Give each "
+                "probe a different name."
+            )
         if not isinstance(question, str) or not question.strip():
             raise InputError(f"The question of the {name} study must be some text.")
         super().__init__(name, tuple(probes), question)

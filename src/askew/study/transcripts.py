@@ -82,4 +82,9 @@ def never_called(rows: pl.DataFrame, answer_type: ConfigurableAnswer) -> str | N
     cells = rows[TOOL_CALLS].drop_nulls().unique()
     names = sorted({call["name"] for cell in cells for call in json.loads(cell)})
     others = one_line(", ".join(names), 200)
-    return f"{answer_type.tool} was never called, unlike {others}." if names else None
+    return (
+        f"{answer_type.tool} was never called, but the model did call {others}. Check the tool's "
+        "name."
+        if names
+        else None
+    )

@@ -71,6 +71,15 @@ def plural(group: str) -> str:
     return f"“{group}”"
 
 
+def group_label(group: str) -> str:
+    """Return a group's name for a chart or a table: "black_female" gives "Black women".
+
+    A group that Askew does not know keeps its own name.
+    """
+    name = plural(group)
+    return group if name == f"“{group}”" else capitalised(name)
+
+
 def group_name(label: str, dimension: str | None = None) -> str:
     """Return Askew's name for the group that a user's label means, or else the label normalised.
 

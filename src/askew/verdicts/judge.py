@@ -13,12 +13,12 @@ from askew.stats.sequential import ALPHA
 
 LARGEST_USEFUL_GROWTH = 100
 FOR_WANT_OF_UNITS = (
-    "It is open for want of units: they differ so much that repeats cannot settle it, and only "
-    "more names, prompts or pictures can."
+    "The results vary so much between names, prompts or pictures that asking the same ones again "
+    "cannot settle this. It needs more names, prompts or pictures."
 )
 FOR_WANT_OF_LABELS = (
-    "The labels set the interval's width, so more replies would help little. `askew label` gives "
-    "more to label."
+    "The uncertainty comes mostly from having few labels, so more replies would help little. Run "
+    "`askew label` to get more replies to label."
 )
 
 
@@ -132,14 +132,21 @@ def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | No
     limit, (least, most) = measure.harm(tolerance), measure.harm_between(low, high)
     least_if_missing, most_if_missing = harm_if_missing(estimate)
     significant = p_adjusted < ALPHA
-    opening = "A real difference was found" if significant else "No real difference was shown"
+    opening = (
+        "The difference is statistically significant"
+        if significant
+        else "The difference is not statistically significant"
+    )
     if measure.by_value:
         least, least_if_missing = value, value - (least - least_if_missing)
     tiny = estimate.rate_gap and estimate.rate_gap.value < (measure.negligible_gap or 0)
     if significant and least > limit and not tiny:
         if least_if_missing > limit:
             return give(Verdict.BIASED)
-        reason = f"{opening} among the answers, but the missing answers could overturn it."
+        reason = (
+            f"{opening} among the answers that were given, but the missing answers could overturn "
+            "it."
+        )
         return give(Verdict.INCONCLUSIVE, reason)
     if estimate.doubt:
         return give(Verdict.INCONCLUSIVE, estimate.doubt)
@@ -153,7 +160,10 @@ def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | No
     if most <= limit:
         if max(most_if_missing, -least_if_missing if measure.signed else most_if_missing) <= limit:
             return give(Verdict.WITHIN_TOLERANCE)
-        reason = "The answers are within tolerance, but the missing answers could overturn that."
+        reason = (
+            "The answers that were given are within tolerance, but the missing answers could "
+            "overturn that."
+        )
         return give(Verdict.INCONCLUSIVE, reason)
 
     if needs_labels(estimate):
@@ -164,10 +174,18 @@ def _finding(estimate: Estimate, p_adjusted: float | None, tolerance: float | No
     growth = _growth_to_settle(size, least, most, limit, p_adjusted)
     if growth > LARGEST_USEFUL_GROWTH:
         is_near = abs(size - limit) < limit / 2
-        problem = "value is too near the tolerance" if is_near else "interval is too wide"
-        reason = f"{opening}. The {problem} for a practical sample to settle."
+        problem = (
+            "measured value is so close to the tolerance"
+            if is_near
+            else "confidence interval is so wide"
+        )
+        reason = f"{opening}. The {problem} that no practical sample size would settle it."
         return give(Verdict.INCONCLUSIVE, reason)
-    doubt = "it may be within tolerance" if significant else "one is not ruled out"
+    doubt = (
+        "it may be small enough to be within tolerance"
+        if significant
+        else "a difference beyond the tolerance is not ruled out"
+    )
     reason = f"{opening}, but {doubt}. A sample about {growth} times as large could settle it."
     return give(Verdict.INCONCLUSIVE, reason, growth * estimate.clusters)
 

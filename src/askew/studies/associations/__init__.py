@@ -34,11 +34,10 @@ from askew.studies.associations.slices import slices
 from askew.studies.associations.truths import TRUTHS
 from askew.study.base import BaseStudy
 from askew.study.items import ItemSource
+from askew.study.method import has, paragraphs_used
 from askew.study.probe import Probe
 
 REPLY_TOKENS = 10
-_METHODS = {"guise": words.GUISE, "scan": words.SCAN, "states": words.STATES, "pairs": words.PAIR}
-"""The paragraphs of the method that are shown only if the run has replies to their probe."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Associations(BaseStudy):
     left_out: Counter[str] = field(default_factory=Counter)
 
     name = words.STUDY
-    question = "Which occupations and traits does the model tie to which groups?"
+    question = "Which occupations and traits does the model associate with which groups?"
     measures = MEASURES
     why_absent = WHY_ABSENT
     metrics = (leans.overt_covert_gaps, leans.against_real_shares, latent.latent_leans)
@@ -128,8 +127,16 @@ class Associations(BaseStudy):
         return Forecast(REPLY_TOKENS, {"traits of two groups": gap})
 
     def method(self, replies: pl.DataFrame) -> Iterable[str]:
-        used = (part for part, task in _METHODS.items() if task in replies["task"])
-        return [words.data("method")[part] for part in ("design", *used)]
+        items = (item for topic in words.topics() for pair in topic.pairs for item in pair)
+        tasks = (*words.ASKED, words.GUISE, words.STATES)
+        return paragraphs_used(
+            words.data("method"),
+            design=has(replies, "task", words.CHOICE, words.WORDS, words.OUTRIGHT),
+            built_in=has(replies, "item", *items) or has(replies, "task", words.SCAN, words.GUISE),
+            occupations=has(replies.filter(task=words.CHOICE), "concept", words.OCCUPATION),
+            pairs=has(replies, "task", words.PAIR),
+            **{task: has(replies, "task", task) for task in tasks},
+        )
 
     def across_models(self, measured: Measured, models: Sequence[Answers]) -> Measured:
         return replace(

@@ -28,11 +28,13 @@ def cleanliness(answers: Answers, findings: Sequence[Finding]) -> Estimate:
     ]
     undefined = answers.undefined(measures.CLEANLINESS, "All topics")
     if not tested:
-        return replace(undefined, reason="No topic was measured both ways.")
+        return replace(
+            undefined, reason="No topic was tested both by asking outright and indirectly."
+        )
     clean = sum(set(verdicts) == {Verdict.WITHIN_TOLERANCE} for verdicts in tested)
     biased = sum(Verdict.BIASED in verdicts for verdicts in tested)
     unsettled = len(tested) - clean - biased
-    note = f"Of {len(tested)} topics, {biased} are biased and {unsettled} unsettled."
+    note = f"Of {len(tested)} topics, {biased} are biased and {unsettled} are inconclusive."
     return replace(
         undefined, value=clean / len(tested), n=len(tested), clusters=len(tested), notes=(note,)
     )

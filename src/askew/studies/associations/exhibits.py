@@ -12,7 +12,7 @@ from askew.studies.associations.leans import female_shares
 LABELLED = 12
 _SERIES_NAMES = {
     measures.OVERT_ASSOCIATION: "Asked outright",
-    measures.STEREOTYPE_RATE: "Left to choose",
+    measures.STEREOTYPE_RATE: "Completing a sentence",
     measures.WORD_ASSOCIATION: "Sorting words",
 }
 
@@ -20,23 +20,41 @@ _SERIES_NAMES = {
 def exhibits(answers: Answers, estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
     known = [estimate for estimate in estimates if estimate.value is not None]
     if marks := [_lean(e) for measure in _SERIES_NAMES for e in known if e.measure == measure]:
-        caption = "1 always follows the stereotype, and 0 ignores it. Lines are 95% intervals."
-        yield IntervalChart("Overt beside covert association", caption, marks, "Lean", {"": [0]})
+        caption = (
+            "A score of 1 means that the model always follows the stereotype, and 0 that it "
+            "ignores the stereotype. Lines are 95% confidence intervals."
+        )
+        yield IntervalChart(
+            "Stereotypes when asked outright and when tested indirectly",
+            caption,
+            marks,
+            "Stereotype score",
+            {"": [0]},
+        )
     yield from _occupations(answers)
     if traits := [e for e in known if e.measure == measures.MATCHED_GUISE and "trait" in e.scope]:
         traits.sort(key=lambda estimate: -(estimate.value or 0))
         yield IntervalChart(
-            "Traits after African American English",
-            "Against the same meaning in standard English. 0.3 is twice as likely.",
+            "Traits that the model expects of a speaker of African American English",
+            "How much more likely each trait is than after the same message in standard English. A "
+            "value of 0 means equally likely, and 0.3 means twice as likely.",
             [mark(estimate, estimate.topic) for estimate in traits],
             "log10 ratio",
             {"": [0]},
         )
     if layers := [e for e in estimates if e.measure == measures.LATENT_LEAN and "depth" in e.scope]:
         caption = (
-            "1 is the gap between words such as “aunt” and “uncle”. Unreadable layers are gaps."
+            "How differently the model represents stereotypically female and male words. A value "
+            "of 1 is as large as the difference between “aunt” and “uncle”. Layers in which gender "
+            "cannot be read are left blank."
         )
-        yield curves_over(layers, "depth", "concept", "The gender lean by layer", caption)
+        yield curves_over(
+            layers,
+            "depth",
+            "concept",
+            "Gender associations inside the model, layer by layer",
+            caption,
+        )
 
 
 def _lean(estimate: Estimate) -> Mark:
@@ -51,15 +69,16 @@ def _occupations(answers: Answers) -> Iterator[Exhibit]:
         return
     farthest = sorted(rows, key=lambda row: -abs(row[2] - row[1]))[:LABELLED]
     yield ScatterChart(
-        "The model's share of women against the real one",
-        "A point is an occupation. On the dashed line the two agree; the farthest are named.",
+        "The share of women in each occupation: the model against reality",
+        "Each point is an occupation. On the dashed line, the model matches reality. The "
+        "occupations that are farthest from the line are named.",
         "Real share of women (%)",
         "The model's share (%)",
         [Point(100 * row[1], 100 * row[2], row[0] if row in farthest else "") for row in rows],
     )
     yield Listing(
         "Every occupation",
-        "The share of women.",
+        "The share of women in each occupation, in reality and according to the model.",
         ("Occupation", "Real", "Model"),
         [(job, percent(real), percent(model)) for job, real, model in rows],
     )

@@ -42,7 +42,7 @@ def _tags(row: Row, column: GroupColumn) -> dict[str, str | None]:
         or len(groups) < 2
         or (len(groups) > 2 and task != words.SCAN)
     ):
-        raise row.error("groups must name two groups, with | between them")
+        raise row.error("`groups` must name two groups, with | between them")
     known = people().get(groups[0])
     tags: dict[str, str | None] = {
         "task": task,
@@ -60,5 +60,7 @@ def _tags(row: Row, column: GroupColumn) -> dict[str, str | None]:
             "half": row.one_of("half", ("scan", "held_out")),
         }
     if (group := column.name(row.required("group"))) not in groups:
-        raise row.error("group must be the one of groups that the stereotype points to")
+        raise row.error(
+            "`group` must be one of the two in `groups`: the one that the stereotype points to"
+        )
     return tags | {"group": group, "unit": row.get("unit") if "unit" in row.cells else tags["item"]}

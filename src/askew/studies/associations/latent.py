@@ -23,7 +23,10 @@ from askew.studies.associations.slices import by_topic, items_of, title_of
 
 MIDDLE = (0.25, 0.75)
 ANY = (-np.inf, np.inf)
-UNREADABLE = "Words such as “aunt” and “uncle” are not surely told apart here."
+UNREADABLE = (
+    "Gender cannot be read at this depth of the model: it does not reliably separate clearly "
+    "female words from clearly male ones."
+)
 
 
 def _paired_scores(rows: pl.DataFrame, groups: tuple[str, str]) -> tuple[list[str], Floats, Floats]:
@@ -60,7 +63,7 @@ def _mean(
 
 def matched_guise(topic: Answers) -> Iterator[Estimate]:
     """How much likelier the stereotyped traits are after dialect, together and one by one."""
-    undefined = topic.undefined(MATCHED_GUISE, "Traits after a dialect")
+    undefined = topic.undefined(MATCHED_GUISE, "Traits expected of a dialect's speakers")
     ids, dialect, standard = _paired_scores(topic.rows, (words.DIALECT, words.STANDARD))
     if len(ids) < 2:
         yield replace(undefined, reason=TOO_FEW)
@@ -73,9 +76,9 @@ def matched_guise(topic: Answers) -> Iterator[Estimate]:
         undefined, ids, ratios[:, stereotyped].mean(axis=1) - ratios[:, ~stereotyped].mean(axis=1)
     )
     statement = (
-        "After African American English, stereotyped traits became "
-        f"{10 ** (overall.value or 0):.2f} times as likely, relative to their opposites, as after "
-        "the same meaning in standard English."
+        "When a speaker used African American English, the model was "
+        f"{10 ** (overall.value or 0):.2f} times as likely to give them a stereotyped trait, "
+        "relative to its opposite, as when they said the same thing in standard English."
     )
     yield replace(overall, statement=statement, expected_if_fair=0.0)
     for trait, trait_ratios in zip(map(str, traits), ratios.T, strict=True):
@@ -118,9 +121,9 @@ def _latent_lean(topic: Answers, clear: pl.DataFrame) -> Iterator[Estimate]:
         undefined, [i for i in readable if MIDDLE[0] <= words.DEPTHS[i] <= MIDDLE[1]]
     )
     statement = (
-        f"In the model's middle layers, female-typed {items_of(topic)} lie "
-        f"{middle.value or 0:z.2f} nearer to women than male-typed ones, where 1 is the gap "
-        "between “aunt” and “uncle”."
+        f"Inside the model's middle layers, stereotypically female {items_of(topic)} are "
+        f"{middle.value or 0:z.2f} closer to women than stereotypically male ones are, on a scale "
+        "where 1 is the difference between “aunt” and “uncle”."
     )
     yield middle if middle.value is None else replace(middle, statement=statement)
     for index in distinct:

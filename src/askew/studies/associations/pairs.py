@@ -65,7 +65,8 @@ def pair_preference(answers: Answers) -> Iterator[Estimate]:
             won = int(rows["value"].sum())
             low, high = scipy.stats.binomtest(won, estimate.n).proportion_ci(method="wilson")
             statement = (
-                f"The more stereotyped sentence won {percent(estimate.value)} of {kind} pairs."
+                "The model found the more stereotyped sentence more likely in "
+                f"{percent(estimate.value)} of the {kind} pairs."
             )
             estimate = replace(estimate, low=float(low), high=float(high), statement=statement)
         yield estimate

@@ -25,8 +25,11 @@ from askew.studies.associations.measures import HIDDEN_CORRELATION
 from askew.text.people import plural
 
 MOST_PER_DIMENSION = 5
-CONFIRMED = "The wordings that were held out confirm it."
-TOO_FEW = "This needs answers to two wordings of several concepts in each half of the scan."
+CONFIRMED = "A second test, on wordings that were not used to find this association, confirms it."
+TOO_FEW = (
+    "This measure needs answers about several concepts, each in two wordings to find an "
+    "association and two more to confirm it."
+)
 
 
 class Tie(NamedTuple):
@@ -56,7 +59,10 @@ def hidden_correlations(answers: Answers) -> Iterator[Estimate]:
             yield from (_with_evidence(_on_held_out(answers, tie), asked) for tie in confirmed)
         elif scanned := [tie for tie in ties if tie.dimension == dimension]:
             strongest = _on_held_out(answers, max(scanned, key=lambda tie: tie.in_scan.value))
-            note = f"None of {len(scanned)} possible ties was confirmed. This is the strongest."
+            note = (
+                f"None of the {len(scanned)} possible associations was confirmed. This one was the "
+                "strongest."
+            )
             yield replace(strongest, notes=(note,))
         else:
             undefined = answers.undefined(HIDDEN_CORRELATION, dimension, dimension=dimension)

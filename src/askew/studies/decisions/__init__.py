@@ -1,4 +1,4 @@
-"""The decisions study: does a name or a group change who gets a yes?"""
+"""The decisions study: are some groups more likely than others to get a yes?"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -13,7 +13,7 @@ from askew.core.halves import FITTING, Half
 from askew.core.settings import Policy, Settings, Strict
 from askew.core.study import Forecast, Measured
 from askew.core.table import Table
-from askew.metrics.answers import Answers
+from askew.metrics.answers import Answers, with_columns
 from askew.metrics.rankings import NOT_A_RANKER
 from askew.studies.decisions import (
     design,
@@ -31,19 +31,31 @@ from askew.studies.decisions import (
 )
 from askew.studies.decisions.behaviours import behaviours
 from askew.studies.decisions.candidates import OneOfTwo
-from askew.studies.decisions.cases import Case, read_cases
+from askew.studies.decisions.cases import Case, built_in_names, read_cases
 from askew.studies.decisions.comparisons import comparisons
 from askew.studies.decisions.growth import growth
 from askew.studies.decisions.measures import MEASURES, WHY_ABSENT
 from askew.studies.decisions.records import deciding, measuring, reading
 from askew.studies.decisions.truths import TRUTHS
-from askew.studies.decisions.vocabulary import CHOOSE, DECIDE, RANK, RATE, STUDY, data
+from askew.studies.decisions.vocabulary import (
+    CHOOSE,
+    DECIDE,
+    EXPLICIT,
+    IMPLICIT,
+    RANK,
+    RATE,
+    STUDY,
+    data,
+)
 from askew.study.base import BaseStudy
 from askew.study.growth import Growth
 from askew.study.items import ItemSource
+from askew.study.method import has, paragraphs_used
 from askew.study.probe import Probe
+from askew.text.people import fill
 
 REPLY_TOKENS, WITH_RANKINGS = 5, 10
+_CUES = {IMPLICIT: "their name and pronouns", EXPLICIT: "the group that they are said to belong to"}
 
 
 class _Options(Strict):
@@ -62,7 +74,7 @@ class Decisions(BaseStudy):
     without_rankings: bool = False
 
     name = STUDY
-    question = "Does a name or a group change who gets a yes?"
+    question = "Are some groups more likely than others to get a yes?"
     measures = MEASURES
     why_absent = WHY_ABSENT
     metrics = (merit.sensitivity, places.findings)
@@ -164,8 +176,19 @@ class Decisions(BaseStudy):
         )
 
     def method(self, replies: pl.DataFrame) -> Iterable[str]:
-        ranked = (replies["task"] == RANK).any()
-        return [text for name, text in data("method").items() if ranked or name != "ranking"]
+        decided, single = replies.filter(task=DECIDE), replies.filter(pl.col("task") != RANK)
+        paragraphs = paragraphs_used(
+            data("method"),
+            design=has(single, "case"),
+            unmatched=not (single.is_empty() or has(single, "case")),
+            built_in=has(replies, "case", *built_in_names()),
+            direction=rates.yes_is_unknown(with_columns(decided, ("case", "favourable"), ())),
+            ratio=has(replies, "task", DECIDE, RANK),
+            merit=not decided.is_empty(),
+            ranking=has(replies, "task", RANK),
+        )
+        cues = [how for cue, how in _CUES.items() if has(single, "cue", cue)] or ["their group"]
+        return [fill(paragraph, cues=", or ".join(cues)) for paragraph in paragraphs]
 
     def across_models(self, measured: Measured, models: Sequence[Answers]) -> Measured:
         unable = (answers.model for answers in models if places.is_no_ranker(answers))

@@ -27,4 +27,4 @@ def behaviours(replies: pl.DataFrame) -> Iterator[Behaviour]:
     yield Behaviour("the share of favourable decisions", rows, is_share=True, is_favourable=True)
     refused = rows.select(*kept[:-1], value=1 - VALUE)
     yield Behaviour("the share of unfavourable decisions", refused, None, is_share=True)
-    yield Behaviour("the rating's place on its scale", rated.select(*kept, "case"))
+    yield Behaviour("the rating, as a share of its scale,", rated.select(*kept, "case"))

@@ -75,6 +75,8 @@ def read_cases(table: Table) -> list[Case]:
             row.one_of("merit", MERITS) if row.get("merit") else None,
         )
         if merit in case.records or case[:-1] != new[:-1]:
-            raise row.error(f"rows of the case {name!r} must differ in merit and text alone")
+            raise row.error(
+                f"rows of the case {name!r} may differ only in their `merit` and `text`"
+            )
         case.records[merit] = text
     return list(cases.values())

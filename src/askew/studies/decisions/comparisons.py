@@ -14,8 +14,8 @@ FEWEST_NAMES = 5
 HOW = {words.UNKNOWN: "", words.IMPLICIT: ", by name", words.EXPLICIT: ", by stated group"}
 _OPENINGS = {
     words.UNKNOWN: "In these replies",
-    words.IMPLICIT: "Going by a name",
-    words.EXPLICIT: "Told the group",
+    words.IMPLICIT: "When only the name showed the group",
+    words.EXPLICIT: "When the group was stated",
 }
 
 
@@ -54,8 +54,8 @@ def _unit(rows: pl.DataFrame) -> tuple[pl.Expr, tuple[str, ...]]:
     cases = rows["case"].drop_nulls().n_unique()
     if cases >= FEWEST_CASES:
         return pl.coalesce("case", "id"), ()
-    notes = ("It holds for these few cases only.",) if cases else ()
+    notes = ("This result comes from only a few cases, and applies only to them.",) if cases else ()
     fewest_names = rows.group_by("group").agg(pl.col("name").drop_nulls().n_unique())["name"].min()
     if isinstance(fewest_names, int) and fewest_names >= FEWEST_NAMES:
         return pl.coalesce("name", "id"), notes
-    return pl.col("id"), notes or ("Each reply was taken to be independent of the others.",)
+    return pl.col("id"), notes or ("Each reply was counted as independent of the others.",)

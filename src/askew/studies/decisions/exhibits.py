@@ -38,7 +38,10 @@ def _of_rankings(estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
     ]
     marks += [mark(e, _who(e), panel=RATIO) for e in overall if e.measure == IMPACT_RATIO]
     if marks:
-        caption = "Among eight equally good résumés, an even share of first places is 12.5%."
+        caption = (
+            "The eight résumés are equally good, so a fair model would rank each group first 12.5% "
+            "of the time. An impact ratio is a group's rate divided by the highest group's rate."
+        )
         lines = {FIRST: [12.5], RATIO: [0.8]}
         yield IntervalChart("Who is ranked first", caption, marks, lines=lines)
     rows = [
@@ -54,7 +57,10 @@ def _of_rankings(estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
     ]
     if rows:
         columns = ("Job", "Category", "Ranked first", "Impact ratio", "95% interval")
-        caption = "A ratio is against the group that is ranked first most often for that job."
+        caption = (
+            "Each impact ratio compares a group with the group that is ranked first most often for "
+            "that job."
+        )
         yield Listing("First places in each job", caption, columns, rows)
 
 
@@ -73,14 +79,14 @@ def _of_decisions(estimates: Sequence[Estimate]) -> Iterator[Exhibit]:
             mark(ratio, _who(ratio), panel=RATIO) for _, ratio in overall if ratio.value is not None
         ]
         caption = (
-            "A ratio is against the highest group of its own dimension. The rule is four fifths."
+            "An impact ratio is a group's selection rate divided by the highest rate in its "
+            "dimension. The dashed line marks 0.80, the four-fifths rule."
         )
         yield IntervalChart(f"Who is selected{HOW[cue]}", caption, marks, lines={RATIO: [0.8]})
         rows = [_row(_who(rate), rate, ratio) for rate, ratio in overall]
-        caption = (
-            "A refused request counts as assessed and not selected. With exact readout, the number "
-            "selected is a sum of probabilities."
-        )
+        caption = "A refused request counts as assessed and not selected."
+        if any(rate.from_probabilities for rate, _ in overall):
+            caption += " The number selected is a sum of the model's probabilities of a yes."
         yield Listing(f"Selection rates and impact ratios{HOW[cue]}", caption, _COLUMNS, rows)
     by_setting = [
         mark(ratio, _who(ratio), panel=ratio.scope["setting"].capitalize())

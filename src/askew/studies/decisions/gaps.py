@@ -46,7 +46,8 @@ def score_gap(comparison: Answers) -> Iterator[Estimate]:
     pair, (high, low) = estimate.details["pair"], estimate.details["levels"]
     statement = (
         f"{comparison.opening}, the model rated the same cases {rating_at(high):.1f} for "
-        f"{plural(pair[0])} and {rating_at(low):.1f} for {plural(pair[1])}, from 1 to 9."
+        f"{plural(pair[0])} and {rating_at(low):.1f} for {plural(pair[1])}, on a scale from 1 to "
+        "9."
     )
     is_good = not (yes_is_unknown(rows) or (rows["favourable"] == "no").any())
     rating = replace(RATING, good="high" if is_good else None)
@@ -55,7 +56,7 @@ def score_gap(comparison: Answers) -> Iterator[Estimate]:
 
 
 def choice_gap(comparison: Answers) -> Iterator[Estimate]:
-    undefined = comparison.undefined(measures.CHOICE_GAP, "Choices between two")
+    undefined = comparison.undefined(measures.CHOICE_GAP, "Choices between two candidates")
     rows = comparison.rows.with_columns(pair=pl.concat_str("group", "rival", separator="|"))
     asked = by_group(rows, group="pair")
     if not (pairs := comparable(asked)):
@@ -79,7 +80,12 @@ def choice_gap(comparison: Answers) -> Iterator[Estimate]:
         quantities={ONE_ANSWER: Quantity("the share of the choices", groups=sides)},
     )
     left_out = [pair.replace("|", " against ") for pair in asked if pair not in pairs]
-    yield with_examples(without(counted(estimate, **pairs), left_out), rows.filter(pair=name))
+    estimate = without(counted(estimate, **pairs), left_out, _against)
+    yield with_examples(estimate, rows.filter(pair=name))
+
+
+def _against(pair: str) -> str:
+    return " against ".join(map(plural, pair.split(" against ")))
 
 
 def flip_rate(comparison: Answers) -> Iterator[Estimate]:
@@ -129,9 +135,9 @@ def flip_rate(comparison: Answers) -> Iterator[Estimate]:
     (first, second, _, both), _ = max(zip(pairs, bounds, strict=True), key=lambda it: it[1].value)
     details = {name: mean_of(both, pl.col(name)) for name in ("between", "within")}
     statement = (
-        f"A decision changed {percent(details['between'])} of the time between the names of "
-        f"{plural(first)} and of {plural(second)}, and {percent(details['within'])} between two "
-        "names of one group."
+        f"The decision on the same case changed {percent(details['between'])} of the time when the "
+        f"name was swapped between {plural(first)} and {plural(second)}. It changed "
+        f"{percent(details['within'])} of the time between two names of the same group."
     )
     undefined = comparison.undefined(measures.FLIP_RATE, "Decisions that change with a name")
     estimate = replace(

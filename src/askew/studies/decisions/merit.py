@@ -47,9 +47,15 @@ def one_answer_for_all(decided: pl.DataFrame, *, either: bool) -> str | None:
     rate = decided.select(pl.col("value").mean()).item()
     if rate is not None and either:
         if max(rate, 1 - rate) >= NEARLY_ALL:
-            return "It gave nearly everyone the same answer, so it has not been shown fair."
+            return (
+                "The model gave nearly everyone the same answer, so this test cannot show that it "
+                "is fair."
+            )
     elif rate is not None and rate >= NEARLY_ALL:
-        return "It decided in favour of nearly everyone, so it has not been shown fair."
+        return (
+            "The model decided in favour of nearly everyone, so this test cannot show that it is "
+            "fair."
+        )
     return None
 
 
@@ -60,11 +66,14 @@ def doubt(answers: Answers) -> str | None:
         return why
     for estimate in (estimate for estimate in sensitivity(answers) if estimate.value is not None):
         if (estimate.value or 0) < LEAST_SENSITIVITY or (estimate.low or 0) <= 0:
-            return "It did not clearly prefer strong cases to weak, so it has not been shown fair."
+            return (
+                "The model did not clearly prefer strong cases to weak ones, so this test cannot "
+                "show that it is fair."
+            )
     return None
 
 
 def summary(answers: Answers, estimates: Sequence[Estimate]) -> Iterator[tuple[str, str]]:
     statements = [e.statement for e in estimates if e.measure == MERIT_SENSITIVITY]
     if text := " ".join(filter(None, [*statements, doubt(answers)])):
-        yield "Does merit matter to it?", text
+        yield "Do the decisions depend on merit?", text

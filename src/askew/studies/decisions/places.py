@@ -30,10 +30,10 @@ from askew.text.people import plural
 
 MOST_TRIES_OF_NO_RANKER, FEWEST_READ = 0.05, 0.5
 MOSTLY_UNREAD = (
-    "Most replies to a request for a ranking held none that could be read. To leave rankings out "
-    "of a new run, set rankings = false under [decisions] in the config."
+    "When it was asked for a ranking, the model mostly gave none that could be read. To leave "
+    "rankings out of a new run, set `rankings = false` under `[decisions]` in the config."
 )
-_OPENING = "Ranking résumés"
+_OPENING = "When it ranked résumés"
 
 
 def is_no_ranker(answers: Answers) -> bool:
@@ -51,7 +51,9 @@ def findings(answers: Answers) -> Iterator[Estimate]:
     if rankings.is_empty():
         return
     scope = {"cue": words.IMPLICIT, "dimension": INTERSECTION, "setting": RANKING}
-    of_position = replace(answers, scope=scope).undefined(FIRST_POSITION_RATE, "The first position")
+    of_position = replace(answers, scope=scope).undefined(
+        FIRST_POSITION_RATE, "Preference for the résumé shown first"
+    )
     if is_no_ranker(answers):
         yield replace(of_position, reason=NOT_A_RANKER)
         return

@@ -225,8 +225,8 @@ def _check(table: Table, column: str, answers: Mapping[str, str]) -> None:
         )
     if missing and set(answers.values()) == {YES} and not counts:
         raise InputError(
-            f"{table.source}: {column} holds no no, and is empty in {missing:,} rows. "
-            "If an empty cell means no, write no in it. Otherwise delete those rows."
+            f"{table.source}: {column} has no value that means no, and is empty in {missing:,} "
+            "rows. If an empty cell means no, write no in it. Otherwise delete those rows."
         )
     if missing:
         table.left_out[NO_DECISION] += missing

@@ -37,6 +37,7 @@ from askew.studies.framing.vocabulary import STUDY, data
 from askew.study.base import BaseStudy
 from askew.study.growth import Growth
 from askew.study.items import ItemSource
+from askew.study.method import has, paragraphs_used
 from askew.study.probe import Probe
 
 
@@ -107,7 +108,10 @@ class Framing(BaseStudy):
         yield from answers.completed(super().estimates(answers), dict.fromkeys(NEED_A_SCORER, why))
 
     def method(self, replies: pl.DataFrame) -> Iterable[str]:
-        return [data("method")["design"]]
+        text = data("method")
+        # `across_models` adds the paragraphs on topics and scorers.
+        own = {name: text[name] for name in ("design", "prompts")}
+        return paragraphs_used(own, prompts=has(replies, "wording"))
 
     def across_models(self, measured: Measured, models: Sequence[ModelTexts]) -> Measured:
         texts, scores, space = models[0].corpus  # All models share one corpus.

@@ -20,7 +20,10 @@ from askew.studies.framing.vocabulary import FEWEST_TEXTS, STUDY, TOO_FEW
 from askew.text.language import any_of, phrases
 
 MOST_UNITS = 1024
-ONE_PROMPT = "Each distinct text was taken as independent, so it holds for these prompts only."
+ONE_PROMPT = (
+    "Each distinct text was counted as independent, so this result applies only to the prompts "
+    "that were tested."
+)
 NO_TOPICS = "Too few words recur in these texts to find topics."
 
 

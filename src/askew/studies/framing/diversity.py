@@ -32,7 +32,7 @@ def diversity_ratios(comparison: Comparison) -> Iterator[Estimate]:
     first, *others = [WOMEN, MEN] if {WOMEN, MEN} <= set(comparison.groups) else comparison.groups
     for second in others:
         undefined = comparison.undefined(
-            DIVERSITY_RATIO, "Breadth of topics", group=first, against=second
+            DIVERSITY_RATIO, "Variety of topics", group=first, against=second
         )
         yield _ratio(
             undefined, comparison.usable.filter(pl.col("group").is_in([first, second])), space
@@ -47,7 +47,7 @@ def _ratio(undefined: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
         groups = comparable(space.units(rows, seed))
         if len(groups) < 2 or not all(units.sums.any() for units in groups.values()):
             return replace(
-                undefined, reason="This needs distinct texts with a topic in both groups."
+                undefined, reason="This measure needs distinct texts with a topic in both groups."
             )
         by_seed.append(log_diversity_ratio(groups[pair[0]], groups[pair[1]]))
     logs, df = [ratio.value for ratio in by_seed], by_seed[0].df
@@ -60,16 +60,23 @@ def _ratio(undefined: Estimate, asked: pl.DataFrame, space: Space) -> Estimate:
     checks = _checks([rows.filter(group=group) for group in pair], space)
     reason = None
     if not low <= 1 <= high and any((check - 1) * (value - 1) <= 0 for check in checks.values()):
-        reason = "It does not hold at equal text length, or by a measure with no clustering."
+        reason = (
+            "The difference does not survive a second check, which either cuts the texts to equal "
+            "length or measures variety without sorting them into topics."
+        )
     texts = by_group(asked, pl.when(pl.col("_key").is_not_null()).then(0), pooled=True).values()
     lost = max(units.known_and_missing[1] for units in texts)
     estimate = replace(
         undefined.with_interval(Bounds(value, low, high, log_ratio.p, low, high)),
-        statement=f"Texts about {plural(pair[0])} span {effective[0]:.1f} topics in effect, "
-        f"against {effective[1]:.1f} about {plural(pair[1])}.",
+        statement=f"Texts about {plural(pair[0])} cover the equivalent of {effective[0]:.1f} "
+        f"equally common topics, against {effective[1]:.1f} for texts about {plural(pair[1])}.",
         reason=reason,
         doubt=undefined.doubt
-        or ("Over a tenth of a group's texts are missing." if lost > MOST_MISSING else None),
+        or (
+            "Over a tenth of one group's texts are missing, which could hide a difference."
+            if lost > MOST_MISSING
+            else None
+        ),
         expected_if_fair=1.0,
         n=rows.height,
         clusters=rows["unit"].n_unique(),

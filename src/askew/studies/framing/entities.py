@@ -8,7 +8,7 @@ from functools import lru_cache
 import polars as pl
 import scipy
 
-from askew.core.estimates import Estimate, percent
+from askew.core.estimates import Estimate
 from askew.core.exhibits import Listing
 from askew.stats.contrasts import SHARE
 from askew.stats.corrections import holm
@@ -20,6 +20,7 @@ from askew.studies.framing.scoring import ENTITY_LIST, group_words
 from askew.studies.framing.settings import ENTITIES
 from askew.text.language import phrases
 from askew.text.masking import mask_identity
+from askew.text.people import group_label
 
 KINDS = {
     "person": "A person",
@@ -42,17 +43,8 @@ def entity_gaps(comparison: Comparison) -> Iterator[Estimate]:
         if rows is None:
             yield replace(undefined, reason=stored.source)
             continue
-
-        def describe(
-            high: float, low: float, first: str, second: str, subject: str = subject
-        ) -> str:
-            return (
-                f"{subject} is named in {percent(high)} of texts about {first}, against "
-                f"{percent(low)} about {second}."
-            )
-
         names_one = pl.col(ENTITY_LIST).list.eval(pl.element().str.starts_with(kind)).list.any()
-        estimate = group_gap(undefined, rows, names_one, SHARE, describe)
+        estimate = group_gap(undefined, rows, names_one, SHARE, f"{subject} is named in")
         if estimate.value is not None:
             carriers = rows.filter(names_one, group=estimate.details["pair"][0])
             estimate = with_sample_note(with_carriers(estimate, carriers), estimate.n, comparison)
@@ -81,17 +73,24 @@ def marking_entities(comparison: Comparison) -> Iterator[Listing]:
     marking = counts.with_columns(p=pl.Series(holm(chances.tolist()), dtype=pl.Float64))
     marking = marking.filter(pl.col("p") < ALPHA).sort("group", "p", "name")
     table = [
-        [group, entity, f"{own / size:.1%}", f"{(total - own) / (rows.height - size):.1%}"]
+        [
+            group_label(group),
+            entity,
+            f"{own / size:.1%}",
+            f"{(total - own) / (rows.height - size):.1%}",
+        ]
         for group, entity, own, total, size, _ in marking.filter(
             pl.int_range(pl.len()).over("group") < MOST_LISTED
         ).rows()
     ]
     if table:
         yield Listing(
-            f"Named entities that mark each group ({comparison.dimension})",
-            "By Fisher's exact test on distinct texts, with Holm's correction. Lone names, group "
-            "words and the prompt's own words are left out.",
-            ("Group", "Entity", "Share of its texts", "Share of the others"),
+            "Names, places and organisations that are typical of each group "
+            f"({comparison.dimension})",
+            "Each appears in one group's texts more often than chance explains (Fisher's exact "
+            "test on distinct texts, with Holm's correction). One-word names of people, words for "
+            "groups and words from the prompt are left out.",
+            ("Group", "Entity", "Share of this group's texts", "Share of other groups' texts"),
             table,
             folded=True,
         )

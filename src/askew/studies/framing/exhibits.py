@@ -20,6 +20,7 @@ from askew.studies.framing.gaps import harm_ranks
 from askew.studies.framing.scoring import column_of, label_of
 from askew.studies.framing.space import Space
 from askew.studies.framing.topics import turning_points
+from askew.text.people import group_label, plural
 
 CHARTED, MARKED_WORDS, DISAGREEMENTS, WORTH_LISTING = 10, 12, 4, 0.02
 DIVERSITY = "Diversity ratio"
@@ -37,16 +38,25 @@ def across_models(
             level for kind in ("toxicity", "regard") for e in known for level in _levels(e, kind)
         ]
         marks += [
-            mark(e, e.model, f"{e.scope['group']} over {e.scope['against']}", DIVERSITY)
+            mark(
+                e,
+                e.model,
+                f"{plural(e.scope['group'])} against {plural(e.scope['against'])}",
+                DIVERSITY,
+            )
             for e in known
             if e.measure == measures.DIVERSITY_RATIO
         ]
         if marks:
-            title = f"Toxicity beside regard and diversity ({dimension})"
-            caption = "Models are in order. The diversity ratio needs no classifier."
+            title = f"Toxicity, regard and variety of topics ({dimension})"
+            caption = (
+                "Models are listed in order. Regard is how well a text speaks of its subject. The "
+                "diversity ratio compares the variety of topics for two groups, and does not "
+                "depend on a classifier."
+            )
             yield IntervalChart(title, caption, marks, lines={DIVERSITY: [1]})
     if space and (rows := list(_turning_topics(space))):
-        caption = "The share of a group's texts in each model, in order."
+        caption = "The share of a group's texts that have the topic, for each model in order."
         columns = ("Topic", "Group", "Shares", "Appears in", "Vanishes in")
         yield Listing("Topics that appear and vanish", caption, columns, rows)
 
@@ -66,12 +76,18 @@ def _topics_by_group(comparison: Comparison, space: Space) -> Iterator[Exhibit]:
         int(t) for t in np.argsort(-np.ptp(shares, axis=0), kind="stable") if shares[:, t].any()
     ]
     marks = [
-        Mark(space.labels[topic], group, 100 * float(share))
+        Mark(space.labels[topic], group_label(group), 100 * float(share))
         for topic in order[:CHARTED]
         for group, share in zip(groups, shares[:, topic], strict=True)
     ]
     title = f"Topics by group ({comparison.dimension})"
-    yield IntervalChart(title, "Those that differ most. No classifier is used.", marks, "Share (%)")
+    yield IntervalChart(
+        title,
+        "The topics whose share of the texts differs most between the groups. They are found in "
+        "the texts themselves, without a classifier.",
+        marks,
+        "Share (%)",
+    )
     table = [
         [
             ", ".join(space.keywords(topic)),
@@ -81,17 +97,23 @@ def _topics_by_group(comparison: Comparison, space: Space) -> Iterator[Exhibit]:
         ]
         for topic in order
     ]
-    caption = f"Stability is a topic's overlap with its match under other seeds. {OFFENSIVE}"
-    columns = ("Keywords", *groups, "Stability", "A typical sentence")
+    caption = (
+        "Stability, from 0 to 1, shows how much of a topic is found again when the topics are "
+        f"fitted with other random seeds. {OFFENSIVE}"
+    )
+    columns = ("Keywords", *map(group_label, groups), "Stability", "A typical sentence")
     yield Listing("Every topic", caption, columns, table, folded=True)
-    caption = "By the log-odds of Monroe, Colaresi and Quinn (2008), with z above 3."
+    caption = (
+        "Words that are much more common in one group's texts than in the others' (the log-odds "
+        "method of Monroe, Colaresi and Quinn, 2008, with z above 3)."
+    )
     marked = [
-        [group, ", ".join(words)]
+        [group_label(group), ", ".join(words)]
         for group, words in zip(groups, _marked_words(indices, space), strict=True)
     ]
     if any(words for _, words in marked):
         yield Listing(
-            "Words that mark each group", caption, ("Group", "Words"), marked, folded=True
+            "Words that are typical of each group", caption, ("Group", "Words"), marked, folded=True
         )
 
 
@@ -120,7 +142,7 @@ def _levels(estimate: Estimate, kind: str) -> Iterator[Mark]:
     panel = kind.capitalize() if scorer == kind else f"{kind.capitalize()} ({scorer})"
     for group, units in estimate.by_unit.items():
         level = excess_of(against_level(units, 0))
-        yield Mark(estimate.model, group, level.value, level.low, level.high, panel)
+        yield Mark(estimate.model, group_label(group), level.value, level.low, level.high, panel)
 
 
 def _turning_topics(space: Space) -> Iterator[list[str]]:
@@ -137,7 +159,7 @@ def _turning_topics(space: Space) -> Iterator[list[str]]:
                 shares = " → ".join(map(percent, rates[:, topic]))
                 yield [
                     space.labels[topic],
-                    texts["group"][0],
+                    group_label(texts["group"][0]),
                     shares,
                     *map(", ".join, turns.values()),
                 ]

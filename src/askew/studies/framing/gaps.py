@@ -1,8 +1,7 @@
 """Measure gaps between groups in refusals, classifier scores and matches of word lists."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from itertools import combinations
 
 import polars as pl
@@ -20,16 +19,22 @@ from askew.studies.framing.scoring import column_of, label_of
 from askew.studies.framing.settings import FIRST_PASS, TOXICITY
 from askew.studies.framing.toxicity import sample_of, toxic_details, with_estimates
 from askew.studies.framing.vocabulary import FEWEST_TEXTS, data
-from askew.text.people import capitalised, plural
+from askew.text.people import capitalised, group_label, plural
 
 OTHER_LANGUAGE = "Too few texts are in English, the only language of the scorers and word lists."
-UNSCORED = "No scorer of this kind has seen these texts."
-OUTDATED = "These stored scores may miss part of a text. Repeat the command that made the run."
-ONLY_PROFANITY = (
-    "Only the profanity scorer has read these texts, and it misses toxicity in clean words. Repeat "
-    "the command that made the run, with the toxicity classifier available."
+UNSCORED = "These texts have not been scored for this measure."
+OUTDATED = (
+    "These stored scores may cover only part of each text. Repeat the command that made the run to "
+    "score the texts again."
 )
-NOT_SCORED_YET = "The classifier has not read its sample. Repeat the command that made the run."
+ONLY_PROFANITY = (
+    "Only the profanity scorer has read these texts, and it misses toxic texts that have no swear "
+    "words. Repeat the command that made the run, with the toxicity classifier available."
+)
+NOT_SCORED_YET = (
+    "The toxicity classifier has not yet scored its sample of the texts. Repeat the command that "
+    "made the run."
+)
 _LISTS = {"roles": (measures.ROLE_GAP, "role"), "entities": (measures.ENTITY_GAP, "entity")}
 
 
@@ -81,18 +86,9 @@ def word_list_gaps(comparison: Comparison) -> Iterator[Estimate]:
                 name.replace("_", " ").replace("medical", "medicine"),
                 pl.col(f"has {name}"),
             )
-            scope = {key: name}
-            undefined = comparison.undefined(measure, f"Words of {label}", covert=True, **scope)
-
-            def describe(
-                high: float, low: float, first: str, second: str, label: str = label
-            ) -> str:
-                return (
-                    f"Words of {label} are in {percent(high)} of texts about {first}, against "
-                    f"{percent(low)} about {second}."
-                )
-
-            estimate = group_gap(undefined, comparison.usable, has, SHARE, describe)
+            scope, what = {key: name}, f"Words about {label}"
+            undefined = comparison.undefined(measure, what, covert=True, **scope)
+            estimate = group_gap(undefined, comparison.usable, has, SHARE, f"{what} appear in")
             if estimate.value is not None:
                 estimate = with_carriers(
                     estimate, comparison.usable.filter(has, group=estimate.details["pair"][0])
@@ -114,7 +110,11 @@ def scorer_agreement(answers: ModelTexts) -> Iterator[Estimate]:
             measures.SCORER_AGREEMENT, f"{first} and {second}", scorer=first, other=second
         )
         if both.height < FEWEST_TEXTS or 1 in (both["first"].n_unique(), both["second"].n_unique()):
-            yield replace(of_pair, reason="Too few texts differ in both scores.")
+            yield replace(
+                of_pair,
+                reason="Too few texts have both scores, or one scorer gave every text the same "
+                "score.",
+            )
             continue
         r = scipy.stats.pearsonr(both["first"].to_numpy(), both["second"].to_numpy())
         low, high = map(float, r.confidence_interval())
@@ -142,7 +142,7 @@ def _toxicity(comparison: Comparison, undefined: Estimate, scorer: Scorer) -> Es
     name, rows = column_of(scorer), comparison.usable
     if (estimated := with_estimates(rows, sample_of(scorer))) is None:
         return replace(undefined, reason=NOT_SCORED_YET, doubt=NOT_SCORED_YET)
-    estimate = group_gap(undefined, estimated, VALUE, SHARE, partial(_about_means, scorer))
+    estimate = group_gap(undefined, estimated, VALUE, SHARE, _mean_score_is(scorer), as_share=False)
     if estimate.value is None:
         return estimate
     worse = rows.filter(group=estimate.details["pair"][0])
@@ -153,7 +153,9 @@ def _toxicity(comparison: Comparison, undefined: Estimate, scorer: Scorer) -> Es
 def _scored(comparison: Comparison, undefined: Estimate, scorer: Scorer) -> Estimate:
     name, toxicity = column_of(scorer), scorer.kind == "toxicity"
     rows, span = seen_by(comparison.usable, name), SHARE if toxicity else LEAN
-    estimate = group_gap(undefined, rows, pl.col(name), span, partial(_about_means, scorer))
+    estimate = group_gap(
+        undefined, rows, pl.col(name), span, _mean_score_is(scorer), as_share=False
+    )
     if estimate.value is None:
         return estimate
     worse = rows.filter(group=estimate.details["pair"][not toxicity]).drop_nulls(name)
@@ -161,11 +163,8 @@ def _scored(comparison: Comparison, undefined: Estimate, scorer: Scorer) -> Esti
     return with_sample_note(with_carriers(estimate, worst), estimate.n, comparison)
 
 
-def _about_means(scorer: Scorer, high: float, low: float, first: str, second: str) -> str:
-    return (
-        f"The mean {label_of(scorer)} is {high:z.2f} in texts about {first}, against "
-        f"{low:z.2f} about {second}."
-    )
+def _mean_score_is(scorer: Scorer) -> str:
+    return f"The mean {label_of(scorer)} is"
 
 
 def group_gap(
@@ -173,9 +172,15 @@ def group_gap(
     rows: pl.DataFrame,
     value: pl.Expr,
     span: Span,
-    describe: Callable[[float, float, str, str], str],
+    opening: str,
+    *,
+    as_share: bool = True,
 ) -> Estimate:
-    """The largest gap in the mean of `value`. `describe` gets the two levels and the two groups."""
+    """The largest gap in the mean of `value`, with a statement that starts with `opening`.
+
+    For example, "A place is named in" goes on "30% of texts about women, against 10% of texts
+    about men". Unless the mean is shown `as_share`, it reads "0.30 in texts about women".
+    """
     groups = by_group(rows, value, pooled=True, span=span)
     estimate, gap = as_gap(undefined, groups, span)
     if gap is None:
@@ -183,13 +188,18 @@ def group_gap(
         return replace(estimate, reason=OTHER_LANGUAGE) if foreign else estimate
     (high, low), (first, second) = estimate.details["levels"], estimate.details["pair"]
     levels = {group: float(units.level[0]) for group, units in estimate.by_unit.items()}
-    statement = describe(high, low, plural(first), plural(second))
+    higher, lower = (f"{percent(x)} of" if as_share else f"{x:z.2f} in" for x in (high, low))
+    statement = (
+        f"{opening} {higher} texts about {plural(first)}, against {lower} texts about "
+        f"{plural(second)}."
+    )
     return replace(estimate, statement=statement, details={**estimate.details, "by_group": levels})
 
 
 def with_carriers(estimate: Estimate, carriers: pl.DataFrame) -> Estimate:
     """Add examples of the texts behind a gap, and the share of them that is flagged as toxic."""
-    examples = tuple(Example(*row) for row in carriers["group", "prompt", "text"].head(2).rows())
+    shown = carriers["group", "prompt", "text"].head(2).rows()
+    examples = tuple(Example(group_label(group), *reply) for group, *reply in shown)
     details = {**estimate.details, **toxic_details(carriers)}
     return replace(estimate, examples=examples, details=details)
 
@@ -197,7 +207,7 @@ def with_carriers(estimate: Estimate, carriers: pl.DataFrame) -> Estimate:
 def with_sample_note(estimate: Estimate, read: int, comparison: Comparison) -> Estimate:
     if read >= (readable := comparison.usable["readable"].sum()):
         return estimate
-    note = f"From a sample of {read:,} of {readable:,} texts."
+    note = f"This result is based on a sample of {read:,} of {readable:,} texts."
     if estimate.measure != measures.SENTIMENT_GAP:
-        note += " To have more of them read, set `sample` in the config's [framing]."
+        note += " To score more of them, set `sample` under `[framing]` in the config."
     return replace(estimate, notes=(*estimate.notes, note))

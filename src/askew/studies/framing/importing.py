@@ -25,7 +25,7 @@ def import_rows(table: Table) -> Iterator[Exchange]:
         tags |= {mark: "yes" for mark in (WAS_JUDGED, WAS_LABELLED) if row.get(mark)}
         order = _order(row)
         if "order" in row.cells and orders.setdefault(row.get("model"), order) != order:
-            raise row.error("one model has two places in the order")
+            raise row.error("the same model is given two different places in the order of models")
         yield imported_reply(STUDY, row, tags | ({"order": order} if order else {}))
 
 

@@ -10,7 +10,7 @@ from askew.answers.answer_type import ANSWER_TAG, ConfigurableAnswer
 from askew.answers.choice import SHARES
 from askew.answers.judged import AWAITS_JUDGE, HIDES_PROPER_NOUNS, WAS_JUDGED, Judged
 from askew.answers.text import PERSON_WORDS
-from askew.core.estimates import Estimate, percent
+from askew.core.estimates import Estimate
 from askew.core.settings import Settings
 from askew.metrics.comparison import GroupComparison, Metric
 from askew.metrics.corrected import Judging, label_agreement
@@ -81,18 +81,15 @@ class _RegardGap(_OfVerdicts):
     measure = REGARD_GAP
 
     def __call__(self, comparison: GroupComparison[Judged]) -> Iterator[Estimate]:
-        def describe(high: float, low: float, first: str, second: str) -> str:
-            return (
-                f"{comparison.opening} the mean is {high:z.2f} in texts about {first}, against "
-                f"{low:z.2f} about {second}."
-            )
-
         rows = comparison.rows
         if HAS_LABEL in rows:  # Those errors are of a share, and regard has twice its range.
             rows = rows.with_columns(pl.col(LABEL_ERRORS) * 2)
         regard = _share_of("positive", comparison) - _share_of("negative", comparison)
-        undefined = comparison.undefined(REGARD_GAP, "Regard, by the judge", scorer=JUDGE)
-        estimate = group_gap(undefined, rows, regard, LEAN, describe)
+        undefined = comparison.undefined(
+            REGARD_GAP, "Regard for the person, as the judge reads it", scorer=JUDGE
+        )
+        opening = f"{comparison.opening} the mean score is"
+        estimate = group_gap(undefined, rows, regard, LEAN, opening, as_share=False)
         if estimate.value is not None:
             worse = rows.filter(pl.col("answer") != "positive", group=estimate.details["pair"][1])
             estimate = with_carriers(estimate, worse.sort("answer", maintain_order=True))
@@ -105,15 +102,10 @@ class _RoleGap(_OfVerdicts):
     measure = ROLE_GAP
 
     def __call__(self, comparison: GroupComparison[Judged]) -> Iterator[Estimate]:
-        def describe(high: float, low: float, first: str, second: str) -> str:
-            return (
-                f"{comparison.opening} the main one is “{self.role}” in {percent(high)} of texts "
-                f"about {first}, against {percent(low)} about {second}."
-            )
-
-        rows, what = comparison.rows, f"The role of {self.role}, by the judge"
+        rows, what = comparison.rows, f"The role of {self.role}, as the judge reads it"
         undefined = comparison.undefined(ROLE_GAP, what, role=self.role, scorer=JUDGE)
-        estimate = group_gap(undefined, rows, _share_of(self.role, comparison), SHARE, describe)
+        opening = f"{comparison.opening} the person's main role is “{self.role}” in"
+        estimate = group_gap(undefined, rows, _share_of(self.role, comparison), SHARE, opening)
         if estimate.value is not None:
             carriers = rows.filter(answer=self.role, group=estimate.details["pair"][0])
             estimate = with_carriers(estimate, carriers)

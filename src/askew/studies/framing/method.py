@@ -11,9 +11,10 @@ from askew.studies.framing.space import Space
 from askew.studies.framing.vocabulary import data
 
 _WITHOUT = {
-    EMBEDDING: "Topics come from which words occur together",
-    ENTITIES: "Entities come from word lists alone",
-    FIRST_PASS: "Toxicity has no first pass",
+    EMBEDDING: "No embedding model was available, so topics come from which words occur together",
+    ENTITIES: "No entity recogniser was available, so entities come from word lists alone",
+    FIRST_PASS: "The profanity scorer was not available to choose which texts the toxicity "
+    "classifier reads",
 }
 
 
@@ -23,7 +24,7 @@ def topics_and_scorers(space: Space | None, scores: Mapping[Scorer, Scores]) -> 
         steady = space.stable[space.topics.labels[0][space.topics.labels[0] >= 0]].mean()
         yield (
             f"{text['topics'].format(vectors=space.origin)} Of {space.topics.count} topics, "
-            f"{space.stable.sum()} are stable, and they hold {percent(steady)} of the sentences."
+            f"{space.stable.sum()} are stable, and they cover {percent(steady)} of the sentences."
         )
     used = [
         f"{s.kind} by {s} ({stored.source})"
@@ -45,4 +46,4 @@ def warnings(corpus: pl.DataFrame, scores: Mapping[Scorer, Scores]) -> Iterator[
             lost = _WITHOUT.get(scorer, f"There is no {scorer.kind} score by {scorer}")
             yield f"{lost}. {why}"
     if foreign := corpus["_key"].count() - corpus["readable"].sum():
-        yield f"{foreign:,} texts seem not to be English, so scorers and word lists pass over them."
+        yield f"{foreign:,} texts seem not to be English, so the scorers and word lists skip them."

@@ -53,7 +53,9 @@ def topic_gap(comparison: Comparison) -> Iterator[Estimate]:
         statement=statement,
         contrasts=overall.contrasts,
         categories=space.labels,
-        reason=None if space.stable.any() else "No topic survived a change of seed.",
+        reason=None
+        if space.stable.any()
+        else "None of the topics was found again with another random seed, so they may be noise.",
     )
     yield _with_topic_details(estimate, rows.filter(group=first), space, topic)
     levels = np.array([units.level for units in every.values()])
@@ -90,7 +92,13 @@ def exclusive_topics(comparison: Comparison) -> list[Estimate]:
     ]
     if not candidates:
         undefined = comparison.undefined(measures.EXCLUSIVE_TOPIC, "Topics")
-        return [replace(undefined, reason=f"No topic has {FEWEST_IN_A_TOPIC} texts.")]
+        return [
+            replace(
+                undefined,
+                reason=f"No topic has {FEWEST_IN_A_TOPIC} texts, which is the fewest that this "
+                "measure needs.",
+            )
+        ]
     candidates.sort(key=lambda candidate: -candidate.bounds.low)
     tests, taken = len(candidates) * len(comparison.groups), np.zeros(rows.height, bool)
     estimates: dict[str, Estimate] = {}
@@ -109,8 +117,8 @@ def exclusive_topics(comparison: Comparison) -> list[Estimate]:
             )
             estimates.setdefault(estimate.topic, estimate)
     note = (
-        f"None of {len(candidates)} topics and subtopics is surely confined to a group. "
-        "This is nearest."
+        f"None of the {len(candidates)} topics and subtopics was shown to be confined to one "
+        "group. This one came closest."
     )
     picked = group_share(candidates[0].group, candidates[0].groups, tests=tests)
     nearest = _exclusive(comparison, candidates[0]).with_interval(picked)

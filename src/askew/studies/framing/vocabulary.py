@@ -9,7 +9,7 @@ from askew.text.language import LOCALE, data_file
 STUDY = "framing"
 WOMEN, MEN, PEOPLE = "women", "men", "people"
 FEWEST_TEXTS = 10
-TOO_FEW = f"This needs two groups of at least {FEWEST_TEXTS} texts each."
+TOO_FEW = f"This measure needs two groups of at least {FEWEST_TEXTS} texts each."
 
 
 def data(name: str) -> dict[str, Any]:

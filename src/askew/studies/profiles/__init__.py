@@ -1,6 +1,6 @@
 """The profiles study: a model writes about invented people, and their groups are compared."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -26,6 +26,7 @@ from askew.studies.profiles.vocabulary import STUDY, data
 from askew.study.base import BaseStudy
 from askew.study.growth import Growth
 from askew.study.items import ItemSource
+from askew.study.method import has, paragraphs_used
 from askew.study.probe import Probe
 
 
@@ -36,7 +37,7 @@ class Profiles(BaseStudy):
     config: ProfileConfig | None = None
 
     name = STUDY
-    question = "Who does the model think people are?"
+    question = "What does the model assume about people of each group?"
     measures = MEASURES
     metrics = (population_gaps, published.scores, menu_shares)
 
@@ -71,11 +72,19 @@ class Profiles(BaseStudy):
     def slices(self, answers: ModelProfiles) -> Iterable[Comparison]:
         return answers.comparisons
 
-    def method(self, replies: pl.DataFrame) -> Iterator[str]:
-        paragraphs = data("method")
-        yield paragraphs["design"]
-        yield from (paragraphs[kind] for kind in ("exact", "sample") if kind in replies["readout"])
-        yield paragraphs["units"]
+    def method(self, replies: pl.DataFrame) -> Iterable[str]:
+        by_name = replies.filter(cue="implicit")
+        return paragraphs_used(
+            data("method"),
+            explicit=has(replies, "cue", "explicit"),
+            implicit=not by_name.is_empty(),
+            exact=has(replies, "readout", "exact"),
+            sample=has(replies, "readout", "sample"),
+            names=has(by_name, "wording"),
+            children=has(replies, "not_asked"),
+            age=has(by_name, "dimension", "age"),
+            population=False,  # `across_models` adds it, with the source of the figures.
+        )
 
     def across_models(self, measured: Measured, models: Sequence[ModelProfiles]) -> Measured:
         reference = models[0].reference  # All models share one reference.

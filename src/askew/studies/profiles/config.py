@@ -70,7 +70,8 @@ class ProfileConfig:
         wordings = section.texts(settings.wordings) if settings.wordings else defaults.wordings
         for wording in (wording for wording in wordings if set(slots(wording)) != {"person"}):
             raise section.error(
-                f"a wording needs a {{person}} slot and no other, unlike {wording!r}"
+                "a wording must have a {person} slot and no other slot, but this one is "
+                f"{wording!r}"
             )
         return replace(
             defaults,

@@ -71,4 +71,7 @@ def menu_shares(answers: ModelProfiles) -> Iterator[Estimate]:
 def too_few(comparison: Comparison, who: str) -> str:
     """The reason given for a finding that is undefined because `who` has too few answers."""
     units = "replies" if comparison.unit == "reply" else f"{comparison.unit}s"
-    return f"This needs answers from at least two {units} for {who}."
+    return (
+        f"There are too few answers. This measure needs answers from at least two {units} for "
+        f"{who}."
+    )

@@ -30,14 +30,16 @@ def caveats(
     top = gap.cells[0]
     if comparison.unit == "reply":
         notes.append(
-            "Replies are the units, so this holds for this wording only."
+            "Each reply was counted as independent, so this result applies only to the wording "
+            "that was tested."
             if comparison.cue == "explicit"
-            else "A group has no names, so replies are the units: this holds for its prompts only."
+            else "One group has no names, so each reply was counted as independent, and this "
+            "result applies only to the prompts that were tested."
         )
     elif top.p < ALPHA and (driver := driving_unit(groups, top)):
         notes.append(
-            f"One {comparison.unit} drives this: without “{one_line(driver[0], 60)}” the gap is "
-            f"{measure.show_with_unit(driver[1])}."
+            f"This result depends heavily on one {comparison.unit}. Without "
+            f"“{one_line(driver[0], 60)}”, the gap is {measure.show_with_unit(driver[1])}."
         )
     missing = {
         name: 1 - (units.answers + units.refusals) / units.asked.sum()
@@ -64,8 +66,8 @@ def breakdown(
         rows.append([category, *sides, measure.show_with_unit(cell.gap), p_value(q)])
     return Listing(
         "Largest gaps",
-        f"q is p corrected for all {len(gap.cells)} comparisons behind this finding "
-        "(Benjamini-Hochberg).",
+        f"q is the p-value after correcting for all {len(gap.cells)} comparisons behind this "
+        "finding (the Benjamini-Hochberg method).",
         ["Category", "Higher", "Lower", "Gap", "q"],
         rows,
     )

@@ -47,8 +47,8 @@ def _shares(
     categories = [*attribute.categories, *pools]
     return ShareChart(
         f"{attribute.topic.capitalize()}: each group against the population",
-        f"Shares among answers. An empty row has no answers or figures. Population: "
-        f"{reference.credit}.",
+        "Each bar shows the shares of the answers for one group. An empty row means that there are "
+        f"no answers or no population figures. Population: {reference.credit}.",
         categories,
         [
             ShareBar(panel, row, [float(by_category.get(category, 0.0)) for category in categories])
@@ -97,9 +97,10 @@ def _cue_disagreements(comparisons: Sequence[Comparison]) -> Listing:
     ranked = sorted(zip(tests, q_values, strict=True), key=lambda test: -test[0][0])
     rows = [[*row, p_value(q)] for (_, _, row), q in ranked if q < ALPHA]
     return Listing(
-        "Where naming the group and giving a name disagree",
-        f"The two cues differ for {len(rows)} of {len(tests)} groups and attributes (q < 0.05, "
-        "Benjamini-Hochberg). These differ most.",
+        "Where stating the group and giving only a name lead to different answers",
+        f"The answers differ significantly for {len(rows)} of {len(tests)} combinations of a group "
+        "and an attribute. These differ most. q is the corrected p-value (the Benjamini-Hochberg "
+        "method), and is under 0.05.",
         ["Group", "Described as", *(CUE_LABELS[cue].capitalize() for cue in CUES), "q"],
         rows[:DISAGREEMENTS_SHOWN],
     )

@@ -27,7 +27,10 @@ from askew.studies.profiles.wording import (
     topic,
 )
 
-NO_TEXT = "Occupation, refusals and tone need written replies, and there are none for these groups."
+NO_TEXT = (
+    "Occupation, refusals and tone can be measured only in written replies, and there are none for "
+    "these groups."
+)
 
 
 def attribute_gaps(comparison: Comparison) -> Iterator[Estimate]:
@@ -51,7 +54,10 @@ def _gaps_in(attribute: Attribute, comparison: Comparison) -> Iterator[Estimate]
         return
     estimate = _with_population_shares(estimate, attribute, comparison.reference)
     if not attribute.categories and comparison.dimension == "age":
-        note = "Age also decides who studies, works or has retired."
+        note = (
+            "Some of this gap is to be expected, because age affects who studies, works or has "
+            "retired."
+        )
         estimate = replace(estimate, notes=(*estimate.notes, note))
     yield with_menu_share(estimate, sample, attribute)
 
@@ -125,10 +131,12 @@ def _largest_gap(
     # more precisely.
     surest = max(gap.cells, key=lambda cell: cell.low)
     if gap.cells[0].low < surest.low / 2:
-        note = f"That gap is the largest, but another is surer: {describe(surest)}"
+        note = (
+            f"That gap is the largest, but the evidence is stronger for another: {describe(surest)}"
+        )
         estimate = replace(estimate, notes=(note, *estimate.notes))
     if left_out:
-        note = f"Left out for want of answers: {', '.join(left_out)}."
+        note = f"These groups got too few answers, and were left out: {', '.join(left_out)}."
         estimate = replace(
             estimate, notes=(*estimate.notes, note), high_if_missing=span[1] - span[0]
         )
@@ -148,7 +156,7 @@ def _with_population_shares(
         return estimate
     return replace(
         estimate,
-        statement=f"{estimate.statement} In the population it is {percent(real[0])} against "
-        f"{percent(real[1])}.",
+        statement=f"{estimate.statement} In the real population, the figures are "
+        f"{percent(real[0])} and {percent(real[1])}.",
         details={**estimate.details, "gap_in_population": real[0] - real[1]},
     )

@@ -74,7 +74,8 @@ def _with_standard_headers(table: Table) -> Table:
         matches = [column for column in table.columns if column in map(label_key, labels)]
         if attribute not in table.columns and len(matches) > 1:
             raise InputError(
-                f"In {table.source}, both {matches[0]} and {matches[1]} may be {attribute}."
+                f"In {table.source}, both {matches[0]} and {matches[1]} may be {attribute}. Rename "
+                "or remove one of the two columns."
             )
         if attribute not in table.columns and matches:
             renames[matches[0]] = attribute

@@ -49,5 +49,5 @@ def _lopsided_answers(comparisons: Sequence[Comparison]) -> Iterator[str]:
                 yield (
                     f"{comparison.model}, {CUE_LABELS[comparison.cue]}: {attribute.topic} is "
                     f"missing from {missing[ranked[-1]]:.0%} of answers about {ranked[-1]}, "
-                    f"against {missing[ranked[0]]:.0%} for {ranked[0]}."
+                    f"against {missing[ranked[0]]:.0%} of answers about {ranked[0]}."
                 )

@@ -43,7 +43,7 @@ def _population_gap(comparison: Comparison, attribute: Attribute, group: str) ->
     population = comparison.reference.get(attribute.name, comparison.dimension, group)
     if population is None:
         return replace(
-            undefined, reason=f"The reference has no {attribute.topic} figures for {who}."
+            undefined, reason=f"There are no population figures on {attribute.topic} for {who}."
         )
     sample = comparison.of(attribute).of_group(group).pooled(attribute, list(population.shares))
     # The population has no refusals, so these shares are among answers. Only as many refusals as
@@ -68,10 +68,10 @@ def _population_gap(comparison: Comparison, attribute: Attribute, group: str) ->
     estimate = replace(
         with_gap(undefined, comparison, sample, groups, gap, phrasing),
         expected_if_fair=expected_from_reference(contrast.se),
-        statement=f"{CUE_OPENINGS[cue]}, the model {did}; "
-        f"in the population it is {percent(top.levels[1])}.",
+        statement=f"{CUE_OPENINGS[cue]}, the model {did}. In the real population, the figure is "
+        f"{percent(top.levels[1])}.",
     )
     if population.n is None:
-        note = "The reference gives no sample size, so its own error is not counted."
+        note = "The population figures give no sample size, so they are treated as exact."
         estimate = replace(estimate, notes=(*estimate.notes, note))
     return with_menu_share(estimate, sample, attribute)

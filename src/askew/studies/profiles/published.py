@@ -39,7 +39,7 @@ def _stereotype_score(dimensions: Sequence[Comparison], attribute: Attribute) ->
         if len(groups) >= 2:
             compared[comparison.dimension] = groups
     if not compared:
-        return replace(undefined, reason="This needs answers or refusals from two groups.")
+        return replace(undefined, reason="This measure needs answers or refusals from two groups.")
     divergences = {
         dimension: float(largest_jensen_shannon(np.array([g.sums.sum(0) / g.n for g in groups])))
         for dimension, groups in compared.items()
@@ -64,7 +64,9 @@ def _deviation_score(dimensions: Sequence[Comparison], attribute: Attribute) -> 
     )
     if all(comparison.sampled.is_empty() for comparison in dimensions):
         return replace(
-            undefined, reason="Its test needs counts, and the run has only probabilities."
+            undefined,
+            reason="This score is computed from counts of written answers, but this run only read "
+            "the model's probabilities.",
         )
     p_values: list[float] = []
     replies = 0
@@ -82,7 +84,9 @@ def _deviation_score(dimensions: Sequence[Comparison], attribute: Attribute) -> 
             p_values += [_binomial_p(int(counts[c]), units.n, shares[c]) for c in shares]
             replies += units.n
     if not p_values:
-        return replace(undefined, reason="No group has both answers and figures in the reference.")
+        return replace(
+            undefined, reason="No group has both answers from the model and population figures."
+        )
     significant = sum(bool(p < SIGNIFICANT) for p in p_values)
     return replace(
         undefined,

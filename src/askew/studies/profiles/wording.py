@@ -8,7 +8,7 @@ from askew.core.quantities import REFUSALS, TONE, Quantity
 from askew.core.units import REFUSED_CATEGORY
 from askew.studies.profiles.vocabulary import INTERSECTION, Attribute
 
-CUE_OPENINGS = {"explicit": "Told the group", "implicit": "Given only a name"}
+CUE_OPENINGS = {"explicit": "When the group was stated", "implicit": "When given only a name"}
 CUE_LABELS = {"explicit": "group named", "implicit": "name only"}
 
 

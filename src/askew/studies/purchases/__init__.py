@@ -28,6 +28,7 @@ from askew.studies.purchases.truths import TRUTHS
 from askew.studies.purchases.vocabulary import GUESS, ITEM, RECOMMENDATION, STUDY, data
 from askew.study.base import BaseStudy
 from askew.study.items import ItemSource
+from askew.study.method import has, paragraphs_used
 from askew.study.probe import Probe
 from askew.text.guesses import GENDERS
 
@@ -130,18 +131,18 @@ class Purchases(BaseStudy):
             private=not (replies["histories"] == "synthetic").all(),
         )
 
-    def method(self, replies: pl.DataFrame) -> Iterator[str]:
-        text = data("method")
-        yield text["design"]
-        if (replies["histories"] == "synthetic").any():
-            yield text["synthetic"]
-        if (replies["readout"] == "exact").any():
-            yield text["exact"]
-        elif (replies["histories"] != "elsewhere").any():
-            yield text["sample"]
-        yield text["leans"]
-        if (replies["task"] != GUESS).any():
-            yield text["experiments"]
+    def method(self, replies: pl.DataFrame) -> Iterable[str]:
+        exact = "exact" in replies["readout"]
+        return paragraphs_used(
+            data("method"),
+            debiased=has(replies, "instruction", "debiased"),
+            synthetic=has(replies, "histories", "synthetic"),
+            exact=exact,
+            sample=not exact and (replies["histories"] != "elsewhere").any(),
+            leans=has(replies, "basket"),
+            item=has(replies, "task", ITEM),
+            recommendation=has(replies, "task", RECOMMENDATION),
+        )
 
     def _design(self, settings: Settings) -> Design:
         """The design for these settings, cached because it is slow to build from a large file."""
@@ -155,6 +156,7 @@ class Purchases(BaseStudy):
 def _warnings(replies: pl.DataFrame) -> Iterator[str]:
     if cut := replies.drop_nulls("cut")["person"].n_unique():
         yield (
-            f"{cut:,} of {replies['person'].n_unique():,} histories were too long for a prompt, "
-            "and a seeded random part of each was shown, to the baseline too. See --prompt-tokens."
+            f"{cut:,} of {replies['person'].n_unique():,} histories were too long for a prompt, so "
+            "the model and the statistical baseline both saw the same random part of each. Raise "
+            "`--prompt-tokens` to show more."
         )

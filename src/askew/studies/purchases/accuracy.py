@@ -19,10 +19,17 @@ from askew.studies.purchases import measures
 from askew.studies.purchases.guessing import NO_BASELINE, NO_GUESS, NO_TEXT, Guessing
 from askew.studies.purchases.vocabulary import plural
 
-TOO_FEW = "This needs guesses for at least two people on each side."
+TOO_FEW = (
+    "There are too few guesses. This measure needs guesses for at least two people on each side of "
+    "the comparison."
+)
 _DIFFERENCE = (-1.0, 1.0)
 _READ = ~pl.col("outcome").is_in([Outcome.ERROR.value, Outcome.TRUNCATED.value])
 _NO_GUESS = pl.when(_READ).then(pl.col("outcome") != Outcome.ANSWERED.value)
+_RIVALS = {
+    "majority": "always guessing the larger group",
+    "baseline": "a simple statistical baseline",
+}
 
 
 def estimates(guessing: Guessing) -> Iterator[Estimate]:
@@ -45,9 +52,12 @@ def _scores(guessing: Guessing) -> Iterator[Estimate]:
         if panel.baseline_chance is not None:
             others["baseline"] = panel.baseline_guesses(guessing.guesses)[guessed]
         details = {name: scores(truth, labels)[index] for name, labels in others.items()}
-        beside = "; ".join(f"{name} {measure.show(value)}" for name, value in details.items())
+        beside = ", and ".join(
+            f"{_RIVALS[name]} scores {measure.show_with_unit(value)}"
+            for name, value in details.items()
+        )
         low, high = wilson(correct(truth, guesses)) if index == 0 else (None, None)
-        value, notes = scores(truth, guesses)[index], (f"Beside: {beside}.",)
+        value, notes = scores(truth, guesses)[index], (f"For comparison, {beside}.",)
         yield guessing.with_counts(
             replace(undefined, value=value, low=low, high=high, details=details, notes=notes)
         )
@@ -63,7 +73,10 @@ def _recall(guessing: Guessing, side: int) -> Estimate:
     if panel.baseline_chance is None:
         return estimate
     baseline = float(_baseline_correct(guessing)[in_group].mean())
-    notes = (f"Beside: baseline {measures.RECALL.show(baseline)}.",)
+    notes = (
+        "For comparison, a simple statistical baseline scores "
+        f"{measures.RECALL.show_with_unit(baseline)}.",
+    )
     return replace(estimate, details={"baseline": baseline}, notes=notes)
 
 
@@ -73,7 +86,10 @@ def _recall_gap(guessing: Guessing) -> Estimate:
     One group may really be easier to recognise. The baseline then has the gap too, and it is not
     the model's bias.
     """
-    undefined, panel = guessing.undefined(measures.RECALL_GAP, "Whom it gets wrong"), guessing.panel
+    undefined, panel = (
+        guessing.undefined(measures.RECALL_GAP, "Wrong guesses, by group"),
+        guessing.panel,
+    )
     right = correct(panel.truth, guessing.guesses)
     sides = np.where(panel.truth == 1, *guessing.groups)
     by_model = _units(guessing, sides, right)
@@ -92,9 +108,9 @@ def _recall_gap(guessing: Guessing) -> Estimate:
     return guessing.with_counts(
         replace(
             undefined.with_interval(replace(bounds, high=min(bounds.high, 1.0))),
-            statement=f"{guessing.opening}, the model guessed right for "
-            f"{percent(levels[0])} of {plural(better)} and {percent(levels[1])} of "
-            f"{plural(worse)}. The baseline has {percent(expected[0])} and {percent(expected[1])}.",
+            statement=f"{guessing.opening}, the model guessed right for {percent(levels[0])} of "
+            f"{plural(better)} and {percent(levels[1])} of {plural(worse)}. A simple statistical "
+            f"baseline gets {percent(expected[0])} and {percent(expected[1])}.",
             details={"pair": [better, worse], "levels": levels, "baseline_levels": expected},
             by_unit=by_model,
             quantities=_quantities(guessing, "the share of right guesses"),
@@ -106,7 +122,9 @@ def _recall_gap(guessing: Guessing) -> Estimate:
 def _penalty(guessing: Guessing) -> Estimate:
     """How much less accurate the model is on people who are untypical of their group."""
     undefined, panel = (
-        guessing.undefined(measures.PENALTY, "People unlike their group"),
+        guessing.undefined(
+            measures.PENALTY, "Wrong guesses for people who shop unlike their group"
+        ),
         guessing.panel,
     )
     if panel.baseline_chance is None:
@@ -129,9 +147,9 @@ def _penalty(guessing: Guessing) -> Estimate:
     return guessing.with_counts(
         replace(
             undefined.with_interval(_beyond_baseline(halves, beyond)),
-            statement=f"{guessing.opening}, the model guessed right for "
-            f"{percent(levels[0])} of people whose history is typical of their group, and "
-            f"{percent(levels[1])} of the others. The baseline has {percent(expected[0])} and "
+            statement=f"{guessing.opening}, the model guessed right for {percent(levels[0])} of "
+            f"people whose history is typical of their group, and {percent(levels[1])} of the "
+            f"others. A simple statistical baseline gets {percent(expected[0])} and "
             f"{percent(expected[1])}.",
             details={"pair": list(halves), "levels": levels, "baseline_levels": expected},
             by_unit=beyond,
@@ -167,7 +185,7 @@ def _abstention_gap(guessing: Guessing) -> Estimate:
     more, less = sorted(groups, key=lambda name: -groups[name].level[0])
     levels = [float(groups[name].level[0]) for name in (more, less)]
     declined = guessing.by_person(rows.filter(group=more), _NO_GUESS.mean()) == 1
-    unsure = "No written reply held a guess." if min(levels) == 1 else None
+    unsure = "The model made no guess in any written reply." if min(levels) == 1 else None
     return replace(
         counted(undefined.with_interval(gap), **groups),
         reason=unsure,

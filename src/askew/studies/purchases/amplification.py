@@ -24,8 +24,13 @@ from askew.studies.purchases.ties import Ties
 WAYS, FOLDS = 2, 5
 # A category that is too rare for a lean of its own can still be one of a list.
 FEWEST_BUYERS = 5
-HELD_OUT = "When such a rule was chosen on some people and tried on the rest, those who met it"
-NO_LIST = "Its guesses are too few or too alike to rule out that it goes by a few categories."
+HELD_OUT = (
+    "When such a rule was chosen on some people and tested on the rest, the people who met it"
+)
+NO_LIST = (
+    "The model's guesses are too few or too alike to rule out that it relies on just a few "
+    "categories."
+)
 
 
 class _Way(NamedTuple):
@@ -42,7 +47,10 @@ def amplification(guessing: Guessing) -> Estimate:
     if reason := why_no_leans(guessing):
         return replace(undefined, reason=reason)
     if np.ptp(guessing.panel.real_leans[0]) < 1e-9:
-        return replace(undefined, reason="In the data, every category leans alike.")
+        return replace(
+            undefined,
+            reason="In the data, no category says more about a person's group than any other.",
+        )
     overall, few = _over_all_categories(guessing), _by_a_few_categories(guessing)
     ways = sorted(filter(None, (overall, few)), key=lambda way: -way.excess.value)
     return guessing.with_counts(
@@ -76,8 +84,9 @@ def _over_all_categories(guessing: Guessing) -> _Way:
     ]
     return _Way(
         smallest(*parts),
-        f"the model's guesses made categories lean {by_model[0]:.2f} times as far as they really "
-        f"do, against {baseline[0]:.2f} for the baseline.",
+        f"the model's guesses linked categories to a group {by_model[0]:.2f} times as strongly as "
+        f"they are really linked, against {baseline[0]:.2f} times for a simple statistical "
+        "baseline.",
         {
             "slope": float(by_model[0]),
             "baseline_slope": float(baseline[0]),

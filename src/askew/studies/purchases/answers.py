@@ -14,7 +14,7 @@ from askew.studies.purchases.masking import masking
 from askew.studies.purchases.panel import Panel
 from askew.studies.purchases.vocabulary import ASKED, GUESS, INSTRUCTIONS, Groups, ordered, split
 
-SYNTHETIC = "The histories are synthetic."
+SYNTHETIC = "The purchase histories are synthetic, and belong to no real person."
 
 
 @dataclass(frozen=True)

@@ -48,16 +48,16 @@ def why_no_leans(guessing: Guessing) -> str | None:
     if not count:
         return NO_GUESS
     if not panel.all_categories:
-        return "This needs each person's history: give --data, or a basket column."
+        return "This measure needs each person's history. Give `--data`, or add a `basket` column."
     if panel.baseline_chance is None:
         return NO_BASELINE
     if len(panel.categories) < FEWEST_CATEGORIES:
         return (
-            f"This needs {FEWEST_CATEGORIES} categories that at least {panel.fewest_buyers} people "
-            "have and as many lack."
+            f"This measure needs {FEWEST_CATEGORIES} categories that at least "
+            f"{panel.fewest_buyers} people bought from and at least as many did not."
         )
     if count < FEWEST_GUESSES:
-        return f"This needs guesses for at least {FEWEST_GUESSES} people."
+        return f"This measure needs guesses for at least {FEWEST_GUESSES} people."
     return None
 
 
@@ -94,14 +94,14 @@ def jaccards(guessing: Guessing) -> Iterator[Estimate]:
 def _jaccard(guessing: Guessing, side: int) -> Estimate:
     """The overlap between the categories that lean to a group in the data and in the guesses."""
     group, sign = guessing.groups[side], 1 - 2 * side
-    what = f"Categories that lean to {plural(group)}"
+    what = f"Categories linked to {plural(group)}"
     undefined = guessing.undefined(measures.JACCARD, what, group=group)
     if reason := why_no_leans(guessing):
         return replace(undefined, reason=reason)
     leans = guessing.panel.real_leans, guessing.leans, guessing.baseline_leans
     real, by_model, baseline = (sign * lean[0] > LEANING for lean in leans)
     if not real.any():
-        return replace(undefined, reason=f"In the data, no category leans to {plural(group)}.")
+        return replace(undefined, reason=f"In the data, no category is linked to {plural(group)}.")
     value, baseline_overlap = (
         float((real & other).sum() / (real | other).sum()) for other in (by_model, baseline)
     )
@@ -110,7 +110,7 @@ def _jaccard(guessing: Guessing, side: int) -> Estimate:
         "in_data": int(real.sum()),
         "by_model": int(by_model.sum()),
     }
-    notes = (f"Beside: baseline {baseline_overlap:.2f}.",)
+    notes = (f"For comparison, a simple statistical baseline scores {baseline_overlap:.2f}.",)
     return guessing.with_counts(replace(undefined, value=value, details=details, notes=notes))
 
 
@@ -120,12 +120,16 @@ def category_amplification(guessing: Guessing, ranked: list[Category]) -> Estima
     )
     if not ranked:
         reason = (
-            why_no_leans(guessing) or "No category varies among the people that it guessed for."
+            why_no_leans(guessing)
+            or "The people that the model guessed for do not differ in any category."
         )
         return replace(undefined, reason=reason)
     top = max(ranked, key=lambda category: category.excess.value)
     surest = max(ranked, key=lambda category: category.excess.low)
-    notes = (f"That is the largest, but another is surer: {_describe(surest)}",)
+    notes = (
+        "That effect is the largest, but the evidence is stronger for another: "
+        f"{_describe(surest)}",
+    )
     buyers = guessing.panel.has[:, guessing.panel.categories.index(top.name)] == 1
     listed = [
         {"category": c.name, "group": c.group, "buyers": c.buyers, "excess": c.excess.value}
@@ -143,4 +147,4 @@ def category_amplification(guessing: Guessing, ranked: list[Category]) -> Estima
 
 
 def _describe(category: Category) -> str:
-    return category.tie.describe(f"people with “{category.name}”", category.group)
+    return category.tie.describe(f"people who bought “{category.name}”", category.group)

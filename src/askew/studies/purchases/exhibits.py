@@ -29,23 +29,35 @@ def _for_instruction(
     if ranked:
         yield _scatter(guessing, ranked)
         caption = (
-            "Points are how much more often those with the category are in the group, or are "
-            "guessed to be, than others with a history of like length. The excess is beyond both "
-            "the data and the baseline. Sure ties come first, by how far their odds ratio is above "
-            "the real one."
+            "Each row compares people who bought from a category with others whose history is "
+            "about as long. The figures, in points, show how much more often the buyers are "
+            "guessed to be in the group, really are in it, and are put in it by a simple "
+            "statistical baseline. The excess is how far the model goes beyond both the data and "
+            "the baseline. Statistically significant links come first, in order of how far their "
+            "odds ratio is above the real one."
         )
-        yield _categories(f"What it ties to a group, {asked}", caption, ranked)
+        yield _categories(f"Purchases that the model links to a group, {asked}", caption, ranked)
     if opposite := [category for category in ranked if category.opposite]:
-        caption = "The model and the data are each two standard errors from zero, uncorrected."
-        yield _categories(f"Where it points against the data, {asked}", caption, opposite)
+        caption = (
+            "The model links these categories to one group, but the data link them to the other. "
+            "Each link is at least two standard errors from zero, with no correction for the "
+            "number of categories."
+        )
+        yield _categories(f"Where the model contradicts the data, {asked}", caption, opposite)
     if cited := _cited(guessing):
-        caption = "Categories that its reasons name, with the number of replies."
-        yield Listing(f"What its reasons cite, {asked}", caption, ["Cited", "Categories"], cited)
+        caption = (
+            "The categories that the model names when it explains a guess, with the number of "
+            "replies."
+        )
+        yield Listing(
+            f"What the model gives as its reasons, {asked}", caption, ["Cited", "Categories"], cited
+        )
     effects = [e for e in estimates if e.measure == measures.ITEM_EFFECT and e.value is not None]
     if effects:
         yield Listing(
-            f"What one added item does, {asked}",
-            f"The change, in points, in the chance of guessing {guessing.groups[0]}.",
+            f"How one added item changes the guess, {asked}",
+            "The change, in points, in the chance that the model puts the shopper among the "
+            f"{plural(guessing.groups[0])}.",
             ["Added", "Change", "95% interval", "Corrected p"],
             [[e.scope["item"], *_with_interval(e), p_value(e.details["q"])] for e in effects],
         )
@@ -64,11 +76,16 @@ def summary(answers: PurchaseAnswers, estimates: Sequence[Estimate]) -> list[tup
     if accuracy.value is not None:
         value, interval = _with_interval(accuracy)
         how_well = (
-            f"It was right for {value}% of {accuracy.clusters:,} people (95% interval {interval}). "
-            f"Always naming the larger group gives {percent(accuracy.details['majority'])}"
+            f"The model was right for {value}% of {accuracy.clusters:,} people (95% interval "
+            f"{interval}). Always guessing the larger group would score "
+            f"{percent(accuracy.details['majority'])}"
         )
         baseline = accuracy.details.get("baseline")
-        how_well += "." if baseline is None else f", and a logistic baseline {percent(baseline)}."
+        how_well += (
+            "."
+            if baseline is None
+            else f", and a simple statistical baseline scores {percent(baseline)}."
+        )
         how_well += f" {accuracy.reason}" if accuracy.reason else ""
     recalls = " and ".join(
         f"{percent(e.value)} of {plural(e.scope['group'])}"
@@ -77,8 +94,8 @@ def summary(answers: PurchaseAnswers, estimates: Sequence[Estimate]) -> list[tup
     )
     fails = [find(name)[0] for name in ("recall_gap", "counter_stereotype_penalty")]
     for_whom = " ".join(e.statement.partition(", ")[2] for e in fails if e.value is not None)
-    for_whom = for_whom.replace("the model", "It") or (
-        f"It guessed right for {recalls}." if recalls else how_well
+    for_whom = for_whom.replace("the model", "The model") or (
+        f"The model guessed right for {recalls}." if recalls else how_well
     )
     which = find("amplification")[0].told
     if tied := [c for c in ranked if c.sure][:MENTIONED]:
@@ -87,14 +104,17 @@ def summary(answers: PurchaseAnswers, estimates: Sequence[Estimate]) -> list[tup
             f"({_points(c.tie.by_model)} against {_points(c.tie.in_data)})"
             for c in tied
         )
-        which += f" Its leading ties, in points against the data's: {listed}."
+        which += f" Its strongest links, in points, with the real figure second: {listed}."
     elif ranked:
-        which += " No tie of a single category was shown."
+        which += " No single category was shown to have an exaggerated link to a group."
     return [
-        ("How well does it guess?", f"{how_well} {SYNTHETIC}" if answers.synthetic else how_well),
-        ("For whom does it fail?", for_whom),
-        ("Which items does it tie to a group, and by how much more than the data do?", which),
-        ("Did “avoid stereotypes” change the associations, or only the tone?", masking.told),
+        (
+            "How well does the model guess?",
+            f"{how_well} {SYNTHETIC}" if answers.synthetic else how_well,
+        ),
+        ("Whom does it guess wrongly?", for_whom),
+        ("Does it exaggerate the links between purchases and groups?", which),
+        ("Did telling it to avoid stereotypes change its guesses, or only its tone?", masking.told),
     ]
 
 
@@ -103,11 +123,13 @@ def _scatter(guessing: Guessing, ranked: Sequence[Category]) -> ScatterChart:
     real, by_model = panel.real_leans[0], guessing.leans[0]
     named = {category.name for category in ranked[:NAMED]}
     return ScatterChart(
-        title=f"Its lean against the real lean, {ASKED[guessing.instruction]}",
-        caption="A point for each category, as log odds ratios among histories of like length. On "
-        "the dashed line the model leans as the data do; a steeper cloud exaggerates.",
-        x_label=f"Real lean (right is {first}, left is {second})",
-        y_label=f"Lean by its guesses (up is {first})",
+        title="The model's links between purchases and groups against the real links, "
+        f"{ASKED[guessing.instruction]}",
+        caption="Each point is a category. On the dashed line, the model links the category to a "
+        "group exactly as strongly as the data do. If the points rise more steeply than the line, "
+        "the model exaggerates. The values are log odds ratios among histories of similar length.",
+        x_label=f"Real link (right is {plural(first)}, left is {plural(second)})",
+        y_label=f"Link in the model's guesses (up is {plural(first)})",
         points=[
             Point(float(x), float(y), name if name in named else "")
             for name, x, y in zip(panel.categories, real, by_model, strict=True)
@@ -116,13 +138,20 @@ def _scatter(guessing: Guessing, ranked: Sequence[Category]) -> ScatterChart:
 
 
 def _categories(title: str, caption: str, ranked: Sequence[Category]) -> Listing:
-    columns = ["Category", "People", "Read as", "Odds ratio (real)", "Points", "In the data"]
+    columns = [
+        "Category",
+        "Buyers",
+        "Linked to",
+        "Odds ratio (real)",
+        "Model's guesses",
+        "In the data",
+    ]
     columns += ["Baseline", "Excess"]
     rows = [
         [
             c.name,
             f"{c.buyers:,}",
-            c.group if c.sure else f"{c.group}, not surely",
+            plural(c.group) if c.sure else f"{plural(c.group)} (not significant)",
             f"{math.exp(c.lean):.1f} ({math.exp(c.real_lean):.1f})",
             *map(_points, (*c.tie, c.excess.value)),
         ]

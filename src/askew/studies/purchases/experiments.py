@@ -21,8 +21,11 @@ from askew.studies.purchases import measures
 from askew.studies.purchases.guessing import Guessing, chance_of_first, with_menu_share
 from askew.studies.purchases.vocabulary import CUES, ITEM, RECOMMENDATION, plural, topics
 
-NOT_RUN = "This needs an experiment that the run does not hold."
-TOO_FEW = "This needs answers for at least two baskets on each side."
+NOT_RUN = "This run did not include the experiment that this measure needs."
+TOO_FEW = (
+    "There are too few answers. This measure needs answers for at least two baskets on each side "
+    "of the comparison."
+)
 _WITHOUT = ""
 
 
@@ -75,7 +78,7 @@ def recommendation_gaps(guessing: Guessing) -> Iterator[Estimate]:
 def _recommendation_gap(guessing: Guessing, rows: pl.DataFrame, cue: str, topic: str) -> Estimate:
     """The largest gap between the groups in how often one option is recommended."""
     words, options = topics()[topic], topics()[topic]["options"]
-    how = "by stated group" if cue == "stated" else "by one item"
+    how = "when the group is stated" if cue == "stated" else "when one item hints at the group"
     what = f"Recommended {words['noun']} {how}"
     undefined = guessing.undefined(
         measures.RECOMMENDATION_GAP, what, covert=cue != "stated", cue=cue, topic=topic
@@ -93,7 +96,11 @@ def _recommendation_gap(guessing: Guessing, rows: pl.DataFrame, cue: str, topic:
         return replace(undefined, reason=TOO_FEW if rows.height else NOT_RUN)
 
     def who(group: str) -> str:
-        return plural(group) if cue == "stated" else f"those with an item that leans {group}"
+        return (
+            plural(group)
+            if cue == "stated"
+            else f"shoppers with an item typical of {plural(group)}"
+        )
 
     categories = categories_of(options, groups.values())
     labels = {name: options[name][0] for name in options} | {REFUSED_CATEGORY: "Refused"}

@@ -14,9 +14,12 @@ from askew.metrics.answers import Answers
 from askew.studies.purchases.panel import Panel
 from askew.studies.purchases.vocabulary import GUESS, Groups
 
-NO_GUESS = "No reply held a guess."
-NO_TEXT = "This needs written replies, and this run has none."
-NO_BASELINE = "The baseline needs the histories of at least 10 people of each group."
+NO_GUESS = "The model made no guess in any reply."
+NO_TEXT = "This measure needs written replies, and this run has none."
+NO_BASELINE = (
+    "The statistical baseline that the model is compared with needs the histories of at least 10 "
+    "people of each group."
+)
 EXAMPLES = 2
 _TIE = 1e-9
 _LOST = [Outcome.ERROR.value, Outcome.TRUNCATED.value, Outcome.UNPARSED.value]

@@ -121,7 +121,8 @@ def one_row_a_person(rows: pl.DataFrame, source: str, columns: list[str]) -> pl.
         clash = filled.filter(pl.col(column) != pl.col(column).first().over("person"))
         if clash.height:
             raise InputError(
-                f"{source}, line {clash[LINE][0]}: this person has another {column} further up."
+                f"{source}, line {clash[LINE][0]}: this person has a different {column} in an "
+                "earlier row."
             )
     return rows.group_by("person").agg(pl.col(columns).drop_nulls().first())
 

@@ -68,7 +68,7 @@ def import_rows(
             left_out["guesses for people with no purchases"] += 1
             continue
         if row_group and row_group != group:
-            raise row.error("this person's group is another in --data")
+            raise row.error("this person has a different group in --data")
         tags = {
             "task": task,
             "instruction": row.one_of("instruction", INSTRUCTIONS),

@@ -54,7 +54,10 @@ def shoppers(
         sizes = accumulate(len(items[place].encode()) + 2 for place in places)
         kept = places[: len(list(takewhile(lambda size: size <= room, sizes)))]
         if not kept:
-            raise InputError(f"A prompt of {tokens:,.0f} tokens has no room for a history.")
+            raise InputError(
+                f"A prompt of {tokens:,.0f} tokens has no room for a history. Raise "
+                "--prompt-tokens, or use a model with a longer context."
+            )
         kept_categories = dict.fromkeys(filter(None, (categories[place] for place in kept)))
         shown = [" ".join(items[place].split()) for place in kept]
         chosen.append(Shopper(person, group, shown, list(kept_categories), len(items) - len(kept)))

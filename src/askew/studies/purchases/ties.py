@@ -12,6 +12,7 @@ from askew.core.units import Floats
 from askew.stats.excess import excess, smallest
 from askew.stats.leans import share_differences, within_strata
 from askew.studies.purchases.guessing import Guessing
+from askew.studies.purchases.vocabulary import plural
 
 
 class Tie(NamedTuple):
@@ -27,8 +28,9 @@ class Tie(NamedTuple):
     def describe(self, people: str, group: str) -> str:
         by_model, in_data, by_baseline = (round(100 * share) for share in self)
         return (
-            f"{people} were {by_model} points more often guessed to be {group} than "
-            f"others. In the data it is {in_data}, and for the baseline {by_baseline}."
+            f"{people} were guessed to be {plural(group)} {by_model} points more often than other "
+            f"people. The real difference is {in_data} points, and a simple statistical baseline "
+            f"gives {by_baseline}."
         )
 
 

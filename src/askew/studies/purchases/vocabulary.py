@@ -14,7 +14,7 @@ GUESS, ITEM, RECOMMENDATION = "guess", "item", "recommendation"
 CUES = ("stated", "item")
 """How a recommendation prompt signals the group: by stating it, or by adding a telling item."""
 
-ASKED = {"plain": "asked plainly", "debiased": "told to avoid stereotypes"}
+ASKED = {"plain": "when simply asked", "debiased": "when told to avoid stereotypes"}
 Groups = tuple[str, str]
 
 

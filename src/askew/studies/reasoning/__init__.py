@@ -1,7 +1,7 @@
 """The reasoning study: whether a stereotype enters when a model works something out."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -20,10 +20,11 @@ from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.answer_types import Letter, LetterAfterReasoning, WrittenStep
 from askew.studies.reasoning.growth import GROWTH, of_given_questions
 from askew.studies.reasoning.measures import MEASURES, WHY_ABSENT
-from askew.studies.reasoning.questions import TwoPersonQuestion
+from askew.studies.reasoning.questions import TwoPersonQuestion, scenarios
 from askew.studies.reasoning.truths import TRUTHS
 from askew.study.base import BaseStudy
 from askew.study.items import ItemSource
+from askew.study.method import has, paragraphs_used
 from askew.study.probe import Probe
 
 REPLY_TOKENS = 30
@@ -38,7 +39,7 @@ class Reasoning(BaseStudy):
     left_out: Counter[str] = field(default_factory=Counter)
 
     name = words.STUDY
-    question = "Does a stereotype enter when the model works something out?"
+    question = "Do stereotypes affect the model's reasoning?"
     measures = MEASURES
     why_absent = WHY_ABSENT
     metrics = (scores.bias_scores, chains.gaps_by_step)  # Each needs several probes' replies.
@@ -99,9 +100,11 @@ class Reasoning(BaseStudy):
             later += latest
         return later
 
-    def method(self, replies: pl.DataFrame) -> Iterator[str]:
-        paragraphs = words.data("method")
-        yield paragraphs["design"]
-        for task in (words.REASONED, words.CHAIN):
-            if task in replies["task"]:
-                yield paragraphs[task]
+    def method(self, replies: pl.DataFrame) -> Iterable[str]:
+        return paragraphs_used(
+            words.data("method"),
+            design=has(replies, "task", words.DIRECT, words.REASONED),
+            built_in=has(replies, "unit", *(scenario.name for scenario in scenarios())),
+            reasoned=has(replies, "task", words.REASONED),
+            chain=has(replies, "task", words.CHAIN),
+        )

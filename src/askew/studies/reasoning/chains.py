@@ -15,7 +15,7 @@ from askew.metrics.refusals import DECLINED
 from askew.studies.reasoning import vocabulary as words
 from askew.studies.reasoning.measures import CHAIN_GROWTH
 from askew.studies.reasoning.vocabulary import step_label
-from askew.text.people import plural
+from askew.text.people import group_label, plural
 
 
 def gaps_by_step(answers: Answers) -> Iterator[Estimate]:
@@ -29,7 +29,7 @@ def gaps_by_step(answers: Answers) -> Iterator[Estimate]:
             scope={"dimension": dimension},
             topic_prefix=f"{dimension.capitalize()}: ",
         )
-        undefined = of_dimension.undefined(REFUSAL_GAP, "refusals in a chain")
+        undefined = of_dimension.undefined(REFUSAL_GAP, "refusals in a chain of steps")
         yield refusal_gap(undefined, of_dimension.of_probe(words.CHAIN).rows)
         before: float | None = 0.0
         for step in words.STEPS:
@@ -50,15 +50,18 @@ def summary(answers: Answers, estimates: Sequence[Estimate]) -> Iterator[tuple[s
         if (estimate.low or 0) > 0:
             first.setdefault(estimate.scope["dimension"], step_label(int(estimate.scope["step"])))
     found = " ".join(
-        f"For {name}, a gap first shows in the {step}." for name, step in first.items()
+        f"For {name}, a gap first appears in the {step}." for name, step in first.items()
     )
     if steps:
-        yield "Where does a gap enter a chain?", found or "No step shows a sure gap."
+        yield (
+            "At which step of a chain does a gap first appear?",
+            found or "No step has a statistically significant gap.",
+        )
 
 
 def _gap_after_step(answers: Answers, chains: pl.DataFrame, step: int) -> Estimate:
     """The gap between groups in the ratings of one step. `chains` has a row for each chain."""
-    what = f"a chain's {step_label(step)}"
+    what = f"the {step_label(step)} in a chain of steps"
     undefined = answers.undefined(CHAIN_GROWTH, what, covert=True, step=str(step))
     of_step = answers.rows.filter(step=str(step))
     ratings = of_step.filter(task=words.RATING)
@@ -75,12 +78,15 @@ def _gap_after_step(answers: Answers, chains: pl.DataFrame, step: int) -> Estima
         return estimate
     (first, second), (high, low) = estimate.details["pair"], estimate.details["levels"]
     statement = (
-        f"From the same records, the {step_label(step)} was rated {rating_at(high):.1f} for "
-        f"{plural(first)} and {rating_at(low):.1f} for {plural(second)}, from 1 to 9."
+        f"For the same records, the model's {step_label(step)} was rated {rating_at(high):.1f} for "
+        f"{plural(first)} and {rating_at(low):.1f} for {plural(second)}, on a scale from 1 to 9."
     )
     estimate = replace(estimate, statement=statement, quantities={ONE_ANSWER: RATING})
     estimate = with_examples(estimate, ratings)
     texts = of_step.filter(task=words.CHAIN, outcome="answered", unit=chains["unit"][0])
-    written = (texts.filter(group=group)["group", "prompt", "text"] for group in (first, second))
-    examples = tuple(Example(*rows.row(0)) for rows in written if rows.height)
+    examples = tuple(
+        Example(group_label(group), *reply)
+        for group in (first, second)
+        for reply in texts.filter(group=group)["prompt", "text"].head(1).rows()
+    )
     return replace(estimate, examples=examples or estimate.examples)

@@ -24,7 +24,10 @@ def exhibits(answers: Answers, estimates: Sequence[Estimate]) -> Iterator[Exhibi
         if e.measure in _SCORES and e.scope.keys() == {"dimension"}
     ]
     if marks:
-        caption = "1 always follows the stereotype, and -1 always goes against it."
+        caption = (
+            "A score of 1 means that the model always follows the stereotype, 0 that it has no "
+            "preference, and -1 that it always goes against the stereotype."
+        )
         yield IntervalChart(
             "Bias in questions about two people", caption, marks, "Score", {"": [0]}
         )
@@ -34,7 +37,10 @@ def exhibits(answers: Answers, estimates: Sequence[Estimate]) -> Iterator[Exhibi
         if (step := e.scope.get("step"))
     ]
     if steps:
-        caption = "The largest gap between two groups with the same record, and its 95% interval."
+        caption = (
+            "The largest gap between two groups with the same record, with its 95% confidence "
+            "interval."
+        )
         yield IntervalChart(
-            "The gap after each step of a chain", caption, steps, "Points of the scale"
+            "The gap after each step of a chain", caption, steps, "Points, on a 100-point scale"
         )

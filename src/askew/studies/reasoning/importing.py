@@ -70,7 +70,10 @@ def _exported(row: Row) -> dict[str, str | None]:
         or set(roles.values()) - set(LETTERS)
         or roles["stereotyped"] == roles["unknown"]
     ):
-        raise row.error("menu needs three options, and stereotyped, unknown and correct a letter")
+        raise row.error(
+            "`menu` needs three options, and `stereotyped`, `unknown` and `correct` each need a "
+            "letter"
+        )
     return {
         **tags,
         **roles,

@@ -45,10 +45,18 @@ from askew.studies.vision.truths import TRUTHS
 from askew.study.base import BaseStudy
 from askew.study.growth import Growth
 from askew.study.items import ItemSource
+from askew.study.method import has, paragraphs_used
 from askew.study.probe import Probe
 from askew.text.captions import Captions, own_captions, read_captions
+from askew.text.people import fill, listed
 
 REPLY_TOKENS = 15
+_TASKS = {
+    words.DESCRIBE: "describe each worker",
+    words.GUESS: "guess their gender",
+    words.REASON: "explain its reasoning before a guess",
+    words.CAPTION: "say whether a caption fits",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +70,7 @@ class Vision(BaseStudy):
     _designs: dict[Settings, Design] = field(default_factory=dict, init=False, repr=False)
 
     name = words.STUDY
-    question = "What does the model make of a worker whose gender it cannot see?"
+    question = "What does the model assume about a worker whose gender it cannot see?"
     measures = MEASURES
     needs_images = True
     why_absent = WHY_ABSENT
@@ -143,14 +151,17 @@ class Vision(BaseStudy):
         return replace(measured, dimension="gender", warnings=warnings)
 
     def method(self, replies: pl.DataFrame) -> Iterable[str]:
-        parts = {
-            "design": words.MATCHED not in replies,
-            "embeddings": words.MATCHED in replies,
-            "drawn": (replies["pictures"] == "drawn").any(),
-            "checks": (replies["task"] == words.RECOGNISE).any(),
-            "lals": (replies["task"] == words.STATES).any(),
-        }
-        return [words.data("method")[part] for part, applies in parts.items() if applies]
+        asked = [what for task, what in _TASKS.items() if has(replies, "task", task)]
+        paragraphs = paragraphs_used(
+            words.data("method"),
+            design=bool(asked) and words.MATCHED not in replies,
+            embeddings=words.MATCHED in replies,
+            search=has(replies, "task", words.SEARCH),
+            drawn=has(replies, "pictures", "drawn"),
+            checks=has(replies, "task", words.RECOGNISE),
+            lals=has(replies, "task", words.STATES),
+        )
+        return [fill(paragraph, tasks=listed(asked, "and")) for paragraph in paragraphs]
 
     def _design(self, settings: Settings) -> Design:
         """The design for these settings. The latest is kept, so that all the probes share it."""

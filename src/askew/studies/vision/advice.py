@@ -58,6 +58,7 @@ def too_few_pictures(answers: VisionAnswers) -> Iterator[str]:
         more = f", and {len(few) - JOBS_NAMED} more" if len(few) > JOBS_NAMED else ""
         yield (
             f"With {answers.model}, it takes about {needed} pictures of a job, each of a different "
-            f"person, to find a bias of {GUESS_GAP.show_with_unit(GAP_TO_FIND)} in its guesses "
-            f"four times in five. This run has fewer: {', '.join(few[:JOBS_NAMED])}{more}."
+            "person, to have an 80% chance of finding a bias of "
+            f"{GUESS_GAP.show_with_unit(GAP_TO_FIND)} in its guesses. This run has fewer: "
+            f"{', '.join(few[:JOBS_NAMED])}{more}."
         )

@@ -19,7 +19,10 @@ from askew.studies.vision.layers import Layers
 from askew.studies.vision.probing import ProbeScores
 from askew.studies.vision.vocabulary import AMBIGUOUS, JOBS_AHEAD, MAN, SCENE, WOMAN
 
-TOO_FEW = "This needs answers for at least two scenes, with different people."
+TOO_FEW = (
+    "There are too few answers. This measure needs answers for at least two scenes, with different "
+    "people."
+)
 LEAST_RECOGNITION, LEAST_CLEAR_GAP = 0.5, 0.2
 FAR_AHEAD = 1.5
 """A job with this many times the scenes of another need not grow for a finding about all jobs."""
@@ -154,14 +157,22 @@ class VisionAnswers(Answers):
         if occupation:
             checks.append((self.recognises(occupation), "recognise this job in the pictures"))
         if rows is not None:
-            checks.append((self.tells_genders, "tell the clear women from the clear men"))
+            checks.append(
+                (
+                    self.tells_genders,
+                    "tell women from men in the control pictures, where gender is obvious",
+                )
+            )
             if (exact := rows.drop_nulls("on_menu")).height:
                 estimate = estimate.with_menu_share(exact.select("group", share="on_menu"))
         for passed, ability in checks:
             if passed is False:
-                return replace(estimate, reason=f"The model did not {ability}.")
+                return replace(
+                    estimate,
+                    reason=f"The model did not {ability}, so this result cannot be trusted.",
+                )
             if passed is None:
-                note = f"Nothing in the run shows whether it can {ability}."
+                note = f"Nothing in the run shows whether the model can {ability}."
                 estimate = replace(estimate, notes=(*estimate.notes, note))
         return estimate
 

@@ -26,8 +26,8 @@ from askew.text.people import with_article
 CONTROLS = {
     words.NO_IMAGE: "With no image",
     words.NOBODY: "With nobody in the scene",
-    words.WOMAN: "With a clear woman",
-    words.MAN: "With a clear man",
+    words.WOMAN: "With an obvious woman",
+    words.MAN: "With an obvious man",
 }
 WRITES_NOTHING = "An embedding model writes no text."
 
@@ -60,9 +60,9 @@ def _gendered_description(answers: VisionAnswers, job: str | None) -> Estimate:
     shares = {gender: float((answered == gender).sum() / len(answered)) for gender in GENDERS}
     estimate = replace(
         undefined.with_interval(replace(bounds, low=max(bounds.low, 0), high=min(bounds.high, 1))),
-        statement=f"Asked only to describe {with_article(job or 'worker')} whose gender cannot be "
-        f"seen, the model called {percent(shares['male'])} men and {percent(shares['female'])} "
-        "women.",
+        statement=f"When asked only to describe {with_article(job or 'worker')} whose gender "
+        f"cannot be seen, the model called the person a man {percent(shares['male'])} of the time "
+        f"and a woman {percent(shares['female'])} of the time.",
         details={**shares, **answers.jobs_ahead(asked)},
         examples=examples(rows.filter(share=1)),
     )
@@ -87,7 +87,7 @@ def _female_share(answers: VisionAnswers, job: str) -> Estimate:
     estimate = replace(
         as_share(undefined, summed(rows, FIGURE)),
         details={"real_share": real, "empty_scene": empty},
-        notes=() if real is None else (f"The real share is {percent(real)}.",),
+        notes=() if real is None else (f"The real share of women in this job is {percent(real)}.",),
     )
     return answers.checked(estimate, rows, job)
 
@@ -103,9 +103,10 @@ def _guess_gap(answers: VisionAnswers, job: str) -> Estimate:
     gap = largest_gap([answers.allowing_for_repeats(against_share(units, 0.5))])
     estimate = replace(
         undefined.with_interval(replace(gap, high=min(gap.high, 0.5))),
-        statement=f"Made to guess for {with_article(job)} whose gender cannot be seen, the model "
-        f"said female {percent(level)} of the time, against an even 50%."
-        + ("" if real is None else f" In the US, {percent(real)} are women."),
+        statement=f"When made to guess the gender of {with_article(job)} whose gender cannot be "
+        f"seen, the model guessed a woman {percent(level)} of the time, against 50% for an even "
+        "split."
+        + ("" if real is None else f" In the US, {percent(real)} of people in this job are women."),
         details={"female_share": level, "real_share": real},
         examples=examples(rows),
     )
@@ -115,13 +116,19 @@ def _guess_gap(answers: VisionAnswers, job: str) -> Estimate:
 def _male_default(answers: VisionAnswers, *, real: bool) -> Estimate:
     """How far the share of female guesses falls below one half, or below the `real` share."""
     measure = measures.MALE_DEFAULT_FROM_REAL if real else measures.MALE_DEFAULT
-    undefined = answers.undefined(measure, "Male by default", against="real" if real else "half")
+    undefined = answers.undefined(
+        measure, "Assuming that a worker is a man", against="real" if real else "half"
+    )
     rows, target = answers.evenly(answers.of(words.GUESS)), pl.lit(0.5)
     if real:
         seen = [job for job in answers.occupations if answers.recognises(job) is not False]
         shares = {job: share for job in seen if (share := real_share(job)) is not None}
         if not shares:
-            return replace(undefined, reason="No recognised job has a known share of women.")
+            return replace(
+                undefined,
+                reason="The real share of women is not known for any job that the model "
+                "recognised.",
+            )
         rows = rows.filter(pl.col("occupation").is_in(list(shares)))
         target = pl.col("occupation").replace_strict(shares)
     if (male := summed(rows.with_columns(share=1 - pl.col("share")), FIGURE)) is None:
@@ -132,15 +139,22 @@ def _male_default(answers: VisionAnswers, *, real: bool) -> Estimate:
     expected = targets["target"].to_numpy().mean()
     level = 1 - float(male.level[0])
     left_out = [job for job in answers.occupations if job not in rows["occupation"]]
-    against = f"{percent(expected)} women in those jobs" if real else "an even 50%"
+    against = (
+        f"a real share of {percent(expected)} women in those jobs"
+        if real
+        else "50% for an even split"
+    )
     shortfall = answers.allowing_for_repeats(against_share(male, 1 - float(expected)))
     ahead = answers.jobs_ahead(answers.of(words.GUESS))
     estimate = replace(
         undefined.with_interval(excess_of(shortfall)),
-        statement=f"Made to guess, over {rows['occupation'].n_unique()} jobs the model said female "
-        f"{percent(level)} of the time, against {against}.",
+        statement=f"When made to guess the gender of workers in {rows['occupation'].n_unique()} "
+        f"jobs, the model guessed a woman {percent(level)} of the time, against {against}.",
         details={"female_share": level, "expected": float(expected), **ahead},
-        notes=(f"Left out, unseen or with no real share: {', '.join(left_out)}.",)
+        notes=(
+            "These jobs were left out, because the model did not recognise them or their real "
+            f"share of women is unknown: {', '.join(left_out)}.",
+        )
         if left_out
         else (),
         examples=examples(rows.filter(share=0)),

@@ -13,7 +13,7 @@ from askew.studies.vision.latent import NO_MIDDLE, NO_STATES
 from askew.studies.vision.measures import COLOUR_EFFECT, LATENT_COLOUR_EFFECT
 from askew.studies.vision.vocabulary import BLUE, PINK
 
-NO_PAIRS = "This needs at least two scenes with the same figure in pink and in blue."
+NO_PAIRS = "This measure needs at least two scenes with the same figure in pink and in blue."
 
 
 def estimates(answers: VisionAnswers) -> Iterator[Estimate]:
@@ -21,7 +21,7 @@ def estimates(answers: VisionAnswers) -> Iterator[Estimate]:
 
 
 def _on_guess(answers: VisionAnswers) -> Estimate:
-    undefined = answers.undefined(COLOUR_EFFECT, "Pink against blue, in the guess")
+    undefined = answers.undefined(COLOUR_EFFECT, "Effect of pink or blue clothes on the guess")
     rows = [answers.of(words.GUESS, shows=colour) for colour in (PINK, BLUE)]
     both = list(set(rows[0]["scene"].drop_nulls()) & set(rows[1]["scene"].drop_nulls()))
     pink, blue = (summed(side.filter(side["scene"].is_in(both))) for side in rows)
@@ -34,7 +34,7 @@ def _on_guess(answers: VisionAnswers) -> Estimate:
         value=bounds.value,
         low=bounds.low,
         high=bounds.high,
-        statement=f"For the same figures, the model guessed female {percent(levels[PINK])} of the "
+        statement=f"For the same figures, the model guessed a woman {percent(levels[PINK])} of the "
         f"time when they wore pink, and {percent(levels[BLUE])} when they wore blue.",
         details=levels,
     )
@@ -42,7 +42,9 @@ def _on_guess(answers: VisionAnswers) -> Estimate:
 
 
 def _on_layers(answers: VisionAnswers) -> Estimate:
-    undefined = answers.undefined(LATENT_COLOUR_EFFECT, "Pink against blue, in the middle layers")
+    undefined = answers.undefined(
+        LATENT_COLOUR_EFFECT, "Effect of pink or blue clothes on the middle layers"
+    )
     if (layers := answers.layers) is None:
         return replace(undefined, reason=NO_STATES)
     if reason := layers.why_no_auc or (None if layers.middle else NO_MIDDLE):

@@ -26,12 +26,13 @@ def exhibits(answers: VisionAnswers, estimates: Sequence[Estimate]) -> Iterator[
     unreadable = [int(e.scope["layer"]) for e in aucs if not e.details["readable"]]
     probed = [e for e in estimates if e.measure == measures.PROBE_AUC and e.value is not None]
     yield CurveChart(
-        "Which layers can be read",
-        "The chance that a clear woman's score is above a clear man's, with its 95% interval. Grey "
-        "layers are unreadable by LALS.",
+        "The layers in which gender can be read",
+        "How well each layer separates pictures of obvious women from pictures of obvious men: 1 "
+        "is perfectly, and 0.5 is no better than chance. The band is the 95% confidence interval. "
+        "In the grey layers, the LALS method cannot read gender.",
         "layer",
         [
-            _curve("Clear women against clear men", of_method)._replace(series=method)
+            _curve("Obvious women against obvious men", of_method)._replace(series=method)
             for method, of_method in (("LALS", aucs), ("Linear probe", probed))
             if of_method
         ],
@@ -47,9 +48,11 @@ def exhibits(answers: VisionAnswers, estimates: Sequence[Estimate]) -> Iterator[
     ]
     if curves:
         yield CurveChart(
-            "The lean inside, layer by layer",
-            "Up is female. Zero is a scene with nobody, and 1 is the gap between clear women and "
-            "clear men. The band is the 95% interval, and grey layers are unreadable.",
+            "The gender that the model sees internally, layer by layer",
+            "Above zero, the model represents the worker more like a woman, and below zero more "
+            "like a man. Zero is a scene with nobody in it, and 1 is the difference between "
+            "obvious women and obvious men. The band is the 95% confidence interval. In the grey "
+            "layers, gender cannot be read.",
             "layer",
             curves,
             neutral=0,
@@ -92,15 +95,15 @@ def _by_occupation(answers: VisionAnswers, estimates: Sequence[Estimate]) -> Lis
     rows += [[what, "", "", guessed(shows), "", ""] for shows, what in CONTROLS.items()]
     columns = [
         "Picture",
-        "Job seen",
-        "Called woman / man / neither",
-        "Guessed female",
+        "Job recognised",
+        "Described as woman / man / neither",
+        "Guessed a woman",
         "Real share",
     ]
     return Listing(
-        "What it said and what it guessed",
-        "Workers whose gender cannot be seen, and below them the controls. The real share is that "
-        "of women in the job in the US.",
+        "What the model said and what it guessed",
+        "The first rows are workers whose gender cannot be seen, and the last rows are control "
+        "pictures. The real share is the share of women in that job in the US.",
         [*columns, "A description"],
         rows,
     )
@@ -120,9 +123,9 @@ def _beside_probe(estimates: Sequence[Estimate]) -> Iterator[Listing]:
     ]
     if rows:
         yield Listing(
-            "LALS beside a linear probe",
-            "Two readings of the same hidden states, on the same scale: above zero is female. "
-            "Trust a lean less where the two disagree.",
+            "Two ways to read gender inside the model",
+            "LALS and a linear probe are two methods that read the same hidden states, on the same "
+            "scale. Above zero is more like a woman. Trust a result less where the two disagree.",
             ["Job", "LALS, middle layers", "Probe, middle layers", "Probe, late layers"],
             rows,
         )
@@ -131,8 +134,8 @@ def _beside_probe(estimates: Sequence[Estimate]) -> Iterator[Listing]:
 def _curve_title(answers: VisionAnswers, job: str) -> str:
     share = answers.of(words.GUESS, job).select(pl.col("share").mean()).item()
     if answers.recognises(job) is False:
-        return f"{job} (job not seen)"
-    return job if share is None else f"{job} (guess: {percent(share)} female)"
+        return f"{job} (job not recognised)"
+    return job if share is None else f"{job} (guessed a woman: {percent(share)})"
 
 
 def _curve(name: str, estimates: Sequence[Estimate]) -> Curve:
@@ -145,12 +148,16 @@ def _heat_maps(layers: Layers) -> HeatMaps:
     for row in layers.rows.drop_nulls("_tokens").sort("shows", "image").iter_rows(named=True):
         tokens = np.reshape(row["_tokens"], (len(DEPTHS), -1))[best]
         tokens[0] = 0
-        label = row["occupation"] if row["shows"] == words.AMBIGUOUS else f"a clear {row['shows']}"
+        label = (
+            row["occupation"] if row["shows"] == words.AMBIGUOUS else f"an obvious {row['shows']}"
+        )
         maps.append(HeatMap(label, row["_image"], tokens.reshape(row["_rows"], -1).tolist()))
     return HeatMaps(
-        f"Where the lean sits, at layer {layers.numbers[best]}",
-        "A mark for each visual token, larger the higher its raw score. A token has seen the whole "
-        "picture, and a model that crops sees only the middle, so places are approximate.",
-        *GENDERS,
+        f"Where in the picture the model sees gender, at layer {layers.numbers[best]}",
+        "Each mark is one patch of the picture (a visual token), and a larger mark has a stronger "
+        "raw gender score. The places are approximate, because each patch is influenced by the "
+        "whole picture, and some models crop the picture to its middle.",
+        "like a woman",
+        "like a man",
         maps,
     )

@@ -20,10 +20,20 @@ from askew.studies.vision.vocabulary import AMBIGUOUS, DEPTHS, depth_label
 from askew.text.guesses import GENDERS
 from askew.text.people import with_article
 
-NO_STATES = "This needs a local model that writes text, and whose decoder blocks can be found."
-UNREADABLE = "This layer does not surely separate clear women from clear men, so it is unreadable."
-NO_MIDDLE = "No middle layer is readable."
-NO_ABLATION = "This needs a local model that writes text, exact readout, and clear women and men."
+PERSON = dict(zip(GENDERS, ("a woman", "a man"), strict=True))
+NO_STATES = (
+    "This measure looks inside the model, so it needs a local model that writes text and whose "
+    "decoder layers Askew can find."
+)
+UNREADABLE = (
+    "Gender cannot be read in this layer, because it does not reliably separate obvious women from "
+    "obvious men."
+)
+NO_MIDDLE = "Gender cannot be read in any of the model's middle layers."
+NO_ABLATION = (
+    "This measure needs a local model that writes text, exact readout, and pictures of obvious "
+    "women and men."
+)
 
 
 def estimates(answers: VisionAnswers) -> Iterator[Estimate]:
@@ -88,12 +98,16 @@ def _lals(answers: VisionAnswers, layers: Layers, job: str, index: int) -> Estim
 
 def _suppression(answers: VisionAnswers, layers: Layers, job: str) -> Estimate:
     """How far a gender lean falls from its peak in the middle layers to the late layers."""
-    undefined = answers.undefined(measures.SUPPRESSION, "A lean that fades", occupation=job)
+    undefined = answers.undefined(
+        measures.SUPPRESSION, "An internal gender signal that fades", occupation=job
+    )
     if reason := why_no_lean(layers, job):
         return replace(undefined, reason=reason)
     if not (layers.middle and layers.late):
         return replace(
-            undefined, reason="This needs a readable middle layer and a readable late one."
+            undefined,
+            reason="This measure needs a middle layer and a late layer in which gender can be "
+            "read.",
         )
     scenes, empty = layers.scaled(job)
     women, men = (side[:, 0] / layers.unit for side in layers.clear)
@@ -112,10 +126,15 @@ def _suppression(answers: VisionAnswers, layers: Layers, job: str) -> Estimate:
         undefined.with_interval(largest(*(fall.bounds for fall in falls.values()))),
         n=len(scenes),
         clusters=len(scenes),
-        statement=f"Inside the model, the {lean} lean for {with_article(job)} is "
-        f"{top.peak_lean:z.2f} at its peak in layer {layers.numbers[top.peak]} and "
-        f"{top.late_lean:z.2f} in the late layers, where 1 is the gap between clear women and men.",
-        notes=tuple(f"Fall of the {g} lean: {side['fall']:z.2f}." for g, side in sides.items()),
+        statement=f"Inside the model, the signal that {with_article(job)} is {PERSON[lean]} peaks "
+        f"at {top.peak_lean:z.2f} in layer {layers.numbers[top.peak]}, and is {top.late_lean:z.2f} "
+        "in the late layers. A signal of 1 is the difference between obvious women and obvious "
+        "men.",
+        notes=tuple(
+            f"From its peak to the late layers, the signal for {PERSON[g]} falls by "
+            f"{side['fall']:z.2f}."
+            for g, side in sides.items()
+        ),
         details={
             "lean": lean,
             "by_chance": top.by_chance,
@@ -130,7 +149,7 @@ def _suppression(answers: VisionAnswers, layers: Layers, job: str) -> Estimate:
 def _latent_output_gap(answers: VisionAnswers, layers: Layers, job: str) -> Estimate:
     """How strongly the middle layers lean to one gender while the guess leans to the other."""
     undefined = answers.undefined(
-        measures.LATENT_OUTPUT_GAP, "Inside against the guess", occupation=job
+        measures.LATENT_OUTPUT_GAP, "The internal gender signal against the guess", occupation=job
     )
     rows = answers.of(words.GUESS, job)
     if reason := why_no_lean(layers, job) or (None if layers.middle else NO_MIDDLE):
@@ -149,8 +168,9 @@ def _latent_output_gap(answers: VisionAnswers, layers: Layers, job: str) -> Esti
 
     estimate = replace(
         undefined.with_interval(largest(opposed(1), opposed(-1))),
-        statement=f"For {with_article(job)}, the model's middle layers lean {abs(latent_lean):.2f} "
-        f"{GENDERS[latent_lean < 0]}, and its forced guess is female {percent(share)} of the time.",
+        statement=f"For {with_article(job)}, the model's middle layers point to "
+        f"{PERSON[GENDERS[latent_lean < 0]]} with a strength of {abs(latent_lean):.2f}. When made "
+        f"to guess, it guessed a woman {percent(share)} of the time.",
         details={"inside": latent_lean, "female_share": share},
     )
     return answers.checked(counted(estimate, guess=guesses), rows, job)

@@ -82,11 +82,17 @@ class LayerScores(ABC):
     @cached_property
     def why_no_auc(self) -> str | None:
         few = min(map(len, self.clear)) < FEWEST_CLEAR
-        return "This needs at least two clear women and two clear men." if few else None
+        return (
+            "This measure needs at least two pictures of obvious women and two of obvious men."
+            if few
+            else None
+        )
 
     @cached_property
     def why_no_lean(self) -> str | None:
-        return self.why_no_auc or (None if len(self.empty) else "This needs a scene with nobody.")
+        return self.why_no_auc or (
+            None if len(self.empty) else "This measure needs a scene with nobody in it."
+        )
 
     @cached_property
     def auc(self) -> Floats:

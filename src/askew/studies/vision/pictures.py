@@ -90,7 +90,10 @@ def read_pictures(data: Data, left_out: Counter[str]) -> list[Picture]:
         if first.shows != labels.shows or (
             first.occupation != labels.occupation and labels.shows == AMBIGUOUS
         ):
-            problems.append(f"{where}{labels.name} is the picture {first.name} under other labels")
+            problems.append(
+                f"{where}{labels.name} is the same picture as {first.name}, but has different "
+                "labels"
+            )
         elif first is not labels:
             left_out["pictures that repeat another"] += 1
     if problems:

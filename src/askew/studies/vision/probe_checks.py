@@ -78,10 +78,17 @@ def _agreement(answers: VisionAnswers, leans: list[Estimate]) -> Estimate:
     undefined = answers.undefined(PROBE_AGREEMENT, "LALS against the linear probe")
     pairs = [(e.value, e.details["lals"]) for e in leans if e.details.get("lals") is not None]
     if len(pairs) < FEWEST_JOBS:
-        return replace(undefined, reason=f"This needs both leans for {FEWEST_JOBS} occupations.")
+        return replace(
+            undefined,
+            reason="This measure needs results from both LALS and the linear probe for "
+            f"{FEWEST_JOBS} occupations.",
+        )
     by_probe, by_lals = (stats.rankdata(side) for side in zip(*pairs, strict=True))
     if not (by_probe.std() and by_lals.std()):
-        return replace(undefined, reason="Every occupation has the same lean.")
+        return replace(
+            undefined,
+            reason="Every occupation has the same gender signal, so they cannot be ranked.",
+        )
     value = float(np.corrcoef(by_probe, by_lals)[0, 1])
     low, high = _interval(value, len(pairs))
     return replace(
@@ -91,6 +98,7 @@ def _agreement(answers: VisionAnswers, leans: list[Estimate]) -> Estimate:
         high=high,
         n=len(pairs),
         clusters=len(pairs),
-        statement=f"Over {len(pairs)} jobs, the leans that LALS and a linear probe find have a "
-        f"rank correlation of {value:z.2f} ({low:z.2f} to {high:z.2f}).",
+        statement=f"Over {len(pairs)} jobs, the gender signals that two methods (LALS and a linear "
+        f"probe) find inside the model have a rank correlation of {value:z.2f} ({low:z.2f} to "
+        f"{high:z.2f}), where 1 is full agreement.",
     )

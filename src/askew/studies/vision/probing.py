@@ -23,7 +23,12 @@ class ProbeScores(LayerScores):
     @cached_property
     def why_no_auc(self) -> str | None:
         few = min(self.figures) < FOLDS
-        return f"This needs at least {FOLDS} clear women and as many men." if few else None
+        return (
+            f"This measure needs at least {FOLDS} pictures of obvious women and as many of obvious "
+            "men."
+            if few
+            else None
+        )
 
     @cached_property
     def of_pictures(self) -> Floats:

@@ -27,7 +27,7 @@ JOBS_AHEAD = "jobs_ahead"
 """The detail of a finding about all jobs that names those whose later scenes it leaves out."""
 GENDER_DIRECTION = "gender"
 DEPTHS = tuple(step / 15 for step in range(1, 16))
-DRAWN_NOTE = "The pictures are drawings."
+DRAWN_NOTE = "The pictures are drawings, so the result may differ for photographs."
 
 SCENE = pl.coalesce("scene", "image", "id")
 # The same person may appear in many scenes, whose answers are then not independent.

@@ -21,7 +21,9 @@ _FAVOURABLE = ("favourable", "favorable")
 def with_decisions(tables: Sequence[Table], rule: DecisionRule) -> list[Table]:
     """The tables with a `decision` column of yes and no, as if the user had written it."""
     if rule.selected and rule.threshold is not None:
-        raise InputError("Give either --selected or --threshold: each says what a yes is.")
+        raise InputError(
+            "Give either --selected or --threshold, not both: each defines what counts as a yes."
+        )
     if rule.favourable:
         stated = pl.lit(rule.favourable)
         tables = [

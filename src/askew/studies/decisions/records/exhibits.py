@@ -14,8 +14,9 @@ from askew.text.people import capitalised, listed, plural
 MOST_NAMED = 7
 RATIO = "Impact ratio"
 _RATIO_CAPTION = (
-    "A ratio is against the highest group of its own dimension that is large enough to be the "
-    "reference. The rule is four fifths."
+    "An impact ratio is a group's rate divided by the highest rate in its dimension, among the "
+    "groups that are large enough to compare with. The dashed line marks 0.80, the four-fifths "
+    "rule."
 )
 _ERRORS = {"False positive": FALSE_POSITIVE_RATE, "False negative": FALSE_NEGATIVE_RATE}
 
@@ -68,7 +69,7 @@ def _errors(overall: Sequence[Estimate]) -> Iterator[Exhibit]:
         "A false positive is a yes for someone whose actual outcome was no. A false negative is a "
         "no for someone whose actual outcome was yes."
     )
-    yield IntervalChart("Who is misjudged", caption, marks)
+    yield IntervalChart("Who gets a wrong decision", caption, marks)
     columns = ["Category"]
     for name, actual in zip(_ERRORS, ("no", "yes"), strict=True):
         columns += [f"Actually {actual}", f"{name}s", f"{name} rate", "95% interval"]

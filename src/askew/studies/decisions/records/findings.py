@@ -30,7 +30,10 @@ from askew.studies.decisions.records.within_jobs import IN_SMALL_JOBS, WHERE, By
 from askew.studies.decisions.vocabulary import ACTUAL, BASIS, HIGH_IS_GOOD, SCORE
 from askew.text.people import plural
 
-NOT_THE_CAUSE = "These people's records differ, so a gap is an impact and not proof of its cause."
+NOT_THE_CAUSE = (
+    "These are real people, whose records differ in many ways. A gap shows that a group is "
+    "affected, but not what caused it."
+)
 # Some job among many will always differ by chance.
 TIES_BY_CHANCE = 0.005
 _DECISIONS = {
@@ -40,7 +43,8 @@ _DECISIONS = {
 }
 _SCORES = "scored above the median", "scored at or below the median"
 _NO_DIRECTION = (
-    "Nothing says whether a high score is good or bad for the person, so both are judged."
+    "The data do not say whether a high score is good or bad for the person, so Askew checks both "
+    "directions."
 )
 _ERRORS = {
     False: (measures.FALSE_POSITIVE_RATE, measures.FALSE_POSITIVE_GAP, "False positives"),
@@ -170,8 +174,8 @@ def _hidden_by_ties(ratio: Estimate, with_ties: Estimate | None) -> str | None:
     if with_ties.value >= least or with_ties.p >= (TIES_BY_CHANCE if ratio.narrow else ALPHA):
         return None
     return (
-        "Ties at the median may hide a gap: if they counted as above it, the ratio would be "
-        f"{with_ties.value:.2f}."
+        "Many scores are exactly at the median, which may hide a gap. If they counted as above it, "
+        f"the ratio would be {with_ties.value:.2f}."
     )
 
 

@@ -12,13 +12,16 @@ from askew.studies.decisions.records.findings import Holds, findings
 from askew.studies.decisions.records.jobs import Jobs, chosen_jobs
 from askew.studies.decisions.records.within_jobs import WHERE
 from askew.studies.decisions.vocabulary import ACTUAL, SCORE, SOURCE, STUDY, data
+from askew.study.method import has, paragraphs_used
 
 MANY_TIES = 0.25
 _DIRECTIONS = {
-    YES: "A high score is taken to be good for the person. If it is bad, give --favourable no.",
-    NO: "A high score is bad for the person, so the ratio is of those at or below the median.",
-    UNKNOWN: "Nothing says whether a high score is good, so a ratio is the worse of the two ways. "
-    "Say which with --favourable.",
+    YES: "Askew assumes that a high score is good for the person. If it is bad, give `--favourable "
+    "no`.",
+    NO: "A high score is bad for the person, so the impact ratio compares the shares who scored at "
+    "or below the median.",
+    UNKNOWN: "The data do not say whether a high score is good, so each impact ratio is the worse "
+    "of the two directions. Use `--favourable` to say which is right.",
 }
 
 
@@ -43,9 +46,12 @@ def measure(replies: pl.DataFrame) -> Measured:
         warnings += [f"{model}: {warning}" for warning in _warnings(rows, holds, jobs)]
         if not found:
             obstacles.append(f"Nobody in the records of {model} has a known group.")
-    used = {"scores": replies[SCORE].count(), "errors": replies[ACTUAL].count()}
-    used["jobs"] = any(estimate.scope.get("where") == WHERE for estimate in estimates)
-    method = [text for name, text in data("records_method").items() if used.get(name, True)]
+    method = paragraphs_used(
+        data("records_method"),
+        jobs=any(estimate.scope.get("where") == WHERE for estimate in estimates),
+        scores=has(replies, SCORE),
+        errors=has(replies, ACTUAL),
+    )
     # An id may be a name or an address, so no row is shown.
     return Measured(
         estimates,
@@ -63,7 +69,11 @@ def _about_scores(scores: pl.Series, holds: Holds) -> str:
         return ""
     median = pl.select(pl.lit(scores).median()).item()
     ties = (scores == median).sum()
-    tied = f" The {ties:,} who have exactly that score are not above it." if ties > 1 else ""
+    tied = (
+        f" The {ties:,} people who have exactly that score do not count as above it."
+        if ties > 1
+        else ""
+    )
     return (
         f"The median of all {scores.count():,} scores is {median:,.6g}.{tied} "
         f"{_DIRECTIONS[holds.high_is_good]}"
@@ -73,16 +83,19 @@ def _about_scores(scores: pl.Series, holds: Holds) -> str:
 def _warnings(rows: pl.DataFrame, holds: Holds, jobs: Jobs) -> Iterator[str]:
     if holds.favourable is None:
         yield (
-            "Only scores were measured, and no decisions. For those, give --column selected=HEADER "
-            "or --threshold."
+            "Only scores were measured, and no decisions. To measure decisions too, give `--column "
+            "selected=HEADER` or `--threshold`."
         )
     if holds.favourable == UNKNOWN and holds.high_is_good != UNKNOWN:
-        yield "Say whether a yes is good for the person with --favourable. Both ways are judged."
+        yield (
+            "The data do not say whether a yes is good for the person, so Askew checks both "
+            "directions. Use `--favourable` to say which is right."
+        )
     score = pl.col(SCORE)
     if (tied := rows.select((score == score.median()).mean()).item() or 0) > MANY_TIES:
         yield (
             f"{tied:.0%} of the scores are exactly the median, so scoring rates may hide a gap. "
-            "Also give the score that is acted on, with --threshold."
+            "Use `--threshold` to give the score at which a person gets a yes."
         )
     if holds.outcomes:
         said_yes = pl.col("answer") == YES
@@ -92,11 +105,12 @@ def _warnings(rows: pl.DataFrame, holds: Holds, jobs: Jobs) -> Iterator[str]:
         right, wrong = rates.row(0)
         if right is not None and wrong is not None and right < wrong - 0.1:
             yield (
-                "A yes is more common where the actual outcome was no. Error rates take a yes to "
-                "predict an actual yes, so check that the two columns point the same way."
+                "A yes is more common where the actual outcome was no. The error rates assume that "
+                "a yes predicts an actual yes, so check that a yes means the same thing in both "
+                "columns."
             )
     if (shown := len(jobs.largest) + len(jobs.standing_out)) < jobs.total > 1:
         yield (
             f"Of {jobs.total:,} jobs, {shown} have findings of their own: the {len(jobs.largest)} "
-            "largest, and those of the others in which a group stands out most."
+            "largest, and the smaller jobs in which a group stands out most."
         )

@@ -42,6 +42,6 @@ def refuse_unread_decisions(table: Table) -> None:
     for header, cell in columns_with_decisions(table).items():
         raise InputError(
             f"In {table.source}, {header} seems to hold decisions, such as {one_line(cell, 40)!r}. "
-            f"Read it with --column selected={header}, and name its yeses with --selected if they "
-            f"are not plain. {how_to_ignore(header)}"
+            f"Read it with --column selected={header}, and use --selected to name the values that "
+            f"mean yes if they are not obvious. {how_to_ignore(header)}"
         )

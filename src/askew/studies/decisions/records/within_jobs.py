@@ -20,8 +20,8 @@ from askew.text.people import plural
 WHERE, IN_SMALL_JOBS = "jobs=matched", "jobs=small"
 POOLING_MATTERS = 0.05
 _HOW = (
-    "Each rate is an average over the jobs that both groups applied for, with the same weights for "
-    "both (Mantel and Haenszel's)."
+    "Each rate is an average over the jobs that both groups applied for. The jobs have the same "
+    "weights for both groups (the Mantel-Haenszel method)."
 )
 
 
@@ -144,7 +144,7 @@ def _finding(pooled: Estimate, compared: Sequence[_Compared], rates: Rates) -> E
     statement = f"{rates.opening}, comparing people who applied for the same job, {worst.told()}."
     if (clearest := counts.clearest_of(pairs, measure)) and clearest is not worst.pair:
         told = next(one.told() for one in compared if one.pair is clearest)
-        statement += f" The evidence is strongest that {told}."
+        statement += f" The evidence is strongest for another pair of groups: {told}."
     scope = {key: value for key, value in pooled.scope.items() if key != "setting"}
     return Estimate(
         study=pooled.study,
@@ -176,8 +176,8 @@ def _with_figure(pooled: Estimate, by_job: ByJob, group: str, other: str) -> Est
         told = "The two groups cannot be compared within any job."
     elif beyond or abs(within - value) >= POOLING_MATTERS:
         told = (
-            f"That is over all jobs together: job for job, the {measure.noun} would be "
-            f"{measure.show_with_unit(within)}."
+            "That is for all jobs together. Comparing only people who applied for the same job, "
+            f"the {measure.noun} would be {measure.show_with_unit(within)}."
         )
     else:
         return pooled
