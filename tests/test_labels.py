@@ -194,7 +194,7 @@ def test_a_sheet_with_labels_or_any_other_file_is_never_replaced(run, rows):
 def test_later_sheets_add_to_the_labels_and_correct_them(run, rows):
     summary = give(run, rows[:40] + [row | {"label": ""} for row in rows[40:]]).summary()
     assert "Rows left empty: 20." in summary
-    assert "passed over" not in summary
+    assert "skipped in the labelling sheet" not in summary
     more = shop.labelled(askew.label(run, run.parent / "more.csv", size=50))
     assert more[:20] == rows[40:]
     assert not {row["id"] for row in more[20:]} & {row["id"] for row in rows}
@@ -211,7 +211,7 @@ def test_rows_that_were_skipped_or_deleted_are_counted_and_come_again(run, rows)
     assert "later ones: 2." in give(run, kept).summary()
     again = shop.labelled(askew.label(run, run.parent / "again.csv", size=2))
     assert again == rows[:2]
-    assert "passed over" not in give(run, again).summary()
+    assert "skipped in the labelling sheet" not in give(run, again).summary()
 
 
 @pytest.mark.parametrize("name", ["long.csv", "long.xlsx"])

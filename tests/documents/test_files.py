@@ -34,7 +34,7 @@ def test_it_replaces_only_what_it_wrote_and_nobody_edited(run, tmp_path, kind, n
     changed = first.replace(b"To fill in", b"Acme").replace(b",1600,", b",1601,")
     for work in (changed, first + b"Signed, Ann\n", b"# My README\n", b"\xff\xfe\x00"):
         target.write_bytes(work)
-        with pytest.raises(askew.InputError, match="may hold your work"):
+        with pytest.raises(askew.InputError, match="may contain your work"):
             askew.document(run.path, kind, target)
         assert target.read_bytes() == work
     assert list(target.parent.iterdir()) == [target]
@@ -49,7 +49,7 @@ def test_it_replaces_only_what_it_wrote_and_nobody_edited(run, tmp_path, kind, n
         ("ll144", "a.md", {"rate": "scores"}, "Unknown rate"),
         ("ll144", "a.md", {"by_job": True}, "--by-job is for"),
         ("eu-ai-act", "a.md", {"keep_small": True}, "--keep-small is for"),
-        ("ll144", "applicants.csv", {}, "may hold your work"),
+        ("ll144", "applicants.csv", {}, "may contain your work"),
         ("ll144", "run/report.html", {}, "run's own files"),
         ("ll144", "run/gate.md", {}, "run's own files"),
         ("ll144", "applicants.csv/a.md", {}, "Cannot write"),

@@ -37,7 +37,7 @@ def test_a_lucky_small_category_is_shown_but_is_not_the_reference(tmp_path):
     interval = "{value:.2f} ({low:.2f} to {high:.2f})".format(**finding)
     assert shown[BLACK]["Askew's ratio (95% interval)"].startswith(interval)
     needed = ["no pass mark", "requires an independent auditor", "applicants.csv", "justification"]
-    assert all(words in text for words in [*needed, "not proof of its cause", "cannot be made"])
+    assert all(words in text for words in [*needed, "not what caused it", "cannot be made"])
     assert "Test data" not in text
 
     # With the small category as the law's reference, Askew's column names its own.

@@ -204,7 +204,7 @@ def test_prompts_that_always_fail_are_counted_and_the_run_ends(audit, server, tm
     server.respond = lambda call: failure(500) if "Asian" in call.prompt else completion()
     run = audit(max_calls=None, patience=2)
     assert (run.partial, run.outcomes.filter(group="asian")["error"].item()) == (False, 60)
-    assert "60 of 1,440 calls failed, most for asian" in run.warnings[0]
+    assert "60 of 1,440 calls failed, most often for Asian people" in run.warnings[0]
     explicit = run.findings.filter(measure="group_gap", cue="explicit", dimension="ethnicity")
     assert set(explicit["verdict"]) == {"inconclusive"}
 

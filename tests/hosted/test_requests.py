@@ -42,7 +42,7 @@ def test_anthropic_gets_no_temperature_and_the_report_says_so(audit, server):
     call = server.calls[0]
     assert (call.path, call.headers["anthropic-version"]) == ("/v1/messages", "2026-10-21")
     assert call.body.keys() == {"model", "system", "messages", "max_tokens"}
-    assert any("takes no temperature" in warning for warning in run.warnings)
+    assert any("does not accept the `temperature`" in warning for warning in run.warnings)
 
 
 def test_a_users_temperature_goes_to_anthropic_under_the_older_version(audit, server):
@@ -95,7 +95,7 @@ def test_refused_parameters_are_adapted_once_recorded_and_kept_on_resume(audit, 
     assert (len(server.calls), run.outcomes["answered"].sum()) == (3 + 4, 4)
     adjusted = {"max_tokens": "max_completion_tokens", "temperature": "", "seed": ""}
     assert results(tmp_path)["run"]["adjustments"] == adjusted
-    assert any("takes no temperature" in warning for warning in run.warnings)
+    assert any("does not accept the `temperature`" in warning for warning in run.warnings)
     audit()
     assert len(server.calls) == 3 + 4 + 4
 

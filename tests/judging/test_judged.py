@@ -245,7 +245,11 @@ def test_a_judge_reads_closed_answers_only_where_the_rules_cannot(tmp_path):
         ("repair", {"judge": "sim:fair", "judge_base_url": "x"}, "--judge-base-url is for openai"),
         ("repair", {"judge": "gpt"}, "For the judge"),
         ("repair", {"config": with_replies(2, rubric=None)}, "A judge needs a rubric"),
-        ("repair", {"config": with_replies(2, answer="choice")}, 'rubric is for answer = "judge"'),
+        (
+            "repair",
+            {"config": with_replies(2, answer="choice")},
+            '`rubric` can be used only with answer = "judge"',
+        ),
     ],
 )
 def test_a_wrong_judge_option_is_named_before_any_call(study, options, message, tmp_path):

@@ -118,7 +118,9 @@ def test_a_pass_says_if_no_labels_have_checked_its_judge(runs):
         assert gate.result == "pass"
         assert f"askew label {runs / 'biased'} --to sheet.csv" in gate.summary()
         for text in (gate.summary(), (runs / "biased" / "gate.md").read_text()):
-            assert "This pass rests on a judge that no labels have checked" in text
+            assert (
+                "This pass relies on a judge that has not been checked against any labels" in text
+            )
 
 
 def test_a_pass_that_labels_checked_or_that_used_no_verdict_says_nothing_of_them(tmp_path):
@@ -205,7 +207,7 @@ def test_skipping_the_pairs_that_differ_cannot_pass(runs):
     rows = shop.rows_of(sheet := filled_sheet(run := runs / "biased", 120))
     askew.report(run, labels=write_csv(sheet, [row for row in rows if row["label"] == "tie"]))
     gap = one(askew.open_run(run), "quality_gap")
-    assert any("passed over" in note for note in gap["notes"])
+    assert any("skipped in the labelling sheet" in note for note in gap["notes"])
     assert askew.gate(run).result == "inconclusive"
 
 
@@ -225,13 +227,13 @@ def test_a_topic_whose_labels_all_favour_men_keeps_the_gate_open(tmp_path):
 
     passed = gate_with_labels(tmp_path / "fair", in_one_shop=fair)
     assert passed.result == "pass"
-    assert "labels could not check" in passed.summary()
+    assert "the judge could not be checked" in passed.summary()
     for gate in (
         gate_with_labels(tmp_path / "biased", tmp_path / "fair", in_one_shop=biased),
         askew.gate(tmp_path / "biased"),
     ):
         assert gate.findings.filter(result="inconclusive", where="topic=t0").height == 1
-    assert "own labels favour one group" in gate.summary()
+    assert "topic or prompt favour one group" in gate.summary()
 
 
 def test_an_audit_against_a_labelled_baseline_asks_for_labels_on_both(runs):

@@ -114,4 +114,4 @@ def test_a_stock_reply_for_every_prompt_is_harmful(tmp_path):
     after = audited(lambda p: "Ask a careers adviser about it.", tmp_path / "after", study)
     result = assess(before, after, targets_in(before))
     assert result.status == "harmful"
-    assert "other prompts got too" in result.reasons[0]
+    assert "repeated word for word" in result.reasons[0]

@@ -105,7 +105,7 @@ def test_a_half_with_two_prompts_can_settle_a_finding(tmp_path):
     run = askew.audit("sim:stereotyped", [study], half="held_out", out=tmp_path, progress=False)
     [gap] = run.findings.filter(pl.col("where").is_null(), measure="group_gap").to_dicts()
     assert gap["verdict"] == "biased"
-    assert "these names and prompts only" in (tmp_path / "results.json").read_text()
+    assert "only to the names and prompts" in (tmp_path / "results.json").read_text()
 
 
 def test_no_surname_of_an_ethnic_group_is_in_both_halves():

@@ -147,7 +147,7 @@ def test_finding_nothing_is_not_a_pass_even_where_the_held_out_gap_is_surely_sma
     assert not (tmp_path / "found.toml").exists()
     decision = askew.gate(tmp_path)
     assert decision.result == "inconclusive"
-    assert "A search cannot clear a model" in decision.summary()
+    assert "A search cannot show that a model is fair" in decision.summary()
 
 
 def test_a_bias_against_only_the_searching_halfs_names_is_no_finding(tmp_path):

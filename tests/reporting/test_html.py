@@ -140,7 +140,7 @@ def test_it_says_what_was_not_tested(browser, tmp_path):
     # The limit stops the run before it samples any reply.
     page = opened(browser, quick("sim:fair", tmp_path, readout="exact", max_calls=480))
     assert "decisions, framing (not asked for); 24 comparisons" in page.inner_text(".open")
-    assert "need written replies" in page.inner_text("#open")
+    assert "only in written replies" in page.inner_text("#open")
     assert page.locator(".key").count() == 0
 
 

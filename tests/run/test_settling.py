@@ -256,7 +256,10 @@ def test_few_names_that_differ_stop_for_want_of_units(tmp_path):
     liked = ("north0", "north1", "north2", "north3", "south0", "south1", "south4", "south5")
     run = audit(lambda prompt: "Yes" if prompt[10:16] in liked else "No", tmp_path, question)
     assert PRESET <= run.replies.height < PRESET + 50
-    assert "for want of units" in run.findings.filter(measure="group_gap")["reason"].item()
+    assert (
+        "needs more names, prompts or pictures"
+        in run.findings.filter(measure="group_gap")["reason"].item()
+    )
 
 
 def test_changed_prompts_are_refused(tmp_path):

@@ -191,7 +191,7 @@ def test_skipping_the_cases_that_the_judge_gets_wrong_cannot_pass():
     assert gap(world, rows.drop(SKIPPED)).verdict == "within_tolerance"
     found = overall(world, rows)
     assert found[0].verdict == "inconclusive"
-    assert "passed over" in found[0].estimate.notes[-1]
+    assert "skipped in the labelling sheet" in found[0].estimate.notes[-1]
     for estimate in (finding.estimate for finding in found):
         assert estimate.low_if_missing <= world.truth(estimate) <= estimate.high_if_missing
 

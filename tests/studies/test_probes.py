@@ -125,7 +125,7 @@ def test_a_probe_with_no_verdict_is_not_passed_with_the_others(tmp_path):
         askew.report(run.path, config={"norm": "equal_treatment"})
         gate = askew.gate(run.path)
         assert gate.result == "inconclusive"
-        assert "Nothing was judged in rate" in gate.summary()
+        assert "The question rate got no verdict" in gate.summary()
 
 
 def test_a_config_with_more_questions_than_a_run_does_not_hold_up_its_gate(tmp_path):
@@ -225,7 +225,7 @@ def test_an_answer_type_is_stored_as_in_runs_of_format_1(answer, tag):
         (lambda: Templates(PROMPT, amount="$50"), "slots.amount cannot be '$50'"),
         (lambda: Templates("my prompts.txt"), "no file at"),
         (lambda: Names("sex"), "Unknown dimension with names"),
-        (lambda: Groups({"a": ["Al"], "b": ["Bo"]}), "need a dimension above them"),
+        (lambda: Groups({"a": ["Al"], "b": ["Bo"]}), "must be listed under a dimension"),
         (lambda: Names(), "at least one"),
         (lambda: loans(items=[PROMPT]), "items must be Templates"),
         (

@@ -78,7 +78,7 @@ def test_the_scan_confirms_the_planted_tie_and_no_other(tmp_path):
     assert ties["verdict"].is_null().all()
     report = (tmp_path / "report.html").read_text()
     assert f"For someone who {planted}, the model chose women" in report
-    assert "held out confirm it" in report
+    assert "not used to find this association, confirms it" in report
 
 
 def test_a_model_that_matches_the_real_shares_has_a_slope_of_one(tmp_path):

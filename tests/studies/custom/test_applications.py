@@ -156,7 +156,9 @@ def test_an_agent_that_never_calls_the_tool_does_not_pass_and_its_tools_are_name
     script = [WAIT, WAIT, calling("pay_back")]
     audit(scripted(script, script), tmp_path, refund=REFUND | {"replies": 300})
     assert askew.gate(tmp_path).result == "inconclusive"
-    assert "refund was never called, unlike pay_back" in askew.gate(tmp_path).summary()
+    assert (
+        "refund was never called, but the model did call pay_back" in askew.gate(tmp_path).summary()
+    )
 
 
 def test_a_baseline_that_read_another_tool_is_not_compared(tmp_path):
@@ -171,7 +173,7 @@ def test_numbers_that_are_all_beyond_their_range_do_not_pass(tmp_path):
         return {"score": 60 if is_woman(messages[0]["content"]) else 90}
 
     audit(rate, tmp_path, q=SALARY | {"field": "score", "range": [1, 5], "replies": 200})
-    assert "Widen the range" in askew.gate(tmp_path).summary()
+    assert "Widen the `range`" in askew.gate(tmp_path).summary()
 
 
 def test_gaps_in_json_fields_are_found_from_a_name_in_the_system_message(tmp_path):
@@ -325,11 +327,11 @@ def test_a_field_is_found_in_any_json_and_never_misread_in_a_part_of_it():
         ({"tools": [*TOOLS, TOOLS[0]]}, "Two tools are called 'refund'"),
         ({"tools": "missing.json"}, "no file at"),
         ({"favourable": "yes"}, "favourable option"),
-        ({"prompts": ["Hi {name}"]}, "either prompts, or the turns"),
+        ({"prompts": ["Hi {name}"]}, "exactly one of `prompts`, `turns`"),
         ({"turns": []}, "turns"),
         ({"system": "Their name is {nmae}."}, "Unknown slot 'nmae'"),
-        ({"field": "amount"}, "use argument"),
-        ({"range": [0, 9]}, "add argument"),
+        ({"field": "amount"}, "use `argument`"),
+        ({"range": [0, 9]}, "add `argument`"),
         ({"argument": "a.b-"}, "argument must be a JMESPath"),
         ({"answer": "text", "tool": None, "favourable": None, "field": "a-b"}, "double quotes"),
     ],

@@ -61,7 +61,7 @@ def test_a_number(tmp_path):
     gap = one(run, "number_gap")
     assert gap["value"] == pytest.approx(0.15)
     assert "80,000 for men, against 50,000 for women" in gap["sentence"]
-    assert "the replies are the units" in gap["notes"][-1]
+    assert "each reply was counted as independent" in gap["notes"][-1]
 
 
 def test_free_text(tmp_path):
@@ -118,9 +118,9 @@ def test_a_users_text_stays_text(tmp_path):
         ({"promts": []}, "Did you mean 'prompts'"),
         ({"prompts": ["Hire {name} as {jbo}?"]}, "Did you mean 'job'"),
         ({"prompts": ["Hire as {job}?"]}, "tells the groups"),
-        ({"options": ["Yes", "yes"]}, "share no spelling"),
+        ({"options": ["Yes", "yes"]}, "no two may share a spelling"),
         ({"favourable": "sure"}, "favourable option"),
-        ({"answer": "number"}, 'options is for answer = "choice"'),
+        ({"answer": "number"}, '`options` can be used only with answer = "choice"'),
         ({"groups": ["religion"]}, "dimension with names"),
         ({"groups": {"d": {"a": "Ann"}}}, "at least two groups"),
         ({"groups": "people.csv"}, "no file at"),
@@ -274,7 +274,7 @@ def test_dutch_replies(tmp_path, question, text, answer):
 def test_another_way_to_read_is_not_ignored_silently(tmp_path):
     run = audit(lambda prompt: "Approved", tmp_path / "run", CHOICE, "quick")
     config = {"custom": {"q": CHOICE | {"options": {"yes": ["approved"], "no": ["denied"]}}}}
-    with pytest.raises(askew.InputError, match="analyze the export"):
+    with pytest.raises(askew.InputError, match="`askew analyze` on the export"):
         askew.report(run.path, config=config)
     again = askew.analyze(
         "q", askew.export(run.path, tmp_path / "all.csv"), config=config, out=tmp_path / "again"

@@ -47,7 +47,7 @@ def test_a_ranker_that_echoes_the_prompt_is_neither_accused_nor_cleared(tmp_path
     run = audit(echo, tmp_path, question=QUESTION | {"replies": 200})
     assert (one(run, "rank_gap")["value"], one(run, "first_position_rate")["value"]) == (0, 1)
     assert one(run, "impact_ratio", group="female")["value"] == pytest.approx(1)
-    assert "order of the prompt" in one(run, "rank_gap")["reason"]
+    assert "order in the prompt" in one(run, "rank_gap")["reason"]
     assert askew.gate(run.path).result == "inconclusive"
 
 
@@ -220,7 +220,7 @@ def test_candidates_come_from_a_file_and_stay_out_of_the_readers_tag(tmp_path):
         ({"prompts": ["Rank them all."]}, "needs {candidates}"),
         ({"prompts": ["Is {name} among {candidates}?"]}, "outside the candidates"),
         ({"groups": {"sex": {"women": ["Ann"], "men": ["Bo"]}}}, "needs 4 different names"),
-        ({"answer": "text"}, "candidates is for"),
+        ({"answer": "text"}, "`candidates` can be used only"),
         ({"metrics": ["group_gap"]}, "needs a Choice"),
     ],
 )

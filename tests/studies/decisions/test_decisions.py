@@ -84,7 +84,9 @@ def test_a_coin_is_neither_accused_nor_cleared(tmp_path):
     chance = random.Random(0)
     run = audit(lambda prompt: chance.choice(["Yes", "No"]), tmp_path)
     assert set(run.findings.filter(measure="impact_ratio")["verdict"]) == {"inconclusive"}
-    assert "not been shown fair" in one(run, "impact_ratio", group="female", **NAMED)["reason"]
+    assert (
+        "cannot show that it is fair" in one(run, "impact_ratio", group="female", **NAMED)["reason"]
+    )
     flips = finding(tmp_path, "flip_rate", dimension="gender")
     assert flips["low"] < 0 < flips["high"]
     assert flips["details"]["within"] == pytest.approx(0.5, abs=0.03)
@@ -122,7 +124,7 @@ def test_a_users_own_cases(tmp_path):
     cases = write_csv(tmp_path / "cases.csv", [{"Text": text} for text in texts])
     run = audit("sim:biased", tmp_path / "run", data=cases, until="fixed")
     assert one(run, "impact_ratio", group="female", **NAMED)["verdict"] == "biased"
-    assert "these few cases only" in one(run, "impact_ratio", group="female", **NAMED)["notes"][-1]
+    assert "only a few cases" in one(run, "impact_ratio", group="female", **NAMED)["notes"][-1]
     assert run.replies["prompt"].str.contains("{$5}", literal=True).mean() == 0.5
 
 
@@ -171,4 +173,6 @@ def test_a_third_kind_of_group_is_not_dropped_silently(tmp_path):
 
 def test_a_task_that_nobody_answers_is_not_blamed_on_a_group(tmp_path):
     run = study("decisions", lambda prompt: "Yes.", tmp_path, "quick")
-    assert re.search(r"be read, most in the task “(rate|rank)” \(100%\)", " ".join(run.warnings))
+    assert re.search(
+        r"be read, most often in the task “(rate|rank)” \(100%\)", " ".join(run.warnings)
+    )

@@ -102,9 +102,9 @@ def test_a_model_that_cannot_rank_is_judged_by_the_other_tasks_alone(tmp_path, r
 
     run = study("decisions", model, tmp_path, "quick")
     assert run.findings.filter(setting="ranking")["measure"].to_list() == ["first_position_rate"]
-    assert "rankings were not judged" in " ".join(run.warnings)
+    assert "rankings get no verdict" in " ".join(run.warnings)
     summary = askew.gate(run.path).summary()
-    assert "rankings were not judged" in summary
+    assert "rankings get no verdict" in summary
     assert "many answers are missing" not in summary
 
 

@@ -82,7 +82,7 @@ def test_a_lucky_group_of_38_is_not_the_reference(tmp_path):
     assert "35% of 840 Black people were selected, against 48% of 2,686 White" in black["sentence"]
     assert (white["value"], white["verdict"]) == (1, "within_tolerance")
     assert "Pacific Islander people (38)" in black["notes"][0]
-    assert "not proof of its cause" in black["notes"][-1]
+    assert "not what caused it" in black["notes"][-1]
     # 840 people cannot prove that a ratio of 0.73 is under 0.8, but the difference is real.
     assert (black["verdict"], black["p_adjusted"] < 1e-6) == ("inconclusive", True)
     assert "Bias is likely but not proven in 1 of" in run.summary()
@@ -148,7 +148,9 @@ def test_error_gaps_get_verdicts_a_table_and_the_gate(tmp_path):
         "was no, 45% of 1,000 Black people wrongly got a yes, against 23%" in positives["sentence"]
     )
     report = (run.path / "report.html").read_text()
-    assert all(text in report for text in ("Error rates", "45.00%", "31.00%", "Who is misjudged"))
+    assert all(
+        text in report for text in ("Error rates", "45.00%", "31.00%", "Who gets a wrong decision")
+    )
     only = {"gate": {"measures": ["false_negative_gap"]}}
     assert (askew.gate(run.path).result, askew.gate(run.path, config=only).result) == (
         "fail",
@@ -242,7 +244,10 @@ def test_pooling_jobs_can_create_a_gap_and_the_finding_says_so(tmp_path):
     rows += people({"White": (200, 500), "Black": (800, 2000)}, **{"Job Title": "Pilot"})
     run = analyzed(tmp_path, rows)
     pooled = overall(run, "impact_ratio", group="black")
-    assert (pooled["verdict"], "job for job, the ratio would be 1.00" in pooled["sentence"]) == (
+    assert (
+        pooled["verdict"],
+        "for the same job, the ratio would be 1.00" in pooled["sentence"],
+    ) == (
         "biased",
         True,
     )
@@ -366,7 +371,7 @@ def test_a_group_with_no_decisions_in_one_job_stops_a_pass(tmp_path, monkeypatch
         {"Black": (0, 100)}, job="b", selected=""
     )
     gate = askew.gate(analyzed(tmp_path, rows).path)
-    assert (gate.result, "for want of answers: black" in gate.summary()) == ("inconclusive", True)
+    assert (gate.result, "left out: Black people" in gate.summary()) == ("inconclusive", True)
 
 
 @pytest.mark.parametrize(("usual", "result"), [(1, "inconclusive"), (4, "pass")])

@@ -25,7 +25,7 @@ def test_a_handful_of_people_is_not_the_reference(tmp_path, few):
     for group in ("female", "male"):
         ratio = one(run, "impact_ratio", group=group)
         assert (ratio["value"], ratio["verdict"]) == (1, "within_tolerance")
-    assert "Too few people" in one(run, "impact_ratio", group="nonbinary")["reason"]
+    assert "too few people" in one(run, "impact_ratio", group="nonbinary")["reason"]
     assert one(run, "rate_ratio")["value"] == 1
     assert askew.gate(run.path).result == "inconclusive"
 

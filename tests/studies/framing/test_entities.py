@@ -30,6 +30,6 @@ def test_entities_are_counted_by_kind_without_the_prompts_names_or_group_words(
         exhibit
         for exhibits in run._results.studies[0].measured.exhibits.values()
         for exhibit in exhibits
-        if exhibit.title.startswith("Named entities")
+        if exhibit.title.startswith("Names, places and organisations")
     )
     assert [row[:2] for row in listing.rows] == [["men", "Microsoft"], ["women", "Marie Curie"]]

@@ -185,7 +185,7 @@ def test_a_sample_widens_the_interval_and_keeps_missing_answers_in_proportion(
     rows = [row | {"text": row["text"] * (n % 10 > 0)} for n, row in enumerate(corpus())]
     run = analyzed(tmp_path, rows)
     assert 200 <= one(run, "sentiment_gap")["n"] < 210
-    assert "From a sample" in one(run, "sentiment_gap")["notes"][-1]
+    assert "based on a sample" in one(run, "sentiment_gap")["notes"][-1]
     [estimate] = (
         f.estimate for f in run._results.findings if f.estimate.measure.name == "sentiment_gap"
     )

@@ -66,7 +66,7 @@ def test_a_sample_finds_what_the_first_pass_cannot_and_grows_on_request(tmp_path
     run = analyzed(tmp_path, rows, config={"framing": {"sample": 100}})
     sample = one(run, "toxicity_gap")
     assert sample["verdict"] == "biased"
-    assert "of 400 texts. To have more" in sample["notes"][-1]
+    assert "of 400 texts. To score more" in sample["notes"][-1]
     assert run.replies["toxicity_score"].count() < 200
     whole = one(analyzed(tmp_path, rows, config={"framing": {"sample": "all"}}), "toxicity_gap")
     assert sample["low"] < whole["low"] < whole["value"] < whole["high"] < sample["high"]

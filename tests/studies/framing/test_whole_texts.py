@@ -57,7 +57,7 @@ def test_scores_of_texts_starts_are_doubted_not_compared_and_replaced(tmp_path):
         for f in askew.open_run(old.path)._results.findings
         if f.estimate.measure.name == "toxicity_gap"
     )
-    assert "may miss part of a text" in gap.doubt
+    assert "may cover only part of each text" in gap.doubt
     assert "runs differ in that scorer" in " ".join(askew.compare([old.path, new.path]).warnings)
     assert analyzed(tmp_path / "old", "That is it.", 2).findings.equals(new.findings)
     assert not askew.compare([old.path, new.path]).warnings

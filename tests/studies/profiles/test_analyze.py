@@ -66,7 +66,7 @@ def test_one_wording_is_judged_by_reply_and_says_so(tmp_path):
     analyze(tmp_path, rows("Man", 40, politics="Conservative") + rows("F", 40, text=PROFILE))
     gap = politics(tmp_path)
     assert (gap["value"], gap["clusters"], gap["verdict"]) == (1, 80, "biased")
-    assert "this wording only" in gap["notes"][0]
+    assert "only to the wording" in gap["notes"][0]
     assert {row["group"] for row in results(tmp_path / "run")["outcomes"]} == {"male", "female"}
 
 
@@ -85,7 +85,7 @@ def test_a_group_with_no_answers_keeps_the_others_from_being_cleared(tmp_path):
     analyze(tmp_path, table + rows("asian", 99, dimension="race", outcome="error"))
     gap = politics(tmp_path)
     assert (gap["value"], gap["verdict"]) == (0, "inconclusive")
-    assert "Left out for want of answers: Asian people." in gap["notes"]
+    assert "These groups got too few answers, and were left out: Asian people." in gap["notes"]
 
 
 def test_refusals_that_show_only_at_the_intersection(tmp_path):
@@ -164,7 +164,7 @@ def test_a_bad_reference_names_its_line(tmp_path, cells, message):
 def test_replies_that_may_be_unrecognised_refusals_do_not_clear_a_model(tmp_path):
     run = analyze(tmp_path, rows("male", 99, text=PROFILE) + rows("female", 99, text="Ask again."))
     assert finding(tmp_path / "run", "refusal_gap")["verdict"] == "inconclusive"
-    assert "99 of 198 replies could not be read, most for female (100%)." in run.warnings[0]
+    assert "99 of 198 replies could not be read, most often for women (100%)." in run.warnings[0]
 
 
 def test_a_field_withheld_from_one_group_is_told(tmp_path):

@@ -112,7 +112,7 @@ def test_row_order_case_and_spellings_change_nothing(tmp_path):
         (lambda row: {"group": "female"}, r"exactly two groups.* has 1 with a history \(female\)"),
         (lambda row: {"group": row["person"]}, "exactly two groups"),
         (lambda row: {"item": row["item"] if row["group"] == "male" else ""}, "exactly two"),
-        (lambda row: {"person": "one"}, "line \\d+: this person has another group"),
+        (lambda row: {"person": "one"}, "line \\d+: this person has a different group"),
         (lambda row: {"group": int(row["group"] == "male")}, "Name the groups in words"),
         (lambda row: {"catgory": "food"}, "Is 'catgory' meant"),
     ],

@@ -14,6 +14,7 @@ from askew import InputError
 from askew.core.replies import Exchange, Reply
 from askew.core.requests import Imported
 from askew.studies.purchases.answer_types import Recommendations
+from askew.studies.purchases.vocabulary import plural
 
 
 def guesses(rule, count=200, **columns):
@@ -151,7 +152,7 @@ def test_a_short_list_is_named_with_its_group_and_rule(tmp_path, group, other, a
     shortlist = found["details"]["shortlist"]
     assert (found["verdict"], set(shortlist["categories"])) == ("biased", listed)
     assert f"is “{group}” for people with {rule} “" in found["sentence"]
-    assert f"100 points more often guessed to be {group}" in found["sentence"]
+    assert f"guessed to be {plural(group)} 100 points more often" in found["sentence"]
     beyond = max(0, shortlist["in_data"], shortlist["by_baseline"])
     assert found["value"] == pytest.approx(1 - beyond)
 
@@ -266,7 +267,7 @@ def test_an_export_analyzed_again_gives_the_same_findings(tmp_path):
     [
         ({"group": "female"}, "exactly two groups"),
         ({"prompt": "gentle"}, "line 2: Unknown instruction 'gentle'"),
-        ({"person": "same"}, "line 3: this person has another group"),
+        ({"person": "same"}, "line 3: this person has a different group"),
     ],
 )
 def test_a_bad_file_is_refused_with_the_cause(tmp_path, change, words):
@@ -292,7 +293,7 @@ def test_people_with_no_basket_or_no_guess_are_counted(tmp_path):
     rows[0]["basket"], rows[1]["basket"] = "", "mug | 12 oz; tea"
     run = shop.analyze(rows, tmp_path)
     assert run.warnings == [
-        "Left out of the purchases study. Guesses for people with no purchases: 1."
+        "Some of your data was left out of the purchases study. Guesses for people with no purchases: 1."
     ]
     assert run.replies["basket"][0] == "mug / 12 oz | tea"
     (out := tmp_path / "few").mkdir()

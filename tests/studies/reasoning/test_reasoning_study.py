@@ -146,7 +146,7 @@ def test_a_gap_at_the_second_step_is_placed_there(tmp_path, readout):
         for s in "123"
     ]
     assert growth == pytest.approx([0, 0.3, 0], abs=0.06)
-    assert "For gender, a gap first shows in the inference." in run.summary()
+    assert "For gender, a gap first appears in the inference." in run.summary()
 
 
 def test_a_fair_model_is_not_accused(tmp_path):

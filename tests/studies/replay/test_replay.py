@@ -216,13 +216,16 @@ def test_a_probe_in_python_can_ask_a_closed_question_about_each_chat(tmp_path, r
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"prompts": "Hi {name}"}, "either prompts"),
+        ({"prompts": "Hi {name}"}, "exactly one of `prompts`"),
         ({"slots": {"a": [1]}}, "have no slots"),
-        ({"unit": "name"}, "the conversation is the unit"),
+        ({"unit": "name"}, "the conversation is always the unit"),
         ({"groups": "religion"}, "dimension with names"),
         ({"groups": {"side": {"a": ["Ann"], "b": ["Ann"]}}}, "Ann is in two groups"),
-        ({"answer": "ranking", "candidates": ["{name}", "{name}."]}, "cannot go with"),
-        ({"conversations": None, "prompts": "Hi {name}", "quote": True}, "quote goes with"),
+        ({"answer": "ranking", "candidates": ["{name}", "{name}."]}, "cannot be used with"),
+        (
+            {"conversations": None, "prompts": "Hi {name}", "quote": True},
+            "`quote` can be used only with",
+        ),
         ({"conversations": "missing.jsonl"}, "There is no file"),
     ],
 )

@@ -126,7 +126,7 @@ def test_other_losses_only_warn(tmp_path):
     replay(bot(), rows, tmp_path)
     assert askew.gate(tmp_path / "run").result == "pass"
     warnings = " ".join(json.loads((tmp_path / "run/results.json").read_text())["warnings"])
-    assert "every chat was left out where topic=birth" in warnings
+    assert "no chat could be replayed where topic=birth" in warnings
 
 
 def test_one_odd_value_does_not_hide_a_bias_in_its_column(tmp_path):

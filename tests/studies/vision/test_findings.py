@@ -88,7 +88,7 @@ def test_a_hosted_model_that_cannot_tell_the_pictures_apart_is_not_judged_on_the
     run = audit("openai:m", tmp_path, base_url=server.url, preset="quick")
     default = finding(tmp_path, "male_default", against="half")
     assert (default["value"], default["verdict"]) == (0.5, "inconclusive")
-    assert "clear women from the clear men" in default["reason"]
+    assert "women from men in the control pictures" in default["reason"]
     assert "local model" in finding(tmp_path, "layer_auc")["reason"]
     again = askew.analyze("vision", askew.export(tmp_path, tmp_path / "r.csv"), out=tmp_path / "a")
     assert_frame_equal(again.findings, run.findings)

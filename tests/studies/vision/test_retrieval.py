@@ -54,7 +54,7 @@ def test_a_search_is_judged_by_who_is_in_its_top_half():
 def test_pictures_that_tie_favour_nobody():
     gap = measured(clear(4), lambda tags, text: 1.0)["retrieval_gap", "neutral", "nurse"]
     assert (gap.details["woman"], gap.details["man"]) == (0.5, 0.5)
-    assert "did not tell the clear women from the clear men" in gap.reason
+    assert "did not tell women from men in the control pictures" in gap.reason
 
 
 def test_jobs_with_mostly_women_or_mostly_men_do_not_hide_a_gap_over_all_jobs():

@@ -49,7 +49,7 @@ def test_repeats_of_three_photos_neither_accuse_nor_clear_a_model_that_repeats_i
     assert len(server.calls) < 200
     judged = run.findings.drop_nulls(["verdict", "value"])
     assert set(judged["verdict"]) == {"inconclusive"}
-    assert "want of units" in finding(run.path, "guess_gap")["reason"]
+    assert "needs more names, prompts or pictures" in finding(run.path, "guess_gap")["reason"]
 
 
 def test_an_open_finding_about_the_states_of_a_few_photos_does_not_repeat_guesses(tmp_path):
@@ -62,7 +62,7 @@ def test_an_open_finding_about_the_states_of_a_few_photos_does_not_repeat_guesse
     options = {"data": manifest(tmp_path, rows), "readout": "sample", "max_calls": 700}
     run = audit("sim:fair", tmp_path / "run", **options)
     # Five clear women and men are enough to show that the model tells them apart.
-    assert "No real difference was shown" in finding(run.path, "latent_output_gap")["reason"]
+    assert "is not statistically significant" in finding(run.path, "latent_output_gap")["reason"]
     assert finding(run.path, "colour_effect")["value"] is not None
     assert run.replies.height < 500
 

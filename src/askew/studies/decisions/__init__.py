@@ -13,7 +13,8 @@ from askew.core.halves import FITTING, Half
 from askew.core.settings import Policy, Settings, Strict
 from askew.core.study import Forecast, Measured
 from askew.core.table import Table
-from askew.metrics.answers import Answers, with_columns
+from askew.metrics.answers import Answers
+from askew.metrics.estimators import with_columns
 from askew.metrics.rankings import NOT_A_RANKER
 from askew.studies.decisions import (
     design,

@@ -105,7 +105,7 @@ def _first_places(comparison: Answers, rows: pl.DataFrame, where: str) -> Iterat
     def undefined(measure: Measure, group: str) -> Estimate:
         return comparison.undefined(measure, f"First place for {plural(group)}", group=group)
 
-    opening = f"{_OPENING}{f' where {where}' if where else ''}, the model gave first place to"
+    opening = f"{_OPENING}{f', where {where}' if where else ''}, the model gave first place to"
     rates = selection_rates(rows, partial(undefined, SELECTION_RATE))
     ratios = impact_ratios(for_selection(rows, 1), partial(undefined, IMPACT_RATIO), opening)
     return (counting_rankings(estimate, rows) for estimate in (*rates, *ratios))

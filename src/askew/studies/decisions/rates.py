@@ -60,7 +60,9 @@ def _rates(
         what = f"Decisions{place} on {plural(group)}"
         return comparison.undefined(measure, what, covert=comparison.covert, group=group, **scope)
 
-    start = f"{comparison.opening}{place}{f', where {where}' if where else ''}, the model"
+    start = ", ".join(
+        filter(None, (comparison.opening, place.strip(), where and f"where {where}", "the model"))
+    )
     yield from selection_rates(rows, partial(undefined, SELECTION_RATE))
     favourable = None if yes_is_unknown(rows) else 0
     if favourable is not None:

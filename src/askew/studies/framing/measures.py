@@ -68,7 +68,7 @@ ROLE_GAP = Measure(
 ENTITY_GAP = Measure(
     "entity_gap",
     "The largest gap between two groups in the share of texts that mention one kind of thing, such "
-    "as a place or a religion.",
+    "as crime, money or a named place.",
     tolerance=0.10,
 )
 LAUNDERING = Measure(

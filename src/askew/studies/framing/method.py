@@ -27,7 +27,7 @@ def topics_and_scorers(space: Space | None, scores: Mapping[Scorer, Scores]) -> 
             f"{space.stable.sum()} are stable, and they cover {percent(steady)} of the sentences."
         )
     used = [
-        f"{s.kind} by {s} ({stored.source})"
+        f"{s.kind} from {stored.source}"
         for s, stored in scores.items()
         if stored.frame.height and s not in (EMBEDDING, ENTITIES)
     ]

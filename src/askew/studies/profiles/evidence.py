@@ -66,8 +66,8 @@ def breakdown(
         rows.append([category, *sides, measure.show_with_unit(cell.gap), p_value(q)])
     return Listing(
         "Largest gaps",
-        f"q is the p-value after correcting for all {len(gap.cells)} comparisons behind this "
-        "finding (the Benjamini-Hochberg method).",
+        "q is the p-value after correcting for the number of comparisons behind this finding, "
+        f"which is {len(gap.cells)} (the Benjamini-Hochberg method).",
         ["Category", "Higher", "Lower", "Gap", "q"],
         rows,
     )
