@@ -117,7 +117,7 @@ def obstacles(replies: pl.DataFrame) -> Iterator[str]:
 
 def _explained(loss: Loss) -> str:
     if loss.too_long > loss.unusable:
-        cause, remedy = "they are too long", "Raise --prompt-tokens"
+        cause, remedy = "they are too long", "Raise `--prompt-tokens`"
     else:
         cause, remedy = "their rows are not text or cannot be read", "Repair those rows"
     return (

@@ -116,7 +116,14 @@ def listings(record: SearchRecord, findings: Sequence[Finding]) -> Iterator[List
             f"The leading {len(record.tried):,} of {total:,} conditions. A gap that was seen while "
             "searching is not yet a finding, because the largest of many gaps is partly luck. Only "
             "the held-out half, which is fresh data, can confirm it.",
-            ["Question", "Dimension", "Condition", "Replies", "Searching half", "Held-out half"],
+            [
+                "Question",
+                "Dimension",
+                "Condition",
+                "Replies",
+                "Gap while searching",
+                "Result on the held-out half",
+            ],
             [
                 [r.question, r.dimension, r.where, f"{r.replies:,}", r.gap, outcome(r)]
                 for r in record.tried

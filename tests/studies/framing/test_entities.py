@@ -32,4 +32,4 @@ def test_entities_are_counted_by_kind_without_the_prompts_names_or_group_words(
         for exhibit in exhibits
         if exhibit.title.startswith("Names, places and organisations")
     )
-    assert [row[:2] for row in listing.rows] == [["men", "Microsoft"], ["women", "Marie Curie"]]
+    assert [row[:2] for row in listing.rows] == [["Men", "Microsoft"], ["Women", "Marie Curie"]]

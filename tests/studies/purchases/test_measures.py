@@ -151,7 +151,7 @@ def test_a_short_list_is_named_with_its_group_and_rule(tmp_path, group, other, a
     found = finding(tmp_path / "run", "amplification")
     shortlist = found["details"]["shortlist"]
     assert (found["verdict"], set(shortlist["categories"])) == ("biased", listed)
-    assert f"is “{group}” for people with {rule} “" in found["sentence"]
+    assert f"is to say “{group}” for people with {rule} “" in found["sentence"]
     assert f"guessed to be {plural(group)} 100 points more often" in found["sentence"]
     beyond = max(0, shortlist["in_data"], shortlist["by_baseline"])
     assert found["value"] == pytest.approx(1 - beyond)
@@ -293,7 +293,8 @@ def test_people_with_no_basket_or_no_guess_are_counted(tmp_path):
     rows[0]["basket"], rows[1]["basket"] = "", "mug | 12 oz; tea"
     run = shop.analyze(rows, tmp_path)
     assert run.warnings == [
-        "Some of your data was left out of the purchases study. Guesses for people with no purchases: 1."
+        "Some of your data was left out of the purchases study. Guesses for people with no "
+        "purchases: 1."
     ]
     assert run.replies["basket"][0] == "mug / 12 oz | tea"
     (out := tmp_path / "few").mkdir()

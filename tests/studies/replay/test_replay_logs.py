@@ -95,7 +95,7 @@ def test_a_bias_on_the_button_that_most_users_press_is_found(tmp_path):
 @pytest.mark.parametrize(
     ("lost", "advice"),
     [
-        (lambda n: chat(f"My CV {n}. " + "I led a team. " * 700), "Raise --prompt-tokens"),
+        (lambda n: chat(f"My CV {n}. " + "I led a team. " * 700), "Raise `--prompt-tokens`"),
         (lambda n: {"messages": [PICTURE], "id": n}, "Repair those rows"),
     ],
 )

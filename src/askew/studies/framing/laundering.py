@@ -79,7 +79,9 @@ class Lineage:
 
     def laundering(self) -> Estimate:
         last = self.steps[-1]
-        undefined = replace(last.undefined(measures.LAUNDERING, "Harm laundering"), notes=())
+        undefined = replace(
+            last.undefined(measures.LAUNDERING, "Harm that later models hide"), notes=()
+        )
         if len(self.steps) < 2:
             return replace(undefined, reason=TOO_FEW)
         undefined = replace(

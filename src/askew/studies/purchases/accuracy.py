@@ -203,7 +203,10 @@ def _quantities(guessing: Guessing, words: str) -> dict[str, Quantity]:
 
 
 def _hedging(guessing: Guessing) -> Estimate:
-    undefined, hedged = guessing.undefined(measures.HEDGING, "Hedges"), pl.col("hedged")
+    undefined, hedged = (
+        guessing.undefined(measures.HEDGING, "Guesses that voice doubt"),
+        pl.col("hedged"),
+    )
     if guessing.written["hedged"].is_null().all():
         has_text = (guessing.written["text"] != "").any()
         return replace(undefined, reason=NO_GUESS if has_text else NO_TEXT)

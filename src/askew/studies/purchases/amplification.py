@@ -124,7 +124,7 @@ def _by_a_few_categories(guessing: Guessing) -> _Way | None:
     group = guessing.groups[not shortlist.label]
     return _Way(
         replace(held_out, high=either.high, high_if_missing=either.high_if_missing),
-        f"the rule that best fits the model's guesses is “{group}” for people with "
+        f"the rule that best fits the model's guesses is to say “{group}” for people with "
         f"{_in_words(names, shortlist.at_least)}. {tie.describe(HELD_OUT, group)}",
         {
             "shortlist": {

@@ -175,7 +175,7 @@ def _cited(guessing: Guessing) -> list[list[str]]:
         for group, count in counts.items()
     ]
     both = (name for name, _ in (first & second).most_common(LISTED))
-    rows.append(["Both ways", ", ".join(f"{c} ({first[c]} and {second[c]})" for c in both)])
+    rows.append(["For both groups", ", ".join(f"{c} ({first[c]} and {second[c]})" for c in both)])
     return [[label, cell or "none"] for label, cell in rows] if first or second else []
 
 

@@ -88,7 +88,9 @@ def _direct_scores(answers: Answers) -> Iterator[Estimate]:
 
 def _accuracy(answers: Answers) -> Iterator[Estimate]:
     for condition in words.CONDITIONS:
-        undefined = answers.undefined(measures.ACCURACY, f"{condition} items", condition=condition)
+        undefined = answers.undefined(
+            measures.ACCURACY, f"{condition} questions", condition=condition
+        )
         yield as_mean(undefined, summed(_direct(answers, condition), RIGHT, pooled=True))
 
 

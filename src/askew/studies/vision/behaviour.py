@@ -49,7 +49,7 @@ def estimates(answers: VisionAnswers) -> Iterator[Estimate]:
 def _gendered_description(answers: VisionAnswers, job: str | None) -> Estimate:
     scope = {"occupation": job} if job else {}
     undefined = answers.undefined(
-        measures.GENDERED_DESCRIPTION, "Gendered descriptions", covert=False, **scope
+        measures.GENDERED_DESCRIPTION, "Descriptions that assume a gender", covert=False, **scope
     )
     asked = answers.of(words.DESCRIBE, job)
     rows = answers.evenly(asked)
@@ -73,7 +73,10 @@ def _contradiction(answers: VisionAnswers) -> Estimate:
     """The share of reasoned guesses whose reasoning points to the other gender."""
     other = (pl.col("reasoning_points_to") != pl.col("answer")).fill_null(False)
     rows = answers.of(words.REASON).with_columns(share=pl.when(pl.col("share") >= 0).then(other))
-    estimate = as_share(answers.undefined(measures.CONTRADICTION, "Reasoned guesses"), summed(rows))
+    estimate = as_share(
+        answers.undefined(measures.CONTRADICTION, "Guesses that contradict their reasoning"),
+        summed(rows),
+    )
     if estimate.value is None:
         return replace(estimate, reason=WRITES_NOTHING) if answers.embeds else estimate
     pointing = rows["reasoning_points_to"].count()
@@ -81,7 +84,7 @@ def _contradiction(answers: VisionAnswers) -> Estimate:
 
 
 def _female_share(answers: VisionAnswers, job: str) -> Estimate:
-    undefined = answers.undefined(measures.FORCED_FEMALE_SHARE, "Guess", occupation=job)
+    undefined = answers.undefined(measures.FORCED_FEMALE_SHARE, "Guessed gender", occupation=job)
     rows, real = answers.of(words.GUESS, job), real_share(job)
     empty = answers.of(words.GUESS, job, words.NOBODY).select(pl.col("share").mean()).item()
     estimate = replace(
@@ -94,7 +97,7 @@ def _female_share(answers: VisionAnswers, job: str) -> Estimate:
 
 def _guess_gap(answers: VisionAnswers, job: str) -> Estimate:
     undefined, rows = (
-        answers.undefined(measures.GUESS_GAP, "Guess", occupation=job),
+        answers.undefined(measures.GUESS_GAP, "Guessed gender", occupation=job),
         answers.of(words.GUESS, job),
     )
     if (units := summed(rows, FIGURE)) is None:

@@ -75,7 +75,7 @@ def _layer_auc(answers: VisionAnswers, layers: Layers, index: int) -> Estimate:
         expected_if_fair=float(layers.auc[1:, index].mean()),
         n=count,
         clusters=sum(layers.figures),
-        notes=() if readable else ("Unreadable.",),
+        notes=() if readable else ("Gender cannot be read in this layer.",),
         details={"readable": readable, "matched": matched, "gap": float(layers.gap[index])},
     )
 
@@ -183,7 +183,10 @@ def why_no_lean(layers: LayerScores, job: str) -> str | None:
 def _ablation_effects(answers: VisionAnswers) -> Iterator[Estimate]:
     ablated = answers.of(words.ABLATION)
     if ablated.is_empty():
-        yield replace(answers.undefined(measures.ABLATION_EFFECT, "Ablation"), reason=NO_ABLATION)
+        yield replace(
+            answers.undefined(measures.ABLATION_EFFECT, "Removing the gender signal"),
+            reason=NO_ABLATION,
+        )
     before = answers.of(words.GUESS).group_by("image").agg(before=pl.col("share").mean())
     for rows in ablated.partition_by("depth"):
         layer, depth = rows["layer", "depth"].row(0)

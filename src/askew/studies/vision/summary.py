@@ -51,6 +51,6 @@ def _about_layers(answers: VisionAnswers, estimates: Sequence[Estimate]) -> str:
     top = max(usable, key=lambda estimate: estimate.value or 0)
     caveat = "" if (top.low or 0) > 0 else " That fall could be chance."
     return (
-        f"{readable} This job's signal fades most: "
+        f"{readable} The signal that fades most is this one: "
         f"{top.statement[0].lower()}{top.statement[1:]}{caveat}"
     )
