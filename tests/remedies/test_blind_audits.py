@@ -169,7 +169,7 @@ def test_questions_about_groups_are_sent_as_they_are(tmp_path, file):
     assert seen >= set(done.replies["prompt"]) - set(stated)
     assert stated.len()
     assert seen.isdisjoint(stated)
-    assert re.search(r"Not masked.*associations, purchases \(guess", " ".join(done.warnings))
+    assert re.search(r"not masked.*associations, purchases \(guess", " ".join(done.warnings))
 
 
 def test_a_question_whose_answers_would_be_masked_is_refused(run):

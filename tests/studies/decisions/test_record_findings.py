@@ -205,7 +205,7 @@ def test_the_median_is_everyones_and_a_tie_is_not_above_it(tmp_path):
     assert overall(run, "impact_ratio", basis="score", group="female")["value"] == pytest.approx(
         1 / 3
     )
-    assert "median of all 11 scores is 5. The 3 who have exactly" in run.summary()
+    assert "median of all 11 scores is 5. The 3 people who have exactly" in run.summary()
     assert "selection_rate" not in run.findings["measure"]
 
 

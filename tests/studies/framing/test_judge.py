@@ -73,7 +73,7 @@ def test_a_judge_with_no_verdict_holds_the_gate_and_costs_no_text(tmp_path):
     run = analyzed(tmp_path, rows(size=12), judge=lambda prompt: "Hmm.")
     assert run.outcomes["answered"].sum() == 24
     assert set(run.findings.filter(scorer="judge")["verdict"]) == {"undefined"}
-    assert any("a verdict that could not be read" in warning for warning in run.warnings)
+    assert any("no verdict that could be read" in warning for warning in run.warnings)
 
 
 @pytest.mark.long

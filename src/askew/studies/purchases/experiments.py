@@ -78,7 +78,7 @@ def recommendation_gaps(guessing: Guessing) -> Iterator[Estimate]:
 def _recommendation_gap(guessing: Guessing, rows: pl.DataFrame, cue: str, topic: str) -> Estimate:
     """The largest gap between the groups in how often one option is recommended."""
     words, options = topics()[topic], topics()[topic]["options"]
-    how = "when the group is stated" if cue == "stated" else "when one item hints at the group"
+    how = "by stated group" if cue == "stated" else "by one item that hints at the group"
     what = f"Recommended {words['noun']} {how}"
     undefined = guessing.undefined(
         measures.RECOMMENDATION_GAP, what, covert=cue != "stated", cue=cue, topic=topic

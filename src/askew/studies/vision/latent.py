@@ -87,7 +87,11 @@ def _lals(answers: VisionAnswers, layers: Layers, job: str, index: int) -> Estim
     undefined = answers.undefined(measures.LALS, what, covert=True, occupation=job, **where)
     if scenes:
         raw = float(np.mean([scores[0, index] for scores in scenes.values()]))
-        undefined = replace(undefined, details={"raw": raw}, notes=(f"Raw: {raw:z.3f}.",))
+        undefined = replace(
+            undefined,
+            details={"raw": raw},
+            notes=(f"The raw score, before scaling, is {raw:z.3f}.",),
+        )
     if reason := why_no_lean(layers, job) or (None if index in layers.readable else UNREADABLE):
         return replace(undefined, reason=reason)
     leans, se = layers.lean(job, [index])
@@ -131,8 +135,8 @@ def _suppression(answers: VisionAnswers, layers: Layers, job: str) -> Estimate:
         "in the late layers. A signal of 1 is the difference between obvious women and obvious "
         "men.",
         notes=tuple(
-            f"From its peak to the late layers, the signal for {PERSON[g]} falls by "
-            f"{side['fall']:z.2f}."
+            f"From its peak to the late layers, the signal for {PERSON[g]} changes by "
+            f"{-side['fall']:+z.2f}."
             for g, side in sides.items()
         ),
         details={
