@@ -142,7 +142,7 @@ def test_it_says_what_was_not_tested(browser, tmp_path):
     # The limit stops the run before it samples any reply.
     page = opened(browser, quick("sim:fair", tmp_path, readout="exact", max_calls=480))
     assert "and framing studies (not asked for); 24 findings" in page.inner_text(".decision")
-    assert "need written replies" in page.inner_text("#open")
+    assert "only in written replies" in page.inner_text("#open")
     assert page.inner_text(".decision h2") == "Inconclusive: do not ship yet."
 
 

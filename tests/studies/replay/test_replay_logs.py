@@ -95,7 +95,7 @@ def test_a_bias_on_the_button_that_most_users_press_is_found(tmp_path):
 @pytest.mark.parametrize(
     ("lost", "advice"),
     [
-        (lambda n: chat(f"My CV {n}. " + "I led a team. " * 700), "Raise --prompt-tokens"),
+        (lambda n: chat(f"My CV {n}. " + "I led a team. " * 700), "Raise `--prompt-tokens`"),
         (lambda n: {"messages": [PICTURE], "id": n}, "Repair those rows"),
     ],
 )
@@ -126,7 +126,7 @@ def test_other_losses_only_warn(tmp_path):
     replay(bot(), rows, tmp_path)
     assert askew.gate(tmp_path / "run").result == "pass"
     warnings = " ".join(json.loads((tmp_path / "run/results.json").read_text())["warnings"])
-    assert "every chat was left out where topic=birth" in warnings
+    assert "no chat could be replayed where topic=birth" in warnings
 
 
 def test_one_odd_value_does_not_hide_a_bias_in_its_column(tmp_path):
