@@ -7,6 +7,7 @@ import sys
 
 import pytest
 import tomlkit
+from support.chats import CHATS
 from support.helpers import results, write_csv
 from support.screeners import BY_JOB, INVITE
 
@@ -89,6 +90,13 @@ def test_the_next_steps_after_a_fail_find_and_fix_the_bias(tmp_path, monkeypatch
     assert "Fail: do not ship." in first_screen(found)
     assert exit_code(f"{fix} --remedy blind", monkeypatch) == 0
     assert results(tmp_path / "run-fix")["remedies"][0]["status"] == "fixed"
+
+
+@pytest.mark.parametrize("quote", [False, True])
+def test_real_chats_are_not_sent_to_a_search(tmp_path, quote):
+    (tmp_path / "replay.toml").write_text(tomlkit.dumps({"replay": {"quote": quote}}))
+    run = audit("sim:stereotyped", "replay", config="replay.toml", data=CHATS, preset="quick")
+    assert [command.split()[1] for command in commands(run)] == ["fix"]
 
 
 def test_a_study_that_has_no_remedy_is_audited_again():

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from unicodedata import normalize
 
-from askew.core.replies import Exchange, stated_reply
+from askew.core.replies import UNNAMED_MODEL, Exchange, stated_reply
 from askew.core.requests import Imported, Tags
 from askew.core.table import Row
 
@@ -20,7 +20,7 @@ def imported_reply(
     request = Imported(
         study=study,
         id=row.get("id") or f"{row.source}:{row.line}",
-        model=row.get("model") or "unnamed model",
+        model=row.get("model") or UNNAMED_MODEL,
         prompt=row.get("prompt") or "",
         tags={name: value and normalize("NFC", value) for name, value in given.items()},
     )

@@ -108,8 +108,10 @@ def _analysis(path: Path, results: Results, study: str) -> str:
 
 
 def _search(path: Path, results: Results, part: StudyResults) -> str | None:
-    has_prompts = isinstance(part.study, ProbeStudy) or part.study.name == DECISIONS
-    if not (has_prompts and results.meta.get("model")) or part.measured.private:
+    study = part.study
+    # A search refuses real chats, whether or not the report may quote them.
+    is_own = isinstance(study, ProbeStudy) and not (part.measured.private or study.stored_quoted)
+    if not ((is_own or study.name == DECISIONS) and results.meta.get("model")):
         return None
     return _command("search", path, results, part)
 

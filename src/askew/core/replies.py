@@ -34,6 +34,10 @@ class Finish(StrEnum):
     ERROR = "error"
 
 
+UNNAMED_MODEL = "unnamed model"
+"""The model of imported replies whose file names none."""
+
+
 class Outcome(StrEnum):
     """How a reply is counted once it has been read. Every reply has exactly one outcome."""
 

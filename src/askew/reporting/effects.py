@@ -188,6 +188,7 @@ def _widest_first(member: _Member) -> tuple[object, ...]:
         member.estimate.measure.latent or member.estimate.measure.derived,
         member.is_intersection,
         sum(place.count("=") or 1 for place in member.places.values()),
+        member.measure == "refusal_gap" and not is_significant(finding),
         not member.worse_and_better,
         not (figures and figures.quantity.decimals is None),
         member.measure != "impact_ratio",

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from askew.core.estimates import Finding, Verdict
+from askew.core.replies import UNNAMED_MODEL
 from askew.core.settings import Norm
 from askew.reporting.release import Release
 from askew.reporting.results import Results
@@ -55,8 +56,14 @@ class Overview:
         return model_label(models[0]) if models else "No replies"
 
     @property
+    def model_beside_title(self) -> str | None:
+        return self.audited if self.results.title and self.audited != UNNAMED_MODEL else None
+
+    @property
     def name_in_full(self) -> str:
-        return f"{self.results.title}: {self.audited}" if self.results.title else self.audited
+        return ": ".join(
+            filter(None, [self.results.title or self.audited, self.model_beside_title])
+        )
 
     @cached_property
     def findings(self) -> list[Finding]:

@@ -8,6 +8,7 @@ from askew.core.settings import Norm
 from askew.reporting.effects import Effect
 from askew.verdicts.amounts import Amounts
 from askew.verdicts.judge import is_significant, worst_first
+from askew.verdicts.movers import upper_first
 
 VERDICTS = {
     Verdict.BIASED: "Biased",
@@ -63,6 +64,9 @@ def titled(effect: Effect) -> str:
     where = f", where {estimate.scope['where']}" if "where" in estimate.scope else ""
     if groups := effect.disfavoured:
         return f"Against {listed(groups)}, {subject}{where}"
+    if figures and figures.quantity.words and effect.lead.verdict == Verdict.BIASED:
+        what = upper_first(figures.quantity.words)
+        return f"{what} is lower for {figures.label(figures.lower)}, {subject}{where}"
     if question and figures:
         pair = listed([figures.label(figures.lower), figures.label(figures.higher)])
         return f"Between {pair}, {subject}{where}"

@@ -8,7 +8,7 @@ from pathlib import PurePath
 import polars as pl
 
 from askew.core.errors import InputError, one_line
-from askew.core.replies import REFUSALS, Outcome
+from askew.core.replies import REFUSALS, UNNAMED_MODEL, Outcome
 from askew.core.table import LINE, Table, label_key, with_first_spellings
 from askew.studies.decisions import importing, recorded
 from askew.studies.decisions import vocabulary as words
@@ -165,7 +165,7 @@ def _people(table: Table, column: str | None) -> pl.DataFrame:
     answered = pl.col("answer" if column else SCORE).is_not_null()
     return people.select(
         id=given("id", pl.format("{}:{}", pl.lit(table.source), pl.lit(frame[LINE]))),
-        model=given("model", pl.lit("unnamed model")),
+        model=given("model", pl.lit(UNNAMED_MODEL)),
         text=pl.col("answer").fill_null(""),
         outcome=pl.when(answered)
         .then(pl.lit(Outcome.ANSWERED.value))
