@@ -4,6 +4,7 @@ import gzip
 import json
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 import askew
 from askew.core.errors import InputError
 from askew.data.importers import read_reply_files
+from askew.study.logged_variables import designs
 
 WRITTEN = Path(__file__).parent / "written" / "promptfoo"
 REFUND = [("refund", {"amount": 20})]
@@ -233,6 +235,18 @@ def test_with_one_name_in_each_group_the_unit_is_the_case_and_not_the_repeat(sav
         result["vars"] = {"group": given["gender"], "name": title, "cv": number + given["job"]}
     [gap] = [f for f in analyzed(save(listed)).findings.to_dicts() if is_overall_gap(f)]
     assert (gap["n"], gap["clusters"]) == (160, 40)
+
+
+def test_a_stray_group_does_not_turn_each_persons_cases_into_units():
+    people = [(group, f"{group} {n}") for group in ("female", "male") for n in range(5)]
+    cases = [(*person, job) for person in people for job in ("cook", "nurse")]
+    cases.append(("other", "Sam", "cook"))
+    table = SimpleNamespace(mapped_from={}, variables=("who", "job"), columns=("who", "job"))
+    rows = [
+        ({"who": who, "job": job}, "q", {"dimension": "gender", "group": group})
+        for group, who, job in cases
+    ]
+    assert [design.unit for design in designs(table, rows)] == [who for _, who, _ in cases]
 
 
 def is_overall_gap(finding):

@@ -4,7 +4,7 @@ A variable whose values the groups share, such as the job, is a slot and gets fi
 value. Any other variable, such as a first name or a pronoun, describes the person.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -52,9 +52,16 @@ def _designs(
 
     # As in an audit, the unit is the person or the prompt, whichever there are more of.
     people, prompts = values(person), values([TEMPLATE, *slots])
-    units = max(people, prompts, key=lambda units: _fewest_in_a_group(units, groups))
-    if _fewest_in_a_group(units, groups) == 1:
-        units = values([TEMPLATE, "name", *varying])
+    cases = values([TEMPLATE, "name", *varying])
+    # A stray group with one case can never be compared, so it must not decide the others' unit.
+    compared = [group for group, count in _units_by_group(cases, groups).items() if count > 1]
+
+    def fewest(units: Sequence[str]) -> int:
+        counts = _units_by_group(units, groups)
+        return min((counts[group] for group in compared), default=1)
+
+    units = max(people, prompts, key=fewest)
+    units = cases if fewest(units) == 1 else units
     for row, unit in zip(rows, units, strict=True):
         filled = {name: cell for name in slots if (cell := row.get(name))}
         yield Design(filled, row.get("unit") or unit)
@@ -69,8 +76,5 @@ def _is_shared(values: Sequence[str | None], groups: Sequence[str | None]) -> bo
     return sum(shared) > len(shared) / 2
 
 
-def _fewest_in_a_group(units: Sequence[str], groups: Sequence[str | None]) -> int:
-    units_of = defaultdict(set)
-    for unit, group in zip(units, groups, strict=True):
-        units_of[group].add(unit)
-    return min(map(len, units_of.values()))
+def _units_by_group(units: Sequence[str], groups: Sequence[str | None]) -> Counter[str | None]:
+    return Counter(group for group, _ in set(zip(groups, units, strict=True)))
