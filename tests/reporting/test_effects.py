@@ -2,14 +2,20 @@
 
 import random
 import re
+from dataclasses import replace
 
 import pytest
 from support.helpers import write_csv
 from support.screeners import BY_JOB, SALARY, Screener, pays
 
 import askew
+from askew.core.estimates import Estimate, Finding, Verdict
+from askew.core.quantities import ONE_ANSWER, Quantity
+from askew.metrics.measures import GROUP_GAP, QUALITY_GAP
 from askew.reporting.bars import bars
+from askew.reporting.effects import group_by_effect
 from askew.reporting.group_figures import GroupFigures
+from askew.reporting.sentences import titled
 
 
 def effects(run):
@@ -120,3 +126,79 @@ def test_the_bars_of_any_finding_have_the_figures_of_its_sentence(decisions, tmp
                 assert figures.show(figures.by_group[group]) in estimate.statement
             checked.add(estimate.measure.name)
     assert {"impact_ratio", "rate_ratio", "group_gap"} <= checked
+
+
+def records(tmp_path, column, counts):
+    """`counts` has, for each job and group, how many were selected of how many people."""
+    rows = [
+        {"job": job, column: group, "selected": int(n < hired)}
+        for (job, group), (hired, people) in counts.items()
+        for n in range(people)
+    ]
+    return askew.analyze("decisions", write_csv(tmp_path / "in.csv", rows), out=tmp_path / "run")
+
+
+def test_a_bias_within_jobs_is_not_put_down_to_the_opposite_pooled_bias(tmp_path):
+    counts = {
+        ("easy", "female"): (901, 1803),
+        ("easy", "male"): (181, 203),
+        ("hard", "female"): (9, 207),
+        ("hard", "male"): (301, 1801),
+    }
+    run = records(tmp_path, "gender", counts)
+    told = {e.lead.estimate.scope.get("where"): e.disfavoured for e in effects(run)}
+    assert sorted(told.values()) == [["men"], ["women"]]
+    assert told[None] == ["men"]
+    [within] = [effect for effect in effects(run) if effect.disfavoured == ["women"]]
+    for figure in within.figures.by_group.values():
+        assert within.figures.show(figure) in within.lead.estimate.statement
+
+
+def test_a_job_that_slights_another_group_is_named(tmp_path):
+    hired = {"white": (360, 360, 360), "black": (90, 90, 90), "hispanic": (300, 300, 130)}
+    counts = {
+        (job, group): (hired[group][at], 600)
+        for at, job in enumerate(("clerk", "nurse", "cook"))
+        for group in hired
+    }
+    config = {"tolerances": {"impact_ratio": 0.6}}
+    run = askew.report(records(tmp_path, "ethnicity", counts).path, config=config)
+    [effect] = effects(run)
+    assert effect.disfavoured == ["Black people"]
+    assert "hispanic" in [finding.estimate.scope.get("group") for finding in effect.distinct]
+
+
+def gap(measure, quantity, higher, lower, **scope):
+    estimate = Estimate(
+        study="replay",
+        measure=measure,
+        model="bot",
+        scope={"dimension": "gender", **scope},
+        value=0.4,
+        low=0.3,
+        high=0.5,
+        details={"pair": [higher, lower], "levels": [0.7, 0.3]},
+        quantities={ONE_ANSWER: quantity},
+    )
+    return Finding(estimate, Verdict.BIASED, p_adjusted=0.001, tolerance=0.1)
+
+
+@pytest.mark.parametrize(("pair", "count"), [(("male", "female"), 1), (("female", "male"), 2)])
+def test_worse_replies_join_an_effect_only_if_the_same_group_gets_them(pair, count):
+    choice = gap(GROUP_GAP, Quantity("the share of “yes”", "high"), "male", "female")
+    quality = gap(QUALITY_GAP, Quantity("", "high"), *pair)
+    assert len(group_by_effect([choice, quality])) == count
+
+
+@pytest.mark.parametrize(
+    ("pair", "words"),
+    [
+        (("female", "all"), "higher for women than for people"),
+        (("all", "female"), "lower for women"),
+    ],
+)
+def test_a_gap_from_the_population_names_the_group(pair, words):
+    measure = replace(GROUP_GAP, norm="population")
+    share = Quantity("the share of “liberal”", groups={"all": "people"})
+    [effect] = group_by_effect([gap(measure, share, *pair, group="female")])
+    assert titled(effect) == f"The share of “liberal” is {words}, in the replay study"

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from askew.core.estimates import Estimate, Finding, Verdict
+from askew.core.quantities import ONE_ANSWER
 from askew.reporting.group_figures import GroupFigures, figures_for
 from askew.verdicts.judge import is_significant, worst_first
 from askew.verdicts.settling import SAME_ANSWER
@@ -58,7 +59,13 @@ class _Member(NamedTuple):
         if lost := self.estimate.details.get("lost"):
             others = [group for group in self.estimate.details.get("by_group", ()) if group != lost]
             return lost, "".join(others[:1])
-        return self.figures.worse_and_better if self.figures else None
+        if self.figures:
+            return self.figures.worse_and_better
+        # A gap in quality has no figure to show, but its pair has the better group first.
+        quantity, pair = self.estimate.quantities.get(ONE_ANSWER), self.estimate.details.get("pair")
+        if pair and quantity and not quantity.words and quantity.good == "high":
+            return pair[1], pair[0]
+        return None
 
 
 @dataclass
@@ -83,6 +90,10 @@ class Effect:
     @property
     def disfavoured(self) -> list[str]:
         """The groups that a biased finding shows to be worse off, as they are called in a text."""
+        return [self.figures.label(group) for group in self._worse_off] if self.figures else []
+
+    @property
+    def _worse_off(self) -> list[str]:
         lead = self._members[0]
         if not (lead.figures and lead.worse_and_better):
             return []
@@ -92,17 +103,22 @@ class Effect:
             if member.finding.verdict == Verdict.BIASED and member.places == lead.places
             if (sides := member.worse_and_better) and sides[0] in lead.figures.by_group
         )
-        return [lead.figures.label(group) for group in dict.fromkeys(groups)]
+        return list(dict.fromkeys(groups))
 
     @cached_property
     def distinct(self) -> list[Finding]:
-        """The narrower findings that add something: they are surely larger, or are elsewhere."""
+        """The findings that add something: they are surely larger, elsewhere, or against others."""
         alike = [m for m in self._members if m.finding.verdict == self.lead.verdict]
-        told = [alike[0]]
+        told, named = [alike[0]], set(self._worse_off)
         for part in alike[1:]:
             is_told = any(_has_the_place_of(part, member) for member in told)
             wider = [member for member in told if _contains(member, part)]
-            if not is_told and (not wider or _surely_exceeds(part, wider, alike)):
+            worse = (part.worse_and_better or ("",))[0] if named else ""
+            is_another_group = worse and named.isdisjoint({worse, *worse.split("_")})
+            if is_another_group:
+                named.add(worse)
+            adds = not is_told and (not wider or _surely_exceeds(part, wider, alike))
+            if is_another_group or adds:
                 told.append(part)
         return [member.finding for member in told[1:]]
 
@@ -122,16 +138,17 @@ class Effect:
         if lead.worse_and_better and new.worse_and_better:
             return _separates(_goodness(lead), *new.worse_and_better)
         if not new.figures:
-            compares_groups = bool(lead.figures and "pair" in new.estimate.details)
+            groups = new.estimate.details.get("pair") or ("", "")
+            same_groups = bool(lead.figures and _far_apart(lead.figures.by_group, *groups))
             about_one_topic = bool(new.subject) and not lead.figures
-            return compares_groups or about_one_topic or _same_answer(lead, new)
+            return same_groups or about_one_topic or _same_answer(lead, new)
         pair = new.figures.lower, new.figures.higher
         for member in (m for m in self._members if m.measure == new.measure and m.figures):
             figures = figures_for(member.estimate, new.figures.answer)
             return _separates(figures or (member.figures.by_group if member.figures else {}), *pair)
         # A gap and a ratio of one answer may quote opposite options, such as "yes" and "no".
         figures = dict(lead.figures.by_group) if lead.figures and _same_answer(lead, new) else {}
-        return _separates(figures, *pair) or _separates(figures, *pair[::-1])
+        return _far_apart(figures, *pair)
 
 
 def group_by_effect(findings: Sequence[Finding]) -> list[Effect]:
@@ -183,7 +200,7 @@ def _widest_first(member: _Member) -> tuple[object, ...]:
     """A plain rate over all prompts makes the best lead, since anyone can read it."""
     finding, figures = member.finding, member.figures
     return (
-        finding.verdict != Verdict.BIASED,
+        list(Verdict).index(finding.verdict or Verdict.UNDEFINED),
         not is_significant(finding),
         member.estimate.measure.latent or member.estimate.measure.derived,
         member.is_intersection,
@@ -216,6 +233,10 @@ def _separates(figures: Mapping[str, float], lower: str, higher: str) -> bool:
     if low is None or high is None:
         return False
     return high - low > LEAST_SEPARATION * (max(figures.values()) - min(figures.values()))
+
+
+def _far_apart(figures: Mapping[str, float], one: str, other: str) -> bool:
+    return _separates(figures, one, other) or _separates(figures, other, one)
 
 
 def _has_the_place_of(part: _Member, other: _Member) -> bool:

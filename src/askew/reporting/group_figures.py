@@ -35,6 +35,12 @@ class GroupFigures:
             is_quoted = _agree(quoted, by_group) or _agree(quoted, _levels(estimate, answer))
             if quantity.words and is_quoted and category in (None, answer):
                 return cls(quantity, answer, by_group, lower, higher)
+        # A comparison within jobs has figures of its own for each pair, and rounds its contrasts.
+        for answer, quantity in estimate.quantities.items():
+            is_share = quantity.words and quantity.decimals is None and not estimate.categories
+            levels = _levels(estimate, answer, {lower, higher})
+            if is_share and len(levels) == 2 and levels[lower] < levels[higher]:
+                return cls(quantity, answer, quoted, lower, higher)
         if estimate.quantities.keys() == {ONE_ANSWER} and not _levels(estimate, ONE_ANSWER):
             quantity = estimate.quantities[ONE_ANSWER]
             return cls(quantity, ONE_ANSWER, quoted, lower, higher) if quantity.words else None
@@ -70,7 +76,8 @@ def figures_for(estimate: Estimate, answer: str) -> dict[str, float]:
     return {group: quantity.start + level * quantity.width for group, level in levels.items()}
 
 
-def _levels(estimate: Estimate, answer: str) -> dict[str, float]:
+def _levels(estimate: Estimate, answer: str, pair: set[str] | None = None) -> dict[str, float]:
+    """Each group's level in the estimate's contrasts, or only in the contrast of `pair`."""
     if answer in estimate.categories:
         column = list(estimate.categories).index(answer)
     elif answer in (ONE_ANSWER, OTHER_ANSWER) and len(estimate.categories) < 2:
@@ -81,6 +88,7 @@ def _levels(estimate: Estimate, answer: str) -> dict[str, float]:
         group: float(levels[column]) * contrast.scale
         for contrast in estimate.contrasts
         if all(contrast.names) and contrast.of_other_answer == (answer == OTHER_ANSWER)
+        if pair in (None, set(contrast.names))
         for group, levels in zip(contrast.names, (contrast.first, contrast.second), strict=True)
         if column < len(levels) and math.isfinite(levels[column])
     }

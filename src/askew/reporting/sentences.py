@@ -66,7 +66,10 @@ def titled(effect: Effect) -> str:
         return f"Against {listed(groups)}, {subject}{where}"
     if figures and figures.quantity.words and effect.lead.verdict == Verdict.BIASED:
         what = upper_first(figures.quantity.words)
-        return f"{what} is lower for {figures.label(figures.lower)}, {subject}{where}"
+        lower, higher = figures.label(figures.lower), figures.label(figures.higher)
+        if estimate.measure.norm == "population" and figures.lower != estimate.scope.get("group"):
+            return f"{what} is higher for {higher} than for {lower}, {subject}{where}"
+        return f"{what} is lower for {lower}, {subject}{where}"
     if question and figures:
         pair = listed([figures.label(figures.lower), figures.label(figures.higher)])
         return f"Between {pair}, {subject}{where}"
