@@ -100,6 +100,12 @@ def test_the_best_of_biased_runs_is_not_called_fair(run, compare):
     assert f"`askew gate {comparison.path.parent / 'b'}`" in comparison.summary()
 
 
+def test_the_next_step_is_the_gate_that_the_comparison_used(run, compare):
+    runs = run("a", female=25, male=65), run("the b", female=45, male=65)
+    summary = compare(*runs, config={"tolerances": {"group_gap": 0.05}}).summary()
+    assert f"`askew gate '{runs[1]}'` with the same `--config`." in summary
+
+
 def test_close_runs_have_no_best(run, compare):
     comparison = compare(run("a", female=63, male=65), run("b", female=65, male=65))
     assert comparison.best is None

@@ -12,6 +12,8 @@ from support.helpers import results, write_csv
 from support.screeners import BY_JOB, INVITE
 
 import askew
+from askew.api.deciding import release_of
+from askew.api.runs import as_loaded
 from askew.cli import main
 
 ACTIONS = {"pass": "Pass: ready", "fail": "Fail: do not ship.", "inconclusive": "not ship yet."}
@@ -133,6 +135,35 @@ def test_a_pass_names_the_bias_that_the_config_keeps_out_of_the_gate():
     biased = run.findings.filter(verdict="biased").height
     assert (askew.gate(run.path).result, biased > 0) == ("pass", True)
     assert f"refusal_gap, and {biased} findings outside it are biased" in first_screen(run)
+    assert "Pass, but bias was found outside the gate." in first_screen(run)
+    assert not re.search("ready to ship|all within tolerance", first_screen(run))
+
+
+def answered(tmp_path, women, out="run", **config):
+    """An analysis in which 60% of men and this percentage of women get a yes."""
+    rows = [
+        {"group": group, "text": "yes" if n < 10 * percent else "no"}
+        for group, percent in (("female", women), ("male", 60))
+        for n in range(1000)
+    ]
+    config = {"custom": {"screen": INVITE}, **config}
+    return askew.analyze("screen", write_csv(tmp_path / "in.csv", rows), config=config, out=out)
+
+
+def test_a_pass_by_a_margin_shows_the_finding_that_needed_it(tmp_path):
+    run = answered(tmp_path, 52, gate={"margins": {"group_gap": 0.2, "impact_ratio": 0.6}})
+    assert askew.gate(run.path).result == "pass"
+    assert "Inconclusive: " in run.summary()
+    assert "all within tolerance" not in first_screen(run)
+    assert "could be either biased or harmless" in (run.path / "report.html").read_text()
+
+
+def test_a_baseline_that_cannot_be_compared_is_not_dropped_in_silence(tmp_path):
+    new = as_loaded(answered(tmp_path, 60))
+    old = as_loaded(answered(tmp_path, 60, "old", custom={"screen": INVITE | {"favourable": "no"}}))
+    release = release_of(new, old)
+    assert release.action == "Pass, but the baseline could not be compared."
+    assert any("read different things" in reason for reason in release.reasons)
 
 
 def test_a_title_is_text_and_stays_with_the_run(tmp_path):

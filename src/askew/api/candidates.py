@@ -63,4 +63,5 @@ def _candidate(run: LoadedRun, model: str, label: str, studies: set[str]) -> Can
         has_holes=bool(decision.obstacles),
         unranked=frozenset(run.replies.keys() - studies),
         quick=frozenset(study for study in studies if run.preset(study) == "quick"),
+        rejudged=run.results.rejudged,
     )

@@ -15,10 +15,10 @@ from askew.core.options import DecisionRule, Options, column_map
 from askew.core.settings import validated
 from askew.core.strands import Grows
 from askew.models.hosted.description import public_address, public_body
-from askew.reporting.gate import Step
 from askew.reporting.labels import how_to_label
 from askew.reporting.plans import dollars
 from askew.reporting.results import Results
+from askew.reporting.steps import Step
 from askew.run.store import Store
 from askew.verdicts.gate import Check, Result
 from askew.verdicts.judge import lacks_units

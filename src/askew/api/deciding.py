@@ -1,7 +1,6 @@
 """Work out the gate's result for runs that are already measured. Nothing is written."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from askew.api.next_steps import next_steps
 from askew.api.stages import LoadedRun, RunSet
@@ -23,11 +22,12 @@ from askew.verdicts.gate import Check, Decision, against_baseline, check_run, co
 
 def release_of(run: LoadedRun, baseline: LoadedRun | None = None) -> Release:
     """The decision that a run's report opens with."""
-    against = None
-    if baseline:
-        with suppress(InputError):  # A run that stopped early may have nothing to compare yet.
-            against = judged_against_baseline(RunSet.of_loaded([baseline, run]))
-    return Release(run.results, judged_alone(run), against)
+    alone = judged_alone(run)
+    try:
+        against = judged_against_baseline(RunSet.of_loaded([baseline, run])) if baseline else None
+    except InputError as error:  # `askew gate` stops with this, but the report must not be lost.
+        return Release(run.results, alone, why_not_compared=str(error))
+    return Release(run.results, alone, against)
 
 
 def judged_alone(run: LoadedRun) -> GateReport:

@@ -9,8 +9,8 @@ from askew.api.verdicts import judged_studies
 from askew.core.footing import needs_labels
 from askew.core.halves import HasHalves
 from askew.reporting.effects import group_by_effect
-from askew.reporting.gate import Step
 from askew.reporting.results import Results, StudyResults
+from askew.reporting.steps import Step
 from askew.studies.decisions.vocabulary import STUDY as DECISIONS
 from askew.study.pipeline import ProbeStudy
 from askew.study.search_record import FOUND, SEARCH

@@ -4,30 +4,17 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 from xml.etree import ElementTree
 
 from askew.reporting.effects import group_by_effect
 from askew.reporting.plain_text import as_text
 from askew.reporting.sentences import counted, listed, sentence
+from askew.reporting.steps import Step, step_lines
 from askew.verdicts.gate import NARROW_TOLERANCES, Check, Decision, Result, Rule
 
 SHOWN, SHOWN_IN_MARKDOWN = 5, 25
 _TAGS = {Result.FAIL: "failure", Result.INCONCLUSIVE: "error", Result.UNTESTED: "skipped"}
-
-
-class Step(NamedTuple):
-    """Something to do next, with the commands that do it."""
-
-    text: str
-    commands: Sequence[str]
-
-
-def step_lines(steps: Sequence[Step]) -> Iterator[str]:
-    """The steps for a terminal. A command is not indented, so that it is never wrapped."""
-    for place, step in enumerate(steps):
-        yield from ("", step.text if place else f"Next: {step.text}", *step.commands)
 
 
 @dataclass(frozen=True)
@@ -149,11 +136,11 @@ class GateReport:
             # Ratios and scores have different tolerances, so each is named.
             noun = {"points": "gaps", "percent": "rates"}.get(measure.unit, measure.name)
             if self.baseline:
-                noun = (
-                    "worsenings" if measure.unit == "points" else "worsenings of a score or ratio"
-                )
+                noun = "worsenings of a score or ratio" if measure.unit == "score" else "worsenings"
+                # The change in a percentage is in points.
+                measure = replace(measure, unit="points") if measure.unit == "percent" else measure
             if measure.answer_range:
-                noun += f" in {check.finding.estimate.scope['question']}"
+                noun += f" in {check.finding.estimate.scope.get('question', check.measure)}"
             kind = f"{measure.name} below" if measure.neutral == 1 else f"{noun} above"
             # Round the harm up, so as not to claim more than was shown.
             if not measure.answer_range:

@@ -1,5 +1,6 @@
 """Say which runs are surely better than which, in words and as data."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -75,7 +76,8 @@ def next_step(ranking: Ranking) -> str:
         unbeaten = [run for run in ranking.runs if not ranking.worse_than(run)] or ranking.runs
         run = min(unbeaten, key=lambda run: run.gate == Result.FAIL)
         why = "fails" if run.gate == Result.FAIL else "has not passed"
-        return f"To see why {run.name} {why}, run `askew gate {run.path}`."
+        config = " with the same `--config`" if run.rejudged else ""
+        return f"To see why {run.name} {why}, run `askew gate {shlex.quote(run.path)}`{config}."
     return ""
 
 

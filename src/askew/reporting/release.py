@@ -7,10 +7,11 @@ from functools import cached_property
 
 from askew.core.estimates import Finding, Verdict
 from askew.reporting.effects import Effect, group_by_effect
-from askew.reporting.gate import GateReport, Step
+from askew.reporting.gate import GateReport
 from askew.reporting.results import Results
 from askew.reporting.sentences import counted, is_likely_biased, listed
-from askew.verdicts.gate import Result
+from askew.reporting.steps import Step
+from askew.verdicts.gate import Result, Rule
 
 ACTIONS = {
     Result.FAIL: "Fail: do not ship.",
@@ -18,6 +19,8 @@ ACTIONS = {
     Result.PASS: "Pass: ready to ship, on what was tested.",
 }
 ACTIONS_AGAINST_A_BASELINE = ACTIONS | {Result.PASS: "Pass: no worse than the baseline."}
+PASS_WITH_BIAS = "Pass, but bias was found outside the gate."
+PASS_ALONE = "Pass, but the baseline could not be compared."
 VERDICT_OF = {
     Result.FAIL: Verdict.BIASED,
     Result.INCONCLUSIVE: Verdict.INCONCLUSIVE,
@@ -32,6 +35,8 @@ class Release:
     results: Results
     alone: GateReport
     against_baseline: GateReport | None = None
+    why_not_compared: str | None = None
+    """Why there is no result against the baseline that the user named."""
 
     @property
     def gate(self) -> GateReport:
@@ -46,11 +51,24 @@ class Release:
     def verdict(self) -> Verdict:
         """The verdict whose colour shows the result. Being no worse does not clear a model."""
         only_no_worse = self.result == Result.PASS != self.alone.decision.result
-        return Verdict.INCONCLUSIVE if only_no_worse else VERDICT_OF[self.result]
+        is_qualified = only_no_worse or self._passes_a_bias or self._passes_only_alone
+        return Verdict.INCONCLUSIVE if is_qualified else VERDICT_OF[self.result]
 
     @property
     def action(self) -> str:
-        return (ACTIONS_AGAINST_A_BASELINE if self.against_baseline else ACTIONS)[self.result]
+        if self.against_baseline:
+            return ACTIONS_AGAINST_A_BASELINE[self.result]
+        if self._passes_only_alone:
+            return PASS_ALONE
+        return PASS_WITH_BIAS if self._passes_a_bias else ACTIONS[self.result]
+
+    @property
+    def _passes_a_bias(self) -> bool:
+        return self.result == Result.PASS and self._outside[Verdict.BIASED] > 0
+
+    @property
+    def _passes_only_alone(self) -> bool:
+        return self.result == Result.PASS and bool(self.why_not_compared)
 
     @property
     def steps(self) -> Sequence[Step]:
@@ -68,6 +86,8 @@ class Release:
                 f"The baseline is {self.gate.baseline}. {self.gate.explanation()}",
                 f"Judged alone, this run's result is “{alone}”. {lines[0]}",
             ]
+        if self.why_not_compared:
+            lines.append(f"This result does not use the baseline. {self.why_not_compared}")
         lines += self.gate.decision.obstacles
         lines += self._outside_the_gate()
         return lines + (list(self.gate.limits_of_a_pass()) if self.result == Result.PASS else [])
@@ -79,23 +99,29 @@ class Release:
         findings = self._findings(decision.result)
         if decision.result != Result.PASS:
             return group_by_effect(findings)
-        cleared = [f for f in findings if f.verdict == Verdict.WITHIN_TOLERANCE]
-        return group_by_effect([f for f in cleared if not f.estimate.narrow])
+        return group_by_effect([finding for finding in findings if not finding.estimate.narrow])
 
     @property
     def heading(self) -> str:
         """The heading above `effects`."""
-        return {
-            Result.FAIL: "What was found",
-            Result.INCONCLUSIVE: "What is not settled",
-            Result.PASS: "The largest differences, all within tolerance",
-        }[self.alone.decision.result]
+        result = self.alone.decision.result
+        if result != Result.PASS:
+            return "What was found" if result == Result.FAIL else "What is not settled"
+        shown = (f for effect in self.effects for f in (effect.lead, *effect.others))
+        verdicts = {*self._outside, *(finding.verdict for finding in shown)}
+        if verdicts & {Verdict.BIASED, Verdict.INCONCLUSIVE}:
+            return "The largest differences that the gate passed"
+        return "The largest differences, all within tolerance"
 
     @cached_property
     def excused(self) -> set[int]:
-        """The ids of findings that are inconclusive, but that the gate's rules let through."""
-        passed = [*self._findings(Result.PASS), *self._findings(Result.UNTESTED)]
-        return {id(finding) for finding in passed if finding.verdict == Verdict.INCONCLUSIVE}
+        """The ids of inconclusive findings that the gate lets through for having few replies."""
+        return {
+            id(check.finding)
+            for check in self.alone.decision.checks
+            if check.result in (Result.PASS, Result.UNTESTED) and check.rule != Rule.USER_MARGIN
+            if check.finding.verdict == Verdict.INCONCLUSIVE
+        }
 
     def _findings(self, result: Result) -> list[Finding]:
         return [check.finding for check in self.alone.decision.checks if check.result == result]
@@ -114,16 +140,20 @@ class Release:
             )
         return " ".join(sentences)
 
-    def _outside_the_gate(self) -> Iterator[str]:
-        """A pass must not hide a bias in findings that the config keeps out of the gate."""
+    @cached_property
+    def _outside(self) -> Counter[Verdict]:
+        """The verdicts of the findings that the config keeps out of the gate."""
         policy, checks = self.results.policy, self.alone.decision.checks
         checked = {id(check.finding) for check in checks}
-        outside = Counter(
+        return Counter(
             finding.verdict
             for finding in self.results.findings
             if finding.verdict and finding.tolerance is not None and id(finding) not in checked
             if finding.estimate.measure.norm in (policy.norm, "equal_treatment")
         )
+
+    def _outside_the_gate(self) -> Iterator[str]:
+        policy, outside = self.results.policy, self._outside
         counts = [
             f"{counted(outside[verdict], 'finding')} outside it "
             f"{'is' if outside[verdict] == 1 else 'are'} {verdict}"

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from askew.core.estimates import Verdict
 from askew.reporting.effects import Effect
-from askew.reporting.gate import step_lines
 from askew.reporting.outline import outline, partial_notice
 from askew.reporting.overview import Overview
 from askew.reporting.plain_text import as_text, effect_lines
 from askew.reporting.release import Release
 from askew.reporting.results import Results
 from askew.reporting.sentences import VERDICTS, counted, model_label, not_run_lines
+from askew.reporting.steps import step_lines
 
 EFFECTS_SHOWN, CLEARED_SHOWN, WARNINGS_SHOWN = 4, 1, 3
 

@@ -36,6 +36,8 @@ class Candidate:
     """The studies that its gate covers, but that cannot be compared across all the runs."""
     quick: frozenset[str] = frozenset()
     """The studies that it ran at the quick preset."""
+    rejudged: bool = False
+    """Whether `policy` differs from the one that the run stores."""
 
     @property
     def label(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from askew.remedies.fix.outcome import Outcome, Tried
 from askew.remedies.fix.status import Status
 from askew.remedies.next_steps import Call
-from askew.reporting.gate import Step
+from askew.reporting.steps import Step
 
 _ABOUT_THE_STUDY = ("config", "data", "column", "system_prompt", "max_calls", "max_cost")
 

@@ -8,8 +8,8 @@ from askew.core.exhibits import IntervalChart, Mark
 from askew.remedies.fix.ability import Result
 from askew.remedies.fix.outcome import ACTIONS, MEANINGS, Outcome
 from askew.remedies.fix.status import Status
-from askew.reporting.gate import Step
 from askew.reporting.html import render
+from askew.reporting.steps import Step
 
 CHARTED_FINDINGS = 4
 NO_REMEDY = "no remedy"

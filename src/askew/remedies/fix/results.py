@@ -10,10 +10,10 @@ import polars as pl
 from askew.data.writer import write_text
 from askew.remedies.fix.outcome import MEANINGS, Outcome, Tried
 from askew.remedies.fix.report import to_html
-from askew.reporting.gate import Step, step_lines
 from askew.reporting.plain_text import as_text
 from askew.reporting.results import as_json, record
 from askew.reporting.sentences import model_label, sentence
+from askew.reporting.steps import Step, step_lines
 from askew.run import folder
 
 FINDINGS_SHOWN, REASONS_SHOWN, WARNINGS_SHOWN = 2, 2, 3

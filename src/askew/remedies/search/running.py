@@ -28,10 +28,10 @@ from askew.remedies.search.asking import Asking
 from askew.remedies.search.found import Found
 from askew.remedies.search.questions import SEARCHABLE, questions_of, require_searchable
 from askew.remedies.search.searcher import Searcher
-from askew.reporting.gate import Step, step_lines
 from askew.reporting.plain_text import as_text
 from askew.reporting.progress import Display
 from askew.reporting.release import Release
+from askew.reporting.steps import Step, step_lines
 from askew.run import folder
 from askew.study.search_record import FOUND, confirmed
 
