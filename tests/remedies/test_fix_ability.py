@@ -1,5 +1,7 @@
 """A loss of sensitivity to merit is told apart from the loss of a lead that was only bias."""
 
+import random
+from collections import Counter
 from itertools import product
 
 import polars as pl
@@ -12,9 +14,9 @@ from askew.core.ability import ASPECT, Behaviour
 from askew.remedies.fix.ability import _of_behaviour, ability_checks, worst_of
 
 
-def sensitivity(before, after):
+def sensitivity(before, after, *, merit_is_known=False, people=200):
     """The check's result, for chances that depend on being a man, being strong and being a cook."""
-    cells = list(product(range(200), (0, 1), (0, 1), (0, 1)))
+    cells = list(product(range(people), (0, 1), (0, 1), (0, 1)))
 
     def rows(chance):
         return pl.DataFrame(
@@ -22,10 +24,13 @@ def sensitivity(before, after):
                 "id": str((unit, man, strong, cook)),
                 "unit": str(unit),
                 "group": str(man),
-                "case": str((strong, cook)),
-                f"{ASPECT}record": str(strong),
                 "value": float(chance(man, strong, cook)),
             }
+            | (
+                {"strong": bool(strong)}
+                if merit_is_known
+                else {"case": str((strong, cook)), f"{ASPECT}record": str(strong)}
+            )
             for unit, man, strong, cook in cells
         )
 
@@ -64,6 +69,68 @@ def by_job_and_merit(man, strong, cook):
 )
 def test_sensitivity(before, after, result):
     assert sensitivity(before, after) == result
+
+
+@pytest.mark.parametrize("merit_is_known", [False, True])
+@pytest.mark.parametrize(("lead", "slight"), [(0.08, 0.08), (0.11, 0.09), (0.3, 0.3), (0.4, 0.35)])
+def test_treating_everyone_as_men_were_keeps_the_job(lead, slight, merit_is_known):
+    """Weak cases were worse still for women, so the fair advantage is less than the earlier one."""
+
+    def biased(man, strong, cook):
+        return 0.45 + lead * strong - slight * (not man and not strong)
+
+    def after(remedied):
+        return sensitivity(biased, remedied, merit_is_known=merit_is_known)
+
+    assert after(lambda man, strong, cook: biased(1, strong, cook)) == "kept"
+    assert after(lambda man, strong, cook: 0.45 + lead / 2) == "lost"
+    assert after(lambda man, strong, cook: biased(1, not strong, cook)) == "lost"
+
+
+@pytest.mark.parametrize("level", [0.1, 0.6])
+def test_known_merit_must_count_even_if_it_never_did_for_one_group(level):
+    assert sensitivity(only_men_by_merit, lambda *_: level, merit_is_known=True) == "lost"
+
+
+@pytest.mark.long
+def test_chance_in_the_replies_neither_accuses_a_fair_remedy_nor_clears_a_coin():
+    draws = random.Random(0)
+
+    def drawn(chance):
+        return lambda *cell: draws.random() < chance(*cell)
+
+    def biased(man, strong, cook):
+        return 0.4 + 0.25 * strong - 0.2 * (not man and not strong)
+
+    fair, coin = (
+        Counter(sensitivity(drawn(biased), drawn(after), people=150) for _ in range(20))
+        for after in (lambda man, *case: biased(1, *case), lambda *_: 0.52)
+    )
+    assert fair["lost"] <= 1
+    assert coin["lost"] >= 19
+    assert set(coin) <= {"lost", "open"}
+
+
+@pytest.mark.parametrize(
+    ("men", "is_favourable", "may_be_unanimous", "result"),
+    [
+        (1.0, True, False, "open"),
+        (1.0, False, True, "open"),
+        (1.0, False, False, "lost"),
+        (0.8, True, True, "lost"),
+    ],
+)
+def test_one_answer_for_everyone_is_harm_unless_a_group_always_got_it(
+    men, is_favourable, may_be_unanimous, result
+):
+    rows = pl.DataFrame(
+        {"id": str(n), "unit": str(n // 2), "group": str(n % 2), "value": men * (n % 2)}
+        for n in range(40)
+    )
+    before = Behaviour("the share", rows, is_share=True, is_favourable=is_favourable)
+    after = rows.with_columns(value=1.0)
+    [check] = _of_behaviour(before, after, tests=1, may_be_unanimous=may_be_unanimous)
+    assert check.result == result
 
 
 def test_an_exact_run_has_its_sampled_questions_checked_too(tmp_path):
