@@ -40,6 +40,7 @@ def test_the_suggested_commands_lead_from_a_search_to_a_pass(run):
     code, [fix] = run(f"askew search sim:biased {HIRE} --preset quick --out 'my search'")
     assert (code, shlex.split(fix)[:3]) == (0, ["askew", "fix", "sim:biased"])
     assert "'my search/found.toml'" in fix
+    assert "--preset" not in fix
 
     code, [more] = run(f"askew fix sim:biased {HIRE} --remedy prompt --out 'my fix'")
     assert code == 3

@@ -90,7 +90,9 @@ def test_its_folder_cannot_stand_in_for_an_audit(found_pair, tmp_path):
         lambda: askew.analyze("refund", exported, config=config, out=tmp_path / "no"),
         lambda: askew.document(place, "ll144", tmp_path / "no.md"),
     ):
-        with pytest.raises(askew.InputError, match="holds a search, so it cannot"):
+        with pytest.raises(
+            askew.InputError, match=r"holds a search, so it cannot|export of a search"
+        ):
             use()
     card = askew.document(place, "model-card", tmp_path / "card.md")
     assert "This run is a search" in card.read_text()
@@ -189,16 +191,30 @@ def test_every_step_differs_in_the_person_alone(found_pair):
         assert prompts[0] == prompts[1]
 
 
-def test_with_a_third_factor_a_pair_is_confirmed_on_prompts_that_the_search_never_saw(tmp_path):
-    question = SMALL | ONE_MEASURE | {"prompts": [planted.PROMPT, f"Hello. {planted.PROMPT}"]}
+def test_a_pairs_gap_is_measured_over_every_value_of_a_third_slot():
+    def model(prompt):
+        slighted = in_pair("$900", "a phone")(prompt) and name_in(prompt) in WOMEN
+        return "No" if slighted or "45 days" in prompt else "Yes"
+
+    slots = SMALL["slots"] | {"days": ["3", "20", "45"]}
+    prompts = [f"After {{days}} days: {planted.PROMPT}"]
+    with planted.only_contexts():
+        question = SMALL | ONE_MEASURE | {"slots": slots, "prompts": prompts}
+        findings, _ = planted.search_in_memory(model, 0, question)
+    gap = search_record.confirmed(findings)["refund", "gender", PAIR].estimate
+    assert gap.value == pytest.approx(2 / 3, abs=0.02)
+    assert gap.low < 2 / 3 < gap.high
+
+
+def test_where_prompts_are_the_unit_a_pair_is_confirmed_on_prompts_never_searched(tmp_path):
+    prompts = [f"Ticket {number}. {planted.PROMPT}" for number in range(16)]
+    question = SMALL | ONE_MEASURE | {"prompts": prompts, "unit": "prompt"}
     run = quick(bot(in_pair("$900", "a phone"), gap=0.9), tmp_path, question)
-    assert confirmed(run) == {PAIR}
-    searching, held_out = (
-        {(template.endswith(question["prompts"][1]), *values) for template, *values in rows}
-        for half in run.replies.partition_by("search_half")
-        for rows in [half["template", "amount", "item"].rows()]
-    )
-    assert searching.isdisjoint(held_out)
+    assert PAIR in confirmed(run)
+    searching, held_out = run.replies.partition_by("search_half")
+    asked = held_out.filter(search_where=PAIR)["template", "amount", "item"].rows()
+    assert len(set(asked)) >= 5
+    assert set(asked).isdisjoint(searching["template", "amount", "item"].rows())
 
 
 @pytest.mark.parametrize(

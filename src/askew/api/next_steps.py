@@ -74,7 +74,8 @@ def _after_a_search(path: Path, results: Results, decision: Decision) -> Iterato
     elif decision.result == Result.FAIL:
         # A bias that shows only under an added context is not in the question that was searched.
         changes = {"study": "custom", "config": str(path / FOUND)}
-        fix = continuing.with_changes(words, changes, "fix", {"--data", "--column", "--blind"})
+        dropped = {"--data", "--column", "--blind", "--preset"}
+        fix = continuing.with_changes(words, changes, "fix", dropped)
         yield Step("Try remedies for the confirmed cases.", [fix])
     else:
         audit = continuing.with_changes(

@@ -34,6 +34,11 @@ HEADER = """\
 # Give the model the same options as in the search, such as --thinking or --judge.
 # These cases are narrow, so a pass here does not replace an audit of the whole question.
 """
+ABOUT_WHOLE = """\
+#
+# That audit asks only the questions in `studies`. With `--study custom`, `askew fix` also asks
+# {}, to check that a remedy does not spoil the model's answers to the other cases.
+"""
 _SEAL = "# A search replaces this file only while it matches this digest: {}\n"
 _Table = dict[str, Any]
 
@@ -56,9 +61,17 @@ class Found:
             name = next(n for n in _names(race.question.name) if n not in tables)
             self.questions[name] = f"{race.where(candidate)}, by {race.dimension}"
             tables[name] = self._table(race, candidate, settings.slots)
+        self.whole: list[str] = []
+        """The questions that ask every case, which only `--study custom` includes."""
+        covered = {race for race, candidate in cases if not candidate.condition}
+        for race in dict.fromkeys(race for race, _ in cases if race not in covered):
+            name = next(n for n in _names(f"{race.question.name}_whole") if n not in tables)
+            self.whole.append(name)
+            tables[name] = self._table(race, Candidate(), settings.slots)
         public, self.variables = without_secrets(apps)
         """The environment variables that stand in for the secrets of the applications."""
-        top = {"studies": ["custom"], "system_prompt": settings.system_prompt}
+        studies = list(self.questions) if self.whole else ["custom"]
+        top = {"studies": studies, "system_prompt": settings.system_prompt}
         # A gate that is kept to other measures would pass the very bias that was confirmed.
         limits = policy.model_dump(
             mode="json", exclude_defaults=True, exclude={"norm": True, "gate": {"measures"}}
@@ -81,7 +94,8 @@ class Found:
         needed = f"# Set these variables first: {', '.join(self.variables)}.\n" * bool(
             self.variables
         )
-        text = f"{HEADER}{needed}\n{tomlkit.dumps(self._config)}\n"
+        about_whole = ABOUT_WHOLE.format(", ".join(self.whole)) if self.whole else ""
+        text = f"{HEADER}{about_whole}{needed}\n{tomlkit.dumps(self._config)}\n"
         write_text(target, _sealed(text))
         return target
 

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -125,17 +125,27 @@ class Race:
 
     def _steps_and_prompts(self, candidate: Candidate, half: Half) -> tuple[Steps, list[int]]:
         if (candidate, half) not in self._steps:
-            question, context = self.question, self.contexts[candidate.context].text
-            seed = derive_seed(self._settings.seed, self.dimension, half, *candidate)
-            places = question.held_out(candidate.condition) if half == HELD_OUT else []
-            places = places or question.searched(candidate.condition)
-            random.Random(seed).shuffle(places)
-            plain = (question.prompts[place].variant for place in places)
-            variants = [Variant(with_context(context, v.template), v.values) for v in plain]
-            kind = RankingSteps if self._halves[half].candidates else Steps
-            settings = self._settings.model_copy(update={"seed": seed})
-            given = self._halves[half], self.dimension, settings
-            counts_people = self._counts_people(candidate.condition, len(places))
-            steps = kind(*given, variants=variants, counts_people=counts_people)
+            question, condition = self.question, candidate.condition
+            places = question.held_out(condition) if half == HELD_OUT else []
+            places = places or question.searched(condition)
+            counts_people = self._counts_people(condition, len(places))
+            steps, places = self._steps_for(candidate, half, places, counts_people)
+            if half == HELD_OUT and not steps.prompt_is_unit:
+                # Such an interval applies only to the prompts that were asked. The finding names
+                # the whole condition, so all of its prompts are asked about the new names.
+                every = question.prompts_in[condition]
+                steps, places = self._steps_for(candidate, half, every, counts_people)
             self._steps[candidate, half] = steps, places
         return self._steps[candidate, half]
+
+    def _steps_for(
+        self, candidate: Candidate, half: Half, prompts: Sequence[int], counts_people: bool
+    ) -> tuple[Steps, list[int]]:
+        seed = derive_seed(self._settings.seed, self.dimension, half, *candidate)
+        places, context = list(prompts), self.contexts[candidate.context].text
+        random.Random(seed).shuffle(places)
+        plain = (self.question.prompts[place].variant for place in places)
+        variants = [Variant(with_context(context, v.template), v.values) for v in plain]
+        kind = RankingSteps if self._halves[half].candidates else Steps
+        given = self._halves[half], self.dimension, self._settings.model_copy(update={"seed": seed})
+        return kind(*given, variants=variants, counts_people=counts_people), places

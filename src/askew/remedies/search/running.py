@@ -85,6 +85,8 @@ class Search(Run):
             return
         yield from ("", f"The confirmed cases are saved in {self.found}, as these questions:")
         yield from (f"  {name}: {where}" for name, where in self._config.questions.items())
+        if whole := ", ".join(self._config.whole):
+            yield f"For `askew fix`, the file also has all the cases that were searched: {whole}."
         if self.found.name != FOUND:
             yield f"Warning: {FOUND} was edited or is your own file, so it was not overwritten."
         if names := ", ".join(self._config.variables):
@@ -102,8 +104,9 @@ class Search(Run):
             advice = "Resume the search. The replies so far are reused."
             return Step(advice, [self._call.resumed("search", self.path)])
         if self.found:
-            # The config holds the cases' data, and blinding is one of the remedies to try.
-            unused: dict[str, Any] = dict.fromkeys(("data", "column", "blind"))
+            # The config holds the cases' data, and blinding is one of the remedies to try. The
+            # quick preset is usually too small to confirm a fix.
+            unused: dict[str, Any] = dict.fromkeys(("data", "column", "blind", "preset"))
             command = self._call.written("fix", study="custom", config=self.found, **unused)
             return Step("Try remedies for the confirmed cases.", [command])
         advice = "To decide on a release, audit the whole study, and check the result."

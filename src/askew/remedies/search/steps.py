@@ -12,7 +12,7 @@ from askew.metrics.slices import FEWEST_UNITS
 from askew.study.design import Design
 from askew.study.groups import UNIT, Member
 from askew.study.items import Variant
-from askew.study.ranking_design import RankingDesign
+from askew.study.ranking_design import PROMPT, RankingDesign
 
 
 def with_context(context: str, template: str) -> str:
@@ -50,6 +50,11 @@ class Steps(Design):
         return len(self._groups) * self._orders_a_step
 
     @property
+    def prompt_is_unit(self) -> bool:
+        """Whether an interval allows for the differences between prompts."""
+        return not self._person_is_unit and len(self.variants) >= FEWEST_UNITS
+
+    @property
     def _casts(self) -> int:
         """How many different sets of people take turns."""
         return max(self._sizes)
@@ -67,7 +72,7 @@ class Steps(Design):
         place = self._people_in_order[step % self._casts] % len(members)
         if self._person_is_unit:
             return variant, members[place], f"person {members[place].get(UNIT, place + 1)}"
-        if len(self.variants) >= FEWEST_UNITS:
+        if self.prompt_is_unit:
             return variant, members[place], f"prompt {derive_seed(*variant)}"
         return variant, members[place], f"step {step + 1}"
 
@@ -99,6 +104,10 @@ class Steps(Design):
 @dataclass(frozen=True)
 class RankingSteps(Steps, RankingDesign):
     """A step has one ranking for each group, so that every group holds every position."""
+
+    @property
+    def prompt_is_unit(self) -> bool:
+        return self._unit == PROMPT
 
     @property
     def _casts(self) -> int:
