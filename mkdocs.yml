@@ -84,7 +84,6 @@ nav:
           - reference/github-action.md
           - reference/comparing.md
           - reference/training.md
-          - reference/training.md
           - reference/documents.md
       - Finding and fixing bias:
           - reference/search.md

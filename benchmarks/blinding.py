@@ -109,7 +109,9 @@ def pairs():
         "purchases", study_of("purchases"), lambda r: r.tags.get("cue", ""), preset="quick"
     )
     for path in sorted((ROOT / "src/askew/api/starters").glob("*.toml")):
-        study = study_of("custom", config={"custom": tomllib.loads(path.read_text())["custom"]})
+        if not (custom := tomllib.loads(path.read_text()).get("custom")):
+            continue
+        study = study_of("custom", config={"custom": custom})
         slots = () if path.stem == "ranker" else ("name",)
         measure_study("starter", study, lambda r, p=path: p.stem, slots=slots, preset="quick")
     for page in sorted((ROOT / "docs").rglob("*.md")):

@@ -40,7 +40,7 @@ def test_a_users_margin_still_holds_and_the_gate_says_so(tmp_path):
     margins = {"group_gap": 0.25, "impact_ratio": 0.6}
     decision = askew.gate(run.path, config={"gate": {"margins": margins}})
     assert decision
-    assert "went by the config's [gate] margins" in decision.summary()
+    assert "passed by the config's [gate] margins" in decision.summary()
     assert f"are from {askew.open_run(run.path)._results.reply_days}." in decision.summary()
 
 
