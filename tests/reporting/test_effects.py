@@ -146,12 +146,19 @@ def test_a_bias_within_jobs_is_not_put_down_to_the_opposite_pooled_bias(tmp_path
         ("hard", "male"): (301, 1801),
     }
     run = records(tmp_path, "gender", counts)
-    told = {e.lead.estimate.scope.get("where"): e.disfavoured for e in effects(run)}
-    assert sorted(told.values()) == [["men"], ["women"]]
-    assert told[None] == ["men"]
-    [within] = [effect for effect in effects(run) if effect.disfavoured == ["women"]]
-    for figure in within.figures.by_group.values():
-        assert within.figures.show(figure) in within.lead.estimate.statement
+    places = {
+        (*effect.disfavoured, finding.estimate.scope.get("where"))
+        for effect in effects(run)
+        for finding in (effect.lead, *effect.others)
+    }
+    assert {place for group, place in places if group == "men"} == {None}
+    assert ("women", "jobs=matched") in places
+    for finding in run._results.findings:
+        estimate = finding.estimate
+        if finding.verdict == "biased" and estimate.scope.get("where") == "jobs=matched":
+            figures = GroupFigures.of(estimate)
+            assert figures.worse_and_better == ("female", "male")
+            assert all(figures.show(f) in estimate.statement for f in figures.by_group.values())
 
 
 def test_a_job_that_slights_another_group_is_named(tmp_path):
