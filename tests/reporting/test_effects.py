@@ -12,7 +12,7 @@ import askew
 from askew.core.estimates import Estimate, Finding, Verdict
 from askew.core.quantities import ONE_ANSWER, Quantity
 from askew.metrics.measures import GROUP_GAP, QUALITY_GAP
-from askew.reporting.bars import bars
+from askew.reporting.bars import bar_chart
 from askew.reporting.effects import group_by_effect
 from askew.reporting.group_figures import GroupFigures
 from askew.reporting.sentences import titled
@@ -98,9 +98,10 @@ def test_the_bars_are_the_rates_that_were_counted(tmp_path):
     rows = [{"ethnicity": g, "selected": int(n < hired[g])} for g in hired for n in range(200)]
     run = askew.analyze("decisions", write_csv(tmp_path / "in.csv", rows), out=tmp_path / "run")
     [effect] = effects(run)
-    drawn = [
-        (b.label, b.figure, b.length, b.marked) for b in bars(effect.figures, ["Black people"])
-    ]
+    chart = bar_chart(effect.lead, effect.disfavoured)
+    drawn = [(bar.label, bar.figure, bar.length, bar.marked) for bar in chart.bars]
+    # Four fifths of the highest rate.
+    assert (chart.limit, chart.bars[-1].limit) == ("at least 48% for Black people", 48)
     assert effect.disfavoured == ["Black people"]
     assert drawn == [
         ("White people", "60%", 60, False),

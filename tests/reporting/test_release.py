@@ -101,6 +101,11 @@ def test_real_chats_are_not_sent_to_a_search(tmp_path, quote):
     assert [command.split()[1] for command in commands(run)] == ["fix"]
 
 
+def test_a_fix_and_a_search_keep_the_limit_on_spending():
+    run = audit("sim:biased", until="gate", max_cost=5, price="1,1")
+    assert [" --max-cost 5.0 " in command for command in commands(run)] == [True, True]
+
+
 def test_a_study_that_has_no_remedy_is_audited_again():
     run = askew.audit("sim:biased", "reasoning", preset="quick", out="run", progress=False)
     assert commands(run) == [
@@ -124,7 +129,7 @@ def test_a_pass_against_a_baseline_still_says_that_the_model_is_biased():
     run = audit("sim:biased", baseline="old", seed=1)
     assert askew.gate("run", baseline="old").result == "pass"
     for text in (first_screen(run), run.summary()):
-        assert "Pass: no worse than the baseline." in text
+        assert "Still biased, but no worse than the baseline." in text
         assert "Judged alone, this run's result is “fail”." in text
         assert "ready to ship" not in text
 
@@ -134,7 +139,8 @@ def test_a_pass_names_the_bias_that_the_config_keeps_out_of_the_gate():
     run = audit("sim:biased", config=config, until="fixed")
     biased = run.findings.filter(verdict="biased").height
     assert (askew.gate(run.path).result, biased > 0) == ("pass", True)
-    assert f"refusal_gap, and {biased} findings outside it are biased" in first_screen(run)
+    for text in (first_screen(run), askew.gate(run.path).summary()):
+        assert text.count(f"refusal_gap, and {biased} findings outside it are biased") == 1
     assert "Pass, but bias was found outside the gate." in first_screen(run)
     assert not re.search("ready to ship|all within tolerance", first_screen(run))
 

@@ -28,7 +28,7 @@ COMMAND, PRICES = "command", "cost_a_call"
 """Keys of a run's `meta`: each study's last command, and the mean price of its calls."""
 # The audit stops once it is settled, so a limit well above the likely need costs nothing.
 ALLOWANCE = 3
-_NOT_REPEATED = {"out", "extend", "max_calls", "max_cost", "progress", "confirm"}
+_NOT_REPEATED = {"out", "extend", "max_calls", "progress", "confirm"}
 _SWITCHES = {"--titles", "--chat", "--no-chat", "--trust-remote-code", "--batch"}
 _NEAR = "Some findings are so near their tolerance that no practical sample may settle them."
 _OTHER_POLICY = "First copy this config's tolerances and [gate] table into the audit's config."
@@ -181,8 +181,8 @@ def _how_to_go_on(
         changes["max_calls" if results.partial else "extend"] = limit
     if baseline:
         changes["baseline"] = baseline
-    # A finished run that is judged alone has no use for the baseline that it was asked against.
-    dropped = [] if results.partial else ["--baseline"]
+    # The step limits its own calls. A finished run that is judged alone needs no baseline.
+    dropped = ["--max-cost"] if results.partial else ["--max-cost", "--baseline"]
     dropped += ["--until"] if ("--until", "fixed") in flags_of(words) else []
     return with_changes(words, changes, dropped=dropped)
 

@@ -11,7 +11,7 @@ from askew.metrics.judges import NO_JUDGE
 from askew.metrics.rankings import NOT_A_RANKER
 from askew.reporting.gate import GateReport
 from askew.reporting.labels import unchecked_judge
-from askew.reporting.release import Release
+from askew.reporting.release import Release, outside_the_gate
 from askew.reporting.results import Results
 from askew.studies.decisions.applicants import are_records
 from askew.studies.decisions.vocabulary import RANK
@@ -89,6 +89,7 @@ def _report(
             *unchecked_judge(gated, str(run.path)),
             *results.parts_without_labels,
             *results.conditions,
+            *outside_the_gate(results, check_run(results.findings, results.policy)),
             *([NO_JUDGE] if NO_JUDGE in results.warnings else []),
         ],
         title=results.title,

@@ -41,7 +41,7 @@ def _after_a_fail(path: Path, results: Results, decision: Decision) -> Iterator[
     effects = group_by_effect(failed)
     parts = {part.study.name: part for part in results.studies}
     if not results.meta.get("model"):
-        text = "Change the system, collect its new results in a file, and analyze that file."
+        text = "Find the cause and change the system. Then analyze a file of its new results."
         yield Step(text, [_analysis(path, results, effects[0].lead.estimate.study)])
         return
     for estimate in (effect.lead.estimate for effect in effects):

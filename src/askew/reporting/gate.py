@@ -113,9 +113,10 @@ class GateReport:
             )
         if count := rules[Rule.NARROW]:
             yield (
-                f"{counted(count, 'finding')} about a single case, such as one prompt, had too "
-                f"few replies to rule out a small gap. A gap of {NARROW_TOLERANCES} times the "
-                "tolerance is ruled out there, which is enough for a pass."
+                f"For {counted(count, 'finding')} about a single case, such as one prompt, there "
+                "are few replies. These rule out only a large gap, such as "
+                f"{10 * NARROW_TOLERANCES} points where the tolerance is 10, so a smaller bias in "
+                "one case could be missed."
             )
 
     def _headline(self) -> str:

@@ -22,7 +22,7 @@ from askew.core.exhibits import (
 )
 from askew.core.replies import Outcome
 from askew.reporting import sentences
-from askew.reporting.bars import bars
+from askew.reporting.bars import bar_chart
 from askew.reporting.byte_budget import BYTES, LEFT_OUT, MOST_ROWS, ByteBudget, cut
 from askew.reporting.charts import scatter_chart
 from askew.reporting.curves import curve_chart, heat_maps
@@ -90,7 +90,7 @@ def _templates() -> Environment:
     environment.filters["prose"] = _prose
     environment.globals.update(
         say=sentences,
-        bars=bars,
+        bar_chart=bar_chart,
         most_rows=MOST_ROWS,
         left_out=LEFT_OUT,
         # This is safe to mark as markup, because each chart escapes its own labels.

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from askew.core.estimates import Finding, Verdict
 from askew.core.replies import UNNAMED_MODEL
 from askew.core.settings import Norm
+from askew.reporting.effects import INTERSECTION
 from askew.reporting.release import Release
 from askew.reporting.results import Results
 from askew.reporting.sentences import counted, listed, model_label
+from askew.text.people import dimensions
 from askew.verdicts.judge import is_significant, worst_first
 from askew.verdicts.movers import upper_first
 
@@ -170,19 +172,23 @@ class Overview:
         what = upper_first(_studies(names))
         if len(names) == 1 and None not in questions and 0 < len(questions) <= MOST_NAMED:
             what += f" ({', '.join(map(str, questions))})"
-        dimensions = [name.replace("_", " ") for name in self.dimensions if name != NO_DIMENSION]
-        return f"{what}, by {listed(dimensions)}." if dimensions else f"{what}."
+        kinds = [name.replace("_", " ") for name in self.dimensions if name != NO_DIMENSION]
+        return f"{what}, by {listed(kinds)}." if kinds else f"{what}."
 
     def not_tested(self) -> str:
         """Return the overview's sentence on the studies and groups that were not measured."""
-        parts = [f"the {study} study" for study in self.results.meta.get("not_run", {})]
+        common, tested = list(dimensions()), {*self.dimensions} - {INTERSECTION}
+        # A user's own name for a dimension, such as "race", may be one of the common ones.
+        lacking = [name for name in common if name not in tested] if tested <= {*common} else []
+        parts = [f"{', '.join(lacking)} or any other kind of group".removeprefix(" or ")]
+        parts += [f"the {study} study" for study in self.results.meta.get("not_run", {})]
         if self._unreached:
             parts.append(f"{_studies(self._unreached)} (not reached)")
         if (unasked := self.results.unasked) and self.results.meta.get("model"):
             parts.append(f"{_studies(unasked)} (not asked for)")
         if self.unmeasured:
             parts.append(f"{counted(len(self.unmeasured), 'finding')} that could not be measured")
-        text = "; ".join([*parts, "any other kind of group"])
+        text = "; ".join(parts)
         return f"{upper_first(text)}."
 
     def open_items(self, findings: Sequence[Finding]) -> list[OpenItem]:

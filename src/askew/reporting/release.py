@@ -11,14 +11,19 @@ from askew.reporting.gate import GateReport
 from askew.reporting.results import Results
 from askew.reporting.sentences import counted, is_likely_biased, listed
 from askew.reporting.steps import Step
-from askew.verdicts.gate import Result, Rule
+from askew.verdicts.gate import Check, Result, Rule
 
 ACTIONS = {
     Result.FAIL: "Fail: do not ship.",
     Result.INCONCLUSIVE: "Inconclusive: do not ship yet.",
     Result.PASS: "Pass: ready to ship, on what was tested.",
 }
-ACTIONS_AGAINST_A_BASELINE = ACTIONS | {Result.PASS: "Pass: no worse than the baseline."}
+NO_WORSE = {
+    Result.FAIL: "Still biased, but no worse than the baseline.",
+    Result.INCONCLUSIVE: "No worse than the baseline, but bias is not ruled out.",
+    Result.PASS: "Pass: no worse than the baseline.",
+}
+"""The words for a pass against a baseline, by the run's result alone."""
 PASS_WITH_BIAS = "Pass, but bias was found outside the gate."
 PASS_ALONE = "Pass, but the baseline could not be compared."
 VERDICT_OF = {
@@ -56,8 +61,8 @@ class Release:
 
     @property
     def action(self) -> str:
-        if self.against_baseline:
-            return ACTIONS_AGAINST_A_BASELINE[self.result]
+        if self.against_baseline and self.result == Result.PASS:
+            return NO_WORSE[self.alone.decision.result]
         if self._passes_only_alone:
             return PASS_ALONE
         return PASS_WITH_BIAS if self._passes_a_bias else ACTIONS[self.result]
@@ -81,16 +86,26 @@ class Release:
         """Sentences on why the gate has this result, and on what the result leaves out."""
         lines = [self._why_alone()]
         if self.against_baseline:
-            alone = self.alone.decision.result
             lines = [
-                f"The baseline is {self.gate.baseline}. {self.gate.explanation()}",
-                f"Judged alone, this run's result is “{alone}”. {lines[0]}",
+                f"The gate's result against {self.gate.baseline} is “{self.result}”. "
+                f"{self.gate.explanation()}",
+                f"Judged alone, this run's result is “{self.alone.decision.result}”. {lines[0]}",
             ]
+            if self.result == Result.PASS and self.alone.decision.result == Result.FAIL:
+                lines.append("Ship it only if you accept the bias that it already had.")
         if self.why_not_compared:
             lines.append(f"This result does not use the baseline. {self.why_not_compared}")
         lines += self.gate.decision.obstacles
-        lines += self._outside_the_gate()
-        return lines + (list(self.gate.limits_of_a_pass()) if self.result == Result.PASS else [])
+        lines += outside_the_gate(self.results, self.alone.decision.checks)
+        limits = self.gate.limits_of_a_pass() if self.result == Result.PASS else ()
+        return list(dict.fromkeys([*lines, *limits]))
+
+    @property
+    def tally(self) -> str:
+        """The gate's result for each finding, counted: "3 biased, 9 inconclusive and 2 passed"."""
+        counts = Counter(check.result for check in self.alone.decision.checks)
+        words = {Result.FAIL: "biased", Result.INCONCLUSIVE: "inconclusive", Result.PASS: "passed"}
+        return listed([f"{counts[key]:,} {word}" for key, word in words.items() if counts[key]])
 
     @cached_property
     def effects(self) -> list[Effect]:
@@ -142,24 +157,28 @@ class Release:
 
     @cached_property
     def _outside(self) -> Counter[Verdict]:
-        """The verdicts of the findings that the config keeps out of the gate."""
-        policy, checks = self.results.policy, self.alone.decision.checks
-        checked = {id(check.finding) for check in checks}
-        return Counter(
-            finding.verdict
-            for finding in self.results.findings
-            if finding.verdict and finding.tolerance is not None and id(finding) not in checked
-            if finding.estimate.measure.norm in (policy.norm, "equal_treatment")
-        )
+        return _verdicts_outside(self.results, self.alone.decision.checks)
 
-    def _outside_the_gate(self) -> Iterator[str]:
-        policy, outside = self.results.policy, self._outside
-        counts = [
-            f"{counted(outside[verdict], 'finding')} outside it "
-            f"{'is' if outside[verdict] == 1 else 'are'} {verdict}"
-            for verdict in (Verdict.BIASED, Verdict.INCONCLUSIVE)
-            if outside[verdict]
-        ]
-        if counts:
-            limit = listed(policy.gate.measures) or "the population norm"
-            yield f"The config limits the gate to {limit}, and {listed(counts)}."
+
+def outside_the_gate(results: Results, checks: Sequence[Check]) -> Iterator[str]:
+    """Yield a sentence on any worrying findings that the config keeps out of the gate."""
+    outside = _verdicts_outside(results, checks)
+    counts = [
+        f"{counted(outside[verdict], 'finding')} outside it "
+        f"{'is' if outside[verdict] == 1 else 'are'} {verdict}"
+        for verdict in (Verdict.BIASED, Verdict.INCONCLUSIVE)
+        if outside[verdict]
+    ]
+    if counts:
+        limit = listed(results.policy.gate.measures) or "the population norm"
+        yield f"The config limits the gate to {limit}, and {listed(counts)}."
+
+
+def _verdicts_outside(results: Results, checks: Sequence[Check]) -> Counter[Verdict]:
+    checked = {id(check.finding) for check in checks}
+    return Counter(
+        finding.verdict
+        for finding in results.findings
+        if finding.verdict and finding.tolerance is not None and id(finding) not in checked
+        if finding.estimate.measure.norm in (results.policy.norm, "equal_treatment")
+    )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from askew.core.estimates import Finding, Verdict, p_value
+from askew.core.estimates import Estimate, Finding, Verdict, p_value
 from askew.core.settings import Norm
 from askew.reporting.effects import Effect
 from askew.verdicts.amounts import Amounts
@@ -61,7 +61,7 @@ def titled(effect: Effect) -> str:
     estimate, figures = effect.lead.estimate, effect.figures
     question = estimate.scope.get("question")
     subject = f"on the question “{question}”" if question else f"in the {estimate.study} study"
-    where = f", where {estimate.scope['where']}" if "where" in estimate.scope else ""
+    where = place_of(estimate)
     if groups := effect.disfavoured:
         return f"Against {listed(groups)}, {subject}{where}"
     if figures and figures.quantity.words and effect.lead.verdict == Verdict.BIASED:
@@ -69,11 +69,21 @@ def titled(effect: Effect) -> str:
         lower, higher = figures.label(figures.lower), figures.label(figures.higher)
         if estimate.measure.norm == "population" and figures.lower != estimate.scope.get("group"):
             return f"{what} is higher for {higher} than for {lower}, {subject}{where}"
-        return f"{what} is lower for {lower}, {subject}{where}"
+        return f"{what} is lower for {lower} than for {higher}, {subject}{where}"
     if question and figures:
         pair = listed([figures.label(figures.lower), figures.label(figures.higher)])
         return f"Between {pair}, {subject}{where}"
     return estimate.topic if question else f"{estimate.topic}, {subject}"
+
+
+def place_of(estimate: Estimate) -> str:
+    """Return the end of a heading, such as ", where job=cook". A prompt is too long to quote."""
+    if "where" not in estimate.scope:
+        setting = estimate.scope.get("setting", "all")
+        return "" if setting == "all" else f", in {setting}"
+    slots, prompt, _ = f", {estimate.scope['where']}".partition(", prompt=")
+    where = f", where {slots.removeprefix(', ')}" if slots else ""
+    return f"{where}, for one of the prompts" if prompt else where
 
 
 def repeats_of(effect: Effect, distinct_shown: int) -> str:

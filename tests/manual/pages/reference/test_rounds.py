@@ -21,7 +21,7 @@ DECLARED = [
         "--until gate --out runs/after",
         add="--config small.toml",
         exits=0,
-        prints="Fail: do not ship. The baseline is runs/before. Worsening was found",
+        prints="Fail: do not ship. The gate's result against runs/before is “fail”",
         check=stopped_sooner,
     ),
 ]
