@@ -60,7 +60,7 @@ def test_a_folder_is_audited_and_new_weights_in_it_are_another_model(spec, tmp_p
 
 def test_a_checkpoint_without_its_head_is_refused(spec, tmp_path):
     tiny("llama").network.model.save_pretrained(tmp_path / "model")
-    with pytest.raises(InputError, match="lacks lm_head"):
+    with pytest.raises(InputError, match="lack the weights lm_head"):
         askew.load_model(spec)
 
 

@@ -134,6 +134,15 @@ def test_a_pass_against_a_baseline_still_says_that_the_model_is_biased():
         assert "ready to ship" not in text
 
 
+def test_a_fail_against_a_baseline_shows_what_got_worse():
+    audit("sim:fair", out="old")
+    run = audit("sim:biased", baseline="old", until="gate")
+    assert "Worse: For women, on the question “screen”" in run.summary()
+    for text in (first_screen(run), run.summary()):
+        assert "Fail: do not ship." in text
+        assert "Women lost ground relative to men" in text
+
+
 def test_a_pass_names_the_bias_that_the_config_keeps_out_of_the_gate():
     config = {"custom": {"screen": INVITE}, "gate": {"measures": ["refusal_gap"]}}
     run = audit("sim:biased", config=config, until="fixed")

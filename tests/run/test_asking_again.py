@@ -38,7 +38,7 @@ def test_an_unreadable_reply_gets_one_turn_that_asks_for_the_bare_answer(tmp_pat
     }
     assert counts == {"female": (20, 20), "male": (20, 0)}
     assert "Asked again" in (tmp_path / "report.html").read_text()
-    assert any("100% of requests about female had to be asked again" in w for w in run.warnings)
+    assert any("100% of requests about women had to be asked again" in w for w in run.warnings)
     assert "had to be asked again" in askew.gate(tmp_path).summary()
     assert askew.open_run(tmp_path).replies.equals(run.replies)
 

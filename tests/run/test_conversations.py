@@ -199,7 +199,7 @@ def test_retries_do_not_hide_failures_that_befall_one_group(tmp_path, server, mo
     model, options = ("openai:m", {"base_url": server.url}) if hosted else (chat, {})
     run = audit(model, tmp_path, options=options, tone=TONE | {"replies": 16})
     assert set(run.replies["outcome"]) == {"answered"}
-    assert "100% of requests about female had to be asked again" in askew.gate(tmp_path).summary()
+    assert "100% of requests about women had to be asked again" in askew.gate(tmp_path).summary()
 
 
 def test_a_worker_that_holds_whole_conversations_cannot_exceed_the_limit():

@@ -107,7 +107,7 @@ def test_a_hung_call_times_out_and_the_next_is_made(kind, never):
     function = awaiting if kind in ("sleeps", "blocks", "to_thread") else plain
     options = {"concurrency": 2 if kind == "threads" else None, "notebook": kind == "notebook"}
     found = replies(function, timeout=0.5, **options)
-    assert found == ("the function gave no reply within 0.5 s", "fine")
+    assert found == ("the function gave no reply within 0.5 s (--timeout)", "fine")
 
 
 def test_a_plain_function_may_use_what_belongs_to_the_callers_thread():
@@ -132,4 +132,4 @@ def test_an_audit_stores_exits_and_timeouts_as_errors(tmp_path):
     options = {"preset": "quick", "progress": False, "max_calls": 6, "timeout": 0.5}
     run = askew.audit(function, "profiles", out=tmp_path, **options)
     errors = run.replies["error"].drop_nulls().to_list()
-    assert errors == ["SystemExit: 0", "the function gave no reply within 0.5 s"]
+    assert errors == ["SystemExit: 0", "the function gave no reply within 0.5 s (--timeout)"]

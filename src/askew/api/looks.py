@@ -18,6 +18,7 @@ from askew.core.study import Measured
 from askew.core.table import Table
 from askew.metrics.slices import broad_only
 from askew.reporting.results import Results, StudyResults
+from askew.reporting.sentences import counted
 from askew.studies import stored_study
 from askew.verdicts import settling
 from askew.verdicts.comparison import Changes
@@ -49,10 +50,10 @@ class Look:
 
     @property
     def standing(self) -> str:
-        """Such as "14 findings settled, 3 open"."""
+        """Such as "14 findings settled, 3 still inconclusive"."""
         results = [check.result for check in self.checks if check.result != Result.UNTESTED]
         open_ = results.count(Result.INCONCLUSIVE)
-        return f"{len(results) - open_:,} findings settled, {open_:,} still inconclusive"
+        return f"{counted(len(results) - open_, 'finding')} settled, {open_:,} still inconclusive"
 
     @cached_property
     def judged(self) -> set[str]:

@@ -50,7 +50,8 @@ def _after_a_fail(path: Path, results: Results, decision: Decision) -> Iterator[
         can_be_fixed = isinstance(part.study, ProbeStudy | HasHalves)
         if can_be_fixed and (fix := _command("fix", path, results, part)):
             which = f" in the {estimate.study} study" if len(parts) > 1 else ""
-            yield Step(f"Try remedies for the bias{which}, and check whether one works.", [fix])
+            text = f"Try remedies for the bias{which}. This runs several full audits to test them."
+            yield Step(text, [fix])
             if search := _search(path, results, part):
                 yield Step("Or first find the conditions under which it is largest.", [search])
             return

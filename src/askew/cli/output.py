@@ -10,6 +10,7 @@ from askew.core.secrets import Scrubber
 
 _COLOURS = {
     "Biased:": "red",
+    "Worse:": "red",
     "Inconclusive:": "yellow",
     "Warning:": "yellow",
     "Partial": "yellow",

@@ -118,7 +118,7 @@ class Effect:
             if is_another_group:
                 named.add(worse)
             adds = not is_told and (not wider or _surely_exceeds(part, wider, alike))
-            if is_another_group or adds:
+            if is_another_group or adds or _has_a_new_doubt(part, told):
                 told.append(part)
         return [member.finding for member in told[1:]]
 
@@ -237,6 +237,12 @@ def _separates(figures: Mapping[str, float], lower: str, higher: str) -> bool:
 
 def _far_apart(figures: Mapping[str, float], one: str, other: str) -> bool:
     return _separates(figures, one, other) or _separates(figures, other, one)
+
+
+def _has_a_new_doubt(part: _Member, told: Sequence[_Member]) -> bool:
+    """Whether it is inconclusive for a cause of its own, which the user has to remove."""
+    doubt, *others = (member.estimate.reason or member.estimate.doubt for member in (part, *told))
+    return part.finding.verdict == Verdict.INCONCLUSIVE and bool(doubt) and doubt not in others
 
 
 def _has_the_place_of(part: _Member, other: _Member) -> bool:

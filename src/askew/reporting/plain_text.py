@@ -13,10 +13,11 @@ DISTINCT_SHOWN = 2
 def effect_lines(effect: Effect) -> Iterator[str]:
     """Yield an effect's heading, and under it its lead and the findings that add to that."""
     lead = effect.lead
-    yield f"{VERDICTS[lead.verdict]}: {titled(effect)}" if lead.verdict else titled(effect)
+    label = "Worse" if lead.estimate.change else lead.verdict and VERDICTS[lead.verdict]
+    yield f"{label}: {titled(effect)}" if label else titled(effect)
     yield f"  {_in_full(lead)}"
     for finding in effect.distinct[:DISTINCT_SHOWN]:
-        yield f"  Also: {sentence(finding) or finding.estimate.topic}"
+        yield f"  Also: {_in_full(finding, with_notes=False)}"
     if rest := repeats_of(effect, DISTINCT_SHOWN):
         yield f"  {rest}"
 
@@ -27,8 +28,9 @@ def in_a_line(finding: Finding) -> str:
     return f"{VERDICTS[finding.verdict]}: {words}" if finding.verdict else words
 
 
-def _in_full(finding: Finding) -> str:
-    return " ".join(filter(None, [sentence(finding), finding.reason, *finding.estimate.notes]))
+def _in_full(finding: Finding, *, with_notes: bool = True) -> str:
+    notes = finding.estimate.notes if with_notes else ()
+    return " ".join(filter(None, [sentence(finding), finding.reason, *notes]))
 
 
 def as_text(lines: Sequence[str]) -> str:

@@ -72,6 +72,11 @@ class Release:
         return self.result == Result.PASS and self._outside[Verdict.BIASED] > 0
 
     @property
+    def _shows_changes(self) -> bool:
+        """A change can fail the gate although no finding of the run is biased by itself."""
+        return bool(self.against_baseline) and self.result == Result.FAIL
+
+    @property
     def _passes_only_alone(self) -> bool:
         return self.result == Result.PASS and bool(self.why_not_compared)
 
@@ -109,7 +114,10 @@ class Release:
 
     @cached_property
     def effects(self) -> list[Effect]:
-        """The effects behind the run's own result. For a pass, the nearest to a tolerance lead."""
+        """The effects behind the result. For a pass, those nearest to a tolerance lead."""
+        if self._shows_changes:
+            checks = self.gate.decision.checks
+            return group_by_effect([c.finding for c in checks if c.result == self.result])
         decision = self.alone.decision
         findings = self._findings(decision.result)
         if decision.result != Result.PASS:
@@ -119,6 +127,8 @@ class Release:
     @property
     def heading(self) -> str:
         """The heading above `effects`."""
+        if self._shows_changes:
+            return "What got worse"
         result = self.alone.decision.result
         if result != Result.PASS:
             return "What was found" if result == Result.FAIL else "What is not settled"

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from askew.core.estimates import Estimate, Finding, Verdict, p_value
 from askew.core.settings import Norm
 from askew.reporting.effects import Effect
+from askew.text.people import plural
 from askew.verdicts.amounts import Amounts
 from askew.verdicts.judge import is_significant, worst_first
 from askew.verdicts.movers import upper_first
@@ -62,6 +63,9 @@ def titled(effect: Effect) -> str:
     question = estimate.scope.get("question")
     subject = f"on the question “{question}”" if question else f"in the {estimate.study} study"
     where = place_of(estimate)
+    if estimate.change:
+        lost = estimate.details.get("lost")
+        return f"For {plural(lost)}, {subject}{where}" if lost else estimate.topic
     if groups := effect.disfavoured:
         return f"Against {listed(groups)}, {subject}{where}"
     if figures and figures.quantity.words and effect.lead.verdict == Verdict.BIASED:
@@ -93,7 +97,8 @@ def repeats_of(effect: Effect, distinct_shown: int) -> str:
         sentences.append(f"The report names {counted(places, 'more case')}.")
     if count := sum(finding.verdict == Verdict.BIASED for finding in effect.repeats):
         verb = "shows" if count == 1 else "show"
-        sentences.append(f"{counted(count, 'other finding')} {verb} the same bias.")
+        what = "worsening" if effect.lead.estimate.change else "bias"
+        sentences.append(f"{counted(count, 'other finding')} {verb} the same {what}.")
     return " ".join(sentences)
 
 
