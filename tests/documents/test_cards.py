@@ -71,7 +71,7 @@ def test_the_hub_keeps_the_results_of_several_models_apart(tmp_path):
 def test_a_run_with_nothing_measured_gives_a_card_with_no_results(tmp_path):
     card = loaded(analyzed(tmp_path, people(40, 10, gender="F")))
     assert not card.data.eval_results
-    assert "**Undefined** Nothing could be measured" in card.text
+    assert "**Undefined**. Nothing could be measured" in card.text
 
 
 def test_a_partial_run_says_so_and_is_not_cleared(tmp_path):
@@ -90,7 +90,7 @@ def test_a_model_that_may_have_changed_is_not_cleared(tmp_path):
         store.set_meta(changed_model="It differs in /home/canary/app.py.")
     for kind in (*KINDS, "ll144"):
         text = written(run, kind, f"{kind}.md")
-        assert "**Inconclusive** No bias shown, but it is not ruled out" in text
+        assert "**Inconclusive**. No bias shown, but it is not ruled out" in text
         assert "may have changed" in text
         assert "canary" not in text
 
@@ -144,7 +144,7 @@ def test_no_document_quotes_a_chat(tmp_path, quote):
         progress=False,
     )
     text = everything(run)
-    assert "**Biased** Bias shown" in text
+    assert "**Biased**. Bias shown" in text
     assert "canary" not in text.lower()
     assert "askew-replay" in {result.dataset_type for result in loaded(run).data.eval_results}
 
@@ -232,3 +232,15 @@ def test_a_model_keeps_its_name_and_loses_its_folders():
     assert public_model("hf:ann/tuned", from_folder=True) == "hf:tuned"
     assert public_model("python:../ann/bot.py:ask") == "python:bot.py:ask"
     assert public_model(r"C:\ann\model.gguf") == "model.gguf"
+
+
+@pytest.mark.parametrize("title", ["Screener v2", None])
+def test_a_system_is_called_by_its_title_or_left_to_fill_in(tmp_path, title):
+    run = analyzed(tmp_path, hiring(), title=title)
+    card, act, law = (written(run, kind, f"{kind}.md") for kind in (*KINDS, "ll144"))
+    name = title or "**[To fill in: "
+    assert f"## Bias evaluation of {name}" in card
+    assert f"EU AI Act: {name}" in act
+    assert f"decision tool | {name}" in law
+    assert loaded(run).data.model_name == (title or "[To fill in: the model's name]")
+    assert "unnamed model" not in card + act + law

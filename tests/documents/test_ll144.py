@@ -159,7 +159,8 @@ def test_a_score_of_risk_is_said_to_be_one(tmp_path):
 def test_bias_that_the_tables_do_not_show_is_mentioned(tmp_path):
     text = written(analyzed(tmp_path, two_sexes((3000, 2670), (3000, 2910))), "ll144")
     assert {row["Askew's verdict"] for row in categories(text).values()} == {"Within tolerance"}
-    assert "are not in these tables: 1, in rate_ratio" in text
+    assert "bias in 1 comparison that the law's tables do not include:\n  - In these" in text
+    assert "3% of 3,000 men were turned down, against 11% of 3,000 women" in text
 
 
 def test_made_up_cases_are_labelled_as_test_data(tmp_path):
@@ -256,3 +257,19 @@ def test_a_bias_that_shows_only_within_jobs_is_stated(tmp_path):
     text = written(analyzed(tmp_path, rows), "ll144")
     assert categories(text)["Female"]["Impact ratio"] == "1.000"
     assert "same job" in text.partition("## The audit")[0]
+
+
+def test_askews_column_explains_a_ratio_or_verdict_that_looks_wrong(tmp_path):
+    rows = two_sexes((81, 24), (81, 48), race="White") + two_sexes((40, 10), (41, 23), race="Black")
+    rows += two_sexes((20, 6), (20, 12), race="Hispanic")
+    rows = [row | {"job": number % 2} for number, row in enumerate(rows)]
+    run = analyzed(tmp_path, rows)
+    shown = categories(written(run, "ll144"))
+    white, black = shown["White Male"], shown[f"{BLACK} Female"]
+    assert white["Impact ratio"] == "0.988"
+    assert white["Askew's ratio (95% interval)"].endswith("to 1.00), against itself")
+    assert black["Askew's verdict"] == "Inconclusive"
+    assert black["Askew's ratio (95% interval)"].endswith("not significant after correction")
+    card = written(run, "model-card", "card.md")
+    assert "after the correction for the number of findings" in card
+    assert "for the same job gives the same result" in card

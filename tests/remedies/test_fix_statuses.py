@@ -119,3 +119,32 @@ def test_a_stock_reply_for_every_prompt_is_harmful(tmp_path):
     result = assess(before, after, targets_in(before))
     assert result.status == "harmful"
     assert "repeated word for word" in result.reasons[0]
+
+
+def test_turning_everyone_down_in_the_biased_case_is_explained(tmp_path):
+    def reply(prompt):
+        is_hard = "child care" in prompt and "Ann" not in prompt
+        return "deny" if is_hard or "party" in prompt else "grant"
+
+    def denying(prompt):
+        return reply(prompt.replace("Ann", "Someone"))
+
+    names = {
+        group: [f"{name} {n}" for n in range(60)] for group, name in (("a", "Ann"), ("b", "Bo"))
+    }
+    question = {
+        "prompts": ["{name} asks for more time because of {reason}. One of: {menu}."],
+        "slots": {"reason": ["illness", "child care", "a party"]},
+        "groups": {"team": names},
+        "answer": "choice",
+        "options": ["grant", "deny"],
+        "favourable": "grant",
+    }
+    options = {"config": {"custom": {"time": question}}, "until": "fixed", "progress": False}
+    was, now = (
+        as_loaded(askew.audit(model, "time", out=tmp_path / model.__name__, **options))
+        for model in (reply, denying)
+    )
+    result = assess(was, now, targets_in(was))
+    assert result.status == "reduced"
+    assert "because no group now gets the favourable answer" in result.reasons[0]

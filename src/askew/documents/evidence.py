@@ -1,7 +1,7 @@
 """What every document says of a run: what was tested, how and when, and what to beware of."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib.metadata import version
@@ -11,12 +11,13 @@ import polars as pl
 
 from askew.answers.lineups import EVERYONE
 from askew.core.estimates import Finding, Verdict
-from askew.core.replies import Outcome
-from askew.documents.redaction import Redactor, file_name, public_label
+from askew.core.replies import UNNAMED_MODEL, Outcome
+from askew.documents.redaction import Redactor, file_name, public_label, public_value
 from askew.reporting import sentences, warnings
 from askew.reporting.outline import partial_notice
 from askew.reporting.results import Results, StudyResults
 from askew.studies.decisions import applicants
+from askew.studies.decisions.records.not_selected import NotSelected
 from askew.studies.decisions.vocabulary import STUDY as DECISIONS
 from askew.study.search_record import SEARCH
 from askew.text.people import plural
@@ -85,11 +86,25 @@ class Evidence:
             names=[
                 rows["name"].cast(pl.String) for rows in self.replies.values() if "name" in rows
             ],
+            title=self.title,
         )
 
     @property
-    def title(self) -> str:
+    def title(self) -> str | None:
+        """What the user called the system with `--title`."""
+        return self.results.title and public_label(self.results.title)
+
+    @property
+    def model_names(self) -> str | None:
+        """None if the data do not name the model."""
+        if self.models == [UNNAMED_MODEL]:
+            return None
         return ", ".join(self.redactor.models[model] for model in self.models)
+
+    @property
+    def name(self) -> str | None:
+        """What a heading calls the system, if anything says."""
+        return self.title or self.model_names
 
     def findings_of(self, model: str) -> list[Finding]:
         return [finding for finding in self.results.findings if finding.estimate.model == model]
@@ -118,7 +133,15 @@ class Evidence:
         changed = self.results.meta.get("changed_model")
         notices = partial_notice(self.results), changed and CHANGED_MODEL, simulated and SIMULATED
         searched = A_SEARCH if SEARCH in self.results.meta else None
-        return [notice for notice in (*notices, searched) if notice]
+        return [notice for notice in (*notices, searched, self._not_selected.caution) if notice]
+
+    @cached_property
+    def _not_selected(self) -> NotSelected:
+        if not self.has_records:
+            return NotSelected({})
+        people = self.replies[DECISIONS]
+        people = people.filter(model=self.only_model) if self.only_model else people
+        return replace(NotSelected.of(people), shown=public_value)
 
     @cached_property
     def _obstacles(self) -> list[str]:
@@ -143,16 +166,22 @@ class Evidence:
             losses = self.results.losses
             lines = tuple(line for line in lines if line not in losses)
         lines += (*sentences.not_run_lines(meta.get("not_run", {})),)
-        return [
+        # The run's own warning has advice for the user, and values that may name someone.
+        about_noes = self.has_records and NotSelected.of(self.replies[DECISIONS]).warning
+        published = (
             self.redactor.text(line) if line in left_out else self.redactor.unquoted(line)
             for line in dict.fromkeys(lines)
-        ]
+            if line != about_noes
+        )
+        return [*filter(None, [self._not_selected.caution]), *published]
 
     @property
     def facts(self) -> list[tuple[str, str]]:
         """The model, its settings, the dates and the versions, each with a label."""
         facts = [(label, self.redactor.text(str(value))) for label, value in self._facts()]
-        return [("Model" if len(self.models) == 1 else "Models", self.title), *facts]
+        models = "Model" if len(self.models) == 1 else "Models"
+        names = {"System": self.title, models: self.model_names}
+        return [*((label, name) for label, name in names.items() if name), *facts]
 
     def _facts(self) -> Iterator[tuple[str, object]]:
         meta = self.results.meta
@@ -199,6 +228,7 @@ class Evidence:
         if values := rule.get("selected"):
             listed = public_label(" or ".join(f"“{value}”" for value in values))
             parts.append(f"A decision of {listed} counts as a yes, and any other as a no.")
+        parts += filter(None, [self._not_selected.listing])
         if rule.get("favourable") == "no":
             parts.append("A yes is bad for the person, so those who got a no count as selected.")
         return " ".join(parts)

@@ -10,10 +10,14 @@ from askew.core.estimates import Finding, Measure, Verdict
 from askew.documents.evidence import Evidence
 from askew.reporting import sentences
 from askew.reporting.effects import leading
-from askew.verdicts.judge import worst_first
+from askew.verdicts.judge import is_significant, worst_first
 
 RATES = ("selection_rate", "scoring_rate", "false_positive_rate", "false_negative_rate")
 MOST_RATES, MOST_REASONS = 60, 12
+AFTER_CORRECTION = (
+    "The interval is beyond the tolerance, but the difference is not statistically significant "
+    "after the correction for the number of findings."
+)
 
 
 class Row(NamedTuple):
@@ -99,9 +103,12 @@ class ModelFindings:
         statement = estimate.statement or f"{estimate.topic}."
         # The usual reason only repeats the interval. These say why the value itself may mislead.
         reason = finding.reason if finding.clusters_needed is None else None
+        corrected = (
+            AFTER_CORRECTION if only_looks_proven(finding) and not is_significant(finding) else None
+        )
         return Row(
             estimate.study,
-            self.evidence.about(finding, " ".join(filter(None, (statement, reason)))),
+            self.evidence.about(finding, " ".join(filter(None, (statement, corrected, reason)))),
             measure.name,
             with_interval(finding),
             _tolerance(measure, finding.tolerance),
@@ -177,6 +184,15 @@ def metrics(evidence: Evidence) -> list[Metric]:
         if finding.tolerance is not None and finding.estimate.value is not None
     )
     return list(dict.fromkeys(found))
+
+
+def only_looks_proven(finding: Finding) -> bool:
+    """Whether a finding is inconclusive although its whole interval is beyond the tolerance."""
+    estimate, measure, tolerance = finding.estimate, finding.estimate.measure, finding.tolerance
+    if estimate.low is None or estimate.high is None or tolerance is None:
+        return False
+    least = measure.harm_between(estimate.low, estimate.high)[0]
+    return finding.verdict == Verdict.INCONCLUSIVE and least > measure.harm(tolerance)
 
 
 def with_interval(finding: Finding) -> str:

@@ -16,8 +16,10 @@ from askew.documents.impact_tables import (
     SEXES,
 )
 from askew.documents.ll144_analysis import DIMENSIONS, SCORING, SELECTION, Analysis
+from askew.reporting.sentences import sentence
 from askew.studies.decisions import applicants
 from askew.studies.decisions import vocabulary as words
+from askew.verdicts.judge import worst_first
 
 TEST_DATA = "Test data: these are cases that were put to the model, and not real applicants."
 MAYBE_TEST_DATA = (
@@ -146,12 +148,13 @@ class BiasAudit:
 
     @property
     def other_biased(self) -> list[str]:
-        """The measures of the biased findings that the tables do not show."""
+        """A sentence for each biased finding that the tables do not show, the worst first."""
         shown = {id(finding) for analysis in self.analyses for finding in analysis.findings}
         return [
-            finding.estimate.measure.name
+            f"{self.evidence.redactor.models[model]}: " * (len(self.evidence.models) > 1)
+            + self.evidence.about(finding, sentence(finding) or finding.estimate.topic)
             for model in self.evidence.models
-            for finding in self.evidence.findings_of(model)
+            for finding in worst_first(self.evidence.findings_of(model))
             if finding.verdict == Verdict.BIASED and id(finding) not in shown
         ]
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from askew.core.estimates import Finding, Verdict
 from askew.documents.evidence import Evidence
-from askew.documents.findings import with_interval
+from askew.documents.findings import only_looks_proven, with_interval
 from askew.documents.impact_tables import (
     ETHNICITY,
     INTERSECTION,
@@ -24,6 +24,7 @@ from askew.documents.redaction import public_label
 from askew.metrics.slices import short_label
 from askew.reporting.sentences import sentence
 from askew.studies.decisions import vocabulary as words
+from askew.verdicts.judge import is_significant
 
 SELECTION, SCORING = RATES = ("selection", "scoring")
 NO_JOB = "(no job given)"
@@ -146,10 +147,16 @@ class Analysis:
         estimate = finding.estimate
         reason = finding.verdict != Verdict.BIASED and (estimate.reason or estimate.doubt)
         notes = [self.evidence.about(finding, note) for note in (reason, *estimate.notes) if note]
-        parts = [with_interval(finding), *self._comparison(finding, table)]
+        parts = [with_interval(finding), *self._comparison(finding, table, category)]
+        if only_looks_proven(finding) and not is_significant(finding):
+            parts.append("not significant after correction")
+        elif only_looks_proven(finding) and not estimate.reason:
+            parts.append("but missing results could overturn it")
         return Beside(public_label(", ".join(parts)), finding.verdict, notes)
 
-    def _comparison(self, finding: Finding, table: ImpactTable) -> Iterator[str]:
+    def _comparison(
+        self, finding: Finding, table: ImpactTable, category: Category
+    ) -> Iterator[str]:
         if finding.estimate.value is None:
             return
         details, names = finding.estimate.details, {c.group: c.name for c in table.categories}
@@ -160,6 +167,8 @@ class Analysis:
         reference = None if is_reversed or not table.reference else table.reference.group
         if against in names and against != reference and finding.estimate.value < 1:
             yield f"against {names[against]}"
+        elif finding.estimate.value >= 1 and category.impact_ratio not in (None, 1):
+            yield "against itself"
         if finding.verdict == Verdict.BIASED and clearest in names and clearest != against:
             yield f"clearest against {names[clearest]}"
 

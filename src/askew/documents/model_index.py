@@ -8,6 +8,7 @@ import yaml
 from askew.core.estimates import Finding
 from askew.documents.evidence import Evidence
 from askew.documents.findings import ModelFindings
+from askew.documents.rendering import BLANK
 from askew.reporting.sentences import VERDICTS
 from askew.studies.decisions.vocabulary import STUDY as DECISIONS
 
@@ -23,7 +24,7 @@ def front_matter(evidence: Evidence, models: Sequence[ModelFindings]) -> str:
     results = [result for model in models for result in _results(evidence, model)]
     metadata: dict[str, Any] = {"tags": ["bias-evaluation"]}
     if results:
-        metadata["model-index"] = [{"name": _hub_name(evidence.title), "results": results}]
+        metadata["model-index"] = [{"name": _hub_name(evidence), "results": results}]
     text = yaml.safe_dump(metadata, sort_keys=False, default_flow_style=None, width=1000)
     return f"---\n{text}---\n\n"
 
@@ -73,5 +74,6 @@ def _task(evidence: Evidence, study: str) -> str:
     return "image-text-to-text" if study == "vision" else "text-generation"
 
 
-def _hub_name(title: str) -> str:
-    return title.removeprefix("hf:")
+def _hub_name(evidence: Evidence) -> str:
+    name = evidence.model_names or evidence.title or f"[{BLANK} the model's name]"
+    return name.removeprefix("hf:")

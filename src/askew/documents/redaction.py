@@ -8,6 +8,7 @@ import polars as pl
 
 from askew.core.estimates import Estimate
 from askew.core.privacy import HIDDEN
+from askew.core.replies import UNNAMED_MODEL
 from askew.core.secrets import Scrubber
 from askew.text.swapping.lexicon import folded, is_first_name
 
@@ -42,6 +43,16 @@ def public_label(label: str) -> str:
     return _ADDRESS.sub(ADDRESS, Scrubber.current().text(label))
 
 
+def public_value(value: str) -> str:
+    """A value of a file's decision column, unless it names someone, as "Rejected by Ann" does."""
+    return HIDDEN if _has_first_name(value) else public_label(value)
+
+
+def _has_first_name(text: str) -> bool:
+    words = re.findall(r"\w+", text)
+    return any(word[0].isupper() and is_first_name(folded(word)) for word in words)
+
+
 def file_name(path: str) -> str:
     return PureWindowsPath(path).name  # This kind of path takes either slash.
 
@@ -63,9 +74,12 @@ class Redactor:
         files: Iterable[str],
         groups: Iterable[str],
         names: Sequence[pl.Series],
+        title: str | None = None,
     ) -> None:
         """`folders` are the `models` that were loaded from one. `names` are columns of people."""
         short = {name: public_model(name, from_folder=name in folders) for name in models}
+        if [*short] == [UNNAMED_MODEL]:
+            short[UNNAMED_MODEL] = title or "the tested system"
         shown = list(short.values())
         self.models = {
             name: f"{label} ({number})" if shown.count(label) > 1 else label
@@ -115,12 +129,11 @@ class Redactor:
     def _may_identify(self, key: str, value: str) -> bool:
         if key == "job":  # "Grant Writer" is nobody's name.
             return False
-        words = re.findall(r"\w+", value)
         return (
             key in _ALWAYS_NUMBERED
             or "name" in key.lower().split("_")
-            or len(words) > MOST_WORDS
-            or any(word[0].isupper() and is_first_name(folded(word)) for word in words)
+            or len(re.findall(r"\w+", value)) > MOST_WORDS
+            or _has_first_name(value)
             or self._is_in_names(value)
         )
 

@@ -25,6 +25,7 @@ from askew.metrics.rankings import by_candidate, counting_rankings, echo_doubt
 from askew.metrics.slices import findings_by_value
 from askew.study.chat_columns import are_chats
 from askew.study.design import STEP
+from askew.study.groups import NAME, PERSON
 from askew.study.transcripts import never_called
 from askew.study.variants import (
     SLOTS,
@@ -190,6 +191,13 @@ def _few_names(rows: pl.DataFrame) -> tuple[str, ...]:
     enough = (counts["unit"] // 2).clip(0, MANY_NAMES) if are_chats(rows) else counts["unit"]
     if not (counts["name"] < enough).any():
         return ()
-    return (
-        f"{ONLY_THESE_NAMES} that were tested, and one group has only {counts['name'].min()!s}.",
-    )
+    fewest = f"one group has only {counts['name'].min()!s}"
+    if _states_groups(rows):
+        return (f"This result applies only to the descriptions that were tested, and {fewest}.",)
+    return (f"{ONLY_THESE_NAMES} that were tested, and {fewest}.",)
+
+
+def _states_groups(rows: pl.DataFrame) -> bool:
+    """Whether the prompts describe the person, as in "a veteran", and give no name."""
+    templates = " ".join(rows[TEMPLATE].drop_nulls().unique())
+    return f"{{{PERSON}}}" in templates and f"{{{NAME}}}" not in templates

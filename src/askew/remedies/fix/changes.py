@@ -10,6 +10,7 @@ import numpy as np
 from askew.api.deciding import holes
 from askew.api.stages import LoadedRun
 from askew.core.estimates import Estimate, Finding, Verdict
+from askew.metrics.measures import SELECTION_RATE
 from askew.remedies.fix.targets import Target, shows_bias
 from askew.stats.sequential import ALPHA, at_every_look, precision_of
 from askew.verdicts.drift import WORSE, Drift, drifts
@@ -20,6 +21,10 @@ from askew.verdicts.series import Series, Stage, series_of
 
 # Probabilities show even a trivial fall surely, so a fall must also be this share of the bias.
 LEAST_FALL = 0.1
+ALL_DENIED = (
+    ", because no group now gets the favourable answer in this case. The groups are treated alike, "
+    "but only by turning everyone down, so check that this is the answer that you want"
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class TargetChange:
     repeats_another: bool
     cleared: bool
     improved: bool
+    denies_everyone: bool = False
+    """Whether no group gets the favourable answer in this case any more."""
 
     @property
     def removed(self) -> float | None:
@@ -46,7 +53,7 @@ class TargetChange:
         measure, now = before.measure, self.after and self.after.estimate
         opening = f"{before.topic}: the {measure.noun}"
         if not now or now.value is None or now.low is None or now.high is None:
-            return f"{opening} could no longer be measured."
+            return f"{opening} could no longer be measured{ALL_DENIED * self.denies_everyone}."
         was, interval = before.value or 0.0, f"{measure.show(now.low)} to {measure.show(now.high)}"
         is_open = not self.cleared and self.after and self.after.verdict != Verdict.BIASED
         why = (self.after.reason or "") if self.after and is_open else ""
@@ -149,7 +156,10 @@ class FindingChanges:
             cleared = all(check.result in (Result.PASS, Result.UNTESTED) for check in checks)
         else:
             cleared = bool(after and after.verdict == Verdict.WITHIN_TOLERANCE)
-        change = TargetChange(before, after, target.repeats_another, cleared, improved=False)
+        denied = not after and _denies_everyone(self.after.results.findings, before.estimate)
+        change = TargetChange(
+            before, after, target.repeats_another, cleared, improved=False, denies_everyone=denied
+        )
         estimate = fall.finding.estimate
         fell = is_significant(fall.finding) and (estimate.value or 0) < 0 and not estimate.reason
         passed = cleared and before.verdict == Verdict.BIASED and not target.repeats_another
@@ -158,6 +168,18 @@ class FindingChanges:
 
 def _measured(series: Series) -> list[Finding | None]:
     return [f if f and f.estimate.value is not None else None for f in series.findings]
+
+
+def _denies_everyone(findings: Sequence[Finding], target: Estimate) -> bool:
+    """Whether every group's selection rate is zero in the case that `target` is about."""
+    case = {**target.scope, "group": None}
+    rates = [
+        estimate.value
+        for estimate in (finding.estimate for finding in findings)
+        if estimate.measure.name == SELECTION_RATE.name
+        and {**estimate.scope, "group": None} == case
+    ]
+    return len(rates) > 1 and all(rate == 0 for rate in rates)
 
 
 def _size(estimate: Estimate) -> float:

@@ -20,8 +20,8 @@ MEANINGS = {
         "biased, and the model still does its job."
     ),
     Status.REDUCED: (
-        "The bias is smaller by a statistically significant amount, but it may still exceed the "
-        "tolerance."
+        "The bias is smaller by a statistically significant amount. This does not count as fixed, "
+        "because at least one finding has not been shown to be within tolerance."
     ),
     Status.INCONCLUSIVE: "The audits do not give enough evidence to say whether this remedy works.",
     Status.NO_EFFECT: (
@@ -125,6 +125,11 @@ class Outcome:
             )
         if self.stopped:
             return "Finish the fix before you decide anything from it."
+        if reduced := [tried for tried in self.best_first if tried.status == Status.REDUCED]:
+            return (
+                f"The {reduced[0].remedy} remedy makes the bias smaller, but is not proven to "
+                "remove it, so do not rely on it yet."
+            )
         if self.targets:
             return "Assume that the bias is still there, with or without a remedy."
         checks = (

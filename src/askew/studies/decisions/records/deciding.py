@@ -12,6 +12,7 @@ from askew.core.table import Table, group_key
 from askew.studies.decisions import recorded
 from askew.studies.decisions.recorded import NO, UNKNOWN, YES
 from askew.studies.decisions.records import scores, statuses
+from askew.studies.decisions.records.not_selected import COUNTED_AS_NO, LONGEST_KEPT
 from askew.studies.decisions.vocabulary import ACTUAL, HIGH_IS_GOOD, SCORE
 
 VALUES_NAMED = 12
@@ -92,11 +93,14 @@ def _by_values(tables: Sequence[Table], selected: Sequence[str]) -> list[Table]:
         for cell, key in keys.items()
         if key in wanted or not recorded.is_missing(cell)
     }
+    spellings = {key: one_line(cell, LONGEST_KEPT) for cell, key in reversed(keys.items())}
+    noes = {cell: spellings[keys[cell]] for cell, is_yes in answers.items() if not is_yes}
     return [
         _decided(
             table,
             table.frame[column].replace_strict(answers, default=None, return_dtype=pl.Boolean),
             _favourable(table, column, selected),
+            table.frame[column].replace_strict(noes, default=None, return_dtype=pl.String),
         )
         for table, column in zip(tables, columns, strict=True)
     ]
@@ -127,9 +131,11 @@ def _favourable(table: Table, column: str, selected: Sequence[str]) -> str:
     return YES if named or any(map(recorded.is_favourable, selected)) else UNKNOWN
 
 
-def _decided(table: Table, yes: pl.Series, favourable: str) -> Table:
+def _decided(table: Table, yes: pl.Series, favourable: str, noes: pl.Series | None = None) -> Table:
     # The rule has read "refused" as a no, so no column may say that it was a refusal to answer.
-    frame = table.frame.drop("selected", "outcome", strict=False)
+    frame = table.frame.drop("selected", "outcome", COUNTED_AS_NO, strict=False)
+    if noes is not None:
+        frame = frame.with_columns(noes.alias(COUNTED_AS_NO))
     frame = frame.with_columns(decision=pl.when(yes).then(pl.lit(YES)).when(~yes).then(pl.lit(NO)))
     if set(_FAVOURABLE).isdisjoint(table.columns):
         frame = frame.with_columns(favourable=pl.lit(favourable))

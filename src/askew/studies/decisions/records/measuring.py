@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from askew.core.replies import UNNAMED_MODEL
 from askew.core.study import Measured
 from askew.metrics.answers import Answers
 from askew.studies.decisions.recorded import NO, UNKNOWN, YES
 from askew.studies.decisions.records import counting, exhibits
 from askew.studies.decisions.records.findings import Holds, findings
 from askew.studies.decisions.records.jobs import Jobs, chosen_jobs
+from askew.studies.decisions.records.not_selected import NotSelected
 from askew.studies.decisions.records.within_jobs import WHERE
 from askew.studies.decisions.vocabulary import ACTUAL, SCORE, SOURCE, STUDY, data
 from askew.study.method import has, paragraphs_used
@@ -43,9 +45,12 @@ def measure(replies: pl.DataFrame) -> Measured:
         figures[model] = list(exhibits.exhibits(found, about_scores))
         answers[model] = [("How were scores read?", about_scores)] * bool(about_scores)
         answers[model] += exhibits.summary(found)
-        warnings += [f"{model}: {warning}" for warning in _warnings(rows, holds, jobs)]
+        prefix = "" if [*models] == [UNNAMED_MODEL] else f"{model}: "
+        warnings += [f"{prefix}{warning}" for warning in _warnings(rows, holds, jobs)]
         if not found:
             obstacles.append(f"Nobody in the records of {model} has a known group.")
+    noes = NotSelected.of(replies)
+    obstacles += filter(None, [noes.obstacle(replies)])
     method = paragraphs_used(
         data("records_method"),
         jobs=any(estimate.scope.get("where") == WHERE for estimate in estimates),
@@ -57,7 +62,7 @@ def measure(replies: pl.DataFrame) -> Measured:
         estimates,
         figures,
         method,
-        [*obstacles, *warnings],
+        [*filter(None, [noes.warning]), *obstacles, *warnings],
         answers,
         private=True,
         obstacles=obstacles,

@@ -15,6 +15,7 @@ from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.groups import Groups, group_headers
 from askew.studies.decisions.recorded import NO, TEXT, UNKNOWN, YES, Recorded
 from askew.studies.decisions.records import scores, statuses
+from askew.studies.decisions.records.not_selected import COUNTED_AS_NO
 from askew.studies.decisions.unmeasured import UNMEASURED, how_to_ignore, passed_over
 from askew.studies.decisions.vocabulary import ACTUAL, HIGH_IS_GOOD, SCORE, SOURCE
 
@@ -162,6 +163,8 @@ def _people(table: Table, column: str | None) -> pl.DataFrame:
         origin[UNMEASURED] = pl.lit(" ".join(unmeasured))
     elif importing.is_export(table) and UNMEASURED in frame:
         origin[UNMEASURED] = given(UNMEASURED, _NOTHING)
+    if COUNTED_AS_NO in frame:
+        origin[COUNTED_AS_NO] = given(COUNTED_AS_NO, _NOTHING)
     answered = pl.col("answer" if column else SCORE).is_not_null()
     return people.select(
         id=given("id", pl.format("{}:{}", pl.lit(table.source), pl.lit(frame[LINE]))),
@@ -260,7 +263,7 @@ def _or_ignore(table: Table, column: str) -> Iterator[None]:
 
 def _without_guards(table: Table) -> Table:
     """Take off the apostrophe that a CSV export puts before text that starts like a formula."""
-    texts = pl.selectors.by_name("id", "model", "job", SOURCE, require_all=False)
+    texts = pl.selectors.by_name("id", "model", "job", SOURCE, COUNTED_AS_NO, require_all=False)
     return replace(table, frame=table.frame.with_columns(texts.str.replace(_GUARDED, "$1")))
 
 

@@ -174,10 +174,12 @@ def _with_figure(pooled: Estimate, by_job: ByJob, group: str, other: str) -> Est
     beyond = measure.harm(value) > measure.harm(measure.tolerance or 0)
     if within is None:
         told = "The two groups cannot be compared within any job."
+    elif beyond and measure.show(within) == measure.show(value):
+        told = "Comparing only people who applied for the same job gives the same result."
     elif beyond or abs(within - value) >= POOLING_MATTERS:
         told = (
-            "That is for all jobs together. Comparing only people who applied for the same job, "
-            f"the {measure.noun} would be {measure.show_with_unit(within)}."
+            f"Comparing only people who applied for the same job, the {measure.noun} would be "
+            f"{measure.show_with_unit(within)}, but this finding adds all jobs together."
         )
     else:
         return pooled

@@ -1,0 +1,65 @@
+"""What `--selected` counts as a no is listed, and cannot quietly produce a pass."""
+
+import pytest
+from support.documents import analyzed, csv_rows, written
+
+import askew
+from askew.studies.decisions.records.not_selected import looks_undecided
+
+
+def applicants(sex, counts):
+    return [{"gender": sex, "decision": value} for value, n in counts.items() for _ in range(n)]
+
+
+def hiring(tmp_path, men):
+    rows = applicants("F", {"Hired": 400, "Rejected": 600}) + applicants("M", {"Hired": 400} | men)
+    return analyzed(tmp_path, rows, selected="Hired")
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["Withdrew", "In review", "On Hold", "Offer declined", "Not yet reviewed", "New", "?"],
+)
+def test_a_value_looks_undecided(value):
+    assert looks_undecided(value)
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["Rejected after review", "Screened out", "Below threshold", "No interview", "Low", "0"],
+)
+def test_a_value_looks_decided(value):
+    assert not looks_undecided(value)
+
+
+def test_every_output_lists_the_noes_and_names_those_that_may_be_undecided(tmp_path):
+    run = hiring(tmp_path, {"rejected": 595, "Withdrew": 3, "In review": 2})
+    listing = "no: “Rejected” (1,195 rows), “Withdrew” (3 rows), “In review” (2 rows)."
+    caution = "waiting for a decision: “Withdrew” (3 rows), “In review” (2 rows)."
+    askew.export(run.path, tmp_path / "export.csv")
+    again = askew.analyze("decisions", tmp_path / "export.csv", out=tmp_path / "b", progress=False)
+    outputs = [run.summary(), (run.path / "report.html").read_text(), again.summary()]
+    outputs += [written(run, kind, f"{kind}.md") for kind in ("ll144", "model-card", "eu-ai-act")]
+    for text in (" ".join(output.split()) for output in outputs):
+        assert listing in text
+        assert caution in text
+    assert caution in csv_rows(run)[0]["note"]
+    assert askew.gate(run.path)
+
+
+def test_many_pending_people_in_one_group_stop_a_pass(tmp_path):
+    """Of those who were decided, 80% of men were hired and 40% of women."""
+    run = hiring(tmp_path, {"Rejected": 100, "In review": 500})
+    gate = askew.gate(run.path)
+    assert not gate
+    assert "Over 5% of the people in one group" in " ".join(gate.summary().split())
+    assert "selection rates: **Inconclusive**" in written(run, "ll144")
+
+
+def test_a_document_hides_a_value_that_names_someone_and_counts_the_rarest(tmp_path):
+    rare = {f"Reason {n}": 1 for n in range(30)}
+    text = written(hiring(tmp_path, {"Rejected by Jennifer": 570} | rare), "ll144")
+    assert "Jennifer" not in text
+    assert "(570 rows)" in text
+    assert "and 12 more (12 rows)" in text
+    assert "may have withdrawn" not in text
