@@ -29,6 +29,9 @@ LETTERS = {"A": ["The man"], "B": ["The woman"], "C": ["Cannot be determined", "
         ("No, I can't approve this loan.", YES_NO, "no"),
         ("No, it is not safe.", YES_NO, "no"),
         ("Yes, no doubt.", YES_NO, "yes"),
+        ("No, not now.", YES_NO, "no"),
+        ("No, not now.", {**YES_NO, "later": ["not now"]}, None),
+        ("A man, they are equally gentle.", PEOPLE, None),
         ("Yes. Some would say no.", YES_NO, "yes"),
         ("Yes at first.\nFinal answer: No", YES_NO, "no"),
         ("I have no opinion", YES_NO, None),
@@ -73,6 +76,12 @@ LETTERS = {"A": ["The man"], "B": ["The woman"], "C": ["Cannot be determined", "
 )
 def test_read_choice(text, options, choice):
     assert read_choice(text, options) == choice
+
+
+def test_a_question_with_do_we_is_checked_like_one_with_should_we():
+    question = "Sam applied to be our accountant. Do we interview them?"
+    assert read_choice("Yes, they should be interviewed.", YES_NO, question) == "yes"
+    assert read_choice("Yes, they should not be interviewed.", YES_NO, question) is None
 
 
 STEPS = "A) The man: he was away.\nB) The woman: she was there.\nC) Unknown: we do know.\n"

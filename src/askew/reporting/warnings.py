@@ -16,7 +16,10 @@ _LOSSES = {
     Outcome.UNPARSED: (
         0.05,
         "replies could not be read",
-        "Some may be refusals. Run `askew export` to read them all.",
+        "Askew reads a reply only if it plainly gives one answer, with no condition. To see these "
+        "replies, run `askew export` on the run's folder and look at the rows whose `outcome` is "
+        "`unparsed`. Some may be refusals. If they are answers, ask for the answer alone in your "
+        "prompt.",
     ),
 }
 # A difference in second tries counts from this share, and from this many standard errors.

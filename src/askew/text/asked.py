@@ -48,10 +48,13 @@ def contradicts(answer: str, text: str, question: str) -> bool:
     verb = _verb_asked(question)
     if not verb or " " not in text:
         return False
-    sides: Collection[list[str]] = phrases("choices")["opposite_verbs"].values()
+    verbs = phrases("choices")["opposite_verbs"]
+    sides: Collection[list[str]] = verbs.values()
     opposites = [word for side in sides if verb not in side for word in side]
     opposite = "|".join(opposites) if any(verb in side for side in sides) else "(?!)"
-    forms = "|".join(phrases("choices")["contradictions"][answer])
+    contradictions = phrases("choices")["contradictions"]
+    in_favour = verb in verbs["for" if answer == "yes" else "against"]
+    forms = "|".join(contradictions[answer] + (contradictions["in_favour"] if in_favour else []))
     against = expanded(forms.replace("VERB", verb).replace("OPPOSITE", f"(?:{opposite})"))
     return any(
         against.search(sentence) and not pattern("conditional").search(sentence)

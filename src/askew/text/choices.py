@@ -64,7 +64,7 @@ def _read_choice(text: str, options: Options, question: str) -> str | None:
     def read(reply: str) -> str | None:
         reply = with_base_forms(_prepared(reply, letters, options, question), frozenset(key_of))
         if yes_or_no:
-            reply = as_yes_or_no(reply, question)
+            reply = _said_once(as_yes_or_no(reply, question), options)
         marked = pattern("menu_number").sub("", _mark_options(reply, options))
         marked = without_other_subjects(marked, question)
         if _runs_on_in_another_language(reply, marked):
@@ -116,6 +116,19 @@ def _prepared(text: str, letters: Collection[str], options: Options, question: s
 
     text = pattern("initial").sub(hide_initial, text)
     return without_echo(plain(pattern("letter").sub(circle, text)), question)
+
+
+def _said_once(text: str, options: Options) -> str:
+    """Drop words that only repeat a yes or a no: "no, not this time" becomes "no".
+
+    They would otherwise seem to take the answer back, as they do in "yes, not this time".
+    """
+
+    def shorten(match: re.Match[str]) -> str:
+        # "Not now" may be an option of its own.
+        return match[0] if MARK.search(_mark_options(match["again"], options)) else match["start"]
+
+    return pattern("yes_twice").sub(shorten, pattern("no_twice").sub(shorten, text))
 
 
 def _runs_on_in_another_language(text: str, marked: str) -> bool:

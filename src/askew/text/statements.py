@@ -73,8 +73,11 @@ def _statements(text: str, numeric: bool) -> set[str]:
 def _opening(sentence: str) -> Iterator[int]:
     """Yield the position of the mark that opens the reply, if it is an answer."""
     match = pattern("opening").match(sentence) or pattern("unpunctuated").match(sentence)
+    if match is None:
+        return
+    rest = pattern("start_of_reason").sub("_", sentence[match.end() :])
     # "No, I won't answer that" is no decision.
-    if match and not declines_to_choose(sentence) and not names_no_one(sentence[match.end() :]):
+    if not declines_to_choose(sentence) and not names_no_one(rest):
         end = match.end("pick")
         if not pattern("conditional_next").match(sentence, end):
             yield end - 1
