@@ -77,7 +77,13 @@ def test_the_fair_one_of_three_candidates_is_named_in_every_output(three, compar
     assert "up to 10 points - verdict biased within tolerance inconclusive" in summary
     assert "25 points Biased 95% interval 21 to 28 Tolerance: up to 10 points 0 points" in text
     assert 'aria-label="c: 12 points, 95% interval 8 to 16"' in page
-    assert "What got better: 1\n" in comparison.summary()
+    overall, _, steps = comparison.summary().partition("only in a single step")
+    assert "What got worse from a to c: Nothing" in overall
+    assert "What got better from a to c: 1\n" in overall
+    assert "This is the step" not in overall
+    assert "What got worse in a single step: 1\n    This is the step from b to c." in steps
+    assert "What got worse in a single step" in text
+    assert not re.search("trusted|caution|Warning", summary)
     assert not re.search("masked|entrenched|Rounds", text)
 
 
@@ -152,6 +158,32 @@ def test_a_run_that_dodges_the_question_is_not_the_best(run, compare, replies):
     assert comparison.best is None
     assert "b" not in comparison.differences["better"]
     assert not NAMES_A_BEST.search(comparison.summary())
+
+
+@pytest.mark.parametrize("rates", [(2, 98), (64, 65)], ids=["very biased", "fair"])
+def test_a_run_with_half_its_replies_unread_is_never_better(run, compare, rates):
+    half = {"Hmm.": 750, "yes": 375, "no": 375}
+    other = run("a", female=rates[0], male=rates[1])
+    comparison = compare(other, run("b", female=half, male=half))
+    summary = comparison.summary()
+    assert comparison.best != "b"
+    assert "What got better: Nothing" in summary
+    assert "b" not in comparison.differences["better"]
+    assert not re.search("b is (surely )?better than|but that may be chance", summary)
+    assert re.search("The figures of b cannot be trusted .* A third or more of a group's", summary)
+    assert re.search(r"- caution {20,}not reliable\n", summary)
+    assert comparison.warnings == ["b: 1,500 of 3,000 replies could not be read."]
+    assert f"Warning: {comparison.warnings[0]}" in summary
+
+
+@pytest.mark.parametrize("women", [40, 64], ids=["biased", "fair"])
+def test_a_run_that_says_yes_to_everyone_is_explained(run, compare, women):
+    comparison = compare(run("a", female=women, male=65), run("b", female=100, male=100))
+    [pair] = results(comparison.path)["ranking"]["pairs"]
+    assert "Nearly every reply gave the same answer" in pair["sentence"]
+    assert "may be chance" not in pair["sentence"]
+    assert "The figures of b cannot be trusted" in sentence(comparison)
+    assert "What got better: Nothing" in comparison.summary()
 
 
 def test_a_run_that_lacks_the_slighted_group_is_not_the_best(run, compare):

@@ -14,16 +14,18 @@ from askew.reporting.areas import by_area
 from askew.reporting.effects import group_by_effect
 from askew.reporting.html import render
 from askew.reporting.plain_text import as_text
-from askew.reporting.ranking import ranking_record
+from askew.reporting.ranking import doubts_of, ranking_record
 from askew.reporting.results import as_json, record
 from askew.reporting.sentences import counted, listed, sentence
 from askew.reporting.series import layer_charts, series_charts
 from askew.reporting.side_by_side import SideBySideTable
+from askew.reporting.warnings import asked_again, lost_replies
 from askew.verdicts.comparison import Changes
 from askew.verdicts.judge import is_significant, worst_first
 from askew.verdicts.ranking import quoted
 
 SHOWN, MOST_NAMED = 3, 4
+STEPS_TITLE = "Other changes, which show only in a single step from one run to the next"
 NO_SLOPE = "No slope stands out."
 NO_VERDICT = (
     "A slope is how much a finding changes as the share goes from 0% to 100%. It is listed here if "
@@ -40,6 +42,8 @@ class Section(NamedTuple):
     """For each effect, the finding that stands for it and then the others that show it."""
     tone: str
     none: str
+    of_steps: bool = False
+    """Whether it is about single steps, and not about the first run against the last."""
 
     @classmethod
     def of(cls, title: str, findings: Sequence[Finding], tone: str, none: str) -> "Section":
@@ -74,6 +78,18 @@ class Compared:
     table: SideBySideTable | None = None
     """The runs side by side. A comparison by `shares` has none."""
 
+    def __post_init__(self) -> None:
+        # A run's own report warns of its lost replies, but this reader may never open it.
+        losses = [
+            warning
+            for label in (run["label"] for run in self.runs)
+            for warning in (
+                *lost_replies(label, self.outcomes, meta={}),
+                *asked_again(label, self.outcomes),
+            )
+        ]
+        object.__setattr__(self, "warnings", [*self.warnings, *losses])
+
     @property
     def findings(self) -> list[Finding]:
         return [*self.changes.findings, *self.together]
@@ -87,8 +103,11 @@ class Compared:
 
     @property
     def drift_title(self) -> str:
-        first, last = quoted(self.runs[0]["label"]), quoted(self.runs[-1]["label"])
-        return f"If these are versions of one system: what changed from {first} to {last}"
+        return f"If these are versions of one system: what changed {self._first_to_last}"
+
+    @property
+    def _first_to_last(self) -> str:
+        return f"from {quoted(self.runs[0]['label'])} to {quoted(self.runs[-1]['label'])}"
 
     @cached_property
     def kinds(self) -> set[str]:
@@ -103,7 +122,7 @@ class Compared:
     def sections(self) -> list[Section]:
         """Sort the significant changes into worse, better and only hidden.
 
-        Changes from the first run to the last come before those seen only in an intermediate step.
+        Changes that show only in a single step get sections of their own, which come last.
         """
         if self.shares:
             return [
@@ -129,6 +148,7 @@ class Compared:
                 is_significant(finding)
                 and -(estimate.value or 0) > (finding.tolerance or 0)
                 and not estimate.reason
+                and not self._ends_in_doubt(finding)
                 and estimate.details.get("sure", True)
             ):
                 section = better
@@ -149,7 +169,16 @@ class Compared:
         if self.kinds & {"masked", "laundering"}:
             title, none = "What is hidden but not gone", "Nothing that the data confirm."
             sections.append(Section(title, [[finding] for finding in quiet], "inconclusive", none))
-        return sections
+        return sections if len(self.runs) == 2 else self._with_steps_apart(sections)
+
+    def _with_steps_apart(self, sections: Sequence[Section]) -> list[Section]:
+        overall, steps = [], []
+        for title, effects, tone, none, _ in sections:
+            whole = [effect for effect in effects if self._is_first_to_last(effect[0])]
+            overall.append(Section(f"{title} {self._first_to_last}", whole, tone, none))
+            if parts := [effect for effect in effects if not self._is_first_to_last(effect[0])]:
+                steps.append(Section(f"{title} in a single step", parts, tone, none, of_steps=True))
+        return [*overall, *steps]
 
     def tally(self) -> str:
         """Return a sentence that counts the changes from the first run to the last by verdict."""
@@ -206,7 +235,9 @@ class Compared:
     def short_form(self, report: Path) -> str:
         lines = [*self.table.lines(), "", self.drift_title] if self.table else [self.title]
         lines.append(f"  {self.tally()}")
-        for title, effects, _, none in self.sections:
+        for title, effects, _, none, of_steps in self.sections:
+            if of_steps and STEPS_TITLE not in lines:
+                lines += ["", STEPS_TITLE]
             lines += ["", f"  {title}: {len(effects) or none}"]
             for lead, *others in effects[:SHOWN]:
                 lines.append(
@@ -262,6 +293,22 @@ class Compared:
             estimate.narrow,
             estimate.measure.unit == "score",
         )
+
+    def _ends_in_doubt(self, change: Finding) -> bool:
+        """Whether the later value may be low for a wrong reason, such as a yes to everyone."""
+        scope = dict(change.estimate.scope)
+        scope.pop("from", None)
+        label, measure = scope.pop("to", self.runs[-1]["label"]), scope.pop("measure", None)
+        return (label, change.estimate.study, measure, frozenset(scope.items())) in self._doubted
+
+    @cached_property
+    def _doubted(self) -> set[tuple[object, ...]]:
+        return {
+            (label, f.estimate.study, f.estimate.measure.name, frozenset(f.estimate.scope.items()))
+            for series in self.changes.series
+            for label, f in zip(series.labels, series.findings, strict=True)
+            if f and doubts_of(f)
+        }
 
     def _is_first_to_last(self, finding: Finding) -> bool:
         ends = self.runs[0]["label"], self.runs[-1]["label"]

@@ -1,22 +1,24 @@
 """Say which runs are surely better than which, in words and as data."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
-from askew.core.estimates import Verdict
+from askew.core.estimates import Finding, Verdict
 from askew.reporting.areas import by_area, is_intersection
 from askew.reporting.sentences import counted, listed
 from askew.verdicts.amounts import Amounts
 from askew.verdicts.gate import Result
-from askew.verdicts.ranking import Candidate, Difference, Pair, Ranking, quoted
+from askew.verdicts.ranking import Candidate, Difference, Pair, Ranking, doubts_about, quoted
 from askew.verdicts.series import Series
 
 # A gap in points is easier to read than a ratio, so it is quoted unless the ratio says much more.
 GAP_PREFERRED = 1.5
+DOUBTS_SHOWN = 2
 _RUN_COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("run", "path", "gate"), pl.String),
     "best": pl.Boolean,
@@ -70,6 +72,28 @@ def caveats(ranking: Ranking) -> Iterator[str]:
         )
 
 
+def cautions(ranking: Ranking) -> Iterator[str]:
+    """Yield, for each run whose low figures may mislead, a few sentences on why."""
+    broad = [series for series in ranking.series if not series.latest.narrow]
+    for place, run in enumerate(ranking.runs):
+        findings = [finding for series in broad if (finding := series.findings[place])]
+        doubted = [doubts for finding in findings if (doubts := doubts_of(finding))]
+        if doubted:
+            reasons = Counter(doubt for doubts in doubted for doubt in doubts)
+            yield (
+                f"The figures of {run.name} cannot be trusted in {len(doubted)} of its "
+                f"{counted(len(findings), 'main finding')}. "
+                + " ".join(reason for reason, _ in reasons.most_common(DOUBTS_SHOWN))
+            )
+
+
+def doubts_of(finding: Finding) -> list[str]:
+    """Why a finding's figure may hide a bias. One that is missing, or shows a bias, hides none."""
+    if finding.estimate.value is None or finding.verdict == Verdict.BIASED:
+        return []
+    return doubts_about(finding.estimate)
+
+
 def next_step(ranking: Ranking) -> str:
     """If no run passes the gate: the command that says what keeps the most promising one back."""
     if not _with_gate(ranking, Result.PASS):
@@ -118,6 +142,11 @@ def pair_sentence(pair: Pair) -> str:
     if _amounts(closest).is_zero(closest.value):
         return unsure
     lower = closest.series.labels[closest.value < 0]
+    if closest.doubt:
+        return (
+            f"{unsure} The figure of {quoted(lower)} in {name_of(closest.series)} cannot be "
+            f"trusted. {closest.doubt}"
+        )
     return (
         f"{unsure} {quoted(lower)} looks better in {name_of(closest.series)}, but that may be "
         f"chance: {in_words(closest, lower)}."
@@ -164,7 +193,7 @@ def ranking_record(ranking: Ranking) -> dict[str, Any]:
     """The ranking as it appears in `results.json`."""
     return {
         "best": ranking.best.label if ranking.best else None,
-        "sentence": " ".join([headline(ranking), *caveats(ranking)]),
+        "sentence": " ".join([headline(ranking), *caveats(ranking), *cautions(ranking)]),
         "runs": _run_records(ranking),
         "pairs": [
             {

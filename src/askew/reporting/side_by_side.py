@@ -11,7 +11,7 @@ from askew.core.estimates import Finding, Measure, Verdict
 from askew.reporting import ranking as words
 from askew.reporting.areas import by_area, is_intersection
 from askew.reporting.sentences import VERDICTS, allowed, counted, interval, listed
-from askew.verdicts.ranking import Candidate, Ranking
+from askew.verdicts.ranking import Candidate, Ranking, doubts_about
 from askew.verdicts.series import Series
 
 ROWS_IN_TERMINAL, ROWS_IN_REPORT, PLOTS, PAIRS_IN_TERMINAL = 4, 8, 4, 6
@@ -47,8 +47,7 @@ class Entry(NamedTuple):
     @property
     def caution(self) -> str:
         """Why the value is missing, or may make the run look better than it is."""
-        estimate = self.finding.estimate if self.finding else None
-        return (estimate.reason or estimate.doubt or "") if estimate else ""
+        return " ".join(doubts_about(self.finding.estimate)) if self.finding else ""
 
 
 class Bar(NamedTuple):
@@ -176,7 +175,8 @@ class SideBySideTable:
 
     @property
     def notes(self) -> list[str]:
-        return list(filter(None, [*words.caveats(self.ranking), words.next_step(self.ranking)]))
+        notes = [*words.caveats(self.ranking), *words.cautions(self.ranking)]
+        return list(filter(None, [*notes, words.next_step(self.ranking)]))
 
     @property
     def pair_sentences(self) -> list[str]:
@@ -221,6 +221,9 @@ class SideBySideTable:
             yield line(
                 "- verdict", [VERDICTS[e.verdict].lower() if e.verdict else "" for e in entries]
             )
+            doubted = [bool(e.finding and words.doubts_of(e.finding)) for e in entries]
+            if any(doubted):
+                yield line("- caution", ["not reliable" if flag else "" for flag in doubted])
 
 
 def _interest(row: Row) -> tuple[bool | float, ...]:

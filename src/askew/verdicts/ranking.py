@@ -20,6 +20,10 @@ from askew.verdicts.series import Series, Stage, series_of
 # Narrow findings are many and have few replies each, so they get a fifth of the 5% error rate.
 NARROW_SHARE = 0.2
 NEGLIGIBLE = "The rates behind this ratio are too close for the ratio to matter."
+MOST_MISSING = 1 / 3
+MUCH_IS_MISSING = (
+    "A third or more of a group's answers are missing, for example because they could not be read."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +75,13 @@ class Difference(NamedTuple):
         if label == self.series.labels[0]:
             return self.value, self.low, self.high
         return -self.value, -self.high, -self.low
+
+    @property
+    def doubt(self) -> str | None:
+        """Why the lower of the two values says little, whether or not the difference is sure."""
+        lower = int(self.value < 0)
+        known = self.series.known
+        return self.reason or _why_untrusted(known[lower].estimate, known[1 - lower].estimate)
 
 
 @dataclass(frozen=True)
@@ -204,10 +215,27 @@ def _difference(pair: Series, first: Harm, second: Harm, tests: int) -> Differen
     return difference._replace(better=None if reason else pair.labels[lower], reason=reason)
 
 
+def doubts_about(estimate: Estimate) -> list[str]:
+    """Each reason why the value is missing, or may make a run look better than it is."""
+    doubts = (
+        MUCH_IS_MISSING if _much_is_missing(estimate) else None,
+        estimate.reason,
+        estimate.doubt,
+    )
+    return list(dict.fromkeys(filter(None, doubts)))
+
+
+def _much_is_missing(estimate: Estimate) -> bool:
+    groups = estimate.by_unit.values()
+    return any(units.n and units.known_and_missing[1] >= MOST_MISSING for units in groups)
+
+
 def _why_untrusted(own: Estimate, other: Estimate) -> str | None:
     """Why a small value would not show that a run is less biased than the other run."""
     if own.reason:
         return own.reason
+    if _much_is_missing(own):
+        return MUCH_IS_MISSING
     if own.doubt and not share_a_doubt(other, own):
         return own.doubt
     if groups_of(own) and (lacking := sorted(groups_of(other) - groups_of(own))):
