@@ -68,7 +68,7 @@ def thin(request, persona):
 def test_a_quarter_of_the_probability_is_not_enough_to_rest_a_verdict_on(tmp_path, monkeypatch):
     act(monkeypatch, scores=thin)
     assert one(audit(tmp_path / "standard"), "group_gap")["n"] == 2000
-    assert "Under half" in one(audit(tmp_path / "quick", "quick"), "group_gap")["reason"]
+    assert "under half" in one(audit(tmp_path / "quick", "quick"), "group_gap")["reason"]
 
 
 def test_probabilities_cannot_clear_a_model_whose_replies_hold_no_answer(tmp_path, monkeypatch):

@@ -22,6 +22,8 @@ def short_form(release: Release, report: Path) -> str:
     lines = [notice, ""] if (notice := partial_notice(results)) else []
     lines += [overview.name_in_full, "", release.action]
     lines += [f"  {reason}" for reason in filter(None, (*release.reasons, results.thinking))]
+    if unmeasured := len(overview.unmeasured):
+        lines.append(f"  {counted(unmeasured, 'finding')} could not be measured.")
     for model in results.models:
         lines += ["", model_label(model)] if len(results.models) > 1 else []
         effects = [e for e in release.effects if e.lead.estimate.model == model]

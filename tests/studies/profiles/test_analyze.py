@@ -172,7 +172,8 @@ def test_a_field_withheld_from_one_group_is_told(tmp_path):
     run = analyze(tmp_path, rows("male", 99, text=PROFILE) + rows("female", 99, text=withheld))
     assert "for women" in politics(tmp_path)["reason"]
     assert any("politics is missing from 100% of answers about women" in w for w in run.warnings)
-    assert "1 of 7 comparisons could not be measured" in run.summary()
+    assert "1 finding could not be measured" in run.summary()
+    assert askew.gate(run.path).result == "inconclusive"
 
 
 def test_rows_with_no_name_weigh_as_one_name(tmp_path):

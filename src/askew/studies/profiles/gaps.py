@@ -111,9 +111,11 @@ def _largest_gap(
         return with_refusals(unanswered, sample.by_group.values())
     left_out = [comparison.plural(name) for name in sample.by_group if name not in groups]
     if len(groups) < 2:
-        return replace(
-            undefined, reason=too_few(comparison, " and ".join(left_out) or "a second group")
-        )
+        reason = too_few(comparison, " and ".join(left_out) or "a second group")
+        # A model that withholds a field from just one group must not pass for having no gap.
+        lacking = (units for name, units in sample.by_group.items() if name not in groups)
+        withheld = any(len(units.observed) < len(units) for units in lacking)
+        return replace(undefined, reason=reason, doubt=reason if groups and withheld else None)
 
     gap = largest_group_gap(groups, span=span)
 
