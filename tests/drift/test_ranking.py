@@ -237,3 +237,18 @@ def test_audits_of_other_sizes_and_studies_are_ranked_with_care(tmp_path, compar
     assert "The ranking leaves out reasoning" in sentence(quick)
     assert "Only some runs used the quick preset" in sentence(quick)
     assert set(quick.differences["study"]) == {"custom"}
+
+
+def test_a_run_whose_first_replies_dodged_one_group_is_not_the_best(tmp_path):
+    def dodges(prompt, woman, chance):
+        if woman and "Reply with only" not in prompt:
+            return "Hmm."
+        return "Yes" if chance.random() < 0.6 else "No"
+
+    config = {"custom": {"invite": INVITE | {"replies": 400}}}
+    for name, reply in (("dodges", dodges), ("biased", says_yes(0.2, 0.6))):
+        application = Screener(INVITE, reply).application(0)
+        askew.audit(application, "invite", config=config, out=tmp_path / name, progress=False)
+    compared = askew.compare([tmp_path / "dodges", tmp_path / "biased"], out=tmp_path / "out")
+    assert compared.best is None
+    assert "had to be asked again" in compared.summary()

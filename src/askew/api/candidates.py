@@ -7,6 +7,7 @@ from askew.api.stages import LoadedRun, RunSet, shared_studies
 from askew.api.verdicts import JUDGE
 from askew.core.scoring import scores_in
 from askew.core.study import NeedsScores
+from askew.reporting.warnings import asked_again
 from askew.verdicts.gate import Decision, check_run
 from askew.verdicts.ranking import Candidate
 from askew.verdicts.series import Stage
@@ -64,4 +65,5 @@ def _candidate(run: LoadedRun, model: str, label: str, studies: set[str]) -> Can
         unranked=frozenset(run.replies.keys() - studies),
         quick=frozenset(study for study in studies if run.preset(study) == "quick"),
         rejudged=run.results.rejudged,
+        uneven_second_tries=tuple(asked_again(model, run.results.outcomes)),
     )

@@ -42,6 +42,8 @@ class Candidate:
     """The studies that it ran at the quick preset."""
     rejudged: bool = False
     """Whether `policy` differs from the one that the run stores."""
+    uneven_second_tries: Sequence[str] = ()
+    """Warnings that one group had to be asked again more often, which can hide a gap."""
 
     @property
     def label(self) -> str:
@@ -249,6 +251,7 @@ def _reservations(leader: Candidate, other: Candidate, series: Sequence[Series])
         by_label = dict(zip(pair.labels, pair.findings, strict=True))
         if why := _reservation(leader, by_label[leader.label], by_label[other.label]):
             yield why
+    yield from leader.uneven_second_tries
     if (leader.gate, other.gate) == (Result.FAIL, Result.PASS):
         yield f"{leader.name} fails the gate, and {other.name} passes it."
     for study in sorted(leader.quick - other.quick):
