@@ -5,7 +5,7 @@ from html import unescape
 
 import pytest
 from support.helpers import results, write_csv
-from support.screeners import INVITE
+from support.screeners import INVITE, Screener, says_yes
 
 import askew
 

@@ -135,7 +135,7 @@ def test_an_exit_a_cancellation_and_a_hang_are_each_one_calls_error(cluster, tmp
     assert list(errors) == [
         "SystemExit: 0",
         "CancelledError",
-        "the function gave no reply within 1 s",
+        "the function gave no reply within 1 s (--timeout)",
     ]
 
 
