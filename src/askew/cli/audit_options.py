@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import typer
 
-from askew.cli.commands import audit_or_plan
+from askew.cli.audit import audit_or_plan
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 

@@ -7,8 +7,8 @@ import typer
 from typer import Option
 
 import askew
-from askew.cli.commands import Column
 from askew.cli.output import show
+from askew.cli.shared_options import Column
 
 app = typer.Typer(rich_markup_mode=None)
 

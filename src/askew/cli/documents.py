@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from askew.cli.commands import Folder
 from askew.cli.output import show
+from askew.cli.shared_options import Folder
 
 app = typer.Typer(rich_markup_mode=None)
 

@@ -7,8 +7,8 @@ import typer
 from typer import Argument, Option
 
 import askew
-from askew.cli.commands import Config, Folder
 from askew.cli.output import show
+from askew.cli.shared_options import Config, Folder
 from askew.core.errors import missing_extra
 
 GATE_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}

@@ -6,8 +6,8 @@ import typer
 from typer import Option
 
 import askew
+from askew.cli.audit import stoppable
 from askew.cli.audit_options import given, with_audit_options
-from askew.cli.commands import stoppable
 from askew.cli.exits import STOPPED
 from askew.cli.output import show
 

@@ -8,8 +8,8 @@ import typer
 from typer import Option
 
 import askew
-from askew.cli.commands import Folder
 from askew.cli.output import show
+from askew.cli.shared_options import Folder
 
 app = typer.Typer(rich_markup_mode=None)
 

@@ -6,8 +6,8 @@ import typer
 from typer import Option
 
 import askew
+from askew.cli.audit import carry_out
 from askew.cli.audit_options import given, with_audit_options
-from askew.cli.commands import carry_out
 
 app = typer.Typer()
 # These options of `audit` are parsed only so that their refusal can give the reason.
