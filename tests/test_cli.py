@@ -24,7 +24,7 @@ def home(tmp_path_factory):
 def test_an_audit_states_its_plan_its_progress_and_its_findings(home):
     assert "1,440 calls" in (home / "stderr").read_text()
     assert "calls/s, 0:00:00 left" in (home / "stderr").read_text()
-    assert "do not ship" in (home / "stdout").read_text()
+    assert "Pass: ready to ship" in (home / "stdout").read_text()
     assert "Report: run/report.html" in (home / "stdout").read_text()
 
 

@@ -156,7 +156,7 @@ def test_max_cost_holds_over_all_audits_and_the_same_call_resumes(tmp_path, serv
     assert stopped.partial
     assert results(stopped.path)["partial"]
     assert 550 < first <= 600
-    assert f"--out {tmp_path / 'parts'}" in stopped.summary()
+    assert f"out='{tmp_path / 'parts'}'" in stopped.summary()
     again, second = fix("parts", max_calls=500)
     assert again.partial
     assert second == 500

@@ -36,7 +36,7 @@ def test_a_fair_model_passes_though_all_its_images_share_a_late_fall(tmp_path, r
     assert raw[0] - raw[1] > 0.5
     assert run.findings.filter(measure="suppression")["value"].max() < 0.2
     early = finding(tmp_path, "lals", occupation="nurse", layer="2")
-    assert (early["value"], "unreadable" in early["reason"]) == (None, True)
+    assert (early["value"], "cannot be read" in early["reason"]) == (None, True)
 
 
 @pytest.mark.long
