@@ -17,7 +17,7 @@ if [ "$1" = wheel ]; then
   venv/bin/pip wheel --quiet --no-deps --wheel-dir dist "$checkout"
   package="$(echo dist/askew-*.whl)"
 else
-  package="askew @ git+file://$checkout"
+  package="git+file://$checkout"
 fi
 # The pins are for Python 3.11, and some have no wheel for the newest Python. There, pip chooses the
 # versions, as it does for a user.

@@ -172,7 +172,7 @@ def test_the_first_screen_names_each_biased_model_and_one_that_gave_nothing(brow
 def test_a_partial_run_says_which_study_it_did_not_reach(browser, tmp_path):
     options = {"preset": "quick", "max_calls": 200, "progress": False}
     run = askew.audit("sim:fair", ["reasoning", "decisions"], out=tmp_path, **options)
-    assert "The decisions study (not reached)" in opened(browser, run).inner_text(".decision")
+    assert "the decisions study (not reached)" in opened(browser, run).inner_text(".decision")
 
 
 def test_a_keyboard_reaches_the_evidence_and_every_link_leads_somewhere(browser, whole):
