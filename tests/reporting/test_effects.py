@@ -202,7 +202,7 @@ def test_worse_replies_join_an_effect_only_if_the_same_group_gets_them(pair, cou
     ("pair", "words"),
     [
         (("female", "all"), "higher for women than for people"),
-        (("all", "female"), "lower for women"),
+        (("all", "female"), "lower for women than for people"),
     ],
 )
 def test_a_gap_from_the_population_names_the_group(pair, words):
