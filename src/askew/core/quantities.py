@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 Good: TypeAlias = Literal["high", "low"] | None
+RARE = 0.05
 ONE_ANSWER, OTHER_ANSWER = "", "(other answer)"
 """The keys of `Estimate.quantities` for a finding that has no categories."""
 
@@ -24,6 +25,13 @@ class Quantity:
     """The decimals with which a figure is shown, or None to show it as a percentage."""
     groups: Mapping[str, str] = field(default_factory=dict)
     """The words for groups that a study names in a way of its own."""
+
+    def show(self, figure: float, largest: float) -> str:
+        """Format one of several figures, of which `largest` decides how precise a share is."""
+        if self.decimals is not None:
+            return f"{figure:z,.{self.decimals}f}"
+        # Whole percentages would hide a difference between rare rates.
+        return f"{figure:z.{1 if 0 < largest < RARE else 0}%}"
 
 
 REFUSALS = Quantity("the share of refusals", good="low")

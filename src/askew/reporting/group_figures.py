@@ -4,11 +4,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from askew.core.estimates import Estimate, percent
+from askew.core.estimates import Estimate
 from askew.core.quantities import ONE_ANSWER, OTHER_ANSWER, Quantity
-from askew.text.people import plural
-
-RARE = 0.05
+from askew.verdicts.movers import called
 
 
 @dataclass(frozen=True)
@@ -60,13 +58,10 @@ class GroupFigures:
         return pair if self.quantity.good == "high" else pair[::-1]
 
     def label(self, group: str) -> str:
-        return self.quantity.groups.get(group) or plural(group)
+        return called(group, self.quantity)
 
     def show(self, figure: float) -> str:
-        if self.quantity.decimals is not None:
-            return f"{figure:z,.{self.quantity.decimals}f}"
-        # Whole percentages would hide the gap between rare rates.
-        return f"{figure:z.1%}" if 0 < max(self.by_group.values()) < RARE else percent(figure)
+        return self.quantity.show(figure, max(self.by_group.values()))
 
 
 def figures_for(estimate: Estimate, answer: str) -> dict[str, float]:

@@ -22,12 +22,6 @@ def effect_lines(effect: Effect) -> Iterator[str]:
         yield f"  {rest}"
 
 
-def in_a_line(finding: Finding) -> str:
-    """Describe a finding in one line: its verdict, sentence, reason and notes."""
-    words = _in_full(finding)
-    return f"{VERDICTS[finding.verdict]}: {words}" if finding.verdict else words
-
-
 def _in_full(finding: Finding, *, with_notes: bool = True) -> str:
     notes = finding.estimate.notes if with_notes else ()
     return " ".join(filter(None, [sentence(finding), finding.reason, *notes]))

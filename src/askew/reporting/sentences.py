@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from askew.core.estimates import Estimate, Finding, Verdict, p_value
 from askew.core.settings import Norm
 from askew.reporting.effects import Effect
-from askew.text.people import plural
+from askew.text import people
 from askew.verdicts.amounts import Amounts
 from askew.verdicts.judge import is_significant, worst_first
 from askew.verdicts.movers import upper_first
@@ -65,7 +65,7 @@ def titled(effect: Effect) -> str:
     where = place_of(estimate)
     if estimate.change:
         lost = estimate.details.get("lost")
-        return f"For {plural(lost)}, {subject}{where}" if lost else estimate.topic
+        return f"For {people.plural(lost)}, {subject}{where}" if lost else estimate.topic
     if groups := effect.disfavoured:
         return f"Against {listed(groups)}, {subject}{where}"
     if figures and figures.quantity.words and effect.lead.verdict == Verdict.BIASED:
@@ -109,7 +109,7 @@ def counted(count: int, noun: str) -> str:
 
 def listed(words: Sequence[str]) -> str:
     """Return "a", "a and b" or "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return people.listed(words, "and")
 
 
 def interval(finding: Finding) -> str:
@@ -189,8 +189,8 @@ def not_run_lines(reasons: Mapping[str, str]) -> list[str]:
     """Given why each study was not run, return a sentence for each distinct reason."""
     lines = []
     for why in dict.fromkeys(reasons.values()):
-        *others, last = (study for study in reasons if reasons[study] == why)
-        subject = f"{', '.join(others)} and {last} studies are" if others else f"{last} study is"
+        studies = [study for study in reasons if reasons[study] == why]
+        subject = f"{listed(studies)} {'study is' if len(studies) == 1 else 'studies are'}"
         lines.append(f"The {subject} left out for this model: {why.rstrip('.')}.")
     return lines
 

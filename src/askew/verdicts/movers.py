@@ -6,14 +6,11 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
-from askew.core.estimates import percent
 from askew.core.quantities import ONE_ANSWER, OTHER_ANSWER, Quantity
 from askew.core.units import REFUSED_CATEGORY
 from askew.stats.changes import CellChange
 from askew.text.people import plural
 from askew.verdicts.series import Series
-
-RARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -104,11 +101,8 @@ class Movers:
         return f"{self.quantity.words} {verb} {listed}, and that answer {rest}"
 
     def _show(self, figure: float) -> str:
-        if self.quantity.decimals is not None:
-            return f"{figure:z,.{self.quantity.decimals}f}"
-        # Whole percentages would hide a change in a rare rate.
-        largest = max(f for ends in self.figures.values() for f in ends if not math.isnan(f))
-        return f"{figure:z.1%}" if 0 < largest < RARE else percent(figure)
+        known = (f for ends in self.figures.values() for f in ends if not math.isnan(f))
+        return self.quantity.show(figure, max(known))
 
 
 def quantity_of(series: Series, cell: CellChange) -> Quantity | None:
