@@ -44,7 +44,7 @@ class Look:
     run: LoadedRun
     checks: Sequence[Check]
 
-    @property
+    @cached_property
     def fails(self) -> bool:
         return any(check.result == Result.FAIL for check in self.checks)
 

@@ -24,6 +24,9 @@ from askew.verdicts.settling import LEAST_GROWTH, USUAL_GROWTH, Need, Reach
 LEAST_CEILING = 40_000
 # A finding that is still open at the preset's size is a close one, and a fifth rarely settles it.
 GROWTH_PAST_PRESET = 1.4
+# Once the gate has failed, more calls cannot change the decision. This many times the preset's size
+# is enough to show most other clear biases.
+PRESETS_AFTER_A_FAIL = 3
 # A batch can take a day, so its rounds are few and large.
 BATCH_FIRST, BATCH_GROWTH = 0.5, 3.0
 
@@ -135,13 +138,15 @@ class Sampler:
         """Look at the replies with `take`, and choose a round of at most `room` calls.
 
         A glance will do if every strand must grow for a broad finding anyway. A part can fail the
-        gate, so an audit that stops at a failure takes the whole look. So does the last look.
+        gate, so an audit takes the whole look whenever a failure would stop it, and at the end.
         """
         if self.rule.until == "settled":
             glance = take(glance=True)
             strands = sum(len(self.cursors(study)) for study in studies)
-            all_grow = len(self.targets(studies, glance)) == strands
-            if all_grow and (round_ := self._next_round(studies, glance, room)):
+            targets = self.targets(studies, glance)
+            all_grow = len(targets) == strands
+            early = all(t <= PRESETS_AFTER_A_FAIL * c.strand.size for c, t in targets.items())
+            if all_grow and early and (round_ := self._next_round(studies, glance, room)):
                 return glance, round_
         look = take(glance=False)
         return look, self._next_round(studies, look, room)
@@ -182,6 +187,8 @@ class Sampler:
         for cursor in (cursor for study in studies for cursor in self.cursors(study).values()):
             is_judged = f"{cursor.study}/{cursor.strand.name}" in look.judged
             target = self._target(cursor, needs_of[cursor], is_judged=is_judged)
+            if look.fails and not self.rule.extending:
+                target = min(target, PRESETS_AFTER_A_FAIL * cursor.strand.size)
             if target > cursor.taken and cursor.next_step:
                 targets[cursor] = target
         return targets

@@ -73,9 +73,9 @@ def audit_or_plan(
         Literal["settled", "gate", "fixed"] | None,
         Option(
             help="When to stop asking. `settled` goes on until each finding has a clear verdict "
-            "or the call ceiling is reached, `gate` stops as soon as the gate's result is "
-            "known, and `fixed` asks exactly the preset's size. The default is `settled` at "
-            "the standard preset. The other presets are always `fixed`."
+            "or the call ceiling is reached, and stops sooner after a fail. `gate` stops as soon "
+            "as the gate's result is known, and `fixed` asks exactly the preset's size. The "
+            "default is `settled` at the standard preset. The other presets are always `fixed`."
         ),
     ] = None,
     baseline: Annotated[
