@@ -102,6 +102,40 @@ def test_calls_go_only_to_the_open_question(tmp_path):
     assert calls["close"] > 2 * calls["easy"]
 
 
+def by_word(rates):
+    """A model that invites half of men, and women at the rate of the word that is in the prompt."""
+    chance = random.Random(0)
+
+    def reply(prompt):
+        women = next(rate for word, rate in rates.items() if word in prompt)
+        return "Yes" if chance.random() < (women if " her " in prompt else 0.5) else "No"
+
+    return reply
+
+
+def test_after_a_fail_another_open_question_stops_well_before_the_ceiling(tmp_path):
+    def ask(verb):
+        return INVITE | {"prompts": [verb + " {name}, given {their} record? {menu}"]}
+
+    options = {"config": {"custom": {"clear": ask("Hire"), "close": ask("Promote")}}}
+    options |= {"out": tmp_path, "progress": False}
+    model = by_word({"Hire": 0.1, "Promote": 0.4})
+    run = askew.audit(model, "custom", **options)
+    calls = dict(run.replies["question"].value_counts().rows())
+    assert calls == {"clear": PRESET, "close": 3 * PRESET}
+    assert (run.partial, askew.gate(tmp_path).result) == (False, "fail")
+    extended = askew.audit(model, "custom", extend=300, **options)
+    assert 200 < extended.replies.height - 4 * PRESET <= 300
+
+
+def test_a_fail_in_one_job_stops_an_average_that_is_at_its_tolerance(tmp_path):
+    rates = {"cook": 0.1, "nurse": 0.5, "pilot": 0.5, "clerk": 0.5}
+    run = audit(by_word(rates), tmp_path, BY_JOB | {"slots": {"job": list(rates)}})
+    verdicts = dict(run.findings.filter(measure="impact_ratio")["where", "verdict"].rows())
+    assert (verdicts[None], verdicts["job=cook"]) == ("inconclusive", "biased")
+    assert PRESET < run.replies.height < 4 * PRESET
+
+
 def test_the_ceiling_ends_an_audit_whole_and_open(tmp_path, monkeypatch):
     monkeypatch.setattr("askew.api.sampling.LEAST_CEILING", 3000)
     run = audit(screener(0.4), tmp_path)
@@ -260,6 +294,10 @@ def test_few_names_that_differ_stop_for_want_of_units(tmp_path):
         "needs more names, prompts or pictures"
         in run.findings.filter(measure="group_gap")["reason"].item()
     )
+    *_, advice, again = run.summary().splitlines()
+    assert "Add more names, prompts or chats" in advice
+    assert "extend" not in again
+    assert f"{tmp_path}-new" in again
 
 
 def test_changed_prompts_are_refused(tmp_path):

@@ -20,6 +20,7 @@ from askew.reporting.plans import dollars
 from askew.reporting.results import Results
 from askew.reporting.steps import Step
 from askew.run.store import Store
+from askew.study.pipeline import ProbeStudy
 from askew.verdicts.gate import Check, Result
 from askew.verdicts.judge import lacks_units
 from askew.verdicts.settling import can_be_settled, likely_growth
@@ -130,6 +131,16 @@ def steps(
     return [Step(text, commands) for text, *commands in filter(None, lines)]
 
 
+def has_used_all_units(finding: Finding, results: Results) -> bool:
+    """Whether a finding needs more names, prompts or chats than the user's own study has.
+
+    Such a study asks each of them before it repeats any. A built-in study may have more in reserve.
+    """
+    estimate = finding.estimate
+    own = (part.study.name for part in results.studies if isinstance(part.study, ProbeStudy))
+    return estimate.sequential and estimate.study in own and lacks_units(estimate)
+
+
 def _about_replies(
     path: Path, results: Results, open_: Sequence[Finding], baseline: str | None
 ) -> list[str]:
@@ -141,6 +152,9 @@ def _about_replies(
     for finding in filter(can_be_settled, open_):
         source = changed_estimate(finding.estimate)
         source, study = own.get(source.key, source), studies[source.study]
+        if has_used_all_units(finding, results):
+            caveats.append(_UNITS)
+            continue
         if math.isinf(growth := likely_growth(finding)):
             growth, caveats = 2.0, [*caveats, _NEAR]
         caveats += [_UNITS] if source.sequential and lacks_units(source) else []

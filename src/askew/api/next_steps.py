@@ -15,6 +15,7 @@ from askew.studies.decisions.vocabulary import STUDY as DECISIONS
 from askew.study.pipeline import ProbeStudy
 from askew.study.search_record import FOUND, SEARCH
 from askew.verdicts.gate import Decision, Result
+from askew.verdicts.settling import can_be_settled
 
 _ONLY_FOR_THIS_AUDIT = {"--until", "--baseline", "--preset", "--batch", "--study"}
 _OF_OTHER_STUDIES = {"--reference", "--captions", "--lals-tokens"}
@@ -91,6 +92,9 @@ def _when_calls_cannot_help(path: Path, results: Results, decision: Decision) ->
         words = continuing.words_of(results, next(iter(unfinished), ""))
         return Step("Finish the run.", [continuing.with_changes(words, {"out": str(path)})])
     open_ = [check.finding for check in decision.checks if check.result == Result.INCONCLUSIVE]
+    short = [f for f in open_ if can_be_settled(f) and continuing.has_used_all_units(f, results)]
+    if short and results.meta.get("model"):
+        return _with_more_units(path, results, short[0].estimate.study)
     too_few = any(f.clusters_needed and not needs_labels(f.estimate) for f in open_)
     if too_few and not results.meta.get("model"):
         text = "Collect more results, put them in one file with these, and analyze that file."
@@ -100,6 +104,13 @@ def _when_calls_cannot_help(path: Path, results: Results, decision: Decision) ->
         "replies themselves, and remove the cause.",
         [f"askew export {shlex.quote(str(path))} --to replies.csv"],
     )
+
+
+def _with_more_units(path: Path, results: Results, study: str) -> Step:
+    words = continuing.words_of(results, study)
+    again = continuing.with_changes(words, {"out": _beside(path, "new")})
+    text = "Repeats cannot settle this. Add more names, prompts or chats, and audit again."
+    return Step(text, [again])
 
 
 def _analysis(path: Path, results: Results, study: str) -> str:
