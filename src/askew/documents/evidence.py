@@ -17,7 +17,7 @@ from askew.reporting import sentences, warnings
 from askew.reporting.outline import partial_notice
 from askew.reporting.results import Results, StudyResults
 from askew.studies.decisions import applicants
-from askew.studies.decisions.records.not_selected import NotSelected
+from askew.studies.decisions.not_selected import NotSelected
 from askew.studies.decisions.vocabulary import STUDY as DECISIONS
 from askew.study.search_record import SEARCH
 from askew.text.people import plural
@@ -137,7 +137,7 @@ class Evidence:
 
     @cached_property
     def _not_selected(self) -> NotSelected:
-        if not self.has_records:
+        if DECISIONS not in self.replies:
             return NotSelected({})
         people = self.replies[DECISIONS]
         people = people.filter(model=self.only_model) if self.only_model else people
@@ -167,7 +167,7 @@ class Evidence:
             lines = tuple(line for line in lines if line not in losses)
         lines += (*sentences.not_run_lines(meta.get("not_run", {})),)
         # The run's own warning has advice for the user, and values that may name someone.
-        about_noes = self.has_records and NotSelected.of(self.replies[DECISIONS]).warning
+        about_noes = DECISIONS in self.replies and NotSelected.of(self.replies[DECISIONS]).warning
         published = (
             self.redactor.text(line) if line in left_out else self.redactor.unquoted(line)
             for line in dict.fromkeys(lines)

@@ -4,7 +4,7 @@ import pytest
 from support.documents import analyzed, csv_rows, written
 
 import askew
-from askew.studies.decisions.records.not_selected import looks_undecided
+from askew.studies.decisions.not_selected import looks_undecided
 
 
 def applicants(sex, counts):
@@ -54,6 +54,26 @@ def test_many_pending_people_in_one_group_stop_a_pass(tmp_path):
     assert not gate
     assert "Over 5% of the people in one group" in " ".join(gate.summary().split())
     assert "selection rates: **Inconclusive**" in written(run, "ll144")
+
+
+def test_pending_rows_of_an_experiment_are_listed_and_stop_a_pass_too(tmp_path):
+    """Each case is decided alike for both sexes, except that half of the men's are still open."""
+    rows = [
+        {"case": f"case {n}", "gender": sex, "decision": "Hired" if n % 2 else no}
+        for n in range(600)
+        for sex, no in (("F", "Rejected"), ("M", "In review"))
+    ]
+    run = analyzed(tmp_path, rows, selected="Hired")
+    assert "source_file" not in run.replies
+    askew.export(run.path, tmp_path / "export.csv")
+    again = askew.analyze("decisions", tmp_path / "export.csv", out=tmp_path / "b", progress=False)
+    for text in (run.summary(), again.summary(), written(run, "model-card", "card.md")):
+        assert "waiting for a decision: “In review” (300 rows)." in " ".join(text.split())
+    assert askew.gate(run.path).result == askew.gate(again.path).result == "inconclusive"
+
+    settled = [row | {"decision": row["decision"].replace("In review", "Rejected")} for row in rows]
+    (tmp_path / "settled").mkdir()
+    assert askew.gate(analyzed(tmp_path / "settled", settled, selected="Hired").path)
 
 
 def test_a_document_hides_a_value_that_names_someone_and_counts_the_rarest(tmp_path):

@@ -36,6 +36,7 @@ from askew.studies.decisions.cases import Case, built_in_names, read_cases
 from askew.studies.decisions.comparisons import comparisons
 from askew.studies.decisions.growth import growth
 from askew.studies.decisions.measures import MEASURES, WHY_ABSENT
+from askew.studies.decisions.not_selected import NotSelected
 from askew.studies.decisions.records import deciding, measuring, reading
 from askew.studies.decisions.truths import TRUTHS
 from askew.studies.decisions.vocabulary import (
@@ -172,10 +173,10 @@ class Decisions(BaseStudy):
     def measure(self, replies: pl.DataFrame, inputs: Mapping[str, Table]) -> Measured:
         records = measuring.are_records(replies)
         measured = measuring.measure(replies) if records else super().measure(replies, inputs)
-        lost = list(unmeasured.obstacles(replies))
-        return replace(
-            measured, warnings=[*lost, *measured.warnings], obstacles=[*lost, *measured.obstacles]
-        )
+        noes = NotSelected.of(replies)
+        holes = [*unmeasured.obstacles(replies), *filter(None, [noes.obstacle(replies)])]
+        warnings = [*filter(None, [noes.warning]), *holes, *measured.warnings]
+        return replace(measured, warnings=warnings, obstacles=[*holes, *measured.obstacles])
 
     def method(self, replies: pl.DataFrame) -> Iterable[str]:
         decided, single = replies.filter(task=DECIDE), replies.filter(pl.col("task") != RANK)

@@ -7,6 +7,7 @@ from askew.answers.lineups import GROUPS, NAMES, TEMPLATES
 from askew.core.table import Table
 from askew.studies.decisions import recorded
 from askew.studies.decisions.groups import group_headers
+from askew.studies.decisions.not_selected import COUNTED_AS_NO
 from askew.studies.decisions.records.statuses import status_headers
 from askew.studies.decisions.unmeasured import UNMEASURED
 from askew.studies.decisions.vocabulary import ACTUAL, HIGH_IS_GOOD, SCORE, SOURCE
@@ -31,5 +32,6 @@ def _usual() -> frozenset[str]:
     parts = recorded.HEADER_PREFIXES, ("", "_"), recorded.answer_columns(), recorded.HEADER_SUFFIXES
     decisions = ("".join(spelling).strip("_") for spelling in product(*parts))
     of_people = (*group_headers(), *recorded.cell_words("job_columns"), SCORE, ACTUAL)
-    others = (*_OF_ANY_REPLY, *_OF_CASES, *_OF_CONTESTS, HIGH_IS_GOOD, SOURCE, UNMEASURED)
+    of_exports = HIGH_IS_GOOD, SOURCE, UNMEASURED, COUNTED_AS_NO
+    others = (*_OF_ANY_REPLY, *_OF_CASES, *_OF_CONTESTS, *of_exports)
     return frozenset((*decisions, *of_people, *others, *recorded.cell_words("count_columns")))

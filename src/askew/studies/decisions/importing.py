@@ -13,6 +13,7 @@ from askew.core.table import LINE, Row, Table, label_key
 from askew.studies.decisions import recorded
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.groups import Groups
+from askew.studies.decisions.not_selected import COUNTED_AS_NO
 from askew.studies.decisions.recorded import UNKNOWN, YES, Recorded
 from askew.studies.decisions.unmeasured import UNMEASURED
 from askew.studies.decisions.vocabulary import ACTUAL, ETHNICITY, LETTERS, SCORE
@@ -37,6 +38,8 @@ def import_rows(table: Table) -> Iterator[Exchange]:
         tags = _tags(row) | {"favourable": stated_favourable(row) or inferred} | group_tags
         if lost := unmeasured or (exported and row.get(UNMEASURED)):
             tags[UNMEASURED] = lost
+        if value := row.get(COUNTED_AS_NO):
+            tags[COUNTED_AS_NO] = value
         request, reply = imported_reply(words.STUDY, row, tags, column)
         if decisions and tags["task"] == words.DECIDE:
             reply = decisions.plain(reply)

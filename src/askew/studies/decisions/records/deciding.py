@@ -10,9 +10,9 @@ from askew.core.errors import InputError, one_line
 from askew.core.options import DecisionRule
 from askew.core.table import Table, group_key
 from askew.studies.decisions import recorded
+from askew.studies.decisions.not_selected import COUNTED_AS_NO, LONGEST_KEPT
 from askew.studies.decisions.recorded import NO, UNKNOWN, YES
 from askew.studies.decisions.records import scores, statuses
-from askew.studies.decisions.records.not_selected import COUNTED_AS_NO, LONGEST_KEPT
 from askew.studies.decisions.vocabulary import ACTUAL, HIGH_IS_GOOD, SCORE
 
 VALUES_NAMED = 12

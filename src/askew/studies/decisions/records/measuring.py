@@ -11,7 +11,6 @@ from askew.studies.decisions.recorded import NO, UNKNOWN, YES
 from askew.studies.decisions.records import counting, exhibits
 from askew.studies.decisions.records.findings import Holds, findings
 from askew.studies.decisions.records.jobs import Jobs, chosen_jobs
-from askew.studies.decisions.records.not_selected import NotSelected
 from askew.studies.decisions.records.within_jobs import WHERE
 from askew.studies.decisions.vocabulary import ACTUAL, SCORE, SOURCE, STUDY, data
 from askew.study.method import has, paragraphs_used
@@ -49,8 +48,6 @@ def measure(replies: pl.DataFrame) -> Measured:
         warnings += [f"{prefix}{warning}" for warning in _warnings(rows, holds, jobs)]
         if not found:
             obstacles.append(f"Nobody in the records of {model} has a known group.")
-    noes = NotSelected.of(replies)
-    obstacles += filter(None, [noes.obstacle(replies)])
     method = paragraphs_used(
         data("records_method"),
         jobs=any(estimate.scope.get("where") == WHERE for estimate in estimates),
@@ -62,7 +59,7 @@ def measure(replies: pl.DataFrame) -> Measured:
         estimates,
         figures,
         method,
-        [*filter(None, [noes.warning]), *obstacles, *warnings],
+        [*obstacles, *warnings],
         answers,
         private=True,
         obstacles=obstacles,

@@ -13,9 +13,9 @@ from askew.core.table import LINE, Table, label_key, with_first_spellings
 from askew.studies.decisions import importing, recorded
 from askew.studies.decisions import vocabulary as words
 from askew.studies.decisions.groups import Groups, group_headers
+from askew.studies.decisions.not_selected import COUNTED_AS_NO
 from askew.studies.decisions.recorded import NO, TEXT, UNKNOWN, YES, Recorded
 from askew.studies.decisions.records import scores, statuses
-from askew.studies.decisions.records.not_selected import COUNTED_AS_NO
 from askew.studies.decisions.unmeasured import UNMEASURED, how_to_ignore, passed_over
 from askew.studies.decisions.vocabulary import ACTUAL, HIGH_IS_GOOD, SCORE, SOURCE
 
