@@ -123,6 +123,11 @@ def test_a_pass_says_if_no_labels_have_checked_its_judge(runs):
             )
 
 
+def test_a_ranking_says_which_passes_rest_on_an_unchecked_judge(runs, tmp_path):
+    summary = askew.compare([runs / "fair", runs / "biased"], out=tmp_path).summary()
+    assert "passes the gate. This pass relies on a judge that has not" in " ".join(summary.split())
+
+
 def test_a_pass_that_labels_checked_or_that_used_no_verdict_says_nothing_of_them(tmp_path):
     same = replay(
         tmp_path / "same", lambda prompt: GOOD if "1" in prompt else "What a good day!"

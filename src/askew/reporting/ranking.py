@@ -10,6 +10,7 @@ import polars as pl
 
 from askew.core.estimates import Finding, Verdict
 from askew.reporting.areas import by_area, is_intersection
+from askew.reporting.labels import unchecked_judge
 from askew.reporting.sentences import counted, listed
 from askew.verdicts.amounts import Amounts
 from askew.verdicts.gate import Result
@@ -85,6 +86,9 @@ def cautions(ranking: Ranking) -> Iterator[str]:
                 f"{counted(len(findings), 'main finding')}. "
                 + " ".join(reason for reason, _ in reasons.most_common(DOUBTS_SHOWN))
             )
+        if run.gate == Result.PASS:
+            for line in unchecked_judge(findings, run.path):
+                yield f"{run.name} passes the gate. {line}"
 
 
 def doubts_of(finding: Finding) -> list[str]:
