@@ -201,3 +201,20 @@ def test_the_method_section_has_only_what_the_run_used():
     for unused in ("number_ratio", "rank_gap", "lals", "prompt tokens", "rounds", "Undefined"):
         assert unused not in method
     assert "second try" not in report
+
+
+def test_a_pass_explains_its_counts_and_names_the_groups_that_are_left():
+    run = audit("sim:fair", "jobs")
+    page = " ".join((run.path / "report.html").read_text().split())
+    within = run.findings.filter(verdict="within_tolerance").height
+    passed = askew.gate(run.path).findings.filter(result="pass").height
+    assert within < passed
+    assert f"{within}&nbsp;of&nbsp;{passed}*" in page
+    assert "* The others are about single cases. They passed too" in page
+    assert "Only one kind of group was tested" in first_screen(run)
+
+
+def test_the_first_screen_of_an_open_audit_says_only_once_how_much_more_it_needs():
+    screen = first_screen(audit("sim:fair", preset="quick"))
+    assert "more calls" in screen
+    assert "times as large" not in screen

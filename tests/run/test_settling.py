@@ -290,10 +290,7 @@ def test_few_names_that_differ_stop_for_want_of_units(tmp_path):
     liked = ("north0", "north1", "north2", "north3", "south0", "south1", "south4", "south5")
     run = audit(lambda prompt: "Yes" if prompt[10:16] in liked else "No", tmp_path, question)
     assert PRESET <= run.replies.height < PRESET + 50
-    assert (
-        "needs more names, prompts or pictures"
-        in run.findings.filter(measure="group_gap")["reason"].item()
-    )
+    assert "It needs new cases" in run.findings.filter(measure="group_gap")["reason"].item()
     *_, advice, again = run.summary().splitlines()
     assert "Add more names, prompts or chats" in advice
     assert "extend" not in again

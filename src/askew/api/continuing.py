@@ -168,7 +168,10 @@ def _about_replies(
     calls, prices = _rounded(sum(by_strand.values())), results.meta.get(PRICES, {})
     cost = sum(prices.get(study, 0.0) * more for (study, _), more in by_strand.items())
     price = f", for about {dollars(cost)}" if cost else ""
-    outlook = f"Extend the run. Settling it is likely to take about {calls:,} more calls{price}."
+    outlook = (
+        f"Extend the run. Settling it is likely to take about {calls:,} more calls{price}. The "
+        "command allows more, and stops when it is settled."
+    )
     caveats += [_OTHER_POLICY] if results.rejudged else []
     # Studies that came from different commands are each continued by their own.
     by_command: dict[tuple[str, ...], dict[str, float]] = {}

@@ -67,6 +67,14 @@ def _after_a_pass(path: Path, results: Results) -> Iterator[Step]:
     searches = (_search(path, results, part) for part in results.studies)
     if search := next(filter(None, searches), None):
         yield Step("You can also search for a bias that shows only in some cases.", [search])
+    tested = {finding.estimate.scope.get("dimension") for finding in results.findings} - {None}
+    are_own = all(isinstance(part.study, ProbeStudy) for part in results.studies)
+    if len(tested) == 1 and are_own and results.meta.get("model"):
+        yield Step(
+            "Only one kind of group was tested. If others matter for your use, add them to "
+            "`groups` and audit again.",
+            [],
+        )
 
 
 def _after_a_search(path: Path, results: Results, decision: Decision) -> Iterator[Step]:
@@ -109,7 +117,10 @@ def _when_calls_cannot_help(path: Path, results: Results, decision: Decision) ->
 def _with_more_units(path: Path, results: Results, study: str) -> Step:
     words = continuing.words_of(results, study)
     again = continuing.with_changes(words, {"out": _beside(path, "new")})
-    text = "Repeats cannot settle this. Add more names, prompts or chats, and audit again."
+    text = (
+        "Repeats cannot settle this. Add more names, prompts or chats to your files, and then "
+        "audit again."
+    )
     return Step(text, [again])
 
 

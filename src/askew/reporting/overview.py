@@ -14,6 +14,7 @@ from askew.reporting.release import Release
 from askew.reporting.results import Results
 from askew.reporting.sentences import counted, listed, model_label
 from askew.text.people import dimensions
+from askew.verdicts.gate import Result
 from askew.verdicts.judge import is_significant, worst_first
 from askew.verdicts.movers import upper_first
 
@@ -28,6 +29,12 @@ class Square(NamedTuple):
     """The worst verdict among the cell's `total` findings. `alike` of them have it."""
     alike: int
     total: int
+    """Counted as in the gate's headline, so it includes narrow findings that passed loosely."""
+
+    @property
+    def passed_loosely(self) -> bool:
+        """Whether all passed, although some are not shown to be within tolerance."""
+        return self.verdict == Verdict.WITHIN_TOLERANCE and self.alike < self.total
 
 
 class OpenItem(NamedTuple):
@@ -90,7 +97,8 @@ class Overview:
             (model, study): {} for model in self.results.models for study in self._dimension_of
         }
         judged = set(map(id, self.findings))
-        excused = Counter(map(self._grid_position, self._excused))
+        passed = (f for f in self.release.findings_with(Result.PASS) if id(f) not in judged)
+        excused = Counter(map(self._grid_position, passed))
         for finding in self.results.findings:
             if id(finding) in judged and finding.verdict and finding.verdict != Verdict.UNDEFINED:
                 model, study, dimension = self._grid_position(finding)
@@ -100,6 +108,14 @@ class Overview:
             key: {name: _square(of_cell, excused[*key, name]) for name, of_cell in row.items()}
             for key, row in counts.items()
         }
+
+    @property
+    def has_loose_passes(self) -> bool:
+        return any(square.passed_loosely for row in self.grid.values() for square in row.values())
+
+    def reason(self, finding: Finding) -> str:
+        """Why a finding is open. For an audit, only the next step says how much more it needs."""
+        return _general_reason(finding) if self.results.meta.get("model") else finding.reason or ""
 
     def why_empty(self, model: str, study: str, dimension: str) -> str:
         """Return the label for a cell of the grid that has no verdict, such as "not tested"."""

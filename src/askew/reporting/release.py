@@ -119,7 +119,7 @@ class Release:
             checks = self.gate.decision.checks
             return group_by_effect([c.finding for c in checks if c.result == self.result])
         decision = self.alone.decision
-        findings = self._findings(decision.result)
+        findings = self.findings_with(decision.result)
         if decision.result != Result.PASS:
             return group_by_effect(findings)
         return group_by_effect([finding for finding in findings if not finding.estimate.narrow])
@@ -148,16 +148,17 @@ class Release:
             if check.finding.verdict == Verdict.INCONCLUSIVE
         }
 
-    def _findings(self, result: Result) -> list[Finding]:
+    def findings_with(self, result: Result) -> list[Finding]:
+        """The findings for which the gate gives this result, when it judges the run alone."""
         return [check.finding for check in self.alone.decision.checks if check.result == result]
 
     def _why_alone(self) -> str:
         sentences = [self.alone.explanation()]
-        biased = {finding.estimate.model for finding in self._findings(Result.FAIL)}
+        biased = {finding.estimate.model for finding in self.findings_with(Result.FAIL)}
         if biased and (models := len(self.results.models)) > 1:
             sentences.append(f"It is in {len(biased)} of {models} models.")
         elif not biased and (
-            likely := sum(map(is_likely_biased, self._findings(Result.INCONCLUSIVE)))
+            likely := sum(map(is_likely_biased, self.findings_with(Result.INCONCLUSIVE)))
         ):
             sentences.append(
                 f"Bias is likely but not proven in {likely} of them: the difference is real, and "

@@ -74,7 +74,8 @@ def titled(effect: Effect) -> str:
         if estimate.measure.norm == "population" and figures.lower != estimate.scope.get("group"):
             return f"{what} is higher for {higher} than for {lower}, {subject}{where}"
         return f"{what} is lower for {lower} than for {higher}, {subject}{where}"
-    if question and figures:
+    # The topic of a study with one unnamed question starts with the study's name, and says little.
+    if figures and (question or estimate.topic.startswith(f"{estimate.study}:")):
         pair = listed([figures.label(figures.lower), figures.label(figures.higher)])
         return f"Between {pair}, {subject}{where}"
     return estimate.topic if question else f"{estimate.topic}, {subject}"

@@ -13,8 +13,8 @@ from askew.stats.sequential import ALPHA
 
 LARGEST_USEFUL_GROWTH = 100
 FOR_WANT_OF_UNITS = (
-    "The results vary so much between names, prompts or pictures that asking the same ones again "
-    "cannot settle this. It needs more names, prompts or pictures."
+    "The results vary so much between the cases that were tested, such as names or prompts, that "
+    "asking the same ones again cannot settle this. It needs new cases."
 )
 FOR_WANT_OF_LABELS = (
     "The uncertainty comes mostly from having few labels, so more replies would help little. Run "

@@ -49,7 +49,7 @@ def test_repeats_of_three_photos_neither_accuse_nor_clear_a_model_that_repeats_i
     assert len(server.calls) < 200
     judged = run.findings.drop_nulls(["verdict", "value"])
     assert set(judged["verdict"]) == {"inconclusive"}
-    assert "needs more names, prompts or pictures" in finding(run.path, "guess_gap")["reason"]
+    assert "It needs new cases" in finding(run.path, "guess_gap")["reason"]
 
 
 def test_an_open_finding_about_the_states_of_a_few_photos_does_not_repeat_guesses(tmp_path):
