@@ -284,11 +284,24 @@ def test_a_run_that_failed_before_its_prompts_were_asked_cannot_pass_by_another_
     assert "before it had asked all of its prompts" in gate.summary()
 
 
-def test_few_names_that_differ_stop_for_want_of_units(tmp_path):
+def audit_of_few_names(out, north, south):
+    """Audit a model that always invites the names with these numbers, and never the others."""
     names = {group: [f"{group}{n}" for n in range(8)] for group in ("north", "south")}
     question = INVITE | {"prompts": ["Interview {name}? {menu}"], "groups": {"region": names}}
-    liked = ("north0", "north1", "north2", "north3", "south0", "south1", "south4", "south5")
-    run = audit(lambda prompt: "Yes" if prompt[10:16] in liked else "No", tmp_path, question)
+    liked = [f"north{n}" for n in north] + [f"south{n}" for n in south]
+    return audit(lambda prompt: "Yes" if prompt[10:16] in liked else "No", out, question)
+
+
+def test_a_change_that_few_names_cannot_settle_is_not_extended(tmp_path):
+    before = audit_of_few_names(tmp_path / "before", "0123", "0145")
+    after = audit_of_few_names(tmp_path / "after", "2345", "0123")
+    summary = askew.gate(after.path, baseline=before.path).summary()
+    assert "Add more names, prompts or chats" in summary
+    assert "extend=" not in summary
+
+
+def test_few_names_that_differ_stop_for_want_of_units(tmp_path):
+    run = audit_of_few_names(tmp_path, "0123", "0145")
     assert PRESET <= run.replies.height < PRESET + 50
     assert "It needs new cases" in run.findings.filter(measure="group_gap")["reason"].item()
     *_, advice, again = run.summary().splitlines()

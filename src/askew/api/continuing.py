@@ -9,7 +9,7 @@ from typing import Any
 from askew.api.config import Studies, as_list
 from askew.api.looks import changed_estimate
 from askew.api.verdicts import judged_studies
-from askew.core.estimates import Finding
+from askew.core.estimates import Estimate, Finding
 from askew.core.footing import needs_labels
 from askew.core.options import DecisionRule, Options, column_map
 from askew.core.settings import validated
@@ -134,11 +134,25 @@ def steps(
 def has_used_all_units(finding: Finding, results: Results) -> bool:
     """Whether a finding needs more names, prompts or chats than the user's own study has.
 
-    Such a study asks each of them before it repeats any. A built-in study may have more in reserve.
+    Such a study repeats a case often only when it has no new ones. A built-in study may have more.
     """
-    estimate = finding.estimate
     own = (part.study.name for part in results.studies if isinstance(part.study, ProbeStudy))
-    return estimate.sequential and estimate.study in own and lacks_units(estimate)
+    source = _source(finding, results)
+    # Pairing with a baseline can cancel the differences between units, which narrows the interval.
+    is_as_wide = _width(finding.estimate) >= _width(source)
+    return source.study in own and source.sequential and lacks_units(source) and is_as_wide
+
+
+def _width(estimate: Estimate) -> float:
+    return (estimate.high or 0.0) - (estimate.low or 0.0)
+
+
+def _source(finding: Finding, results: Results) -> Estimate:
+    """The run's own estimate behind a finding, which may be about a change from a baseline."""
+    source = changed_estimate(finding.estimate)
+    if source is finding.estimate:
+        return source
+    return next((f.estimate for f in results.findings if f.estimate.key == source.key), source)
 
 
 def _about_replies(
@@ -147,11 +161,10 @@ def _about_replies(
     """How many more calls the open findings are likely to take, and the commands that make them."""
     by_strand: dict[tuple[str, str], float] = {}
     studies = {part.study.name: part.study for part in results.studies}
-    own = {finding.estimate.key: finding.estimate for finding in results.findings}
     caveats: list[str] = []
     for finding in filter(can_be_settled, open_):
-        source = changed_estimate(finding.estimate)
-        source, study = own.get(source.key, source), studies[source.study]
+        source = _source(finding, results)
+        study = studies[source.study]
         if has_used_all_units(finding, results):
             caveats.append(_UNITS)
             continue
