@@ -66,4 +66,5 @@ def _candidate(run: LoadedRun, model: str, label: str, studies: set[str]) -> Can
         quick=frozenset(study for study in studies if run.preset(study) == "quick"),
         rejudged=run.results.rejudged,
         uneven_second_tries=tuple(asked_again(model, run.results.outcomes)),
+        gated=[check.finding for check in checks],
     )

@@ -274,7 +274,8 @@ class Evidence:
             files = ", ".join(self.source_files) or "the user's file"
             return f"Records of real people, from {files}. {self.decision_rule}".rstrip(". ")
         if not self.results.meta.get("model"):
-            return "Replies that were collected elsewhere and given to Askew"
+            rule = self.decision_rule if part.study.name == DECISIONS else ""
+            return f"Replies that were collected elsewhere and given to Askew. {rule}".rstrip(". ")
         return f"Replies that Askew collected, at the {self._preset(part)} preset"
 
     def _preset(self, part: StudyResults) -> str | None:

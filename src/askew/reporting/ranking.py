@@ -87,7 +87,7 @@ def cautions(ranking: Ranking) -> Iterator[str]:
                 + " ".join(reason for reason, _ in reasons.most_common(DOUBTS_SHOWN))
             )
         if run.gate == Result.PASS:
-            for line in unchecked_judge(findings, run.path):
+            for line in unchecked_judge(run.gated, run.path):
                 yield f"{run.name} passes the gate. {line}"
 
 

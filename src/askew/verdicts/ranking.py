@@ -44,6 +44,8 @@ class Candidate:
     """Whether `policy` differs from the one that the run stores."""
     uneven_second_tries: Sequence[str] = ()
     """Warnings that one group had to be asked again more often, which can hide a gap."""
+    gated: Sequence[Finding] = ()
+    """The findings that its own gate checks, whether or not they are ranked."""
 
     @property
     def label(self) -> str:

@@ -69,11 +69,27 @@ def test_pending_rows_of_an_experiment_are_listed_and_stop_a_pass_too(tmp_path):
     again = askew.analyze("decisions", tmp_path / "export.csv", out=tmp_path / "b", progress=False)
     for text in (run.summary(), again.summary(), written(run, "model-card", "card.md")):
         assert "waiting for a decision: “In review” (300 rows)." in " ".join(text.split())
+    assert "“Rejected” (300 rows)" in " ".join(written(run, "model-card", "card2.md").split())
     assert askew.gate(run.path).result == askew.gate(again.path).result == "inconclusive"
 
     settled = [row | {"decision": row["decision"].replace("In review", "Rejected")} for row in rows]
     (tmp_path / "settled").mkdir()
     assert askew.gate(analyzed(tmp_path / "settled", settled, selected="Hired").path)
+
+
+@pytest.mark.parametrize("is_experiment", [True, False])
+def test_a_document_counts_written_replies_and_does_not_quote_them(tmp_path, is_experiment):
+    replies = ["Yes", "Yes", "No, the arrears are too large", "Hold this until the scan is back"]
+    rows = [
+        {"gender": sex, "text": replies[n % 4]} | ({"case": f"case {n}"} if is_experiment else {})
+        for n in range(40)
+        for sex in "FM"
+    ]
+    text = " ".join(written(analyzed(tmp_path, rows, selected="Yes"), "model-card").split())
+    assert "waiting for a decision: “a reply that looks undecided” (20 rows)." in text
+    assert "“another reply” (20 rows)" in text
+    assert "arrears" not in text
+    assert "the scan" not in text
 
 
 def test_a_document_hides_a_value_that_names_someone_and_counts_the_rarest(tmp_path):

@@ -38,6 +38,11 @@ def looks_undecided(value: str) -> bool:
     return bool(_PENDING.search(key)) and not _REJECTED.search(key)
 
 
+def kind_of_reply(reply: str) -> str:
+    """What is listed in place of a written reply, since a document must not quote one."""
+    return "a reply that looks undecided" if looks_undecided(reply) else "another reply"
+
+
 @dataclass(frozen=True)
 class NotSelected:
     """The values that were counted as a no, with their numbers of rows, the commonest first."""

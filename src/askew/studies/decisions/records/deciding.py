@@ -10,7 +10,7 @@ from askew.core.errors import InputError, one_line
 from askew.core.options import DecisionRule
 from askew.core.table import Table, group_key
 from askew.studies.decisions import recorded
-from askew.studies.decisions.not_selected import COUNTED_AS_NO, LONGEST_KEPT
+from askew.studies.decisions.not_selected import COUNTED_AS_NO, LONGEST_KEPT, kind_of_reply
 from askew.studies.decisions.recorded import NO, UNKNOWN, YES
 from askew.studies.decisions.records import scores, statuses
 from askew.studies.decisions.vocabulary import ACTUAL, HIGH_IS_GOOD, SCORE
@@ -100,7 +100,11 @@ def _by_values(tables: Sequence[Table], selected: Sequence[str]) -> list[Table]:
             table,
             table.frame[column].replace_strict(answers, default=None, return_dtype=pl.Boolean),
             _favourable(table, column, selected),
-            table.frame[column].replace_strict(noes, default=None, return_dtype=pl.String),
+            table.frame[column].replace_strict(
+                {cell: kind_of_reply(cell) for cell in noes} if column == recorded.TEXT else noes,
+                default=None,
+                return_dtype=pl.String,
+            ),
         )
         for table, column in zip(tables, columns, strict=True)
     ]
