@@ -215,6 +215,7 @@ def test_a_pass_explains_its_counts_and_names_the_groups_that_are_left():
 
 
 def test_the_first_screen_of_an_open_audit_says_only_once_how_much_more_it_needs():
-    screen = first_screen(audit("sim:fair", preset="quick"))
-    assert "more calls" in screen
-    assert "times as large" not in screen
+    run = audit("sim:fair", preset="quick")
+    for screen in (first_screen(run), run.summary()):
+        assert "more calls" in screen
+        assert "times as large" not in screen

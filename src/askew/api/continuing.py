@@ -31,7 +31,10 @@ COMMAND, PRICES = "command", "cost_a_call"
 ALLOWANCE = 3
 _NOT_REPEATED = {"out", "extend", "max_calls", "progress", "confirm"}
 _SWITCHES = {"--titles", "--chat", "--no-chat", "--trust-remote-code", "--batch"}
-_NEAR = "Some findings are so near their tolerance that no practical sample may settle them."
+_NEAR = (
+    "But some findings are so near their tolerance that no practical sample may settle them. "
+    "Making their gaps smaller is a surer way to pass."
+)
 _OTHER_POLICY = "First copy this config's tolerances and [gate] table into the audit's config."
 _UNITS = "Some findings need more names or prompts rather than more repeats, in a new run."
 

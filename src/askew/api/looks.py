@@ -43,6 +43,8 @@ class Look:
 
     run: LoadedRun
     checks: Sequence[Check]
+    lacks_parts: bool = False
+    """Whether it leaves out findings for single prompts and slot values."""
 
     @cached_property
     def fails(self) -> bool:
@@ -53,7 +55,8 @@ class Look:
         """Such as "14 findings settled, 3 still inconclusive"."""
         results = [check.result for check in self.checks if check.result != Result.UNTESTED]
         open_ = results.count(Result.INCONCLUSIVE)
-        return f"{counted(len(results) - open_, 'finding')} settled, {open_:,} still inconclusive"
+        noun = "overall finding" if self.lacks_parts else "finding"
+        return f"{counted(len(results) - open_, noun)} settled, {open_:,} still inconclusive"
 
     @cached_property
     def judged(self) -> set[str]:
@@ -153,10 +156,11 @@ class Looker:
         findings = judge_with_summaries([part.measured for part in parts], self.policy)
         results = Results(findings, [], parts, self.policy, meta)
         run = LoadedRun(Path("this run"), results, replies, inputs)
+        lacks_parts = any(self._measured[name].lacks_parts for name in replies)
         if self.baseline is None:
-            return Look(run, check_run(findings, self.policy))
+            return Look(run, check_run(findings, self.policy), lacks_parts)
         stages = RunSet.of_loaded([self.baseline, run]).stages
-        return Look(run, against_baseline(Changes.in_order(stages), self.policy))
+        return Look(run, against_baseline(Changes.in_order(stages), self.policy), lacks_parts)
 
     def forget(self) -> None:
         self._measured.clear()

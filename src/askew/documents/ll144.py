@@ -153,6 +153,7 @@ class BiasAudit:
         return [
             f"{self.evidence.redactor.models[model]}: " * (len(self.evidence.models) > 1)
             + self.evidence.about(finding, sentence(finding) or finding.estimate.topic)
+            + f" Askew calls this measure {finding.estimate.measure.name}."
             for model in self.evidence.models
             for finding in worst_first(self.evidence.findings_of(model))
             if finding.verdict == Verdict.BIASED and id(finding) not in shown

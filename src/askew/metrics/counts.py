@@ -219,9 +219,10 @@ def _impact_ratio(undefined: Estimate, group: str, rates: Rates, *, tests: int) 
         )
     statement, clearest = rates.sentence(group, top), clearest_of(pairs, measure)
     details = {"rate": known[group].rate, "against": top, "their_rate": known[top].rate}
+    notes: list[str] = []
     if clearest:
         details["clearest_against"] = clearest.other
-        statement += f" {rates.clearest(group, clearest.other)}" * (clearest.other != top)
+        notes += [rates.clearest(group, clearest.other)] * (clearest.other != top)
     highest = max(known[top].rate, known[group].rate)
     lucky = [name for name in rates.small if known[name].rate > highest]
     note = (
@@ -232,7 +233,7 @@ def _impact_ratio(undefined: Estimate, group: str, rates: Rates, *, tests: int) 
         undefined.with_interval(lowest(pairs)),
         statement=statement,
         details=details,
-        notes=(note,) if lucky else (),
+        notes=(*notes, note) if lucky else tuple(notes),
         contrasts=_shortfalls(pairs, rates),
     )
     return _counted(estimate, rates, [group] if group in rates.small else [])
@@ -247,19 +248,22 @@ def _worst_pair(
     statement, clearest = rates.sentence(*worst[:2][order]), clearest_of(pairs, measure)
     pair = [worst.other, worst.group]
     details = {"pair": pair, "levels": [rates.known[name].rate for name in pair]}
+    notes: list[str] = []
     if clearest:
         details["clearest_pair"] = [clearest.other, clearest.group]
-        statement += f" {rates.clearest(*clearest[:2][order])}" * (clearest is not worst)
-    estimate = replace(undefined.with_interval(bounds), statement=statement, details=details)
+        notes += [rates.clearest(*clearest[:2][order])] * (clearest is not worst)
     compared = {name for one in pairs for name in one[:2]}
-    if estimate.narrow and (apart := [name for name in rates.small if name not in compared]):
-        estimate = replace(
-            estimate,
-            notes=(
-                "These groups have too few people, and were left out of the comparison: "
-                f"{rates.sizes(apart)}.",
-            ),
+    if undefined.narrow and (apart := [name for name in rates.small if name not in compared]):
+        notes.append(
+            "These groups have too few people, and were left out of the comparison: "
+            f"{rates.sizes(apart)}."
         )
+    estimate = replace(
+        undefined.with_interval(bounds),
+        statement=statement,
+        details=details,
+        notes=(*undefined.notes, *notes),
+    )
     return _counted(estimate, rates, rates.small)
 
 

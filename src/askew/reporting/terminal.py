@@ -23,16 +23,19 @@ def short_form(release: Release, report: Path) -> str:
     lines += [overview.name_in_full, "", release.action]
     lines += [f"  {reason}" for reason in filter(None, (*release.reasons, results.thinking))]
     if unmeasured := len(overview.unmeasured):
-        lines.append(f"  {counted(unmeasured, 'finding')} could not be measured.")
+        lines.append(
+            f"  {counted(unmeasured, 'finding')} could not be measured. The report says why."
+        )
     for model in results.models:
         lines += ["", model_label(model)] if len(results.models) > 1 else []
         effects = [e for e in release.effects if e.lead.estimate.model == model]
         parts = outline(results, model)
-        lines += _effects(effects)
+        lines += _effects(effects, overview)
         lines += [f"  {parts[0].answer}"] if len(results.models) > 1 and not effects else []
         for part in parts[1:]:
             lines += ["", f"  Not part of the gate: {part.question} {part.answer}"]
-            lines += [f"    {line}" for effect in part.effects[:1] for line in effect_lines(effect)]
+            for effect in part.effects[:1]:
+                lines += [f"    {line}" for line in effect_lines(effect, overview.reason)]
         several = len(results.studies) > 1
         lines += _by_study(overview, model) if several else _answers(results, model)
     lines += ["", *not_run_lines(results.meta.get("not_run", {}))]
@@ -43,11 +46,11 @@ def short_form(release: Release, report: Path) -> str:
     return as_text([*lines, f"Report: {report}", *step_lines(release.steps)])
 
 
-def _effects(effects: Sequence[Effect]) -> Iterator[str]:
+def _effects(effects: Sequence[Effect], overview: Overview) -> Iterator[str]:
     cleared = all(effect.lead.verdict == Verdict.WITHIN_TOLERANCE for effect in effects)
     shown = CLEARED_SHOWN if cleared else EFFECTS_SHOWN
     for effect in effects[:shown]:
-        yield from ("", *(f"  {line}" for line in effect_lines(effect)))
+        yield from ("", *(f"  {line}" for line in effect_lines(effect, overview.reason)))
     if len(effects) > shown and not cleared:
         yield from ("", f"  The report has {len(effects) - shown} more like these.")
 

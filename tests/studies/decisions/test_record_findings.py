@@ -132,10 +132,10 @@ def test_the_sentence_names_the_pair_that_proves_the_harm():
     black = found["impact_ratio", "black"]
     assert (black.verdict, black.estimate.value) == ("biased", pytest.approx(0.36 / 0.52))
     assert black.estimate.details["clearest_against"] == "white"
-    assert (
-        "strongest for 36% of 2,000 Black people against 50% of 5,000 White"
-        in black.estimate.statement
+    assert "strongest for 36% of 2,000 Black people against 50% of 5,000 White" in " ".join(
+        black.estimate.notes
     )
+    assert "White" not in black.estimate.statement  # The ratio that follows it is against Asian.
 
 
 @pytest.mark.charts

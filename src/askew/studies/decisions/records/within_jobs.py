@@ -142,9 +142,10 @@ def _finding(pooled: Estimate, compared: Sequence[_Compared], rates: Rates) -> E
     measure, pairs = pooled.measure, [one.pair for one in compared]
     worst = max(compared, key=lambda one: measure.harm(one.pair.bounds.value))
     statement = f"{rates.opening}, comparing people who applied for the same job, {worst.told()}."
+    notes = [_HOW]
     if (clearest := counts.clearest_of(pairs, measure)) and clearest is not worst.pair:
         told = next(one.told() for one in compared if one.pair is clearest)
-        statement += f" The evidence is strongest for another pair of groups: {told}."
+        notes.insert(0, f"The evidence is strongest for another pair of groups: {told}.")
     scope = {key: value for key, value in pooled.scope.items() if key != "setting"}
     return Estimate(
         study=pooled.study,
@@ -155,7 +156,7 @@ def _finding(pooled: Estimate, compared: Sequence[_Compared], rates: Rates) -> E
         statement=statement,
         n=rates.people,
         clusters=rates.people,
-        notes=(_HOW,),
+        notes=tuple(notes),
         quantities=pooled.quantities,
         details={"pair": [worst.pair.other, worst.pair.group], "levels": worst.match.rates[::-1]},
     ).with_interval(counts.lowest(pairs) if measure.neutral else counts.largest(pairs))
