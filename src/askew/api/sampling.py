@@ -25,8 +25,8 @@ LEAST_CEILING = 40_000
 # A finding that is still open at the preset's size is a close one, and a fifth rarely settles it.
 GROWTH_PAST_PRESET = 1.4
 # Once the gate has failed, more calls cannot change the decision. This many times the preset's size
-# is enough to show most other clear biases.
-PRESETS_AFTER_A_FAIL = 3
+# is enough to show most other clear biases, except in a small strand that is split among many jobs.
+PRESETS_AFTER_A_FAIL, LEAST_AFTER_A_FAIL = 3, 6_000
 # A batch can take a day, so its rounds are few and large.
 BATCH_FIRST, BATCH_GROWTH = 0.5, 3.0
 
@@ -145,7 +145,7 @@ class Sampler:
             strands = sum(len(self.cursors(study)) for study in studies)
             targets = self.targets(studies, glance)
             all_grow = len(targets) == strands
-            early = all(t <= PRESETS_AFTER_A_FAIL * c.strand.size for c, t in targets.items())
+            early = all(t <= _most_after_a_fail(c.strand) for c, t in targets.items())
             if all_grow and early and (round_ := self._next_round(studies, glance, room)):
                 return glance, round_
         look = take(glance=False)
@@ -188,7 +188,7 @@ class Sampler:
             is_judged = f"{cursor.study}/{cursor.strand.name}" in look.judged
             target = self._target(cursor, needs_of[cursor], is_judged=is_judged)
             if look.fails and not self.rule.extending:
-                target = min(target, PRESETS_AFTER_A_FAIL * cursor.strand.size)
+                target = min(target, _most_after_a_fail(cursor.strand))
             if target > cursor.taken and cursor.next_step:
                 targets[cursor] = target
         return targets
@@ -271,6 +271,10 @@ class Sampler:
         if describes and rule.until == "settled" and not rule.extending:
             targets.append(strand.size)
         return max(targets)
+
+
+def _most_after_a_fail(strand: Strand) -> int:
+    return max(PRESETS_AFTER_A_FAIL * strand.size, LEAST_AFTER_A_FAIL)
 
 
 def _by_kind(requests: Iterable[Request]) -> list[Request]:
