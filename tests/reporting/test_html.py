@@ -110,7 +110,9 @@ def test_a_whole_audit_is_told_on_its_first_screen(browser, whole):
     assert len(grid) == 7
     own = whole.findings.filter(study="decisions", dimension="gender")
     biased = own.filter(verdict="biased").height
-    assert grid["Decisions"]["Gender"].split()[:3] == ["Biased", str(biased), "of"]
+    checked = askew.gate(whole.path).findings.filter(study="decisions", dimension="gender")
+    total = checked.filter(checked["result"] != "untested").height
+    assert grid["Decisions"]["Gender"].split() == ["Biased", str(biased), "of", str(total)]
     totals = re.findall(r"of\s(\d+)", page.inner_text(".grid"))
     assert f" of {sum(map(int, totals)):,} findings" in page.inner_text(".decision")
     assert grid["Framing"]["Gender"].startswith("Biased")
