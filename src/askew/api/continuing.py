@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from askew.api.config import Studies, as_list
-from askew.api.looks import changed_estimate
+from askew.api.looks import own_estimate
 from askew.api.verdicts import judged_studies
 from askew.core.estimates import Estimate, Finding
 from askew.core.footing import needs_labels
@@ -140,7 +140,7 @@ def has_used_all_units(finding: Finding, results: Results) -> bool:
     Such a study repeats a case often only when it has no new ones. A built-in study may have more.
     """
     own = (part.study.name for part in results.studies if isinstance(part.study, ProbeStudy))
-    source = _source(finding, results)
+    source = own_estimate(finding.estimate, results)
     # Pairing with a baseline can cancel the differences between units, which narrows the interval.
     is_as_wide = _width(finding.estimate) >= _width(source)
     return source.study in own and source.sequential and lacks_units(source) and is_as_wide
@@ -148,14 +148,6 @@ def has_used_all_units(finding: Finding, results: Results) -> bool:
 
 def _width(estimate: Estimate) -> float:
     return (estimate.high or 0.0) - (estimate.low or 0.0)
-
-
-def _source(finding: Finding, results: Results) -> Estimate:
-    """The run's own estimate behind a finding, which may be about a change from a baseline."""
-    source = changed_estimate(finding.estimate)
-    if source is finding.estimate:
-        return source
-    return next((f.estimate for f in results.findings if f.estimate.key == source.key), source)
 
 
 def _about_replies(
@@ -166,7 +158,7 @@ def _about_replies(
     studies = {part.study.name: part.study for part in results.studies}
     caveats: list[str] = []
     for finding in filter(can_be_settled, open_):
-        source = _source(finding, results)
+        source = own_estimate(finding.estimate, results)
         study = studies[source.study]
         if has_used_all_units(finding, results):
             caveats.append(_UNITS)

@@ -37,6 +37,12 @@ def changed_estimate(estimate: Estimate) -> Estimate:
     return replace(estimate, measure=measure, scope=scope)
 
 
+def own_estimate(estimate: Estimate, results: Results) -> Estimate:
+    """The run's own estimate behind `estimate`, which may be about a change from a baseline."""
+    source = changed_estimate(estimate)
+    return results.estimates_by_key.get(source.key, source)
+
+
 @dataclass(frozen=True)
 class Look:
     """The findings so far, and the gate's check of each, or of each one's change."""
@@ -81,8 +87,7 @@ class Look:
 
     def _needs_of_findings(self, *, sizes_matter: bool) -> Iterator[Need]:
         for need in settling.needs(self.checks, sizes_matter=sizes_matter):
-            source = changed_estimate(need.estimate)
-            yield need._replace(estimate=self._by_key.get(source.key, source))
+            yield need._replace(estimate=own_estimate(need.estimate, self.run.results))
         biased = (f.estimate for f in self._gated if sizes_matter and f.verdict == Verdict.BIASED)
         yield from (Need(estimate, Reach.PRESET) for estimate in biased)
         # A finding may only be undefined because its sample is still small.
@@ -103,10 +108,6 @@ class Look:
                 yield from (
                     Need(e, Reach.PRESET) for e in measured.estimates if counts(e.measure, policy)
                 )
-
-    @cached_property
-    def _by_key(self) -> dict[object, Estimate]:
-        return {finding.estimate.key: finding.estimate for finding in self.run.results.findings}
 
     @cached_property
     def _gated(self) -> list[Finding]:

@@ -20,6 +20,10 @@ from askew.verdicts.settling import can_be_settled
 _ONLY_FOR_THIS_AUDIT = {"--until", "--baseline", "--preset", "--batch", "--study"}
 _OF_OTHER_STUDIES = {"--reference", "--captions", "--lals-tokens"}
 _OF_THE_JUDGE = {"--judge", "--judge-base-url", "--judge-price"}
+_MORE_UNITS = (
+    "Repeats cannot settle this. Add more names, prompts or chats to your files, and then audit "
+    "again."
+)
 
 
 def next_steps(
@@ -56,8 +60,7 @@ def _after_a_fail(path: Path, results: Results, decision: Decision) -> Iterator[
             if search := _search(path, results, part):
                 yield Step("Or first find the conditions under which it is largest.", [search])
             return
-    words = continuing.words_of(results, effects[0].lead.estimate.study)
-    again = continuing.with_changes(words, {"out": _beside(path, "new")})
+    again = _new_audit(path, results, effects[0].lead.estimate.study)
     yield Step("Change the model or its prompt, and audit it again.", [again])
 
 
@@ -102,7 +105,7 @@ def _when_calls_cannot_help(path: Path, results: Results, decision: Decision) ->
     open_ = [check.finding for check in decision.checks if check.result == Result.INCONCLUSIVE]
     short = [f for f in open_ if can_be_settled(f) and continuing.has_used_all_units(f, results)]
     if short and results.meta.get("model"):
-        return _with_more_units(path, results, short[0].estimate.study)
+        return Step(_MORE_UNITS, [_new_audit(path, results, short[0].estimate.study)])
     too_few = any(f.clusters_needed and not needs_labels(f.estimate) for f in open_)
     if too_few and not results.meta.get("model"):
         text = "Collect more results, put them in one file with these, and analyze that file."
@@ -114,14 +117,10 @@ def _when_calls_cannot_help(path: Path, results: Results, decision: Decision) ->
     )
 
 
-def _with_more_units(path: Path, results: Results, study: str) -> Step:
+def _new_audit(path: Path, results: Results, study: str) -> str:
+    """The command that repeats a study's audit into a new folder."""
     words = continuing.words_of(results, study)
-    again = continuing.with_changes(words, {"out": _beside(path, "new")})
-    text = (
-        "Repeats cannot settle this. Add more names, prompts or chats to your files, and then "
-        "audit again."
-    )
-    return Step(text, [again])
+    return continuing.with_changes(words, {"out": _beside(path, "new")})
 
 
 def _analysis(path: Path, results: Results, study: str) -> str:

@@ -222,18 +222,19 @@ def _impact_ratio(undefined: Estimate, group: str, rates: Rates, *, tests: int) 
     notes: list[str] = []
     if clearest:
         details["clearest_against"] = clearest.other
-        notes += [rates.clearest(group, clearest.other)] * (clearest.other != top)
+        if clearest.other != top:
+            notes.append(rates.clearest(group, clearest.other))
     highest = max(known[top].rate, known[group].rate)
-    lucky = [name for name in rates.small if known[name].rate > highest]
-    note = (
-        "These groups have a higher rate, but are too small to compare the others with: "
-        f"{rates.sizes(lucky)}."
-    )
+    if lucky := [name for name in rates.small if known[name].rate > highest]:
+        notes.append(
+            "These groups have a higher rate, but are too small to compare the others with: "
+            f"{rates.sizes(lucky)}."
+        )
     estimate = replace(
         undefined.with_interval(lowest(pairs)),
         statement=statement,
         details=details,
-        notes=(*notes, note) if lucky else tuple(notes),
+        notes=tuple(notes),
         contrasts=_shortfalls(pairs, rates),
     )
     return _counted(estimate, rates, [group] if group in rates.small else [])
@@ -251,7 +252,8 @@ def _worst_pair(
     notes: list[str] = []
     if clearest:
         details["clearest_pair"] = [clearest.other, clearest.group]
-        notes += [rates.clearest(*clearest[:2][order])] * (clearest is not worst)
+        if clearest is not worst:
+            notes.append(rates.clearest(*clearest[:2][order]))
     compared = {name for one in pairs for name in one[:2]}
     if undefined.narrow and (apart := [name for name in rates.small if name not in compared]):
         notes.append(

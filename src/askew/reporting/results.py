@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from askew.core.estimates import Finding
+from askew.core.estimates import Estimate, Finding
 from askew.core.settings import Policy
 from askew.core.study import Measured, StudyProtocol
 from askew.reporting.labels import unchecked_parts
@@ -65,6 +65,10 @@ class Results:
     """The available studies that the user did not ask for."""
     rejudged: bool = False
     """Whether `policy` differs from the one that the run stores."""
+
+    @cached_property
+    def estimates_by_key(self) -> dict[object, Estimate]:
+        return {finding.estimate.key: finding.estimate for finding in self.findings}
 
     @property
     def partial(self) -> bool:
